@@ -1,0 +1,1 @@
+//! Holds no code: its manifest pins the features of shared dependencies.

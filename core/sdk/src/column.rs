@@ -1,0 +1,268 @@
+//! Columns without their values: what a check can know about a table before it exists.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray};
+use arrow_schema::{DataType, Field, Schema};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::units::{self, Conversion};
+use crate::{Error, Result, Unit, bail, names};
+
+/// The key of a column's unit in its field's metadata.
+const UNIT: &str = "unit";
+const EXTENSION: &str = "ARROW:extension:name";
+/// The extension type of a binary column whose cells are PNG, JPEG, BMP or TIFF files.
+const IMAGE: &str = "pozzolan.image";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ColumnKind {
+    Number,
+    Text,
+    Boolean,
+    /// A date, with or without a time of day.
+    Date,
+    Image,
+    /// No values at all, so it may stand for any kind.
+    Empty,
+    /// Lists, structs and bytes.
+    #[serde(other)]
+    Other,
+}
+
+impl ColumnKind {
+    pub fn of(field: &Field) -> Self {
+        match field.metadata().get(EXTENSION) {
+            Some(name) if name == IMAGE => Self::Image,
+            _ => Self::of_type(field.data_type()),
+        }
+    }
+
+    fn of_type(data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Null => Self::Empty,
+            DataType::Boolean => Self::Boolean,
+            DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => Self::Text,
+            DataType::Date32 | DataType::Date64 | DataType::Timestamp(..) => Self::Date,
+            DataType::Dictionary(_, values) => Self::of_type(values),
+            numeric if numeric.is_numeric() => Self::Number,
+            _ => Self::Other,
+        }
+    }
+
+    /// Whether [`Table::numbers`](crate::Table::numbers) can read such a column.
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Self::Number | Self::Boolean | Self::Empty)
+    }
+
+    /// What such a column holds, for messages.
+    pub fn contents(self) -> &'static str {
+        match self {
+            Self::Number => "numbers",
+            Self::Text => "text",
+            Self::Boolean => "true or false",
+            Self::Date => "dates",
+            Self::Image => "images",
+            Self::Empty => "nothing",
+            Self::Other => "nested values",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub kind: ColumnKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<Unit>,
+}
+
+impl Column {
+    pub fn new(name: impl Into<String>, kind: ColumnKind) -> Self {
+        Self { name: name.into(), kind, unit: None }
+    }
+
+    pub fn number(name: impl Into<String>, unit: Option<Unit>) -> Self {
+        Self { name: name.into(), kind: ColumnKind::Number, unit }
+    }
+
+    pub fn text(name: impl Into<String>) -> Self {
+        Self::new(name, ColumnKind::Text)
+    }
+
+    pub fn renamed(&self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self.clone() }
+    }
+
+    pub fn of(field: &Field) -> Self {
+        let unit = field.metadata().get(UNIT).map(|text| Unit::named(text));
+        Self { name: field.name().clone(), kind: ColumnKind::of(field), unit }
+    }
+
+    pub fn field(&self, data_type: DataType) -> Field {
+        let mut field = Field::new(&self.name, data_type, true);
+        if let Some(unit) = &self.unit {
+            field.metadata_mut().insert(UNIT, unit.to_string());
+        }
+        if self.kind == ColumnKind::Image {
+            field.metadata_mut().insert(EXTENSION, IMAGE);
+        }
+        field
+    }
+
+    /// The name with its unit, as in a CSV header or on an axis: `strength [MPa]`.
+    pub fn heading(&self) -> String {
+        match &self.unit {
+            Some(unit) => format!("{} [{unit}]", self.name),
+            None => self.name.clone(),
+        }
+    }
+
+    /// Checks that this column can stand for `wanted`, and says how its numbers must change to do so.
+    pub fn conversion_to(&self, wanted: &Column) -> Result<Option<Conversion>> {
+        let fits = self.kind == wanted.kind
+            || self.kind == ColumnKind::Empty
+            || (self.kind.is_numeric() && wanted.kind.is_numeric());
+        if !fits {
+            let (has, needs) = (self.kind.contents(), wanted.kind.contents());
+            bail!("column `{}` holds {has}, not {needs}", self.name);
+        }
+        match (&self.unit, &wanted.unit) {
+            (Some(from), Some(to)) => from.to(to).map_err(|e| e.context(format!("column `{}`", self.name))),
+            _ => Ok(None),
+        }
+    }
+}
+
+impl From<&str> for Column {
+    /// A column with no unit, whose kind follows from the values that it is given.
+    fn from(name: &str) -> Self {
+        Self::new(name, ColumnKind::Empty)
+    }
+}
+
+impl From<&Column> for Column {
+    fn from(column: &Column) -> Self {
+        column.clone()
+    }
+}
+
+/// The columns of a table, and the table's own metadata.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    pub columns: Vec<Column>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metadata: BTreeMap<String, String>,
+    /// What messages call the table.
+    #[serde(skip)]
+    pub label: Option<String>,
+}
+
+impl Layout {
+    pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
+        Self { columns: columns.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn of(schema: &Schema) -> Self {
+        let columns = schema.fields().iter().map(|field| Column::of(field)).collect();
+        Self { columns, metadata: schema.metadata.clone().into(), label: None }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.columns.iter().map(|column| column.name.as_str())
+    }
+
+    /// The column of that name, regardless of case and spacing where that is unambiguous.
+    pub fn get(&self, name: &str) -> Option<&Column> {
+        names::position(name, self.names()).map(|i| &self.columns[i])
+    }
+
+    /// Like [`get`](Self::get), with an error that suggests the name that was meant.
+    pub fn column(&self, name: &str) -> Result<&Column> {
+        self.get(name).ok_or_else(|| {
+            let table = self.label.as_ref().map_or("the table".into(), |label| format!("`{label}`"));
+            Error::new(format!("{table} has no column `{name}`"))
+                .suggest(&units::split_heading(name).0, self.names())
+        })
+    }
+
+    /// A column that must hold numbers.
+    pub fn number(&self, name: &str) -> Result<&Column> {
+        let column = self.column(name)?;
+        column.conversion_to(&Column::number(name, None))?;
+        Ok(column)
+    }
+
+    /// Checks that the table can supply each of `wanted`, in a unit that converts.
+    pub fn supplies(&self, wanted: &[Column]) -> Result<()> {
+        Error::all(wanted.iter().filter_map(|w| self.column(&w.name).and_then(|c| c.conversion_to(w)).err()))
+    }
+
+    /// Adds a column, or replaces the one with exactly its name.
+    pub fn with(mut self, column: Column) -> Self {
+        match self.columns.iter_mut().find(|other| other.name == column.name) {
+            Some(other) => *other = column,
+            None => self.columns.push(column),
+        }
+        self
+    }
+
+    /// `name`, with underscores added until no column has it.
+    pub fn free_name(&self, name: &str) -> String {
+        let mut name = name.to_string();
+        while self.names().any(|taken| taken == name) {
+            name.push('_');
+        }
+        name
+    }
+
+    /// Reads what [`annotated`](Self::annotated) or [`Table::annotated`](crate::Table::annotated) wrote.
+    pub fn annotation<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(self.metadata.get(key)?).ok()
+    }
+
+    /// Keeps `value` as JSON in the table's metadata.
+    pub fn annotated(mut self, key: &str, value: &impl Serialize) -> Self {
+        self.metadata.insert(key.into(), serde_json::json!(value).to_string());
+        self
+    }
+}
+
+/// Values that can be a column. A number that is not finite becomes a missing one.
+pub trait IntoArray {
+    fn into_array(self) -> ArrayRef;
+}
+
+impl IntoArray for ArrayRef {
+    fn into_array(self) -> ArrayRef {
+        self
+    }
+}
+
+impl IntoArray for Vec<f64> {
+    fn into_array(self) -> ArrayRef {
+        if self.iter().all(|value| value.is_finite()) {
+            return Arc::new(Float64Array::from(self));
+        }
+        Arc::new(self.into_iter().map(|value| value.is_finite().then_some(value)).collect::<Float64Array>())
+    }
+}
+
+macro_rules! into_array {
+    ($($array:ty: $($value:ty),+;)+) => {$($(
+        impl IntoArray for Vec<$value> {
+            fn into_array(self) -> ArrayRef {
+                Arc::new(<$array>::from(self))
+            }
+        }
+    )+)+};
+}
+
+into_array! {
+    Int64Array: i64, Option<i64>;
+    BooleanArray: bool, Option<bool>;
+    StringArray: String, Option<String>, &str, Option<&str>;
+}

@@ -1,0 +1,270 @@
+//! Checks a formula against a table's columns, and works out its kind, its unit and its conversions.
+
+use super::parse::{Expression, Formula, Function, Syntax};
+use super::quantity::Quantity;
+use crate::units::Conversion;
+use crate::{Column, ColumnKind, Error, Layout, Result, Unit, bail};
+
+/// A formula that can be evaluated on any table with the layout that it was bound to.
+#[derive(Clone, Debug)]
+pub struct Bound {
+    pub(super) root: Step,
+    kind: ColumnKind,
+    unit: Option<Unit>,
+    columns: Vec<String>,
+    conversions: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Step {
+    Number(f64),
+    Text(String),
+    Numbers(String),
+    Texts(String),
+    Convert(Conversion, Box<Step>),
+    Apply(Function, Vec<Step>),
+}
+
+impl Bound {
+    /// The column that the formula fills.
+    pub fn column(&self, name: &str) -> Column {
+        Column { name: name.into(), kind: self.kind, unit: self.unit.clone() }
+    }
+
+    pub fn kind(&self) -> ColumnKind {
+        self.kind
+    }
+
+    /// The columns that it reads, spelled as the table spells them.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// The conversions that it makes, each as `from psi to MPa`.
+    pub fn conversions(&self) -> &[String] {
+        &self.conversions
+    }
+}
+
+impl Formula {
+    pub fn bind(&self, layout: &Layout) -> Result<Bound> {
+        self.bind_in(layout, None)
+    }
+
+    /// Like [`bind`](Self::bind), with the result converted to `unit`, or declared to be in it where the
+    /// formula's own unit is not known.
+    pub fn bind_in(&self, layout: &Layout, unit: Option<&Unit>) -> Result<Bound> {
+        let mut binder = Binder { layout, columns: Vec::new(), conversions: Vec::new() };
+        let term = binder.term(&self.0)?;
+        let term = match unit {
+            Some(_) if term.kind != ColumnKind::Number => bail!("only numbers can have a unit"),
+            // A plain number may be given any unit but that of another ratio: `0.85 * x / y` is a `[%]` after all.
+            Some(unit) if term.quantity.unit == Some(Unit::ONE) && !unit.converts_to(&Unit::ONE) => {
+                Term { quantity: Quantity::of(Some(unit.clone())), ..term }
+            }
+            Some(unit) => binder.convert(term, unit)?,
+            None => binder.settle(term)?,
+        };
+        let unit = term.quantity.unit.clone().filter(|_| term.quantity.is_firm()).and_then(Unit::shown);
+        Ok(Bound {
+            root: term.step,
+            kind: term.kind,
+            unit,
+            columns: binder.columns,
+            conversions: binder.conversions,
+        })
+    }
+}
+
+struct Term {
+    step: Step,
+    kind: ColumnKind,
+    quantity: Quantity,
+}
+
+impl Term {
+    fn new(step: Step, kind: ColumnKind, unit: Option<Unit>) -> Self {
+        Self { step, kind, quantity: Quantity::of(unit) }
+    }
+
+    fn constant(&self) -> Option<f64> {
+        if let Step::Number(value) = self.step { Some(value) } else { None }
+    }
+
+    /// The quantity as a factor of a product, in which a bare number or a condition has no unit.
+    fn factor(&self) -> Quantity {
+        match self.constant() {
+            Some(value) => Quantity::of(Some(Unit::ONE)).scaled(value),
+            None if self.kind == ColumnKind::Boolean => Quantity::of(Some(Unit::ONE)),
+            None => self.quantity.clone(),
+        }
+    }
+}
+
+struct Binder<'a> {
+    layout: &'a Layout,
+    columns: Vec<String>,
+    conversions: Vec<String>,
+}
+
+impl Binder<'_> {
+    fn term(&mut self, expression: &Expression) -> Result<Term> {
+        let term = match &expression.syntax {
+            Syntax::Number(value) => Ok(Term::new(Step::Number(*value), ColumnKind::Number, None)),
+            Syntax::Text(text) => Ok(Term::new(Step::Text(text.clone()), ColumnKind::Text, None)),
+            Syntax::Name(name) => self.name(name),
+            Syntax::Apply(function, arguments) => {
+                let terms: Vec<Result<Term>> = arguments.iter().map(|argument| self.term(argument)).collect();
+                Error::all(terms.iter().filter_map(|term| term.as_ref().err().cloned()))?;
+                self.apply(*function, terms.into_iter().flatten().collect())
+            }
+        };
+        term.map_err(|error| error.span(expression.span.clone()))
+    }
+
+    fn name(&mut self, name: &str) -> Result<Term> {
+        let exists = self.layout.names().any(|column| column == name);
+        let constant = |value, kind| Ok(Term::new(Step::Number(value), kind, None));
+        match name {
+            "pi" if !exists => return constant(std::f64::consts::PI, ColumnKind::Number),
+            "true" | "false" if !exists => return constant(f64::from(name == "true"), ColumnKind::Boolean),
+            _ => {}
+        }
+        let Column { name, kind, unit } = self.layout.column(name)?.clone();
+        if !self.columns.contains(&name) {
+            self.columns.push(name.clone());
+        }
+        match kind {
+            // Dates are written year first, so they compare rightly as text.
+            ColumnKind::Text | ColumnKind::Date => Ok(Term::new(Step::Texts(name), ColumnKind::Text, None)),
+            kind if kind.is_numeric() => Ok(Term::new(Step::Numbers(name), kind, unit)),
+            kind => bail!("column `{name}` holds {}, which a formula cannot use", kind.contents()),
+        }
+    }
+
+    fn convert(&mut self, term: Term, to: &Unit) -> Result<Term> {
+        let mut step = term.step;
+        if let (Some(conversion), Some(from)) = (term.quantity.to(to)?, &term.quantity.unit) {
+            let name =
+                |unit: &Unit| unit.clone().shown().map_or("a plain ratio".into(), |unit| unit.to_string());
+            self.conversions.push(format!("from {} to {}", name(from), name(to)));
+            step = Step::Convert(conversion, Box::new(step));
+        }
+        Ok(Term::new(step, term.kind, Some(to.clone())))
+    }
+
+    /// Makes a plain ratio of a product in which different units of one thing cancel, such as mm/m.
+    fn settle(&mut self, term: Term) -> Result<Term> {
+        if term.quantity.is_disguised_ratio() { self.convert(term, &Unit::ONE) } else { Ok(term) }
+    }
+
+    /// Brings terms that are added or compared to one unit, and returns that.
+    fn align(&mut self, terms: Vec<Term>) -> Result<(Vec<Term>, Quantity)> {
+        let terms = terms.into_iter().map(|term| self.settle(term)).collect::<Result<Vec<_>>>()?;
+        let known = || terms.iter().map(|term| &term.quantity).filter(|quantity| quantity.unit.is_some());
+        let lead = known().find(|quantity| quantity.is_firm()).or(known().next());
+        let lead = lead.cloned().unwrap_or(Quantity::of(None));
+        let Some(unit) = &lead.unit else { return Ok((terms, lead)) };
+        let mut aligned = Vec::new();
+        for term in terms {
+            match &term.quantity.unit {
+                Some(other) if !other.converts_to(unit) => {
+                    let name =
+                        |unit: &Unit| unit.clone().shown().map_or("a plain ratio".into(), |u| u.to_string());
+                    bail!("{} and {} cannot be added or compared", name(unit), name(other));
+                }
+                Some(other) if !lead.is_firm() && other.to(unit)?.is_some() => {
+                    return Err(Error::new(format!(
+                        "it is unclear whether the numbers here convert {unit} or {other}"
+                    ))
+                    .help(
+                        "units are converted for you: convert in a column of its own, named `name [unit]`",
+                    ));
+                }
+                _ => aligned.push(self.convert(term, unit)?),
+            }
+        }
+        Ok((aligned, lead))
+    }
+
+    fn apply(&mut self, function: Function, mut terms: Vec<Term>) -> Result<Term> {
+        use Function as F;
+        let kind = kind_of(function, &mut terms)?;
+        let (terms, quantity) = match function {
+            F::Add | F::Subtract | F::Min | F::Max | F::Coalesce => self.align(terms)?,
+            F::Compare(_) => (self.align(terms)?.0, Quantity::of(None)),
+            F::If => {
+                let (branches, quantity) = self.align(terms.split_off(1))?;
+                (terms.into_iter().chain(branches).collect(), quantity)
+            }
+            F::Multiply | F::Divide => {
+                let sign = if function == F::Divide { -1.0 } else { 1.0 };
+                let quantity = terms[0].factor().times(&terms[1].factor().power(sign));
+                (terms, quantity)
+            }
+            F::Sin | F::Cos | F::Tan if terms[0].quantity.unit == Unit::parse("deg") => {
+                (vec![self.convert(terms.remove(0), &Unit::named("rad"))?], Quantity::of(None))
+            }
+            _ => {
+                let terms = terms.into_iter().map(|term| self.settle(term)).collect::<Result<Vec<_>>>()?;
+                let own = &terms[0].quantity;
+                let quantity = match (function, terms.get(1).and_then(Term::constant)) {
+                    (F::Negate | F::Abs | F::Floor | F::Ceil | F::Round, _) => own.clone(),
+                    (F::Sqrt, _) => own.power(0.5),
+                    (F::Power, Some(exponent)) => own.power(exponent),
+                    _ => Quantity::of(None),
+                };
+                (terms, quantity)
+            }
+        };
+        let step = Step::Apply(function, terms.into_iter().map(|term| term.step).collect());
+        Ok(match step.constant() {
+            Some(value) => Term::new(Step::Number(value), kind, None),
+            None => Term { step, kind, quantity },
+        })
+    }
+}
+
+/// Checks the kinds of a function's arguments, and returns that of its result.
+fn kind_of(function: Function, terms: &mut [Term]) -> Result<ColumnKind> {
+    use ColumnKind::{Boolean, Empty, Number, Text};
+    use Function as F;
+    let condition = |term: &Term| match term.kind {
+        Boolean | Empty => Ok(()),
+        kind => Err(Error::new(format!("a condition is due here, but this gives {}", kind.contents()))
+            .help("compare it with something, as in `x > 0`")),
+    };
+    let common = |terms: &mut [Term]| {
+        if terms.iter().all(|term| term.kind != Text) {
+            return Ok(if terms.iter().all(|term| term.kind == Boolean) { Boolean } else { Number });
+        }
+        for term in terms {
+            match (&term.step, term.kind) {
+                (Step::Numbers(name), Empty) => term.step = Step::Texts(name.clone()),
+                (_, Text) => {}
+                _ => {
+                    return Err(
+                        Error::new("text and numbers cannot be mixed here").help("`number(x)` reads text")
+                    );
+                }
+            }
+        }
+        Ok(Text)
+    };
+    match function {
+        F::And | F::Or | F::Not => terms.iter().try_for_each(condition).map(|()| Boolean),
+        F::Compare(_) => common(terms).map(|_| Boolean),
+        F::If => condition(&terms[0]).and_then(|()| common(&mut terms[1..])),
+        F::Coalesce => common(terms),
+        F::Missing => Ok(Boolean),
+        F::Number => Ok(Number),
+        _ => match terms.iter().find(|term| term.kind == Text).map(|term| &term.step) {
+            Some(Step::Texts(name)) => Err(Error::new(format!("column `{name}` holds text, not numbers"))
+                .help("look for a cell that is no number, or read the text with `number(x)`")),
+            Some(_) => {
+                Err(Error::new("text cannot be calculated with").help("put a column's name in backticks"))
+            }
+            None => Ok(Number),
+        },
+    }
+}

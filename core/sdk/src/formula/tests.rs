@@ -1,0 +1,114 @@
+use super::*;
+use crate::random::{self, RngExt};
+use crate::{Column, Result, Table, Unit};
+
+fn table() -> Table {
+    let number = |name: &str, unit: &str| Column::number(name, Unit::parse(unit));
+    Table::new(2)
+        .with(number("cement", "kg/m3"), vec![300.0, 0.0])
+        .with(number("Fly Ash", "t/m3"), vec![0.1, f64::NAN])
+        .with(number("load", "kN"), vec![450.0, 900.0])
+        .with(number("area", "mm2"), vec![22_500.0, 22_500.0])
+        .with(number("gap", "mm"), vec![2.0, 4.0])
+        .with(number("span", "m"), vec![1.0, 2.0])
+        .with(number("clay", "%"), vec![10.0, 20.0])
+        .with("type", vec!["I", "007"])
+}
+
+/// The heading and the values of `heading: text`.
+fn derive(heading: &str, text: &str) -> Result<String> {
+    let derivation = Derivation::bind(&[(heading.to_string(), text.into())].into(), &table().layout())?;
+    let column = derivation.columns().next().unwrap();
+    let values = derivation.apply(&table())?.texts(&column.name)?;
+    let values: Vec<&str> = values.iter().map(|value| value.as_deref().unwrap_or("-")).collect();
+    Ok(format!("{}: {}", column.heading(), values.join(" ")))
+}
+
+#[test]
+fn operators_bind_as_in_mathematics() {
+    for (text, value) in [
+        ("1 + 2 * 3", "7"),
+        ("-2^2", "-4"),
+        ("2^3**2", "512"),
+        ("2^-1 * 4", "2"),
+        ("8 / 4 / 2 - 1 - 1", "-1"),
+        ("1 < 2 <= 2 < 3", "true"),
+        ("1 < 3 < 2", "false"),
+        ("not 1 > 2 and 2 > 1 or false", "true"),
+        ("round(max(1.5e-1, 1.234, .5), 2)", "1.23"),
+    ] {
+        assert_eq!(derive("x", text).unwrap(), format!("x: {value} {value}"), "{text}");
+    }
+}
+
+#[test]
+fn what_is_missing_or_undefined_stays_empty() {
+    assert_eq!(derive("x", "1 / (1 / cement)").unwrap(), "x [kg/m3]: 300 -");
+    assert_eq!(derive("x", "min(fly_ash, 5)").unwrap(), "x [t/m3]: 0.1 -");
+    assert_eq!(derive("x", "coalesce(`Fly Ash`, 0)").unwrap(), "x [t/m3]: 0.1 0");
+    assert_eq!(derive("x", "if(type == 'I', 'plain', type)").unwrap(), "x: plain 007");
+    assert_eq!(derive("x", "number(type)").unwrap(), "x: - 7");
+}
+
+#[test]
+fn units_follow_and_convert() {
+    assert_eq!(derive("x", "cement + 0.5 * fly_ash").unwrap(), "x [kg/m3]: 350 -");
+    assert_eq!(derive("x", "load / area").unwrap(), "x [kN/mm2]: 0.02 0.04");
+    assert_eq!(derive("x [MPa]", "load / area").unwrap(), "x [MPa]: 20 40");
+    assert_eq!(derive("x", "gap / span").unwrap(), "x: 0.002 0.002");
+    assert_eq!(derive("x [%]", "gap / span").unwrap(), "x [%]: 0.2 0.2");
+    assert_eq!(derive("x", "sqrt(area)").unwrap(), "x [mm]: 150 150");
+    assert_eq!(
+        derive("x", "cement + load").unwrap_err().to_string(),
+        "kg/m3 and kN cannot be added or compared"
+    );
+}
+
+#[test]
+fn a_conversion_made_by_hand_is_not_made_again() {
+    assert_eq!(derive("x", "load * 1000 / area").unwrap(), "x: 20 40");
+    assert_eq!(derive("x [MPa]", "load * 1000 / area").unwrap(), "x [MPa]: 20 40");
+    assert_eq!(derive("x", "gap / span / 1000").unwrap(), "x: 0.002 0.002");
+    assert_eq!(derive("x", "cement + clay / 100 * cement").unwrap(), "x [kg/m3]: 330 0");
+    assert!(derive("x [MPa]", "load * 100 / area").unwrap_err().to_string().contains("unclear"));
+}
+
+#[test]
+fn every_unknown_column_is_reported_with_its_place() {
+    let error = Formula::parse("cemnt + 2 * lod").unwrap().bind(&table().layout()).unwrap_err();
+    let found: Vec<_> = error.problems.into_iter().map(|p| (p.span.unwrap(), p.help.unwrap())).collect();
+    assert_eq!(found, [(0..5, "did you mean `cement`?".into()), (12..15, "did you mean `load`?".into())]);
+}
+
+#[test]
+fn misses_measure_how_far_a_condition_fails() {
+    let bound = Formula::parse("500 <= load <= 600").unwrap().bind(&table().layout()).unwrap();
+    let misses = bound.misses(&table()).unwrap();
+    assert_eq!(misses, [Miss { amount: 50.0, relative: 0.1 }, Miss { amount: 300.0, relative: 1.0 / 3.0 }]);
+}
+
+#[test]
+fn the_limits_refuse_deep_and_long_formulas() {
+    assert!(derive("x", &"(".repeat(500)).unwrap_err().to_string().contains("nested more than"));
+    assert!(derive("x", &"gap+".repeat(9000)).unwrap_err().to_string().contains("more than 1000"));
+    assert_eq!(derive("x", &vec!["gap"; 500].join("+")).unwrap(), "x [mm]: 1000 2000");
+}
+
+#[test]
+fn random_text_gives_a_result_or_a_span_within_it() {
+    let pieces: Vec<&str> =
+        "cement gap span type clay 1 1e 0 1000 . - + * / ^ ( ) ( ) , < == and not if( max( \
+                             round( sqrt( number( ' ` é ≤"
+            .split(' ')
+            .collect();
+    let (mut random, mut valid) = (random::seeded(1), 0);
+    for _ in 0..20_000 {
+        let words = (0..random.random_range(1..8)).map(|_| pieces[random.random_range(0..pieces.len())]);
+        let text = words.collect::<Vec<_>>().join(" ");
+        match Formula::parse(&text).and_then(|formula| formula.bind(&table().layout())) {
+            Ok(bound) => valid += usize::from(bound.evaluate(&table()).unwrap().len() == 2),
+            Err(error) => assert!(error.problems.iter().all(|p| text.get(p.span.clone().unwrap()).is_some())),
+        }
+    }
+    assert!(valid > 500);
+}

@@ -1,0 +1,95 @@
+//! Safe Rust for the authors of Pozzolan plugins.
+//!
+//! An operator is a settings struct that implements [`Operator`], [`Regressor`], [`Learner`] or
+//! [`Optimizer`]. A plugin is a `cdylib` that lists its operators in [`plugin!`].
+//!
+//! ```
+//! use pozzolan_sdk::prelude::*;
+//!
+//! /// Predicts the mean of the target, whatever the features are.
+//! #[derive(Serialize, Deserialize, JsonSchema)]
+//! #[serde(deny_unknown_fields)]
+//! struct Mean {}
+//!
+//! #[derive(Serialize, Deserialize)]
+//! struct Constant(f64);
+//!
+//! impl Regressor for Mean {
+//!     const NAME: &str = "learn.mean";
+//!     const EXAMPLE: &str = "uses: learn.mean";
+//!     type Fitted = Constant;
+//!
+//!     fn fit(&self, samples: &Samples, _: &Task) -> Result<Constant> {
+//!         Ok(Constant(samples.y.iter().sum::<f64>() / samples.y.len() as f64))
+//!     }
+//! }
+//!
+//! impl Regression for Constant {
+//!     const VERSION: u32 = 1;
+//!
+//!     fn predict(&self, x: &Matrix, _: Host) -> Result<Vec<f64>> {
+//!         Ok(vec![self.0; x.rows()])
+//!     }
+//! }
+//!
+//! plugin!("mean", [Entry::learner::<Mean>()]);
+//! ```
+
+mod column;
+pub mod description;
+mod entry;
+mod error;
+#[doc(hidden)]
+pub mod export;
+pub mod formula;
+mod host;
+mod learner;
+mod matrix;
+mod model;
+pub mod names;
+pub mod offers;
+mod operator;
+mod optimizer;
+mod parts;
+mod plan;
+pub mod protocol;
+pub mod random;
+mod regressor;
+pub mod setting;
+mod table;
+mod threads;
+pub mod units;
+mod value;
+pub mod wire;
+
+pub use column::{Column, ColumnKind, IntoArray, Layout};
+pub use description::{Kind, Port, Tag};
+pub use entry::Entry;
+pub use error::{Error, Place, Problem, Result};
+pub use host::Host;
+pub use learner::{Learner, Training};
+pub use matrix::Matrix;
+pub use model::{Model, Predictor, Signature};
+pub use operator::{Operator, Outputs, Settings, SourceFile, Task};
+pub use optimizer::{Evaluated, Optimizer, Outline, Search, Searching, Space};
+pub use parts::Parts;
+pub use plan::{Plan, Shape};
+pub use regressor::{Regression, Regressor, Samples};
+pub use table::Table;
+pub use units::Unit;
+pub use value::{FromValue, Recipe, Value};
+pub use {arrow_array, arrow_cast, arrow_schema, arrow_select, indexmap, pozzolan_abi as abi};
+
+/// What most operators need.
+pub mod prelude {
+    pub use indexmap::IndexMap;
+    pub use schemars::JsonSchema;
+    pub use serde::{Deserialize, Serialize};
+
+    pub use crate::setting::{ColumnName, FilePath, FormulaText, Glob, OneOrMany};
+    pub use crate::{
+        Column, ColumnKind, Entry, Error, Evaluated, Host, Layout, Learner, Matrix, Model, Operator,
+        Optimizer, Outline, Outputs, Parts, Plan, Port, Predictor, Recipe, Regression, Regressor, Result,
+        Samples, Search, Shape, Signature, Space, Table, Tag, Task, Training, Unit, at, bail, plugin,
+    };
+}

@@ -1,0 +1,106 @@
+//! Plain numbers in rows and columns, as learners and optimizers want them.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, Float64Array};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, Table, bail};
+
+/// A matrix that is stored row after row.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(into = "Stored", try_from = "Stored")]
+pub struct Matrix {
+    rows: usize,
+    columns: usize,
+    values: Vec<f64>,
+}
+
+impl Matrix {
+    /// # Panics
+    /// If there are not `rows * columns` values.
+    pub fn new(rows: usize, columns: usize, values: Vec<f64>) -> Self {
+        assert_eq!(values.len(), rows * columns, "a value for each cell");
+        Self { rows, columns, values }
+    }
+
+    pub fn from_fn(rows: usize, columns: usize, mut value: impl FnMut(usize, usize) -> f64) -> Self {
+        let mut values = Vec::with_capacity(rows * columns);
+        for row in 0..rows {
+            values.extend((0..columns).map(|column| value(row, column)));
+        }
+        Self { rows, columns, values }
+    }
+
+    pub fn from_columns(rows: usize, columns: &[Vec<f64>]) -> Self {
+        Self::from_fn(rows, columns.len(), |row, column| columns[column][row])
+    }
+
+    /// Every column of a table, with NaN for the missing numbers.
+    pub fn from_table(table: &Table) -> Result<Self> {
+        let fields = table.batch().schema_ref().fields();
+        let columns = fields.iter().map(|field| table.numbers(field.name())).collect::<Result<Vec<_>>>()?;
+        Ok(Self::from_columns(table.rows(), &columns))
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> &[f64] {
+        &self.values[row * self.columns..][..self.columns]
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, row: usize) -> &mut [f64] {
+        &mut self.values[row * self.columns..][..self.columns]
+    }
+
+    pub fn iter_rows(&self) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
+        (0..self.rows).map(|row| self.row(row))
+    }
+
+    pub fn column(&self, column: usize) -> Vec<f64> {
+        self.iter_rows().map(|row| row[column]).collect()
+    }
+
+    /// These rows, in this order.
+    pub fn take(&self, rows: &[usize]) -> Self {
+        Self::new(rows.len(), self.columns, rows.iter().flat_map(|&row| self.row(row)).copied().collect())
+    }
+}
+
+/// The values cross as a table of one column, which keeps every bit and is quicker than JSON.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    rows: usize,
+    columns: usize,
+    values: Table,
+}
+
+impl From<Matrix> for Stored {
+    fn from(Matrix { rows, columns, values }: Matrix) -> Self {
+        let array: ArrayRef = Arc::new(Float64Array::from(values));
+        Self { rows, columns, values: Table::new(array.len()).with("value", array) }
+    }
+}
+
+impl TryFrom<Stored> for Matrix {
+    type Error = Error;
+
+    fn try_from(Stored { rows, columns, values }: Stored) -> Result<Self> {
+        if rows.checked_mul(columns) != Some(values.rows()) {
+            bail!("a matrix of {rows} by {columns} has {} values", values.rows());
+        }
+        Ok(Self { rows, columns, values: values.numbers("value")? })
+    }
+}

@@ -1,0 +1,89 @@
+//! What a model may offer by name, beyond its predictions.
+//!
+//! An offer is a contract between plugins that do not know each other. Anyone may define one.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Matrix, Model, Result, Table, abi, wire};
+
+pub trait Offer {
+    const NAME: &str;
+    type Request: Serialize + DeserializeOwned;
+    type Reply: Serialize + DeserializeOwned;
+}
+
+/// Declares offers: `Name = "name": Request => Reply;`.
+#[macro_export]
+macro_rules! offers {
+    ($($(#[$doc:meta])* $offer:ident = $name:literal: $request:ty => $reply:ty;)+) => {$(
+        $(#[$doc])*
+        pub struct $offer;
+
+        impl $crate::offers::Offer for $offer {
+            const NAME: &str = $name;
+            type Request = $request;
+            type Reply = $reply;
+        }
+    )+};
+}
+
+offers! {
+    /// The outputs for each row of inputs. Every model has this.
+    Predict = "predict": Table => Table;
+    /// The outputs followed by the signature's `extras`.
+    Assess = "assess": Table => Table;
+    /// The signature's `features` for each row of inputs.
+    Features = "features": Table => Table;
+    /// The model behind the derived columns, whose inputs are this one's features.
+    Inner = "inner": () => Model;
+    /// The distinct rows of inputs that the model was fitted on.
+    Tested = "tested": () => Table;
+    /// How far each row of inputs lies from the tested ones, as one column of numbers. At 1, a row is as far
+    /// from its nearest tested recipe as those commonly are from each other. Above that, it is outside the data.
+    Distance = "distance": Table => Table;
+    /// Rows of inputs as the plain numbers that the learner saw.
+    Encode = "encode": Table => Encoded;
+    /// How the fit went, for each output.
+    History = "history": () => Vec<Vec<Trace>>;
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Encoded {
+    pub x: Matrix,
+    /// For each column of `x`, the position of the input that it comes from.
+    pub owners: Vec<usize>,
+}
+
+/// A quantity that was followed during a fit, such as the out-of-bag error by the number of trees.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    pub metric: String,
+    pub steps: Vec<u32>,
+    pub values: Vec<f64>,
+}
+
+/// A request to a model, which it may answer.
+pub struct Call<'a> {
+    name: &'a str,
+    request: &'a mut abi::Message,
+    pub(crate) reply: Option<abi::Message>,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn new(name: &'a str, request: &'a mut abi::Message) -> Self {
+        Self { name, request, reply: None }
+    }
+
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// Replies with `answer` if the call is for the offer `O`.
+    pub fn answer<O: Offer>(&mut self, answer: impl FnOnce(O::Request) -> Result<O::Reply>) -> Result<()> {
+        if self.name == O::NAME {
+            self.reply = Some(wire::encode(&answer(wire::decode(self.request)?)?)?);
+        }
+        Ok(())
+    }
+}

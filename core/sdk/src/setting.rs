@@ -1,0 +1,117 @@
+//! Types for settings that mean more than their JSON says.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::Place;
+
+macro_rules! text_settings {
+    ($($(#[$doc:meta])* $name:ident: $format:literal, $types:tt;)+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub struct $name(#[serde(deserialize_with = "text_or_number")] pub String);
+
+        impl JsonSchema for $name {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                json_schema!({ "type": $types, "format": $format })
+            }
+        }
+
+        impl Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl AsRef<str> for $name {
+            fn as_ref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl From<&str> for $name {
+            fn from(text: &str) -> Self {
+                Self(text.into())
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+    )+};
+}
+
+text_settings! {
+    /// The name of a column.
+    ColumnName: "column", ["string", "number"];
+    /// A formula as it was typed. Parsing it in `plan` lets one mistake be reported beside the others.
+    FormulaText: "formula", ["string", "number"];
+    /// A file or a pattern of files. The host runs the operator once for each, which
+    /// [`Task::file`](crate::Task::file) then gives. An operator may have one such setting.
+    Glob: "glob", "string";
+    /// One file, to be opened through [`Host::file`](crate::Host::file).
+    FilePath: "file", "string";
+}
+
+/// YAML reads `28` as a number, even where the user meant a column of that name.
+fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::String(text) => Ok(text),
+        serde_json::Value::Number(number) => Ok(number.to_string()),
+        other => Err(serde::de::Error::custom(format!("expected text, found {other}"))),
+    }
+}
+
+/// A list, of which a single item may be written without the brackets.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "Spelling<T>")]
+#[schemars(!from)]
+pub struct OneOrMany<T>(#[schemars(with = "Spelling<T>")] pub Vec<T>);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Spelling<T> {
+    Many(Vec<T>),
+    One(T),
+}
+
+impl<T> From<Spelling<T>> for OneOrMany<T> {
+    fn from(spelling: Spelling<T>) -> Self {
+        match spelling {
+            Spelling::Many(items) => Self(items),
+            Spelling::One(item) => Self(vec![item]),
+        }
+    }
+}
+
+impl<T> OneOrMany<T> {
+    /// Each item with its place, given that of the setting.
+    pub fn placed(&self, setting: Place) -> impl Iterator<Item = (Place, &T)> {
+        self.0.iter().enumerate().map(move |(i, item)| (setting.join(i), item))
+    }
+}
+
+impl<T> Default for OneOrMany<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Deref for OneOrMany<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
