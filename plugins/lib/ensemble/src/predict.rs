@@ -3,6 +3,8 @@
 //! One row's walk is a chain of loads that wait on each other, with turns that no processor can guess. So
 //! several rows walk each tree side by side, and choose their turns by arithmetic.
 
+#![allow(unsafe_code)]
+
 use pozzolan_sdk::{Host, Matrix, Result, bail};
 
 use crate::tree::Step;
@@ -39,31 +41,36 @@ impl Ensemble {
         let mut sums = vec![[self.base; LANES]; groups];
         for tree in self.trees() {
             for (sums, columns) in sums.iter_mut().zip(columns.chunks_exact(width)) {
-                for (sum, leaf) in sums.iter_mut().zip(leaves(tree, columns)) {
-                    *sum += tree.steps[leaf].number;
-                }
+                // SAFETY: `Ensemble::new` has checked every split against `self.columns`.
+                unsafe { add_leaves(tree, columns, sums) };
             }
         }
         sums.as_flattened()[..rows].to_vec()
     }
 }
 
+/// The kernel. Checks of the bounds would push the lanes out of the registers, and double its time.
+///
+/// # Safety
+/// `columns` must start with one of NaN, and then have every column that the tree splits on.
 #[inline]
-fn leaves(tree: &Tree, columns: &[Lanes]) -> [usize; LANES] {
+unsafe fn add_leaves(tree: &Tree, columns: &[Lanes], sums: &mut Lanes) {
     let steps = tree.steps.as_slice();
     let next = |step: &Step, lane: usize| {
-        step.left as usize + usize::from(columns[step.column as usize][lane] > step.number)
+        // SAFETY: the caller vouches for the tree's columns.
+        let number = unsafe { columns.get_unchecked(step.column as usize) }[lane];
+        // SAFETY: a split links to two steps that `Tree::split` has added. A leaf links to itself, and its
+        // column's NaN adds nothing to that.
+        unsafe { steps.get_unchecked(step.left as usize + usize::from(number > step.number)) }
     };
-    let mut at = std::array::from_fn(|lane| next(&steps[0], lane));
-    for depth in 1..tree.depth() {
-        for (lane, at) in at.iter_mut().enumerate() {
-            *at = next(&steps[*at], lane);
-        }
-        if depth >= SHALLOW && at.iter().fold(0, |any, &at| any | steps[at].column) == 0 {
+    let mut at = [&steps[0]; LANES];
+    for depth in 0..tree.depth() {
+        at = std::array::from_fn(|lane| next(at[lane], lane));
+        if depth >= SHALLOW && at.iter().fold(0, |any, step| any | step.column) == 0 {
             break;
         }
     }
-    at
+    sums.iter_mut().zip(at).for_each(|(sum, leaf)| *sum += leaf.number);
 }
 
 #[cfg(test)]
