@@ -177,7 +177,8 @@ impl<'a> Grower<'a> {
         let (mut highest, mut best) = (square / weight * (1.0 + ROUNDING) + min_gain, None);
         let mut lefts = [0; MOST_BINS];
         for (column, (sums, binned)) in histogram.iter().zip(&self.drawn).enumerate() {
-            // Most bins of a small node are empty. Listing the others without a branch spares their divisions.
+            // Most bins of a small node are empty. Listing the others without a branch spares their
+            // divisions.
             let (mut left, mut count) = (0, 0);
             for &sum in &sums[..binned.count()] {
                 left += sum;

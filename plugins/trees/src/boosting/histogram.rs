@@ -1,8 +1,8 @@
 //! The sums of residuals, and the counts of rows, in each bin of a node.
 //!
 //! A residual is rounded to a whole number of tiny steps, with a count of 1 in the bits below it. One integer
-//! addition then does for both, and sums are exact: they do not depend on their order or on the threads, and a
-//! node's histogram is exactly its parent's less its sibling's.
+//! addition then does for both, and sums are exact: they do not depend on their order or on the threads, and
+//! a node's histogram is exactly its parent's less its sibling's.
 
 use pozzolan_sdk::prelude::*;
 

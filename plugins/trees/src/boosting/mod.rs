@@ -18,11 +18,11 @@ const MOST_PENALTY: f64 = 1e18;
 
 /// Adds up many small regression trees, each fitted to what those before it left unexplained.
 ///
-/// This is XGBoost's second-order, regularised method, for the squared error. It starts from the target's mean.
-/// With `G` the sum of a node's residuals, moved towards 0 by `l1`, and `H` the number of its rows, a leaf adds
-/// `rate G / (H + l2)`. A node takes the split with the greatest gain,
-/// `G_left² / (H_left + l2) + G_right² / (H_right + l2) - G² / (H + l2)`, if that is above `min_gain`.
-/// Each column is cut once into `bins` of about equal counts, and splits lie between those.
+/// This is XGBoost's second-order, regularised method, for the squared error. It starts from the target's
+/// mean. With `G` the sum of a node's residuals, moved towards 0 by `l1`, and `H` the number of its rows, a
+/// leaf adds `rate G / (H + l2)`. A node takes the split with the greatest gain,
+/// `G_left² / (H_left + l2) + G_right² / (H_right + l2) - G² / (H + l2)`, if that is above `min_gain`. Each
+/// column is cut once into `bins` of about equal counts, and splits lie between those.
 ///
 /// The defaults suit lab tables of some hundreds to thousands of rows. Beyond the range of the training data,
 /// the prediction stays level. The model's history has the RMSE on the training rows by the number of trees,
@@ -82,9 +82,9 @@ impl Default for Boosting {
 impl Regressor for Boosting {
     const NAME: &str = "learn.boosting";
     const EXAMPLE: &str = "uses: learn.boosting\nwith: { trees: 300, rate: 0.1, depth: 3 }";
-    const CITATIONS: &[&str] = &[
-        "Chen, T. and Guestrin, C. (2016). XGBoost: a scalable tree boosting system. Proceedings of KDD, 785-794.",
-    ];
+    const CITATIONS: &[&str] =
+        &["Chen, T. and Guestrin, C. (2016). XGBoost: a scalable tree boosting system. \
+         Proceedings of KDD, 785-794."];
     type Fitted = Fitted;
 
     fn plan(&self, plan: &mut Plan) {

@@ -13,7 +13,8 @@ use super::Forest;
 use crate::limits;
 use crate::sorted::{Ranked, Sorted, between, partition};
 
-/// Scores this close differ only by rounding. The column that was drawn first wins, so that ties fall by chance.
+/// Scores this close differ only by rounding. The column that was drawn first wins, so that ties fall by
+/// chance.
 const TIE: f64 = 1.0 + 1e-10;
 
 /// Grows a tree on the rows with `draws` above 0. Its leaves are divided by the number of trees.

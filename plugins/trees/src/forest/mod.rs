@@ -15,15 +15,15 @@ const BATCH: usize = 100;
 
 /// Predicts the mean of many deep regression trees, each grown with its own chances.
 ///
-/// Each tree of a random forest is grown on as many rows as there are, drawn with replacement. A node takes the
-/// split that most lowers the squared error, `n_left n_right (mean_left - mean_right)² / n`, halfway between
-/// two neighbouring values. With `extra`, each tree sees every row, and a node takes the best of one random
-/// threshold for each column. A prediction never leaves the range of the training targets.
+/// Each tree of a random forest is grown on as many rows as there are, drawn with replacement. A node takes
+/// the split that most lowers the squared error, `n_left n_right (mean_left - mean_right)² / n`, halfway
+/// between two neighbouring values. With `extra`, each tree sees every row, and a node takes the best of one
+/// random threshold for each column. A prediction never leaves the range of the training targets.
 ///
-/// The model's history has the out-of-bag RMSE by the number of trees: each row is predicted by the trees that
-/// did not draw it. Rows are drawn one by one, as in scikit-learn. So where a recipe is repeated, as at several
-/// ages, those trees have seen its other rows, and the out-of-bag error is optimistic. Use it to judge whether
-/// there are enough trees, and `model.validate` to judge the model.
+/// The model's history has the out-of-bag RMSE by the number of trees: each row is predicted by the trees
+/// that did not draw it. Rows are drawn one by one, as in scikit-learn. So where a recipe is repeated, as at
+/// several ages, those trees have seen its other rows, and the out-of-bag error is optimistic. Use it to
+/// judge whether there are enough trees, and `model.validate` to judge the model.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Forest {
@@ -44,8 +44,8 @@ pub struct Forest {
     pub column_share: f64,
     /// Grows extremely randomised trees, which give a smoother model.
     pub extra: bool,
-    /// Whether each tree draws its rows with replacement, which the out-of-bag error needs. By default a random
-    /// forest does, and extra trees do not.
+    /// Whether each tree draws its rows with replacement, which the out-of-bag error needs. By default a
+    /// random forest does, and extra trees do not.
     pub bootstrap: Option<bool>,
 }
 
@@ -68,7 +68,8 @@ impl Regressor for Forest {
     const EXAMPLE: &str = "uses: learn.forest\nwith: { trees: 200, min_leaf: 2, column_share: 0.5 }";
     const CITATIONS: &[&str] = &[
         "Breiman, L. (2001). Random forests. Machine Learning 45, 5-32.",
-        "Geurts, P., Ernst, D. and Wehenkel, L. (2006). Extremely randomized trees. Machine Learning 63, 3-42.",
+        "Geurts, P., Ernst, D. and Wehenkel, L. (2006). Extremely randomized trees. \
+         Machine Learning 63, 3-42.",
     ];
     type Fitted = Fitted;
 
