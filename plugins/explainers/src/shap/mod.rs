@@ -17,26 +17,26 @@ const MOST_EVALUATIONS: u64 = 10_000_000_000;
 
 /// Shares out each prediction among the features, by interventional Shapley values.
 ///
-/// The worth `v(S)` of a set of features is the mean prediction when those keep the row's values, and the others
-/// take the values of each background row in turn. Of `n` features, feature `i` gets the sum, over every set `S`
-/// without it, of `|S|! (n - |S| - 1)! / n! (v(S + i) - v(S))`. A row's values and `base`, the background's mean
-/// prediction, add up to its prediction.
+/// The worth `v(S)` of a set of features is the mean prediction when those keep the row's values, and the
+/// others take the values of each background row in turn. Of `n` features, feature `i` gets the sum, over
+/// every set `S` without it, of `|S|! (n - |S| - 1)! / n! (v(S + i) - v(S))`. A row's values and `base`, the
+/// background's mean prediction, add up to its prediction.
 ///
 /// The values are exact for forests and boosted trees, and for any other model where trying every set fits
 /// within `evaluations`. Otherwise they are estimated from random orders of the features, each also taken in
-/// reverse, and still add up exactly. Where the budget lets each row meet the whole background, that estimate is
-/// exact for a model in which no more than two features interact.
+/// reverse, and still add up exactly. Where the budget lets each row meet the whole background, that estimate
+/// is exact for a model in which no more than two features interact.
 ///
-/// The values describe the model, not the material. Mixing two rows can give a mix that nobody could cast, such
-/// as a water-binder ratio that does not follow from its water and binder, and related features share their
-/// credit. `over: inputs` derives the features afresh for each such mix.
+/// The values describe the model, not the material. Mixing two rows can give a mix that nobody could cast,
+/// such as a water-binder ratio that does not follow from its water and binder, and related features share
+/// their credit. `over: inputs` derives the features afresh for each such mix.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Shap {
     /// What the prediction is shared among.
     over: Over,
-    /// The most background rows, drawn at random where there are more. By default these are 100 rows of `data`,
-    /// or every row on the port `background`.
+    /// The most background rows, drawn at random where there are more. By default these are 100 rows of
+    /// `data`, or every row on the port `background`.
     #[schemars(range(min = 1, max = MOST_BACKGROUND))]
     background: Option<usize>,
     /// The most mixed rows that the model is asked to predict, in all. The method for trees needs none.
@@ -104,8 +104,8 @@ impl Operator for Shap {
     const OUTPUTS: &[Port] = &[
         Port::table(
             "values",
-            "For each `output`, `row` (from 1) and `feature`: the feature's `value` and `unit`, or its `label` \
-             if it is text, with its `shap` value, the `base` and the `prediction`.",
+            "For each `output`, `row` (from 1) and `feature`: the feature's `value` and `unit`, or its \
+             `label` if it is text, with its `shap` value, the `base` and the `prediction`.",
         ),
         Port::table("importance", "For each `output` and `feature`, the `mean_abs_shap`, largest first."),
         Port::table("background", "The background that was used: each `row`, with the model's inputs."),

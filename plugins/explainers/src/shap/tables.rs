@@ -16,7 +16,10 @@ pub struct Explanation<'a> {
 /// The columns of the three outputs.
 pub fn layouts(inputs: &[Column], outputs: &[Column]) -> [Layout; 3] {
     let (plain, measured) = (|name| Column::number(name, None), |name| in_unit_of(outputs, name));
-    let inputs = Layout::new(inputs.iter().cloned());
+    // A model takes true and false as numbers.
+    let taken =
+        |c: &Column| if c.kind.is_numeric() { Column::number(&c.name, c.unit.clone()) } else { c.clone() };
+    let inputs = Layout::new(inputs.iter().map(taken));
     [
         Layout::new([
             plain("row"),

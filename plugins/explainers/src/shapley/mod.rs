@@ -1,7 +1,9 @@
-//! Interventional Shapley values from plain numbers, in three ways. Tables and settings are left to the operator.
+//! Interventional Shapley values from plain numbers, in three ways. Tables and settings are left to the
+//! operator.
 //!
 //! A *player* is a feature or an input. A *hybrid* takes some players from the row that is explained, and the
-//! rest from a background row. Each way gives, for each output, a matrix with a value for each row and player.
+//! rest from a background row. Each way gives, for each output, a matrix with a value for each row and
+//! player.
 
 pub mod exact;
 mod patterns;
@@ -14,7 +16,8 @@ use std::ops::Range;
 
 use pozzolan_sdk::prelude::*;
 
-/// The hybrids in one call of the model: enough to hide the cost of the call, and few enough to stay in cache.
+/// The hybrids in one call of the model: enough to hide the cost of the call, and few enough to stay in
+/// cache.
 const BATCH: usize = 4096;
 
 /// For each player, the row of the pool that each hybrid takes it from.
@@ -23,7 +26,8 @@ pub type Hybrids = [Vec<usize>];
 /// Predicts hybrids: one list of numbers for each output.
 pub type Predict<'a> = dyn Fn(&Hybrids) -> Result<Vec<Vec<f64>>> + Sync + 'a;
 
-/// A model that can only be asked for predictions. Its *pool* is the rows to explain, then the background rows.
+/// A model that can only be asked for predictions. Its *pool* is the rows to explain, then the background
+/// rows.
 pub struct Game<'a> {
     pub players: usize,
     pub rows: usize,

@@ -1,13 +1,13 @@
 //! Exact Shapley values of a sum of trees, leaf by leaf.
 //!
-//! A row *fails* a player at a leaf if it turns off the leaf's path at one of that player's splits. Take a row
-//! that fails `b` players, and a background row that fails `a`. If both fail the same one, no hybrid of them
-//! reaches the leaf. Otherwise a hybrid does so just when it takes those `a` players from the row and those `b`
-//! from the background. So each of the `a` gains `(a - 1)! b! / (a + b)!` of the leaf's value, and each of the
-//! `b` loses `a! (b - 1)! / (a + b)!` of it.
+//! A row *fails* a player at a leaf if it turns off the leaf's path at one of that player's splits. Take a
+//! row that fails `b` players, and a background row that fails `a`. If both fail the same one, no hybrid of
+//! them reaches the leaf. Otherwise a hybrid does so just when it takes those `a` players from the row and
+//! those `b` from the background. So each of the `a` gains `(a - 1)! b! / (a + b)!` of the leaf's value, and
+//! each of the `b` loses `a! (b - 1)! / (a + b)!` of it.
 //!
-//! That depends only on which players fail. So a leaf pairs the distinct patterns of failure, and not the rows:
-//! the time grows with the rows plus the background, not with their product.
+//! That depends only on which players fail. So a leaf pairs the distinct patterns of failure, and not the
+//! rows: the time grows with the rows plus the background, not with their product.
 
 use pozzolan_ensemble::{Ensemble, MOST_DEPTH, Node, Tree};
 use pozzolan_sdk::prelude::*;
@@ -20,7 +20,8 @@ const BLOCK: usize = 2048;
 /// The trees are summed in this many parts, however many threads there are.
 const PARTS: usize = 16;
 
-/// The first `rows` of `pool` are explained, and the others are the background. `owners` has each column's player.
+/// The first `rows` of `pool` are explained, and the others are the background. `owners` has each column's
+/// player.
 pub fn values(
     ensemble: &Ensemble,
     pool: &Matrix,
