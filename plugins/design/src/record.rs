@@ -1,0 +1,135 @@
+//! What a search has found: the best designs so far, and how they improved.
+//!
+//! It is kept from the evaluations themselves, so nothing rests on what an optimizer says is best.
+
+use pozzolan_pareto::{covers, hypervolume, thin};
+use pozzolan_sdk::prelude::*;
+
+use crate::problem::Objective;
+
+/// With more objectives, the exact hypervolume of each generation would take longer than the search.
+const MOST_MEASURED: usize = 5;
+
+pub struct Design {
+    pub point: Vec<f64>,
+    pub objectives: Vec<f64>,
+}
+
+struct Generation {
+    number: usize,
+    evaluations: usize,
+    feasible: usize,
+    /// The objectives of the front after it, if that changed.
+    front: Option<Matrix>,
+}
+
+pub struct Record {
+    pub objectives: usize,
+    capacity: usize,
+    /// Feasible designs, of which none is as good as another in every objective.
+    pub front: Vec<Design>,
+    /// The least violation, and its point.
+    closest: Option<(f64, Vec<f64>)>,
+    generations: Vec<Generation>,
+}
+
+impl Record {
+    pub fn new(objectives: usize, capacity: usize) -> Self {
+        Self { objectives, capacity, front: Vec::new(), closest: None, generations: Vec::new() }
+    }
+
+    pub fn add(&mut self, number: usize, batch: &Evaluated) {
+        let (mut feasible, mut changed) = (0, false);
+        for (row, &violation) in batch.violations.iter().enumerate() {
+            let (point, objectives) = (batch.points.row(row), batch.objectives.row(row));
+            if self.closest.as_ref().is_none_or(|(least, _)| violation < *least) {
+                self.closest = Some((violation, point.to_vec()));
+            }
+            feasible += usize::from(violation == 0.0);
+            if violation == 0.0 && !self.front.iter().any(|design| covers(&design.objectives, objectives)) {
+                self.front.retain(|design| !covers(objectives, &design.objectives));
+                self.front.push(Design { point: point.to_vec(), objectives: objectives.to_vec() });
+                changed = true;
+            }
+        }
+        if self.front.len() > self.capacity {
+            let mut kept = vec![false; self.front.len()];
+            let rows: Vec<&[f64]> = self.front.iter().map(|design| &design.objectives[..]).collect();
+            thin(&rows, self.capacity).into_iter().for_each(|(i, _)| kept[i] = true);
+            let mut kept = kept.into_iter();
+            self.front.retain(|_| kept.next() == Some(true));
+        }
+        let front = changed.then(|| self.front_objectives());
+        self.generations.push(Generation { number, evaluations: batch.points.rows(), feasible, front });
+    }
+
+    fn front_objectives(&self) -> Matrix {
+        Matrix::from_fn(self.front.len(), self.objectives, |row, i| self.front[row].objectives[i])
+    }
+
+    /// The best and the worst of each objective on the front, if there is one.
+    pub fn extent(&self) -> Option<Vec<[f64; 2]>> {
+        let values = |i| self.front.iter().map(move |design| design.objectives[i]);
+        (0..self.objectives)
+            .map(|i| Some([values(i).reduce(f64::min)?, values(i).reduce(f64::max)?]))
+            .collect()
+    }
+
+    /// The points of the front, or else the one that came closest to being feasible.
+    pub fn finalists(&self) -> Matrix {
+        let mut points: Vec<&[f64]> = self.front.iter().map(|design| &design.point[..]).collect();
+        points.extend(self.closest.iter().filter(|_| self.front.is_empty()).map(|(_, point)| &point[..]));
+        Matrix::new(points.len(), points.first().map_or(0, |point| point.len()), points.concat())
+    }
+
+    pub fn history(&self, objectives: &[Objective]) -> Table {
+        let beyond = |[best, worst]: [f64; 2]| worst + 0.1 * span(best, worst);
+        let reference: Vec<f64> = self.extent().into_iter().flatten().map(beyond).collect();
+
+        // For each generation: the best of each objective, and then the size and the hypervolume of the
+        // front.
+        let measured = self.objectives <= MOST_MEASURED;
+        let measure = |front: &Matrix| {
+            let best = (0..self.objectives).map(|i| front.column(i).into_iter().fold(f64::NAN, f64::min));
+            let rows: Vec<&[f64]> = front.iter_rows().collect();
+            (
+                best.collect(),
+                rows.len() as i64,
+                if measured { hypervolume(&rows, &reference) } else { f64::NAN },
+            )
+        };
+        let mut states: Vec<(Vec<f64>, i64, f64)> = Vec::new();
+        for generation in &self.generations {
+            let state = generation.front.as_ref().map(measure).or_else(|| states.last().cloned());
+            states.push(state.unwrap_or_else(|| measure(&Matrix::default())));
+        }
+
+        let all = || self.generations.iter();
+        let spent = all().scan(0, |spent, generation| {
+            *spent += generation.evaluations as i64;
+            Some(*spent)
+        });
+        let shares: Vec<f64> = all().map(|g| g.feasible as f64 / g.evaluations as f64).collect();
+        let mut table = Table::new(states.len())
+            .with("generation", all().map(|generation| generation.number as i64).collect::<Vec<_>>())
+            .with("evaluations", spent.collect::<Vec<_>>())
+            .with("feasible_share", shares)
+            .with("designs", states.iter().map(|state| state.1).collect::<Vec<_>>());
+        let named = |prefix: &str, of: &Objective| of.column.renamed(format!("{prefix}_{}", of.column.name));
+        for (i, objective) in objectives.iter().enumerate() {
+            let best: Vec<f64> = states.iter().map(|state| objective.oriented(state.0[i])).collect();
+            table = table.with(named("best", objective), best);
+        }
+        table = table.with("hypervolume", states.iter().map(|state| state.2).collect::<Vec<_>>());
+        for (i, objective) in objectives.iter().enumerate() {
+            let value = reference.get(i).map_or(f64::NAN, |&value| objective.oriented(value));
+            table = table.with(named("reference", objective), vec![value; states.len()]);
+        }
+        table
+    }
+}
+
+/// The size of an objective's range on a front. Where it has none, its magnitude serves.
+pub fn span(best: f64, worst: f64) -> f64 {
+    [worst - best, best.abs()].into_iter().find(|span| span.is_normal()).unwrap_or(1.0)
+}

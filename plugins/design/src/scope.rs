@@ -1,0 +1,177 @@
+//! The names that objectives and constraints may use: the columns of a table of designs.
+
+use pozzolan_sdk::formula::{Bound, Formula, Miss};
+use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{Place, names};
+
+use crate::inputs::{self, Input};
+use crate::search::DesignSearch;
+
+/// A model, as far as it is known.
+pub struct Source {
+    /// Its node's name, or else empty.
+    pub label: String,
+    pub signature: Option<Signature>,
+}
+
+impl Source {
+    /// What a message calls the model in that position.
+    pub fn title(&self, position: usize) -> String {
+        if self.label.is_empty() { format!("model {}", position + 1) } else { format!("`{}`", self.label) }
+    }
+
+    /// Its outputs, and then its extras.
+    fn results(&self) -> impl Iterator<Item = &Column> {
+        self.signature.iter().flat_map(|signature| signature.outputs.iter().chain(&signature.extras))
+    }
+}
+
+/// Every name in the objectives and constraints.
+pub fn mentioned(settings: &DesignSearch) -> Vec<String> {
+    let formulas: Vec<Formula> = settings.formulas().filter_map(|text| Formula::parse(text).ok()).collect();
+    formulas.iter().flat_map(Formula::names).map(String::from).collect()
+}
+
+/// Whether an input or another model has the name of one of this model's results.
+fn is_shared(name: &str, model: usize, inputs: &[Input], sources: &[Source]) -> bool {
+    let others =
+        sources.iter().enumerate().filter(|&(i, _)| i != model).flat_map(|(_, other)| other.results());
+    let folded = names::fold(name);
+    inputs.iter().map(|input| &input.column).chain(others).any(|other| names::fold(&other.name) == folded)
+}
+
+/// Whether the names of the models' nodes bear on the result.
+pub fn needs_labels(settings: &DesignSearch, sources: &[Source]) -> bool {
+    let inputs = inputs::resolve(settings, sources, &mut Vec::new());
+    let columns = inputs.iter().map(|input| &input.column).chain(sources.iter().flat_map(Source::results));
+    let plain = Layout::new(columns.cloned());
+    let shares =
+        |(i, source): (usize, &Source)| source.results().any(|c| is_shared(&c.name, i, &inputs, sources));
+    sources.iter().enumerate().any(shares)
+        || mentioned(settings).iter().any(|name| name.contains('.') && plain.get(name).is_none())
+}
+
+pub struct Scope {
+    /// The inputs, each model's results, and the distance.
+    pub layout: Layout,
+    /// For each model, the columns of its outputs and then of its extras.
+    pub results: Vec<Vec<Column>>,
+    /// The column that says how far a design lies from the data.
+    pub distance: Column,
+    /// Whether every model's results are known.
+    pub complete: bool,
+    /// `node.output` and `output`, for the results whose columns go by the short name.
+    aliases: IndexMap<String, String>,
+    /// The short names that are ambiguous, each with a long one.
+    shared: Vec<(String, String)>,
+}
+
+impl Scope {
+    pub fn new(inputs: &[Input], sources: &[Source], errors: &mut Vec<Error>) -> Self {
+        let mut layout = Layout::new(inputs.iter().map(|input| input.column.clone()));
+        let (mut results, mut aliases, mut shared) = (Vec::new(), IndexMap::new(), Vec::new());
+        for (i, source) in sources.iter().enumerate() {
+            if !source.label.is_empty() && sources[..i].iter().any(|other| other.label == source.label) {
+                let error = Error::new(format!("{} is listed twice", source.title(i)));
+                errors.push(error.at(Place::port("models").join(i)));
+            }
+            let name = |column: &Column| {
+                let long = format!("{}.{}", source.label, column.name);
+                if is_shared(&column.name, i, inputs, sources) {
+                    shared.push((column.name.clone(), long.clone()));
+                    return column.renamed(long);
+                }
+                if !source.label.is_empty() {
+                    aliases.insert(long, column.name.clone());
+                }
+                column.clone()
+            };
+            let columns: Vec<Column> = source.results().map(name).collect();
+            layout.columns.extend(columns.iter().cloned());
+            results.push(columns);
+        }
+        let distance = Column::number(layout.free_name("distance"), None);
+        let complete = sources.iter().all(|source| source.signature.is_some());
+        Self { layout: layout.with(distance.clone()), results, distance, complete, aliases, shared }
+    }
+
+    /// The column that a name means.
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.layout.get(name).or_else(|| {
+            let alias = names::position(name, self.aliases.keys().map(String::as_str))?;
+            self.layout.get(&self.aliases[alias])
+        })
+    }
+
+    pub fn bind(&self, formula: &Formula) -> Result<Expression> {
+        let (mut layout, mut aliases) = (self.layout.clone(), Vec::new());
+        let mut unknown = Vec::new();
+        for name in formula.names().into_iter().filter(|name| self.layout.get(name).is_none()) {
+            if let Some(column) = self.column(name) {
+                layout.columns.push(column.renamed(name));
+                aliases.push((column.renamed(name), column.name.clone()));
+            } else if self.complete {
+                unknown.push(name);
+            } else {
+                layout.columns.push(Column::new(name, ColumnKind::Empty));
+            }
+        }
+        let bound = formula.bind(&layout).map_err(|mut error| {
+            // The binder knows where a name stands in the text, but would blame a table.
+            for problem in &mut error.problems {
+                let blamed = |name: &&&str| {
+                    layout.column(name).is_err_and(|e| e.problems[0].message == problem.message)
+                };
+                if let Some(name) = unknown.iter().find(blamed) {
+                    (problem.message, problem.help) = self.explain(name);
+                }
+            }
+            error
+        })?;
+        Ok(Expression { bound, aliases })
+    }
+
+    /// The message and the help for a name that means no column.
+    fn explain(&self, name: &str) -> (String, Option<String>) {
+        let alike = self.shared.iter().filter(|(short, _)| names::fold(short) == names::fold(name));
+        let meanings: Vec<&String> = alike.map(|(_, long)| long).collect();
+        if !meanings.is_empty() {
+            return (
+                format!("several models give `{name}`"),
+                Some(format!("write one of {}", names::list(meanings))),
+            );
+        }
+        let long = self.aliases.keys().map(String::as_str).filter(|_| name.contains('.'));
+        let help = names::suggestion(name, self.layout.names().chain(long));
+        (format!("`{name}` is no variable, fixed input or output of a model"), help)
+    }
+}
+
+/// A formula over a table of designs.
+pub struct Expression {
+    pub bound: Bound,
+    /// Each long name that it uses, with the column that this stands for.
+    aliases: Vec<(Column, String)>,
+}
+
+impl Expression {
+    pub fn reads(&self, column: &Column) -> bool {
+        self.bound.columns().contains(&column.name)
+            || self.aliases.iter().any(|(_, name)| *name == column.name)
+    }
+
+    pub fn numbers(&self, designs: &Table) -> Result<Vec<f64>> {
+        self.bound.numbers(&self.aliased(designs)?)
+    }
+
+    pub fn misses(&self, designs: &Table) -> Result<Vec<Miss>> {
+        self.bound.misses(&self.aliased(designs)?)
+    }
+
+    fn aliased(&self, designs: &Table) -> Result<Table> {
+        let add = |table: Table, (alias, name): &(Column, String)| {
+            Ok(table.with(alias, designs.array(name)?.clone()))
+        };
+        self.aliases.iter().try_fold(designs.clone(), add)
+    }
+}
