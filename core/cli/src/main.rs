@@ -1,1 +1,44 @@
-fn main() {}
+//! The `pozzolan` command.
+
+mod commands;
+mod flags;
+mod listing;
+mod manual;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use pozzolan_engine::plugins::library::Embedded;
+use pozzolan_engine::{Failure, worker};
+
+use self::commands::Command;
+
+static PLUGINS: &[Embedded] = &pozzolan_embed::plugins!(
+    charts, classical, concrete, design, explainers, modelling, optimizers, tables, trees
+);
+
+/// A data-flow workbench for concrete and structural labs.
+#[derive(Parser)]
+#[command(name = "pozzolan", version, after_help = "Start with: pozzolan new study && pozzolan run study")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: flags::Global,
+}
+
+/// The status with which a command ends, unless it is a [`Failure`].
+type Outcome = Result<ExitCode, Failure>;
+
+fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == worker::ARGUMENT) {
+        worker::serve(PLUGINS);
+        return ExitCode::SUCCESS;
+    }
+    let Arguments { command, global } = Arguments::parse();
+    command.run(&global).unwrap_or_else(|failure| {
+        terminal::failure(&failure, global.json);
+        ExitCode::from(if failure.is_mistake { 2 } else { 1 })
+    })
+}

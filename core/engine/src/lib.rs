@@ -1,1 +1,29 @@
+//! The host: it checks a pipeline, runs what is out of date in worker processes, and publishes the results.
+//!
+//! It knows the kinds of value, but no method and nothing of concrete. [`Study`] is the way in.
 
+mod check;
+mod diagnostic;
+mod digest;
+mod disk;
+mod fingerprint;
+mod glob;
+mod memory;
+mod pipeline;
+pub mod plugins;
+mod report;
+pub mod results;
+mod schedule;
+mod stack;
+mod store;
+mod study;
+pub mod worker;
+
+pub use check::settings::describe as describe_setting;
+pub use diagnostic::{Diagnostic, Failure};
+pub use digest::Digest;
+pub use pipeline::schema::generate as pipeline_schema;
+pub use schedule::event::{Event, NodeReport, State};
+pub use study::{Options, Request, Shown, Study};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -2,8 +2,9 @@
 
 /// A name without its case, spacing and separators, so that `Fly Ash` and `fly_ash` compare equal.
 pub fn fold(name: &str) -> String {
-    let kept = name.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-'));
-    kept.flat_map(char::to_lowercase).collect()
+    // A minus at the start is a sign, and separates nothing.
+    let is_separator = |&(i, c): &(usize, char)| c.is_whitespace() || c == '_' || (c == '-' && i > 0);
+    name.char_indices().filter(|c| !is_separator(c)).flat_map(|(_, c)| c.to_lowercase()).collect()
 }
 
 /// Finds `name` among `known`: exactly, or else by the only one that differs in case or spacing alone.

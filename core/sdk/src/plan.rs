@@ -78,6 +78,11 @@ impl Plan {
         self.problems.extend(error.at(place).problems);
     }
 
+    /// Notes a problem with the [`file`](Self::file), for which the pipeline is not to blame.
+    pub fn trouble(&mut self, error: Error) {
+        self.problems.extend(error.problems);
+    }
+
     /// The value of `result`, or else its error as a [`problem`](Self::problem).
     pub fn check<T>(&mut self, place: Place, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.problem(place, error)).ok()

@@ -57,9 +57,9 @@ text_settings! {
     ColumnName: "column", ["string", "number"];
     /// A formula as it was typed. Parsing it in `plan` lets one mistake be reported beside the others.
     FormulaText: "formula", ["string", "number"];
-    /// A file or a pattern of files. The host runs the operator once for each, which
+    /// A file, a pattern of files or a list of those. The host runs the operator once for each, which
     /// [`Task::file`](crate::Task::file) then gives. An operator may have one such setting.
-    Glob: "glob", "string";
+    Glob: "glob", ["string", "array"];
     /// One file, to be opened through [`Host::file`](crate::Host::file).
     FilePath: "file", "string";
 }

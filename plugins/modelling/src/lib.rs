@@ -1,1 +1,28 @@
+//! Datasets and models: fitting, validating, predicting and loading, with any plugin's learner.
 
+mod dataset;
+mod fit;
+mod formula;
+mod interval;
+mod leaks;
+mod load;
+mod metrics;
+mod predict;
+mod roles;
+mod sample;
+mod surrogate;
+mod validate;
+
+use pozzolan_sdk::{Entry, plugin};
+
+plugin!(
+    "modelling",
+    [
+        Entry::operator::<dataset::Dataset>(),
+        Entry::model::<fit::Fit, surrogate::Surrogate>(),
+        Entry::model::<formula::Formulas, formula::FormulaModel>(),
+        Entry::operator::<load::Load>(),
+        Entry::operator::<predict::Predict>(),
+        Entry::operator::<validate::Validate>(),
+    ]
+);

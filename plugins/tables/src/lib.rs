@@ -1,1 +1,8 @@
+//! Reading and reshaping tables.
 
+mod derive;
+mod read;
+
+use pozzolan_sdk::{Entry, plugin};
+
+plugin!("tables", [Entry::operator::<read::Read>(), Entry::operator::<derive::Derive>()]);

@@ -1,0 +1,32 @@
+//! `pozzolan check`.
+
+use std::process::ExitCode;
+
+use pozzolan_engine::Failure;
+use pozzolan_sdk::names;
+use serde_json::json;
+
+use crate::Outcome;
+use crate::flags::{Global, StudyFlags};
+use crate::terminal::say;
+
+/// Find every mistake in operators, ports, settings, columns and units, and run nothing
+#[derive(clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    study: StudyFlags,
+}
+
+impl Check {
+    pub fn run(self, global: &Global) -> Outcome {
+        let (nodes, troubles) = self.study.open(global)?.check()?;
+        if !troubles.is_empty() {
+            return Err(Failure { is_mistake: false, diagnostics: troubles });
+        }
+        match global.json {
+            true => say(json!({ "event": "done", "ok": true })),
+            false => say(format!("No mistakes in {}.", names::count(nodes, "node"))),
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

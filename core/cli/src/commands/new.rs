@@ -1,0 +1,61 @@
+//! `pozzolan new`.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use pozzolan_engine::Failure;
+use pozzolan_sdk::Error;
+use serde_json::json;
+
+use crate::Outcome;
+use crate::flags::Global;
+use crate::terminal::say;
+
+static STUDIES: &[(&str, &[u8])] = &pozzolan_embed::files!("../../pipelines");
+
+/// Start a study, as a copy of one that is shipped
+#[derive(clap::Args)]
+pub struct New {
+    /// The folder to make. Nothing that is in it already is overwritten
+    folder: PathBuf,
+    /// The study to copy
+    #[arg(long, value_name = "STUDY", default_value = "mix-design")]
+    from: String,
+}
+
+impl New {
+    pub fn run(self, global: &Global) -> Outcome {
+        let all = STUDIES.iter().filter_map(|(path, bytes)| Some((path.split_once('/')?, *bytes)));
+        let own = all.clone().filter(|((study, _), _)| *study == self.from);
+        let files: Vec<(PathBuf, &[u8])> =
+            own.map(|((_, path), bytes)| (self.folder.join(path), bytes)).collect();
+        if files.is_empty() {
+            let studies: BTreeSet<&str> = all.map(|((study, _), _)| study).collect();
+            return Err(Failure::mistake(
+                Error::new(format!("there is no study `{}`", self.from)).suggest(&self.from, studies),
+            ));
+        }
+        if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+            return Err(Failure::mistake(
+                Error::new(format!("{} exists already", taken.display())).help("choose another folder"),
+            ));
+        }
+        for (path, bytes) in files {
+            let write = || {
+                fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+                File::create_new(&path)?.write_all(bytes)
+            };
+            write().map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))?;
+        }
+        match global.json {
+            true => say(json!({ "event": "done", "ok": true })),
+            false => {
+                say(format!("Copied `{}`. Run it with: pozzolan run {}", self.from, self.folder.display()))
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,204 @@
+//! Asks each node's plugin to check it against the columns that will reach it. The replies are cached.
+
+use std::collections::HashMap;
+
+use pozzolan_sdk::protocol::{PlanReply, PlanRequest, Planned};
+use pozzolan_sdk::{Error, Kind, Layout, Problem, Result, Shape};
+use serde::{Deserialize, Serialize};
+
+use super::fan::{self, Combination, Values};
+use super::graph::{Link, Node};
+use super::variant::{Found, Variant};
+use crate::stack::{self, Choice};
+use crate::store::{Shelf, Store};
+use crate::worker::pool::Pool;
+use crate::{Digest, VERSION};
+
+pub struct Planner<'a> {
+    store: &'a Store,
+    pool: &'a mut Pool,
+    /// For each node that has been planned, what each of its outputs will hold.
+    shapes: HashMap<String, Vec<Values<Shape>>>,
+    pub mistakes: Vec<Error>,
+    /// What will make a node fail although the pipeline is right: a broken file, a plugin that crashes.
+    pub troubles: Vec<Error>,
+}
+
+/// The plans for the files of one task. Thousands of files have few different ones.
+#[derive(Default, Serialize, Deserialize)]
+struct FilePlans {
+    /// Each different list of shapes, with the first file that has it.
+    shapes: Vec<(String, Vec<Shape>)>,
+    /// For each file, its position among `shapes`.
+    of_file: Vec<usize>,
+    problems: Vec<Problem>,
+}
+
+/// What one task, or one file of it, will give.
+struct Foreseen<'a> {
+    origin: String,
+    choices: Vec<Choice>,
+    shapes: &'a [Shape],
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(store: &'a Store, pool: &'a mut Pool) -> Self {
+        Self { store, pool, shapes: HashMap::new(), mistakes: Vec::new(), troubles: Vec::new() }
+    }
+
+    /// Plans a node, after those that it needs, and gives its variants their settings in canonical form.
+    pub fn node(&mut self, node: &mut Node) {
+        let values = |link: &Link| match self.shapes.get(&link.node) {
+            Some(outputs) => outputs[link.port.unwrap_or(0)].clone(),
+            None => vec![(Vec::new(), Shape::Unknown)],
+        };
+        let combinations = match fan::combinations(node, values) {
+            Ok(combinations) => combinations,
+            Err(error) => return self.mistakes.push(Variant::default().place(&node.name, error)),
+        };
+        let mut variants = std::mem::take(&mut node.variants);
+        let mut plans = Vec::new();
+        for (i, variant) in variants.iter_mut().enumerate() {
+            for combination in &combinations {
+                plans.push((i, combination, self.task(node, variant, combination)));
+            }
+        }
+        let mut foreseen = Vec::new();
+        for (i, combination, plans) in &plans {
+            let variant = &variants[*i];
+            for (file, &shapes) in plans.of_file.iter().enumerate() {
+                let captured = variant.files.get(file).map_or(&[][..], |found| &found.choices);
+                let choices = [&combination.choices, &variant.choices, captured].concat();
+                let (origin, shapes) = &plans.shapes[shapes];
+                let origin = if origin.is_empty() { fan::describe(&choices) } else { origin.clone() };
+                foreseen.push(Foreseen { origin, choices, shapes });
+            }
+        }
+        if !foreseen.is_empty() {
+            let outputs =
+                node.outputs().iter().enumerate().map(|(i, port)| self.output(node, i, port.kind, &foreseen));
+            let outputs = outputs.collect();
+            self.shapes.insert(node.name.clone(), outputs);
+        }
+        node.variants = variants;
+    }
+
+    fn task(&mut self, node: &Node, variant: &mut Variant, combination: &Combination<Shape>) -> FilePlans {
+        let only = |shapes| FilePlans {
+            shapes: vec![(String::new(), shapes)],
+            of_file: vec![0],
+            problems: Vec::new(),
+        };
+        if !variant.plannable {
+            return only(Vec::new());
+        }
+        let planned =
+            |(label, shape): &(String, Shape)| Planned { label: label.clone(), shape: shape.clone() };
+        let inputs = combination
+            .inputs
+            .iter()
+            .map(|(port, values)| (port.clone(), values.iter().map(planned).collect()));
+        let operator = node.operator.description.name.clone();
+        let mut request = PlanRequest {
+            operator,
+            settings: variant.settings.clone(),
+            inputs: inputs.collect(),
+            file: None,
+        };
+        let key = Digest::of(&(VERSION, node.operator.plugin.library.digest, &request));
+        let reply = match self.ask(key, &request, || true) {
+            Ok(reply) => reply,
+            Err(error) => {
+                self.troubles.push(variant.place(&node.name, error));
+                return only(Vec::new());
+            }
+        };
+        if let Some(settings) = reply.settings {
+            variant.settings = settings;
+        }
+        let sound = reply.problems.is_empty();
+        self.mistakes.push(variant.place(&node.name, Error { problems: reply.problems }));
+        if variant.files.is_empty() || !sound {
+            return only(reply.outputs);
+        }
+        request.settings = variant.settings.clone();
+        let key = Digest::of(&(VERSION, node.operator.plugin.library.digest, &request));
+        let plans = self.files(key, request, &variant.files);
+        // A problem that points at a setting is the pipeline's. Any other is the file's.
+        let (placed, unplaced) = plans.problems.iter().cloned().partition(|problem| problem.at.is_some());
+        self.mistakes.push(variant.place(&node.name, Error { problems: placed }));
+        self.troubles.push(Error { problems: unplaced });
+        plans
+    }
+
+    fn files(&mut self, settings: Digest, mut request: PlanRequest, files: &[Found]) -> FilePlans {
+        let identity = |found: &'_ Found| {
+            (found.file.name.clone(), found.fingerprint.as_ref().ok().map(|known| known.digest))
+        };
+        let key = Digest::of(&(settings, files.iter().map(identity).collect::<Vec<_>>()));
+        if let Some(plans) = self.store.get(Shelf::Plans, key) {
+            return plans;
+        }
+        let (mut plans, mut lasting) = (FilePlans::default(), true);
+        for found in files {
+            request.file = Some(found.file.clone());
+            let mut unchanged = true;
+            let reply = found.fingerprint.clone().and_then(|fingerprint| {
+                self.ask(Digest::of(&(settings, identity(found))), &request, || {
+                    unchanged = fingerprint.holds(&found.file.path);
+                    unchanged
+                })
+            });
+            lasting &= unchanged && reply.is_ok();
+            let reply =
+                reply.unwrap_or_else(|error| PlanReply { problems: error.problems, ..PlanReply::default() });
+            // A file that is still being written proves nothing about the pipeline.
+            let PlanReply { outputs, problems, .. } = if unchanged { reply } else { PlanReply::default() };
+            plans.problems.extend(problems);
+            plans.of_file.push(plans.shapes.iter().position(|(_, known)| *known == outputs).unwrap_or_else(
+                || {
+                    plans.shapes.push((found.file.name.clone(), outputs));
+                    plans.shapes.len() - 1
+                },
+            ));
+        }
+        if lasting && files.len() > 1 {
+            _ = self.store.put(Shelf::Plans, key, &plans);
+        }
+        plans
+    }
+
+    /// The cached reply, or else the plugin's, which is cached if `lasts` then agrees.
+    fn ask(&mut self, key: Digest, request: &PlanRequest, lasts: impl FnOnce() -> bool) -> Result<PlanReply> {
+        if let Some(reply) = self.store.get(Shelf::Plans, key) {
+            return Ok(reply);
+        }
+        let reply = self.pool.plan(request)?;
+        if lasts() {
+            // A plan that cannot be kept is asked for again.
+            _ = self.store.put(Shelf::Plans, key, &reply);
+        }
+        Ok(reply)
+    }
+
+    fn output(&mut self, node: &Node, port: usize, kind: Kind, foreseen: &[Foreseen]) -> Values<Shape> {
+        if kind != Kind::Table {
+            return foreseen
+                .iter()
+                .map(|task| (task.choices.clone(), task.shapes.get(port).cloned().unwrap_or_default()))
+                .collect();
+        }
+        let mut layouts: Vec<(&str, &Layout)> = Vec::new();
+        for task in foreseen {
+            match task.shapes.get(port) {
+                Some(Shape::Table(layout)) if layouts.iter().any(|(_, known)| *known == layout) => {}
+                Some(Shape::Table(layout)) => layouts.push((&task.origin, layout)),
+                _ => return vec![(Vec::new(), Shape::Unknown)],
+            }
+        }
+        let stacked = stack::reconcile(&layouts, foreseen.iter().flat_map(|task| &task.choices));
+        let stacked =
+            stacked.map_err(|error| self.troubles.push(Variant::default().place(&node.name, error)));
+        vec![(Vec::new(), stacked.map_or(Shape::Unknown, |stacked| stacked.layout().into()))]
+    }
+}

@@ -1,0 +1,201 @@
+//! Which plugins there are, and which operators they offer. Nothing here loads one.
+
+pub mod library;
+
+use std::collections::BTreeMap;
+use std::env::consts::DLL_EXTENSION;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pozzolan_sdk::description::{Description, PluginDescription, Role};
+use pozzolan_sdk::{Error, Kind, Port, Result, bail};
+
+use self::library::{Embedded, Library};
+use crate::disk::{self, Doing};
+use crate::fingerprint::Fingerprints;
+use crate::worker::pool::Pool;
+use crate::{Digest, Failure, glob};
+
+pub const PATH_VARIABLE: &str = "POZZOLAN_PLUGIN_PATH";
+
+/// Where plugins may come from. A pipeline has no say in it.
+#[derive(Clone)]
+pub struct Sources {
+    pub embedded: &'static [Embedded],
+    /// From `--plugin-dir`. These must exist.
+    pub folders: Vec<PathBuf>,
+}
+
+/// The user's folder for copies of libraries and for their descriptions.
+pub fn copies_folder() -> Result<PathBuf> {
+    let missing = || Error::new("there is no cache folder for this user").help("set HOME or XDG_CACHE_HOME");
+    Ok(dirs::cache_dir().ok_or_else(missing)?.join("pozzolan").join("plugins"))
+}
+
+impl Sources {
+    /// Every folder that is searched, whether it exists or not.
+    pub fn all_folders(&self) -> Vec<PathBuf> {
+        let own = dirs::data_dir().map(|folder| folder.join("pozzolan").join("plugins"));
+        let variable = std::env::var_os(PATH_VARIABLE).unwrap_or_default();
+        // An empty entry must not come to mean the current folder, which others may write to.
+        let listed = std::env::split_paths(&variable).filter(|folder| !folder.as_os_str().is_empty());
+        own.into_iter().chain(self.folders.iter().cloned()).chain(listed).collect()
+    }
+
+    pub(crate) fn libraries(&self, fingerprints: &mut Fingerprints) -> Result<Vec<Library>> {
+        let embedded = self.embedded.iter().filter_map(|plugin| Digest::parse(plugin.digest));
+        let mut libraries: Vec<Library> = embedded.map(|digest| Library { digest, path: None }).collect();
+        for folder in
+            self.all_folders().iter().filter(|folder| folder.exists() || self.folders.contains(folder))
+        {
+            let entries = fs::read_dir(folder).doing("list the plugin folder", folder)?;
+            let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+            paths.retain(|path| {
+                let hidden = glob::is_clutter(&path.file_name().unwrap_or_default().to_string_lossy(), "");
+                path.extension().is_some_and(|extension| extension == DLL_EXTENSION)
+                    && path.is_file()
+                    && !hidden
+            });
+            paths.sort();
+            for path in paths {
+                let path = std::path::absolute(path)?;
+                let digest = fingerprints.of(&path).doing("read", &path)?.digest;
+                if libraries.iter().all(|known| known.digest != digest) {
+                    libraries.push(Library { digest, path: Some(path) });
+                }
+            }
+        }
+        Ok(libraries)
+    }
+}
+
+#[derive(Debug)]
+pub struct Plugin {
+    pub name: String,
+    pub version: String,
+    pub library: Library,
+}
+
+#[derive(Debug)]
+pub struct Operator {
+    pub description: Description,
+    pub plugin: Arc<Plugin>,
+}
+
+impl Operator {
+    /// The setting that makes the operator run file by file.
+    pub fn glob_setting(&self) -> Option<&str> {
+        self.settings_with_format("glob").next()
+    }
+
+    pub fn settings_with_format(&self, format: &'static str) -> impl Iterator<Item = &str> {
+        let properties = self.description.settings["properties"].as_object().into_iter().flatten();
+        properties.filter(move |(_, schema)| schema["format"] == format).map(|(name, _)| name.as_str())
+    }
+
+    /// Completes a description, and checks what the scheduler relies on.
+    fn new(mut description: Description, plugin: Arc<Plugin>) -> Result<Self> {
+        match description.role {
+            Role::Learner => {
+                description.outputs = vec![Port::learner("learner", "The learner, not yet fitted.")]
+            }
+            Role::Optimizer => description.outputs = vec![Port::optimizer("optimizer", "The optimizer.")],
+            Role::Operator => {}
+        }
+        let operator = Self { description, plugin };
+        let Description { name, inputs, outputs, .. } = &operator.description;
+        let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if !name.split('.').all(is_word) || !inputs.iter().chain(outputs).all(|port| is_word(&port.name)) {
+            bail!("the names of `{name}` and its ports may have only letters, digits and `_`");
+        }
+        if outputs.is_empty() {
+            bail!("`{name}` has no output");
+        }
+        let mapped: Vec<&Port> = inputs.iter().filter(|port| port.by_part).collect();
+        let only_tables =
+            mapped.iter().copied().chain(outputs).all(|port| port.kind == Kind::Table && !port.many);
+        if mapped.len() + operator.settings_with_format("glob").count() > 1
+            || (mapped.len() == 1 && !only_tables)
+        {
+            bail!(
+                "`{name}` may go part by part through one table or one pattern of files, and must give tables"
+            );
+        }
+        Ok(operator)
+    }
+}
+
+#[derive(Default)]
+pub struct Registry {
+    operators: BTreeMap<String, Arc<Operator>>,
+}
+
+impl Registry {
+    pub fn load(sources: &Sources) -> Result<Self, Failure> {
+        let libraries = sources.libraries(&mut Fingerprints::default()).map_err(Failure::mistake)?;
+        Self::discover(&libraries, &mut Pool::new(1))
+    }
+
+    /// Describes each library, in a worker unless its description is cached.
+    pub(crate) fn discover(libraries: &[Library], pool: &mut Pool) -> Result<Self, Failure> {
+        let folder = copies_folder()?;
+        let (mut registry, mut errors) = (Self::default(), Vec::new());
+        for library in libraries {
+            let added =
+                describe(library, &folder, pool).and_then(|described| registry.add(library, described));
+            errors.extend(added.err().map(|error| error.context(format!("cannot use {}", library.origin()))));
+        }
+        Error::all(errors).map_err(Failure::mistake)?;
+        Ok(registry)
+    }
+
+    fn add(&mut self, library: &Library, described: PluginDescription) -> Result<()> {
+        let PluginDescription { name, version, operators } = described;
+        let plugin = Arc::new(Plugin { name, version, library: library.clone() });
+        for description in operators {
+            if let Some(Operator { plugin: first, .. }) = self.get(&description.name).map(Arc::as_ref) {
+                let (operator, origin) = (&description.name, first.library.origin());
+                bail!("the operator `{operator}` is already offered by `{}` ({origin})", first.name);
+            }
+            self.operators
+                .insert(description.name.clone(), Arc::new(Operator::new(description, plugin.clone())?));
+        }
+        Ok(())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Arc<Operator>> {
+        self.operators.get(name)
+    }
+
+    /// Like [`get`](Self::get), with an error that suggests the name that was meant.
+    pub fn find(&self, name: &str) -> Result<&Arc<Operator>> {
+        self.get(name).ok_or_else(|| {
+            let error = Error::new(format!("there is no operator `{name}`"));
+            match pozzolan_sdk::names::closest(name, self.operators.keys().map(String::as_str)) {
+                Some(meant) => error.help(format!("did you mean `{meant}`?")),
+                None => error.help("`pozzolan operators` lists them"),
+            }
+        })
+    }
+
+    /// In the order of their names.
+    pub fn operators(&self) -> impl Iterator<Item = &Arc<Operator>> {
+        self.operators.values()
+    }
+
+    /// The hash of the plugin that offers an operator.
+    pub fn digest(&self, operator: &str) -> Option<Digest> {
+        self.get(operator).map(|operator| operator.plugin.library.digest)
+    }
+}
+
+fn describe(library: &Library, folder: &Path, pool: &mut Pool) -> Result<PluginDescription> {
+    let path = folder.join(format!("{}-{}.json", library.digest, crate::VERSION));
+    if let Some(description) = disk::read_checked(&path) {
+        return Ok(description);
+    }
+    let description = pool.describe(library)?;
+    disk::write_checked(folder, &path, &description)?;
+    Ok(description)
+}

@@ -1,0 +1,356 @@
+//! Runs a checked graph: each node as soon as its inputs are there, and each task that the cache lacks in a worker.
+
+pub mod basis;
+pub mod event;
+pub mod tasks;
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, HashSet};
+
+use pozzolan_sdk::{Error, names};
+
+use self::basis::Basis;
+use self::event::{Event, NodeReport, State};
+use self::tasks::{Cache, Finished, Task};
+use crate::Digest;
+use crate::check::Checked;
+use crate::check::graph::Node;
+use crate::check::variant::Variant;
+use crate::memory::Memory;
+use crate::store::Record;
+use crate::worker::pool::{News, Pool};
+use crate::worker::protocol::Outcome;
+
+const MOST_ERRORS: usize = 10;
+/// How many changed files a reason names.
+pub const MOST_FILES_NAMED: usize = 3;
+
+/// How a node ended, and what it depended on.
+pub struct Ended {
+    pub report: NodeReport,
+    pub basis: Basis,
+    pub keys: Vec<Digest>,
+}
+
+/// A graph that has been run to its end.
+pub struct Computed {
+    /// In the order of the graph.
+    pub nodes: Vec<Ended>,
+    pub finished: Finished,
+}
+
+/// Why a pass over the graph stopped early. Its running tasks go on, for the next pass to take over.
+pub enum Stop {
+    Woken,
+    /// A file changed while it was read.
+    Changed,
+    Damaged,
+}
+
+pub struct Scheduler<'a> {
+    pub checked: &'a Checked,
+    pub cache: Cache<'a>,
+    pub pool: &'a mut Pool,
+    pub memory: &'a Memory,
+    pub forced: &'a [String],
+    /// The tasks that have run since the last pass that reached its end.
+    pub fresh: &'a mut HashSet<Digest>,
+    /// Whether a changed file or a damaged cache now fails the node, where it would otherwise stop the pass.
+    pub last_try: bool,
+    pub observer: &'a mut dyn FnMut(&Event),
+}
+
+/// A node whose tasks are under way.
+struct Active<'a> {
+    basis: Basis,
+    tasks: Vec<Task<'a>>,
+    results: Vec<Option<Result<Record, Error>>>,
+    pending: usize,
+}
+
+/// The positions of a node in the graph, and of a task in the node.
+type TaskId = (usize, usize);
+
+struct Pass<'a> {
+    with: Scheduler<'a>,
+    nodes: Vec<&'a Node>,
+    dependents: Vec<Vec<usize>>,
+    /// The length of the longest chain of nodes that waits for each. The longest goes first.
+    heights: Vec<usize>,
+    unfinished_inputs: Vec<usize>,
+    ready: Vec<usize>,
+    active: HashMap<usize, Active<'a>>,
+    queue: BinaryHeap<(usize, Reverse<TaskId>)>,
+    /// The tasks that wait for each key that is queued or running. Equal tasks run once.
+    waiting: HashMap<Digest, Vec<TaskId>>,
+    ended: Vec<Option<Ended>>,
+    finished: Finished,
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn run(self) -> Result<Computed, Stop> {
+        let graph = &self.checked.graph.nodes;
+        let (mut dependents, mut heights) = (vec![Vec::new(); graph.len()], vec![0; graph.len()]);
+        for (i, node) in graph.values().enumerate().rev() {
+            for needed in node.needs().filter_map(|name| graph.get_index_of(name)) {
+                dependents[needed].push(i);
+                heights[needed] = heights[needed].max(heights[i] + 1);
+            }
+        }
+        let unfinished_inputs: Vec<usize> = graph.values().map(|node| node.needs().count()).collect();
+        self.pool.cancel(|task| !graph.contains_key(&task.node));
+        (self.observer)(&Event::Start { nodes: graph.keys().map(String::as_str).collect() });
+        let (active, queue, waiting, finished) = Default::default();
+        let ready = (0..graph.len()).rev().filter(|&i| unfinished_inputs[i] == 0).collect();
+        let (nodes, ended) = (graph.values().collect(), graph.values().map(|_| None).collect());
+        Pass {
+            with: self,
+            nodes,
+            dependents,
+            heights,
+            unfinished_inputs,
+            ready,
+            active,
+            queue,
+            waiting,
+            ended,
+            finished,
+        }
+        .run()
+    }
+}
+
+impl<'a> Pass<'a> {
+    fn run(mut self) -> Result<Computed, Stop> {
+        loop {
+            while let Some(node) = self.ready.pop() {
+                self.begin(node);
+            }
+            self.dispatch();
+            if !self.ready.is_empty() {
+                continue;
+            }
+            if self.active.is_empty() {
+                return Ok(Computed {
+                    nodes: self.ended.into_iter().flatten().collect(),
+                    finished: self.finished,
+                });
+            }
+            match self.with.pool.wait(None) {
+                Some(News::Finished(key, outcome)) => self.receive(key, outcome)?,
+                Some(News::Progress(key, progress)) => {
+                    let share = (progress.done as f64 / progress.total.max(1) as f64).min(1.0);
+                    let node = self.waiting.get(&key).map(|tasks| tasks[0].0);
+                    node.into_iter().for_each(|node| self.progress(node, share, &progress.label));
+                }
+                Some(News::Printed(text)) => (self.with.observer)(&Event::Printed { text: &text }),
+                Some(News::Woken) | None => return Err(Stop::Woken),
+            }
+        }
+    }
+
+    /// Splits a node whose inputs have ended, and queues the tasks that the cache lacks.
+    fn begin(&mut self, i: usize) {
+        let node = self.nodes[i];
+        let hash = |link: &_| tasks::output(&self.finished, link).map(|output| output.digest);
+        let basis = Basis::of(node, self.with.checked.pipeline.seed, hash);
+        let lacking: indexmap::IndexSet<&str> =
+            node.needs().filter(|name| !self.finished.contains_key(*name)).collect();
+        if !lacking.is_empty() {
+            let reason = format!("{} has no result", names::list(lacking));
+            return self.end(
+                i,
+                Ended { report: NodeReport { reason, ..NodeReport::default() }, basis, keys: Vec::new() },
+            );
+        }
+        let tasks = match tasks::split(node, &basis, &self.finished) {
+            Ok(tasks) => tasks,
+            Err(error) => {
+                let report =
+                    self.failure(NodeReport::default(), vec![Variant::default().place(&node.name, error)]);
+                return self.end(i, Ended { report, basis, keys: Vec::new() });
+            }
+        };
+        let forced = self.with.forced.contains(&node.name);
+        let mut look_up = |task: &Task| {
+            let usable = !forced || self.with.fresh.contains(&task.key);
+            usable.then(|| self.with.cache.look_up(task)).flatten().map(Ok)
+        };
+        let results: Vec<_> = tasks.iter().map(&mut look_up).collect();
+        let missing: Vec<usize> = (0..tasks.len()).filter(|&t| results[t].is_none()).collect();
+        let pending = missing.len();
+        self.active.insert(i, Active { basis, tasks, results, pending });
+        missing.into_iter().for_each(|t| self.want((i, t)));
+        self.with.pool.cancel(|task| task.node == node.name && !self.waiting.contains_key(&task.key));
+        if pending == 0 { self.conclude(i) } else { self.progress(i, 0.0, "") }
+    }
+
+    fn want(&mut self, (i, t): TaskId) {
+        let key = self.active[&i].tasks[t].key;
+        let waiting = self.waiting.entry(key).or_default();
+        if waiting.is_empty() && self.with.pool.running().all(|task| task.key != key) {
+            self.queue.push((self.heights[i], Reverse((i, t))));
+        }
+        waiting.push((i, t));
+    }
+
+    fn dispatch(&mut self) {
+        while let Some(&(_, Reverse((i, t)))) = self.queue.peek() {
+            if self.with.pool.free_threads() == 0 && !self.make_room(i) {
+                return;
+            }
+            self.queue.pop();
+            let (node, Active { basis, tasks, .. }) = (self.nodes[i], &self.active[&i]);
+            let (key, by_part) = (tasks[t].key, tasks[t].is_by_part());
+            let started = tasks[t]
+                .job(node, basis)
+                .and_then(|job| self.with.pool.start(job, &node.name, by_part, node.timeout));
+            if let Err(error) = started {
+                self.waiting
+                    .remove(&key)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|id| self.settle(id, Err(error.clone())));
+            }
+        }
+        if self.ready.is_empty() {
+            self.with.pool.share_threads();
+        }
+    }
+
+    /// Cancels the tasks of an earlier pass that took the whole of an input which node `i` is about to change.
+    fn make_room(&mut self, i: usize) -> bool {
+        let graph = &self.with.checked.graph;
+        self.with.pool.cancel(|task| {
+            let unclaimed = !task.by_part && !self.waiting.contains_key(&task.key);
+            unclaimed && graph.upstream([task.node.as_str()].into_iter()).contains(&self.nodes[i].name)
+        });
+        self.with.pool.free_threads() > 0
+    }
+
+    fn receive(&mut self, key: Digest, outcome: Outcome) -> Result<(), Stop> {
+        if matches!(outcome, Outcome::Done(_)) {
+            self.with.fresh.insert(key);
+        }
+        let Some(waiting) = self.waiting.remove(&key) else { return Ok(()) };
+        for (place, (i, t)) in waiting.into_iter().enumerate() {
+            let unsteady = |stop, message: &str| {
+                if self.with.last_try { Ok(Err(Error::new(message))) } else { Err(stop) }
+            };
+            let result = match &outcome {
+                Outcome::Done(record) if self.with.cache.holds(record, &self.active[&i].tasks[t]) => {
+                    Ok(record.clone())
+                }
+                // An equal task of another node ran, and asked for the names of its own inputs.
+                Outcome::Done(_) if place > 0 => {
+                    self.want((i, t));
+                    continue;
+                }
+                Outcome::Done(_) => {
+                    unsteady(Stop::Changed, "its files or the cache keep changing while it runs")?
+                }
+                Outcome::Failed(error) => Err(error.clone()),
+                Outcome::Changed(file) => {
+                    unsteady(Stop::Changed, &format!("{file} keeps changing while it is read"))?
+                }
+                Outcome::Damaged => {
+                    unsteady(Stop::Damaged, "the cache keeps losing files, or damaging them")?
+                }
+            };
+            self.settle((i, t), result);
+        }
+        Ok(())
+    }
+
+    fn settle(&mut self, (i, t): TaskId, result: Result<Record, Error>) {
+        let Some(active) = self.active.get_mut(&i) else { return };
+        active.results[t] = Some(result);
+        active.pending -= 1;
+        if active.pending == 0 { self.conclude(i) } else { self.progress(i, 0.0, "") }
+    }
+
+    /// `share` is that of the task which is running.
+    fn progress(&mut self, i: usize, share: f64, label: &str) {
+        let (tasks, pending) = (self.active[&i].tasks.len(), self.active[&i].pending);
+        let (node, tasks_done) = (&self.nodes[i].name, tasks - pending);
+        let share = (tasks_done as f64 + share) / tasks as f64;
+        (self.with.observer)(&Event::Progress { node, share, tasks_done, tasks, label });
+    }
+
+    /// Ends a node whose tasks have all ended.
+    fn conclude(&mut self, i: usize) {
+        let Some(Active { mut basis, tasks, results, .. }) = self.active.remove(&i) else { return };
+        let node = self.nodes[i];
+        let (mut report, mut done, mut errors) = (NodeReport::default(), Vec::new(), Vec::new());
+        for (task, result) in tasks.iter().zip(results.iter().flatten()) {
+            match result {
+                Ok(record) => {
+                    let (count, seconds) = match self.with.fresh.contains(&task.key) {
+                        true => (&mut report.tasks_ran, &mut report.seconds),
+                        false => (&mut report.tasks_cached, &mut report.seconds_cached),
+                    };
+                    (*count, *seconds) = (*count + 1, *seconds + record.seconds);
+                    basis.reach(&record.reached, self.with.cache.registry);
+                    done.push((task, record));
+                }
+                Err(error) => {
+                    let mut error = node.variants[task.variant].place(&node.name, error.clone());
+                    error
+                        .problems
+                        .iter_mut()
+                        .for_each(|problem| problem.message = task.prefixed(&problem.message));
+                    errors.push(error);
+                    report.tasks_failed += 1;
+                }
+            }
+        }
+        if errors.is_empty() {
+            match tasks::assemble(node, &done, self.with.cache.store) {
+                Ok((outputs, notices)) => {
+                    self.finished.insert(node.name.clone(), outputs);
+                    report.state = if report.tasks_ran > 0 { State::Ran } else { State::Cached };
+                    (report.notices, report.reason) = (notices, self.reason(node, &basis, report.state));
+                }
+                Err(error) => errors.push(Variant::default().place(&node.name, error)),
+            }
+        }
+        let report = if errors.is_empty() { report } else { self.failure(report, errors) };
+        self.end(i, Ended { report, basis, keys: tasks.iter().map(|task| task.key).collect() });
+    }
+
+    fn reason(&self, node: &Node, basis: &Basis, state: State) -> String {
+        let changes =
+            self.with.memory.basis(&node.name).map(|old| basis.changes(old, MOST_FILES_NAMED).join("; "));
+        match (state, changes) {
+            _ if self.with.forced.contains(&node.name) => "it was forced".into(),
+            (State::Ran, None) => "it has not run before".into(),
+            (State::Ran, Some(changes)) if changes.is_empty() => "its result was not in the cache".into(),
+            (State::Ran, Some(changes)) => changes,
+            (_, Some(changes)) if changes.is_empty() => "nothing changed".into(),
+            (_, Some(changes)) => format!("{changes}; the cache had all that this needs"),
+            (_, None) => "the cache had its result".into(),
+        }
+    }
+
+    fn failure(&self, report: NodeReport, errors: Vec<Error>) -> NodeReport {
+        let problems = errors.iter().flat_map(|error| &error.problems).take(MOST_ERRORS);
+        let errors: Vec<_> =
+            problems.map(|problem| self.with.checked.pipeline.source.locate(problem)).collect();
+        let reason = errors.iter().map(|error| error.message.as_str()).collect::<Vec<_>>().join("; ");
+        NodeReport { state: State::Failed, reason, errors, ..report }
+    }
+
+    fn end(&mut self, i: usize, mut ended: Ended) {
+        let name = &self.nodes[i].name;
+        ended.report.node = name.clone();
+        self.with.pool.cancel(|task| task.node == *name && !self.waiting.contains_key(&task.key));
+        (self.with.observer)(&Event::Node(&ended.report));
+        self.ended[i] = Some(ended);
+        for &dependent in &self.dependents[i] {
+            self.unfinished_inputs[dependent] -= 1;
+            if self.unfinished_inputs[dependent] == 0 {
+                self.ready.push(dependent);
+            }
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! One node's work: splitting it into tasks, finding those in the cache, and putting their results together.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use pozzolan_sdk::protocol::{Level, Notice};
+use pozzolan_sdk::{Kind, Result};
+
+use super::basis::Basis;
+use crate::Digest;
+use crate::check::fan::{self, Combination, Values};
+use crate::check::graph::{Link, Node};
+use crate::check::variant::Found;
+use crate::fingerprint::Fingerprints;
+use crate::glob;
+use crate::plugins::Registry;
+use crate::stack::{Choice, Stack};
+use crate::store::{Record, Shelf, Store, Stored};
+use crate::worker::protocol::{Held, Job};
+
+const MOST_NOTICES: usize = 30;
+
+/// What an output of a finished node holds.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Output {
+    pub values: Values<Held>,
+    pub digest: Digest,
+}
+
+/// The outputs of the nodes that have them.
+pub type Finished = HashMap<String, Vec<Output>>;
+
+pub fn output<'a>(finished: &'a Finished, link: &Link) -> Option<&'a Output> {
+    finished.get(&link.node)?.get(link.port.unwrap_or(0))
+}
+
+pub struct Task<'a> {
+    pub key: Digest,
+    pub variant: usize,
+    combination: Arc<Combination<Held>>,
+    /// The position of its part in the table that the operator takes part by part.
+    part: Option<usize>,
+    file: Option<&'a Found>,
+    choices: Vec<Choice>,
+    /// What messages call it, among the node's tasks.
+    pub origin: String,
+}
+
+/// The tasks of a node whose inputs have all finished.
+pub fn split<'a>(node: &'a Node, basis: &Basis, finished: &Finished) -> Result<Vec<Task<'a>>> {
+    let values = |link: &Link| output(finished, link).map(|output| output.values.clone()).unwrap_or_default();
+    let mapped = node.inputs.iter().position(|input| input.port.by_part);
+    let mut tasks = Vec::new();
+    for combination in fan::combinations(node, values)?.into_iter().map(Arc::new) {
+        let digests = |(i, (port, values)): (usize, (&'_ String, &Vec<(String, Held)>))| {
+            (
+                port.clone(),
+                if Some(i) == mapped {
+                    Vec::new()
+                } else {
+                    values.iter().map(|(_, held)| held.digest()).collect()
+                },
+            )
+        };
+        let whole: Vec<(String, Vec<Digest>)> = combination.inputs.iter().enumerate().map(digests).collect();
+        let mut inputs: Vec<(&str, Vec<Digest>)> =
+            whole.iter().map(|(port, all)| (port.as_str(), all.clone())).collect();
+        let parts = mapped.and_then(|port| match &combination.inputs[port][0].1 {
+            Held::Table(stack) => Some((port, stack, stack.part_digests())),
+            Held::Other(_) => None,
+        });
+        for (v, variant) in node.variants.iter().enumerate() {
+            let shared = [combination.choices.as_slice(), &variant.choices].concat();
+            let mut add = |key, part, file: Option<&'a Found>, source: &str| {
+                let origin = [source, &fan::describe(&shared)]
+                    .iter()
+                    .filter(|s| !s.is_empty())
+                    .copied()
+                    .collect::<Vec<_>>()
+                    .join(", ");
+                let choices = [&shared[..], file.map_or(&[][..], |found| &found.choices)].concat();
+                tasks.push(Task {
+                    key,
+                    variant: v,
+                    combination: combination.clone(),
+                    part,
+                    file,
+                    choices,
+                    origin,
+                });
+            };
+            match &parts {
+                Some((port, stack, digests)) => {
+                    for (i, (part, digest)) in stack.parts.iter().zip(digests).enumerate() {
+                        inputs[*port].1 = vec![*digest];
+                        add(basis.key(v, &inputs, None), Some(i), None, &part.origin);
+                    }
+                }
+                None if variant.files.is_empty() => add(basis.key(v, &inputs, None), None, None, ""),
+                None => {
+                    for found in &variant.files {
+                        add(
+                            basis.key(v, &inputs, Some(&found.file.name)),
+                            None,
+                            Some(found),
+                            &found.file.name,
+                        );
+                    }
+                }
+            }
+        }
+    }
+    Ok(tasks)
+}
+
+impl Task<'_> {
+    /// Whether it works on one file or one part, of several.
+    pub fn is_by_part(&self) -> bool {
+        self.part.is_some() || self.file.is_some()
+    }
+
+    /// What to put before one of its messages, to say which task it comes from. A reader names its own file.
+    pub fn prefixed(&self, message: &str) -> String {
+        let named =
+            self.origin.is_empty() || self.file.is_some_and(|found| message.contains(&found.file.name));
+        if named { message.into() } else { format!("{}: {message}", self.origin) }
+    }
+
+    pub fn job(&self, node: &Node, basis: &Basis) -> Result<Job> {
+        let (mut settings, mut inputs) =
+            (basis.settings[self.variant].clone(), self.combination.inputs.clone());
+        for (input, values) in node.inputs.iter().zip(inputs.values_mut()) {
+            if let (true, Some(part), [(_, Held::Table(stack))]) =
+                (input.port.by_part, self.part, &mut values[..])
+            {
+                *stack = Arc::new(stack.only(part));
+            }
+        }
+        let mut file = None;
+        if let Some((setting, found)) = node.operator.glob_setting().zip(self.file) {
+            settings.insert(setting.into(), found.file.name.clone().into());
+            file = Some((found.file.clone(), found.fingerprint.clone()?));
+        }
+        let (role, outputs) =
+            (node.operator.description.role, node.outputs().iter().map(|port| port.kind).collect());
+        Ok(Job {
+            key: self.key,
+            operator: basis.operator.clone(),
+            role,
+            settings,
+            seed: basis.seed,
+            inputs,
+            file,
+            outputs,
+        })
+    }
+}
+
+/// Decides whether a task's record still holds.
+pub struct Cache<'a> {
+    pub store: &'a Store,
+    pub registry: &'a Registry,
+    pub fingerprints: &'a mut Fingerprints,
+    pub folder: &'a Path,
+    /// Whether to hash each value, and not just to see that it is there. It is set once damage has been found.
+    pub thorough: bool,
+    /// Collects the files that tasks reached through the host.
+    pub reached_files: &'a mut std::collections::BTreeSet<std::path::PathBuf>,
+}
+
+impl Cache<'_> {
+    pub fn look_up(&mut self, task: &Task) -> Option<Record> {
+        self.store.get(Shelf::Tasks, task.key).filter(|record| self.holds(record, task))
+    }
+
+    pub fn holds(&mut self, record: &Record, task: &Task) -> bool {
+        let reached = &record.reached;
+        let same_labels = |(port, labels): (&String, &Vec<String>)| {
+            task.combination.inputs.get(port).into_iter().flatten().map(|(label, _)| label).eq(labels)
+        };
+        let present =
+            |stored: &Stored| self.store.has(stored) && (!self.thorough || self.store.is_intact(stored));
+        reached.operators.iter().all(|(operator, digest)| self.registry.digest(operator) == Some(*digest))
+            && reached.labels.iter().all(same_labels)
+            && record.outputs.iter().all(present)
+            && reached.files.iter().all(|(name, digest)| self.file(name) == *digest)
+    }
+
+    /// The hash of a file by its path from the pipeline's folder.
+    pub fn file(&mut self, name: &str) -> Option<Digest> {
+        let path = self.folder.join(glob::expand_home(name));
+        let digest = self.fingerprints.of(&path).ok().map(|known| known.digest);
+        self.reached_files.insert(path);
+        digest
+    }
+}
+
+/// The outputs of a node, from the record of each of its tasks, and what the user should be told of them.
+pub fn assemble(
+    node: &Node,
+    results: &[(&Task, &Record)],
+    store: &Store,
+) -> Result<(Vec<Output>, Vec<Notice>)> {
+    let mut told: indexmap::IndexMap<&Notice, Vec<&Task>> = Default::default();
+    for (task, record) in results {
+        record.notices.iter().for_each(|notice| told.entry(notice).or_default().push(task));
+    }
+    let attribute = |(notice, tasks): (&Notice, Vec<&Task>)| {
+        let text = match tasks.len() {
+            all if all == results.len() => notice.text.clone(),
+            1 => tasks[0].prefixed(&notice.text),
+            some => format!("{} and {} more: {}", tasks[0].origin, some - 1, notice.text),
+        };
+        Notice { level: notice.level, text }
+    };
+    let mut notices: Vec<Notice> = told.into_iter().map(attribute).collect();
+    let mut outputs = Vec::new();
+    for (i, port) in node.outputs().iter().enumerate() {
+        let each = results
+            .iter()
+            .map(|(task, record)| (task.origin.as_str(), task.choices.as_slice(), record.outputs[i]));
+        let values: Values<Held> = if port.kind == Kind::Table {
+            let (stack, reconciled) = Stack::new(&each.collect::<Vec<_>>(), store)?;
+            notices.extend(
+                reconciled.into_iter().filter(|notice| !notices.contains(notice)).collect::<Vec<_>>(),
+            );
+            vec![(Vec::new(), Held::Table(Arc::new(stack)))]
+        } else {
+            each.map(|(_, choices, stored)| (choices.to_vec(), Held::Other(stored))).collect()
+        };
+        let digest =
+            Digest::of(&values.iter().map(|(choices, held)| (choices, held.digest())).collect::<Vec<_>>());
+        outputs.push(Output { values, digest });
+    }
+    notices.sort_by_key(|notice| notice.level);
+    if notices.len() > MOST_NOTICES {
+        let text = format!("{} more notices are not shown", notices.len() - MOST_NOTICES);
+        notices.splice(MOST_NOTICES.., [Notice { level: Level::Note, text }]);
+    }
+    Ok((outputs, notices))
+}

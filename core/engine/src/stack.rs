@@ -1,0 +1,297 @@
+//! A table as a stack of stored parts, whose columns and units are reconciled as they are read.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, Float64Array, RecordBatch, RecordBatchOptions, StringArray, new_null_array};
+use arrow_schema::{DataType, Schema, SchemaRef, TimeUnit};
+use pozzolan_sdk::protocol::{Level, Notice};
+use pozzolan_sdk::{
+    Column, ColumnKind, Error, FromValue, IntoArray, Layout, Parts, Result, Table, bail, names,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::Digest;
+use crate::store::{Header, Store, Stored};
+
+/// What sets one task of a node apart from the others: the value of a setting, the node on a port, or what a
+/// `{name}` in a path matched.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    pub name: String,
+    pub value: Json,
+}
+
+/// A value as a cell or a message shows it.
+pub fn plain(value: &Json) -> String {
+    match value {
+        Json::String(text) => text.clone(),
+        Json::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+        other => other.to_string(),
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stack {
+    /// The columns of the choices come first.
+    pub schema: SchemaRef,
+    pub choice_columns: usize,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub stored: Stored,
+    /// One for each column of choices.
+    pub choices: Vec<Json>,
+    /// What messages call it: its file, where it comes from one.
+    pub origin: String,
+}
+
+/// The columns of a stack.
+pub struct Reconciled {
+    pub choices: Vec<Column>,
+    /// The names of the choices, which differ from those of their columns where the parts have such columns.
+    choice_names: Vec<String>,
+    pub own: Layout,
+    pub notices: Vec<Notice>,
+}
+
+/// For each column of a part, its position among `all`: that of its exact name, or else that of the only one
+/// that differs in case or spacing alone.
+fn pair(part: &Layout, all: &[Column]) -> Vec<Option<usize>> {
+    let exact: HashMap<&str, usize> =
+        all.iter().enumerate().map(|(i, column)| (column.name.as_str(), i)).collect();
+    let position = |column: &Column| {
+        exact.get(column.name.as_str()).copied().or_else(|| {
+            let i = names::position(&column.name, all.iter().map(|column| column.name.as_str()))?;
+            (part.get(&all[i].name) == Some(column)).then_some(i)
+        })
+    };
+    part.columns.iter().map(position).collect()
+}
+
+/// Finds the columns that hold all of `layouts`, each of which comes with the name of a part that has it.
+pub fn reconcile<'a>(
+    layouts: &[(&str, &Layout)],
+    choices: impl Iterator<Item = &'a Choice>,
+) -> Result<Reconciled> {
+    let mut own = Layout {
+        columns: Vec::new(),
+        ..layouts.first().map(|(_, first)| (*first).clone()).unwrap_or_default()
+    };
+    for (_, layout) in layouts {
+        let new = layout.columns.iter().zip(pair(layout, &own.columns)).filter(|(_, known)| known.is_none());
+        own.columns.extend(new.map(|(column, _)| Column::new(&column.name, ColumnKind::Empty)));
+    }
+    let mut found: Vec<Vec<(&str, &Column)>> = vec![Vec::new(); own.columns.len()];
+    for (origin, layout) in layouts {
+        for (column, i) in layout.columns.iter().zip(pair(layout, &own.columns)) {
+            i.into_iter().for_each(|i| found[i].push((origin, column)));
+        }
+    }
+    let (mut notices, mut errors) = (Vec::new(), Vec::new());
+    for (column, found) in own.columns.iter_mut().zip(&found) {
+        if let Some((origin, _)) =
+            layouts.iter().find(|(origin, _)| found.iter().all(|(has, _)| has != origin))
+        {
+            let text = format!(
+                "{origin} has no column `{}`, which {} has; it is left empty",
+                column.name, found[0].0
+            );
+            notices.push(Notice { level: Level::Warning, text });
+        }
+        errors.extend(merge(column, found, &mut notices).err());
+    }
+    Error::all(errors)?;
+
+    let mut reconciled = Reconciled { choices: Vec::new(), choice_names: Vec::new(), own, notices };
+    for Choice { name, value } in choices {
+        if !reconciled.choice_names.contains(name) {
+            let free = reconciled.own.free_name(name);
+            if free != *name {
+                let text =
+                    format!("the table has a column `{name}` of its own, so the added one is `{free}`");
+                reconciled.notices.push(Notice { level: Level::Note, text });
+            }
+            reconciled.choice_names.push(name.clone());
+            reconciled.choices.push(Column::number(free, None));
+        }
+        if !value.is_number() && !value.is_null() {
+            let i = reconciled.choice_names.iter().position(|known| known == name).unwrap_or_default();
+            reconciled.choices[i].kind = ColumnKind::Text;
+        }
+    }
+    Ok(reconciled)
+}
+
+/// Gives `column` the kind and the unit of the first part that has one.
+fn merge(column: &mut Column, found: &[(&str, &Column)], notices: &mut Vec<Notice>) -> Result<()> {
+    let name = &column.name;
+    let mut filled = found.iter().filter(|(_, own)| own.kind != ColumnKind::Empty);
+    if let Some((first, Column { kind, .. })) = filled.next() {
+        if let Some((other, own)) = filled.find(|(_, own)| own.kind != *kind) {
+            bail!(
+                "column `{name}` holds {} in {first}, but {} in {other}",
+                kind.contents(),
+                own.kind.contents()
+            );
+        }
+        column.kind = *kind;
+    }
+    let Some((first, unit)) = found.iter().find_map(|(origin, own)| Some((origin, own.unit.as_ref()?)))
+    else {
+        return Ok(());
+    };
+    for (origin, own) in found.iter().filter(|(_, own)| own.kind != ColumnKind::Empty) {
+        let (level, text) = match own.unit.as_ref().map(|own| (own, own.to(unit))) {
+            Some((own, Err(_))) => bail!("column `{name}` is in {unit} in {first}, but in {own} in {origin}"),
+            Some((_, Ok(None))) => continue,
+            Some((own, Ok(_))) => {
+                (Level::Note, format!("`{name}` in {origin} was converted from {own} to {unit}"))
+            }
+            None => (
+                Level::Warning,
+                format!("`{name}` has no unit in {origin}, and is taken as {unit}, as in {first}"),
+            ),
+        };
+        notices.push(Notice { level, text });
+    }
+    column.unit = Some(unit.clone());
+    Ok(())
+}
+
+impl Reconciled {
+    pub fn layout(self) -> Layout {
+        Layout { columns: [self.choices, self.own.columns].concat(), ..self.own }
+    }
+}
+
+/// The type that holds the values of a column in all parts.
+fn common_type(column: &Column, found: &[(Column, &DataType)]) -> Result<DataType> {
+    let filled: Vec<_> = found.iter().filter(|(own, _)| own.kind != ColumnKind::Empty).collect();
+    let Some((_, first)) = filled.first() else { return Ok(DataType::Null) };
+    if filled.iter().all(|(own, data_type)| data_type == first && own.unit == column.unit) {
+        return Ok((*first).clone());
+    }
+    Ok(match column.kind {
+        ColumnKind::Number => DataType::Float64,
+        ColumnKind::Text => DataType::Utf8,
+        ColumnKind::Boolean => DataType::Boolean,
+        ColumnKind::Date => DataType::Timestamp(TimeUnit::Microsecond, None),
+        ColumnKind::Image => DataType::LargeBinary,
+        _ if filled.iter().all(|(_, data_type)| data_type == first) => (*first).clone(),
+        _ => bail!("column `{}` holds different kinds of nested values in different parts", column.name),
+    })
+}
+
+impl Stack {
+    /// Stacks the results of a node's tasks, each with its origin and its choices.
+    pub fn new(results: &[(&str, &[Choice], Stored)], store: &Store) -> Result<(Self, Vec<Notice>)> {
+        let mut distinct: indexmap::IndexMap<Digest, (&str, SchemaRef, Layout)> = Default::default();
+        for (origin, _, stored) in results {
+            if !distinct.contains_key(&stored.header) {
+                let Some(Header::Table(schema)) = store.header(stored.header) else {
+                    bail!("a file in the cache {} is missing", store.folder().display());
+                };
+                distinct.insert(stored.header, (origin, schema.clone(), Layout::of(&schema)));
+            }
+        }
+        let layouts: Vec<(&str, &Layout)> =
+            distinct.values().map(|(origin, _, layout)| (*origin, layout)).collect();
+        let Reconciled { choices, choice_names, own, notices } =
+            reconcile(&layouts, results.iter().flat_map(|(_, choices, _)| *choices))?;
+
+        let mut found = vec![Vec::new(); own.columns.len()];
+        for (_, schema, layout) in distinct.values() {
+            for (field, i) in schema.fields().iter().zip(pair(layout, &own.columns)) {
+                i.into_iter().for_each(|i| found[i].push((Column::of(field), field.data_type())));
+            }
+        }
+        let choice_type = |column: &Column| {
+            if column.kind == ColumnKind::Text { DataType::Utf8 } else { DataType::Float64 }
+        };
+        let mut fields: Vec<_> = choices.iter().map(|column| column.field(choice_type(column))).collect();
+        for (column, found) in own.columns.iter().zip(&found) {
+            fields.push(column.field(common_type(column, found)?));
+        }
+        let part = |(origin, choices, stored): &(&str, &[Choice], Stored)| {
+            let value =
+                |name: &String| choices.iter().find(|choice| choice.name == *name).map(|c| c.value.clone());
+            let choices = choice_names.iter().map(|name| value(name).unwrap_or_default()).collect();
+            Part { stored: *stored, choices, origin: origin.to_string() }
+        };
+        let schema = Arc::new(Schema::new_with_metadata(fields, own.metadata));
+        Ok((
+            Self { schema, choice_columns: choices.len(), parts: results.iter().map(part).collect() },
+            notices,
+        ))
+    }
+
+    pub fn rows(&self) -> usize {
+        self.parts.iter().map(|part| part.stored.rows).sum()
+    }
+
+    /// The stack of one of the parts.
+    pub fn only(&self, part: usize) -> Self {
+        Self {
+            schema: self.schema.clone(),
+            choice_columns: self.choice_columns,
+            parts: vec![self.parts[part].clone()],
+        }
+    }
+
+    /// The hash of what each part is read as.
+    pub fn part_digests(&self) -> Vec<Digest> {
+        let schema = Digest::of(&self.schema);
+        self.parts.iter().map(|part| Digest::of(&(schema, part.stored.digest, &part.choices))).collect()
+    }
+
+    /// Reads the parts, one at a time.
+    pub fn read(&self, store: &Store) -> Parts {
+        let (store, schema) = (store.clone(), self.schema.clone());
+        let own = Layout::of(&schema).columns.split_off(self.choice_columns);
+        let shared = Arc::new((schema.clone(), own));
+        let tables = self.parts.clone().into_iter().flat_map(move |part| {
+            let (shared, opened) = (shared.clone(), store.read(&part.stored).and_then(Parts::from_value));
+            let (tables, error) =
+                opened.map_or_else(|error| (None, Some(Err(error))), |tables| (Some(tables), None));
+            tables
+                .into_iter()
+                .flatten()
+                .chain(error)
+                .map(move |table| conform(&table?, &part, &shared.0, &shared.1))
+        });
+        Parts::new(schema, tables)
+    }
+}
+
+/// Gives a part's rows the stack's schema, of which `own` are the columns after the choices.
+fn conform(table: &Table, part: &Part, schema: &SchemaRef, own: &[Column]) -> Result<Table> {
+    let rows = table.rows();
+    let constant = |(value, field): (&Json, &arrow_schema::FieldRef)| -> Option<ArrayRef> {
+        match (value, field.data_type()) {
+            (Json::Null, _) => None,
+            (_, DataType::Utf8) => Some(Arc::new(StringArray::new_repeated(plain(value), rows))),
+            _ => Some(Arc::new(Float64Array::from_value(value.as_f64()?, rows))),
+        }
+    };
+    let mut arrays: Vec<Option<ArrayRef>> = part.choices.iter().zip(schema.fields()).map(constant).collect();
+    arrays.resize(schema.fields().len(), None);
+    for ((column, array), i) in table.columns().zip(pair(&table.layout(), own)) {
+        let Some(i) = i else { continue };
+        let array = match column.conversion_to(&own[i])? {
+            Some(conversion) => conversion.apply_all(table.numbers(&column.name)?).into_array(),
+            None => array.clone(),
+        };
+        let i = part.choices.len() + i;
+        arrays[i] = Some(arrow_cast::cast(&array, schema.field(i).data_type())?);
+    }
+    let fill = |(array, field): (Option<ArrayRef>, &arrow_schema::FieldRef)| {
+        array.unwrap_or_else(|| new_null_array(field.data_type(), rows))
+    };
+    let arrays = arrays.into_iter().zip(schema.fields()).map(fill).collect();
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    Ok(RecordBatch::try_new_with_options(schema.clone(), arrays, &options)?.into())
+}

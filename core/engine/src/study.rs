@@ -1,0 +1,288 @@
+//! A study on disk, with its cache and its workers: what the commands work on.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use pozzolan_sdk::{Error, Parts, Port, Result, Value};
+
+use crate::check::{Checked, Checker, Scope, fan};
+use crate::disk::Doing;
+use crate::fingerprint::Fingerprints;
+use crate::glob::{self, Pattern};
+use crate::memory::Memory;
+use crate::pipeline::{self, Pipeline};
+use crate::plugins::{Registry, Sources};
+use crate::results::history::History;
+use crate::results::{self, Published, Publisher};
+use crate::schedule::tasks::{self, Cache};
+use crate::schedule::{Computed, Scheduler, Stop};
+use crate::store::{Shelf, Store};
+use crate::worker::pool::{Pool, Waker};
+use crate::worker::protocol::Setup;
+use crate::{Diagnostic, Digest, Event, Failure};
+
+/// How often a run starts over because a file changed under it, or the cache was damaged.
+const MOST_PASSES: usize = 6;
+
+#[derive(Clone)]
+pub struct Options {
+    /// From `--set`.
+    pub assignments: Vec<String>,
+    pub jobs: usize,
+    pub results: Option<PathBuf>,
+    pub cache: Option<PathBuf>,
+    pub plugins: Sources,
+}
+
+/// What to run.
+#[derive(Clone, Default)]
+pub struct Request {
+    /// The pipeline's `outputs`, where this is empty.
+    pub nodes: Vec<String>,
+    /// Nodes to run even if they are cached.
+    pub forced: Vec<String>,
+}
+
+pub struct Study {
+    /// As the user named it.
+    pub(crate) file: PathBuf,
+    /// Takes the place of the file's content.
+    inline: Option<serde_json::Value>,
+    pub(crate) folder: PathBuf,
+    pub(crate) results: PathBuf,
+    pub(crate) options: Options,
+    /// Tells this study from others that share its cache, wherever the two are moved together.
+    id: Digest,
+    pub(crate) store: Store,
+    pub(crate) pool: Pool,
+    pub(crate) registry: Registry,
+    pub(crate) fingerprints: Fingerprints,
+    pub(crate) memory: Memory,
+    fresh: HashSet<Digest>,
+    /// What the last check or run looked at.
+    pub(crate) patterns: Vec<Pattern>,
+    pub(crate) reached_files: BTreeSet<PathBuf>,
+}
+
+/// The values of one output.
+pub struct Shown {
+    pub port: Port,
+    /// Each with the choices that set it apart, in words.
+    pub values: Vec<(String, Value<Parts>)>,
+    pub rows: usize,
+}
+
+/// The absolute path, with links resolved as far as it exists.
+fn resolved(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path).doing("find", path)?;
+    let real = |known: &Path| Some(dunce::canonicalize(known).ok()?.join(path.strip_prefix(known).ok()?));
+    Ok(path.ancestors().find_map(real).unwrap_or(path.clone()).components().collect())
+}
+
+impl Study {
+    /// `path` is a pipeline file or its folder.
+    pub fn open(path: &Path, options: Options) -> Result<Self, Failure> {
+        let file = pipeline::locate(path);
+        if !file.is_file() {
+            let error = Error::new(format!("there is no pipeline file {}", file.display()));
+            return Err(Failure::mistake(error.help("`pozzolan new FOLDER` starts a study")));
+        }
+        Ok(Self::new(file, None, options)?)
+    }
+
+    /// A study that has no file, and whose paths start where the user stands.
+    pub fn inline(pipeline: serde_json::Value, options: Options) -> Result<Self> {
+        Self::new(pipeline::FILE_NAME.into(), Some(pipeline), options)
+    }
+
+    fn new(file: PathBuf, inline: Option<serde_json::Value>, options: Options) -> Result<Self> {
+        let folder = resolved(std::path::absolute(&file)?.parent().unwrap_or(Path::new("/")))?;
+        let beside = |given: &Option<PathBuf>, default: &str| {
+            resolved(given.as_deref().unwrap_or(&folder.join(default)))
+        };
+        let (results, cache) = (beside(&options.results, "results")?, beside(&options.cache, ".pozzolan")?);
+        if let Some(path) = [&folder, &cache].into_iter().find(|path| path.to_str().is_none()) {
+            return Err("its name is not valid Unicode").doing("use", path);
+        }
+        let id = Digest::of(&glob::relative_name(&cache, &folder.join(file.file_name().unwrap_or_default())));
+        let store = Store::at(&cache);
+        let fingerprints = store.get(Shelf::Fingerprints, id).unwrap_or_default();
+        let (registry, memory, fresh, patterns, reached_files) = Default::default();
+        let pool = Pool::new(options.jobs);
+        Ok(Self {
+            file,
+            inline,
+            folder,
+            results,
+            options,
+            id,
+            store,
+            pool,
+            registry,
+            fingerprints,
+            memory,
+            fresh,
+            patterns,
+            reached_files,
+        })
+    }
+
+    /// Makes a run that is under way return `None`.
+    pub fn waker(&self) -> Waker {
+        self.pool.waker()
+    }
+
+    pub fn history(&self) -> History {
+        History(self.store.folder().join("runs").join(self.id.short()))
+    }
+
+    /// Reads the pipeline and the plugins afresh, and checks them. The file holds `gc` off.
+    pub(crate) fn prepare(&mut self, scope: Scope) -> Result<(Checked, File), Failure> {
+        let pipeline = match &self.inline {
+            Some(json) => Pipeline::from_json(json.clone(), &self.folder, &[]),
+            None => Pipeline::read(&self.file, &self.folder, &self.options.assignments)?,
+        };
+        let lock = self.store.enter()?;
+        self.memory = self.store.get(Shelf::Studies, self.id).unwrap_or_default();
+        let libraries = self.options.plugins.libraries(&mut self.fingerprints).map_err(Failure::mistake)?;
+        self.registry = Registry::discover(&libraries, &mut self.pool)?;
+        let operators =
+            self.registry.operators().map(|o| (o.description.name.clone(), o.plugin.library.clone()));
+        self.pool.configure(Setup {
+            cache: self.store.folder().into(),
+            folder: self.folder.clone(),
+            operators: operators.collect(),
+        });
+        self.patterns.clear();
+        let Self { registry, store, pool, fingerprints, results, patterns, .. } = self;
+        let checked =
+            Checker { registry, store, pool, fingerprints, results, patterns }.check(pipeline, scope);
+        if self.fingerprints.tidy() {
+            // They only save time.
+            _ = self.store.put(Shelf::Fingerprints, self.id, &self.fingerprints);
+        }
+        Ok((checked?, lock))
+    }
+
+    /// Checks every node. Returns their number, and what will make one fail although the pipeline is right.
+    pub fn check(&mut self) -> Result<(usize, Vec<Diagnostic>), Failure> {
+        let (checked, _lock) = self.prepare(Scope::Everything)?;
+        Ok((checked.graph.nodes.len(), checked.troubles))
+    }
+
+    /// Runs what is out of date and hands it to `finish`, starting over where the ground shifts under either.
+    fn compute<T>(
+        &mut self,
+        request: &Request,
+        observer: &mut dyn FnMut(&Event),
+        mut finish: impl FnMut(&mut Self, &Checked, &Computed) -> Result<T, Failure>,
+    ) -> Result<Option<T>, Failure> {
+        let (mut thorough, mut passes) = (false, 0);
+        loop {
+            passes += 1;
+            let (checked, _lock) = self.prepare(request.scope())?;
+            request.check_forced(&checked)?;
+            let Self { store, registry, fingerprints, folder, reached_files, pool, memory, fresh, .. } = self;
+            let cache = Cache { store, registry, fingerprints, folder, thorough, reached_files };
+            let (forced, last_try) = (&request.forced, passes >= MOST_PASSES);
+            match (Scheduler { checked: &checked, cache, pool, memory, forced, fresh, last_try, observer })
+                .run()
+            {
+                Err(Stop::Woken) => return Ok(None),
+                Err(Stop::Changed) => std::thread::sleep(std::time::Duration::from_millis(20 << passes)),
+                Err(Stop::Damaged) => thorough = true,
+                Ok(computed) => {
+                    self.store.take_damage();
+                    let finished = finish(self, &checked, &computed);
+                    if finished.is_ok() || last_try || !self.store.take_damage() {
+                        self.fresh.clear();
+                        return finished.map(Some);
+                    }
+                    thorough = true;
+                }
+            }
+        }
+    }
+
+    /// Runs what is out of date, and publishes the results. `None` means that the [`waker`](Self::waker) stopped it.
+    pub fn run(
+        &mut self,
+        request: &Request,
+        observer: &mut dyn FnMut(&Event),
+    ) -> Result<Option<Published>, Failure> {
+        let (started, history) = (SystemTime::now(), self.history());
+        let published = self.compute(request, observer, |study, checked, computed| {
+            let mut record = results::describe(checked, computed, &study.registry, &study.store, started)?;
+            (record.jobs, record.seconds) =
+                (study.options.jobs, started.elapsed().unwrap_or_default().as_secs_f64());
+            study.memory.update(checked, computed);
+            let published =
+                study.publisher(&history).publish(checked, computed, record, request.nodes.is_empty())?;
+            study.store.put(Shelf::Studies, study.id, &study.memory)?;
+            Ok(published)
+        });
+        if let Some(failure) = published.as_ref().err().filter(|_| request.nodes.is_empty()) {
+            self.memory = self.store.get(Shelf::Studies, self.id).unwrap_or_default();
+            // The failure itself is what the user must hear of, and it may well keep this from working too.
+            _ = self.publisher(&history).mark_out_of_date(&failure.diagnostics);
+        }
+        published
+    }
+
+    fn publisher<'a>(&'a mut self, history: &'a History) -> Publisher<'a> {
+        Publisher {
+            store: &self.store,
+            results: &self.results,
+            history,
+            fingerprints: &mut self.fingerprints,
+            memory: &self.memory,
+        }
+    }
+
+    /// Runs what `NODE` or `NODE.port` needs, and hands its values to `show`. Nothing is published.
+    pub fn show(
+        &mut self,
+        reference: &str,
+        observer: &mut dyn FnMut(&Event),
+        show: &mut dyn FnMut(Shown) -> Result<()>,
+    ) -> Result<(), Failure> {
+        let request = Request { nodes: vec![reference.into()], forced: Vec::new() };
+        let shown = self.compute(&request, observer, |study, checked, computed| {
+            let link = &checked.outputs[0];
+            let Some(output) = tasks::output(&computed.finished, link) else {
+                let diagnostics =
+                    computed.nodes.iter().flat_map(|ended| ended.report.errors.clone()).collect();
+                return Err(Failure { is_mistake: false, diagnostics });
+            };
+            let (mut values, mut rows) = (Vec::new(), 0);
+            for (choices, held) in &output.values {
+                // Damage must come to light before the first row is printed.
+                held.objects()
+                    .iter()
+                    .try_for_each(|stored| study.store.copy(stored, &mut std::io::sink()))?;
+                rows += held.objects().iter().map(|stored| stored.rows).sum::<usize>();
+                values.push((fan::describe(choices), held.read(&study.store)?));
+            }
+            let port = checked.graph.nodes[&link.node].outputs()[link.port.unwrap_or(0)].clone();
+            Ok(show(Shown { port, values, rows })?)
+        });
+        Ok(shown?.ok_or_else(|| Error::new("interrupted"))?)
+    }
+}
+
+impl Request {
+    pub(crate) fn scope(&self) -> Scope<'_> {
+        if self.nodes.is_empty() { Scope::Outputs } else { Scope::Nodes(&self.nodes) }
+    }
+
+    pub(crate) fn check_forced(&self, checked: &Checked) -> Result<(), Failure> {
+        let unknown =
+            self.forced.iter().filter(|name| !checked.graph.nodes.contains_key(*name)).map(|name| {
+                Error::new(format!("--force: this run has no node `{name}`"))
+                    .suggest(name, checked.graph.nodes.keys())
+            });
+        Error::all(unknown).map_err(Failure::mistake)
+    }
+}

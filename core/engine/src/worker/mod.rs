@@ -1,0 +1,122 @@
+//! A worker process: it takes orders on standard input, and is the only place where plugins are loaded.
+
+mod calls;
+pub(crate) mod pool;
+pub(crate) mod protocol;
+mod services;
+mod state;
+
+use std::io::{BufRead, Write};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use std::{io, process, thread};
+
+use pozzolan_sdk::description::Role;
+use pozzolan_sdk::protocol::RunRequest;
+use pozzolan_sdk::{Parts, Recipe, Result, Value, bail, export};
+
+pub use self::pool::Waker;
+pub use self::protocol::ARGUMENT;
+use self::protocol::{Held, Job, MARK, Order, Outcome, Report};
+use self::state::{TaskState, Worker};
+use crate::plugins::library::Embedded;
+use crate::store::{Record, Shelf};
+
+/// How long a cancelled task has to return before its process ends.
+const GRACE: Duration = Duration::from_millis(300);
+
+/// Serves orders until standard input closes, which is how both a cancellation and the host's death arrive.
+pub fn serve(embedded: &'static [Embedded]) {
+    let mut orders = io::stdin().lock().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
+    let Some(Order::Setup(setup)) = orders.next() else { return };
+    let worker: &'static Worker = Box::leak(Box::new(Worker::new(setup, embedded)));
+    let (sender, queue) = mpsc::channel();
+    // The stack of a main thread, which is what libraries in C expect.
+    let work = thread::Builder::new().name("task".into()).stack_size(8 << 20).spawn(move || {
+        let host = services::table(worker);
+        for order in queue {
+            match order {
+                Order::Describe(library) => report(&Report::Described(calls::describe(worker, &library))),
+                Order::Plan(request) => report(&Report::Planned(calls::plan(worker, &request))),
+                Order::Run(job) => report(&Report::Finished(run(worker, host, *job))),
+                Order::Setup(_) | Order::Threads(_) => {}
+            }
+        }
+        process::exit(0);
+    });
+    work.expect("a thread for the tasks");
+    for order in orders {
+        match order {
+            Order::Threads(count) => worker.lend(count),
+            order => {
+                worker.reset_threads();
+                _ = sender.send(order);
+            }
+        }
+    }
+    worker.cancel();
+    drop(sender);
+    thread::sleep(GRACE);
+    process::exit(0);
+}
+
+fn report(report: &Report) {
+    let line = format!("{MARK}{}\n", serde_json::to_string(report).expect("plain data"));
+    // If the host is gone, standard input closes too.
+    _ = io::stdout().write_all(line.as_bytes());
+}
+
+fn run(worker: &'static Worker, host: &'static pozzolan_sdk::abi::Host, job: Job) -> Outcome {
+    let (started, key) = (Instant::now(), job.key);
+    *worker.task() = TaskState::new(&job);
+    let outputs = export::guard(|| {
+        let kinds = job.outputs.clone();
+        let name = job.operator.clone();
+        let values = compute(worker, host, job)?;
+        if !values.iter().map(Value::kind).eq(kinds) {
+            bail!("`{name}` returned other outputs than it describes");
+        }
+        values.into_iter().map(|value| worker.store.write(value)).collect()
+    });
+    let task = std::mem::take(&mut *worker.task());
+    if worker.store.take_damage() {
+        return Outcome::Damaged;
+    }
+    if let Some(name) = task.changed_file() {
+        return Outcome::Changed(name);
+    }
+    let recorded = outputs.and_then(|outputs| {
+        // A plugin may return early, and with less than its full result, once it is cancelled.
+        if worker.is_cancelled() {
+            bail!("cancelled");
+        }
+        let notices = task.notices.into_iter().collect();
+        let record =
+            Record { outputs, notices, reached: task.reached, seconds: started.elapsed().as_secs_f64() };
+        worker.store.put(Shelf::Tasks, key, &record).map(|()| record)
+    });
+    recorded.map_or_else(Outcome::Failed, Outcome::Done)
+}
+
+fn compute(
+    worker: &'static Worker,
+    host: &'static pozzolan_sdk::abi::Host,
+    job: Job,
+) -> Result<Vec<Value<Parts>>> {
+    let Job { operator, settings, seed, .. } = job;
+    let read = |(_, held): (String, Held)| held.read(&worker.store);
+    let mut inputs = indexmap::IndexMap::new();
+    for (port, values) in job.inputs {
+        inputs.insert(port, values.into_iter().map(read).collect::<Result<Vec<_>>>()?);
+    }
+    if job.role == Role::Operator {
+        let file = job.file.map(|(file, _)| file);
+        return calls::run(worker, host, &RunRequest { operator, settings, seed, inputs, file });
+    }
+    let mut recipe = Recipe { operator, settings, inputs: Default::default() };
+    for (port, values) in inputs {
+        let whole = values.into_iter().map(|value| value.map_table(Parts::whole));
+        recipe.inputs.insert(port, whole.collect::<Result<_>>()?);
+    }
+    Ok(vec![if job.role == Role::Learner { Value::Learner(recipe) } else { Value::Optimizer(recipe) }])
+}

@@ -1,0 +1,113 @@
+//! Rows as points in a space in which each column's range has length 1.
+
+use std::collections::HashMap;
+
+use pozzolan_sdk::{Column, ColumnKind, Matrix, Result, Table};
+
+/// The place of a missing value, far from every real one.
+const MISSING: f64 = -1e3;
+
+/// Whether a column says when a specimen was tested, and not what it was made of.
+pub fn is_age(column: &Column) -> bool {
+    let is_age_word =
+        |word: &str| ["age", "day", "days", "time"].iter().any(|known| known.eq_ignore_ascii_case(word));
+    // `CuringAge` is two words, and `Dosage` one.
+    let spaced: String =
+        column.name.chars().flat_map(|c| [c.is_uppercase().then_some(' '), Some(c)]).flatten().collect();
+    let named_so =
+        [&column.name, &spaced].iter().any(|name| name.split(|c: char| !c.is_alphabetic()).any(is_age_word));
+    column.unit.as_ref().map_or(named_so, |unit| unit.is_time())
+}
+
+pub enum Scale {
+    Numbers {
+        low: f64,
+        high: f64,
+        has_gaps: bool,
+    },
+    /// Different labels lie at least 1 apart.
+    Labels(HashMap<String, usize>),
+}
+
+pub struct Axis {
+    pub name: String,
+    pub scale: Scale,
+    pub is_age: bool,
+}
+
+/// The axes of a table's columns of numbers and text.
+pub fn axes(table: &Table) -> Result<Vec<Axis>> {
+    let mut axes = Vec::new();
+    for (column, _) in table.columns() {
+        let scale = if column.kind.is_numeric() {
+            let numbers = table.numbers(&column.name)?;
+            let known = || numbers.iter().copied().filter(|x| x.is_finite());
+            let (low, high) =
+                (known().reduce(f64::min).unwrap_or(0.0), known().reduce(f64::max).unwrap_or(0.0));
+            Scale::Numbers { low, high, has_gaps: known().count() < numbers.len() }
+        } else if column.kind == ColumnKind::Text {
+            let mut labels = HashMap::new();
+            for label in table.texts(&column.name)?.into_iter().flatten() {
+                let next = labels.len();
+                labels.entry(label).or_insert(next);
+            }
+            Scale::Labels(labels)
+        } else {
+            continue;
+        };
+        axes.push(Axis { is_age: is_age(&column), name: column.name, scale });
+    }
+    Ok(axes)
+}
+
+impl Axis {
+    /// The length of the range, or for a constant its size.
+    pub fn span(low: f64, high: f64) -> f64 {
+        [high - low, high.abs(), 1.0].into_iter().find(|span| *span > 0.0).unwrap_or(1.0)
+    }
+
+    fn coordinates(&self, table: &Table) -> Result<Vec<f64>> {
+        Ok(match &self.scale {
+            Scale::Numbers { low, high, .. } => {
+                let place = |x: f64| {
+                    if x.is_finite() {
+                        ((x - low) / Self::span(*low, *high)).clamp(-1e9, 1e9)
+                    } else {
+                        MISSING
+                    }
+                };
+                table.numbers(&self.name)?.into_iter().map(place).collect()
+            }
+            Scale::Labels(labels) => {
+                let place = |label: String| labels.get(&label).map_or(2.0 * MISSING, |&i| i as f64);
+                table.texts(&self.name)?.into_iter().map(|label| label.map_or(MISSING, place)).collect()
+            }
+        })
+    }
+}
+
+/// The rows of a table along the axes that make a recipe: all but age, unless there is nothing else.
+pub fn recipes(axes: &[Axis], table: &Table) -> Result<Matrix> {
+    let only_age = axes.iter().all(|axis| axis.is_age);
+    let columns = axes.iter().filter(|axis| only_age || !axis.is_age).map(|axis| axis.coordinates(table));
+    Ok(Matrix::from_columns(table.rows(), &columns.collect::<Result<Vec<_>>>()?))
+}
+
+/// The distinct rows, and for each row its position among them.
+pub fn distinct(points: &Matrix) -> (Matrix, Vec<u32>) {
+    let keys = points.iter_rows().map(|row| row.iter().map(|x| x.to_bits()).collect::<Vec<_>>());
+    let (ids, firsts) = number(keys);
+    (points.take(&firsts), ids)
+}
+
+/// Numbers the keys in the order in which they first appear, and returns where that is.
+pub fn number<K: Eq + std::hash::Hash>(keys: impl Iterator<Item = K>) -> (Vec<u32>, Vec<usize>) {
+    let (mut known, mut firsts) = (HashMap::new(), Vec::new());
+    let id = |(row, key)| {
+        *known.entry(key).or_insert_with(|| {
+            firsts.push(row);
+            firsts.len() as u32 - 1
+        })
+    };
+    (keys.enumerate().map(id).collect(), firsts)
+}

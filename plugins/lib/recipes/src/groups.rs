@@ -1,0 +1,105 @@
+//! Finds the rows that must stay on one side of a split.
+
+use std::collections::BinaryHeap;
+
+use pozzolan_sdk::{Matrix, Result, Table};
+
+use crate::coordinates::{self, number};
+use crate::neighbours::Tree;
+
+/// Two rows are one recipe if no input differs by more than this share of its range.
+pub const TOLERANCE: f64 = 0.02;
+/// No group spans more than this share of any range, so that near neighbours cannot chain through the data.
+const WIDEST: f64 = 0.1;
+/// Bounds the memory for dense data. Up to 2,000 distinct recipes, every close pair is looked at.
+const MOST_PAIRS: usize = 4_000_000;
+
+/// Groups the rows that agree exactly on every column. Groups are numbered from 0, as they first appear.
+pub fn by_columns(table: &Table) -> Result<Vec<u32>> {
+    let columns = (0..table.columns().count()).map(|i| table.texts_at(i)).collect::<Result<Vec<_>>>()?;
+    Ok(number((0..table.rows()).map(|row| columns.iter().map(|column| &column[row]).collect::<Vec<_>>())).0)
+}
+
+/// Groups the rows that agree, to within rounding, on every input but age.
+pub fn by_recipe(inputs: &Table) -> Result<Vec<u32>> {
+    let points = coordinates::recipes(&coordinates::axes(inputs)?, inputs)?;
+    if points.columns() == 0 {
+        return Ok((0..inputs.rows() as u32).collect());
+    }
+    let (points, of_row) = coordinates::distinct(&points);
+    let groups = link(&points, &Tree::new(&points));
+    Ok(number(of_row.iter().map(|&point| groups[point as usize])).0)
+}
+
+/// Joins close points, the closest first, and returns a label for each point's group.
+pub fn link(points: &Matrix, tree: &Tree) -> Vec<usize> {
+    let mut parents: Vec<usize> = (0..points.rows()).collect();
+    let (mut lows, mut highs) = (points.clone(), points.clone());
+    let root = |parents: &mut [usize], mut point: usize| {
+        while parents[point] != point {
+            parents[point] = parents[parents[point]];
+            point = parents[point];
+        }
+        point
+    };
+    for (_, a, b) in close_pairs(points, tree) {
+        let (a, b) = (root(&mut parents, a as usize), root(&mut parents, b as usize));
+        if a == b {
+            continue;
+        }
+        let low: Vec<f64> = lows.row(a).iter().zip(lows.row(b)).map(|(a, b)| a.min(*b)).collect();
+        let high: Vec<f64> = highs.row(a).iter().zip(highs.row(b)).map(|(a, b)| a.max(*b)).collect();
+        if low.iter().zip(&high).all(|(low, high)| high - low <= WIDEST) {
+            parents[b] = a;
+            lows.row_mut(a).copy_from_slice(&low);
+            highs.row_mut(a).copy_from_slice(&high);
+        }
+    }
+    (0..points.rows()).map(|point| root(&mut parents, point)).collect()
+}
+
+/// Pairs within the tolerance, the closest first. The bits of a positive number sort as the number does.
+fn close_pairs(points: &Matrix, tree: &Tree) -> Vec<(u64, u32, u32)> {
+    let (most, mut pairs) = ((MOST_PAIRS / points.rows().max(1)).max(8), Vec::new());
+    for (a, centre) in points.iter_rows().enumerate() {
+        let mut nearest = BinaryHeap::new();
+        tree.search(centre, TOLERANCE + 1e-12, |b, point, radius| {
+            let distance = point.iter().zip(centre).map(|(x, y)| (x - y).abs()).fold(0.0, f64::max);
+            if distance <= *radius && a != b {
+                nearest.push((distance.to_bits(), a.min(b) as u32, a.max(b) as u32));
+                if nearest.len() > most {
+                    *radius = nearest.pop().map_or(0.0, |(farthest, ..)| f64::from_bits(farthest));
+                }
+            }
+        });
+        pairs.extend(nearest);
+    }
+    pairs.sort_unstable();
+    pairs
+}
+
+#[cfg(test)]
+mod tests {
+    use pozzolan_sdk::{Column, Unit};
+
+    use super::*;
+
+    #[test]
+    fn rounding_and_age_do_not_make_a_new_recipe_but_a_label_does() {
+        let table = Table::new(5)
+            .with("cement", vec![300.4, 300.0, 500.0, 100.0, 300.0])
+            .with("type", vec!["I", "I", "I", "I", "II"])
+            .with("Dosage", vec![1.0, 1.0, 1.0, 2.0, 1.0])
+            .with("CuringAge", vec![3.0, 28.0, 3.0, 3.0, 3.0])
+            .with(Column::number("t", Unit::parse("h")), vec![1.0, 9.0, 1.0, 1.0, 1.0]);
+        assert_eq!(by_recipe(&table).unwrap(), [0, 0, 1, 2, 3]);
+    }
+
+    #[test]
+    fn a_fine_sweep_does_not_chain_into_one_group_and_keeps_its_twins() {
+        let dose: Vec<f64> = (0..20_000).map(|i| f64::from(i / 2) + 0.01 * f64::from(i % 2)).collect();
+        let groups = by_recipe(&Table::new(dose.len()).with("dose", dose)).unwrap();
+        assert!((10..=21).contains(&crate::count(&groups)), "{}", crate::count(&groups));
+        assert!(groups.chunks(2).all(|twins| twins[0] == twins[1]));
+    }
+}

@@ -1,0 +1,12 @@
+//! Which rows of a table are one recipe, how to split them, and how far a row lies from the tested ones.
+
+mod coordinates;
+mod folds;
+mod groups;
+mod neighbours;
+mod region;
+
+pub use coordinates::is_age;
+pub use folds::{count, deal};
+pub use groups::{by_columns, by_recipe};
+pub use region::Region;

@@ -1,0 +1,92 @@
+//! The region that the data covers: near a tested recipe, and within every input's range.
+
+use pozzolan_sdk::{Result, Table};
+
+use crate::coordinates::{self, Axis, Scale};
+use crate::groups::{self, TOLERANCE};
+use crate::neighbours::Tree;
+
+/// The share of the tested recipes that have another within the spacing.
+const QUANTILE: f64 = 0.9;
+/// Enough recipes to estimate that quantile from.
+const MOST_SAMPLED: usize = 5000;
+
+pub struct Region {
+    axes: Vec<Axis>,
+    tree: Tree,
+    /// How far tested recipes commonly lie from their nearest other one, with each range taken as 1.
+    pub spacing: f64,
+}
+
+impl Region {
+    /// The region of the `tested` rows. Its spacing is measured unless it is given.
+    pub fn new(tested: &Table, spacing: Option<f64>) -> Result<Self> {
+        let axes = coordinates::axes(tested)?;
+        let (points, _) = coordinates::distinct(&coordinates::recipes(&axes, tested)?);
+        let tree = Tree::new(&points);
+        let spacing = spacing.unwrap_or_else(|| {
+            let groups = groups::link(&points, &tree);
+            let sampled = (0..points.rows()).step_by(points.rows().div_ceil(MOST_SAMPLED).max(1));
+            let mut gaps: Vec<f64> =
+                sampled.map(|i| tree.nearest(points.row(i), |j| groups[j] != groups[i])).collect();
+            // A recipe that is alone with its label, or its missing value, says nothing about the spacing.
+            gaps.retain(|gap| {
+                *gap < 1.0 || (*gap < 100.0 && axes.iter().all(|a| matches!(a.scale, Scale::Numbers { .. })))
+            });
+            gaps.sort_by(f64::total_cmp);
+            gaps.get((gaps.len().saturating_sub(1) as f64 * QUANTILE) as usize)
+                .map_or(TOLERANCE, |gap| gap.max(TOLERANCE))
+        });
+        Ok(Self { axes, tree, spacing })
+    }
+
+    /// Each row's distance from its nearest tested recipe, in spacings. Where an input is outside its range, it is
+    /// at least 1 plus the share of the range by which it is. So a row is inside the data if this is at most 1.
+    pub fn distances(&self, rows: &Table) -> Result<Vec<f64>> {
+        let points = coordinates::recipes(&self.axes, rows)?;
+        let mut distances: Vec<f64> =
+            points.iter_rows().map(|point| self.tree.nearest(point, |_| true) / self.spacing).collect();
+        for axis in &self.axes {
+            let Scale::Numbers { low, high, has_gaps } = axis.scale else { continue };
+            for (distance, x) in distances.iter_mut().zip(rows.numbers(&axis.name)?) {
+                let excess = if x.is_nan() {
+                    f64::from(!has_gaps)
+                } else {
+                    (low - x).max(x - high) / Axis::span(low, high)
+                };
+                // A conversion of units may move a tested value by its last digit.
+                if excess > 1e-12 {
+                    *distance = distance.max(1.0 + excess);
+                }
+            }
+        }
+        Ok(distances)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_corner_is_outside_although_it_is_within_every_range() {
+        let table = |a: Vec<f64>, b: Vec<f64>, age: Vec<f64>| {
+            Table::new(a.len()).with("a", a).with("b", b).with("age", age)
+        };
+        let diagonal: Vec<f64> = (0..=10).map(f64::from).collect();
+        let ages = diagonal.iter().map(|x| if *x < 5.0 { 7.0 } else { 28.0 }).collect();
+        let region = Region::new(&table(diagonal.clone(), diagonal, ages), None).unwrap();
+        assert!((region.spacing - 0.1 * 2f64.sqrt()).abs() < 1e-12);
+        let rows =
+            table(vec![2.5, 0.0, 2.0, 2.0], vec![2.5, 10.0, 2.0, 2.0], vec![28.0, 28.0, 49.0, f64::NAN]);
+        let expected = [0.5, 5.0, 2.0, 2.0];
+        assert!(
+            region
+                .distances(&rows)
+                .unwrap()
+                .iter()
+                .zip(expected)
+                .all(|(found, due)| (found - due).abs() < 1e-9)
+        );
+    }
+}

@@ -1,0 +1,218 @@
+//! `model.dataset`: a table with the roles of its columns.
+
+use pozzolan_sdk::formula::Derivation;
+use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{Place, names, units};
+
+use crate::leaks;
+use crate::roles::Roles;
+
+/// Names the target and the features of a table, and finds the rows that belong together.
+///
+/// A model fitted on the dataset carries its formulas, so it is given the measured columns (its *inputs*) and
+/// works out the *features* itself.
+///
+/// Rows of one group are never split between training and testing. Without `group_by`, a group is a recipe: the
+/// rows that agree on every input but age, to within 2 % of that input's range. Age is a column with a unit of
+/// time, or with no unit and a name such as `age`. No group spans more than 10 % of a range, so a fine sweep
+/// does not chain into one.
+///
+/// Without `features`, the other columns are taken, except dates and those named like identifiers or notes. One
+/// that gives the target away, such as a replicate or the peak load, is then refused by name.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Dataset {
+    /// The column to predict, or several.
+    #[serde(default)]
+    target: OneOrMany<ColumnName>,
+    /// The columns to predict it from.
+    features: Option<OneOrMany<ColumnName>>,
+    /// Columns to leave out, where `features` is not given.
+    #[serde(default)]
+    exclude: OneOrMany<ColumnName>,
+    /// Further columns by their formulas, each of which may use those before it.
+    #[serde(default)]
+    derive: IndexMap<String, FormulaText>,
+    /// Rows that agree on these columns are one group.
+    #[serde(default)]
+    group_by: OneOrMany<ColumnName>,
+    /// A column that gives each row's fold, for `model.validate` to use in place of its own.
+    folds: Option<ColumnName>,
+}
+
+/// The settings as they apply to one table.
+struct Resolved {
+    derivation: Derivation,
+    roles: Roles,
+    group_by: Vec<String>,
+    /// The columns that were passed over as features without being asked to.
+    passed_over: Vec<String>,
+}
+
+impl Operator for Dataset {
+    const NAME: &str = "model.dataset";
+    const INPUTS: &[Port] = &[Port::table("data", "The measurements, a row for each test.")];
+    const OUTPUTS: &[Port] =
+        &[Port::table("dataset", "The table with its derived columns and each row's group.")];
+    const EXAMPLE: &str = "\
+uses: model.dataset
+in: { data: tests }
+with:
+  target: strength
+  derive: { water_cement: water / cement, log_age: ln(age) }
+  features: [cement, slag, fly_ash, water_cement, log_age]";
+
+    fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        let Resolved { derivation, roles, .. } = self.resolve(plan)?;
+        Some(vec![
+            derivation.layout.with(Column::number(&roles.group, None)).annotated(Roles::KEY, &roles).into(),
+        ])
+    }
+
+    fn run(&self, task: &Task) -> Result<Outputs> {
+        let resolved =
+            self.resolve(&mut task.plan()).ok_or_else(|| Error::new("the columns are not known"))?;
+        let (Resolved { derivation, roles, group_by, passed_over }, host) = (resolved, task.host);
+        let data = derivation.apply(&task.input("data")?)?;
+        if data.rows() == 0 {
+            bail!("the table has no rows");
+        }
+        derivation.report(&data, host)?;
+        if self.features.is_none() {
+            leaks::refuse(&data, &roles).map_err(|error| error.at(at!()))?;
+            host.note(format!("the features are {}", names::list(&roles.features)));
+        }
+        if !passed_over.is_empty() {
+            host.note(format!("not taken as features: {}", names::list(&passed_over)));
+        }
+        for (names, fate) in
+            [(&roles.targets, "which no fit or score uses"), (&roles.inputs, "which the learner fills in")]
+        {
+            for name in names {
+                let gaps = data.array(name)?.logical_null_count();
+                if gaps > 0 {
+                    host.warn(format!(
+                        "`{name}` is empty in {} of {}, {fate}",
+                        names::count(gaps, "row"),
+                        data.rows()
+                    ));
+                }
+            }
+        }
+        let groups = match group_by.is_empty() {
+            true => pozzolan_recipes::by_recipe(&data.select(&roles.inputs)?)?,
+            false => pozzolan_recipes::by_columns(&data.select(&group_by)?)?,
+        };
+        let groups: Vec<i64> = groups.into_iter().map(|group| i64::from(group) + 1).collect();
+        Ok(vec![data.with(roles.group.as_str(), groups).annotated(Roles::KEY, &roles).into()])
+    }
+}
+
+impl Dataset {
+    fn resolve(&self, plan: &mut Plan) -> Option<Resolved> {
+        let measured = plan.layout("data");
+        let derivation = Derivation::plan(&self.derive, measured.as_ref(), at!("derive"), plan)?;
+        let (measured, layout) = (measured?, &derivation.layout);
+        for heading in self.derive.keys() {
+            let name = units::split_heading(heading).0;
+            if measured.names().any(|known| known == name) {
+                let error = Error::new(format!("the table already has a column `{name}`"));
+                plan.problem(at!("derive", heading).key(), error.help("give the derived one another name"));
+            }
+        }
+        let mut find = |names: &OneOrMany<ColumnName>, setting: &str, numeric: bool| {
+            let mut found: Vec<String> = Vec::new();
+            for (place, name) in names.placed(at!(setting)) {
+                let column = if numeric { layout.number(name) } else { layout.column(name) };
+                match plan.check(place.clone(), column) {
+                    Some(column) if found.contains(&column.name) => {
+                        plan.problem(place, Error::new(format!("`{name}` is listed twice")))
+                    }
+                    column => found.extend(column.map(|column| column.name.clone())),
+                }
+            }
+            found
+        };
+        let (targets, group_by) =
+            (find(&self.target, "target", true), find(&self.group_by, "group_by", false));
+        let excluded = find(&self.exclude, "exclude", false);
+        let folds = find(&OneOrMany(self.folds.iter().cloned().collect()), "folds", false).pop();
+        let (features, passed_over) = match &self.features {
+            Some(features) => (find(features, "features", false), Vec::new()),
+            None => {
+                let taken =
+                    [&targets, &group_by, &excluded].into_iter().flatten().chain(&folds).collect::<Vec<_>>();
+                let others = layout.columns.iter().filter(|column| !taken.contains(&&column.name));
+                let (features, passed_over): (Vec<_>, Vec<_>) =
+                    others.partition(|column| leaks::may_be_feature(column));
+                [features, passed_over]
+                    .map(|columns| columns.iter().map(|column| column.name.clone()).collect())
+                    .into()
+            }
+        };
+        if self.features.as_ref().map_or(features.is_empty(), |listed| listed.is_empty()) {
+            plan.problem(
+                at!("features"),
+                Error::new("there is no column to learn from").help("list some under `features`"),
+            );
+        }
+        self.check_dependence(&derivation, &targets, &features, plan);
+
+        let (needed, inputs) = derivation.needed_for(&features);
+        let is_needed =
+            |heading: &str| needed.columns().any(|column| column.name == units::split_heading(heading).0);
+        let derive = self
+            .derive
+            .iter()
+            .filter(|(heading, _)| is_needed(heading))
+            .map(|(a, b)| (a.clone(), b.clone()))
+            .collect();
+        let ages: Vec<&String> =
+            inputs.iter().filter(|name| layout.get(name).is_some_and(pozzolan_recipes::is_age)).collect();
+        let grouping = match (group_by.is_empty(), ages.is_empty() || ages.len() == inputs.len()) {
+            (false, _) => format!("equal {}", names::list(&group_by)),
+            (true, true) => "recipe: equal inputs, to within rounding".into(),
+            (true, false) => {
+                format!("recipe: equal inputs but for {}, to within rounding", names::list(ages))
+            }
+        };
+        let roles =
+            Roles { group: layout.free_name("group"), targets, features, inputs, derive, grouping, folds };
+        // A target that was not found has been reported, and must not be reported again further on.
+        let complete = roles.targets.len() == self.target.len();
+        complete.then_some(Resolved { derivation, roles, group_by, passed_over })
+    }
+
+    /// Refuses features that are computed from a target, and those taken unasked that a target is computed from.
+    fn check_dependence(
+        &self,
+        derivation: &Derivation,
+        targets: &[String],
+        features: &[String],
+        plan: &mut Plan,
+    ) {
+        let ancestry = |name: &String| {
+            let (steps, inputs) = derivation.needed_for(&[name]);
+            steps.columns().map(|column| column.name.clone()).chain(inputs).collect::<Vec<_>>()
+        };
+        for (i, feature) in features.iter().enumerate() {
+            let place: Place = if self.features.is_some() { at!("features", i) } else { at!("derive") };
+            for target in targets {
+                let message = match (feature == target, ancestry(feature).contains(target)) {
+                    (true, _) => format!("`{feature}` is the target, and cannot be a feature too"),
+                    (_, true) => {
+                        format!("`{feature}` is computed from the target `{target}`, and gives it away")
+                    }
+                    _ if self.features.is_none() && ancestry(target).contains(feature) => {
+                        format!("the target `{target}` is computed from `{feature}`, which may give it away")
+                    }
+                    _ => continue,
+                };
+                plan.problem(
+                    place.clone(),
+                    Error::new(message).help("list the `features` that are known before the test"),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! `model.fit`: a learner fitted on a whole dataset, as a model that stands on its own.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use pozzolan_recipes::Region;
+use pozzolan_sdk::offers::{History, Trace};
+use pozzolan_sdk::prelude::*;
+
+use crate::interval::{Band, fewest_groups};
+use crate::roles::{self, Roles};
+use crate::sample::{Sample, fold_count};
+use crate::surrogate::{self, Stored};
+
+const CALIBRATION_FOLDS: usize = 5;
+
+/// Fits a learner on all rows of a dataset.
+///
+/// The model carries its units, its derived features and the inputs that it was fitted on (not their targets), so
+/// whoever gets its file can read those recipes. Each prediction comes with:
+///
+/// - an interval, `NAME_lower` to `NAME_upper`, calibrated on the errors of five more fits that each hold out a
+///   fifth of the groups. Its width follows the prediction. With too few groups (nine, for 90 %) it is empty.
+/// - a flag `outside`, set where an input is beyond its tested range, or the recipe is further from every tested
+///   one than nine in ten of those are from their nearest neighbour. The interval does not hold there.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Fit {
+    /// The share of new tests that the interval should hold.
+    #[schemars(range(min = 0.5, max = 0.999))]
+    coverage: f64,
+}
+
+impl Default for Fit {
+    fn default() -> Self {
+        Self { coverage: 0.9 }
+    }
+}
+
+impl Operator for Fit {
+    const NAME: &str = "model.fit";
+    const INPUTS: &[Port] = &[Port::table("data", "A dataset."), Port::learner("learner", "The learner.")];
+    const OUTPUTS: &[Port] = &[
+        Port::model("model", "The fitted model."),
+        Port::table("history", "What the learner followed as it was fitted, such as the out-of-bag error."),
+    ];
+    const EXAMPLE: &str = "uses: model.fit\nin: { data: dataset, learner: linear }\nwith: { coverage: 0.95 }";
+    const CITATIONS: &[&str] = &[
+        "Vovk, V. (2015). Cross-conformal predictors. Annals of Mathematics and Artificial Intelligence 74.",
+    ];
+
+    fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        let (layout, roles) = Roles::plan(plan)?;
+        Some(vec![signature(&layout, &roles).into(), history(&[], &[]).layout().into()])
+    }
+
+    fn run(&self, task: &Task) -> Result<Outputs> {
+        let (sample, learner, host) =
+            (Sample::new(&task.input("data")?)?, task.input::<Recipe>("learner")?, task.host);
+        let calibrates = sample.groups() >= fewest_groups(self.coverage);
+        let folds = if calibrates {
+            pozzolan_recipes::deal(&sample.training.groups, CALIBRATION_FOLDS, task.seed)
+        } else {
+            Vec::new()
+        };
+        let (count, done, whole) = (1 + fold_count(&folds), AtomicUsize::new(0), OnceLock::new());
+        let by_fold = host.map(count, |item| {
+            let predicted = match item.checked_sub(1) {
+                Some(fold) => Some(sample.predict_fold(&learner, &folds, fold, task)?),
+                None => whole.set(learner.fit(&sample.training, task.seed, host)?).ok().and(None),
+            };
+            host.progress(done.fetch_add(1, Relaxed) + 1, count, "fits").map(|()| predicted)
+        })?;
+        let inner = whole.into_inner().ok_or_else(|| Error::new("the learner was not fitted"))?;
+
+        let signature = signature(&sample.table.layout(), &sample.roles);
+        let mut bands = vec![None; signature.outputs.len()];
+        if calibrates {
+            let held_out = sample.gather(&folds, &by_fold.into_iter().flatten().collect::<Vec<_>>())?;
+            for (band, held) in bands.iter_mut().zip(held_out) {
+                let groups: Vec<u32> = held.rows.iter().map(|&row| sample.training.groups[row]).collect();
+                *band = Band::new(
+                    &held.measured,
+                    &held.predicted,
+                    pozzolan_recipes::count(&groups),
+                    self.coverage,
+                );
+            }
+        }
+        for (target, _) in signature.outputs.iter().zip(&bands).filter(|(_, band)| band.is_none()) {
+            let (percent, fewest) =
+                (pozzolan_sdk::names::round(100.0 * self.coverage), fewest_groups(self.coverage));
+            host.warn(format!(
+                "`{}` has no interval: one of {percent} % needs at least {fewest} groups of tests",
+                target.name
+            ));
+        }
+        host.note(format!(
+            "fitted by `{}` on {} rows in {} groups",
+            learner.operator,
+            sample.rows.len(),
+            sample.groups()
+        ));
+
+        let history = history(&signature.outputs, &inner.ask::<History>(&(), host)?.unwrap_or_default());
+        let tested = tested(&sample.table, &signature.inputs)?;
+        let (derive, spacing) = (sample.roles.derive.clone(), Region::new(&tested, None)?.spacing);
+        let stored = Stored {
+            inputs: signature.inputs.clone(),
+            derive,
+            inner,
+            tested,
+            spacing,
+            coverage: self.coverage,
+            bands,
+        };
+        Ok(vec![
+            Model::new(Self::NAME, signature, &surrogate::Surrogate::try_from(stored)?)?.into(),
+            history.into(),
+        ])
+    }
+}
+
+fn signature(layout: &Layout, roles: &Roles) -> Signature {
+    let outputs = roles::columns(layout, &roles.targets);
+    let outputs: Vec<Column> =
+        outputs.into_iter().map(|target| Column::number(target.name, target.unit)).collect();
+    Signature {
+        inputs: roles::columns(layout, &roles.inputs),
+        features: roles::columns(layout, &roles.features),
+        extras: surrogate::extras(&outputs),
+        outputs,
+    }
+}
+
+/// The distinct rows of the inputs that are numbers or text.
+fn tested(table: &Table, inputs: &[Column]) -> Result<Table> {
+    let plain = inputs.iter().filter(|input| input.kind.is_numeric() || input.kind == ColumnKind::Text);
+    let table = table.conform(&plain.cloned().collect::<Vec<_>>(), Host::NONE)?;
+    let mut next = 0;
+    let is_first = |&(_, id): &(usize, u32)| (id == next).then(|| next += 1).is_some();
+    let firsts = pozzolan_recipes::by_columns(&table)?.into_iter().enumerate().filter(is_first);
+    table.take(&firsts.map(|(row, _)| row).collect::<Vec<_>>())
+}
+
+fn history(targets: &[Column], traces: &[Vec<Trace>]) -> Table {
+    let traces = targets
+        .iter()
+        .zip(traces)
+        .flat_map(|(target, traces)| traces.iter().map(move |trace| (target, trace)));
+    let points = traces.flat_map(|(target, trace)| {
+        trace.steps.iter().zip(&trace.values).map(move |point| (target, trace, point))
+    });
+    let points: Vec<_> = points.collect();
+    Table::new(points.len())
+        .with("target", points.iter().map(|(target, ..)| target.name.as_str()).collect::<Vec<_>>())
+        .with("metric", points.iter().map(|(_, trace, _)| trace.metric.as_str()).collect::<Vec<_>>())
+        .with("step", points.iter().map(|(.., (step, _))| i64::from(**step)).collect::<Vec<_>>())
+        .with("value", points.iter().map(|(.., (_, value))| **value).collect::<Vec<_>>())
+}

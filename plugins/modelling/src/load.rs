@@ -1,0 +1,33 @@
+//! `model.load`: a model from a file.
+
+use pozzolan_sdk::Value;
+use pozzolan_sdk::prelude::*;
+
+/// Loads a model that a run has saved as `NAME.model.parquet`.
+///
+/// The file holds no code. It names the operators that made it, whose plugins must be there.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Load {
+    /// The model's file.
+    path: Glob,
+}
+
+impl Operator for Load {
+    const NAME: &str = "model.load";
+    const INPUTS: &[Port] = &[];
+    const OUTPUTS: &[Port] = &[Port::model("model", "The model.")];
+    const EXAMPLE: &str = "uses: model.load\nwith: { path: saved/strength.model.parquet }";
+
+    fn plan(&self, _: &mut Plan) -> Option<Vec<Shape>> {
+        None
+    }
+
+    fn run(&self, task: &Task) -> Result<Outputs> {
+        let file = task.file()?;
+        match task.host.load(file)? {
+            Value::Model(model) => Ok(vec![model.into()]),
+            other => bail!("{} holds {}, not a model", file.name, other.kind().noun()),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The roles of a dataset's columns, which travel in its metadata.
+
+use pozzolan_sdk::Place;
+use pozzolan_sdk::prelude::*;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Roles {
+    pub targets: Vec<String>,
+    /// What a learner sees.
+    pub features: Vec<String>,
+    /// The measured columns that the features come from.
+    pub inputs: Vec<String>,
+    /// The formulas that lead from the inputs to the features.
+    pub derive: IndexMap<String, FormulaText>,
+    /// The column that numbers the groups.
+    pub group: String,
+    /// What a group is, in words.
+    pub grouping: String,
+    /// The column of folds that the user chose.
+    pub folds: Option<String>,
+}
+
+impl Roles {
+    pub const KEY: &str = "pozzolan:dataset";
+
+    /// The roles of a dataset that a learner can be fitted on.
+    pub fn of(layout: &Layout) -> Result<Self> {
+        let table = layout.label.as_ref().map_or("the table".into(), |label| format!("`{label}`"));
+        let Some(roles) = layout.annotation::<Self>(Self::KEY) else {
+            let error = Error::new(format!("{table} is a plain table, not a dataset"));
+            return Err(error.help("pass it through `model.dataset`, which names the target"));
+        };
+        if roles.targets.is_empty() {
+            return Err(
+                Error::new(format!("{table} has no target")).help("give its `model.dataset` a `target`")
+            );
+        }
+        let named = roles
+            .targets
+            .iter()
+            .chain(&roles.features)
+            .chain(&roles.inputs)
+            .chain([&roles.group])
+            .chain(&roles.folds);
+        Error::all(named.filter_map(|name| layout.column(name).err()))?;
+        Ok(roles)
+    }
+
+    /// The layout and the roles of the dataset on the port `data`, where they are known.
+    pub fn plan(plan: &mut Plan) -> Option<(Layout, Self)> {
+        let layout = plan.layout("data")?;
+        let roles = plan.check(Place::port("data"), Self::of(&layout))?;
+        Some((layout, roles))
+    }
+}
+
+/// The named columns of a layout. One without any values counts as numbers.
+pub fn columns(layout: &Layout, names: &[String]) -> Vec<Column> {
+    let typed = |column: &Column| match column.kind {
+        ColumnKind::Empty => Column { kind: ColumnKind::Number, ..column.clone() },
+        _ => column.clone(),
+    };
+    names.iter().filter_map(|name| layout.get(name)).map(typed).collect()
+}
