@@ -1,7 +1,8 @@
 """Writes what scikit-learn and XGBoost predict where no chance is involved, for the trees plugin's tests.
 
-    python tests/peers/trees.py > plugins/trees/src/peers.csv
+python tests/peers/trees.py > plugins/trees/src/peers.csv
 """
+
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor

@@ -32,6 +32,10 @@ pub fn plugins(names: TokenStream) -> TokenStream {
     format!("[{}]", names.map(entry).collect::<String>()).parse().expect("valid Rust")
 }
 
+fn manifest_folder() -> PathBuf {
+    std::env::var_os("CARGO_MANIFEST_DIR").expect("a build by cargo").into()
+}
+
 /// The newest build of a plugin. Cargo adds a hash to its name on some platforms, and for some sources.
 fn library(name: &str, folders: &[&str]) -> Option<PathBuf> {
     let stem = format!("pozzolan_plugin_{name}");
@@ -44,10 +48,24 @@ fn library(name: &str, folders: &[&str]) -> Option<PathBuf> {
         });
         bare.is_some_and(|bare| bare.split('-').next() == Some(&stem))
     };
+    // `cargo install --git` may share the target folder. Rustc lists the sources of such a build by full paths.
+    let is_ours = |path: &PathBuf| {
+        let file = path.file_stem().and_then(|file| file.to_str()).unwrap_or_default();
+        let sources = fs::read_to_string(
+            path.with_file_name(file.strip_prefix("lib").unwrap_or(file)).with_extension("d"),
+        );
+        let root = sources
+            .unwrap_or_default()
+            .lines()
+            .find_map(|line| Some(line.strip_suffix("lib.rs:")?.replace("\\ ", " ")));
+        let workspace = manifest_folder().ancestors().nth(2).map(Path::to_path_buf).unwrap_or_default();
+        root.is_none_or(|root| Path::new(&root).is_relative() || Path::new(&root).starts_with(workspace))
+    };
     let files = folders.iter().flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten());
     files
         .map(|entry| entry.path())
         .filter(is_build)
+        .filter(is_ours)
         .max_by_key(|path| fs::metadata(path).and_then(|m| m.modified()).ok())
 }
 
@@ -67,9 +85,8 @@ pub fn files(folder: TokenStream) -> TokenStream {
             }
         }
     }
-    let root = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").expect("a build by cargo"));
     let mut entries = Vec::new();
-    walk(&root.join(folder.to_string().trim_matches('"')), "", &mut entries);
+    walk(&manifest_folder().join(folder.to_string().trim_matches('"')), "", &mut entries);
     entries.sort();
     format!("[{}]", entries.concat()).parse().expect("valid Rust")
 }

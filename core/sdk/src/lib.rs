@@ -78,7 +78,7 @@ pub use regressor::{Regression, Regressor, Samples};
 pub use table::Table;
 pub use units::Unit;
 pub use value::{FromValue, Recipe, Value};
-pub use {arrow_array, arrow_cast, arrow_schema, arrow_select, indexmap, pozzolan_abi as abi};
+pub use {arrow_array, arrow_schema, arrow_select, indexmap, pozzolan_abi as abi};
 
 /// What most operators need.
 pub mod prelude {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::Float64Type;
+use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt64Array};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{DataType, FieldRef, Metadata, Schema, SchemaRef};
@@ -112,12 +112,20 @@ impl Table {
         if !ColumnKind::of(field).is_numeric() {
             self.layout().number(name)?;
         }
-        let array = arrow_cast::cast(self.0.column(i), &DataType::Float64)?;
-        let array = array.as_primitive::<Float64Type>();
-        if array.null_count() == 0 {
-            return Ok(array.values().to_vec());
+        // Arrow's `cast` would do this in a line, and add megabytes to every plugin.
+        let array = self.0.column(i);
+        fn filled<T>(values: impl IntoIterator<Item = Option<T>>, number: impl Fn(T) -> f64) -> Vec<f64> {
+            values.into_iter().map(|value| value.map_or(f64::NAN, &number)).collect()
         }
-        Ok(array.iter().map(|value| value.unwrap_or(f64::NAN)).collect())
+        Ok(match array.data_type() {
+            DataType::Float64 if array.null_count() == 0 => {
+                array.as_primitive::<Float64Type>().values().to_vec()
+            }
+            DataType::Float64 => filled(array.as_primitive::<Float64Type>(), |x| x),
+            DataType::Int64 => filled(array.as_primitive::<Int64Type>(), |x| x as f64),
+            DataType::Boolean => filled(array.as_boolean(), f64::from),
+            _ => filled(self.texts_at(i)?, |text| text.parse().unwrap_or(f64::NAN)),
+        })
     }
 
     /// Any column as text. Numbers keep every digit, and whole ones have no decimal point.
@@ -193,7 +201,9 @@ impl Table {
             }
             let array = match conversion {
                 Some(conversion) => conversion.apply_all(self.numbers(&found.name)?).into_array(),
-                None if wanted.kind.is_numeric() => arrow_cast::cast(array, &DataType::Float64)?,
+                None if wanted.kind.is_numeric() && array.data_type() != &DataType::Float64 => {
+                    self.numbers(&found.name)?.into_array()
+                }
                 None => array.clone(),
             };
             Ok((wanted.clone(), array))

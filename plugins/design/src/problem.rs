@@ -37,6 +37,7 @@ pub struct Problem {
     pub objectives: Vec<Objective>,
     pub constraints: Vec<Constraint>,
     pub extrapolate: bool,
+    pub reach: f64,
 }
 
 impl Problem {
@@ -71,7 +72,14 @@ impl Problem {
             }
         }
         Error::all(errors)?;
-        Ok(Self { inputs, scope, objectives, constraints, extrapolate: settings.extrapolate })
+        Ok(Self {
+            inputs,
+            scope,
+            objectives,
+            constraints,
+            extrapolate: settings.extrapolate,
+            reach: settings.reach,
+        })
     }
 
     /// Whether an objective or a constraint depends on a column.

@@ -55,6 +55,11 @@ pub struct DesignSearch {
     /// Allows designs outside the data that the models were fitted on, where their predictions are guesses.
     #[serde(default)]
     pub extrapolate: bool,
+    /// The greatest `distance` from a tested recipe that a design may have. It is short of the data's edge at 1
+    /// because a search is drawn to wherever a model errs in its favour.
+    #[serde(default = "three_quarters")]
+    #[schemars(range(min = 0.0, max = 1.0))]
+    pub reach: f64,
     /// The most designs to keep. A larger front is thinned where it is most crowded.
     #[serde(default = "two_hundred")]
     #[schemars(range(min = 2, max = 10_000))]
@@ -64,6 +69,10 @@ pub struct DesignSearch {
     #[serde(default = "fifteen")]
     #[schemars(range(min = 2, max = 1000))]
     pub sweeps: usize,
+}
+
+fn three_quarters() -> f64 {
+    0.75
 }
 
 fn two_hundred() -> usize {

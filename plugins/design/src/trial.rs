@@ -55,15 +55,11 @@ impl Trial<'_> {
                         false => "look for a division by zero, or a value that a model does not give",
                     })
                 }
-                Demand::Inside => {
-                    let distance = names::round(1.0 + amount);
-                    error(format!(
-                        "the closest lies outside the data, at a distance of {distance} where 1 is the edge"
-                    ))
-                    .help(
-                        "test mixes there, or set `extrapolate: true` to trust the models beyond their data",
-                    )
-                }
+                Demand::Inside => error(format!(
+                    "the closest lies outside the data, {} beyond `reach`",
+                    names::round(amount)
+                ))
+                .help("test mixes there, or set `extrapolate: true` to trust the models beyond their data"),
                 Demand::Defined(column) => error(format!("`{}` is undefined for the closest", column.name)),
             })
         };
@@ -144,7 +140,7 @@ impl<M: Surrogate> Judge<'_, M> {
     }
 
     fn trial(&self, points: &Matrix, everything: bool) -> Result<Trial<'_>> {
-        let Problem { scope, objectives, constraints, extrapolate, .. } = self.problem;
+        let Problem { scope, objectives, constraints, extrapolate, reach, .. } = self.problem;
         let mut designs = self.predict(points, everything)?;
         let mut misses = Vec::new();
         for constraint in constraints {
@@ -152,8 +148,9 @@ impl<M: Surrogate> Judge<'_, M> {
         }
         let by = |amount: f64| Miss { amount, relative: amount };
         if !extrapolate && designs.columns().any(|(column, _)| column.name == scope.distance.name) {
-            let beyond =
-                |distance: f64| by(if distance.is_nan() { f64::INFINITY } else { (distance - 1.0).max(0.0) });
+            let beyond = |distance: f64| {
+                by(if distance.is_nan() { f64::INFINITY } else { (distance - reach).max(0.0) })
+            };
             misses.push((
                 Demand::Inside,
                 designs.numbers(&scope.distance.name)?.into_iter().map(beyond).collect(),

@@ -13,7 +13,8 @@ use crate::roles::Roles;
 /// works out the *features* itself.
 ///
 /// Rows of one group are never split between training and testing. Without `group_by`, a group is a recipe: the
-/// rows that agree on every input but age, to within 2 % of that input's range. Age is a column with a unit of
+/// rows that agree on every input but age, to within 2 % of that input's range, or to within the decimals
+/// that some rows give and others lack. Age is a column with a unit of
 /// time, or with no unit and a name such as `age`. No group spans more than 10 % of a range, so a fine sweep
 /// does not chain into one.
 ///

@@ -36,7 +36,7 @@ pub fn may_be_feature(column: &Column) -> bool {
     let last = name.split(|c: char| !c.is_alphabetic()).rfind(|word| !word.is_empty()).unwrap_or_default();
     // A pozzolanic activity index is a measurement, where `index` alone is not.
     let is_label = LABELS.contains(&last) && (last != "index" || name == last) || column.name.ends_with("ID");
-    !matches!(column.kind, ColumnKind::Date | ColumnKind::Empty) && !(is_label && column.unit.is_none())
+    !matches!(column.kind, ColumnKind::Date | ColumnKind::Empty) && (column.unit.is_some() || !is_label)
 }
 
 /// Fails, naming them, if features give a target away or only tell the rows apart.

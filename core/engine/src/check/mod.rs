@@ -76,6 +76,12 @@ impl Checker<'_> {
             outputs = graph.leaves();
         }
         let needed = graph.upstream(outputs.iter().map(|link| link.node.as_str()));
+        // Where a link is broken, there is no telling which nodes will be needed.
+        let reads_all = match scope {
+            Scope::Everything => true,
+            Scope::Outputs => !mistakes.is_empty(),
+            Scope::Nodes(_) => false,
+        };
         let mut planner = Planner::new(self.store, self.pool);
         let folders = Folders { pipeline: &pipeline.folder, results: self.results };
         for node in graph.nodes.values_mut() {
@@ -84,7 +90,7 @@ impl Checker<'_> {
             let (variants, errors) = Variant::all(&node.name, declared, &node.operator);
             node.variants = variants;
             mistakes.extend(errors);
-            let reads_files = matches!(scope, Scope::Everything) || needed.contains(&node.name);
+            let reads_files = reads_all || needed.contains(&node.name);
             for variant in &mut node.variants {
                 let patterns = variant.take_patterns(&node.name, &node.operator, &pipeline);
                 let patterns = patterns.map_err(|error| mistakes.push(error)).unwrap_or_default();

@@ -88,8 +88,8 @@ impl Pipeline {
             fs::read_to_string(file).doing("read", file)
         };
         let text = read().map_err(Failure::mistake)?;
-        let (source, json) =
-            Source::parse(&file.to_string_lossy(), &text).map_err(|d| Failure::mistakes(vec![*d]))?;
+        let (source, json) = Source::parse(&file.strip_prefix(".").unwrap_or(file).to_string_lossy(), &text)
+            .map_err(|d| Failure::mistakes(vec![*d]))?;
         Ok(Self { source, ..Self::from_json(json, folder, assignments) })
     }
 

@@ -112,7 +112,7 @@ fn only_extrapolation_leaves_the_data() {
         ["cement", "distance"].map(|name| front.numbers(name).unwrap()[0])
     };
     let ([cement, distance], [far_cement, far]) = (best(false), best(true));
-    assert!(cement <= 400.0 && (0.9..=1.0).contains(&distance));
+    assert!(cement <= 400.0 && (0.65..=0.75).contains(&distance));
     assert!(far_cement == 500.0 && far > 3.0);
 }
 
@@ -158,7 +158,7 @@ fn failures_say_what_and_by_how_much() {
         (json!({ "vary": ["cement", "water", "z"], "subject_to": "z > 0" }), "`z` has no range"),
         (json!({ "subject_to": ["cost <= 10", "water > 0"] }), "the closest misses `cost <= 10` by 4 ("),
         (json!({ "subject_to": "strength == 33.3" }), "give it room"),
-        (json!({ "vary": { "cement": [390, 400], "water": [140, 150] } }), "at a distance of 1.667"),
+        (json!({ "vary": { "cement": [390, 400], "water": [140, 150] } }), "0.9167 beyond `reach`"),
     ] {
         let message = refusal(changes);
         assert!(message.contains(expected) && message.lines().count() == 1, "{message}");

@@ -24,6 +24,8 @@ pub enum Scale {
         low: f64,
         high: f64,
         has_gaps: bool,
+        /// The step, such as 1 or 0.1, to which some of the values seem to have been rounded.
+        rounded_to: Option<f64>,
     },
     /// Different labels lie at least 1 apart.
     Labels(HashMap<String, usize>),
@@ -44,7 +46,14 @@ pub fn axes(table: &Table) -> Result<Vec<Axis>> {
             let known = || numbers.iter().copied().filter(|x| x.is_finite());
             let (low, high) =
                 (known().reduce(f64::min).unwrap_or(0.0), known().reduce(f64::max).unwrap_or(0.0));
-            Scale::Numbers { low, high, has_gaps: known().count() < numbers.len() }
+            let is_mixed = |step: &f64| {
+                let is_round = |x: &f64| (x / step - (x / step).round()).abs() < 1e-6;
+                known().filter(|x| *x != 0.0).any(|x| is_round(&x)) && !known().all(|x| is_round(&x))
+            };
+            // A step that is large beside the range would have wiped the differences out.
+            let rounded_to =
+                [1.0, 0.1, 0.01, 0.001].into_iter().find(|step| 5.0 * step <= high - low).filter(is_mixed);
+            Scale::Numbers { low, high, has_gaps: known().count() < numbers.len(), rounded_to }
         } else if column.kind == ColumnKind::Text {
             let mut labels = HashMap::new();
             for label in table.texts(&column.name)?.into_iter().flatten() {
@@ -86,10 +95,15 @@ impl Axis {
     }
 }
 
-/// The rows of a table along the axes that make a recipe: all but age, unless there is nothing else.
-pub fn recipes(axes: &[Axis], table: &Table) -> Result<Matrix> {
+/// The axes that make a recipe: all but age, unless there is nothing else.
+pub fn of_recipe(axes: &[Axis]) -> impl Iterator<Item = &Axis> {
     let only_age = axes.iter().all(|axis| axis.is_age);
-    let columns = axes.iter().filter(|axis| only_age || !axis.is_age).map(|axis| axis.coordinates(table));
+    axes.iter().filter(move |axis| only_age || !axis.is_age)
+}
+
+/// The rows of a table along those axes.
+pub fn recipes(axes: &[Axis], table: &Table) -> Result<Matrix> {
+    let columns = of_recipe(axes).map(|axis| axis.coordinates(table));
     Ok(Matrix::from_columns(table.rows(), &columns.collect::<Result<Vec<_>>>()?))
 }
 

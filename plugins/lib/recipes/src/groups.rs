@@ -4,7 +4,7 @@ use std::collections::BinaryHeap;
 
 use pozzolan_sdk::{Matrix, Result, Table};
 
-use crate::coordinates::{self, number};
+use crate::coordinates::{self, Axis, Scale, number};
 use crate::neighbours::Tree;
 
 /// Two rows are one recipe if no input differs by more than this share of its range.
@@ -22,19 +22,35 @@ pub fn by_columns(table: &Table) -> Result<Vec<u32>> {
 
 /// Groups the rows that agree, to within rounding, on every input but age.
 pub fn by_recipe(inputs: &Table) -> Result<Vec<u32>> {
-    let points = coordinates::recipes(&coordinates::axes(inputs)?, inputs)?;
+    let axes = coordinates::axes(inputs)?;
+    let points = coordinates::recipes(&axes, inputs)?;
     if points.columns() == 0 {
         return Ok((0..inputs.rows() as u32).collect());
     }
     let (points, of_row) = coordinates::distinct(&points);
-    let groups = link(&points, &Tree::new(&points));
+    let groups = link(&points, &axes);
     Ok(number(of_row.iter().map(|&point| groups[point as usize])).0)
 }
 
+/// By what share of its range an input may differ within a recipe. Where the inputs are several and some rows give
+/// this one with fewer decimals than others, that covers the decimals which they lack.
+fn tolerance(axis: &Axis, inputs: usize) -> f64 {
+    match axis.scale {
+        Scale::Numbers { low, high, rounded_to: Some(step), .. } if inputs >= 3 => {
+            (0.95 * step / Axis::span(low, high)).clamp(TOLERANCE, WIDEST)
+        }
+        _ => TOLERANCE,
+    }
+}
+
 /// Joins close points, the closest first, and returns a label for each point's group.
-pub fn link(points: &Matrix, tree: &Tree) -> Vec<usize> {
+pub fn link(points: &Matrix, axes: &[Axis]) -> Vec<usize> {
+    let tolerances: Vec<f64> =
+        coordinates::of_recipe(axes).map(|axis| tolerance(axis, points.columns())).collect();
     let mut parents: Vec<usize> = (0..points.rows()).collect();
     let (mut lows, mut highs) = (points.clone(), points.clone());
+    let scaled =
+        Matrix::from_fn(points.rows(), points.columns(), |row, i| points.row(row)[i] / tolerances[i]);
     let root = |parents: &mut [usize], mut point: usize| {
         while parents[point] != point {
             parents[point] = parents[parents[point]];
@@ -42,7 +58,7 @@ pub fn link(points: &Matrix, tree: &Tree) -> Vec<usize> {
         }
         point
     };
-    for (_, a, b) in close_pairs(points, tree) {
+    for (_, a, b) in close_pairs(&scaled) {
         let (a, b) = (root(&mut parents, a as usize), root(&mut parents, b as usize));
         if a == b {
             continue;
@@ -58,12 +74,13 @@ pub fn link(points: &Matrix, tree: &Tree) -> Vec<usize> {
     (0..points.rows()).map(|point| root(&mut parents, point)).collect()
 }
 
-/// Pairs within the tolerance, the closest first. The bits of a positive number sort as the number does.
-fn close_pairs(points: &Matrix, tree: &Tree) -> Vec<(u64, u32, u32)> {
+/// Pairs within 1 of each other in every column, the closest first. The bits of a positive number sort as the number does.
+fn close_pairs(points: &Matrix) -> Vec<(u64, u32, u32)> {
+    let tree = Tree::new(points);
     let (most, mut pairs) = ((MOST_PAIRS / points.rows().max(1)).max(8), Vec::new());
     for (a, centre) in points.iter_rows().enumerate() {
         let mut nearest = BinaryHeap::new();
-        tree.search(centre, TOLERANCE + 1e-12, |b, point, radius| {
+        tree.search(centre, 1.0 + 1e-9, |b, point, radius| {
             let distance = point.iter().zip(centre).map(|(x, y)| (x - y).abs()).fold(0.0, f64::max);
             if distance <= *radius && a != b {
                 nearest.push((distance.to_bits(), a.min(b) as u32, a.max(b) as u32));
@@ -92,6 +109,15 @@ mod tests {
             .with("Dosage", vec![1.0, 1.0, 1.0, 2.0, 1.0])
             .with("CuringAge", vec![3.0, 28.0, 3.0, 3.0, 3.0])
             .with(Column::number("t", Unit::parse("h")), vec![1.0, 9.0, 1.0, 1.0, 1.0]);
+        assert_eq!(by_recipe(&table).unwrap(), [0, 0, 1, 2, 3]);
+    }
+
+    #[test]
+    fn a_small_dose_may_be_rounded_to_whole_kilograms() {
+        let table = Table::new(5)
+            .with("cement", vec![300.4, 300.0, 500.0, 100.0, 300.0])
+            .with("water", vec![160.2, 160.0, 200.0, 140.0, 160.0])
+            .with("admixture", vec![2.5, 3.0, 8.1, 0.0, 4.0]);
         assert_eq!(by_recipe(&table).unwrap(), [0, 0, 1, 2, 3]);
     }
 

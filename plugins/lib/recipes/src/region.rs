@@ -25,7 +25,7 @@ impl Region {
         let (points, _) = coordinates::distinct(&coordinates::recipes(&axes, tested)?);
         let tree = Tree::new(&points);
         let spacing = spacing.unwrap_or_else(|| {
-            let groups = groups::link(&points, &tree);
+            let groups = groups::link(&points, &axes);
             let sampled = (0..points.rows()).step_by(points.rows().div_ceil(MOST_SAMPLED).max(1));
             let mut gaps: Vec<f64> =
                 sampled.map(|i| tree.nearest(points.row(i), |j| groups[j] != groups[i])).collect();
@@ -47,7 +47,7 @@ impl Region {
         let mut distances: Vec<f64> =
             points.iter_rows().map(|point| self.tree.nearest(point, |_| true) / self.spacing).collect();
         for axis in &self.axes {
-            let Scale::Numbers { low, high, has_gaps } = axis.scale else { continue };
+            let Scale::Numbers { low, high, has_gaps, .. } = axis.scale else { continue };
             for (distance, x) in distances.iter_mut().zip(rows.numbers(&axis.name)?) {
                 let excess = if x.is_nan() {
                     f64::from(!has_gaps)

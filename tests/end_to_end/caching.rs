@@ -1,0 +1,91 @@
+//! What runs again, and what does not.
+
+use crate::lab::Lab;
+
+#[test]
+fn only_what_a_change_affects_runs_again() {
+    let lab = Lab::quick_mix_design();
+    assert_eq!(lab.run("").succeeds().events("node").len(), 16);
+    assert_eq!(lab.run("").succeeds().nodes("ran"), "");
+
+    let swapped = lab.run("--set learner=forest").succeeds();
+    assert_eq!(swapped.nodes("ran"), "beeswarm drivers front pareto strength");
+    assert_eq!(swapped.node("strength")["reason"], "its `learner` is `forest` in place of `boosting`");
+
+    lab.edit("pipeline.yaml", "# a model: cost, co2, volume", "# another comment");
+    lab.edit("pipeline.yaml", "c: 0.1, gamma: 0.1", "gamma: 1e-1, c: 0.10");
+    lab.edit("pipeline.yaml", "trees: 10 }", "trees: 10.0, extra: false }");
+    lab.edit("pipeline.yaml", "  inventory:", "  sums:");
+    lab.edit("pipeline.yaml", "[strength, inventory]", "[strength, sums]");
+    assert_eq!(lab.run("").succeeds().nodes("ran"), "");
+
+    lab.edit("data/materials.csv", "0.85,", "0.850,");
+    assert_eq!(lab.run("").succeeds().nodes("ran"), "materials");
+    lab.edit("data/materials.csv", "0.850,", "0.9,");
+    let changed = lab.run("").succeeds();
+    assert_eq!(changed.nodes("ran"), "front materials pareto sums");
+    assert_eq!(changed.node("materials")["reason"], "data/materials.csv changed");
+
+    lab.edit("pipeline.yaml", "trees: 10.0", "trees: 11");
+    let scores = lab.run("").succeeds().node("scores");
+    assert_eq!((&scores["tasks_ran"], &scores["tasks_cached"]), (&1.into(), &3.into()));
+}
+
+#[test]
+fn a_fully_cached_run_loads_no_plugin() {
+    let lab = Lab::quick_mix_design();
+    let run = || crate::lab::Call::of(lab.command("run .").env("HOME", lab.path("home"))).succeeds();
+    let libraries = || {
+        let folders = ["home/.cache/pozzolan/plugins", "home/Library/Caches/pozzolan/plugins"];
+        let files = folders
+            .iter()
+            .flat_map(|folder| std::fs::read_dir(lab.path(folder)).into_iter().flatten().flatten());
+        files
+            .map(|entry| entry.path())
+            .filter(|path| path.extension().is_some_and(|e| e != "json"))
+            .collect::<Vec<_>>()
+    };
+    run();
+    assert!(libraries().len() >= 9 || cfg!(windows));
+    libraries().iter().for_each(|path| std::fs::remove_file(path).unwrap());
+    run().says("16 cached");
+    assert_eq!(libraries().len(), 0);
+}
+
+#[test]
+fn a_task_depends_on_the_plugins_and_files_that_it_reached() {
+    let lab = Lab::with(
+        "
+nodes:
+  data: { uses: table.read, with: { path: a.csv } }
+  dataset: { uses: model.dataset, in: { data: data }, with: { target: y } }
+  theirs: { uses: model.fit, in: { data: dataset, learner: learn.nearest } }
+  ours: { uses: model.fit, in: { data: dataset, learner: learn.linear } }
+  shap: { uses: explain.shap, in: { model: theirs, data: data } }
+  noted: { uses: test.step, in: { data: data }, with: { note: note.txt } }
+outputs: [shap, ours, noted]",
+    )
+    .with_plugin();
+    lab.write("a.csv", "x,y\n1,20\n2,40\n3,50\n");
+    lab.write("note.txt", "one");
+    lab.run("").succeeds();
+    lab.rebuild_plugin();
+    let rebuilt = lab.run("").succeeds();
+    assert_eq!(rebuilt.nodes("ran"), "noted shap theirs");
+    assert_eq!(rebuilt.node("shap")["reason"], "the plugin `stranger` changed");
+    lab.write("note.txt", "two");
+    let noted = lab.run("").succeeds();
+    assert_eq!(
+        (noted.nodes("ran"), &noted.node("noted")["reason"]),
+        ("noted".into(), &"note.txt changed".into())
+    );
+    assert_eq!(lab.sheet("results/noted.csv").texts("note"), ["two"; 3]);
+}
+
+#[test]
+fn the_seed_reaches_every_node() {
+    let lab = Lab::quick_mix_design();
+    lab.edit("pipeline.yaml", "pozzolan: 1", "pozzolan: 1\nseed: $seed");
+    lab.edit("pipeline.yaml", "  learner: boosting", "  learner: boosting\n  seed: 0");
+    assert_ne!(lab.show("scores"), lab.show("scores --set seed=1"));
+}

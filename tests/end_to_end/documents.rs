@@ -1,0 +1,32 @@
+//! The generated documents match the binary, and the documented examples run.
+
+use std::fs;
+
+use crate::lab::{Lab, checkout};
+
+#[test]
+fn generated_files_have_not_drifted() {
+    for (file, command) in
+        [("docs/operators.md", "operators --markdown"), ("schemas/pipeline.schema.json", "schema")]
+    {
+        let stored = fs::read_to_string(checkout(file)).unwrap().replace("\r\n", "\n");
+        assert!(stored == Lab::empty().call(command).succeeds().out, "run: pozzolan {command} > {file}");
+    }
+}
+
+#[test]
+fn every_operators_example_runs_in_the_mix_design_study() {
+    let lab = Lab::quick_mix_design();
+    lab.run("strength --out saved").succeeds();
+    let (mut nodes, mut names) = (String::new(), Vec::new());
+    for line in lab.call("operators --json").succeeds().out.lines() {
+        let operator: serde_json::Value = serde_json::from_str(line).unwrap();
+        let [name, example] = ["name", "example"].map(|key| operator[key].as_str().unwrap());
+        assert!(example.starts_with(&format!("uses: {name}")), "{name}");
+        names.push(name.replace('.', "_"));
+        nodes += &format!("  {}:\n    {}\n", name.replace('.', "_"), example.replace('\n', "\n    "));
+    }
+    lab.edit("pipeline.yaml", "\noutputs:", &format!("{nodes}\noutputs:"));
+    let run = lab.run(&names.join(" ")).succeeds();
+    assert!(names.iter().all(|name| run.node(name)["errors"] == serde_json::json!([])));
+}

@@ -1,0 +1,138 @@
+//! Datasets and models: leaks, awkward data, units, and files from this and earlier releases.
+
+use crate::lab::{Lab, checkout};
+use crate::sheet::{Sheet, assert_close};
+
+const FIT: &str = "
+params: { learner: learn.linear, exclude: [] }
+nodes:
+  data: { uses: table.read, with: { path: data.csv } }
+  dataset: { uses: model.dataset, in: { data: data }, with: { target: strength, exclude: $exclude } }
+  model: { uses: model.fit, in: { data: dataset, learner: $learner } }
+  scores: { uses: model.validate, in: { data: dataset, learner: $learner } }
+  shap: { uses: explain.shap, in: { model: model, data: data } }
+outputs: [model, scores, shap]";
+
+fn with_rows(heading: &str, rows: u32, row: impl Fn(u32) -> String) -> Lab {
+    let lab = Lab::with(FIT);
+    lab.write("data.csv", format!("{heading}\n{}\n", (0..rows).map(row).collect::<Vec<_>>().join("\n")));
+    lab
+}
+
+#[test]
+fn a_column_that_gives_the_target_away_is_refused_by_name() {
+    let strength = |i: u32| f64::from(20 + i * 7 % 31);
+    let lab = with_rows("No,cement,peak [kN],strength [MPa]", 30, |i| {
+        format!("{i},{},{},{}", 300 + i % 9, 22.5 * strength(i), strength(i))
+    });
+    lab.call("run .").exits(1).says("`peak` gives the target `strength` away");
+    lab.call("run . --set exclude=[peak]").succeeds().says("not taken as features: `No`");
+}
+
+#[test]
+fn text_gaps_and_few_rows_give_sound_results() {
+    let row = |i: u32| {
+        format!(
+            "{},{},1,{}",
+            if i == 3 { String::new() } else { (i * 5 % 7).to_string() },
+            ["I", "II"][i as usize % 2],
+            30 + i * i
+        )
+    };
+    let lab = with_rows("x,type,constant,strength", 6, row);
+    for learner in ["linear", "svr", "forest", "boosting"] {
+        lab.call(&format!("run . --set learner=learn.{learner}"))
+            .succeeds()
+            .says("`x` is empty in 1 row")
+            .says("has no interval");
+        assert!(lab.sheet("results/scores.csv").numbers("rmse")[0].is_finite());
+        assert!(lab.sheet("results/shap.csv").numbers("shap").iter().all(|shap| shap.is_finite()));
+    }
+    with_rows("x,strength", 3, |i| format!("1,{}", 30 + i)).call("run .").exits(1).says("are one group");
+}
+
+#[test]
+fn a_prediction_converts_units_and_says_where_it_is_outside_the_data() {
+    let lab = with_rows("cement [kg/m3],strength [MPa]", 40, |i| {
+        format!("{},{}", 200 + 5 * i, 20 + i / 2 + i * 7 % 5)
+    });
+    lab.run("").succeeds();
+    lab.write("new.csv", "mix,Cement (t/m3),strength\nA,0.3,1\nB,0.9,2\n");
+    lab.write("same.csv", "cement [kg/m3]\n300\n900\n");
+    let call = lab
+        .call("predict results/model.model.parquet new.csv")
+        .succeeds()
+        .says("converted from t/m3 to kg/m3");
+    let (predicted, same) = (
+        Sheet::parse(&call.out),
+        Sheet::parse(&lab.call("predict results/model.model.parquet same.csv").out),
+    );
+    assert_close(&predicted.numbers("strength [MPa]"), &same.numbers("strength"), 1e-9);
+    assert_eq!(
+        (predicted.texts("outside"), predicted.texts("strength_measured")),
+        (vec!["false", "true"], vec!["1", "2"])
+    );
+    let [lower, value, upper] = predicted.matrix(&["strength_lower", "strength", "strength_upper"])[0][..]
+    else {
+        unreachable!()
+    };
+    assert!(lower < value - 1.0 && value + 1.0 < upper && upper - lower < 8.0, "{lower} {value} {upper}");
+
+    lab.write("new.csv", "cement [MPa]\n1\n");
+    lab.call("predict results/model.model.parquet new.csv").exits(1).says("MPa cannot be converted to kg/m3");
+    lab.call("predict data.csv new.csv").exits(1).says("cannot load data.csv");
+    lab.call("predict results/scores.parquet new.csv").exits(1).says("holds a table, not a model");
+}
+
+#[test]
+fn a_formula_is_a_model_like_any_other() {
+    let lab = Lab::with(
+        "
+nodes:
+  law: { uses: model.formula, with: { outputs: { area: w * h, 'edge [m]': 2 * (w + h) }, units: { w: m, h: m } } }
+  best:
+    uses: design.search
+    in: { models: law, optimizer: optimize.nsga2 }
+    with: { vary: { w: [0, 10], h: [0, 10] }, maximize: area, subject_to: edge <= 12 }",
+    );
+    assert_close(&lab.show("best").numbers("area [m2]"), &[9.0], 0.02);
+}
+
+#[test]
+fn a_damaged_model_is_refused_and_never_predicts_wrongly() {
+    let lab = Lab::empty();
+    let whole = std::fs::read(checkout("tests/data/models-1/boosting.model.parquet")).unwrap();
+    lab.write("rows.csv", std::fs::read(checkout("tests/data/models-1/rows.csv")).unwrap());
+    lab.write("m.parquet", &whole);
+    let expected = lab.call("predict m.parquet rows.csv").succeeds().out;
+    for position in (0..whole.len()).step_by(whole.len() / 25) {
+        let mut damaged = whole.clone();
+        damaged[position] ^= 0x55;
+        lab.write("m.parquet", damaged);
+        let call = lab.call("predict m.parquet rows.csv");
+        assert!(
+            call.out == expected || (call.status == Some(1) && call.err.contains("m.parquet")),
+            "{call:?}"
+        );
+    }
+}
+
+/// These files must keep opening in every release. Add to them, and never write them again.
+#[test]
+fn stored_models_still_predict_what_they_did() {
+    let folder = checkout("tests/data/models-1");
+    for name in ["linear", "svr", "forest", "boosting", "formula", "inventory"] {
+        let mut predict = Lab::empty().command("predict");
+        let call = crate::lab::Call::of(
+            predict.args([&format!("{name}.model.parquet"), "rows.csv"]).current_dir(&folder),
+        );
+        let found = Sheet::parse(&call.succeeds().out);
+        let expected = Sheet::parse(&std::fs::read_to_string(folder.join(format!("{name}.csv"))).unwrap());
+        for heading in &expected.headings {
+            match expected.texts(heading)[0].parse::<f64>() {
+                Ok(_) => assert_close(&found.numbers(heading), &expected.numbers(heading), 1e-9),
+                Err(_) => assert_eq!(found.texts(heading), expected.texts(heading)),
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Plugins from outside the binary: good ones, crashing ones, and libraries that are none.
+
+use crate::lab::{Call, Lab};
+use crate::sheet::{Sheet, assert_close};
+
+#[test]
+fn a_strangers_learner_and_optimizer_work_with_the_standard_operators() {
+    let lab = Lab::quick_mix_design().with_plugin();
+    let few: Vec<String> =
+        lab.read("data/strength.csv").lines().step_by(8).map(|line| format!("{line}\n")).collect();
+    lab.write("data/strength.csv", few.concat());
+    lab.edit("pipeline.yaml", "[linear, forest, svr, boosting]", "[linear, learn.nearest, both]");
+    lab.edit(
+        "pipeline.yaml",
+        "  scores: ",
+        "  both: { uses: learn.average, in: { learners: [linear, learn.nearest] } }\n  scores: ",
+    );
+    lab.edit(
+        "pipeline.yaml",
+        "data: tests } }",
+        "data: tests }, with: { background: 5, evaluations: 100000 } }",
+    );
+    lab.run("--set learner=both --set optimizer=optimize.darts").succeeds();
+
+    let predicted = lab.sheet("results/scores.predictions.csv").numbers("predicted");
+    let [linear, nearest, both] = [0, 1, 2].map(|i| &predicted[i * (few.len() - 1)..][..few.len() - 1]);
+    assert_close(both, &linear.iter().zip(nearest).map(|(a, b)| (a + b) / 2.0).collect::<Vec<_>>(), 1e-9);
+    let front = lab.sheet("results/front.csv");
+    assert!(
+        front.rows.len() > 3 && front.numbers("volume").iter().all(|volume| (0.99..=1.01).contains(volume))
+    );
+
+    let saved = lab.call("predict results/strength.model.parquet data/strength.csv").succeeds();
+    let shap = lab.show("drivers --set learner=both");
+    let totals: Vec<f64> = shap
+        .numbers("shap")
+        .chunks(11)
+        .map(|row| shap.numbers("base")[0] + row.iter().sum::<f64>())
+        .collect();
+    assert_close(&totals, &Sheet::parse(&saved.out).numbers("strength"), 1e-9);
+
+    std::fs::rename(lab.path("plugins"), lab.path("elsewhere")).unwrap();
+    let mut predict = lab.command("predict results/strength.model.parquet data/strength.csv");
+    Call::of(&mut predict).exits(1).says("no plugin offers `learn.average`");
+    Call::of(predict.env("POZZOLAN_PLUGIN_PATH", lab.path("elsewhere"))).succeeds();
+}
+
+#[test]
+fn a_plugin_that_fails_in_any_way_takes_only_its_own_branch_down() {
+    let lab = Lab::with(
+        "
+nodes:
+  data: { uses: table.read, with: { path: a.csv } }
+  error: { uses: test.step, in: { data: data }, with: { fault: error } }
+  panic: { uses: test.step, in: { data: data }, with: { fault: panic } }
+  abort: { uses: test.step, in: { data: data }, with: { fault: abort } }
+  segfault: { uses: test.step, in: { data: data }, with: { fault: segfault } }
+  after: { uses: test.step, in: { data: segfault } }
+  dataset: { uses: model.dataset, in: { data: data }, with: { target: y } }
+  crashing: { uses: learn.nearest, with: { fault: segfault } }
+  nested: { uses: model.fit, in: { data: dataset, learner: crashing } }
+  sound: { uses: test.step, in: { data: data }, with: { print: 'no line end {' } }",
+    )
+    .with_plugin();
+    lab.write("a.csv", "x,y\n1,20\n2,40\n");
+    for jobs in [1, 3] {
+        let run = lab.run(&format!("--jobs {jobs}")).exits(1);
+        assert_eq!(
+            (run.nodes("failed"), run.nodes("skipped")),
+            ("abort error nested panic segfault".into(), "after".into())
+        );
+        let signal = |name| if cfg!(unix) { name } else { "crashed" };
+        let reasons = [
+            ("error", "the rig is broken"),
+            ("panic", "panicked: the rig blew up"),
+            ("abort", signal("SIGABRT")),
+            ("segfault", signal("SIGSEGV")),
+            ("nested", "`learn.nearest`"),
+        ];
+        for (node, text) in reasons {
+            assert!(run.node(node)["reason"].as_str().unwrap().contains(text), "{}", run.node(node));
+        }
+        assert_eq!(run.events("done")[0]["ok"], false);
+        assert_eq!(lab.read("results/sound.csv"), "x,y\n1,20\n2,40\n");
+    }
+}
+
+#[test]
+fn plugins_are_not_loaded_from_the_studys_folder() {
+    let lab = Lab::with("nodes: { nearest: { uses: learn.nearest } }").with_plugin();
+    std::fs::copy(lab.path("pipeline.yaml"), lab.path("plugins/pipeline.yaml")).unwrap();
+    let mut inside = Lab::empty().command("check .");
+    Call::of(inside.current_dir(lab.path("plugins")).env("POZZOLAN_PLUGIN_PATH", ""))
+        .exits(2)
+        .says("no operator `learn.nearest`");
+}
+
+#[test]
+fn two_plugins_may_not_offer_one_name() {
+    let lab = Lab::empty().with_plugin();
+    let suffix = std::env::consts::DLL_SUFFIX;
+    std::fs::copy(lab.path(&format!("plugins/stranger{suffix}")), lab.path(&format!("plugins/twin{suffix}")))
+        .unwrap();
+    lab.call("operators").succeeds().says("learn.nearest");
+    lab.rebuild_plugin();
+    lab.call("operators").exits(2).says("already offered").says("twin").says("stranger");
+}
+
+#[cfg(unix)]
+mod c {
+    use super::*;
+    use crate::lab::checkout;
+
+    fn lab(name: &str, flags: &[&str]) -> Lab {
+        let lab = Lab::with(
+            "nodes:\n  a: { uses: table.read, with: { path: a.csv } }\n  b: { uses: c.copy, in: { data: a } }",
+        );
+        lab.write("a.csv", "load [kN],mix\n1.5,A\n");
+        lab.write("plugins/README", "");
+        let mut compiler = std::process::Command::new("cc");
+        compiler
+            .args(["-shared", "-fPIC", "-std=c99", "-Wall", "-Werror", "-Wno-unused-function", "-I"])
+            .arg(checkout("core/abi/include"));
+        let library = lab.path(&format!("plugins/{name}{}", std::env::consts::DLL_SUFFIX));
+        Call::of(compiler.args(flags).arg(checkout("tests/plugin/copy.c")).arg("-o").arg(library)).succeeds();
+        lab
+    }
+
+    #[test]
+    fn a_plugin_built_from_the_header_runs() {
+        let lab = lab("copy", &[]);
+        lab.call("run .").succeeds().says("copied in C");
+        assert_eq!(lab.read("results/b.csv"), lab.read("a.csv"));
+    }
+
+    #[test]
+    fn other_libraries_are_refused_by_name() {
+        lab("future", &["-DVERSION=99"])
+            .call("run .")
+            .exits(2)
+            .says("future")
+            .says("version 99 of the plugin interface");
+        lab("plain", &["-DNO_ENTRY"]).call("run .").exits(2).says("plain").says("not a Pozzolan plugin");
+        let lab = lab("copy", &[]);
+        lab.write(&format!("plugins/junk{}", std::env::consts::DLL_SUFFIX), "no library");
+        lab.call("run .").exits(2).says("junk").says("not a library");
+    }
+}

@@ -1,0 +1,94 @@
+//! The mix-design study, as it is shipped.
+
+use crate::lab::Lab;
+use crate::sheet::assert_close;
+
+pub const MATERIALS: [&str; 7] =
+    ["cement", "slag", "fly_ash", "water", "superplasticizer", "coarse_aggregate", "fine_aggregate"];
+
+/// The rows with each column's range in `data` taken as 1.
+pub fn scaled(rows: &[Vec<f64>], data: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    let ends = |i: usize| {
+        data.iter().fold((f64::MAX, f64::MIN), |(low, high), row| (low.min(row[i]), high.max(row[i])))
+    };
+    let ends: Vec<(f64, f64)> = (0..data[0].len()).map(ends).collect();
+    rows.iter()
+        .map(|row| row.iter().zip(&ends).map(|(x, (low, high))| (x - low) / (high - low)).collect())
+        .collect()
+}
+
+#[test]
+fn the_study_runs_and_its_front_is_feasible_exact_and_near_real_recipes() {
+    let lab = Lab::mix_design();
+    lab.call("run .").succeeds().says("baseline_rmse").says("Report: results");
+    for file in
+        ["scores.csv", "scores.parquet", "scores.predictions.csv", "parity.svg", "beeswarm.svg", "pareto.svg"]
+    {
+        assert!(lab.path("results").join(file).exists(), "{file}");
+    }
+    let report = lab.read("results/report.html");
+    assert_eq!(report.matches("<img src=\"data:image/svg+xml").count(), 3);
+    assert!(
+        report.contains("data/strength.csv") && !report.contains("<script") && !report.contains("src=\"http")
+    );
+
+    let (front, materials) = (lab.sheet("results/front.csv"), lab.sheet("data/materials.csv"));
+    let mixes = front.matrix(&MATERIALS);
+    assert!(mixes.len() > 50);
+    let sums = |factors: Vec<f64>| {
+        mixes.iter().map(|mix| mix.iter().zip(&factors).map(|(m, f)| m * f).sum()).collect::<Vec<f64>>()
+    };
+    assert_close(&front.numbers("cost [USD/m3]"), &sums(materials.numbers("cost")), 1e-9);
+    assert_close(&front.numbers("co2 [kg/m3]"), &sums(materials.numbers("co2")), 1e-9);
+    assert_close(
+        &front.numbers("volume"),
+        &sums(materials.numbers("density").iter().map(|d| d.recip()).collect()),
+        1e-12,
+    );
+    assert!(front.numbers("volume").iter().all(|volume| (0.99..=1.01).contains(volume)));
+    assert!(mixes.iter().all(|mix| (0.3..=0.7).contains(&(mix[3] / (mix[0] + mix[1] + mix[2])))));
+
+    let mut tested = lab.sheet("data/strength.csv").matrix(&MATERIALS);
+    tested.sort_by(|a, b| a.partial_cmp(b).unwrap());
+    tested.dedup();
+    let (mixes, tested) = (scaled(&mixes, &tested), scaled(&tested, &tested));
+    let gap = |mix: &Vec<f64>, skipped: usize| {
+        let others = tested.iter().enumerate().filter(|(i, _)| *i != skipped);
+        others
+            .map(|(_, other)| mix.iter().zip(other).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt())
+            .fold(9.0, f64::min)
+    };
+    let mut gaps: Vec<f64> = tested.iter().enumerate().map(|(i, mix)| gap(mix, i)).collect();
+    gaps.sort_by(f64::total_cmp);
+    assert!(mixes.iter().all(|mix| gap(mix, usize::MAX) <= gaps[gaps.len() * 95 / 100]));
+    assert!(mixes.iter().flatten().all(|x| (-1e-12..=1.0 + 1e-12).contains(x)));
+
+    let predicted = crate::sheet::Sheet::parse(
+        &lab.call("predict results/strength.model.parquet results/front.csv").succeeds().out,
+    );
+    assert_close(&predicted.numbers("strength"), &front.numbers("strength"), 1e-9);
+}
+
+#[test]
+fn any_number_of_jobs_gives_the_same_bytes() {
+    let lab = Lab::quick_mix_design();
+    for jobs in [1, 2, 5] {
+        lab.run(&format!("--jobs {jobs} --out out{jobs} --cache cache{jobs} --set learner=forest"))
+            .succeeds();
+    }
+    assert_eq!(lab.results("out1").len(), 14);
+    assert!(lab.results("out1") == lab.results("out2") && lab.results("out1") == lab.results("out5"));
+}
+
+#[test]
+fn names_from_the_data_stay_text_in_the_report_and_in_csv() {
+    let lab = Lab::with("title: <b>x</b>\nnodes: { data: { uses: table.read, with: { path: a.csv } } }");
+    lab.write("a.csv", "<script>,a&b\n=cmd(),1\n</td>,2\n");
+    lab.run("").succeeds();
+    let report = lab.read("results/report.html");
+    assert!(
+        report.contains("&lt;script&gt;") && report.contains("a&amp;b") && report.contains("&lt;/td&gt;")
+    );
+    assert!(!report.contains("<script>") && !report.contains("<b>"));
+    assert_eq!(lab.sheet("results/data.csv").rows[0][0], "'=cmd()");
+}
