@@ -30,3 +30,17 @@ fn every_operators_example_runs_in_the_mix_design_study() {
     let run = lab.run(&names.join(" ")).succeeds();
     assert!(names.iter().all(|name| run.node(name)["errors"] == serde_json::json!([])));
 }
+
+#[test]
+fn links_in_the_manual_lead_somewhere() {
+    let pages = fs::read_dir(checkout("docs")).unwrap().map(|entry| entry.unwrap().path());
+    for page in pages.chain(["README.md", "pipelines/README.md"].map(checkout)) {
+        for link in fs::read_to_string(&page).unwrap().split("](").skip(1) {
+            let target = link.split([')', '#']).next().unwrap();
+            assert!(
+                target.contains("://") || page.parent().unwrap().join(target).exists(),
+                "{target} in {page:?}"
+            );
+        }
+    }
+}

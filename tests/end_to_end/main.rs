@@ -1,14 +1,20 @@
 //! Tests that drive the real binary in temporary folders.
 
 mod accuracy;
+mod cache_care;
 mod caching;
 mod commands;
+mod crashes;
 mod documents;
+mod edits;
 mod install;
 mod lab;
 mod mistakes;
 mod models;
 mod parts;
 mod plugins;
+mod results;
+mod running;
 mod sheet;
 mod study;
+mod watching;

@@ -99,3 +99,13 @@ fn broken_yaml_is_shown_at_its_line() {
     lab.write("pipeline.yaml", "");
     lab.call("check .").exits(2).says("no `nodes`");
 }
+
+#[test]
+fn one_mistake_neither_hides_nor_invents_another_further_on() {
+    let lab = Lab::mix_design();
+    lab.edit("pipeline.yaml", "target: strength", "target: strenght");
+    lab.edit("pipeline.yaml", "ln(age)", "ln(agee)");
+    lab.edit("pipeline.yaml", "[cost, co2]", "[cots, co2]");
+    let check = lab.call("check . --json").exits(2).says("`strenght`").says("`agee`").says("`cots`");
+    assert_eq!(check.events("error").len(), 3, "{}", check.err);
+}

@@ -48,7 +48,7 @@ fn text_gaps_and_few_rows_give_sound_results() {
         assert!(lab.sheet("results/scores.csv").numbers("rmse")[0].is_finite());
         assert!(lab.sheet("results/shap.csv").numbers("shap").iter().all(|shap| shap.is_finite()));
     }
-    with_rows("x,strength", 3, |i| format!("1,{}", 30 + i)).call("run .").exits(1).says("are one group");
+    with_rows("x,strength", 3, |i| format!("1,{}", 30 + i)).call("run .").exits(1).says("is one group");
 }
 
 #[test]
@@ -135,4 +135,60 @@ fn stored_models_still_predict_what_they_did() {
             }
         }
     }
+}
+
+#[test]
+fn a_matrix_of_datasets_scores_each_on_its_own() {
+    let lab = Lab::with(
+        "
+params: { sets: [[cement], [cement, water, age]] }
+nodes:
+  tests: { uses: table.read, with: { path: a.csv } }
+  dataset: { uses: model.dataset, in: { data: tests }, with: { target: strength }, matrix: { features: $sets } }
+  scores: { uses: model.validate, in: { data: dataset, learner: learn.linear } }
+  parity: { uses: chart.parity, in: { data: scores.predictions } }",
+    );
+    lab.write("a.csv", std::fs::read(checkout("pipelines/mix-design/data/strength.csv")).unwrap());
+    let alone = ["[[cement]]", "[[cement,water,age]]"]
+        .map(|set| lab.show(&format!("scores --set sets={set}")).numbers("rmse")[0]);
+    assert_eq!(lab.show("scores").numbers("rmse"), alone);
+    assert_eq!(lab.call("show . parity").succeeds().out.matches("n = 1030").count(), 2);
+}
+
+#[test]
+fn a_column_computed_from_the_target_is_refused_and_one_from_age_splits_no_recipe() {
+    let lab = Lab::with(
+        "
+params: { formula: 30 * sqrt(age) }
+nodes:
+  tests: { uses: table.read, with: { path: a.csv } }
+  more: { uses: table.derive, in: { data: tests }, with: { columns: { extra: $formula } } }
+  dataset: { uses: model.dataset, in: { data: more }, with: { target: strength } }",
+    );
+    lab.write("a.csv", std::fs::read(checkout("pipelines/mix-design/data/strength.csv")).unwrap());
+    assert!(lab.show("dataset").numbers("group").iter().all(|group| *group < 330.0));
+    lab.call("check . --set formula=strength/cement")
+        .exits(2)
+        .says("`extra` is computed from the target `strength`");
+}
+
+#[test]
+fn an_age_of_zero_gets_no_prediction() {
+    let lab = Lab::quick_mix_design();
+    lab.run("strength").succeeds();
+    lab.write(
+        "new.csv",
+        format!(
+            "{},age\n300,0,0,180,0,1000,800,0\n300,0,0,180,0,1000,800,7\n",
+            crate::study::MATERIALS.join(",")
+        ),
+    );
+    let call = lab
+        .call("predict results/strength.model.parquet new.csv")
+        .succeeds()
+        .says("nothing is predicted for 1 row");
+    assert_eq!(
+        Sheet::parse(&call.out).numbers("strength").iter().map(|y| y.is_nan()).collect::<Vec<_>>(),
+        [true, false]
+    );
 }

@@ -37,7 +37,7 @@ impl Global {
 pub struct StudyFlags {
     /// A pipeline file, or the folder that holds pipeline.yaml
     #[arg(default_value = ".")]
-    pipeline: PathBuf,
+    pub pipeline: PathBuf,
     /// Change one of the pipeline's `params`
     #[arg(long = "set", value_name = "NAME=VALUE")]
     assignments: Vec<String>,

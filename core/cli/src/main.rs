@@ -4,6 +4,7 @@ mod commands;
 mod flags;
 mod listing;
 mod manual;
+mod moves;
 mod terminal;
 
 use std::process::ExitCode;

@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 use console::style;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use pozzolan_engine::results::Published;
+use pozzolan_engine::results::record::Scores;
 use pozzolan_engine::{Diagnostic, Event, Failure, NodeReport, State};
 use pozzolan_sdk::names;
 use pozzolan_sdk::protocol::Level;
+use serde::Serialize;
 use serde_json::json;
 
 use crate::listing;
@@ -29,18 +31,28 @@ pub fn tell(line: impl std::fmt::Display) {
     _ = writeln!(io::stderr(), "{line}");
 }
 
+/// Prints a struct's fields as a JSON event of that kind.
+pub fn event(kind: &str, fields: &impl Serialize) {
+    #[derive(Serialize)]
+    struct Tagged<'a, T> {
+        event: &'a str,
+        #[serde(flatten)]
+        fields: T,
+    }
+    say(json!(Tagged { event: kind, fields }));
+}
+
+pub fn scores(scores: &Scores) {
+    say(format!("\n{}\n{}", style(&scores.node).bold(), listing::aligned(&scores.grid())));
+}
+
 pub fn diagnostics(diagnostics: &[Diagnostic], json: bool) {
     for diagnostic in diagnostics {
         let rendered = listing::printable(&diagnostic.rendered);
         let rest = rendered.strip_prefix("error").unwrap_or(&rendered);
         tell(format!("{}{rest}\n", style("error").for_stderr().red().bold()));
         if json {
-            let mut event = json!({ "event": "error" });
-            event
-                .as_object_mut()
-                .zip(json!(diagnostic).as_object())
-                .map(|(event, fields)| event.extend(fields.clone()));
-            say(event);
+            event("error", diagnostic);
         }
     }
 }
@@ -70,11 +82,13 @@ pub struct Console {
     /// For each node at work: its bar, and when its progress was last reported.
     working: HashMap<String, (ProgressBar, Instant)>,
     name_width: usize,
+    /// Whether to leave out the nodes that did not run.
+    pub hides_cached: bool,
 }
 
 impl Console {
     pub fn new(mode: Mode) -> Self {
-        Self { mode, bars: MultiProgress::new(), working: HashMap::new(), name_width: 0 }
+        Self { mode, bars: MultiProgress::new(), working: HashMap::new(), name_width: 0, hides_cached: false }
     }
 
     pub fn for_run(json: bool) -> Self {
@@ -139,6 +153,7 @@ impl Console {
     fn node(&self, event: &Event, report: &NodeReport) {
         match self.mode {
             Mode::Json => say(json!(event)),
+            Mode::Lines if self.hides_cached && report.state == State::Cached => return,
             Mode::Lines => say(self.line(report)),
             Mode::Notices => {}
         }
@@ -175,8 +190,8 @@ impl Console {
         format!("{word} {name}  {}", listing::printable(&details.join("  "))).trim_end().into()
     }
 
-    /// Ends a run with its scores, and says where the report is.
-    pub fn finish(&mut self, Published { record, report }: &Published) {
+    /// Ends a run, and says where the report is.
+    pub fn finish(&mut self, Published { record, report, .. }: &Published) {
         self.clear();
         for warning in &record.warnings {
             tell(format!("{}: {}", style("warning").for_stderr().yellow(), listing::printable(warning)));
@@ -185,9 +200,6 @@ impl Console {
             return say(
                 json!({ "event": "done", "ok": record.ok, "run": record.id, "report": report.to_string_lossy() }),
             );
-        }
-        for scores in &record.scores {
-            say(format!("\n{}\n{}", style(&scores.node).bold(), listing::aligned(&scores.grid())));
         }
         let count = |state: State| match record.nodes.iter().filter(|node| node.report.state == state).count()
         {

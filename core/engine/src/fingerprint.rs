@@ -15,7 +15,7 @@ const RECENT: Duration = Duration::from_secs(3);
 /// What the file system says of a file. Times are in nanoseconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
-    pub bytes: u64,
+    bytes: u64,
     modified: i64,
     changed: i64,
     inode: u64,
@@ -28,6 +28,10 @@ fn nanoseconds(time: SystemTime) -> i64 {
 impl Stamp {
     pub fn of(path: &Path) -> io::Result<Self> {
         let metadata = fs::metadata(path)?;
+        // Reading a pipe or a device might never end.
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a plain file"));
+        }
         #[cfg(unix)]
         let (changed, inode) = {
             use std::os::unix::fs::MetadataExt;
@@ -58,6 +62,22 @@ impl Fingerprint {
         let stamp = Stamp::of(path)?;
         let settled = stamp.is_settled();
         Ok(Self { digest: Digest::of_file(path)?, stamp, settled })
+    }
+
+    /// Whether a file still has the content that is `known`, or is still unreadable. If so, `known` is brought up
+    /// to date, which spares the next call from reading it.
+    pub fn renew(known: &mut Option<Self>, path: &Path) -> bool {
+        match (&known, Stamp::of(path)) {
+            (Some(known), Ok(stamp)) if stamp == known.stamp && known.settled => return true,
+            (Some(known), Ok(stamp)) if stamp.bytes != known.stamp.bytes => return false,
+            _ => {}
+        }
+        let now = Self::of(path).ok();
+        let same = now.map(|now| now.digest) == known.map(|known| known.digest);
+        if same {
+            *known = now;
+        }
+        same
     }
 
     /// Whether the file has been left alone since.

@@ -87,7 +87,7 @@ fn compile(text: &str, captures: &mut Vec<String>) -> Result<Step> {
 }
 
 /// Whether a name is that of a hidden file, a lock, a backup or an unfinished download, unless `asked` for such.
-pub fn is_clutter(name: &str, asked: &str) -> bool {
+fn is_clutter(name: &str, asked: &str) -> bool {
     const STARTS: [&str; 3] = [".", "~", "#"];
     const ENDS: [&str; 10] = [
         "~",
@@ -144,12 +144,16 @@ impl Pattern {
 
     /// The files that match, with numbers in their names in rising order. `results` is the study's own folder.
     pub fn find(&self, results: &Path) -> Result<Vec<Match>> {
-        let mut walk = Walk { results, found: Vec::new(), visited: HashSet::new() };
-        walk.descend(&self.root, &self.steps, &[])?;
-        let mut found = walk.found;
+        let mut found = self.find_unordered(results)?;
         found.sort_by(|a, b| natural_order(&a.path, &b.path));
         found.dedup_by(|a, b| a.path == b.path);
         Ok(found)
+    }
+
+    /// Like [`find`](Self::find), but quicker, and a file may come twice.
+    pub fn find_unordered(&self, results: &Path) -> Result<Vec<Match>> {
+        let mut walk = Walk { results, found: Vec::new(), visited: HashSet::new() };
+        walk.descend(&self.root, &self.steps, &[]).map(|()| walk.found)
     }
 }
 
@@ -169,15 +173,17 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    fn add(&mut self, path: PathBuf, captured: Vec<String>) -> Result<()> {
+        if self.found.len() == MOST_FILES {
+            bail!("more than {MOST_FILES} files match");
+        }
+        self.found.push(Match { path, captured });
+        Ok(())
+    }
+
     fn descend(&mut self, path: &Path, steps: &[Step], captured: &[String]) -> Result<()> {
         let Some((step, rest)) = steps.split_first() else {
-            if path.is_file() {
-                self.found.push(Match { path: path.into(), captured: captured.to_vec() });
-            }
-            if self.found.len() > MOST_FILES {
-                bail!("more than {MOST_FILES} files match");
-            }
-            return Ok(());
+            return if path.is_file() { self.add(path.into(), captured.to_vec()) } else { Ok(()) };
         };
         let entries = match fs::read_dir(path) {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
@@ -194,8 +200,12 @@ impl Walk<'_> {
         let real = |path: &Path| dunce::canonicalize(path).ok();
         let ours = if real(path) == real(self.results) { folder::written(path) } else { BTreeSet::new() };
         let mut entries = entries.collect::<io::Result<Vec<_>>>().doing("list", path)?;
-        entries
-            .sort_by_cached_key(|entry| (entry.file_type().is_ok_and(|t| t.is_symlink()), entry.file_name()));
+        if matches!(step, Step::AnyDepth) {
+            // Of two ways to one folder, the same must win each time, and the real one if it can.
+            entries.sort_by_cached_key(|entry| {
+                (entry.file_type().is_ok_and(|t| t.is_symlink()), entry.file_name())
+            });
+        }
         for entry in entries {
             let (path, name) = (entry.path(), entry.file_name());
             let name = name.to_string_lossy();
@@ -210,7 +220,11 @@ impl Walk<'_> {
                     if let Some(captured) = capture(regex, groups, &name, captured).filter(|_| wanted)
                         && (rest.is_empty() || enterable())
                     {
-                        self.descend(&path, rest, &captured)?;
+                        // The listing already says what is a plain file, and asking again would double the time.
+                        match rest.is_empty() && entry.file_type().is_ok_and(|kind| kind.is_file()) {
+                            true => self.add(path, captured)?,
+                            false => self.descend(&path, rest, &captured)?,
+                        }
                     }
                 }
             }

@@ -2,6 +2,8 @@
 //!
 //! It serves explanations, the report and `gc`. No result depends on it.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +17,7 @@ use crate::schedule::tasks::Output;
 pub struct Memory {
     /// Of each node's last good run.
     bases: IndexMap<String, Basis>,
-    /// The tasks of each node's last run, good or not.
+    /// The tasks of each node's last good run, and of those that have failed since.
     pub keys: IndexMap<String, Vec<Digest>>,
     /// The last good outputs of each node that has been published.
     pub published: IndexMap<String, Vec<Output>>,
@@ -26,14 +28,20 @@ impl Memory {
         self.bases.get(node)
     }
 
-    pub fn update(&mut self, checked: &Checked, computed: &Computed) {
+    /// Returns the keys of the tasks that are no longer in use.
+    pub fn update(&mut self, checked: &Checked, computed: &Computed) -> HashSet<Digest> {
+        let mut retired: HashSet<Digest> = self.keys.values().flatten().copied().collect();
         for ended in &computed.nodes {
             let name = &ended.report.node;
             if ended.report.state.is_good() {
                 self.bases.insert(name.clone(), ended.basis.clone());
             }
-            if !ended.keys.is_empty() {
-                self.keys.insert(name.clone(), ended.keys.clone());
+            // After a failure, mending one file should find the rest of both runs still cached.
+            let keys = self.keys.entry(name.clone()).or_default();
+            let before = std::mem::replace(keys, ended.keys.clone());
+            if !ended.report.state.is_good() {
+                let now: HashSet<&Digest> = ended.keys.iter().collect();
+                keys.extend(before.into_iter().filter(|key| !now.contains(key)));
             }
         }
         for link in &checked.outputs {
@@ -47,5 +55,7 @@ impl Memory {
         self.bases.retain(|name, _| exists(name));
         self.keys.retain(|name, _| exists(name));
         self.published.retain(|name, _| exists(name));
+        self.keys.values().flatten().for_each(|key| _ = retired.remove(key));
+        retired
     }
 }

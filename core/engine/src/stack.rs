@@ -21,7 +21,34 @@ use crate::store::{Header, Store, Stored};
 pub struct Choice {
     pub name: String,
     pub value: Json,
+    /// Whether it comes from a path, and so is part of the data.
+    pub captured: bool,
 }
+
+impl Choice {
+    pub fn new(name: &str, value: Json) -> Self {
+        Self { name: name.into(), value, captured: false }
+    }
+}
+
+/// Says which of a node's tables are stacked together, given the choices of each and whether they are datasets.
+///
+/// All are, but for datasets: each has its own roles and groups, so they pass on as a list, like models. Each
+/// pile comes with the choices that set it apart, and for each of its tables the position and the other choices.
+pub fn piles<'a>(choices: impl Iterator<Item = &'a [Choice]>, are_datasets: bool) -> Vec<Pile<'a>> {
+    let mut piles: Vec<Pile> = Vec::new();
+    for (i, choices) in choices.enumerate() {
+        let (outer, inner) =
+            choices.split_at(choices.iter().take_while(|c| are_datasets && !c.captured).count());
+        match piles.last_mut().filter(|(last, _)| *last == outer) {
+            Some((_, members)) => members.push((i, inner)),
+            None => piles.push((outer, vec![(i, inner)])),
+        }
+    }
+    piles
+}
+
+pub type Pile<'a> = (&'a [Choice], Vec<(usize, &'a [Choice])>);
 
 /// A value as a cell or a message shows it.
 pub fn plain(value: &Json) -> String {
@@ -81,6 +108,9 @@ pub fn reconcile<'a>(
         columns: Vec::new(),
         ..layouts.first().map(|(_, first)| (*first).clone()).unwrap_or_default()
     };
+    // What holds for only some of the parts does not hold for the stack.
+    own.metadata
+        .retain(|key, value| layouts.iter().all(|(_, layout)| layout.metadata.get(key) == Some(value)));
     for (_, layout) in layouts {
         let new = layout.columns.iter().zip(pair(layout, &own.columns)).filter(|(_, known)| known.is_none());
         own.columns.extend(new.map(|(column, _)| Column::new(&column.name, ColumnKind::Empty)));
@@ -107,7 +137,8 @@ pub fn reconcile<'a>(
     Error::all(errors)?;
 
     let mut reconciled = Reconciled { choices: Vec::new(), choice_names: Vec::new(), own, notices };
-    for Choice { name, value } in choices {
+    let mut marked = reconciled.own.choices();
+    for Choice { name, value, captured } in choices {
         if !reconciled.choice_names.contains(name) {
             let free = reconciled.own.free_name(name);
             if free != *name {
@@ -115,6 +146,7 @@ pub fn reconcile<'a>(
                     format!("the table has a column `{name}` of its own, so the added one is `{free}`");
                 reconciled.notices.push(Notice { level: Level::Note, text });
             }
+            marked.extend(Some(free.clone()).filter(|_| !captured));
             reconciled.choice_names.push(name.clone());
             reconciled.choices.push(Column::number(free, None));
         }
@@ -122,6 +154,9 @@ pub fn reconcile<'a>(
             let i = reconciled.choice_names.iter().position(|known| known == name).unwrap_or_default();
             reconciled.choices[i].kind = ColumnKind::Text;
         }
+    }
+    if !marked.is_empty() {
+        reconciled.own = reconciled.own.annotated(Layout::CHOICES, &marked);
     }
     Ok(reconciled)
 }

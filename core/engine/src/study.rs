@@ -1,27 +1,28 @@
 //! A study on disk, with its cache and its workers: what the commands work on.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use pozzolan_sdk::{Error, Parts, Port, Result, Value};
 
 use crate::check::{Checked, Checker, Scope, fan};
 use crate::disk::Doing;
-use crate::fingerprint::Fingerprints;
-use crate::glob::{self, Pattern};
 use crate::memory::Memory;
-use crate::pipeline::{self, Pipeline};
+use crate::pipeline::{self, Folders, Pipeline};
 use crate::plugins::{Registry, Sources};
 use crate::results::history::History;
 use crate::results::{self, Published, Publisher};
 use crate::schedule::tasks::{self, Cache};
 use crate::schedule::{Computed, Scheduler, Stop};
+use crate::store::gc::{Collected, Limits};
 use crate::store::{Shelf, Store};
+use crate::survey::Survey;
+use crate::watch::sentry::Sentry;
 use crate::worker::pool::{Pool, Waker};
 use crate::worker::protocol::Setup;
-use crate::{Diagnostic, Digest, Event, Failure};
+use crate::{Diagnostic, Digest, Event, Failure, glob};
 
 /// How often a run starts over because a file changed under it, or the cache was damaged.
 const MOST_PASSES: usize = 6;
@@ -45,25 +46,25 @@ pub struct Request {
     pub forced: Vec<String>,
 }
 
+/// All its paths are absolute, since the folder that a long `watch` started in may be deleted and made again.
 pub struct Study {
-    /// As the user named it.
-    pub(crate) file: PathBuf,
+    /// The pipeline file, as the user named it.
+    name: PathBuf,
     /// Takes the place of the file's content.
     inline: Option<serde_json::Value>,
     pub(crate) folder: PathBuf,
-    pub(crate) results: PathBuf,
-    pub(crate) options: Options,
+    /// Where the user stood.
+    caller: PathBuf,
+    options: Options,
     /// Tells this study from others that share its cache, wherever the two are moved together.
     id: Digest,
     pub(crate) store: Store,
     pub(crate) pool: Pool,
     pub(crate) registry: Registry,
-    pub(crate) fingerprints: Fingerprints,
+    pub(crate) survey: Survey,
     pub(crate) memory: Memory,
-    fresh: HashSet<Digest>,
-    /// What the last check or run looked at.
-    pub(crate) patterns: Vec<Pattern>,
-    pub(crate) reached_files: BTreeSet<PathBuf>,
+    /// The tasks that have run since the last run that reached its end.
+    pub(crate) fresh: HashSet<Digest>,
 }
 
 /// The values of one output.
@@ -97,8 +98,9 @@ impl Study {
         Self::new(pipeline::FILE_NAME.into(), Some(pipeline), options)
     }
 
-    fn new(file: PathBuf, inline: Option<serde_json::Value>, options: Options) -> Result<Self> {
-        let folder = resolved(std::path::absolute(&file)?.parent().unwrap_or(Path::new("/")))?;
+    fn new(name: PathBuf, inline: Option<serde_json::Value>, mut options: Options) -> Result<Self> {
+        let caller = resolved(Path::new("."))?;
+        let folder = resolved(caller.join(&name).parent().unwrap_or(&caller))?;
         let beside = |given: &Option<PathBuf>, default: &str| {
             resolved(given.as_deref().unwrap_or(&folder.join(default)))
         };
@@ -106,30 +108,15 @@ impl Study {
         if let Some(path) = [&folder, &cache].into_iter().find(|path| path.to_str().is_none()) {
             return Err("its name is not valid Unicode").doing("use", path);
         }
-        let id = Digest::of(&glob::relative_name(&cache, &folder.join(file.file_name().unwrap_or_default())));
-        let store = Store::at(&cache);
-        let fingerprints = store.get(Shelf::Fingerprints, id).unwrap_or_default();
-        let (registry, memory, fresh, patterns, reached_files) = Default::default();
-        let pool = Pool::new(options.jobs);
-        Ok(Self {
-            file,
-            inline,
-            folder,
-            results,
-            options,
-            id,
-            store,
-            pool,
-            registry,
-            fingerprints,
-            memory,
-            fresh,
-            patterns,
-            reached_files,
-        })
+        options.plugins.folders.iter_mut().for_each(|folder| *folder = caller.join(&folder));
+        let id = Digest::of(&glob::relative_name(&cache, &folder.join(name.file_name().unwrap_or_default())));
+        let (store, pool) = (Store::at(&cache), Pool::new(options.jobs));
+        let survey = Survey::new(store.get(Shelf::Fingerprints, id).unwrap_or_default(), results);
+        let (registry, memory, fresh) = Default::default();
+        Ok(Self { name, inline, folder, caller, options, id, store, pool, registry, survey, memory, fresh })
     }
 
-    /// Makes a run that is under way return `None`.
+    /// Lets another thread stop a run or a watch.
     pub fn waker(&self) -> Waker {
         self.pool.waker()
     }
@@ -138,15 +125,22 @@ impl Study {
         History(self.store.folder().join("runs").join(self.id.short()))
     }
 
-    /// Reads the pipeline and the plugins afresh, and checks them. The file holds `gc` off.
-    pub(crate) fn prepare(&mut self, scope: Scope) -> Result<(Checked, File), Failure> {
+    pub(crate) fn pipeline_path(&self) -> PathBuf {
+        self.folder.join(self.name.file_name().unwrap_or_default())
+    }
+
+    /// Reads the pipeline and the plugins afresh.
+    pub(crate) fn load(&mut self) -> Result<Pipeline, Failure> {
+        self.survey.clear();
+        let (path, folders) =
+            (self.pipeline_path(), Folders { pipeline: self.folder.clone(), caller: self.caller.clone() });
         let pipeline = match &self.inline {
-            Some(json) => Pipeline::from_json(json.clone(), &self.folder, &[]),
-            None => Pipeline::read(&self.file, &self.folder, &self.options.assignments)?,
+            Some(json) => Pipeline::from_json(json.clone(), folders, &[]),
+            None => self
+                .survey
+                .read(&path, |path| Pipeline::read(path, &self.name, folders, &self.options.assignments))?,
         };
-        let lock = self.store.enter()?;
-        self.memory = self.store.get(Shelf::Studies, self.id).unwrap_or_default();
-        let libraries = self.options.plugins.libraries(&mut self.fingerprints).map_err(Failure::mistake)?;
+        let libraries = self.options.plugins.libraries(&mut self.survey).map_err(Failure::mistake)?;
         self.registry = Registry::discover(&libraries, &mut self.pool)?;
         let operators =
             self.registry.operators().map(|o| (o.description.name.clone(), o.plugin.library.clone()));
@@ -155,13 +149,19 @@ impl Study {
             folder: self.folder.clone(),
             operators: operators.collect(),
         });
-        self.patterns.clear();
-        let Self { registry, store, pool, fingerprints, results, patterns, .. } = self;
-        let checked =
-            Checker { registry, store, pool, fingerprints, results, patterns }.check(pipeline, scope);
-        if self.fingerprints.tidy() {
+        Ok(pipeline)
+    }
+
+    /// Loads and checks the pipeline. The file holds `gc` off.
+    pub(crate) fn prepare(&mut self, scope: Scope) -> Result<(Checked, File), Failure> {
+        let pipeline = self.load()?;
+        let lock = self.store.enter()?;
+        self.memory = self.store.get(Shelf::Studies, self.id).unwrap_or_default();
+        let Self { registry, store, pool, survey, .. } = self;
+        let checked = Checker { registry, store, pool, survey }.check(pipeline, scope);
+        if self.survey.fingerprints.tidy() {
             // They only save time.
-            _ = self.store.put(Shelf::Fingerprints, self.id, &self.fingerprints);
+            _ = self.store.put(Shelf::Fingerprints, self.id, &self.survey.fingerprints);
         }
         Ok((checked?, lock))
     }
@@ -176,22 +176,35 @@ impl Study {
     fn compute<T>(
         &mut self,
         request: &Request,
+        mut sentry: Option<&mut Sentry>,
         observer: &mut dyn FnMut(&Event),
         mut finish: impl FnMut(&mut Self, &Checked, &Computed) -> Result<T, Failure>,
     ) -> Result<Option<T>, Failure> {
         let (mut thorough, mut passes) = (false, 0);
         loop {
             passes += 1;
-            let (checked, _lock) = self.prepare(request.scope())?;
+            let prepared = self.prepare(request.scope());
+            sentry.iter_mut().for_each(|sentry| sentry.follow(&self.survey));
+            let (checked, _lock) = prepared?;
             request.check_forced(&checked)?;
-            let Self { store, registry, fingerprints, folder, reached_files, pool, memory, fresh, .. } = self;
-            let cache = Cache { store, registry, fingerprints, folder, thorough, reached_files };
-            let (forced, last_try) = (&request.forced, passes >= MOST_PASSES);
-            match (Scheduler { checked: &checked, cache, pool, memory, forced, fresh, last_try, observer })
-                .run()
+            let Self { store, registry, survey, folder, pool, memory, fresh, .. } = self;
+            let cache = Cache { store, registry, survey, folder, thorough };
+            let (forced, last_try, sentry) = (&request.forced, passes >= MOST_PASSES, sentry.as_deref_mut());
+            match (Scheduler {
+                checked: &checked,
+                cache,
+                pool,
+                memory,
+                forced,
+                fresh,
+                last_try,
+                sentry,
+                observer,
+            })
+            .run()
             {
-                Err(Stop::Woken) => return Ok(None),
-                Err(Stop::Changed) => std::thread::sleep(std::time::Duration::from_millis(20 << passes)),
+                Err(Stop::Interrupted) => return Ok(None),
+                Err(Stop::Changed) => std::thread::sleep(Duration::from_millis(20 << passes)),
                 Err(Stop::Damaged) => thorough = true,
                 Ok(computed) => {
                     self.store.take_damage();
@@ -206,24 +219,40 @@ impl Study {
         }
     }
 
-    /// Runs what is out of date, and publishes the results. `None` means that the [`waker`](Self::waker) stopped it.
+    /// Runs what is out of date, and publishes the results. `None` means that it was stopped.
     pub fn run(
         &mut self,
         request: &Request,
         observer: &mut dyn FnMut(&Event),
     ) -> Result<Option<Published>, Failure> {
-        let (started, history) = (SystemTime::now(), self.history());
-        let published = self.compute(request, observer, |study, checked, computed| {
+        self.run_watched(request, None, observer)
+    }
+
+    pub(crate) fn run_watched(
+        &mut self,
+        request: &Request,
+        sentry: Option<&mut Sentry>,
+        observer: &mut dyn FnMut(&Event),
+    ) -> Result<Option<Published>, Failure> {
+        let (started, history, is_watched) = (SystemTime::now(), self.history(), sentry.is_some());
+        let published = self.compute(request, sentry, observer, |study, checked, computed| {
             let mut record = results::describe(checked, computed, &study.registry, &study.store, started)?;
             (record.jobs, record.seconds) =
                 (study.options.jobs, started.elapsed().unwrap_or_default().as_secs_f64());
-            study.memory.update(checked, computed);
+            study.memory.update(checked, computed).into_iter().for_each(|retired| study.store.touch(retired));
             let published =
                 study.publisher(&history).publish(checked, computed, record, request.nodes.is_empty())?;
             study.store.put(Shelf::Studies, study.id, &study.memory)?;
             Ok(published)
         });
-        if let Some(failure) = published.as_ref().err().filter(|_| request.nodes.is_empty()) {
+        // A slip on the command line says nothing of the results. A mistake with a place in the file does.
+        let concerns_results = |failure: &&Failure| {
+            is_watched
+                || !failure.is_mistake
+                || (self.options.assignments.is_empty()
+                    && failure.diagnostics.iter().any(|d| d.location.is_some()))
+        };
+        if let Some(failure) = published.as_ref().err().filter(concerns_results) {
             self.memory = self.store.get(Shelf::Studies, self.id).unwrap_or_default();
             // The failure itself is what the user must hear of, and it may well keep this from working too.
             _ = self.publisher(&history).mark_out_of_date(&failure.diagnostics);
@@ -232,13 +261,8 @@ impl Study {
     }
 
     fn publisher<'a>(&'a mut self, history: &'a History) -> Publisher<'a> {
-        Publisher {
-            store: &self.store,
-            results: &self.results,
-            history,
-            fingerprints: &mut self.fingerprints,
-            memory: &self.memory,
-        }
+        let Survey { fingerprints, results, .. } = &mut self.survey;
+        Publisher { store: &self.store, results, history, fingerprints, memory: &self.memory }
     }
 
     /// Runs what `NODE` or `NODE.port` needs, and hands its values to `show`. Nothing is published.
@@ -249,7 +273,7 @@ impl Study {
         show: &mut dyn FnMut(Shown) -> Result<()>,
     ) -> Result<(), Failure> {
         let request = Request { nodes: vec![reference.into()], forced: Vec::new() };
-        let shown = self.compute(&request, observer, |study, checked, computed| {
+        let shown = self.compute(&request, None, observer, |study, checked, computed| {
             let link = &checked.outputs[0];
             let Some(output) = tasks::output(&computed.finished, link) else {
                 let diagnostics =
@@ -269,6 +293,15 @@ impl Study {
             Ok(show(Shown { port, values, rows })?)
         });
         Ok(shown?.ok_or_else(|| Error::new("interrupted"))?)
+    }
+
+    /// Frees space in the cache, and among the user's copies of plugins. Calls `waiting` if a run is under way.
+    pub fn collect(&mut self, limits: Limits, waiting: impl FnOnce()) -> Result<Collected> {
+        let mut collected = self.store.collect(limits, waiting)?;
+        for copy in self.options.plugins.stale_copies(&mut self.survey)? {
+            collected.remove(&copy, limits.dry_run);
+        }
+        Ok(collected)
     }
 }
 

@@ -162,6 +162,18 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The annotation that names the columns which tell the results of a list or a matrix apart.
+    pub const CHOICES: &str = "pozzolan:choices";
+    /// The annotation that gives a dataset's columns their roles. Datasets are never stacked.
+    pub const DATASET: &str = "pozzolan:dataset";
+
+    /// The columns that the host has added to tell the results of a list or a matrix apart.
+    pub fn choices(&self) -> Vec<String> {
+        let mut choices: Vec<String> = self.annotation(Self::CHOICES).unwrap_or_default();
+        choices.retain(|choice| self.names().any(|name| name == choice));
+        choices
+    }
+
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
         Self { columns: columns.into_iter().collect(), ..Self::default() }
     }
@@ -183,10 +195,14 @@ impl Layout {
     /// Like [`get`](Self::get), with an error that suggests the name that was meant.
     pub fn column(&self, name: &str) -> Result<&Column> {
         self.get(name).ok_or_else(|| {
-            let table = self.label.as_ref().map_or("the table".into(), |label| format!("`{label}`"));
-            Error::new(format!("{table} has no column `{name}`"))
+            Error::new(format!("{} has no column `{name}`", self.called()))
                 .suggest(&units::split_heading(name).0, self.names())
         })
+    }
+
+    /// What a message calls the table.
+    pub fn called(&self) -> String {
+        self.label.as_ref().map_or("the table".into(), |label| format!("`{label}`"))
     }
 
     /// A column that must hold numbers.
@@ -198,6 +214,12 @@ impl Layout {
 
     /// Checks that the table can supply each of `wanted`, in a unit that converts.
     pub fn supplies(&self, wanted: &[Column]) -> Result<()> {
+        let lacking: Vec<&str> =
+            wanted.iter().map(|w| w.name.as_str()).filter(|name| self.get(name).is_none()).collect();
+        if lacking.len() > 3 {
+            let error = Error::new(format!("{} has no column {}", self.called(), names::list(lacking)));
+            return Err(error.help(format!("it has {}", names::list(self.names()))));
+        }
         Error::all(wanted.iter().filter_map(|w| self.column(&w.name).and_then(|c| c.conversion_to(w)).err()))
     }
 

@@ -41,7 +41,7 @@ pub fn suggestion<S: AsRef<str>>(wrong: &str, known: impl IntoIterator<Item = S>
 
 /// Names in backticks, with commas between them, cut short where there are many.
 pub fn list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
-    const SHOWN: usize = 14;
+    const SHOWN: usize = 30;
     let names: Vec<String> = names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
     match names.len().saturating_sub(SHOWN) {
         0 => names.join(", "),

@@ -197,6 +197,12 @@ impl Table {
                     host.note(format!("`{}` was converted from {from} to {to}", found.name));
                 }
                 (None, Some(to)) => host.note(format!("`{}` has no unit, and is taken as {to}", found.name)),
+                (Some(from), None) => {
+                    host.note(format!(
+                        "`{}` is in {from}, and is used as it stands: no unit is known for it",
+                        found.name
+                    ));
+                }
                 _ => {}
             }
             let array = match conversion {

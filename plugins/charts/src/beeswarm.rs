@@ -77,12 +77,7 @@ with: { features: 6, width: 90 }";
         let rows = page::drawable_rows(&[("shap", &explained.shap)], task.host)?;
         let by = match &self.by {
             Some(by) => by.iter().map(ToString::to_string).collect(),
-            None => facets::choices(
-                &table,
-                &["output"],
-                &["row", "feature"],
-                &["value", "shap", "base", "prediction", "label", "unit"],
-            )?,
+            None => facets::choices(&table, &["output"]),
         };
         let facets = facets::split(&table, &by, &rows)?;
         let shap = table.column("shap")?;

@@ -1,7 +1,6 @@
 //! Splitting a table's rows into panels.
 
-use std::collections::HashSet;
-
+use pozzolan_sdk::indexmap::IndexSet;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
@@ -32,7 +31,9 @@ pub fn split(table: &Table, by: &[String], rows: &[usize]) -> Result<Vec<Facet>>
         |i: usize| groups.keys().any(|key| groups.first().is_some_and(|(first, _)| key[i] != first[i]));
     let shown: Vec<usize> = (0..by.len()).filter(|&i| varies(i)).collect();
     let facet = |(key, rows): (Vec<Option<&str>>, Vec<usize>)| {
-        let parts: Vec<String> = shown.iter().map(|&i| phrase(&described[i], key[i])).collect();
+        // A setting that only some learners have says nothing of the others.
+        let filled = shown.iter().filter(|&&i| key[i].is_some() || shown.iter().all(|&i| key[i].is_none()));
+        let parts: Vec<String> = filled.map(|&i| phrase(&described[i], key[i])).collect();
         Facet { heading: parts.join(", "), rows }
     };
     Ok(groups.into_iter().map(facet).collect())
@@ -49,34 +50,10 @@ fn phrase(column: &Column, value: Option<&str>) -> String {
 
 /// The columns to split by where the user names none: those of `usual` that the table has, and those that
 /// tell stacked results apart.
-///
-/// `identity` and `usual` together single out a row of one result. A stack repeats its first row once for
-/// each choice, so a column holds a choice where those repeats take all its values. Those in `data` never do.
-pub fn choices(table: &Table, usual: &[&str], identity: &[&str], data: &[&str]) -> Result<Vec<String>> {
+pub fn choices(table: &Table, usual: &[&str]) -> Vec<String> {
     let layout = table.layout();
-    let present = |names: &[&str]| -> Vec<String> {
-        names.iter().filter_map(|&name| Some(layout.get(name)?.name.clone())).collect()
-    };
-    let (mut by, keys, data) = (present(usual), present(identity), present(data));
-    if keys.len() < identity.len() {
-        return Ok(by);
-    }
-    let mut repeats: Vec<usize> = (0..table.rows()).collect();
-    for name in keys.iter().chain(&by) {
-        let values = table.take(&repeats)?.texts(name)?;
-        repeats =
-            repeats.into_iter().zip(&values).filter(|(_, v)| **v == values[0]).map(|(row, _)| row).collect();
-    }
-    for name in layout.names().filter(|_| repeats.len() > 1) {
-        if ![&by, &keys, &data].iter().any(|names| names.iter().any(|other| other == name)) {
-            let values = table.texts(name)?;
-            let taken: HashSet<_> = repeats.iter().map(|&row| &values[row]).collect();
-            if taken.len() > 1 && values.iter().all(|value| taken.contains(value)) {
-                by.push(name.into());
-            }
-        }
-    }
-    Ok(by)
+    let usual = usual.iter().filter_map(|&name| Some(layout.get(name)?.name.clone()));
+    usual.chain(layout.choices()).collect::<IndexSet<_>>().into_iter().collect()
 }
 
 /// `column` as it is in each facet. A table of several quantities gives their units in a column `unit`.

@@ -5,7 +5,7 @@ use pozzolan_figure::{Canvas, Figure, Frame, Legend, Panel, Proportion, drawable
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
-pub const FIGURE: &[Port] = &[Port::table("figure", "The picture, as SVG.").tagged(Tag::Figure)];
+pub const FIGURE: &[Port] = &[Port::table("figure", "The figure, sized for print.").tagged(Tag::Figure)];
 
 /// The widths in millimetres of a journal's column, of one and a half, and of two.
 pub const NARROW: f64 = 90.0;

@@ -79,12 +79,7 @@ with: { title: Held-out predictions, width: 140 }";
         let rows = page::drawable_rows(&[(&measured.name, &x), (&common.name, &y)], task.host)?;
         let by = match &self.by {
             Some(by) => by.iter().map(ToString::to_string).collect(),
-            None => facets::choices(
-                &table,
-                &["learner", "target"],
-                &["row"],
-                &["group", "fold", "unit", &measured.name, &common.name],
-            )?,
+            None => facets::choices(&table, &["learner", "target"]),
         };
         let facets = facets::split(&table, &by, &rows)?;
         let columns = facets::with_units(&table, &common, &facets)?;

@@ -1,5 +1,6 @@
 //! `model.dataset`: a table with the roles of its columns.
 
+use pozzolan_annotations::Derived;
 use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names, units};
@@ -15,7 +16,8 @@ use crate::roles::Roles;
 /// Rows of one group are never split between training and testing. Without `group_by`, a group is a recipe: the
 /// rows that agree on every input but age, to within 2 % of that input's range, or to within the decimals
 /// that some rows give and others lack. Age is a column with a unit of
-/// time, or with no unit and a name such as `age`. No group spans more than 10 % of a range, so a fine sweep
+/// time, or with no unit and a name such as `age`. Nor does a recipe include an input that only
+/// tells its specimens apart, such as a measured density. No group spans more than 10 % of a range, so a fine sweep
 /// does not chain into one.
 ///
 /// Without `features`, the other columns are taken, except dates and those named like identifiers or notes. One
@@ -66,14 +68,18 @@ with:
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let Resolved { derivation, roles, .. } = self.resolve(plan)?;
         Some(vec![
-            derivation.layout.with(Column::number(&roles.group, None)).annotated(Roles::KEY, &roles).into(),
+            derivation
+                .layout
+                .with(Column::number(&roles.group, None))
+                .annotated(Layout::DATASET, &roles)
+                .into(),
         ])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let resolved =
             self.resolve(&mut task.plan()).ok_or_else(|| Error::new("the columns are not known"))?;
-        let (Resolved { derivation, roles, group_by, passed_over }, host) = (resolved, task.host);
+        let (Resolved { derivation, mut roles, group_by, passed_over }, host) = (resolved, task.host);
         let data = derivation.apply(&task.input("data")?)?;
         if data.rows() == 0 {
             bail!("the table has no rows");
@@ -100,12 +106,21 @@ with:
                 }
             }
         }
-        let groups = match group_by.is_empty() {
-            true => pozzolan_recipes::by_recipe(&data.select(&roles.inputs)?)?,
-            false => pozzolan_recipes::by_columns(&data.select(&group_by)?)?,
+        let groups = if group_by.is_empty() {
+            let recipe = pozzolan_recipes::recipe_columns(&data.select(&roles.inputs)?)?;
+            let others: Vec<&String> = roles.inputs.iter().filter(|input| !recipe.contains(input)).collect();
+            let but =
+                if others.is_empty() { String::new() } else { format!(" but for {}", names::list(others)) };
+            roles.grouping = format!("recipe: equal inputs{but}, to within rounding");
+            pozzolan_recipes::by_recipe(&data.select(&recipe)?)?
+        } else {
+            pozzolan_recipes::by_columns(&data.select(&group_by)?)?
         };
+        if group_by.is_empty() {
+            leaks::warn_of_split_mixes(&data, &groups, host)?;
+        }
         let groups: Vec<i64> = groups.into_iter().map(|group| i64::from(group) + 1).collect();
-        Ok(vec![data.with(roles.group.as_str(), groups).annotated(Roles::KEY, &roles).into()])
+        Ok(vec![data.with(roles.group.as_str(), groups).annotated(Layout::DATASET, &roles).into()])
     }
 }
 
@@ -129,7 +144,10 @@ impl Dataset {
                     Some(column) if found.contains(&column.name) => {
                         plan.problem(place, Error::new(format!("`{name}` is listed twice")))
                     }
-                    column => found.extend(column.map(|column| column.name.clone())),
+                    Some(column) => found.push(column.name.clone()),
+                    // Going on with the name that was meant lets the nodes that follow be checked too.
+                    None => found
+                        .extend(names::closest(name, layout.names()).filter(|_| numeric).map(String::from)),
                 }
             }
             found
@@ -168,20 +186,19 @@ impl Dataset {
             .filter(|(heading, _)| is_needed(heading))
             .map(|(a, b)| (a.clone(), b.clone()))
             .collect();
-        let ages: Vec<&String> =
-            inputs.iter().filter(|name| layout.get(name).is_some_and(pozzolan_recipes::is_age)).collect();
-        let grouping = match (group_by.is_empty(), ages.is_empty() || ages.len() == inputs.len()) {
-            (false, _) => format!("equal {}", names::list(&group_by)),
-            (true, true) => "recipe: equal inputs, to within rounding".into(),
-            (true, false) => {
-                format!("recipe: equal inputs but for {}, to within rounding", names::list(ages))
-            }
-        };
+        // What follows a broken formula, or an unknown feature, must not be blamed for it further on.
+        let is_known = derivation.is_whole()
+            && self.features.as_ref().is_none_or(|listed| listed.len() == features.len());
+        let (inputs, grouping) =
+            (if is_known { inputs } else { Vec::new() }, format!("equal {}", names::list(&group_by)));
         let roles =
             Roles { group: layout.free_name("group"), targets, features, inputs, derive, grouping, folds };
-        // A target that was not found has been reported, and must not be reported again further on.
-        let complete = roles.targets.len() == self.target.len();
-        complete.then_some(Resolved { derivation, roles, group_by, passed_over })
+        (roles.targets.len() == self.target.len()).then_some(Resolved {
+            derivation,
+            roles,
+            group_by,
+            passed_over,
+        })
     }
 
     /// Refuses features that are computed from a target, and those taken unasked that a target is computed from.
@@ -192,19 +209,20 @@ impl Dataset {
         features: &[String],
         plan: &mut Plan,
     ) {
-        let ancestry = |name: &String| {
-            let (steps, inputs) = derivation.needed_for(&[name]);
-            steps.columns().map(|column| column.name.clone()).chain(inputs).collect::<Vec<_>>()
-        };
+        let derived = derivation
+            .layout
+            .annotation::<Derived>(Derived::KEY)
+            .unwrap_or_default()
+            .with(derivation.sources());
         for (i, feature) in features.iter().enumerate() {
-            let place: Place = if self.features.is_some() { at!("features", i) } else { at!("derive") };
+            let place: Place = if self.features.is_some() { at!("features", i) } else { at!() };
             for target in targets {
-                let message = match (feature == target, ancestry(feature).contains(target)) {
+                let message = match (feature == target, derived.depends(feature, target)) {
                     (true, _) => format!("`{feature}` is the target, and cannot be a feature too"),
                     (_, true) => {
                         format!("`{feature}` is computed from the target `{target}`, and gives it away")
                     }
-                    _ if self.features.is_none() && ancestry(target).contains(feature) => {
+                    _ if self.features.is_none() && derived.depends(target, feature) => {
                         format!("the target `{target}` is computed from `{feature}`, which may give it away")
                     }
                     _ => continue,

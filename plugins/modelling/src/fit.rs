@@ -104,12 +104,14 @@ impl Operator for Fit {
 
         let history = history(&signature.outputs, &inner.ask::<History>(&(), host)?.unwrap_or_default());
         let tested = tested(&sample.table, &signature.inputs)?;
-        let (derive, spacing) = (sample.roles.derive.clone(), Region::new(&tested, None)?.spacing);
+        let recipe = pozzolan_recipes::recipe_columns(&tested)?;
+        let (derive, spacing) = (sample.roles.derive.clone(), Region::new(&tested, &recipe, None)?.spacing);
         let stored = Stored {
             inputs: signature.inputs.clone(),
             derive,
             inner,
             tested,
+            recipe,
             spacing,
             coverage: self.coverage,
             bands,

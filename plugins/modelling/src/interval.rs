@@ -11,6 +11,8 @@ pub struct Band {
     slope: f64,
     floor: f64,
     factor: f64,
+    /// Whether no measured value was negative, so that the interval need not reach below zero.
+    positive: bool,
 }
 
 /// The fewest groups with which an interval of that coverage can be calibrated: nine, for 90 %.
@@ -32,7 +34,9 @@ impl Band {
             .filter(|s| s.is_finite());
         let slope = slope.unwrap_or(0.0);
         let floor = (0.3 * mean(&errors)).max(f64::MIN_POSITIVE);
-        let band = Self { intercept: mean(&errors) - slope * mean(predicted), slope, floor, factor: 1.0 };
+        let (intercept, positive) =
+            (mean(&errors) - slope * mean(predicted), measured.iter().all(|o| *o >= 0.0));
+        let band = Self { intercept, slope, floor, factor: 1.0, positive };
         let mut scores: Vec<f64> =
             errors.iter().zip(predicted).map(|(error, p)| error / band.half_width(*p)).collect();
         scores.sort_by(f64::total_cmp);
@@ -42,7 +46,13 @@ impl Band {
         Some(Self { factor: scores[rank - 1], ..band })
     }
 
-    pub fn half_width(&self, prediction: f64) -> f64 {
+    pub fn ends(&self, prediction: f64) -> (f64, f64) {
+        let (lower, upper) =
+            (prediction - self.half_width(prediction), prediction + self.half_width(prediction));
+        (if self.positive && lower < 0.0 { prediction.min(0.0) } else { lower }, upper)
+    }
+
+    fn half_width(&self, prediction: f64) -> f64 {
         self.factor * self.floor.max(self.intercept + self.slope * prediction)
     }
 }

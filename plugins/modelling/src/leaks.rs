@@ -1,5 +1,8 @@
 //! Judges the columns that become features without being named: some identify a row, and some are the answer.
 
+use std::collections::{HashMap, HashSet};
+
+use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
 use crate::metrics::correlation;
@@ -60,6 +63,7 @@ pub fn refuse(data: &Table, roles: &Roles) -> Result<()> {
                 for target in &roles.targets {
                     let how =
                         gives_away(&data.numbers(name)?, &data.numbers(target)?, roles.features.len() == 1);
+                    let how = how.or(is_statistic_of(name, target).then_some("it comes from the same tests"));
                     found.extend(
                         how.map(|how| (name, format!("`{name}` gives the target `{target}` away: {how}"))),
                     );
@@ -68,10 +72,48 @@ pub fn refuse(data: &Table, roles: &Roles) -> Result<()> {
             _ => {}
         }
     }
-    Error::all(found.into_iter().map(|(name, message)| {
-        Error::new(message)
-            .help(format!("add `exclude: [{name}]`, or list the `features` that are known before the test"))
-    }))
+    let refused: pozzolan_sdk::indexmap::IndexSet<&str> =
+        found.iter().map(|(name, _)| name.as_str()).collect();
+    let refused = refused.into_iter().collect::<Vec<_>>().join(", ");
+    let help = format!("add `exclude: [{refused}]`, or list the `features` that are known before the test");
+    Error::all(found.into_iter().map(|(_, message)| Error::new(message).help(&help)))
+}
+
+/// Whether two names differ only in a word such as `mean` or `std`.
+fn is_statistic_of(name: &str, target: &str) -> bool {
+    const STATISTICS: [&str; 14] = [
+        "mean", "avg", "average", "median", "std", "stdev", "sd", "dev", "sem", "cov", "cv", "var", "min",
+        "max",
+    ];
+    let stem = |name: &str| {
+        let name = name.to_lowercase();
+        name.split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !STATISTICS.contains(word))
+            .collect::<String>()
+    };
+    stem(name) == stem(target) && names::fold(name) != names::fold(target)
+}
+
+/// Warns where the lab's own names for its mixes show that the groups are too fine.
+pub fn warn_of_split_mixes(data: &Table, groups: &[u32], host: Host) -> Result<()> {
+    let names_mixes =
+        |column: &Column| ["mix", "recipe"].iter().any(|word| names::fold(&column.name).starts_with(word));
+    for (column, _) in data.columns().filter(|(column, _)| names_mixes(column) && !may_be_feature(column)) {
+        let mut first = HashMap::new();
+        let named =
+            data.texts(&column.name)?.into_iter().zip(groups).filter_map(|(mix, group)| Some((mix?, group)));
+        let split: HashSet<String> = named
+            .filter(|(mix, group)| first.entry(mix.clone()).or_insert(*group) != group)
+            .map(|m| m.0)
+            .collect();
+        if 5 * split.len() > first.len() {
+            let (name, split, all) = (&column.name, split.len(), first.len());
+            host.warn(format!(
+                "{split} of the {all} mixes in `{name}` fall into several groups; consider `group_by: {name}`"
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// `alone` says that there is no other feature, so that a close relation is what the user is looking for.
@@ -149,5 +191,9 @@ mod tests {
         let is_feature = |name: &str| may_be_feature(&Column::number(name, None));
         assert!(!["No", "%No", "Mix ID", "SampleID", "Unnamed: 0", "#", "fold"].into_iter().any(is_feature));
         assert!(["acid", "Activity index", "nano", "mix temperature", "x1"].into_iter().all(is_feature));
+        assert!(
+            is_statistic_of("Strength (Std)", "Strength (Mean)")
+                && !is_statistic_of("strength_7", "strength")
+        );
     }
 }

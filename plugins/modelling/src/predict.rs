@@ -24,7 +24,9 @@ impl Operator for Predict {
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let (signature, layout) = (plan.signature("model")?, plan.layout("data")?);
         plan.check(Place::port("data"), layout.supplies(&signature.inputs));
-        Some(vec![Layout::new(columns(&layout, &signature)).into()])
+        Some(vec![
+            Layout::new(columns(&layout, &signature)).annotated(Layout::CHOICES, &layout.choices()).into(),
+        ])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -35,7 +37,7 @@ impl Operator for Predict {
             model.inputs_of(&data, host)?.columns().filter(|(_, values)| values.logical_null_count() > 0)
         {
             host.warn(format!(
-                "`{}` is empty in {}, whose predictions do without it",
+                "`{}` is empty in {}, where the learner fills it in",
                 input.name,
                 share(values.logical_null_count())
             ));
@@ -49,13 +51,11 @@ impl Operator for Predict {
             ));
         }
         let arrays = data.batch().columns().iter().chain(assessed.batch().columns()).cloned();
-        Ok(vec![
-            Table::from_columns(
-                data.rows(),
-                columns(&data.layout(), &model.signature).into_iter().zip(arrays),
-            )
-            .into(),
-        ])
+        let predicted = Table::from_columns(
+            data.rows(),
+            columns(&data.layout(), &model.signature).into_iter().zip(arrays),
+        );
+        Ok(vec![predicted.annotated(Layout::CHOICES, &data.layout().choices()).into()])
     }
 }
 

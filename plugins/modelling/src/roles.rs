@@ -8,7 +8,7 @@ pub struct Roles {
     pub targets: Vec<String>,
     /// What a learner sees.
     pub features: Vec<String>,
-    /// The measured columns that the features come from.
+    /// The measured columns that the features come from. In a plan, none means that they are not known.
     pub inputs: Vec<String>,
     /// The formulas that lead from the inputs to the features.
     pub derive: IndexMap<String, FormulaText>,
@@ -21,12 +21,10 @@ pub struct Roles {
 }
 
 impl Roles {
-    pub const KEY: &str = "pozzolan:dataset";
-
     /// The roles of a dataset that a learner can be fitted on.
     pub fn of(layout: &Layout) -> Result<Self> {
-        let table = layout.label.as_ref().map_or("the table".into(), |label| format!("`{label}`"));
-        let Some(roles) = layout.annotation::<Self>(Self::KEY) else {
+        let table = layout.called();
+        let Some(roles) = layout.annotation::<Self>(Layout::DATASET) else {
             let error = Error::new(format!("{table} is a plain table, not a dataset"));
             return Err(error.help("pass it through `model.dataset`, which names the target"));
         };

@@ -1,10 +1,10 @@
 //! The model that `model.fit` makes: a learner's, wrapped in its derived features, its interval and its region.
 
 use pozzolan_recipes::Region;
-use pozzolan_sdk::IntoArray;
 use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::offers::{self, Call};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{IntoArray, names};
 
 use crate::interval::Band;
 
@@ -17,6 +17,8 @@ pub struct Stored {
     pub inner: Model,
     /// The distinct rows of inputs that it was fitted on.
     pub tested: Table,
+    /// The inputs that make a recipe.
+    pub recipe: Vec<String>,
     /// See [`Region::spacing`].
     pub spacing: f64,
     pub coverage: f64,
@@ -43,7 +45,11 @@ impl TryFrom<Stored> for Surrogate {
 
     fn try_from(stored: Stored) -> Result<Self> {
         let derivation = Derivation::bind(&stored.derive, &Layout::new(stored.inputs.clone()))?;
-        Ok(Self { region: Region::new(&stored.tested, Some(stored.spacing))?, derivation, stored })
+        Ok(Self {
+            region: Region::new(&stored.tested, &stored.recipe, Some(stored.spacing))?,
+            derivation,
+            stored,
+        })
     }
 }
 
@@ -55,6 +61,23 @@ pub fn extras(outputs: &[Column]) -> Vec<Column> {
     ends.chain([Column::new("outside", ColumnKind::Boolean)]).collect()
 }
 
+/// The rows in which every input is missing, or none is and yet a feature is. A learner would fill such a gap in
+/// with a typical value, and so give the strength at 28 days for an age of 0.
+fn undefined(inputs: &Table, features: &Table) -> Vec<bool> {
+    let gaps = |table: &Table| {
+        let nulls: Vec<_> = table.columns().filter_map(|(_, array)| array.logical_nulls()).collect();
+        (0..table.rows())
+            .map(|row| nulls.iter().filter(|nulls| nulls.is_null(row)).count())
+            .collect::<Vec<_>>()
+    };
+    let all = inputs.columns().count();
+    gaps(inputs)
+        .into_iter()
+        .zip(gaps(features))
+        .map(|(given, derived)| given == all || (given == 0 && derived > 0))
+        .collect()
+}
+
 impl Surrogate {
     fn features(&self, rows: &Table, host: Host) -> Result<Table> {
         self.stored.inner.inputs_of(&self.derivation.apply(rows)?, host)
@@ -62,15 +85,24 @@ impl Surrogate {
 
     fn assess(&self, rows: &Table, host: Host) -> Result<Table> {
         let outputs = &self.stored.inner.signature.outputs;
-        let predicted = self.predict(rows, host)?;
-        let mut arrays = predicted.batch().columns().to_vec();
-        for (output, band) in outputs.iter().zip(&self.stored.bands) {
-            let values = predicted.numbers(&output.name)?;
-            let end = |sign: f64| -> Vec<f64> {
-                values.iter().map(|y| band.map_or(f64::NAN, |band| y + sign * band.half_width(*y))).collect()
-            };
-            arrays.extend([-1.0, 1.0].map(|sign| end(sign).into_array()));
+        let (features, mut ends) = (self.features(rows, host)?, Vec::new());
+        let (predicted, undefined) =
+            (self.stored.inner.predict(&features, host)?, undefined(rows, &features));
+        if let Some(first) = undefined.iter().position(|undefined| *undefined) {
+            let count = names::count(undefined.iter().filter(|undefined| **undefined).count(), "row");
+            host.warn(format!("nothing is predicted for {count}, as the inputs are empty or a derived feature is undefined (the first is row {})", first + 1));
         }
+        let mut arrays = Vec::new();
+        for (output, band) in outputs.iter().zip(&self.stored.bands) {
+            let values = predicted.numbers(&output.name)?.into_iter().zip(&undefined);
+            let values: Vec<f64> =
+                values.map(|(y, undefined)| if *undefined { f64::NAN } else { y }).collect();
+            let (lower, upper): (Vec<f64>, Vec<f64>) =
+                values.iter().map(|y| band.map_or((f64::NAN, f64::NAN), |band| band.ends(*y))).unzip();
+            arrays.push(values.into_array());
+            ends.extend([lower.into_array(), upper.into_array()]);
+        }
+        arrays.append(&mut ends);
         let outside: Vec<bool> =
             self.region.distances(rows)?.into_iter().map(|distance| distance > 1.0).collect();
         arrays.push(outside.into_array());

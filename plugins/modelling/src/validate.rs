@@ -91,8 +91,9 @@ impl Validate {
         let rows = names::count(groups.len(), "row");
         let Some(column) = &sample.roles.folds else {
             if sample.groups() < 2 {
-                let error =
-                    Error::new(format!("all {rows} are one group ({grouping}), so nothing can be held out"));
+                let error = Error::new(format!(
+                    "the data is one group of {rows} ({grouping}), so nothing can be held out"
+                ));
                 return Err(error.help("test more recipes, or give the dataset a `group_by`"));
             }
             let folds = pozzolan_recipes::deal(groups, self.folds, task.seed);

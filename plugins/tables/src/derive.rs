@@ -1,5 +1,6 @@
 //! `table.derive`: new columns from formulas.
 
+use pozzolan_annotations::Derived;
 use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::prelude::*;
 
@@ -30,7 +31,7 @@ with:
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let derivation = Derivation::plan(&self.columns, plan.layout("data").as_ref(), at!("columns"), plan)?;
-        Some(vec![derivation.layout.into()])
+        Some(vec![derivation.layout.clone().annotated(Derived::KEY, &sources(&derivation)).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -38,6 +39,11 @@ with:
         let derivation = Derivation::bind(&self.columns, &data.layout())?;
         let derived = derivation.apply(&data)?;
         derivation.report(&derived, task.host)?;
-        Ok(vec![derived.into()])
+        Ok(vec![derived.annotated(Derived::KEY, &sources(&derivation)).into()])
     }
+}
+
+/// Lets a dataset further on see that a column is computed from its target.
+fn sources(derivation: &Derivation) -> Derived {
+    derivation.layout.annotation::<Derived>(Derived::KEY).unwrap_or_default().with(derivation.sources())
 }

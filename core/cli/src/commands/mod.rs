@@ -1,12 +1,18 @@
 //! One command a file.
 
 mod check;
+mod completions;
+mod diff;
+mod gc;
+mod graph;
 mod new;
 mod operators;
 mod predict;
 mod run;
 mod schema;
 mod show;
+mod status;
+mod watch;
 
 use crate::Outcome;
 use crate::flags::Global;
@@ -15,11 +21,17 @@ use crate::flags::Global;
 pub enum Command {
     New(new::New),
     Run(run::Run),
+    Watch(watch::Watch),
     Check(check::Check),
+    Status(status::Status),
+    Diff(diff::Diff),
+    Graph(graph::Graph),
     Show(show::Show),
     Predict(predict::Predict),
     Operators(operators::Operators),
     Schema(schema::Schema),
+    Gc(gc::Gc),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -27,11 +39,17 @@ impl Command {
         match self {
             Self::New(command) => command.run(global),
             Self::Run(command) => command.run(global),
+            Self::Watch(command) => command.run(global),
             Self::Check(command) => command.run(global),
+            Self::Status(command) => command.run(global),
+            Self::Diff(command) => command.run(global),
+            Self::Graph(command) => command.run(global),
             Self::Show(command) => command.run(global),
             Self::Predict(command) => command.run(global),
             Self::Operators(command) => command.run(global),
             Self::Schema(command) => command.run(global),
+            Self::Gc(command) => command.run(global),
+            Self::Completions(command) => command.run(),
         }
     }
 }

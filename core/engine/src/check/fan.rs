@@ -9,7 +9,7 @@ use crate::stack::{Choice, plain};
 /// The most combinations of settings and inputs for one node. Files and parts are not counted.
 pub const MOST_TASKS: usize = 10_000;
 
-/// What an output holds. Tables are stacked, so there is one; of another kind, there is one for each task.
+/// What an output holds. Tables are stacked into one. Of datasets and other kinds, there is one for each task.
 pub type Values<T> = Vec<(Vec<Choice>, T)>;
 
 /// One way to fill a node's ports.
@@ -57,13 +57,13 @@ pub fn combinations<T: Clone>(
         let extend = |combination: &Combination<T>, (link, (choices, value)): &(&Link, (Vec<Choice>, T))| {
             let mut combination = combination.clone();
             if input.listed || input.port.labelled {
-                combination.choices.push(Choice { name: port.clone(), value: link.label.clone().into() });
+                combination.choices.push(Choice::new(&port, link.label.clone().into()));
             }
-            for Choice { name, value } in choices {
+            for Choice { name, value, .. } in choices {
                 let own = node.variants.iter().take(1).flat_map(|variant| &variant.choices);
                 let taken = combination.choices.iter().chain(own).any(|choice| choice.name == *name);
                 let name = if taken { format!("{port}_{name}") } else { name.clone() };
-                combination.choices.push(Choice { name, value: value.clone() });
+                combination.choices.push(Choice::new(&name, value.clone()));
             }
             combination.inputs.insert(port.clone(), vec![(link.label.clone(), value.clone())]);
             combination

@@ -106,6 +106,9 @@ impl<'a> Resolver<'a> {
         let meant = names::closest(text, nodes.clone().chain(operators))
             .or(names::closest(before_dot, nodes.clone()));
         let error = Error::new(format!("there is no node or operator `{text}`"));
+        if text.starts_with('[') {
+            return error.help("--set gives a list only to a parameter whose default is a list");
+        }
         meant.map_or_else(
             || error.clone().suggest(text, nodes),
             |meant| error.clone().help(format!("did you mean `{meant}`?")),

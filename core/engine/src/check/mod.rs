@@ -10,12 +10,11 @@ use pozzolan_sdk::{Error, Place, Problem};
 
 use self::graph::{Graph, Link, Resolver};
 use self::shapes::Planner;
-use self::variant::{Folders, Variant};
-use crate::fingerprint::Fingerprints;
-use crate::glob::Pattern;
+use self::variant::Variant;
 use crate::pipeline::{Declared, Pipeline, Reference};
 use crate::plugins::Registry;
 use crate::store::Store;
+use crate::survey::Survey;
 use crate::worker::pool::Pool;
 use crate::{Diagnostic, Failure};
 
@@ -36,10 +35,7 @@ pub struct Checker<'a> {
     pub registry: &'a Registry,
     pub store: &'a Store,
     pub pool: &'a mut Pool,
-    pub fingerprints: &'a mut Fingerprints,
-    pub results: &'a std::path::Path,
-    /// Collects the patterns of the files that the study reads, also where the check fails.
-    pub patterns: &'a mut Vec<Pattern>,
+    pub survey: &'a mut Survey,
 }
 
 /// Which nodes matter.
@@ -83,7 +79,6 @@ impl Checker<'_> {
             Scope::Nodes(_) => false,
         };
         let mut planner = Planner::new(self.store, self.pool);
-        let folders = Folders { pipeline: &pipeline.folder, results: self.results };
         for node in graph.nodes.values_mut() {
             let bare = Declared::default();
             let declared = pipeline.nodes.get(&node.name).unwrap_or(&bare);
@@ -96,9 +91,11 @@ impl Checker<'_> {
                 let patterns = patterns.map_err(|error| mistakes.push(error)).unwrap_or_default();
                 for (pattern, text, place) in patterns.into_iter().filter(|_| reads_files) {
                     mistakes.extend(
-                        variant.find(&pattern, &text, folders, self.fingerprints).err().map(|e| e.at(place)),
+                        variant
+                            .find(&pattern, &text, &pipeline.folders.pipeline, self.survey)
+                            .err()
+                            .map(|e| e.at(place)),
                     );
-                    self.patterns.push(pattern);
                 }
             }
             planner.node(node);

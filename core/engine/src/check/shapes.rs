@@ -181,24 +181,43 @@ impl<'a> Planner<'a> {
         Ok(reply)
     }
 
-    fn output(&mut self, node: &Node, port: usize, kind: Kind, foreseen: &[Foreseen]) -> Values<Shape> {
+    fn output<'t>(
+        &mut self,
+        node: &Node,
+        port: usize,
+        kind: Kind,
+        foreseen: &[Foreseen<'t>],
+    ) -> Values<Shape> {
         if kind != Kind::Table {
             return foreseen
                 .iter()
                 .map(|task| (task.choices.clone(), task.shapes.get(port).cloned().unwrap_or_default()))
                 .collect();
         }
-        let mut layouts: Vec<(&str, &Layout)> = Vec::new();
-        for task in foreseen {
-            match task.shapes.get(port) {
-                Some(Shape::Table(layout)) if layouts.iter().any(|(_, known)| *known == layout) => {}
-                Some(Shape::Table(layout)) => layouts.push((&task.origin, layout)),
-                _ => return vec![(Vec::new(), Shape::Unknown)],
+        let layout = |task: &'_ Foreseen<'t>| match task.shapes.get(port) {
+            Some(Shape::Table(layout)) => Some(layout),
+            _ => None,
+        };
+        let Some(layouts) = foreseen.iter().map(layout).collect::<Option<Vec<&Layout>>>() else {
+            return vec![(Vec::new(), Shape::Unknown)];
+        };
+        let are_datasets = layouts.iter().any(|layout| layout.metadata.contains_key(Layout::DATASET));
+        let stack = |(outer, members): stack::Pile| {
+            let mut distinct: Vec<(&str, &Layout)> = Vec::new();
+            for &(i, _) in &members {
+                if distinct.iter().all(|(_, known)| !std::ptr::eq(*known, layouts[i]) && *known != layouts[i])
+                {
+                    distinct.push((&foreseen[i].origin, layouts[i]));
+                }
             }
-        }
-        let stacked = stack::reconcile(&layouts, foreseen.iter().flat_map(|task| &task.choices));
-        let stacked =
-            stacked.map_err(|error| self.troubles.push(Variant::default().place(&node.name, error)));
-        vec![(Vec::new(), stacked.map_or(Shape::Unknown, |stacked| stacked.layout().into()))]
+            let stacked = stack::reconcile(&distinct, members.iter().flat_map(|(_, inner)| *inner));
+            let stacked =
+                stacked.map_err(|error| self.troubles.push(Variant::default().place(&node.name, error)));
+            (outer.to_vec(), stacked.map_or(Shape::Unknown, |stacked| stacked.layout().into()))
+        };
+        stack::piles(foreseen.iter().map(|task| task.choices.as_slice()), are_datasets)
+            .into_iter()
+            .map(stack)
+            .collect()
     }
 }

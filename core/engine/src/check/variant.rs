@@ -9,11 +9,12 @@ use serde_json::Value as Json;
 use super::fan::MOST_TASKS;
 use super::settings;
 use crate::disk::Doing;
-use crate::fingerprint::{Fingerprint, Fingerprints};
+use crate::fingerprint::Fingerprint;
 use crate::glob::{self, Match, Pattern};
 use crate::pipeline::{Declared, Pipeline, node_place};
 use crate::plugins::Operator;
 use crate::stack::Choice;
+use crate::survey::Survey;
 
 #[derive(Default)]
 pub struct Variant {
@@ -50,7 +51,7 @@ impl Variant {
                 index /= values.len();
                 given.insert(setting.clone(), values[i].clone());
                 variant.moved.push((setting.clone(), vec!["matrix".into(), setting.clone(), i.to_string()]));
-                variant.choices.insert(0, Choice { name: setting, value: values[i].clone() });
+                variant.choices.insert(0, Choice::new(&setting, values[i].clone()));
             }
             let validated =
                 settings::validate(&operator.description.name, &operator.description.settings, given);
@@ -91,9 +92,9 @@ impl Variant {
         pipeline: &Pipeline,
     ) -> Result<Vec<(Pattern, String, Place)>> {
         for setting in operator.settings_with_format("file") {
-            let base = pipeline.base(&self.absolute(node, &at!(setting)))?;
+            let base = pipeline.base(&self.absolute(node, &at!(setting)));
             if let Some(Json::String(path)) = self.settings.get_mut(setting) {
-                *path = glob::relative_name(&pipeline.folder, &base.join(glob::expand_home(path)));
+                *path = glob::relative_name(&pipeline.folders.pipeline, &base.join(glob::expand_home(path)));
             }
         }
         let Some(setting) = operator.glob_setting() else { return Ok(Vec::new()) };
@@ -104,53 +105,42 @@ impl Variant {
         let pattern = |(i, text): (usize, &Json)| {
             let (text, place) = (text.as_str().unwrap_or_default(), self.absolute(node, &at!(setting, i)));
             let pattern =
-                Pattern::new(&pipeline.base(&place)?, text).map_err(|error| error.at(place.clone()))?;
+                Pattern::new(pipeline.base(&place), text).map_err(|error| error.at(place.clone()))?;
             Ok((pattern, text.to_string(), place))
         };
         texts.iter().enumerate().map(pattern).collect()
     }
 
     /// Adds the files that a pattern matches.
-    pub fn find(
-        &mut self,
-        pattern: &Pattern,
-        text: &str,
-        folders: Folders,
-        fingerprints: &mut Fingerprints,
-    ) -> Result<()> {
-        let mut matches = pattern.find(folders.results)?;
-        if matches.is_empty() {
-            return Err(nothing_found(pattern, text));
-        }
+    pub fn find(&mut self, pattern: &Pattern, text: &str, folder: &Path, survey: &mut Survey) -> Result<()> {
+        let mut matches = survey.find(pattern)?;
+        let (matched, before) = (matches.len(), self.files.len());
         if !self.files.is_empty() {
             let known: std::collections::HashSet<&PathBuf> =
                 self.files.iter().map(|found| &found.file.path).collect();
             matches.retain(|found| !known.contains(&found.path));
         }
+        let repeated = matched - matches.len();
         let numeric: Vec<bool> = (0..pattern.captures.len())
             .map(|i| matches.iter().all(|found| number(&found.captured[i]).is_some()))
             .collect();
         for Match { path, captured } in matches {
             let choice = |((name, text), numeric): ((&String, String), &bool)| {
                 let value = number(&text).filter(|_| *numeric).map_or(text.into(), Json::from);
-                Choice { name: name.clone(), value }
+                Choice { name: name.clone(), value, captured: true }
             };
             let choices = pattern.captures.iter().zip(captured).zip(&numeric).map(choice).collect();
-            let name = glob::relative_name(folders.pipeline, &path);
-            let fingerprint = match path.to_str() {
-                Some(_) => fingerprints.of(&path).doing("read", name.as_ref()),
-                None => Err("its name is not valid Unicode").doing("read", name.as_ref()),
+            let name = glob::relative_name(folder, &path);
+            let fingerprint = match (survey.look(&path), path.to_str()) {
+                // It went between the listing and now.
+                (Err(error), _) if error.kind() == std::io::ErrorKind::NotFound => continue,
+                (fingerprint, Some(_)) => fingerprint.doing("read", name.as_ref()),
+                (_, None) => Err("its name is not valid Unicode").doing("read", name.as_ref()),
             };
             self.files.push(Found { file: SourceFile { path, name }, fingerprint, choices });
         }
-        Ok(())
+        if self.files.len() + repeated > before { Ok(()) } else { Err(nothing_found(pattern, text)) }
     }
-}
-
-#[derive(Clone, Copy)]
-pub struct Folders<'a> {
-    pub pipeline: &'a Path,
-    pub results: &'a Path,
 }
 
 /// The number that a text is, if nothing is lost by that. `007` stays text.

@@ -27,8 +27,7 @@ const NODE_KEYS: [&str; 5] = ["uses", "in", "with", "matrix", "timeout"];
 #[derive(Default)]
 pub struct Pipeline {
     pub source: Source,
-    /// The absolute path of the folder that its paths start from.
-    pub folder: PathBuf,
+    pub folders: Folders,
     pub title: Option<String>,
     pub seed: u64,
     pub params: SettingsJson,
@@ -39,6 +38,14 @@ pub struct Pipeline {
     from_caller: HashSet<Vec<String>>,
     /// What is wrong with it so far. The rest is read as well as it can be.
     pub mistakes: Vec<Error>,
+}
+
+/// Where paths start from, as absolute paths.
+#[derive(Default)]
+pub struct Folders {
+    pub pipeline: PathBuf,
+    /// For a path that is given with `--set`.
+    pub caller: PathBuf,
 }
 
 /// A node as the file gives it.
@@ -80,21 +87,23 @@ pub fn locate(path: &Path) -> PathBuf {
 }
 
 impl Pipeline {
-    pub fn read(file: &Path, folder: &Path, assignments: &[String]) -> Result<Self, Failure> {
+    /// `name` is what the user calls the file at `path`.
+    pub fn read(path: &Path, name: &Path, folders: Folders, assignments: &[String]) -> Result<Self, Failure> {
+        let file = name.strip_prefix(".").unwrap_or(name);
         let read = || {
-            if fs::metadata(file).doing("read", file)?.len() > source::MOST_BYTES {
+            if fs::metadata(path).doing("read", file)?.len() > source::MOST_BYTES {
                 return Err(format!("it is larger than {} MB", source::MOST_BYTES >> 20)).doing("read", file);
             }
-            fs::read_to_string(file).doing("read", file)
+            fs::read_to_string(path).doing("read", file)
         };
         let text = read().map_err(Failure::mistake)?;
-        let (source, json) = Source::parse(&file.strip_prefix(".").unwrap_or(file).to_string_lossy(), &text)
-            .map_err(|d| Failure::mistakes(vec![*d]))?;
-        Ok(Self { source, ..Self::from_json(json, folder, assignments) })
+        let (source, json) =
+            Source::parse(&file.to_string_lossy(), &text).map_err(|d| Failure::mistakes(vec![*d]))?;
+        Ok(Self { source, ..Self::from_json(json, folders, assignments) })
     }
 
-    pub fn from_json(json: Json, folder: &Path, assignments: &[String]) -> Self {
-        let mut pipeline = Self { folder: folder.into(), ..Self::default() };
+    pub fn from_json(json: Json, folders: Folders, assignments: &[String]) -> Self {
+        let mut pipeline = Self { folders, ..Self::default() };
         let top = Place::default();
         let mut entries = pipeline.map(json, &top, "a pipeline", &TOP_KEYS);
         match entries.get("pozzolan") {
@@ -143,10 +152,10 @@ impl Pipeline {
     }
 
     /// The folder that the path at `place` starts from.
-    pub fn base(&self, place: &Place) -> Result<PathBuf> {
+    pub fn base(&self, place: &Place) -> &Path {
         let from_caller =
             (1..=place.path.len()).any(|length| self.from_caller.contains(&place.path[..length]));
-        Ok(if from_caller { dunce::canonicalize(std::env::current_dir()?)? } else { self.folder.clone() })
+        if from_caller { &self.folders.caller } else { &self.folders.pipeline }
     }
 
     fn mistake(&mut self, place: Place, error: Error) {

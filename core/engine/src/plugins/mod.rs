@@ -4,7 +4,6 @@ pub mod library;
 
 use std::collections::BTreeMap;
 use std::env::consts::DLL_EXTENSION;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,9 +12,10 @@ use pozzolan_sdk::{Error, Kind, Port, Result, bail};
 
 use self::library::{Embedded, Library};
 use crate::disk::{self, Doing};
-use crate::fingerprint::Fingerprints;
+use crate::glob::{Match, Pattern};
+use crate::survey::Survey;
 use crate::worker::pool::Pool;
-use crate::{Digest, Failure, glob};
+use crate::{Digest, Failure, gc};
 
 pub const PATH_VARIABLE: &str = "POZZOLAN_PLUGIN_PATH";
 
@@ -35,7 +35,7 @@ pub fn copies_folder() -> Result<PathBuf> {
 
 impl Sources {
     /// Every folder that is searched, whether it exists or not.
-    pub fn all_folders(&self) -> Vec<PathBuf> {
+    fn all_folders(&self) -> Vec<PathBuf> {
         let own = dirs::data_dir().map(|folder| folder.join("pozzolan").join("plugins"));
         let variable = std::env::var_os(PATH_VARIABLE).unwrap_or_default();
         // An empty entry must not come to mean the current folder, which others may write to.
@@ -43,30 +43,34 @@ impl Sources {
         own.into_iter().chain(self.folders.iter().cloned()).chain(listed).collect()
     }
 
-    pub(crate) fn libraries(&self, fingerprints: &mut Fingerprints) -> Result<Vec<Library>> {
+    pub(crate) fn libraries(&self, survey: &mut Survey) -> Result<Vec<Library>> {
         let embedded = self.embedded.iter().filter_map(|plugin| Digest::parse(plugin.digest));
         let mut libraries: Vec<Library> = embedded.map(|digest| Library { digest, path: None }).collect();
-        for folder in
-            self.all_folders().iter().filter(|folder| folder.exists() || self.folders.contains(folder))
-        {
-            let entries = fs::read_dir(folder).doing("list the plugin folder", folder)?;
-            let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-            paths.retain(|path| {
-                let hidden = glob::is_clutter(&path.file_name().unwrap_or_default().to_string_lossy(), "");
-                path.extension().is_some_and(|extension| extension == DLL_EXTENSION)
-                    && path.is_file()
-                    && !hidden
-            });
-            paths.sort();
-            for path in paths {
-                let path = std::path::absolute(path)?;
-                let digest = fingerprints.of(&path).doing("read", &path)?.digest;
-                if libraries.iter().all(|known| known.digest != digest) {
-                    libraries.push(Library { digest, path: Some(path) });
+        let mut errors = Vec::new();
+        for folder in self.all_folders() {
+            let found =
+                survey.find(&Pattern::new(&std::path::absolute(&folder)?, &format!("*.{DLL_EXTENSION}"))?)?;
+            if self.folders.contains(&folder) && !folder.is_dir() {
+                errors.push(Error::new(format!("there is no plugin folder {}", folder.display())));
+            }
+            for Match { path, .. } in found {
+                match survey.look(&path).doing("read", &path) {
+                    Ok(found) if libraries.iter().any(|known| known.digest == found.digest) => {}
+                    Ok(found) => libraries.push(Library { digest: found.digest, path: Some(path) }),
+                    Err(error) => errors.push(error),
                 }
             }
         }
-        Ok(libraries)
+        Error::all(errors).map(|()| libraries)
+    }
+
+    /// The copies of libraries that are no longer among these, and that are not from today.
+    pub(crate) fn stale_copies(&self, survey: &mut Survey) -> Result<Vec<gc::Entry>> {
+        let (libraries, mut copies) = (self.libraries(survey)?, gc::entries(&copies_folder()?));
+        copies.retain(|copy| {
+            copy.age.as_secs() > 86_400 && libraries.iter().all(|library| library.digest != copy.name)
+        });
+        Ok(copies)
     }
 }
 
@@ -133,7 +137,7 @@ pub struct Registry {
 
 impl Registry {
     pub fn load(sources: &Sources) -> Result<Self, Failure> {
-        let libraries = sources.libraries(&mut Fingerprints::default()).map_err(Failure::mistake)?;
+        let libraries = sources.libraries(&mut Survey::default()).map_err(Failure::mistake)?;
         Self::discover(&libraries, &mut Pool::new(1))
     }
 

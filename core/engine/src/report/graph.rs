@@ -134,6 +134,7 @@ pub fn draw(nodes: &[NodeRecord]) -> Markup {
                 @for earlier in slot.before.iter().map(|&i| &slots[i]) {
                     @let (start, middle) = (spans[earlier.layer].1, left - BETWEEN_LAYERS / 2.0);
                     path d=(format!("M{start} {0}C{middle} {0} {middle} {y} {left} {y}", earlier.y)) {}
+                    @if slot.node.is_some() { polygon points=(format!("{left},{y} {0},{1} {0},{2}", left - 7.0, y - 3.5, y + 3.5)) {} }
                 }
                 @if let Some(node) = slot.node {
                     g class=(node.report.state.word()) {

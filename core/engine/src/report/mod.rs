@@ -67,9 +67,9 @@ fn problems(record: &RunRecord) -> Markup {
         .chain(record.warnings.clone())
         .collect();
     html! {
-        @if !record.ok {
+        @if !record.ok || !stale.is_empty() {
             section.failure {
-                h2 { "The last run failed" }
+                h2 { @if record.ok { "The last run was of some nodes only" } @else { "The last run failed" } }
                 @if !stale.is_empty() {
                     p { (prose(&format!("These results are missing or out of date: {}.", names::list(stale)))) }
                 }

@@ -79,6 +79,7 @@ fn show(result: &ResultRecord, output: &Output, store: &Store) -> Result<Markup>
                 let most = (MOST_CELLS / stack.schema.fields().len().max(1)).clamp(1, MOST_ROWS);
                 let grid = Grid::of(stack.read(store), most)?;
                 html! {
+                    @if !choices.is_empty() { p.quiet { "For " (fan::describe(choices)) } }
                     (table(&grid))
                     @if stack.rows() > most { p.quiet { "The first " (most) " of " (names::count(stack.rows(), "row")) "." } }
                 }
@@ -125,7 +126,7 @@ fn table(grid: &Grid) -> Markup {
                 thead { tr {
                     @for column in &grid.columns {
                         th.number[is_number(column)] {
-                            (column.name)
+                            @for word in column.name.split_inclusive('_') { (word) wbr; }
                             @if let Some(unit) = &column.unit { " " span.unit { (unit.to_string()) } }
                         }
                     }

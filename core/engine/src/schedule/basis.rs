@@ -9,7 +9,7 @@ use pozzolan_sdk::protocol::SettingsJson;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::check::graph::Node;
+use crate::check::graph::{Link, Node};
 use crate::plugins::Registry;
 use crate::stack::plain;
 use crate::store::Reached;
@@ -46,14 +46,18 @@ pub struct PluginUsed {
     pub hash: Digest,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// For one line: a few files, and no long values.
+    Brief,
+    Full,
+}
+
 impl Basis {
     /// What is known before the node's tasks have run, given the hash of what each link holds.
-    pub fn of(node: &Node, seed: u64, hash: impl Fn(&crate::check::graph::Link) -> Option<Digest>) -> Self {
-        let source = |link: &crate::check::graph::Link| Source {
-            node: link.node.clone(),
-            label: link.label.clone(),
-            hash: hash(link),
-        };
+    pub fn of(node: &Node, seed: u64, hash: impl Fn(&Link) -> Option<Digest>) -> Self {
+        let source =
+            |link: &Link| Source { node: link.node.clone(), label: link.label.clone(), hash: hash(link) };
         let inputs = node
             .inputs
             .iter()
@@ -97,8 +101,8 @@ impl Basis {
         }
     }
 
-    /// How this differs from an earlier basis of the node, in words. At most `most_files` files are named.
-    pub fn changes(&self, old: &Self, most_files: usize) -> Vec<String> {
+    /// How this differs from an earlier basis of the node, in words.
+    pub fn changes(&self, old: &Self, detail: Detail) -> Vec<String> {
         if self.operator != old.operator {
             return vec![format!("it uses `{}` in place of `{}`", self.operator, old.operator)];
         }
@@ -114,12 +118,12 @@ impl Basis {
         for (name, before, now) in names.into_iter().map(|name| (name, old.setting(name), self.setting(name)))
         {
             if before != now {
-                let short = before.len() + now.len() <= 80;
-                let detail = if short { format!(" from {before} to {now}") } else { String::new() };
-                changes.push(format!("the setting `{name}` changed{detail}"));
+                let short = detail == Detail::Full || before.len() + now.len() <= 80;
+                let values = if short { format!(" from {before} to {now}") } else { String::new() };
+                changes.push(format!("the setting `{name}` changed{values}"));
             }
         }
-        changes.extend(self.file_changes(old, most_files));
+        changes.extend(self.file_changes(old, if detail == Detail::Full { usize::MAX } else { 3 }));
         let rebuilt = self
             .plugins
             .iter()

@@ -9,7 +9,7 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use pozzolan_sdk::{Error, names};
 
-use self::basis::Basis;
+use self::basis::{Basis, Detail};
 use self::event::{Event, NodeReport, State};
 use self::tasks::{Cache, Finished, Task};
 use crate::Digest;
@@ -18,12 +18,11 @@ use crate::check::graph::Node;
 use crate::check::variant::Variant;
 use crate::memory::Memory;
 use crate::store::Record;
+use crate::watch::sentry::Sentry;
 use crate::worker::pool::{News, Pool};
 use crate::worker::protocol::Outcome;
 
 const MOST_ERRORS: usize = 10;
-/// How many changed files a reason names.
-pub const MOST_FILES_NAMED: usize = 3;
 
 /// How a node ended, and what it depended on.
 pub struct Ended {
@@ -37,11 +36,14 @@ pub struct Computed {
     /// In the order of the graph.
     pub nodes: Vec<Ended>,
     pub finished: Finished,
+    /// Whether a task failed for a cause in the machine, which may pass.
+    pub worth_retrying: bool,
 }
 
 /// Why a pass over the graph stopped early. Its running tasks go on, for the next pass to take over.
 pub enum Stop {
-    Woken,
+    /// By the user, or by a change that the sentry saw.
+    Interrupted,
     /// A file changed while it was read.
     Changed,
     Damaged,
@@ -57,6 +59,7 @@ pub struct Scheduler<'a> {
     pub fresh: &'a mut HashSet<Digest>,
     /// Whether a changed file or a damaged cache now fails the node, where it would otherwise stop the pass.
     pub last_try: bool,
+    pub sentry: Option<&'a mut Sentry>,
     pub observer: &'a mut dyn FnMut(&Event),
 }
 
@@ -85,10 +88,11 @@ struct Pass<'a> {
     waiting: HashMap<Digest, Vec<TaskId>>,
     ended: Vec<Option<Ended>>,
     finished: Finished,
+    worth_retrying: bool,
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn run(self) -> Result<Computed, Stop> {
+    pub fn run(mut self) -> Result<Computed, Stop> {
         let graph = &self.checked.graph.nodes;
         let (mut dependents, mut heights) = (vec![Vec::new(); graph.len()], vec![0; graph.len()]);
         for (i, node) in graph.values().enumerate().rev() {
@@ -98,9 +102,13 @@ impl<'a> Scheduler<'a> {
             }
         }
         let unfinished_inputs: Vec<usize> = graph.values().map(|node| node.needs().count()).collect();
-        self.pool.cancel(|task| !graph.contains_key(&task.node));
+        let reached =
+            self.pool.running().flat_map(|task| task.files.iter().map(move |file| (task.key, file)));
+        let outdated: Vec<Digest> =
+            reached.filter(|(_, (name, then))| self.cache.file(name) != *then).map(|(key, _)| key).collect();
+        self.pool.cancel(|task| !graph.contains_key(&task.node) || outdated.contains(&task.key));
         (self.observer)(&Event::Start { nodes: graph.keys().map(String::as_str).collect() });
-        let (active, queue, waiting, finished) = Default::default();
+        let (active, queue, waiting, finished, worth_retrying) = Default::default();
         let ready = (0..graph.len()).rev().filter(|&i| unfinished_inputs[i] == 0).collect();
         let (nodes, ended) = (graph.values().collect(), graph.values().map(|_| None).collect());
         Pass {
@@ -115,6 +123,7 @@ impl<'a> Scheduler<'a> {
             waiting,
             ended,
             finished,
+            worth_retrying,
         }
         .run()
     }
@@ -131,12 +140,18 @@ impl<'a> Pass<'a> {
                 continue;
             }
             if self.active.is_empty() {
+                let Self { ended, finished, worth_retrying, .. } = self;
                 return Ok(Computed {
-                    nodes: self.ended.into_iter().flatten().collect(),
-                    finished: self.finished,
+                    nodes: ended.into_iter().flatten().collect(),
+                    finished,
+                    worth_retrying,
                 });
             }
-            match self.with.pool.wait(None) {
+            let Scheduler { pool, sentry, cache, .. } = &mut self.with;
+            if pool.is_stopped() || sentry.as_mut().is_some_and(|sentry| sentry.poll(cache.survey)) {
+                return Err(Stop::Interrupted);
+            }
+            match pool.wait(sentry.as_ref().map(|sentry| sentry.due())) {
                 Some(News::Finished(key, outcome)) => self.receive(key, outcome)?,
                 Some(News::Progress(key, progress)) => {
                     let share = (progress.done as f64 / progress.total.max(1) as f64).min(1.0);
@@ -144,7 +159,13 @@ impl<'a> Pass<'a> {
                     node.into_iter().for_each(|node| self.progress(node, share, &progress.label));
                 }
                 Some(News::Printed(text)) => (self.with.observer)(&Event::Printed { text: &text }),
-                Some(News::Woken) | None => return Err(Stop::Woken),
+                // Looking at the file puts it in the survey, also where the task goes on to fail.
+                Some(News::Reached(name, digest))
+                    if self.with.cache.file(&name) != digest && !self.with.last_try =>
+                {
+                    return Err(Stop::Changed);
+                }
+                Some(News::Reached(..) | News::Woken) | None => {}
             }
         }
     }
@@ -206,6 +227,7 @@ impl<'a> Pass<'a> {
                 .job(node, basis)
                 .and_then(|job| self.with.pool.start(job, &node.name, by_part, node.timeout));
             if let Err(error) = started {
+                self.worth_retrying = true;
                 self.waiting
                     .remove(&key)
                     .into_iter()
@@ -250,6 +272,10 @@ impl<'a> Pass<'a> {
                     unsteady(Stop::Changed, "its files or the cache keep changing while it runs")?
                 }
                 Outcome::Failed(error) => Err(error.clone()),
+                Outcome::Unstored(error) => {
+                    self.worth_retrying = true;
+                    Err(error.clone())
+                }
                 Outcome::Changed(file) => {
                     unsteady(Stop::Changed, &format!("{file} keeps changing while it is read"))?
                 }
@@ -320,7 +346,7 @@ impl<'a> Pass<'a> {
 
     fn reason(&self, node: &Node, basis: &Basis, state: State) -> String {
         let changes =
-            self.with.memory.basis(&node.name).map(|old| basis.changes(old, MOST_FILES_NAMED).join("; "));
+            self.with.memory.basis(&node.name).map(|old| basis.changes(old, Detail::Brief).join("; "));
         match (state, changes) {
             _ if self.with.forced.contains(&node.name) => "it was forced".into(),
             (State::Ran, None) => "it has not run before".into(),

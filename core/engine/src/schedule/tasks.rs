@@ -5,18 +5,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use pozzolan_sdk::protocol::{Level, Notice};
-use pozzolan_sdk::{Kind, Result};
+use pozzolan_sdk::{Kind, Layout, Result};
 
 use super::basis::Basis;
 use crate::Digest;
 use crate::check::fan::{self, Combination, Values};
 use crate::check::graph::{Link, Node};
 use crate::check::variant::Found;
-use crate::fingerprint::Fingerprints;
 use crate::glob;
 use crate::plugins::Registry;
-use crate::stack::{Choice, Stack};
-use crate::store::{Record, Shelf, Store, Stored};
+use crate::stack::{self, Choice, Stack};
+use crate::store::{Header, Record, Shelf, Store, Stored};
+use crate::survey::Survey;
 use crate::worker::protocol::{Held, Job};
 
 const MOST_NOTICES: usize = 30;
@@ -53,19 +53,13 @@ pub fn split<'a>(node: &'a Node, basis: &Basis, finished: &Finished) -> Result<V
     let mapped = node.inputs.iter().position(|input| input.port.by_part);
     let mut tasks = Vec::new();
     for combination in fan::combinations(node, values)?.into_iter().map(Arc::new) {
-        let digests = |(i, (port, values)): (usize, (&'_ String, &Vec<(String, Held)>))| {
-            (
-                port.clone(),
-                if Some(i) == mapped {
-                    Vec::new()
-                } else {
-                    values.iter().map(|(_, held)| held.digest()).collect()
-                },
-            )
-        };
-        let whole: Vec<(String, Vec<Digest>)> = combination.inputs.iter().enumerate().map(digests).collect();
-        let mut inputs: Vec<(&str, Vec<Digest>)> =
-            whole.iter().map(|(port, all)| (port.as_str(), all.clone())).collect();
+        let mut inputs: Vec<(&str, Vec<Digest>)> = Vec::new();
+        for (i, (port, values)) in combination.inputs.iter().enumerate() {
+            inputs.push((
+                port,
+                values.iter().filter(|_| Some(i) != mapped).map(|(_, held)| held.digest()).collect(),
+            ));
+        }
         let parts = mapped.and_then(|port| match &combination.inputs[port][0].1 {
             Held::Table(stack) => Some((port, stack, stack.part_digests())),
             Held::Other(_) => None,
@@ -161,12 +155,10 @@ impl Task<'_> {
 pub struct Cache<'a> {
     pub store: &'a Store,
     pub registry: &'a Registry,
-    pub fingerprints: &'a mut Fingerprints,
+    pub survey: &'a mut Survey,
     pub folder: &'a Path,
     /// Whether to hash each value, and not just to see that it is there. It is set once damage has been found.
     pub thorough: bool,
-    /// Collects the files that tasks reached through the host.
-    pub reached_files: &'a mut std::collections::BTreeSet<std::path::PathBuf>,
 }
 
 impl Cache<'_> {
@@ -189,10 +181,7 @@ impl Cache<'_> {
 
     /// The hash of a file by its path from the pipeline's folder.
     pub fn file(&mut self, name: &str) -> Option<Digest> {
-        let path = self.folder.join(glob::expand_home(name));
-        let digest = self.fingerprints.of(&path).ok().map(|known| known.digest);
-        self.reached_files.insert(path);
-        digest
+        self.survey.look(&self.folder.join(glob::expand_home(name))).ok().map(|known| known.digest)
     }
 }
 
@@ -217,18 +206,26 @@ pub fn assemble(
     let mut notices: Vec<Notice> = told.into_iter().map(attribute).collect();
     let mut outputs = Vec::new();
     for (i, port) in node.outputs().iter().enumerate() {
-        let each = results
-            .iter()
-            .map(|(task, record)| (task.origin.as_str(), task.choices.as_slice(), record.outputs[i]));
-        let values: Values<Held> = if port.kind == Kind::Table {
-            let (stack, reconciled) = Stack::new(&each.collect::<Vec<_>>(), store)?;
-            notices.extend(
-                reconciled.into_iter().filter(|notice| !notices.contains(notice)).collect::<Vec<_>>(),
-            );
-            vec![(Vec::new(), Held::Table(Arc::new(stack)))]
+        let mut values: Values<Held> = Vec::new();
+        if port.kind == Kind::Table {
+            let header = results.first().and_then(|(_, record)| store.header(record.outputs[i].header));
+            let are_datasets =
+                matches!(header, Some(Header::Table(s)) if s.metadata.contains_key(Layout::DATASET));
+            for (outer, members) in
+                stack::piles(results.iter().map(|(task, _)| task.choices.as_slice()), are_datasets)
+            {
+                let member =
+                    |(t, inner): (usize, _)| (results[t].0.origin.as_str(), inner, results[t].1.outputs[i]);
+                let (stack, told) = Stack::new(&members.into_iter().map(member).collect::<Vec<_>>(), store)?;
+                notices
+                    .extend(told.into_iter().filter(|notice| !notices.contains(notice)).collect::<Vec<_>>());
+                values.push((outer.to_vec(), Held::Table(Arc::new(stack))));
+            }
         } else {
-            each.map(|(_, choices, stored)| (choices.to_vec(), Held::Other(stored))).collect()
-        };
+            values.extend(
+                results.iter().map(|(task, record)| (task.choices.clone(), Held::Other(record.outputs[i]))),
+            );
+        }
         let digest =
             Digest::of(&values.iter().map(|(choices, held)| (choices, held.digest())).collect::<Vec<_>>());
         outputs.push(Output { values, digest });

@@ -25,7 +25,7 @@ use crate::store::{Record, Shelf};
 /// How long a cancelled task has to return before its process ends.
 const GRACE: Duration = Duration::from_millis(300);
 
-/// Serves orders until standard input closes, which is how both a cancellation and the host's death arrive.
+/// Serves orders until it is cancelled, or standard input closes because the host has died.
 pub fn serve(embedded: &'static [Embedded]) {
     let mut orders = io::stdin().lock().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
     let Some(Order::Setup(setup)) = orders.next() else { return };
@@ -39,7 +39,7 @@ pub fn serve(embedded: &'static [Embedded]) {
                 Order::Describe(library) => report(&Report::Described(calls::describe(worker, &library))),
                 Order::Plan(request) => report(&Report::Planned(calls::plan(worker, &request))),
                 Order::Run(job) => report(&Report::Finished(run(worker, host, *job))),
-                Order::Setup(_) | Order::Threads(_) => {}
+                Order::Setup(_) | Order::Threads(_) | Order::Cancel => {}
             }
         }
         process::exit(0);
@@ -48,15 +48,18 @@ pub fn serve(embedded: &'static [Embedded]) {
     for order in orders {
         match order {
             Order::Threads(count) => worker.lend(count),
+            Order::Cancel => {
+                worker.cancel();
+                drop(sender);
+                thread::sleep(GRACE);
+                break;
+            }
             order => {
                 worker.reset_threads();
                 _ = sender.send(order);
             }
         }
     }
-    worker.cancel();
-    drop(sender);
-    thread::sleep(GRACE);
     process::exit(0);
 }
 
@@ -69,14 +72,14 @@ fn report(report: &Report) {
 fn run(worker: &'static Worker, host: &'static pozzolan_sdk::abi::Host, job: Job) -> Outcome {
     let (started, key) = (Instant::now(), job.key);
     *worker.task() = TaskState::new(&job);
+    let (name, kinds, mut computed) = (job.operator.clone(), job.outputs.clone(), false);
     let outputs = export::guard(|| {
-        let kinds = job.outputs.clone();
-        let name = job.operator.clone();
         let values = compute(worker, host, job)?;
         if !values.iter().map(Value::kind).eq(kinds) {
             bail!("`{name}` returned other outputs than it describes");
         }
-        values.into_iter().map(|value| worker.store.write(value)).collect()
+        computed = true;
+        values.into_iter().map(|value| worker.store.write(value)).collect::<Result<Vec<_>>>()
     });
     let task = std::mem::take(&mut *worker.task());
     if worker.store.take_damage() {
@@ -95,7 +98,13 @@ fn run(worker: &'static Worker, host: &'static pozzolan_sdk::abi::Host, job: Job
             Record { outputs, notices, reached: task.reached, seconds: started.elapsed().as_secs_f64() };
         worker.store.put(Shelf::Tasks, key, &record).map(|()| record)
     });
-    recorded.map_or_else(Outcome::Failed, Outcome::Done)
+    match recorded {
+        Ok(record) => Outcome::Done(record),
+        // Somebody has deleted the cache under the task.
+        Err(_) if computed && !worker.store.shelf(Shelf::Staging).exists() => Outcome::Damaged,
+        Err(error) if computed => Outcome::Unstored(error.context("its result cannot be stored")),
+        Err(error) => Outcome::Failed(error),
+    }
 }
 
 fn compute(

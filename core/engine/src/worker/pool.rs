@@ -27,6 +27,7 @@ enum Signal {
     Printed(u64, String),
     Closed(u64),
     Wake,
+    Stop,
 }
 
 /// Ends a [`Pool::wait`] from another thread.
@@ -34,8 +35,13 @@ enum Signal {
 pub struct Waker(Sender<Signal>);
 
 impl Waker {
-    pub fn wake(&self) {
+    pub(crate) fn wake(&self) {
         _ = self.0.send(Signal::Wake);
+    }
+
+    /// Ends the run or the watch.
+    pub fn stop(&self) {
+        _ = self.0.send(Signal::Stop);
     }
 }
 
@@ -43,6 +49,8 @@ impl Waker {
 pub enum News {
     Progress(Digest, Progress),
     Printed(String),
+    /// A task has asked for this file, which had that hash.
+    Reached(String, Option<Digest>),
     Finished(Digest, Outcome),
     Woken,
 }
@@ -61,6 +69,8 @@ pub struct Running {
     pub node: String,
     /// Whether it works on one file or part, which a change to another leaves alone.
     pub by_part: bool,
+    /// The files that it has asked for, with their hashes.
+    pub files: Vec<(String, Option<Digest>)>,
     process: Process,
     threads: usize,
     entered: Vec<String>,
@@ -76,16 +86,30 @@ pub struct Pool {
     reapers: Vec<JoinHandle<()>>,
     signals: (Sender<Signal>, Receiver<Signal>),
     spawned: u64,
+    stopped: bool,
 }
 
 impl Pool {
     pub fn new(jobs: usize) -> Self {
         let (setup, idle, running, reapers) = Default::default();
-        Self { jobs: jobs.max(1), setup, idle, running, reapers, signals: mpsc::channel(), spawned: 0 }
+        Self {
+            jobs: jobs.max(1),
+            setup,
+            idle,
+            running,
+            reapers,
+            signals: mpsc::channel(),
+            spawned: 0,
+            stopped: false,
+        }
     }
 
     pub fn waker(&self) -> Waker {
         Waker(self.signals.0.clone())
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stopped
     }
 
     /// Replaces the workers if the plugins have changed, and cancels the tasks that used one of those that did.
@@ -158,8 +182,16 @@ impl Pool {
         let key = job.key;
         let process = self.send(&Order::Run(Box::new(job)))?;
         let deadline = timeout.and_then(|timeout| Some((Instant::now().checked_add(timeout)?, timeout)));
-        let task =
-            Running { key, node: node.into(), by_part, process, threads: 1, entered: Vec::new(), deadline };
+        let task = Running {
+            key,
+            node: node.into(),
+            by_part,
+            files: Vec::new(),
+            process,
+            threads: 1,
+            entered: Vec::new(),
+            deadline,
+        };
         self.running.insert(task.process.id, task);
         Ok(())
     }
@@ -181,9 +213,9 @@ impl Pool {
         cancelled.into_iter().for_each(|(_, task)| self.dismiss(task.process));
     }
 
-    fn dismiss(&mut self, process: Process) {
-        let Process { mut child, orders, answers, .. } = process;
-        drop(orders);
+    fn dismiss(&mut self, mut process: Process) {
+        _ = process.send(&Order::Cancel);
+        let Process { mut child, answers, .. } = process;
         self.reapers.retain(|reaper| !reaper.is_finished());
         self.reapers.push(thread::spawn(move || {
             // The channel closes with the worker's output.
@@ -198,7 +230,10 @@ impl Pool {
         loop {
             let deadlines = self.running.iter().filter_map(|(id, task)| Some((task.deadline?, *id)));
             let first_due = deadlines.min().filter(|((due, _), _)| until.is_none_or(|until| *due < until));
+            // A task that reports without pause must time out too.
+            let overdue = first_due.is_some_and(|((due, _), _)| due <= Instant::now());
             let signal = match first_due.map(|((due, _), _)| due).or(until) {
+                _ if overdue => None,
                 Some(limit) => {
                     self.signals.1.recv_timeout(limit.saturating_duration_since(Instant::now())).ok()
                 }
@@ -225,6 +260,10 @@ impl Pool {
     fn receive(&mut self, signal: Signal) -> Option<News> {
         match signal {
             Signal::Wake => Some(News::Woken),
+            Signal::Stop => {
+                self.stopped = true;
+                Some(News::Woken)
+            }
             Signal::Printed(id, line) => Some(News::Printed(match self.running.get(&id) {
                 Some(task) => format!("{}: {line}", task.node),
                 None => line,
@@ -233,12 +272,24 @@ impl Pool {
                 let mut task = self.running.remove(&id)?;
                 let (status, entered) = (task.process.end(), names::list(&task.entered));
                 let error = Error::new(format!("the worker crashed ({status}) while it ran {entered}"));
+                let foreign = task
+                    .entered
+                    .iter()
+                    .rev()
+                    .find_map(|name| task.process.setup.operators.get(name)?.path.as_ref());
+                let error = foreign
+                    .iter()
+                    .fold(error, |error, path| error.help(format!("look to the plugin {}", path.display())));
                 Some(News::Finished(task.key, Outcome::Failed(error)))
             }
             Signal::Report(id, report) => match *report {
                 Report::Entered(operator) => {
                     self.running.get_mut(&id)?.entered.push(operator);
                     None
+                }
+                Report::Reached(name, digest) => {
+                    self.running.get_mut(&id)?.files.push((name.clone(), digest));
+                    Some(News::Reached(name, digest))
                 }
                 Report::Progress(progress) => Some(News::Progress(self.running.get(&id)?.key, progress)),
                 Report::Finished(outcome) => {

@@ -31,6 +31,8 @@ pub enum Order {
     Run(Box<Job>),
     /// Lends the running task this many more threads.
     Threads(u32),
+    /// Asks the running task to return, and the worker to end.
+    Cancel,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -90,6 +92,8 @@ pub enum Report {
     Planned(Result<PlanReply>),
     /// The task is about to call this operator's plugin for the first time.
     Entered(String),
+    /// The task has asked for this file, which had that hash.
+    Reached(String, Option<Digest>),
     Progress(Progress),
     Finished(Outcome),
 }
@@ -106,6 +110,8 @@ pub enum Outcome {
     /// The record is in the store.
     Done(Record),
     Failed(pozzolan_sdk::Error),
+    /// Its results could not be written, as on a full disk.
+    Unstored(pozzolan_sdk::Error),
     /// This file changed while the task read it.
     Changed(String),
     /// An input was missing from the store, or damaged.

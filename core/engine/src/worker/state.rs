@@ -104,7 +104,9 @@ impl Worker {
         let mut task = self.task();
         if !task.files.contains_key(name) {
             let fingerprint = Fingerprint::of(&path);
-            task.reached.files.insert(name.into(), fingerprint.as_ref().ok().map(|known| known.digest));
+            let digest = fingerprint.as_ref().ok().map(|known| known.digest);
+            task.reached.files.insert(name.into(), digest);
+            report(&Report::Reached(name.into(), digest));
             task.files.insert(name.into(), (path.clone(), fingerprint.doing("read", name.as_ref())?));
         }
         Ok(path)

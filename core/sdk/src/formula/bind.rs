@@ -1,7 +1,7 @@
 //! Checks a formula against a table's columns, and works out its kind, its unit and its conversions.
 
 use super::parse::{Expression, Formula, Function, Syntax};
-use super::quantity::Quantity;
+use super::quantity::{Quantity, unclear};
 use crate::units::Conversion;
 use crate::{Column, ColumnKind, Error, Layout, Result, Unit, bail};
 
@@ -58,7 +58,7 @@ impl Formula {
         let term = binder.term(&self.0)?;
         let term = match unit {
             Some(_) if term.kind != ColumnKind::Number => bail!("only numbers can have a unit"),
-            // A plain number may be given any unit but that of another ratio: `0.85 * x / y` is a `[%]` after all.
+            // An empirical law makes a stress of a plain ratio. Only to another ratio, such as %, is it converted.
             Some(unit) if term.quantity.unit == Some(Unit::ONE) && !unit.converts_to(&Unit::ONE) => {
                 Term { quantity: Quantity::of(Some(unit.clone())), ..term }
             }
@@ -94,7 +94,7 @@ impl Term {
     /// The quantity as a factor of a product, in which a bare number or a condition has no unit.
     fn factor(&self) -> Quantity {
         match self.constant() {
-            Some(value) => Quantity::of(Some(Unit::ONE)).scaled(value),
+            Some(value) => Quantity::number(value),
             None if self.kind == ColumnKind::Boolean => Quantity::of(Some(Unit::ONE)),
             None => self.quantity.clone(),
         }
@@ -174,12 +174,7 @@ impl Binder<'_> {
                     bail!("{} and {} cannot be added or compared", name(unit), name(other));
                 }
                 Some(other) if !lead.is_firm() && other.to(unit)?.is_some() => {
-                    return Err(Error::new(format!(
-                        "it is unclear whether the numbers here convert {unit} or {other}"
-                    ))
-                    .help(
-                        "units are converted for you: convert in a column of its own, named `name [unit]`",
-                    ));
+                    return Err(unclear(format!("{unit} or {other}")));
                 }
                 _ => aligned.push(self.convert(term, unit)?),
             }
@@ -191,7 +186,12 @@ impl Binder<'_> {
         use Function as F;
         let kind = kind_of(function, &mut terms)?;
         let (terms, quantity) = match function {
-            F::Add | F::Subtract | F::Min | F::Max | F::Coalesce => self.align(terms)?,
+            F::Add | F::Subtract => {
+                refuse_one_beside_a_percentage(&terms)?;
+                let (terms, quantity) = self.align(terms)?;
+                (terms, quantity.calculated())
+            }
+            F::Min | F::Max | F::Coalesce => self.align(terms)?,
             F::Compare(_) => (self.align(terms)?.0, Quantity::of(None)),
             F::If => {
                 let (branches, quantity) = self.align(terms.split_off(1))?;
@@ -200,7 +200,7 @@ impl Binder<'_> {
             F::Multiply | F::Divide => {
                 let sign = if function == F::Divide { -1.0 } else { 1.0 };
                 let quantity = terms[0].factor().times(&terms[1].factor().power(sign));
-                (terms, quantity)
+                (terms, quantity.calculated())
             }
             F::Sin | F::Cos | F::Tan if terms[0].quantity.unit == Unit::parse("deg") => {
                 (vec![self.convert(terms.remove(0), &Unit::named("rad"))?], Quantity::of(None))
@@ -223,6 +223,17 @@ impl Binder<'_> {
             None => Term { step, kind, quantity },
         })
     }
+}
+
+/// In `1 - share`, the 1 may be the whole or one per cent.
+fn refuse_one_beside_a_percentage(terms: &[Term]) -> Result<()> {
+    let is_percentage = |term: &Term| term.quantity.is_firm() && term.quantity.unit == Unit::parse("%");
+    if terms.iter().any(is_percentage) && terms.iter().any(|term| term.constant() == Some(1.0)) {
+        return Err(
+            Error::new("it is unclear whether this 1 is the whole, or 1 %").help("write `1 - x / 100`")
+        );
+    }
+    Ok(())
 }
 
 /// Checks the kinds of a function's arguments, and returns that of its result.

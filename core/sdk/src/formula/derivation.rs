@@ -9,6 +9,7 @@ use crate::{Column, ColumnKind, Error, Host, Layout, Place, Plan, Result, Table,
 #[derive(Clone, Debug)]
 pub struct Derivation {
     steps: Vec<(Column, Bound)>,
+    whole: bool,
     /// The table's layout once the columns are added.
     pub layout: Layout,
 }
@@ -59,7 +60,17 @@ impl Derivation {
                 };
             layout = layout.with(column);
         }
-        (Self { steps, layout }, errors)
+        (Self { steps, whole: errors.is_empty(), layout }, errors)
+    }
+
+    /// Whether every formula could be bound. In a plan, one that could not has a stand-in in the layout.
+    pub fn is_whole(&self) -> bool {
+        self.whole
+    }
+
+    /// Each column that it adds, with those that its formula reads.
+    pub fn sources(&self) -> impl Iterator<Item = (&str, &[String])> {
+        self.steps.iter().map(|(column, bound)| (column.name.as_str(), bound.columns()))
     }
 
     /// The columns that it adds.
@@ -79,7 +90,7 @@ impl Derivation {
             }
         }
         let needed = self.layout.names().filter(|name| needed.iter().any(|other| other == name));
-        (Self { steps, layout: self.layout.clone() }, needed.map(String::from).collect())
+        (Self { steps, whole: self.whole, layout: self.layout.clone() }, needed.map(String::from).collect())
     }
 
     /// Adds the columns to a table.

@@ -12,6 +12,8 @@ fn table() -> Table {
         .with(number("gap", "mm"), vec![2.0, 4.0])
         .with(number("span", "m"), vec![1.0, 2.0])
         .with(number("clay", "%"), vec![10.0, 20.0])
+        .with(number("t", "°C"), vec![20.0, 100.0])
+        .with(number("angle", "deg"), vec![30.0, 90.0])
         .with("type", vec!["I", "007"])
 }
 
@@ -70,7 +72,14 @@ fn a_conversion_made_by_hand_is_not_made_again() {
     assert_eq!(derive("x [MPa]", "load * 1000 / area").unwrap(), "x [MPa]: 20 40");
     assert_eq!(derive("x", "gap / span / 1000").unwrap(), "x: 0.002 0.002");
     assert_eq!(derive("x", "cement + clay / 100 * cement").unwrap(), "x [kg/m3]: 330 0");
-    assert!(derive("x [MPa]", "load * 100 / area").unwrap_err().to_string().contains("unclear"));
+    assert_eq!(derive("x [K]", "t + 273").unwrap(), "x [K]: 293 373");
+    assert_eq!(derive("x [°F]", "t * 1.8 + 32").unwrap(), "x [°F]: 68 212");
+    assert_eq!(derive("x [K]", "t - t").unwrap(), "x [K]: 0 0");
+    assert_eq!(derive("x", "round(sin(angle * pi / 180) + sin(angle), 6)").unwrap(), "x: 1 2");
+    assert_eq!(derive("x [MPa]", "4 * load / (2 * area)").unwrap(), "x [MPa]: 40 80");
+    for text in ["load * 100 / area", "4000 * load / (pi * gap^2)", "load / area * (1 - clay)"] {
+        assert!(derive("x [MPa]", text).unwrap_err().to_string().contains("unclear"), "{text}");
+    }
 }
 
 #[test]

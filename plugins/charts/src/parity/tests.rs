@@ -45,7 +45,8 @@ fn each_target_and_stacked_choice_gets_a_panel_with_its_unit() {
         .with("target", ["strength", "strength", "slump", "slump"].repeat(2))
         .with("unit", ["MPa", "MPa", "mm", "mm"].repeat(2))
         .with("measured", scattered(8, 0))
-        .with("predicted", scattered(8, 1));
+        .with("predicted", scattered(8, 1))
+        .annotated(Layout::CHOICES, &["folds"]);
     let picture = draw::<Parity>(json!({}), &table).unwrap();
     assert_eq!([picture.says("(d) slump, folds = 10"), picture.says("measured slump [mm]")], [1, 2]);
     assert!(refusal::<Parity>(json!({ "by": [] }), &table).contains("different units"));

@@ -3,6 +3,8 @@
 //! Each struct is kept as JSON under its `KEY`. It is saved with results, so a field may be added only with a
 //! default.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 
 /// On a table of designs: which of its columns the search varied, and which it optimised.
@@ -12,6 +14,35 @@ pub struct Front {
     pub variables: Vec<String>,
     pub maximize: Vec<String>,
     pub minimize: Vec<String>,
+}
+
+/// On a table with derived columns: for each, the columns that its formula read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Derived(pub BTreeMap<String, Vec<String>>);
+
+impl Derived {
+    pub const KEY: &str = "pozzolan:derived";
+
+    /// Adds the sources of further columns. One that replaces another inherits what that came from.
+    pub fn with<'a>(mut self, sources: impl Iterator<Item = (&'a str, &'a [String])>) -> Self {
+        for (name, read) in sources {
+            let inherited = self.0.remove(name).filter(|_| read.iter().any(|source| source == name));
+            let others = read.iter().filter(|source| *source != name).cloned();
+            self.0.insert(name.into(), others.chain(inherited.into_iter().flatten()).collect());
+        }
+        self
+    }
+
+    /// Whether `column` is computed from `source`, by any number of steps.
+    pub fn depends(&self, column: &str, source: &str) -> bool {
+        let (mut seen, mut open) = (BTreeSet::new(), vec![column]);
+        while let Some(name) = open.pop() {
+            open.extend(
+                self.0.get(name).into_iter().flatten().map(String::as_str).filter(|read| seen.insert(*read)),
+            );
+        }
+        seen.contains(source)
+    }
 }
 
 impl Front {

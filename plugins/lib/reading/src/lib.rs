@@ -18,7 +18,11 @@ pub fn read(path: &Path, most_rows: usize) -> Result<Table> {
     }
     let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_path(path)?;
     let headings = reader.headers()?.clone();
-    let rows = reader.records().take(most_rows).collect::<Result<Vec<_>, _>>()?;
+    let rows = reader
+        .records()
+        .take(most_rows)
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|error| pozzolan_sdk::Error::new(error.to_string().replace("line: ", "line ")))?;
     let mut table = Table::new(rows.len());
     for (i, heading) in headings.iter().enumerate() {
         let (name, unit) = units::split_heading(heading);

@@ -2,22 +2,10 @@
 
 use std::collections::HashMap;
 
-use pozzolan_sdk::{Column, ColumnKind, Matrix, Result, Table};
+use pozzolan_sdk::{ColumnKind, Matrix, Result, Table};
 
 /// The place of a missing value, far from every real one.
 const MISSING: f64 = -1e3;
-
-/// Whether a column says when a specimen was tested, and not what it was made of.
-pub fn is_age(column: &Column) -> bool {
-    let is_age_word =
-        |word: &str| ["age", "day", "days", "time"].iter().any(|known| known.eq_ignore_ascii_case(word));
-    // `CuringAge` is two words, and `Dosage` one.
-    let spaced: String =
-        column.name.chars().flat_map(|c| [c.is_uppercase().then_some(' '), Some(c)]).flatten().collect();
-    let named_so =
-        [&column.name, &spaced].iter().any(|name| name.split(|c: char| !c.is_alphabetic()).any(is_age_word));
-    column.unit.as_ref().map_or(named_so, |unit| unit.is_time())
-}
 
 pub enum Scale {
     Numbers {
@@ -34,7 +22,6 @@ pub enum Scale {
 pub struct Axis {
     pub name: String,
     pub scale: Scale,
-    pub is_age: bool,
 }
 
 /// The axes of a table's columns of numbers and text.
@@ -64,7 +51,7 @@ pub fn axes(table: &Table) -> Result<Vec<Axis>> {
         } else {
             continue;
         };
-        axes.push(Axis { is_age: is_age(&column), name: column.name, scale });
+        axes.push(Axis { name: column.name, scale });
     }
     Ok(axes)
 }
@@ -95,15 +82,9 @@ impl Axis {
     }
 }
 
-/// The axes that make a recipe: all but age, unless there is nothing else.
-pub fn of_recipe(axes: &[Axis]) -> impl Iterator<Item = &Axis> {
-    let only_age = axes.iter().all(|axis| axis.is_age);
-    axes.iter().filter(move |axis| only_age || !axis.is_age)
-}
-
-/// The rows of a table along those axes.
-pub fn recipes(axes: &[Axis], table: &Table) -> Result<Matrix> {
-    let columns = of_recipe(axes).map(|axis| axis.coordinates(table));
+/// The rows of a table along some axes.
+pub fn points(axes: &[Axis], table: &Table) -> Result<Matrix> {
+    let columns = axes.iter().map(|axis| axis.coordinates(table));
     Ok(Matrix::from_columns(table.rows(), &columns.collect::<Result<Vec<_>>>()?))
 }
 

@@ -20,10 +20,10 @@ pub fn by_columns(table: &Table) -> Result<Vec<u32>> {
     Ok(number((0..table.rows()).map(|row| columns.iter().map(|column| &column[row]).collect::<Vec<_>>())).0)
 }
 
-/// Groups the rows that agree, to within rounding, on every input but age.
+/// Groups the rows that agree, to within rounding, on every column.
 pub fn by_recipe(inputs: &Table) -> Result<Vec<u32>> {
     let axes = coordinates::axes(inputs)?;
-    let points = coordinates::recipes(&axes, inputs)?;
+    let points = coordinates::points(&axes, inputs)?;
     if points.columns() == 0 {
         return Ok((0..inputs.rows() as u32).collect());
     }
@@ -45,8 +45,7 @@ fn tolerance(axis: &Axis, inputs: usize) -> f64 {
 
 /// Joins close points, the closest first, and returns a label for each point's group.
 pub fn link(points: &Matrix, axes: &[Axis]) -> Vec<usize> {
-    let tolerances: Vec<f64> =
-        coordinates::of_recipe(axes).map(|axis| tolerance(axis, points.columns())).collect();
+    let tolerances: Vec<f64> = axes.iter().map(|axis| tolerance(axis, points.columns())).collect();
     let mut parents: Vec<usize> = (0..points.rows()).collect();
     let (mut lows, mut highs) = (points.clone(), points.clone());
     let scaled =
@@ -109,6 +108,7 @@ mod tests {
             .with("Dosage", vec![1.0, 1.0, 1.0, 2.0, 1.0])
             .with("CuringAge", vec![3.0, 28.0, 3.0, 3.0, 3.0])
             .with(Column::number("t", Unit::parse("h")), vec![1.0, 9.0, 1.0, 1.0, 1.0]);
+        let table = table.select(crate::recipe_columns(&table).unwrap()).unwrap();
         assert_eq!(by_recipe(&table).unwrap(), [0, 0, 1, 2, 3]);
     }
 

@@ -4,9 +4,10 @@ mod coordinates;
 mod folds;
 mod groups;
 mod neighbours;
+mod recipe;
 mod region;
 
-pub use coordinates::is_age;
 pub use folds::{count, deal};
 pub use groups::{by_columns, by_recipe};
+pub use recipe::recipe_columns;
 pub use region::Region;

@@ -12,17 +12,19 @@ const QUANTILE: f64 = 0.9;
 const MOST_SAMPLED: usize = 5000;
 
 pub struct Region {
+    /// Of all inputs, and of those that make a recipe.
     axes: Vec<Axis>,
+    recipe: Vec<Axis>,
     tree: Tree,
     /// How far tested recipes commonly lie from their nearest other one, with each range taken as 1.
     pub spacing: f64,
 }
 
 impl Region {
-    /// The region of the `tested` rows. Its spacing is measured unless it is given.
-    pub fn new(tested: &Table, spacing: Option<f64>) -> Result<Self> {
-        let axes = coordinates::axes(tested)?;
-        let (points, _) = coordinates::distinct(&coordinates::recipes(&axes, tested)?);
+    /// The region of the `tested` rows, whose columns `recipe` make a recipe. Its spacing is measured unless given.
+    pub fn new(tested: &Table, recipe: &[String], spacing: Option<f64>) -> Result<Self> {
+        let axes = coordinates::axes(&tested.select(recipe)?)?;
+        let (points, _) = coordinates::distinct(&coordinates::points(&axes, tested)?);
         let tree = Tree::new(&points);
         let spacing = spacing.unwrap_or_else(|| {
             let groups = groups::link(&points, &axes);
@@ -37,13 +39,13 @@ impl Region {
             gaps.get((gaps.len().saturating_sub(1) as f64 * QUANTILE) as usize)
                 .map_or(TOLERANCE, |gap| gap.max(TOLERANCE))
         });
-        Ok(Self { axes, tree, spacing })
+        Ok(Self { axes: coordinates::axes(tested)?, recipe: axes, tree, spacing })
     }
 
     /// Each row's distance from its nearest tested recipe, in spacings. Where an input is outside its range, it is
     /// at least 1 plus the share of the range by which it is. So a row is inside the data if this is at most 1.
     pub fn distances(&self, rows: &Table) -> Result<Vec<f64>> {
-        let points = coordinates::recipes(&self.axes, rows)?;
+        let points = coordinates::points(&self.recipe, rows)?;
         let mut distances: Vec<f64> =
             points.iter_rows().map(|point| self.tree.nearest(point, |_| true) / self.spacing).collect();
         for axis in &self.axes {
@@ -75,7 +77,8 @@ mod tests {
         };
         let diagonal: Vec<f64> = (0..=10).map(f64::from).collect();
         let ages = diagonal.iter().map(|x| if *x < 5.0 { 7.0 } else { 28.0 }).collect();
-        let region = Region::new(&table(diagonal.clone(), diagonal, ages), None).unwrap();
+        let region =
+            Region::new(&table(diagonal.clone(), diagonal, ages), &["a".into(), "b".into()], None).unwrap();
         assert!((region.spacing - 0.1 * 2f64.sqrt()).abs() < 1e-12);
         let rows =
             table(vec![2.5, 0.0, 2.0, 2.0], vec![2.5, 10.0, 2.0, 2.0], vec![28.0, 28.0, 49.0, f64::NAN]);

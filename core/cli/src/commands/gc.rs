@@ -1,0 +1,51 @@
+//! `pozzolan gc`.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use pozzolan_engine::gc::Limits;
+use pozzolan_sdk::names;
+
+use crate::Outcome;
+use crate::flags::{Global, StudyFlags};
+use crate::terminal::{event, say, tell};
+
+/// Free space in the cache. What the current results need, and the records of runs, always stay
+#[derive(clap::Args)]
+pub struct Gc {
+    #[command(flatten)]
+    study: StudyFlags,
+    /// Keep what was used most recently, up to this size, such as 5GB
+    #[arg(long, value_name = "SIZE")]
+    max_size: Option<ByteSize>,
+    /// Remove only what has not been used for this long, such as 30d
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    older_than: Option<Duration>,
+    /// Say what would be removed, and remove nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Gc {
+    pub fn run(self, global: &Global) -> Outcome {
+        let limits =
+            Limits { size: self.max_size.map(|size| size.0), age: self.older_than, dry_run: self.dry_run };
+        let collected = self.study.open(global)?.collect(limits, || tell("Waiting for a run to end…"))?;
+        if global.json {
+            event("gc", &collected);
+        } else {
+            let size = |bytes| ByteSize(bytes).display().si();
+            let (verb, files) = (
+                if self.dry_run { "Would remove" } else { "Removed" },
+                names::count(collected.files_removed, "file"),
+            );
+            let [removed, kept, needed] =
+                [collected.bytes_removed, collected.bytes_kept, collected.bytes_needed].map(size);
+            say(format!(
+                "{verb} {files} ({removed}). The cache keeps {kept}, of which the current results need {needed}."
+            ));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,31 @@
+//! How the scores moved between two runs, for reading.
+
+use pozzolan_engine::results::diff::ScoreChange;
+use pozzolan_engine::results::text::Grid;
+use pozzolan_sdk::indexmap::IndexSet;
+use pozzolan_sdk::{Column, names};
+
+/// A table for each node, with `old → new` in the cells that moved.
+pub fn tables(changes: &[ScoreChange]) -> Vec<(&str, Grid)> {
+    let table = |changes: &[ScoreChange]| {
+        let rows: IndexSet<&String> = changes.iter().map(|change| &change.row).collect();
+        let scores: IndexSet<&String> = changes.iter().map(|change| &change.score).collect();
+        let mut cells: Vec<Vec<String>> = rows
+            .iter()
+            .map(|row| [vec![row.to_string()], vec![String::new(); scores.len()]].concat())
+            .collect();
+        for change in changes {
+            let [old, new] = [change.old, change.new].map(|value| value.map_or("none".into(), names::round));
+            if let Some((row, score)) = rows.get_index_of(&change.row).zip(scores.get_index_of(&change.score))
+            {
+                cells[row][1 + score] = format!("{old} → {new}");
+            }
+        }
+        let columns = [""].into_iter().chain(scores.into_iter().map(String::as_str)).map(Column::text);
+        Grid { columns: columns.collect(), rows: cells }
+    };
+    changes
+        .chunk_by(|a, b| a.node == b.node)
+        .map(|changes| (changes[0].node.as_str(), table(changes)))
+        .collect()
+}

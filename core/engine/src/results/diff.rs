@@ -1,0 +1,133 @@
+//! What changed between two runs.
+
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::record::{NodeRecord, RunRecord, Scores};
+use crate::schedule::basis::Detail;
+use crate::stack::plain;
+
+#[derive(Serialize)]
+pub struct Diff {
+    pub old: String,
+    pub new: String,
+    pub params: Vec<ParamChange>,
+    pub nodes: Vec<NodeChanges>,
+    pub scores: Vec<ScoreChange>,
+}
+
+#[derive(Serialize)]
+pub struct ParamChange {
+    pub name: String,
+    pub old: Json,
+    pub new: Json,
+}
+
+#[derive(Serialize)]
+pub struct NodeChanges {
+    pub node: String,
+    pub changes: Vec<String>,
+}
+
+/// One number in a table of scores. `None` stands for a row or a value that is missing on that side.
+#[derive(Serialize)]
+pub struct ScoreChange {
+    pub node: String,
+    /// What the row scores, such as `boosting, strength`.
+    pub row: String,
+    /// With its unit.
+    pub score: String,
+    pub old: Option<f64>,
+    pub new: Option<f64>,
+}
+
+impl Diff {
+    pub fn between(old: &RunRecord, new: &RunRecord) -> Self {
+        let names: IndexSet<&String> = new.params.keys().chain(old.params.keys()).collect();
+        let param = |name: &String| {
+            let [old, new] = [old, new].map(|record| record.params.get(name).cloned().unwrap_or_default());
+            (old != new).then(|| ParamChange { name: name.clone(), old, new })
+        };
+        let nodes: IndexSet<&String> =
+            new.nodes.iter().chain(&old.nodes).map(|node| &node.report.node).collect();
+        let node = |name: &String| {
+            let [old, new] =
+                [old, new].map(|record| record.nodes.iter().find(|node| node.report.node == *name));
+            Some(NodeChanges { node: name.clone(), changes: node_changes(old, new) })
+                .filter(|node| !node.changes.is_empty())
+        };
+        Self {
+            params: names.into_iter().filter_map(param).collect(),
+            nodes: nodes.into_iter().filter_map(node).collect(),
+            scores: score_changes(&old.scores, &new.scores),
+            old: old.id.clone(),
+            new: new.id.clone(),
+        }
+    }
+}
+
+fn node_changes(old: Option<&NodeRecord>, new: Option<&NodeRecord>) -> Vec<String> {
+    let (Some(old), Some(new)) = (old, new) else {
+        return vec![format!("it is only in the {} run", if old.is_some() { "older" } else { "newer" })];
+    };
+    let mut changes = new.basis.changes(&old.basis, Detail::Full);
+    match (old.report.state.is_good(), new.report.state.is_good()) {
+        (true, false) => changes.push(format!("it has no result now: {}", new.report.reason)),
+        (false, true) => changes.push("it has a result again".into()),
+        (true, true) if !changes.is_empty() && old.outputs == new.outputs => {
+            changes.push("its result is the same".into())
+        }
+        (true, true) if changes.is_empty() && old.outputs != new.outputs => {
+            changes.push("its result differs".into())
+        }
+        _ => {}
+    }
+    changes
+}
+
+/// The scores that moved, in the tables that both runs have.
+pub fn score_changes(old: &[Scores], new: &[Scores]) -> Vec<ScoreChange> {
+    let mut changes = Vec::new();
+    for (old, new) in new.iter().filter_map(|new| Some((old.iter().find(|old| old.node == new.node)?, new))) {
+        let (before, now) = (cells(old), cells(new));
+        for key in now.keys().chain(before.keys()).collect::<IndexSet<_>>() {
+            let [old, value] = [&before, &now].map(|cells| cells.get(key).copied());
+            if old != value {
+                changes.push(ScoreChange {
+                    node: new.node.clone(),
+                    row: key.0.clone(),
+                    score: key.1.clone(),
+                    old,
+                    new: value,
+                });
+            }
+        }
+    }
+    changes
+}
+
+/// The numbers of a table by the names of their row and column.
+fn cells(scores: &Scores) -> indexmap::IndexMap<(String, String), f64> {
+    let (mut cells, mut seen) = (indexmap::IndexMap::new(), HashMap::new());
+    for row in &scores.rows {
+        let key = |&i: &usize| match &row[i] {
+            Json::Null => None,
+            Json::String(text) => Some(text.clone()),
+            other => Some(format!("{}={}", scores.columns[i].name, plain(other))),
+        };
+        let name = scores.keys.iter().filter_map(key).collect::<Vec<_>>().join(", ");
+        let name = match *seen.entry(name.clone()).and_modify(|times| *times += 1).or_insert(1) {
+            1 => name,
+            times => format!("{name} ({times})"),
+        };
+        for (_, (column, value)) in
+            scores.columns.iter().zip(row).enumerate().filter(|(i, _)| !scores.keys.contains(i))
+        {
+            cells.extend(value.as_f64().map(|value| ((name.clone(), column.heading()), value)));
+        }
+    }
+    cells
+}

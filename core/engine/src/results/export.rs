@@ -1,0 +1,128 @@
+//! Writes a study's outputs as the files that users take away.
+
+use std::collections::HashSet;
+use std::io::Write;
+
+use indexmap::IndexMap;
+use pozzolan_sdk::{Port, Result, Tag};
+
+use super::folder::{Folder, Origin};
+use super::record::ResultRecord;
+use super::text;
+use crate::Digest;
+use crate::check::Checked;
+use crate::schedule::tasks::{Finished, Output};
+use crate::stack::{Stack, plain};
+use crate::store::{Store, codec};
+use crate::worker::protocol::Held;
+
+pub struct Exporter<'a, 'f> {
+    pub store: &'a Store,
+    pub folder: &'a mut Folder<'f>,
+    /// The pipeline's file name, if these are its own `outputs`.
+    pub pipeline: Option<String>,
+    /// The stems of the files so far, in lower case.
+    pub stems: HashSet<String>,
+}
+
+/// The pictures in a table that is tagged as a figure, each with the choices that set it apart.
+pub fn figures(stack: &Stack, store: &Store) -> Result<Vec<(Vec<String>, String)>> {
+    let table = stack.read(store).whole()?;
+    let choices = (0..stack.choice_columns).map(|i| table.texts_at(i)).collect::<Result<Vec<_>>>()?;
+    let figure = |(row, svg): (usize, Option<String>)| {
+        Some((choices.iter().filter_map(|c| c[row].clone()).collect(), svg?))
+    };
+    Ok(table.texts("svg")?.into_iter().enumerate().filter_map(figure).collect())
+}
+
+impl Exporter<'_, '_> {
+    pub fn export(&mut self, checked: &Checked, finished: &Finished) -> Result<Vec<ResultRecord>> {
+        let mut records: Vec<ResultRecord> = Vec::new();
+        for link in &checked.outputs {
+            let ports = checked.graph.nodes[&link.node].outputs().iter().enumerate();
+            for (position, port) in ports.filter(|(i, _)| link.port.is_none_or(|wanted| wanted == *i)) {
+                if records.iter().any(|record| record.node == link.node && record.position == position) {
+                    continue;
+                }
+                let output = finished.get(&link.node).map(|outputs| &outputs[position]);
+                let stem =
+                    if position == 0 { link.node.clone() } else { format!("{}.{}", link.node, port.name) };
+                let files = match output {
+                    Some(output) => self.output(&link.node, &stem, port, output)?,
+                    None => self.folder.earlier(&link.node, &port.name).into_iter().collect(),
+                };
+                records.push(ResultRecord {
+                    node: link.node.clone(),
+                    port: port.name.to_string(),
+                    position,
+                    kind: port.kind,
+                    tag: port.tag,
+                    description: port.documentation.to_string(),
+                    up_to_date: output.is_some(),
+                    run: String::new(),
+                    files,
+                });
+            }
+        }
+        Ok(records)
+    }
+
+    /// `stem`, followed by the choices where there are several values, in characters that any system allows.
+    fn stem(&mut self, stem: &str, choices: Vec<String>, several: bool) -> String {
+        let safe = |text: &String| {
+            text.chars()
+                .take(40)
+                .map(|c| if c.is_alphanumeric() || "-.".contains(c) { c } else { '_' })
+                .collect()
+        };
+        let choices: Vec<String> = choices.iter().filter(|_| several).map(safe).collect();
+        let plain = [vec![stem.to_string()], choices].concat().join(".");
+        let numbered = (1..).map(|n| if n == 1 { plain.clone() } else { format!("{plain}.{n}") });
+        numbered.into_iter().find(|stem| self.stems.insert(stem.to_lowercase())).unwrap_or_default()
+    }
+
+    fn output(
+        &mut self,
+        node: &str,
+        stem: &str,
+        port: &Port,
+        output: &Output,
+    ) -> Result<IndexMap<String, Digest>> {
+        let (store, mut files) = (self.store, IndexMap::new());
+        let value = Digest::of(&(crate::VERSION, output.digest));
+        let origin =
+            Origin { pipeline: self.pipeline.clone(), node: node.into(), port: port.name.to_string(), value };
+        let mut put =
+            |folder: &mut Folder, name: String, write: &dyn Fn(&mut (dyn Write + Send)) -> Result<()>| {
+                folder.put(&name, origin.clone(), write).map(|(name, digest)| _ = files.insert(name, digest))
+            };
+        for (choices, held) in &output.values {
+            let named = choices.iter().map(|choice| plain(&choice.value)).collect();
+            match held {
+                Held::Table(stack) if port.tag == Some(Tag::Figure) => {
+                    let figures = figures(stack, store)?;
+                    let several = figures.len() > 1;
+                    for (choices, svg) in figures {
+                        let name = self.stem(stem, choices, several) + ".svg";
+                        put(self.folder, name, &|file| Ok(file.write_all(svg.as_bytes())?))?;
+                    }
+                }
+                Held::Table(stack) => {
+                    let stem = self.stem(stem, named, output.values.len() > 1);
+                    put(self.folder, format!("{stem}.csv"), &|file| {
+                        text::write_csv(stack.read(store), file)
+                    })?;
+                    put(self.folder, format!("{stem}.parquet"), &|file| {
+                        codec::write(stack.read(store).into(), file).map(drop)
+                    })?;
+                }
+                Held::Other(stored) => {
+                    let name =
+                        format!("{}.{}.parquet", self.stem(stem, named, output.values.len() > 1), port.kind);
+                    put(self.folder, name, &|file| store.copy(stored, file))?;
+                }
+            }
+        }
+        Ok(files)
+    }
+}

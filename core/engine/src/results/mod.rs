@@ -1,0 +1,164 @@
+//! Publishing a run: its result files, its record and its report.
+
+pub mod diff;
+pub(crate) mod export;
+pub(crate) mod folder;
+pub mod history;
+pub mod record;
+pub mod text;
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use pozzolan_sdk::{ColumnKind, Result, Tag};
+
+use self::export::Exporter;
+use self::folder::Folder;
+use self::history::History;
+use self::record::{NodeRecord, PipelineRecord, ResultRecord, RunRecord, Scores};
+use crate::check::Checked;
+use crate::fingerprint::Fingerprints;
+use crate::memory::Memory;
+use crate::plugins::Registry;
+use crate::schedule::Computed;
+use crate::store::{Shelf, Store};
+use crate::worker::protocol::Held;
+use crate::{Diagnostic, VERSION, report};
+
+const MOST_SCORES: usize = 1000;
+
+/// A run that has reached its end.
+pub struct Published {
+    pub record: RunRecord,
+    pub report: PathBuf,
+    /// Whether a node failed for a cause in the machine, which may pass.
+    pub worth_retrying: bool,
+}
+
+pub(crate) struct Publisher<'a> {
+    pub store: &'a Store,
+    pub results: &'a Path,
+    pub history: &'a History,
+    pub fingerprints: &'a mut Fingerprints,
+    pub memory: &'a Memory,
+}
+
+/// The record of a run, without its result files.
+pub(crate) fn describe(
+    checked: &Checked,
+    computed: &Computed,
+    registry: &Registry,
+    store: &Store,
+    started: SystemTime,
+) -> Result<RunRecord> {
+    let pipeline = &checked.pipeline;
+    let time = humantime::format_rfc3339_micros(started).to_string();
+    let file =
+        Path::new(&pipeline.source.name).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let mut record = RunRecord {
+        format: record::FORMAT,
+        id: time.replace(['-', ':'], ""),
+        pozzolan: VERSION.into(),
+        started: time,
+        ok: computed.nodes.iter().all(|ended| ended.report.state.is_good()),
+        pipeline: PipelineRecord { file, title: pipeline.title.clone(), text: pipeline.source.text.clone() },
+        params: pipeline.params.clone(),
+        seed: pipeline.seed,
+        seal: folder::BLANK_SEAL.into(),
+        ..RunRecord::default()
+    };
+    for (node, ended) in checked.graph.nodes.values().zip(&computed.nodes) {
+        let outputs = || node.outputs().iter().zip(computed.finished.get(&node.name).into_iter().flatten());
+        let hashes = outputs().map(|(port, output)| (port.name.to_string(), output.digest)).collect();
+        record.nodes.push(NodeRecord {
+            report: ended.report.clone(),
+            basis: ended.basis.clone(),
+            outputs: hashes,
+        });
+        let used = ended.basis.plugins.keys().filter_map(|operator| registry.get(operator));
+        record.citations.extend(used.flat_map(|operator| operator.description.citations.clone()));
+        for (_, held) in
+            outputs().filter(|(port, _)| port.tag == Some(Tag::Scores)).flat_map(|(_, output)| &output.values)
+        {
+            let Held::Table(stack) = held else { continue };
+            let table = stack.read(store).whole()?.head(MOST_SCORES);
+            let columns = table.layout().columns;
+            let keys = (0..columns.len())
+                .filter(|&i| i < stack.choice_columns || columns[i].kind == ColumnKind::Text);
+            record.scores.push(Scores {
+                node: node.name.clone(),
+                keys: keys.collect(),
+                rows: text::json_rows(&table)?,
+                columns,
+            });
+        }
+    }
+    record.citations.sort();
+    record.citations.dedup();
+    Ok(record)
+}
+
+impl Publisher<'_> {
+    /// `whole` says that the outputs are the pipeline's own, so that those which it no longer has can go.
+    pub fn publish(
+        self,
+        checked: &Checked,
+        computed: &Computed,
+        mut record: RunRecord,
+        whole: bool,
+    ) -> Result<Published> {
+        let mut folder = Folder::open(self.results, self.fingerprints)?;
+        let pipeline = whole.then(|| record.pipeline.file.clone());
+        let mut exporter = Exporter {
+            store: self.store,
+            folder: &mut folder,
+            pipeline: pipeline.clone(),
+            stems: Default::default(),
+        };
+        record.results = exporter.export(checked, &computed.finished)?;
+        folder.commit(|origin| {
+            match record.results.iter().find(|r| r.node == origin.node && r.port == origin.port) {
+                Some(result) => result.up_to_date,
+                None => whole && origin.pipeline == pipeline,
+            }
+        })?;
+        // Files that this run has left alone keep their place in the record and in the report.
+        let mut earlier = folder.last_record().map(|earlier| earlier.results).unwrap_or_default();
+        for result in &mut record.results {
+            let before =
+                earlier.extract_if(.., |old| old.node == result.node && old.port == result.port).last();
+            result.run = if result.up_to_date {
+                record.id.clone()
+            } else {
+                before.map(|old| old.run).unwrap_or_default()
+            };
+        }
+        earlier.retain(|old| !whole && !folder.earlier(&old.node, &old.port).is_empty());
+        record.results.extend(earlier.into_iter().map(|old| ResultRecord { up_to_date: false, ..old }));
+        let published = finish(folder, record, self.memory, self.store)?;
+        let json = folder::sealed(serde_json::to_string(&published.record)?);
+        self.history.add(&published.record.id, &json, &self.store.shelf(Shelf::Staging))?;
+        Ok(Published { worth_retrying: computed.worth_retrying, ..published })
+    }
+
+    /// Says in the last report and its record that the results are out of date, if there are any.
+    pub fn mark_out_of_date(self, mistakes: &[Diagnostic]) -> Result<()> {
+        if !folder::is_results(self.results) {
+            return Ok(());
+        }
+        let folder = Folder::open(self.results, self.fingerprints)?;
+        let Some(mut record) = folder.last_record() else { return Ok(()) };
+        (record.ok, record.mistakes) = (false, mistakes.to_vec());
+        record.results.iter_mut().for_each(|result| result.up_to_date = false);
+        finish(folder, record, self.memory, self.store).map(drop)
+    }
+}
+
+fn finish(mut folder: Folder, mut record: RunRecord, memory: &Memory, store: &Store) -> Result<Published> {
+    let (report_name, record_name) =
+        (folder.sealed_name(folder::REPORT)?, folder.sealed_name(folder::RECORD)?);
+    record.warnings = std::mem::take(&mut folder.warnings);
+    let page = report::render(&record, memory, store)?;
+    folder.put_sealed(&record_name, serde_json::to_string_pretty(&record)? + "\n")?;
+    Ok(Published { report: folder.put_sealed(&report_name, page)?, record, worth_retrying: false })
+}

@@ -1,0 +1,92 @@
+//! What a run would do, and why, found without running anything.
+
+use pozzolan_sdk::names;
+use serde::Serialize;
+
+use crate::check::graph::Node;
+use crate::memory::Memory;
+use crate::schedule::basis::{Basis, Detail};
+use crate::schedule::tasks::{self, Cache, Finished};
+use crate::{Failure, Request, Study};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outlook {
+    Cached,
+    /// It would run.
+    Stale,
+    /// It would run if what it needs comes out differently.
+    Waiting,
+}
+
+#[derive(Serialize)]
+pub struct NodeStatus {
+    pub node: String,
+    pub state: Outlook,
+    /// Both counts are zero where its inputs do not exist yet.
+    pub tasks_stale: usize,
+    pub tasks_cached: usize,
+    pub reason: String,
+}
+
+impl Study {
+    pub fn status(&mut self, request: &Request) -> Result<Vec<NodeStatus>, Failure> {
+        let (checked, _lock) = self.prepare(request.scope())?;
+        request.check_forced(&checked)?;
+        let Self { store, registry, survey, folder, memory, .. } = self;
+        let mut cache = Cache { store, registry, survey, folder, thorough: false };
+        let mut finished = Finished::new();
+        let status = |node: &Node| {
+            let forced = request.forced.contains(&node.name);
+            foresee(node, checked.pipeline.seed, forced, &mut cache, memory, &mut finished)
+        };
+        Ok(checked.graph.nodes.values().map(status).collect())
+    }
+}
+
+fn foresee(
+    node: &Node,
+    seed: u64,
+    forced: bool,
+    cache: &mut Cache,
+    memory: &Memory,
+    finished: &mut Finished,
+) -> NodeStatus {
+    let mut basis = Basis::of(node, seed, |link| tasks::output(finished, link).map(|output| output.digest));
+    let awaited: indexmap::IndexSet<&str> =
+        node.needs().filter(|name| !finished.contains_key(*name)).collect();
+    let tasks = if awaited.is_empty() {
+        tasks::split(node, &basis, finished).unwrap_or_default()
+    } else {
+        Vec::new()
+    };
+    let records: Vec<_> =
+        tasks.iter().filter(|_| !forced).filter_map(|task| Some((task, cache.look_up(task)?))).collect();
+    let (tasks_cached, tasks_stale) = (records.len(), tasks.len() - records.len());
+    let status =
+        |state, reason| NodeStatus { node: node.name.clone(), state, tasks_stale, tasks_cached, reason };
+    if tasks_cached > 0 && tasks_stale == 0 {
+        let results: Vec<_> = records.iter().map(|(task, record)| (*task, record)).collect();
+        return match tasks::assemble(node, &results, cache.store) {
+            Ok((outputs, _)) => {
+                finished.insert(node.name.clone(), outputs);
+                status(Outlook::Cached, "the cache has its result".into())
+            }
+            Err(error) => status(Outlook::Stale, format!("it would fail: {error}")),
+        };
+    }
+    let Some(old) = memory.basis(&node.name) else {
+        return status(Outlook::Stale, "it has not run before".into());
+    };
+    // What it would reach is taken to be what it reached last time.
+    old.plugins.keys().for_each(|operator| basis.reach_operator(operator, cache.registry));
+    if node.operator.glob_setting().is_none() {
+        basis.files.extend(old.files.keys().filter_map(|name| Some((name.clone(), cache.file(name)?))));
+    }
+    match basis.changes(old, Detail::Brief).join("; ") {
+        _ if forced => status(Outlook::Stale, "it is forced".into()),
+        changes if !changes.is_empty() => status(Outlook::Stale, changes),
+        _ if awaited.is_empty() => status(Outlook::Stale, "its result is not in the cache".into()),
+        _ => status(Outlook::Waiting, format!("if {} comes out differently", names::list(awaited))),
+    }
+}

@@ -1,0 +1,111 @@
+//! Decides when a study's files have changed, and have come to rest.
+
+use std::env::consts::DLL_EXTENSION;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::hints::Hints;
+use crate::survey::{Differences, Survey};
+
+/// Changed files must stay as they are for this long.
+const QUIET: Duration = Duration::from_millis(80);
+/// A folder that never comes to rest gets a run this often all the same.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const BETWEEN_RESCANS: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(60));
+/// After this many runs in a row were cut short, new data waits for the next to finish. Else a steady trickle of
+/// files would starve the results.
+const MOST_INTERRUPTIONS: usize = 3;
+
+pub struct Sentry {
+    hints: Hints,
+    pipeline: PathBuf,
+    /// The time between rescans, where the user has chosen it.
+    rescan: Option<Duration>,
+    due: Instant,
+    /// When the last scan ended, and how long scans take.
+    last_scan: (Instant, Duration),
+    /// What has changed, since when it has stood so, and since when anything has.
+    pending: Option<(Differences, Instant, Instant)>,
+    pub interruptions: usize,
+    /// Why some folders are followed by rescans alone.
+    pub deaf: Option<String>,
+}
+
+impl Sentry {
+    pub fn new(hints: Hints, pipeline: PathBuf, rescan: Option<Duration>) -> Self {
+        let now = Instant::now();
+        Self {
+            hints,
+            pipeline,
+            rescan,
+            due: now,
+            last_scan: (now, Duration::ZERO),
+            pending: None,
+            interruptions: 0,
+            deaf: None,
+        }
+    }
+
+    /// Starts to follow what a new survey has seen.
+    pub fn follow(&mut self, survey: &Survey) {
+        self.listen(survey);
+        (self.pending, self.due) = (None, Instant::now() + QUIET);
+    }
+
+    fn listen(&mut self, survey: &Survey) {
+        if let Err(error) = self.hints.listen(survey.folders()) {
+            self.deaf = Some(error.to_string());
+        }
+    }
+
+    /// When [`poll`](Self::poll) must be called, if the waker has not been heard by then.
+    pub fn due(&self) -> Instant {
+        self.due
+    }
+
+    /// Whether it is time for another run. It costs next to nothing while no scan is due.
+    pub fn poll(&mut self, survey: &mut Survey) -> bool {
+        if self.hints.take() {
+            // However busy a folder is, scanning it takes a fifth of the time at most.
+            self.due = self.due.min(self.last_scan.0 + (4 * self.last_scan.1).max(QUIET / 4));
+        }
+        let started = Instant::now();
+        if started < self.due {
+            return false;
+        }
+        self.listen(survey);
+        let (differences, now) = (survey.differences(), Instant::now());
+        self.last_scan = (now, now - started);
+        if differences.is_empty() {
+            // Idle rescans take half a percent of a core.
+            let wait =
+                self.rescan.unwrap_or((200 * self.last_scan.1).clamp(BETWEEN_RESCANS.0, BETWEEN_RESCANS.1));
+            (self.pending, self.due) = (None, now + wait);
+            return false;
+        }
+        let (steady_since, first) = match self.pending.take() {
+            Some((before, steady_since, first)) => {
+                (if before == differences { steady_since } else { now }, first)
+            }
+            None => (now, now),
+        };
+        let at_rest =
+            now >= steady_since + QUIET && !differences.keys().any(|path| self.hints.is_being_written(path));
+        let is_code =
+            |path: &PathBuf| *path == self.pipeline || path.extension().is_some_and(|e| e == DLL_EXTENSION);
+        let may_interrupt = self.interruptions < MOST_INTERRUPTIONS || differences.keys().any(is_code);
+        let pause = if may_interrupt { QUIET } else { BETWEEN_RESCANS.0 };
+        self.due = if now < steady_since + QUIET {
+            steady_since + QUIET
+        } else {
+            now + pause.max(4 * self.last_scan.1)
+        };
+        self.pending = Some((differences, steady_since, first));
+        may_interrupt && (at_rest || now >= first + LONGEST_WAIT)
+    }
+
+    /// Notes that a run has reached its end, so that nothing holds a change back.
+    pub fn finished(&mut self) {
+        (self.interruptions, self.due) = (0, self.due.min(Instant::now() + QUIET));
+    }
+}

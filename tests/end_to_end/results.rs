@@ -1,0 +1,136 @@
+//! The results folder: what is the user's stays, and the record says where each number came from.
+
+use std::fs;
+
+use pozzolan_engine::Digest;
+use serde_json::{Value as Json, json};
+
+use crate::lab::{Lab, checkout};
+use crate::watching::lab;
+
+fn record(lab: &Lab) -> Json {
+    serde_json::from_str(&lab.read("results/run.json")).unwrap()
+}
+
+#[test]
+fn foreign_and_edited_files_are_never_overwritten_or_deleted() {
+    let lab = lab();
+    lab.write("results/total.csv", "mine");
+    lab.write("results/report.html", "my report");
+    lab.write("results/notes.txt", "notes");
+    lab.run("").succeeds().says("the current result is total.new.csv");
+    let edited = lab.read("results/doubled.csv") + "checked,,\n";
+    lab.write("results/doubled.csv", &edited);
+    lab.edit("results/run.json", "\"seed\": 0", "\"seed\": 1");
+    let edited_record = lab.read("results/run.json");
+
+    lab.write("data/a.csv", "load,cube\n11,1\n");
+    lab.call("run .").succeeds().says("Report: results").says("report.new.html");
+    assert_eq!(lab.sheet("results/doubled.new.csv").numbers("load"), [11.0, 20.0]);
+    lab.edit("pipeline.yaml", "[doubled, total]", "[data]");
+    lab.run("").succeeds();
+    lab.call("gc .").succeeds();
+    let kept = ["total.csv", "report.html", "notes.txt", "doubled.csv", "run.json"]
+        .map(|name| lab.read(&format!("results/{name}")));
+    assert_eq!(kept, ["mine", "my report", "notes", &edited, &edited_record]);
+    let names: Vec<String> = lab.results("results").into_keys().collect();
+    assert_eq!(
+        names.join(" "),
+        "data.csv data.parquet doubled.csv notes.txt report.new.html run.new.json total.csv"
+    );
+}
+
+#[test]
+fn a_result_gets_its_name_back_once_the_edited_file_is_gone() {
+    let lab = lab();
+    lab.run("").succeeds();
+    lab.write("results/total.csv", "edited");
+    lab.run("").succeeds();
+    fs::remove_file(lab.path("results/total.csv")).unwrap();
+    fs::remove_dir_all(lab.path(".pozzolan")).unwrap();
+    lab.run("").succeeds();
+    assert!(lab.results("results") == lab.cold_results());
+}
+
+#[test]
+fn two_pipelines_in_one_folder_leave_each_others_results() {
+    let lab = lab();
+    lab.write("other.yaml", "pozzolan: 1\nnodes: { raw: { uses: table.read, with: { path: data/a.csv } } }");
+    lab.call("run other.yaml").succeeds();
+    lab.run("").succeeds();
+    assert!(lab.path("results/raw.csv").exists() && lab.path("results/total.csv").exists());
+}
+
+#[test]
+fn running_one_node_marks_the_other_results_as_an_earlier_runs() {
+    let lab = lab();
+    lab.run("").succeeds();
+    let first = record(&lab)["id"].clone();
+    lab.write("data/a.csv", "load,cube\n11,1\n");
+    lab.run("doubled").succeeds();
+    let total = &record(&lab)["results"][1];
+    assert_eq!(
+        [&total["node"], &total["up_to_date"], &total["run"]],
+        [&json!("total"), &json!(false), &first]
+    );
+    assert!(lab.read("results/report.html").contains("out of date"));
+}
+
+#[test]
+fn the_record_leads_from_a_result_file_to_the_data_files() {
+    let lab = lab();
+    lab.run("").succeeds();
+    let record = record(&lab);
+    let hash = |name: &str| json!(Digest::of_file(&lab.path(name)).unwrap());
+    let node =
+        |name: &Json| record["nodes"].as_array().unwrap().iter().find(|node| node["node"] == *name).unwrap();
+    assert_eq!(record["results"][0]["files"]["doubled.csv"], hash("results/doubled.csv"));
+    let doubled = node(&record["results"][0]["node"]);
+    assert_eq!(
+        (&doubled["settings"], &doubled["seed"]),
+        (&json!([{ "columns": { "twice": "2 * load" } }]), &json!(0))
+    );
+    assert!(
+        doubled["seconds"].as_f64().unwrap() > 0.0 && doubled["plugins"]["table.derive"]["name"] == "tables"
+    );
+    let source = &doubled["inputs"]["data"][0];
+    assert_eq!(node(&source["node"])["outputs"]["data"], source["hash"]);
+    assert_eq!(
+        node(&source["node"])["files"],
+        json!({ "data/a.csv": hash("data/a.csv"), "data/b.csv": hash("data/b.csv") })
+    );
+}
+
+#[test]
+fn diff_compares_any_two_kept_runs() {
+    let lab = lab();
+    lab.edit("pipeline.yaml", "nodes:", "params: { factor: 2 }\nnodes:");
+    lab.edit("pipeline.yaml", "2 * load", "$factor * load");
+    lab.run("").succeeds();
+    lab.call("diff .").exits(2).says("not run twice");
+    lab.write("first.json", lab.read("results/run.json"));
+    lab.write("data/c.csv", "load,cube\n30,3\n");
+    lab.run("--set factor=3").succeeds();
+    lab.run("--set factor=3").succeeds();
+    lab.call("gc .").succeeds();
+    lab.call("diff .").succeeds().says("Nothing changed");
+    assert_eq!(lab.call("diff . --list").succeeds().out.lines().count(), 3);
+    for runs in [". 2", ". 2 1", "first.json results/run.json"] {
+        let diff = lab.call(&format!("diff {runs}")).succeeds();
+        diff.says("factor: 2 → 3").says("data/c.csv is new").says("3 * load").says("93 → 246");
+    }
+    let scores = &lab.call("diff . 2 --json").succeeds().events("diff")[0]["scores"];
+    assert_eq!(scores[2], json!({ "node": "total", "row": "", "score": "sum", "old": 93.0, "new": 246.0 }));
+}
+
+/// The file must keep opening in every release. Never write it again.
+#[test]
+fn a_stored_run_record_still_opens() {
+    let lab = Lab::empty();
+    let stored = fs::read_to_string(checkout("tests/data/run-1.json")).unwrap();
+    lab.write("old.json", &stored);
+    lab.write("new.json", stored.replace("\"seed\": 0", "\"seed\": 5"));
+    lab.call("diff old.json new.json").succeeds().says("the seed changed from 0 to 5");
+    lab.write("new.json", stored.replacen("\"format\": 1", "\"format\": 99", 1));
+    lab.call("diff old.json new.json").exits(2).says("from a later release");
+}
