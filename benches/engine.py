@@ -14,7 +14,7 @@ SNAKEFILE = """
 NAMES = glob_wildcards("data/{name}.csv").name
 rule merge:
     input: expand("out/{name}.csv", name=NAMES)
-    output: "merged.csv"
+    output: "out/all/merged.csv"
     shell: "cat {input} > {output}"
 rule copy:
     input: "data/{name}.csv"

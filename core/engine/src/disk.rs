@@ -77,7 +77,7 @@ impl Staged {
     }
 
     /// Gives the file its name unsynced, which suits only one whose readers can tell that it is incomplete.
-    fn rename(self, path: &Path) -> Result<()> {
+    pub fn rename(self, path: &Path) -> Result<()> {
         drop(self.file);
         self.path.persist(path).map_err(|failure| failure.error).doing("write", path)
     }

@@ -283,9 +283,7 @@ impl Study {
             let (mut values, mut rows) = (Vec::new(), 0);
             for (choices, held) in &output.values {
                 // Damage must come to light before the first row is printed.
-                held.objects()
-                    .iter()
-                    .try_for_each(|stored| study.store.copy(stored, &mut std::io::sink()))?;
+                held.objects().iter().try_for_each(|stored| study.store.bytes(stored).map(drop))?;
                 rows += held.objects().iter().map(|stored| stored.rows).sum::<usize>();
                 values.push((fan::describe(choices), held.read(&study.store)?));
             }

@@ -1,5 +1,6 @@
 //! Asks each node's plugin to check it against the columns that will reach it. The replies are cached.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use pozzolan_sdk::protocol::{PlanReply, PlanRequest, Planned};
@@ -24,13 +25,21 @@ pub struct Planner<'a> {
     pub troubles: Vec<Error>,
 }
 
-/// The plans for the files of one task. Thousands of files have few different ones.
-#[derive(Default, Serialize, Deserialize)]
+/// What a task will give, for each of its files if it has any. Thousands of files have few different shapes.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 struct FilePlans {
     /// Each different list of shapes, with the first file that has it.
     shapes: Vec<(String, Vec<Shape>)>,
-    /// For each file, its position among `shapes`.
-    of_file: Vec<usize>,
+    files: Vec<FilePlan>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct FilePlan {
+    /// The hash of the file's name and content. `None` where the plan is not worth remembering.
+    of: Option<Digest>,
+    /// A position among the shapes.
+    shapes: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     problems: Vec<Problem>,
 }
 
@@ -66,10 +75,10 @@ impl<'a> Planner<'a> {
         let mut foreseen = Vec::new();
         for (i, combination, plans) in &plans {
             let variant = &variants[*i];
-            for (file, &shapes) in plans.of_file.iter().enumerate() {
+            for (file, FilePlan { shapes, .. }) in plans.files.iter().enumerate() {
                 let captured = variant.files.get(file).map_or(&[][..], |found| &found.choices);
                 let choices = [&combination.choices, &variant.choices, captured].concat();
-                let (origin, shapes) = &plans.shapes[shapes];
+                let (origin, shapes) = &plans.shapes[*shapes];
                 let origin = if origin.is_empty() { fan::describe(&choices) } else { origin.clone() };
                 foreseen.push(Foreseen { origin, choices, shapes });
             }
@@ -84,11 +93,8 @@ impl<'a> Planner<'a> {
     }
 
     fn task(&mut self, node: &Node, variant: &mut Variant, combination: &Combination<Shape>) -> FilePlans {
-        let only = |shapes| FilePlans {
-            shapes: vec![(String::new(), shapes)],
-            of_file: vec![0],
-            problems: Vec::new(),
-        };
+        let only =
+            |shapes| FilePlans { shapes: vec![(String::new(), shapes)], files: vec![FilePlan::default()] };
         if !variant.plannable {
             return only(Vec::new());
         }
@@ -106,7 +112,7 @@ impl<'a> Planner<'a> {
             file: None,
         };
         let key = Digest::of(&(VERSION, node.operator.plugin.library.digest, &request));
-        let reply = match self.ask(key, &request, || true) {
+        let reply = match self.ask(key, &request) {
             Ok(reply) => reply,
             Err(error) => {
                 self.troubles.push(variant.place(&node.name, error));
@@ -122,62 +128,66 @@ impl<'a> Planner<'a> {
             return only(reply.outputs);
         }
         request.settings = variant.settings.clone();
-        let key = Digest::of(&(VERSION, node.operator.plugin.library.digest, &request));
-        let plans = self.files(key, request, &variant.files);
+        let plans = self.files(Digest::of(&(key, &node.name, &variant.choices)), request, &variant.files);
         // A problem that points at a setting is the pipeline's. Any other is the file's.
-        let (placed, unplaced) = plans.problems.iter().cloned().partition(|problem| problem.at.is_some());
+        let (placed, unplaced) = plans
+            .files
+            .iter()
+            .flat_map(|file| file.problems.clone())
+            .partition(|problem| problem.at.is_some());
         self.mistakes.push(variant.place(&node.name, Error { problems: placed }));
         self.troubles.push(Error { problems: unplaced });
         plans
     }
 
-    fn files(&mut self, settings: Digest, mut request: PlanRequest, files: &[Found]) -> FilePlans {
-        let identity = |found: &'_ Found| {
-            (found.file.name.clone(), found.fingerprint.as_ref().ok().map(|known| known.digest))
-        };
-        let key = Digest::of(&(settings, files.iter().map(identity).collect::<Vec<_>>()));
-        if let Some(plans) = self.store.get(Shelf::Plans, key) {
-            return plans;
-        }
-        let (mut plans, mut lasting) = (FilePlans::default(), true);
+    /// The plans of all a node's files are cached together, since creating a file costs more than planning one.
+    fn files(&mut self, key: Digest, mut request: PlanRequest, files: &[Found]) -> FilePlans {
+        let earlier: FilePlans = self.store.get(Shelf::Plans, key).unwrap_or_default();
+        let known: HashMap<Digest, &FilePlan> =
+            earlier.files.iter().filter_map(|plan| Some((plan.of?, plan))).collect();
+        let mut plans = FilePlans::default();
         for found in files {
-            request.file = Some(found.file.clone());
-            let mut unchanged = true;
-            let reply = found.fingerprint.clone().and_then(|fingerprint| {
-                self.ask(Digest::of(&(settings, identity(found))), &request, || {
-                    unchanged = fingerprint.holds(&found.file.path);
-                    unchanged
-                })
+            let of = found
+                .fingerprint
+                .as_ref()
+                .ok()
+                .map(|content| Digest::of(&(&found.file.name, content.digest)));
+            let (plan, shapes) = match of.and_then(|of| known.get(&of)) {
+                Some(&plan) => (plan.clone(), Cow::Borrowed(&earlier.shapes[plan.shapes].1)),
+                None => {
+                    request.file = Some(found.file.clone());
+                    let asked = found
+                        .fingerprint
+                        .clone()
+                        .and_then(|content| Ok((self.pool.plan(&request)?, content)));
+                    let (of, PlanReply { outputs, problems, .. }) = match asked {
+                        Ok((reply, content)) if content.holds(&found.file.path) => (of, reply),
+                        // A file that is still being written proves nothing about the pipeline.
+                        Ok(_) => (None, PlanReply::default()),
+                        Err(error) => (None, PlanReply { problems: error.problems, ..PlanReply::default() }),
+                    };
+                    (FilePlan { of, shapes: 0, problems }, Cow::Owned(outputs))
+                }
+            };
+            let shapes = plans.shapes.iter().position(|(_, known)| *known == *shapes).unwrap_or_else(|| {
+                plans.shapes.push((found.file.name.clone(), shapes.into_owned()));
+                plans.shapes.len() - 1
             });
-            lasting &= unchanged && reply.is_ok();
-            let reply =
-                reply.unwrap_or_else(|error| PlanReply { problems: error.problems, ..PlanReply::default() });
-            // A file that is still being written proves nothing about the pipeline.
-            let PlanReply { outputs, problems, .. } = if unchanged { reply } else { PlanReply::default() };
-            plans.problems.extend(problems);
-            plans.of_file.push(plans.shapes.iter().position(|(_, known)| *known == outputs).unwrap_or_else(
-                || {
-                    plans.shapes.push((found.file.name.clone(), outputs));
-                    plans.shapes.len() - 1
-                },
-            ));
+            plans.files.push(FilePlan { shapes, ..plan });
         }
-        if lasting && files.len() > 1 {
+        if plans != earlier {
             _ = self.store.put(Shelf::Plans, key, &plans);
         }
         plans
     }
 
-    /// The cached reply, or else the plugin's, which is cached if `lasts` then agrees.
-    fn ask(&mut self, key: Digest, request: &PlanRequest, lasts: impl FnOnce() -> bool) -> Result<PlanReply> {
+    fn ask(&mut self, key: Digest, request: &PlanRequest) -> Result<PlanReply> {
         if let Some(reply) = self.store.get(Shelf::Plans, key) {
             return Ok(reply);
         }
         let reply = self.pool.plan(request)?;
-        if lasts() {
-            // A plan that cannot be kept is asked for again.
-            _ = self.store.put(Shelf::Plans, key, &reply);
-        }
+        // A plan that cannot be kept is asked for again.
+        _ = self.store.put(Shelf::Plans, key, &reply);
         Ok(reply)
     }
 

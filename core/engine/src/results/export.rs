@@ -119,7 +119,7 @@ impl Exporter<'_, '_> {
                 Held::Other(stored) => {
                     let name =
                         format!("{}.{}.parquet", self.stem(stem, named, output.values.len() > 1), port.kind);
-                    put(self.folder, name, &|file| store.copy(stored, file))?;
+                    put(self.folder, name, &|file| Ok(file.write_all(&store.bytes(stored)?)?))?;
                 }
             }
         }

@@ -1,6 +1,5 @@
 //! How each kind of value is written as Parquet. `docs/formats.md` specifies it.
 
-use std::fs::File;
 use std::io::{Cursor, Write};
 use std::sync::Arc;
 
@@ -55,8 +54,8 @@ fn write_table(parts: Parts, file: &mut (dyn Write + Send)) -> Result<usize> {
     Ok(rows)
 }
 
-pub fn read(file: File) -> Result<Value<Parts>> {
-    let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
+pub fn read(file: Vec<u8>) -> Result<Value<Parts>> {
+    let builder = ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::from(file))?;
     let mut schema = builder.schema().as_ref().clone();
     match schema.metadata.remove(FORMAT_KEY).and_then(|format| format.parse::<u32>().ok()) {
         Some(FORMAT) => {}

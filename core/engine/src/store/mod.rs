@@ -163,7 +163,8 @@ impl Store {
         Some(headers.entry(digest).or_insert(self.get(Shelf::Headers, digest)?).clone())
     }
 
-    pub fn write(&self, value: Value<Parts>) -> Result<Stored> {
+    /// Syncing takes longer than a small task does. Without it, a power cut may cost the value, and no more.
+    pub fn write(&self, value: Value<Parts>, sync: bool) -> Result<Stored> {
         let header = match &value {
             Value::Table(parts) => Header::Table(parts.schema().clone()),
             Value::Model(model) => Header::Model(model.signature.clone().into()),
@@ -177,7 +178,7 @@ impl Store {
             self.put(Shelf::Headers, stored.header, &header)?;
         }
         if !self.is_intact(&stored) {
-            staged.keep(&self.path(Shelf::Objects, stored.digest))?;
+            if sync { staged.synced()? } else { staged }.rename(&self.path(Shelf::Objects, stored.digest))?;
         }
         Ok(stored)
     }
@@ -193,16 +194,12 @@ impl Store {
     }
 
     pub fn read(&self, stored: &Stored) -> Result<Value<Parts>> {
-        codec::read(self.open(stored)?)
+        codec::read(self.bytes(stored)?)
     }
 
-    pub fn copy(&self, stored: &Stored, to: &mut dyn std::io::Write) -> Result<()> {
-        Ok(std::io::copy(&mut self.open(stored)?, to).map(drop)?)
-    }
-
-    fn open(&self, stored: &Stored) -> Result<File> {
-        match File::open(self.path(Shelf::Objects, stored.digest)) {
-            Ok(file) if self.is_intact(stored) => Ok(file),
+    pub fn bytes(&self, stored: &Stored) -> Result<Vec<u8>> {
+        match fs::read(self.path(Shelf::Objects, stored.digest)) {
+            Ok(bytes) if Digest::of_bytes(&bytes) == stored.digest => Ok(bytes),
             _ => {
                 self.0.found_damage.store(true, Relaxed);
                 bail!("a file in the cache {} is missing or damaged", self.folder().display());

@@ -25,6 +25,9 @@ use crate::store::{Record, Shelf};
 /// How long a cancelled task has to return before its process ends.
 const GRACE: Duration = Duration::from_millis(300);
 
+/// The results of a task that took longer are synced to the disk.
+const WORTH_SYNCING: Duration = Duration::from_millis(100);
+
 /// Serves orders until it is cancelled, or standard input closes because the host has died.
 pub fn serve(embedded: &'static [Embedded]) {
     let mut orders = io::stdin().lock().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
@@ -79,7 +82,8 @@ fn run(worker: &'static Worker, host: &'static pozzolan_sdk::abi::Host, job: Job
             bail!("`{name}` returned other outputs than it describes");
         }
         computed = true;
-        values.into_iter().map(|value| worker.store.write(value)).collect::<Result<Vec<_>>>()
+        let sync = started.elapsed() > WORTH_SYNCING;
+        values.into_iter().map(|value| worker.store.write(value, sync)).collect::<Result<Vec<_>>>()
     });
     let task = std::mem::take(&mut *worker.task());
     if worker.store.take_damage() {

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_char, c_void};
-use std::fs::File;
+use std::fs;
 use std::sync::OnceLock;
 
 use pozzolan_sdk::abi::{self, Message, Status};
@@ -68,7 +68,7 @@ unsafe extern "C" fn request(
 
 fn load(file: &SourceFile) -> Result<Value<Parts>> {
     // The Parquet reader panics on some kinds of damage.
-    guard(|| codec::read(File::open(&file.path)?)).doing("load", file.name.as_ref())
+    guard(|| codec::read(fs::read(&file.path)?)).doing("load", file.name.as_ref())
 }
 
 extern "C" fn open(
