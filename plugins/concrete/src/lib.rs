@@ -1,8 +1,20 @@
 //! The operators that know about concrete.
 
-mod basis;
-mod inventory;
+mod amount;
+mod curve;
+mod mix;
+mod response;
 
 use pozzolan_sdk::prelude::*;
 
-plugin!("concrete", [Entry::model::<inventory::Inventory, inventory::Sums>()]);
+plugin!(
+    "concrete",
+    [
+        Entry::operator::<curve::metrics::Metrics>(),
+        Entry::operator::<curve::stress::Stress>(),
+        Entry::operator::<curve::screen::Screen>(),
+        Entry::model::<mix::inventory::Inventory, mix::inventory::Sums>(),
+        Entry::operator::<mix::proportion::Proportion>(),
+        Entry::operator::<mix::convert::Convert>()
+    ]
+);

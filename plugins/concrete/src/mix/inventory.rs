@@ -3,7 +3,7 @@
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
-use crate::basis::{Basis, Factor};
+use super::basis::{Basis, Factor};
 
 /// Without a unit, densities that are all below this are specific gravities, not kg/m3.
 const GREATEST_GRAVITY: f64 = 25.0;

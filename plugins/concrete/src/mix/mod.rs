@@ -1,0 +1,6 @@
+//! What a mix is made of, and what its strengths are worth under another test.
+
+mod basis;
+pub mod convert;
+pub mod inventory;
+pub mod proportion;
