@@ -85,7 +85,7 @@ impl Operator for Join {
     const EXAMPLE: &str = "\
 uses: table.join
 in: { data: scores.predictions, other: scores }
-with: { on: [learner, target] }";
+with: { on: learner }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let joined = self.resolve(plan).map_or(Shape::Unknown, |resolved| resolved.layout.into());

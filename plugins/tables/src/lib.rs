@@ -2,7 +2,10 @@
 
 mod aggregate;
 mod cells;
+mod clean;
+mod contract;
 mod correct;
+mod correlate;
 mod derive;
 mod describe;
 mod filter;
@@ -13,8 +16,13 @@ mod lineage;
 mod listed;
 mod matching;
 mod moments;
+mod pivot;
 mod read;
+mod require;
 mod select;
+mod split;
+mod stack;
+mod unpivot;
 
 use pozzolan_sdk::{Entry, plugin};
 
@@ -26,8 +34,15 @@ plugin!(
         Entry::operator::<filter::Filter>(),
         Entry::operator::<derive::Derive>(),
         Entry::operator::<join::Join>(),
+        Entry::operator::<stack::Stack>(),
         Entry::operator::<group::Group>(),
+        Entry::operator::<pivot::Pivot>(),
+        Entry::operator::<unpivot::Unpivot>(),
+        Entry::operator::<split::Split>(),
+        Entry::operator::<clean::Clean>(),
         Entry::operator::<correct::Correct>(),
-        Entry::operator::<describe::Describe>()
+        Entry::operator::<require::Require>(),
+        Entry::operator::<describe::Describe>(),
+        Entry::operator::<correlate::Correlate>()
     ]
 );

@@ -1,0 +1,242 @@
+//! `table.split`: rows for training, testing and validation.
+
+use std::collections::BTreeMap;
+
+use pozzolan_sdk::names;
+use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::random::{self, Random, SliceRandom};
+
+use crate::grouping::{self, Groups};
+use crate::lineage::Roles;
+use crate::listed;
+use crate::moments::{Moments, quantile};
+
+const SIDES: [&str; 3] = ["train", "test", "validation"];
+/// A side whose share of the rows misses the one asked for by more than this is worth a warning.
+const TOLERATED_MISS: f64 = 0.05;
+
+/// Splits the rows at random into a table to train on, one to test on and, if asked, one to validate on.
+///
+/// The rows of a group stay together. A dataset's own groups are used by default, and its parts are datasets too.
+/// Without groups, replicates and other ages of one mix land on both sides, and flatter every score.
+///
+/// With `stratify`, each side gets its share of every label, or of every quantile bin of a column of numbers. A
+/// group counts by its mean, or by its most frequent label. The pipeline's `seed` decides the split, and the rows
+/// keep their order.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Split {
+    /// The share of the rows to test on.
+    #[serde(default = "fifth")]
+    test: f64,
+    /// The share of the rows to validate on.
+    #[serde(default)]
+    validation: f64,
+    /// The column that should be spread alike on all sides, usually the target.
+    stratify: Option<ColumnName>,
+    /// How many bins of equal count a column of numbers is stratified by.
+    #[serde(default = "ten")]
+    bins: usize,
+    /// Rows that agree on these columns stay together. `[]` splits a dataset row by row.
+    group_by: Option<OneOrMany<ColumnName>>,
+}
+
+fn fifth() -> f64 {
+    0.2
+}
+
+fn ten() -> usize {
+    10
+}
+
+impl Operator for Split {
+    const NAME: &str = "table.split";
+    const INPUTS: &[Port] = &[Port::table("data", "The table or dataset.")];
+    const OUTPUTS: &[Port] = &[
+        Port::table("train", "The rows to train on."),
+        Port::table("test", "The rows to test on."),
+        Port::table("validation", "The rows to validate on, if any were asked for."),
+    ];
+    const EXAMPLE: &str = "\
+uses: table.split
+in: { data: dataset }
+with: { test: 0.15, validation: 0.15, stratify: strength }";
+
+    fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        let share = || Error::new("this must be a share between 0 and 1").help("write 0.3 for 30 %");
+        match (self.test > 0.0 && self.test < 1.0, (0.0..1.0).contains(&self.validation)) {
+            (true, true) if self.test + self.validation > 1.0 - 1e-9 => {
+                plan.problem(
+                    at!("validation"),
+                    Error::new("`test` and `validation` leave no rows to train on"),
+                );
+            }
+            (test, validation) => {
+                let wrong =
+                    [("test", test), ("validation", validation)].into_iter().filter(|(_, fine)| !fine);
+                wrong.for_each(|(setting, _)| plan.problem(at!(setting), share()));
+            }
+        }
+        if !(2..=1000).contains(&self.bins) {
+            plan.problem(at!("bins"), Error::new("there must be 2 to 1000 bins"));
+        }
+        let layout = plan.layout("data")?;
+        if let Some(name) = &self.stratify {
+            plan.check(at!("stratify"), listed::comparable(&layout, name));
+        }
+        if let Some(by) = &self.group_by {
+            listed::columns(by, at!("group_by"), plan, |name| listed::comparable(&layout, name));
+        }
+        Some(vec![layout.into(); SIDES.len()])
+    }
+
+    fn run(&self, task: &Task) -> Result<Outputs> {
+        let (data, host): (Table, _) = (task.input("data")?, task.host);
+        let (by, manner) = match (&self.group_by, Roles::of(&data.layout())) {
+            (Some(by), _) if !by.is_empty() => {
+                (by.iter().map(ToString::to_string).collect(), format!("by {}", names::list(by.iter())))
+            }
+            (None, Some(roles)) => {
+                (vec![roles.group], format!("by the dataset's groups ({})", roles.grouping))
+            }
+            _ => (Vec::new(), "row by row".into()),
+        };
+        let groups = match by.is_empty() {
+            true => Groups { of_row: (0..data.rows()).collect(), firsts: (0..data.rows()).collect() },
+            false => grouping::groups(&data, &by)?,
+        };
+        let (count, sides) = (groups.firsts.len(), if self.validation > 0.0 { 3 } else { 2 });
+        if count < sides {
+            let what = names::count(count, if by.is_empty() { "row" } else { "group" });
+            bail!("{what} cannot be split {sides} ways");
+        }
+        let mut sizes = vec![0; count];
+        groups.of_row.iter().for_each(|&group| sizes[group] += 1);
+        let mut random = random::seeded(task.seed);
+        let strata = match &self.stratify {
+            Some(name) if data.column(name)?.kind == ColumnKind::Number => {
+                by_quantile(&data.numbers(name)?, &groups, self.bins)
+            }
+            Some(name) => by_label(&grouping::groups(&data, &[name.to_string()])?, &groups, &mut random),
+            None => vec![(0..count).collect()],
+        };
+        let shares = [1.0 - self.test - self.validation, self.test, self.validation];
+        let of_group = deal(strata, &sizes, &shares[..sides], &mut random);
+        let rows = [0, 1, 2].map(|side| {
+            (0..data.rows()).filter(|&row| of_group[groups.of_row[row]] == side).collect::<Vec<_>>()
+        });
+        let counts: Vec<String> =
+            (0..sides).map(|side| format!("{} {}", rows[side].len(), SIDES[side])).collect();
+        host.note(format!("split {manner}: {}", counts.join(", ")));
+        for side in 1..sides {
+            let (got, asked) = (rows[side].len() as f64 / data.rows() as f64, shares[side]);
+            if (got - asked).abs() > TOLERATED_MISS {
+                let [got, asked] = [got, asked].map(|share| (100.0 * share).round());
+                host.warn(format!(
+                    "`{}` has {got} % of the rows, not {asked} %: there are few to deal",
+                    SIDES[side]
+                ));
+            }
+        }
+        rows.iter().map(|rows| Ok(data.take(rows)?.into())).collect()
+    }
+}
+
+/// The groups in each bin of their means. Equal means share a bin, and groups without one have their own.
+fn by_quantile(numbers: &[f64], groups: &Groups, bins: usize) -> Vec<Vec<usize>> {
+    let mut moments = vec![Moments::default(); groups.firsts.len()];
+    groups.of_row.iter().zip(numbers).for_each(|(&group, &x)| moments[group].add(x));
+    let mut sorted: Vec<f64> = moments.iter().map(Moments::mean).filter(|mean| mean.is_finite()).collect();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let mut edges: Vec<f64> = (1..bins).map(|i| quantile(&sorted, i as f64 / bins as f64)).collect();
+    // A rare one of a few levels would share its neighbour's bin.
+    sorted.dedup();
+    if sorted.len() <= bins {
+        edges = sorted;
+    }
+    let mut strata = vec![Vec::new(); edges.len() + 2];
+    for (group, mean) in moments.iter().map(Moments::mean).enumerate() {
+        let bin = if mean.is_finite() { edges.partition_point(|edge| *edge < mean) } else { edges.len() + 1 };
+        strata[bin].push(group);
+    }
+    strata
+}
+
+/// The groups of which each label is the most frequent one.
+fn by_label(labels: &Groups, groups: &Groups, random: &mut Random) -> Vec<Vec<usize>> {
+    let mut counts = BTreeMap::new();
+    groups.of_row.iter().zip(&labels.of_row).for_each(|pair| *counts.entry(pair).or_insert(0) += 1);
+    let mut leading = vec![(0, 0); groups.firsts.len()];
+    for ((&group, &label), count) in counts {
+        leading[group] = leading[group].max((count, label));
+    }
+    let mut strata = vec![Vec::new(); labels.firsts.len()];
+    leading.iter().enumerate().for_each(|(group, &(_, label))| strata[label].push(group));
+    // Where each label is rare, their order would otherwise decide the split.
+    strata.shuffle(random);
+    strata
+}
+
+/// Each group's side, as a position in `shares`. There must be a group for each side, and each side gets one.
+///
+/// What rounding denies a side in one stratum, it gets in the next, so the whole is as exact as each stratum.
+fn deal(strata: Vec<Vec<usize>>, sizes: &[usize], shares: &[f64], random: &mut Random) -> Vec<usize> {
+    let mut members: Vec<Vec<usize>> = vec![Vec::new(); shares.len()];
+    let (mut filled, mut seen) = (vec![0.0; shares.len()], 0.0);
+    for mut stratum in strata {
+        stratum.shuffle(random);
+        seen += stratum.iter().map(|&group| sizes[group] as f64).sum::<f64>();
+        for side in 1..shares.len() {
+            while let Some(group) =
+                stratum.pop_if(|group| filled[side] + sizes[*group] as f64 / 2.0 <= shares[side] * seen)
+            {
+                filled[side] += sizes[group] as f64;
+                members[side].push(group);
+            }
+        }
+        members[0].append(&mut stratum);
+    }
+    for side in 0..shares.len() {
+        if members[side].is_empty() {
+            let spare = members.iter_mut().max_by_key(|groups| groups.len()).and_then(Vec::pop);
+            members[side].extend(spare);
+        }
+    }
+    let mut of_group = vec![0; sizes.len()];
+    for (side, groups) in members.iter().enumerate() {
+        groups.iter().for_each(|&group| of_group[group] = side);
+    }
+    of_group
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_bin_gives_its_share_and_every_row_has_the_same_chance() {
+        let numbers: Vec<f64> = (0..100).map(|i| f64::from(i).powi(3)).collect();
+        let rows = Groups { of_row: (0..100).collect(), firsts: (0..100).collect() };
+        let mut tested = [0; 100];
+        for seed in 0..1000 {
+            let strata = by_quantile(&numbers, &rows, 5);
+            let sides = deal(strata, &[1; 100], &[0.7, 0.2, 0.1], &mut random::seeded(seed));
+            for bin in sides.chunks(20) {
+                assert_eq!([1, 2].map(|side| bin.iter().filter(|own| **own == side).count()), [4, 2]);
+            }
+            sides.iter().zip(&mut tested).for_each(|(side, count)| *count += i32::from(*side == 1));
+        }
+        // Four standard deviations of a binomial count.
+        assert!(tested.iter().all(|count| (count - 200).abs() < 51), "{tested:?}");
+    }
+
+    #[test]
+    fn no_side_is_left_empty() {
+        for seed in 0..50 {
+            let mut sides =
+                deal(vec![vec![0, 1, 2]], &[50, 1, 9], &[0.98, 0.01, 0.01], &mut random::seeded(seed));
+            sides.sort_unstable();
+            assert_eq!(sides, [0, 1, 2]);
+        }
+    }
+}
