@@ -191,7 +191,9 @@ with:
             dimensions: std::array::from_fn(|i| dimensions[i][row]),
             mass: masses[row],
         };
+        let columns = self.dimensions().map(|amount| amount.as_ref()?.column(&data.layout()));
         let limits = Limits {
+            names: std::array::from_fn(|i| columns[i].as_deref().unwrap_or(DIMENSIONS[i])),
             form: self.form,
             value: self.tolerance,
             size: self.size_tolerance,

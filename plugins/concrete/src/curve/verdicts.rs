@@ -22,7 +22,9 @@ pub enum Form {
 }
 
 /// Each tolerance is a share of a median.
-pub struct Limits {
+pub struct Limits<'a> {
+    /// What reasons call the dimensions.
+    pub names: [&'a str; 4],
     pub form: Form,
     pub value: f64,
     pub size: f64,
@@ -57,7 +59,7 @@ impl Specimen {
         let [width, depth, diameter, height] = self.dimensions;
         let is_cube = limits.form == Form::Standard && !self.is_cylinder();
         let edge = median([width, depth, height].into_iter());
-        for (name, size) in DIMENSIONS.into_iter().zip(self.dimensions).filter(|(_, size)| !size.is_nan()) {
+        for (name, size) in limits.names.into_iter().zip(self.dimensions).filter(|(_, size)| !size.is_nan()) {
             if !SIZES.contains(&size) {
                 faults.push(format!("a {name} of {} mm is implausible", round(size)));
             } else if is_cube && departs(size, edge, limits.size) {
@@ -101,7 +103,7 @@ pub fn judge(group: &[Specimen], limits: &Limits) -> Verdict {
 
     let measured = sound(&reasons);
     if measured.iter().all(|&i| group[i].is_cylinder() == group[measured[0]].is_cylinder()) {
-        for (d, name) in DIMENSIONS.into_iter().enumerate() {
+        for (d, name) in limits.names.into_iter().enumerate() {
             for (i, usual) in minority(&measured, |i| group[i].dimensions[d], limits.size) {
                 let (size, usual) = (round(group[i].dimensions[d]), round(usual));
                 reasons[i].push(format!("its {name} is {size} mm, but its replicates' is {usual} mm"));
@@ -153,8 +155,14 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 mod tests {
     use super::*;
 
-    const LIMITS: Limits =
-        Limits { form: Form::Standard, value: 0.15, size: 0.05, density: 0.1, densities: [300.0, 6500.0] };
+    const LIMITS: Limits = Limits {
+        names: DIMENSIONS,
+        form: Form::Standard,
+        value: 0.15,
+        size: 0.05,
+        density: 0.1,
+        densities: [300.0, 6500.0],
+    };
 
     fn cube(value: f64, edge: f64, density: f64) -> Specimen {
         Specimen { value, dimensions: [edge, edge, f64::NAN, edge], mass: density * edge.powi(3) / 1e9 }

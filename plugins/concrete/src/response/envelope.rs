@@ -103,12 +103,12 @@ impl Envelope {
         let doubt = deflection_noise + load_noise * steepest / (CHORD * self.top);
         // Of chords that are as steep to within the noise, the lowest needs the shortest extension.
         let &(share, foot, run) =
-            chords.iter().find(|c| c.2 > 0.0 && c.2 <= 1.02 * steepest + 3.0 * doubt)?;
+            chords.iter().find(|c| c.2 > 0.0 && c.2 <= 1.002 * steepest + 5.0 * doubt)?;
         let zero = foot - run * share / CHORD;
 
         // A curve that bends over from the start has chords that meet zero load a little before it does.
         let bends_over = zero < 0.0 && -zero < start.deflection / 2.0;
-        if bends_over || zero.abs() <= 0.02 * run + 3.0 * doubt {
+        if bends_over || zero.abs() <= 0.02 * run + 3.0 * doubt * (1.0 + share / CHORD) {
             self.close();
             return Some(0.0);
         }
