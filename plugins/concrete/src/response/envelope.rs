@@ -61,7 +61,7 @@ impl Envelope {
     /// The deflection at which the load leaves a share of the top for good, if it does.
     pub fn falling(&self, share: f64) -> Option<f64> {
         let load = share * self.top;
-        let last = self.points.iter().rposition(|point| point.load >= load * (1.0 - ROUNDING))?;
+        let last = self.points.iter().rposition(|point| point.load >= load)?;
         let point = self.points[last];
         match self.points.get(last + 1) {
             Some(&next) => Some(point.towards(next, load)),
@@ -104,6 +104,11 @@ impl Envelope {
         // Of chords that are as steep to within the noise, the lowest needs the shortest extension.
         let &(share, foot, run) =
             chords.iter().find(|c| c.2 > 0.0 && c.2 <= 1.002 * steepest + 5.0 * doubt)?;
+        // A specimen that is stiffer at once than it ever is again was seated, and has cracked early.
+        let first = chords[0].1;
+        let early = 4.0 * (first_at(&self.points, (lowest + CHORD / 4.0) * self.top) - first);
+        let is_seated = early > 0.0 && early + 12.0 * doubt < 0.9 * steepest;
+        let (share, foot, run) = if is_seated { (lowest, first, early) } else { (share, foot, run) };
         let zero = foot - run * share / CHORD;
 
         // A curve that bends over from the start has chords that meet zero load a little before it does.
@@ -130,9 +135,12 @@ impl Envelope {
 
 /// The deflection at which the load is first reached.
 fn first_at(points: &[Point], load: f64) -> f64 {
-    match points.iter().position(|point| point.load >= load * (1.0 - ROUNDING)) {
+    let reaching = |least: f64| match points.iter().position(|point| point.load >= least) {
         Some(0) => points[0].deflection,
         Some(i) => points[i - 1].towards(points[i], load),
         None => f64::NAN,
-    }
+    };
+    // Where the curve turns flat just short of the load, the corner is meant, and not a point far along the flat.
+    let (exact, nearly) = (reaching(load), reaching(load * (1.0 - ROUNDING)));
+    if exact - nearly <= 2.5 * ROUNDING * (nearly - points[0].deflection) { exact } else { nearly }
 }

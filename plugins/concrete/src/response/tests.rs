@@ -85,6 +85,8 @@ fn a_beam_that_cracks_early_is_not_shifted() {
         [(0.0, 0.0), (0.1, 12.0), (0.3, 10.0), (5.0, 85.0), (20.0, 100.0), (30.0, 85.0), (36.0, 40.0)];
     for step in [100.0, 0.01] {
         near(of(&sampled(&cracked, step)).ductility(), 6.0, 1e-3);
+        let stiffens_again = [&[(0.0, 0.0), (0.1, 6.0), (2.0, 20.0)], &BEAM[1..]].concat();
+        near(of(&sampled(&stiffens_again, step)).ductility(), 6.0, 1e-3);
     }
 }
 
