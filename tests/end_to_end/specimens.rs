@@ -1,0 +1,186 @@
+//! Curves, specimens and the specimen-tests study.
+
+use std::fmt::Write;
+use std::fs;
+
+use crate::lab::{Lab, checkout};
+use crate::running::Running;
+use crate::sheet::{Sheet, assert_close};
+
+fn study() -> Lab {
+    let lab = Lab::empty();
+    lab.call("new . --from specimen-tests").succeeds();
+    lab
+}
+
+/// A lab whose node `result` is the operator with these settings, on `data/*.csv`.
+fn applying(operator: &str, settings: &str) -> Lab {
+    Lab::with(&format!(
+        "nodes:
+  data: {{ uses: table.read, with: {{ path: 'data/*.csv' }} }}
+  result: {{ uses: {operator}, in: {{ data: data }}, with: {{ {settings} }} }}"
+    ))
+}
+
+/// A cube's strength, from its log and with none of the product's code.
+fn logged_strength(lab: &Lab, mix: &str, age: &str, specimen: &str) -> f64 {
+    let log = lab.read(&format!("data/cubes/{mix}/{age}d/{specimen}.txt"));
+    let last = |line: &str| line.rsplit('\t').next().unwrap().parse::<f64>().unwrap();
+    let side = |name| last(log.lines().find(|line| line.starts_with(name)).unwrap());
+    let peak = log.lines().skip_while(|line| !line.ends_with("kN")).skip(1).map(last).fold(0.0, f64::min);
+    -1000.0 * peak / (side("Width") * side("Length"))
+}
+
+fn flagged(cubes: &Sheet) -> Vec<&str> {
+    let flags = cubes.texts("specimen").into_iter().zip(cubes.texts("flagged"));
+    flags.filter(|(_, flag)| *flag == "true").map(|(specimen, _)| specimen).collect()
+}
+
+#[test]
+fn the_study_gives_the_logged_strengths_without_the_faulty_cubes() {
+    let lab = study();
+    lab.run("").succeeds();
+    let (cubes, means) = (lab.show("strengths.specimens"), lab.sheet("results/strengths.csv"));
+    assert_eq!(flagged(&cubes), ["M03-B", "M08-E"]);
+    let reasons = cubes.texts("reason").concat();
+    assert!(reasons.contains("does not fit a") && reasons.contains("below the median"), "{reasons}");
+    assert_eq!((cubes.rows.len(), means.rows.len()), (72, 24));
+    assert_eq!(means.headings[..3], ["mix", "age [d]", "strength [MPa]"]);
+
+    lab.edit("data/cubes/M10/28d/M10-D.txt", "Width [mm]:\t105", "Width [mm]:\t150");
+    let mean = |(mix, age): (&str, &str)| {
+        let names =
+            if age == "7" { ["A", "B", "C"] } else { ["D", "E", "F"] }.map(|cube| format!("{mix}-{cube}"));
+        let kept = names.iter().filter(|name| !flagged(&cubes).contains(&name.as_str()));
+        let strengths: Vec<f64> = kept.map(|name| logged_strength(&lab, mix, age, name)).collect();
+        strengths.iter().sum::<f64>() / strengths.len() as f64
+    };
+    let expected: Vec<f64> = means.texts("mix").into_iter().zip(means.texts("age")).map(mean).collect();
+    assert_close(&means.numbers("strength"), &expected, 1e-9);
+    assert!(lab.sheet("results/scores.csv").numbers("r2")[0] > 0.9);
+}
+
+#[test]
+fn a_cube_is_flagged_until_it_is_corrected_and_strengths_need_no_mixes() {
+    let lab = study();
+    fs::remove_file(lab.path("data/mixes.csv")).unwrap();
+    lab.write("data/corrections.csv", "specimen,width [mm],length [mm],height [mm],mass [g],reason\n");
+    lab.run("strengths").succeeds();
+    assert_eq!(flagged(&lab.show("strengths.specimens")), ["M03-B", "M08-E", "M10-D"]);
+
+    lab.write("data/corrections.csv", "specimen,length [cm]\nM03-B,15\n");
+    assert_eq!(lab.run("strengths").succeeds().node("peaks")["state"], "cached");
+    assert_eq!(flagged(&lab.show("strengths.specimens")), ["M08-E", "M10-D"]);
+}
+
+#[test]
+fn the_model_refits_as_a_cube_is_crushed() {
+    let lab = study();
+    let watch = Running::watch(&lab);
+    let before = lab.results("results");
+    lab.write(
+        "data/cubes/M01/56d/M01-G.txt",
+        lab.read("data/cubes/M01/28d/M01-D.txt").replace("M01-D", "M01-G"),
+    );
+    let run = watch.catches_up(&lab);
+    assert_eq!([&run.node("logs")["tasks_ran"], &run.node("logs")["tasks_cached"]], [1, 72]);
+    assert!(lab.results("results")["model.model.parquet"] != before["model.model.parquet"]);
+    assert!(lab.sheet("results/strengths.csv").texts("note").contains(&"only one specimen"));
+}
+
+#[test]
+fn curves_through_the_papers_points_give_its_ductility() {
+    let beams = Sheet::parse(&fs::read_to_string(checkout("tests/data/clay-beams.csv")).unwrap());
+    let mut beams = beams.matrix(&[
+        "peak_load",
+        "yield_deflection",
+        "peak_deflection",
+        "ultimate_deflection",
+        "ductility",
+    ]);
+    beams.retain(|beam| beam[1] < beam[2]);
+    assert_eq!(beams.len(), 22);
+    for (steps, sign) in [(1, 1.0), (7, -1.0), (400, 1.0)] {
+        let mut log = String::from("beam,load [kN],deflection [mm]\n");
+        for (i, beam) in beams.iter().enumerate() {
+            let corners =
+                [(0.0, 0.0), (beam[1], 0.85), (beam[2], 1.0), (beam[3], 0.85), (1.2 * beam[3], 0.5)];
+            for pair in corners.windows(2) {
+                for share in (0..=steps).map(|step| f64::from(step) / f64::from(steps)) {
+                    let load = sign * beam[0] * (pair[0].1 + share * (pair[1].1 - pair[0].1));
+                    writeln!(log, "{i},{load},{}", pair[0].0 + share * (pair[1].0 - pair[0].0)).unwrap();
+                }
+            }
+        }
+        let lab = applying("curve.metrics", "by: beam");
+        lab.write("data/beams.csv", log);
+        let expected: Vec<f64> = beams.iter().map(|beam| beam[4]).collect();
+        assert_close(&lab.show("result").numbers("ductility"), &expected, 1e-3);
+    }
+}
+
+#[test]
+fn each_file_is_a_curve_however_long_and_constants_are_carried() {
+    let lab = applying("curve.metrics", "");
+    let long: String =
+        (0..=150_000).map(|i| format!("{i},{},{},100\n", 2 * i, f64::from(i) / 1000.0)).collect();
+    lab.write("data/a.csv", format!("time [s],load [N],deflection [mm],width [mm]\n{long}"));
+    lab.write("data/b.csv", "time [s],load [N],deflection [mm],width [mm]\n0,0,0,100\n1,-1000,2,100\n");
+    lab.call("run .").succeeds().says("put `{specimen}` in the path");
+    let curves = lab.sheet("results/result.csv");
+    assert_eq!(curves.headings[..2], ["width [mm]", "peak_load [N]"]);
+    assert_close(&curves.numbers("peak_load"), &[300_000.0, 1000.0], 0.0);
+    assert_close(&curves.numbers("stiffness [N/mm]"), &[2000.0, 500.0], 1e-6);
+    assert_close(&curves.numbers("absorbed_energy [J]"), &[22_500.0, 1.0], 1e-6);
+    assert_eq!(curves.texts("ductility"), ["", ""]);
+    assert!(curves.texts("note")[0].starts_with("no ultimate"));
+}
+
+#[test]
+fn interleaved_curves_are_told_apart_and_the_peak_needs_no_deflection() {
+    let lab = applying("curve.metrics", "load: Kraft");
+    lab.write("data/a.csv", "specimen,Kraft [kN]\nA,-1\nB,2\nA,-5\nB,3\nA,\nC,\n");
+    let curves = lab.show("result");
+    assert_eq!(curves.headings, ["specimen", "peak_load [kN]", "note"]);
+    assert_eq!(curves.texts("peak_load"), ["5", "3", ""]);
+}
+
+#[test]
+fn stress_takes_any_units_but_not_none() {
+    let lab = applying("curve.stress", "test: three_point, width: b, depth: 2 in, span: 0.5 ft");
+    lab.write("data/a.csv", "load [lbf],b [in]\n-1000,3\n");
+    assert_close(&lab.show("result").numbers("stress [MPa]"), &[750.0 * 0.006_894_757], 1e-6);
+    lab.write("data/a.csv", "load,b [in]\n-1000,3\n");
+    lab.edit("pipeline.yaml", "2 in", "2, length: 1 m");
+    lab.call("check .")
+        .exits(2)
+        .says("units: { load: kN }")
+        .says("`2 mm`")
+        .says("`length` would not be used");
+}
+
+#[test]
+fn proportioning_gives_the_worked_figures_alone_and_for_each_row() {
+    let steel = "fibres: { steel: { share: 1 %, density: 7850 } }";
+    let alone = Lab::with(&format!(
+        "nodes:\n  result:\n    uses: mix.proportion
+    with: {{ fck: 40, deviation: 5, water: 160, water_cement: 0.38, {steel} }}"
+    ));
+    let rows = applying(
+        "mix.proportion",
+        &format!("fck: grade, deviation: 5, water: 160, water_cement: wc, {steel}"),
+    );
+    rows.write("data/a.csv", "grade [MPa],wc\n40,0.38\n30,0.5\n");
+    let mixes = |lab: &Lab| lab.show("result").matrix(&["target_strength", "cement", "steel"]).concat();
+    assert_close(&mixes(&alone), &[48.25, 421.05, 78.5], 0.005);
+    assert_close(&mixes(&rows), &[48.25, 421.05, 78.5, 38.25, 320.0, 78.5], 0.005);
+}
+
+#[test]
+fn cubes_become_estimates_of_cylinders_only_when_named() {
+    let lab = applying("mix.convert", "from: shape, to: cylinder");
+    lab.write("data/a.csv", "shape,strength [N/mm2]\ncube,37\ncylinder,37\n");
+    assert_close(&lab.show("result").numbers("estimated_cylinder_strength"), &[30.0, 37.0], 1e-12);
+    lab.edit("pipeline.yaml", "from: shape", "from: cube");
+    lab.call("run .").exits(1).says("`from: shape`");
+}
