@@ -103,3 +103,14 @@ fn completions_know_the_commands_and_flags() {
         Lab::empty().call(&format!("completions {shell}")).succeeds().says("watch").says("plugin-dir");
     }
 }
+
+#[test]
+fn gc_keeps_what_each_results_folder_needs() {
+    let lab = lab();
+    lab.edit("pipeline.yaml", "nodes:", "params: { factor: 2 }\nnodes:");
+    lab.edit("pipeline.yaml", "2 * load", "$factor * load");
+    lab.run("").succeeds();
+    lab.run("--set factor=3 --out what-if").succeeds();
+    lab.call("gc .").succeeds();
+    lab.call("status .").succeeds().says("Up to date");
+}

@@ -15,13 +15,22 @@ fn generated_files_have_not_drifted() {
 }
 
 #[test]
-fn every_operators_example_runs_in_the_mix_design_study() {
-    let lab = Lab::quick_mix_design();
-    lab.run("strength --out saved").succeeds();
+fn every_operators_example_runs_in_a_shipped_study() {
+    let (mixes, specimens) = (Lab::quick_mix_design(), Lab::empty());
+    mixes.run("strength --out saved").succeeds();
+    specimens.call("new . --from specimen-tests").succeeds();
+    run_examples(&mixes, |name| !name.starts_with("curve."));
+    run_examples(&specimens, |name| name.starts_with("curve."));
+}
+
+fn run_examples(lab: &Lab, belongs: fn(&str) -> bool) {
     let (mut nodes, mut names) = (String::new(), Vec::new());
     for line in lab.call("operators --json").succeeds().out.lines() {
         let operator: serde_json::Value = serde_json::from_str(line).unwrap();
         let [name, example] = ["name", "example"].map(|key| operator[key].as_str().unwrap());
+        if !belongs(name) {
+            continue;
+        }
         assert!(example.starts_with(&format!("uses: {name}")), "{name}");
         names.push(name.replace('.', "_"));
         nodes += &format!("  {}:\n    {}\n", name.replace('.', "_"), example.replace('\n', "\n    "));

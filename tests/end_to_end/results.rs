@@ -6,6 +6,7 @@ use pozzolan_engine::Digest;
 use serde_json::{Value as Json, json};
 
 use crate::lab::{Lab, checkout};
+use crate::running::{Gate, Running};
 use crate::watching::lab;
 
 fn record(lab: &Lab) -> Json {
@@ -36,7 +37,7 @@ fn foreign_and_edited_files_are_never_overwritten_or_deleted() {
     let names: Vec<String> = lab.results("results").into_keys().collect();
     assert_eq!(
         names.join(" "),
-        "data.csv data.parquet doubled.csv notes.txt report.new.html run.new.json total.csv"
+        "data.csv data.parquet data.xlsx doubled.csv notes.txt report.new.html run.new.json total.csv"
     );
 }
 
@@ -133,4 +134,56 @@ fn a_stored_run_record_still_opens() {
     lab.call("diff old.json new.json").succeeds().says("the seed changed from 0 to 5");
     lab.write("new.json", stored.replacen("\"format\": 1", "\"format\": 99", 1));
     lab.call("diff old.json new.json").exits(2).says("from a later release");
+}
+
+#[test]
+fn a_data_file_that_equals_a_result_is_still_the_users() {
+    let lab = Lab::with("nodes: { tests: { uses: table.read, with: { path: '*.csv' } } }");
+    lab.write("tests.csv", "x\n1\n");
+    lab.run("--out .").succeeds();
+    lab.write("more.csv", "x\n2\n");
+    lab.run("--out .").succeeds();
+    assert_eq!([lab.read("tests.csv"), lab.read("tests.new.csv")], ["x\n1\n", "x\n2\n1\n"]);
+    lab.edit("pipeline.yaml", "tests:", "renamed:");
+    lab.run("--out .").succeeds();
+    assert_eq!([lab.read("tests.csv"), lab.read("renamed.csv")], ["x\n1\n", "x\n2\n1\n"]);
+}
+
+#[test]
+fn results_in_a_data_folder_do_not_hide_its_data() {
+    let lab = lab();
+    lab.write("data/june/c.csv", "load,cube\n30,3\n");
+    lab.run("--out data/june --cache data/june").succeeds();
+    assert_eq!(lab.show("total").numbers("rows"), [3.0]);
+}
+
+#[test]
+fn a_failed_run_deletes_nothing_and_status_sees_what_is_unwritten() {
+    let lab = lab();
+    lab.run("").succeeds();
+    let good = lab.results("results");
+    lab.write("data/c.csv", "load,cube\n1,2\n3,4,5\n6,7\n");
+    lab.edit("pipeline.yaml", "total:", "sum:");
+    lab.edit("pipeline.yaml", ", total]", ", sum]");
+    lab.run("").exits(1);
+    assert!(lab.results("results") == good);
+    fs::remove_file(lab.path("data/c.csv")).unwrap();
+    lab.call("status .").succeeds().says("will write the results of `sum`");
+}
+
+#[test]
+fn a_slow_run_does_not_replace_the_results_of_newer_data() {
+    let gate = Gate::new();
+    let lab = lab();
+    let slow = "params: { wait: {} }\nnodes:\n  slow: { uses: test.step, in: { data: data }, with: $wait }";
+    lab.edit("pipeline.yaml", "nodes:", slow);
+    lab.edit("pipeline.yaml", "outputs: [", "outputs: [slow, ");
+    let waiting = format!("wait={{{}}}", gate.setting().replace(' ', "").replace("gate:", "\"gate\":"));
+    let run = Running::start(&lab, &format!("run . --json --set {waiting}"));
+    gate.arrivals(1);
+    lab.write("data/a.csv", "load,cube\n11,1\n");
+    lab.run("").succeeds();
+    gate.open();
+    run.next_run();
+    assert_eq!(lab.sheet("results/slow.csv").numbers("load"), [11.0, 20.0]);
 }

@@ -234,3 +234,54 @@ fn a_rebuilt_plugin_and_a_file_that_a_task_asked_for_are_followed() {
     lab.rebuild_plugin();
     assert_eq!(watch.catches_up(&lab).nodes("ran"), "noted total");
 }
+
+#[test]
+fn a_log_that_never_stops_growing_holds_nothing_up() {
+    let lab = lab();
+    let mut log = File::create(lab.path("data/log.csv")).unwrap();
+    log.write_all(format!("load,cube\n{}", "1,1\n".repeat(200_000)).as_bytes()).unwrap();
+    let (stop, stopped) = std::sync::mpsc::channel::<()>();
+    let logger = std::thread::spawn(move || {
+        while stopped
+            .recv_timeout(Duration::from_millis(1))
+            .is_err_and(|error| error == std::sync::mpsc::RecvTimeoutError::Timeout)
+        {
+            log.write_all(b"1,1\n").unwrap();
+        }
+    });
+    let watch = Running::start(&lab, "watch . total --json");
+    watch.until(r#""ok":true"#);
+    lab.write("data/c.csv", "load,cube\n30,3\n");
+    eventually("the new file counts", || lab.read("results/run.json").contains("data/c.csv"));
+    drop(stop);
+    logger.join().unwrap();
+    let rows = lab.read("data/log.csv").lines().count() as f64 + 2.0;
+    eventually("the whole log counts", || lab.sheet("results/total.csv").numbers("rows") == [rows]);
+}
+
+#[test]
+fn a_study_that_reads_its_own_result_comes_to_rest() {
+    let lab = Lab::with("nodes: { all: { uses: table.read, with: { path: [a.csv] } } }");
+    lab.write("a.csv", "x\n1\n");
+    lab.run("").succeeds();
+    lab.edit("pipeline.yaml", "[a.csv]", "[a.csv, results/all.csv]");
+    Running::watch(&lab).stays_quiet();
+    assert_eq!(lab.read("results/all.new.csv"), "x\n1\n1\n");
+}
+
+#[test]
+fn a_timeout_that_is_added_reaches_the_running_task() {
+    let (gate, lab) = (Gate::new(), lab());
+    lab.edit(
+        "pipeline.yaml",
+        "outputs: [",
+        &format!(
+            "  slow: {{ uses: test.step, in: {{ data: data }}, with: {{ {} }} }}\noutputs: [slow, ",
+            gate.setting()
+        ),
+    );
+    let watch = Running::start(&lab, "watch . --json");
+    gate.arrivals(1);
+    lab.edit("pipeline.yaml", "slow: {", "slow: { timeout: 50ms,");
+    watch.next_run().says("ran past its timeout");
+}

@@ -6,7 +6,8 @@ use clap::ValueEnum;
 use console::{Alignment, measure_text_width, pad_str};
 use pozzolan_engine::Shown;
 use pozzolan_engine::results::text::{self, Grid};
-use pozzolan_sdk::{Column, ColumnKind, Parts, Result, Table, Tag, Value};
+use pozzolan_engine::results::workbook;
+use pozzolan_sdk::{Column, ColumnKind, Parts, Result, Table, Tag, Value, bail};
 
 /// More rows than this are of no use on a screen.
 const MOST_ROWS: usize = 2000;
@@ -18,6 +19,8 @@ pub enum Format {
     Table,
     Csv,
     Json,
+    /// A workbook, to be sent to a file with `> NAME.xlsx`
+    Xlsx,
 }
 
 #[derive(clap::Args)]
@@ -80,10 +83,10 @@ pub fn print(Shown { port, values, rows }: Shown, format: Format) -> Result<()> 
     let mut facts: Vec<(String, &str, String, String)> = Vec::new();
     for (choices, value) in values {
         match value {
-            Value::Table(parts) if port.tag == Some(Tag::Figure) && format != Format::Json => {
-                parts.whole()?.texts("svg")?.iter().flatten().try_for_each(|svg| writeln!(out, "{svg}"))?;
+            Value::Table(read) if port.tag == Some(Tag::Figure) && format != Format::Json => {
+                read().whole()?.texts("svg")?.iter().flatten().try_for_each(|svg| writeln!(out, "{svg}"))?;
             }
-            Value::Table(parts) => table(parts, rows, format, &mut out)?,
+            Value::Table(read) => table(&read, rows, format, &mut out)?,
             Value::Model(model) => {
                 let signature = &model.signature;
                 let roles = [
@@ -119,17 +122,19 @@ pub fn print(Shown { port, values, rows }: Shown, format: Format) -> Result<()> 
             .with("role", facts.iter().map(|fact| fact.1).collect::<Vec<_>>())
             .with("name", facts.iter().map(|fact| fact.2.as_str()).collect::<Vec<_>>())
             .with(last, facts.iter().map(|fact| fact.3.as_str()).collect::<Vec<_>>());
-        table(listed.into(), facts.len(), format, &mut out)?;
+        table(&|| listed.clone().into(), facts.len(), format, &mut out)?;
     }
     Ok(out.flush()?)
 }
 
-fn table(parts: Parts, rows: usize, format: Format, out: &mut dyn Write) -> Result<()> {
+fn table(read: &dyn Fn() -> Parts, rows: usize, format: Format, out: &mut dyn Write) -> Result<()> {
     match format {
-        Format::Csv => text::write_csv(parts, out)?,
-        Format::Json => text::write_json(parts, out)?,
+        Format::Csv => text::write_csv(read, out)?,
+        Format::Xlsx if io::stdout().is_terminal() => bail!("a workbook cannot be shown: add `> NAME.xlsx`"),
+        Format::Xlsx => workbook::write(read, out)?,
+        Format::Json => text::write_json(read(), out)?,
         Format::Table => {
-            writeln!(out, "{}", aligned(&Grid::of(parts, MOST_ROWS)?))?;
+            writeln!(out, "{}", aligned(&Grid::of(read(), MOST_ROWS)?))?;
             if rows > MOST_ROWS {
                 writeln!(out, "… and {} more rows; --format csv prints them all", rows - MOST_ROWS)?;
             }

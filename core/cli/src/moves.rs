@@ -8,20 +8,22 @@ use pozzolan_sdk::{Column, names};
 /// A table for each node, with `old → new` in the cells that moved.
 pub fn tables(changes: &[ScoreChange]) -> Vec<(&str, Grid)> {
     let table = |changes: &[ScoreChange]| {
-        let rows: IndexSet<&String> = changes.iter().map(|change| &change.row).collect();
-        let scores: IndexSet<&String> = changes.iter().map(|change| &change.score).collect();
+        // Scores go down the page, since a study has more of them than of learners.
+        let rows: IndexSet<&String> = changes.iter().map(|change| &change.score).collect();
+        let scored: IndexSet<&String> = changes.iter().map(|change| &change.row).collect();
         let mut cells: Vec<Vec<String>> = rows
             .iter()
-            .map(|row| [vec![row.to_string()], vec![String::new(); scores.len()]].concat())
+            .map(|row| [vec![row.to_string()], vec![String::new(); scored.len()]].concat())
             .collect();
         for change in changes {
             let [old, new] = [change.old, change.new].map(|value| value.map_or("none".into(), names::round));
-            if let Some((row, score)) = rows.get_index_of(&change.row).zip(scores.get_index_of(&change.score))
+            if let Some((row, column)) =
+                rows.get_index_of(&change.score).zip(scored.get_index_of(&change.row))
             {
-                cells[row][1 + score] = format!("{old} → {new}");
+                cells[row][1 + column] = format!("{old} → {new}");
             }
         }
-        let columns = [""].into_iter().chain(scores.into_iter().map(String::as_str)).map(Column::text);
+        let columns = [""].into_iter().chain(scored.into_iter().map(String::as_str)).map(Column::text);
         Grid { columns: columns.collect(), rows: cells }
     };
     changes

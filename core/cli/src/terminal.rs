@@ -1,6 +1,6 @@
 //! Shows a run as it goes: progress bars on a terminal, plain lines elsewhere, or JSON.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -82,13 +82,22 @@ pub struct Console {
     /// For each node at work: its bar, and when its progress was last reported.
     working: HashMap<String, (ProgressBar, Instant)>,
     name_width: usize,
+    /// The lines that this run has printed.
+    shown: HashSet<String>,
     /// Whether to leave out the nodes that did not run.
     pub hides_cached: bool,
 }
 
 impl Console {
     pub fn new(mode: Mode) -> Self {
-        Self { mode, bars: MultiProgress::new(), working: HashMap::new(), name_width: 0, hides_cached: false }
+        Self {
+            mode,
+            bars: MultiProgress::new(),
+            working: HashMap::new(),
+            name_width: 0,
+            shown: HashSet::new(),
+            hides_cached: false,
+        }
     }
 
     pub fn for_run(json: bool) -> Self {
@@ -111,7 +120,7 @@ impl Console {
                 bar.set_position(bar.position().max((share * 1000.0) as u64));
             }
             Event::Start { nodes } => {
-                self.clear();
+                self.clear_bars();
                 self.name_width =
                     nodes.iter().map(|name| console::measure_text_width(name)).max().unwrap_or(0);
                 if self.mode == Mode::Json {
@@ -123,7 +132,10 @@ impl Console {
                     bar.finish_and_clear();
                     self.bars.remove(&bar);
                 }
-                self.bars.suspend(|| self.node(event, report));
+                // A run that starts over meets its finished nodes again.
+                if self.shown.insert(self.line(report)) || self.mode == Mode::Json {
+                    self.bars.suspend(|| self.node(event, report));
+                }
             }
         }
     }
@@ -146,14 +158,20 @@ impl Console {
         &self.working.entry(node.into()).or_insert_with(new).0
     }
 
+    /// Ends the showing of a run.
     pub fn clear(&mut self) {
+        self.shown.clear();
+        self.clear_bars();
+    }
+
+    fn clear_bars(&mut self) {
         self.working.drain().for_each(|(_, (bar, _))| bar.finish_and_clear());
     }
 
     fn node(&self, event: &Event, report: &NodeReport) {
         match self.mode {
             Mode::Json => say(json!(event)),
-            Mode::Lines if self.hides_cached && report.state == State::Cached => return,
+            Mode::Lines if self.hides_cached && report.is_unchanged() => return,
             Mode::Lines => say(self.line(report)),
             Mode::Notices => {}
         }
@@ -181,7 +199,8 @@ impl Console {
                 word.green(),
                 vec![format!("{:.2} s", report.seconds), of(report.tasks_ran), report.reason.clone()],
             ),
-            State::Cached => (word.dim(), Vec::new()),
+            State::Cached if report.is_unchanged() => (word.dim(), Vec::new()),
+            State::Cached => (word.dim(), vec![report.reason.clone()]),
             State::Failed => (word.red().bold(), vec![of(report.tasks_failed)]),
             State::Skipped => (word.yellow(), vec![report.reason.clone()]),
         };

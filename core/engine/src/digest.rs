@@ -15,7 +15,11 @@ impl Digest {
     }
 
     pub fn of_file(path: &Path) -> io::Result<Self> {
-        Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().into())
+        Self::of_reader(File::open(path)?)
+    }
+
+    pub fn of_reader(reader: impl io::Read) -> io::Result<Self> {
+        Ok(blake3::Hasher::new().update_reader(reader)?.finalize().into())
     }
 
     /// The hash of a value's JSON.

@@ -1,6 +1,7 @@
 //! The hashes of users' files, and when one may be trusted without reading the file again.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
@@ -61,7 +62,16 @@ impl Fingerprint {
         // Taken first, so that a write during the hashing makes the stamp stale.
         let stamp = Stamp::of(path)?;
         let settled = stamp.is_settled();
-        Ok(Self { digest: Digest::of_file(path)?, stamp, settled })
+        Ok(Self { digest: Digest::of_reader(fs::File::open(path)?.take(stamp.bytes))?, stamp, settled })
+    }
+
+    /// A copy of the file as it was, if it has only grown since.
+    pub fn copy(&self, path: &Path, staging: &Path) -> Option<tempfile::TempPath> {
+        let extension = format!(".{}", path.extension().unwrap_or_default().to_string_lossy());
+        let mut copy = tempfile::Builder::new().suffix(&extension).tempfile_in(staging).ok()?;
+        io::copy(&mut fs::File::open(path).ok()?.take(self.stamp.bytes), &mut copy).ok()?;
+        Some(copy.into_temp_path())
+            .filter(|copy| Digest::of_file(copy).is_ok_and(|digest| digest == self.digest))
     }
 
     /// Whether a file still has the content that is `known`, or is still unreadable. If so, `known` is brought up

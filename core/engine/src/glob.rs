@@ -88,6 +88,8 @@ fn compile(text: &str, captures: &mut Vec<String>) -> Result<Step> {
 
 /// Whether a name is that of a hidden file, a lock, a backup or an unfinished download, unless `asked` for such.
 fn is_clutter(name: &str, asked: &str) -> bool {
+    // The second copies that Dropbox, Nextcloud and Syncthing make, which would count each test twice.
+    const CONFLICTS: [&str; 2] = ["conflicted copy", ".sync-conflict-"];
     const STARTS: [&str; 3] = [".", "~", "#"];
     const ENDS: [&str; 10] = [
         "~",
@@ -105,6 +107,7 @@ fn is_clutter(name: &str, asked: &str) -> bool {
     // `#12.csv` is a specimen; `#notes.csv#` is an editor's.
     let starts = |start: &&str| name.starts_with(start) && (*start != "#" || name.ends_with('#'));
     STARTS.iter().any(|start| starts(start) && !asked.starts_with(start))
+        || CONFLICTS.iter().any(|mark| name.contains(mark) && !asked.contains(mark))
         || ENDS.iter().any(|end| name.ends_with(end) && !asked.ends_with(end))
 }
 
@@ -152,7 +155,7 @@ impl Pattern {
 
     /// Like [`find`](Self::find), but quicker, and a file may come twice.
     pub fn find_unordered(&self, results: &Path) -> Result<Vec<Match>> {
-        let mut walk = Walk { results, found: Vec::new(), visited: HashSet::new() };
+        let mut walk = Walk { root: &self.root, results, found: Vec::new(), visited: HashSet::new() };
         walk.descend(&self.root, &self.steps, &[]).map(|()| walk.found)
     }
 }
@@ -166,6 +169,7 @@ pub fn expand_home(text: &str) -> PathBuf {
 }
 
 struct Walk<'a> {
+    root: &'a Path,
     results: &'a Path,
     found: Vec<Match>,
     /// The real paths that `**` has entered, since links can form a loop.
@@ -198,7 +202,9 @@ impl Walk<'_> {
             self.descend(path, rest, captured)?;
         }
         let real = |path: &Path| dunce::canonicalize(path).ok();
-        let ours = if real(path) == real(self.results) { folder::written(path) } else { BTreeSet::new() };
+        // Only a pattern that names another study's results folder outright can mean to read those.
+        let is_meant = path == self.root && real(path) != real(self.results);
+        let ours = if is_meant { BTreeSet::new() } else { folder::written(path) };
         let mut entries = entries.collect::<io::Result<Vec<_>>>().doing("list", path)?;
         if matches!(step, Step::AnyDepth) {
             // Of two ways to one folder, the same must win each time, and the real one if it can.
@@ -209,7 +215,12 @@ impl Walk<'_> {
         for entry in entries {
             let (path, name) = (entry.path(), entry.file_name());
             let name = name.to_string_lossy();
-            let enterable = || path.is_dir() && !folder::is_results(&path) && !store::is_cache(&path);
+            // A folder of another name may have got results by --out and still hold data.
+            let enterable = || {
+                path.is_dir()
+                    && !(name == "results" && folder::is_results(&path))
+                    && !store::is_within_cache(&path)
+            };
             match step {
                 Step::AnyDepth if !is_clutter(&name, "") && enterable() => {
                     self.descend(&path, steps, captured)?

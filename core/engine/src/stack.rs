@@ -165,13 +165,22 @@ pub fn reconcile<'a>(
 fn merge(column: &mut Column, found: &[(&str, &Column)], notices: &mut Vec<Notice>) -> Result<()> {
     let name = &column.name;
     let mut filled = found.iter().filter(|(_, own)| own.kind != ColumnKind::Empty);
+    // Labels such as `7` and `7b` are numbers in a file that has only the first kind.
+    let may_be_label = |(_, own): &(&str, &Column)| match own.kind {
+        ColumnKind::Text => own.unit.is_none(),
+        kind => kind == ColumnKind::Number,
+    };
+    let are_labels = filled.clone().all(may_be_label);
     if let Some((first, Column { kind, .. })) = filled.next() {
         if let Some((other, own)) = filled.find(|(_, own)| own.kind != *kind) {
-            bail!(
-                "column `{name}` holds {} in {first}, but {} in {other}",
-                kind.contents(),
-                own.kind.contents()
-            );
+            let (here, there) = (kind.contents(), own.kind.contents());
+            let conflict = format!("column `{name}` holds {here} in {first}, but {there} in {other}");
+            if !are_labels {
+                bail!("{conflict}");
+            }
+            notices.push(Notice { level: Level::Warning, text: format!("{conflict}, so all of it is text") });
+            column.kind = ColumnKind::Text;
+            return Ok(());
         }
         column.kind = *kind;
     }
@@ -316,9 +325,12 @@ fn conform(table: &Table, part: &Part, schema: &SchemaRef, own: &[Column]) -> Re
     arrays.resize(schema.fields().len(), None);
     for ((column, array), i) in table.columns().zip(pair(&table.layout(), own)) {
         let Some(i) = i else { continue };
-        let array = match column.conversion_to(&own[i])? {
-            Some(conversion) => conversion.apply_all(table.numbers(&column.name)?).into_array(),
-            None => array.clone(),
+        let array = if (column.kind, own[i].kind) == (ColumnKind::Number, ColumnKind::Text) {
+            Arc::new(StringArray::from(table.texts(&column.name)?))
+        } else if let Some(conversion) = column.conversion_to(&own[i])? {
+            conversion.apply_all(table.numbers(&column.name)?).into_array()
+        } else {
+            array.clone()
         };
         let i = part.choices.len() + i;
         arrays[i] = Some(arrow_cast::cast(&array, schema.field(i).data_type())?);

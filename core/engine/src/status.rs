@@ -3,8 +3,9 @@
 use pozzolan_sdk::names;
 use serde::Serialize;
 
-use crate::check::graph::Node;
+use crate::check::graph::{Link, Node};
 use crate::memory::Memory;
+use crate::results::folder;
 use crate::schedule::basis::{Basis, Detail};
 use crate::schedule::tasks::{self, Cache, Finished};
 use crate::{Failure, Request, Study};
@@ -29,9 +30,15 @@ pub struct NodeStatus {
     pub reason: String,
 }
 
+pub struct Status {
+    pub nodes: Vec<NodeStatus>,
+    /// The cached outputs whose files in the results folder are missing, or are those of another run.
+    pub unwritten: Vec<String>,
+}
+
 impl Study {
-    pub fn status(&mut self, request: &Request) -> Result<Vec<NodeStatus>, Failure> {
-        let (checked, _lock) = self.prepare(request.scope())?;
+    pub fn status(&mut self, request: &Request) -> Result<Status, Failure> {
+        let checked = self.prepare(request.scope())?;
         request.check_forced(&checked)?;
         let Self { store, registry, survey, folder, memory, .. } = self;
         let mut cache = Cache { store, registry, survey, folder, thorough: false };
@@ -40,7 +47,16 @@ impl Study {
             let forced = request.forced.contains(&node.name);
             foresee(node, checked.pipeline.seed, forced, &mut cache, memory, &mut finished)
         };
-        Ok(checked.graph.nodes.values().map(status).collect())
+        let nodes = checked.graph.nodes.values().map(status).collect();
+        let is_unwritten = |link: &&Link| {
+            let port = &checked.graph.nodes[&link.node].outputs()[link.port.unwrap_or(0)].name;
+            tasks::output(&finished, link)
+                .is_some_and(|output| !folder::holds(&survey.results, &link.node, port, output.digest))
+        };
+        Ok(Status {
+            nodes,
+            unwritten: checked.outputs.iter().filter(is_unwritten).map(|link| link.label.clone()).collect(),
+        })
     }
 }
 
@@ -87,6 +103,6 @@ fn foresee(
         _ if forced => status(Outlook::Stale, "it is forced".into()),
         changes if !changes.is_empty() => status(Outlook::Stale, changes),
         _ if awaited.is_empty() => status(Outlook::Stale, "its result is not in the cache".into()),
-        _ => status(Outlook::Waiting, format!("if {} comes out differently", names::list(awaited))),
+        _ => status(Outlook::Waiting, format!("that depends on what comes of {}", names::list(awaited))),
     }
 }

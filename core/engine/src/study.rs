@@ -21,7 +21,7 @@ use crate::store::{Shelf, Store};
 use crate::survey::Survey;
 use crate::watch::sentry::Sentry;
 use crate::worker::pool::{Pool, Waker};
-use crate::worker::protocol::Setup;
+use crate::worker::protocol::{Held, Setup};
 use crate::{Diagnostic, Digest, Event, Failure, glob};
 
 /// How often a run starts over because a file changed under it, or the cache was damaged.
@@ -65,15 +65,20 @@ pub struct Study {
     pub(crate) memory: Memory,
     /// The tasks that have run since the last run that reached its end.
     pub(crate) fresh: HashSet<Digest>,
+    /// Holds `gc` off, and tells other runs that the files being staged are not left over.
+    lock: Option<File>,
 }
 
 /// The values of one output.
 pub struct Shown {
     pub port: Port,
     /// Each with the choices that set it apart, in words.
-    pub values: Vec<(String, Value<Parts>)>,
+    pub values: Vec<(String, Value<Readable>)>,
     pub rows: usize,
 }
+
+/// Gives a table afresh each time.
+pub type Readable = Box<dyn Fn() -> Parts>;
 
 /// The absolute path, with links resolved as far as it exists.
 fn resolved(path: &Path) -> Result<PathBuf> {
@@ -112,8 +117,22 @@ impl Study {
         let id = Digest::of(&glob::relative_name(&cache, &folder.join(name.file_name().unwrap_or_default())));
         let (store, pool) = (Store::at(&cache), Pool::new(options.jobs));
         let survey = Survey::new(store.get(Shelf::Fingerprints, id).unwrap_or_default(), results);
-        let (registry, memory, fresh) = Default::default();
-        Ok(Self { name, inline, folder, caller, options, id, store, pool, registry, survey, memory, fresh })
+        let (registry, memory, fresh, lock) = Default::default();
+        Ok(Self {
+            name,
+            inline,
+            folder,
+            caller,
+            options,
+            id,
+            store,
+            pool,
+            registry,
+            survey,
+            memory,
+            fresh,
+            lock,
+        })
     }
 
     /// Lets another thread stop a run or a watch.
@@ -122,7 +141,7 @@ impl Study {
     }
 
     pub fn history(&self) -> History {
-        History(self.store.folder().join("runs").join(self.id.short()))
+        History(self.store.folder().join(crate::store::RUNS).join(self.id.short()))
     }
 
     pub(crate) fn pipeline_path(&self) -> PathBuf {
@@ -152,10 +171,10 @@ impl Study {
         Ok(pipeline)
     }
 
-    /// Loads and checks the pipeline. The file holds `gc` off.
-    pub(crate) fn prepare(&mut self, scope: Scope) -> Result<(Checked, File), Failure> {
+    /// Loads and checks the pipeline.
+    pub(crate) fn prepare(&mut self, scope: Scope) -> Result<Checked, Failure> {
         let pipeline = self.load()?;
-        let lock = self.store.enter()?;
+        self.lock = Some(self.store.enter()?);
         self.memory = self.store.get(Shelf::Studies, self.id).unwrap_or_default();
         let Self { registry, store, pool, survey, .. } = self;
         let checked = Checker { registry, store, pool, survey }.check(pipeline, scope);
@@ -163,33 +182,42 @@ impl Study {
             // They only save time.
             _ = self.store.put(Shelf::Fingerprints, self.id, &self.survey.fingerprints);
         }
-        Ok((checked?, lock))
+        checked
+    }
+
+    /// Lets `gc` in, unless tasks are still at work.
+    pub(crate) fn rest(&mut self) {
+        if self.pool.running().next().is_none() {
+            self.lock = None;
+        }
     }
 
     /// Checks every node. Returns their number, and what will make one fail although the pipeline is right.
     pub fn check(&mut self) -> Result<(usize, Vec<Diagnostic>), Failure> {
-        let (checked, _lock) = self.prepare(Scope::Everything)?;
+        let checked = self.prepare(Scope::Everything)?;
         Ok((checked.graph.nodes.len(), checked.troubles))
     }
 
-    /// Runs what is out of date and hands it to `finish`, starting over where the ground shifts under either.
+    /// Runs what is out of date and hands it to `finish`, with the time at which the files were looked at.
+    /// It starts over where the ground shifts under either, or `finish` returns `None`.
     fn compute<T>(
         &mut self,
         request: &Request,
         mut sentry: Option<&mut Sentry>,
         observer: &mut dyn FnMut(&Event),
-        mut finish: impl FnMut(&mut Self, &Checked, &Computed) -> Result<T, Failure>,
+        mut finish: impl FnMut(&mut Self, &Checked, &Computed, SystemTime) -> Result<Option<T>, Failure>,
     ) -> Result<Option<T>, Failure> {
         let (mut thorough, mut passes) = (false, 0);
         loop {
             passes += 1;
-            let prepared = self.prepare(request.scope());
+            let (started, prepared) = (SystemTime::now(), self.prepare(request.scope()));
             sentry.iter_mut().for_each(|sentry| sentry.follow(&self.survey));
-            let (checked, _lock) = prepared?;
+            let checked = prepared?;
             request.check_forced(&checked)?;
             let Self { store, registry, survey, folder, pool, memory, fresh, .. } = self;
             let cache = Cache { store, registry, survey, folder, thorough };
             let (forced, last_try, sentry) = (&request.forced, passes >= MOST_PASSES, sentry.as_deref_mut());
+            let copies_files = passes > 2;
             match (Scheduler {
                 checked: &checked,
                 cache,
@@ -198,6 +226,7 @@ impl Study {
                 forced,
                 fresh,
                 last_try,
+                copies_files,
                 sentry,
                 observer,
             })
@@ -208,12 +237,14 @@ impl Study {
                 Err(Stop::Damaged) => thorough = true,
                 Ok(computed) => {
                     self.store.take_damage();
-                    let finished = finish(self, &checked, &computed);
-                    if finished.is_ok() || last_try || !self.store.take_damage() {
-                        self.fresh.clear();
-                        return finished.map(Some);
+                    match finish(self, &checked, &computed, started) {
+                        Ok(None) => {}
+                        Err(_) if !last_try && self.store.take_damage() => thorough = true,
+                        finished => {
+                            self.fresh.clear();
+                            return finished;
+                        }
                     }
-                    thorough = true;
                 }
             }
         }
@@ -235,16 +266,27 @@ impl Study {
         observer: &mut dyn FnMut(&Event),
     ) -> Result<Option<Published>, Failure> {
         let (started, history, is_watched) = (SystemTime::now(), self.history(), sentry.is_some());
-        let published = self.compute(request, sentry, observer, |study, checked, computed| {
-            let mut record = results::describe(checked, computed, &study.registry, &study.store, started)?;
+        let published = self.compute(request, sentry, observer, |study, checked, computed, looked| {
+            let mut record = results::describe(checked, computed, &study.registry, &study.store, looked)?;
             (record.jobs, record.seconds) =
                 (study.options.jobs, started.elapsed().unwrap_or_default().as_secs_f64());
-            study.memory.update(checked, computed).into_iter().for_each(|retired| study.store.touch(retired));
+            // Another run may have ended meanwhile.
+            if study.store.is_newer(Shelf::Studies, study.id, looked) {
+                study.memory = study.store.get(Shelf::Studies, study.id).unwrap_or_default();
+            }
+            let retired = study.memory.update(checked, computed, &study.survey.results, &study.store);
+            retired.into_iter().for_each(|key| study.store.touch(key));
             let published =
                 study.publisher(&history).publish(checked, computed, record, request.nodes.is_empty())?;
-            study.store.put(Shelf::Studies, study.id, &study.memory)?;
+            if published.is_some() {
+                study.store.put(Shelf::Studies, study.id, &study.memory)?;
+            }
             Ok(published)
         });
+        if self.pool.is_stopped() && !self.fresh.is_empty() {
+            self.memory.unfinished.extend(&self.fresh);
+            _ = self.store.put(Shelf::Studies, self.id, &self.memory);
+        }
         // A slip on the command line says nothing of the results. A mistake with a place in the file does.
         let concerns_results = |failure: &&Failure| {
             is_watched
@@ -255,14 +297,14 @@ impl Study {
         if let Some(failure) = published.as_ref().err().filter(concerns_results) {
             self.memory = self.store.get(Shelf::Studies, self.id).unwrap_or_default();
             // The failure itself is what the user must hear of, and it may well keep this from working too.
-            _ = self.publisher(&history).mark_out_of_date(&failure.diagnostics);
+            let pipeline = self.pipeline_path();
+            _ = self.publisher(&history).mark_out_of_date(&pipeline, &failure.diagnostics);
         }
         published
     }
 
     fn publisher<'a>(&'a mut self, history: &'a History) -> Publisher<'a> {
-        let Survey { fingerprints, results, .. } = &mut self.survey;
-        Publisher { store: &self.store, results, history, fingerprints, memory: &self.memory }
+        Publisher { store: &self.store, history, survey: &mut self.survey, memory: &self.memory }
     }
 
     /// Runs what `NODE` or `NODE.port` needs, and hands its values to `show`. Nothing is published.
@@ -273,7 +315,7 @@ impl Study {
         show: &mut dyn FnMut(Shown) -> Result<()>,
     ) -> Result<(), Failure> {
         let request = Request { nodes: vec![reference.into()], forced: Vec::new() };
-        let shown = self.compute(&request, None, observer, |study, checked, computed| {
+        let shown = self.compute(&request, None, observer, |study, checked, computed, _| {
             let link = &checked.outputs[0];
             let Some(output) = tasks::output(&computed.finished, link) else {
                 let diagnostics =
@@ -285,10 +327,15 @@ impl Study {
                 // Damage must come to light before the first row is printed.
                 held.objects().iter().try_for_each(|stored| study.store.bytes(stored).map(drop))?;
                 rows += held.objects().iter().map(|stored| stored.rows).sum::<usize>();
-                values.push((fan::describe(choices), held.read(&study.store)?));
+                let (held, store) = (held.clone(), study.store.clone());
+                let value = held.read(&store)?.map_table(|_| match held {
+                    Held::Table(stack) => Ok(Box::new(move || stack.read(&store)) as Readable),
+                    Held::Other(_) => Err(Error::new("a table is stored as something else")),
+                })?;
+                values.push((fan::describe(choices), value));
             }
             let port = checked.graph.nodes[&link.node].outputs()[link.port.unwrap_or(0)].clone();
-            Ok(show(Shown { port, values, rows })?)
+            Ok(Some(show(Shown { port, values, rows })?))
         });
         Ok(shown?.ok_or_else(|| Error::new("interrupted"))?)
     }

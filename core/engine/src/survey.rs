@@ -47,6 +47,10 @@ impl Survey {
         fingerprint
     }
 
+    pub fn has(&self, path: &Path) -> bool {
+        self.files.contains_key(path)
+    }
+
     /// Reads a file in the state that the survey has for it, or else makes sure that it counts as changed.
     pub fn read<T>(&mut self, path: &Path, read: impl FnOnce(&Path) -> T) -> T {
         let (before, content) = (self.look(path), read(path));

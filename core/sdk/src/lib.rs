@@ -56,6 +56,7 @@ pub mod protocol;
 pub mod random;
 mod regressor;
 pub mod setting;
+pub mod spelling;
 mod table;
 mod threads;
 pub mod units;

@@ -1,24 +1,27 @@
 //! `table.read`: a lab's files as one table.
 
-use pozzolan_sdk::SourceFile;
+use pozzolan_reading::Options;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::protocol::Level;
 
-/// Enough rows to tell what a column holds.
-const ROWS_TO_PLAN: usize = 1000;
-
-/// Reads CSV and Parquet files, and stacks them into one table.
+/// Reads delimited text, xlsx, xls, ods, Parquet and JSON Lines, and stacks the files into one table.
 ///
-/// A unit in brackets after a column's name, as in `strength [MPa]` or `Load (kN)`, becomes the column's unit.
+/// It finds the separator, the encoding, the decimal mark, the header and the units by itself, and passes over
+/// titles and footers. What is ambiguous is reported with its line and column. The other settings override its
+/// guesses: `pozzolan inspect FILE` shows those, and `docs/reading.md` gives the rules and the limits.
+///
 /// Each file is read on its own, so one new file costs one task. Columns are matched by name, and converted to
 /// the unit of the first file that has them.
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[schemars(deny_unknown_fields)]
 pub struct Read {
     /// The file, or a pattern such as `data/*.csv`. A `{name}` in it matches like `*`, and becomes a column.
     path: Glob,
-    /// The units of columns whose headings have none, such as `{ Time: d }`.
+    #[serde(flatten)]
+    options: Options,
+    /// Says how each file was read.
     #[serde(default)]
-    units: IndexMap<String, String>,
+    explain: bool,
 }
 
 impl Operator for Read {
@@ -28,28 +31,24 @@ impl Operator for Read {
     const EXAMPLE: &str = "uses: table.read\nwith: { path: data/strength*.csv }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        for (name, unit) in self.units.iter().filter(|(_, unit)| Unit::parse(unit).is_none()) {
-            plan.problem(at!("units", name), Error::new(format!("`{unit}` is not a unit that is known")));
-        }
-        let table = self.read(plan.file()?, ROWS_TO_PLAN).map_err(|error| plan.trouble(error)).ok()?;
-        Some(vec![table.layout().into()])
+        self.options.plan(plan);
+        let file = plan.file()?.clone();
+        // Another file may well have the sheet or the line that a setting names, so this one takes the blame.
+        let layout = pozzolan_reading::glance(&file.path, &self.options)
+            .map_err(|error| error.unplaced().context(&file.name));
+        Some(vec![layout.map_err(|error| plan.trouble(error)).ok()??.into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        Ok(vec![self.read(task.file()?, usize::MAX)?.into()])
-    }
-}
-
-impl Read {
-    fn read(&self, file: &SourceFile, most_rows: usize) -> Result<Table> {
-        let mut table =
-            pozzolan_reading::read(&file.path, most_rows).map_err(|error| error.context(&file.name))?;
-        for (name, unit) in &self.units {
-            if let Ok(column @ Column { unit: None, .. }) = table.column(name) {
-                let values = table.array(name)?.clone();
-                table = table.with(Column { unit: Unit::parse(unit), ..column }, values);
-            }
+        let (file, host) = (task.file()?, task.host);
+        let (table, account) = pozzolan_reading::read(&file.path, &self.options, host)
+            .map_err(|error| error.context(&file.name))?;
+        if self.explain {
+            host.note(format!("how {} was read:\n  {}", file.name, account.steps.join("\n  ")));
         }
-        Ok(table)
+        for notice in account.notices {
+            if notice.level == Level::Warning { host.warn(notice.text) } else { host.note(notice.text) }
+        }
+        Ok(vec![table.into()])
     }
 }

@@ -35,6 +35,9 @@ impl Diff {
     pub fn run(self, global: &Global) -> Outcome {
         let (old, new) = match (&self.old, self.study.pipeline.extension().is_some_and(|e| e == "json")) {
             (Some(new), true) => (RunRecord::read(&self.study.pipeline), RunRecord::read(new.as_ref())),
+            (None, true) => {
+                return Err(Failure::mistake(Error::new("give a second run.json to compare it with")));
+            }
             _ => {
                 let history = self.study.open(global)?.history();
                 if self.list {

@@ -5,6 +5,7 @@ mod completions;
 mod diff;
 mod gc;
 mod graph;
+mod inspect;
 mod new;
 mod operators;
 mod predict;
@@ -27,6 +28,7 @@ pub enum Command {
     Diff(diff::Diff),
     Graph(graph::Graph),
     Show(show::Show),
+    Inspect(inspect::Inspect),
     Predict(predict::Predict),
     Operators(operators::Operators),
     Schema(schema::Schema),
@@ -45,6 +47,7 @@ impl Command {
             Self::Diff(command) => command.run(global),
             Self::Graph(command) => command.run(global),
             Self::Show(command) => command.run(global),
+            Self::Inspect(command) => command.run(global),
             Self::Predict(command) => command.run(global),
             Self::Operators(command) => command.run(global),
             Self::Schema(command) => command.run(global),

@@ -16,20 +16,18 @@ pub struct Predict {
     #[arg(required = true)]
     data: Vec<String>,
     #[command(flatten)]
+    reading: super::inspect::ReadingFlags,
+    #[command(flatten)]
     format: FormatFlag,
 }
 
 impl Predict {
     pub fn run(self, global: &Global) -> Outcome {
-        let pipeline = json!({
-            "pozzolan": 1,
-            "params": { "model": self.model, "data": self.data },
-            "nodes": {
-                "model": { "uses": "model.load", "with": { "path": "$model" } },
-                "data": { "uses": "table.read", "with": { "path": "$data" } },
-                "predictions": { "uses": "model.predict", "in": { "model": "model", "data": "data" } },
-            },
+        let nodes = json!({
+            "model": { "uses": "model.load", "with": { "path": "$model" } },
+            "predictions": { "uses": "model.predict", "in": { "model": "model", "data": "data" } },
         });
+        let pipeline = self.reading.pipeline(self.data.into(), json!({ "model": self.model }), nodes)?;
         let cache = tempfile::tempdir()?;
         let study =
             Study::inline(pipeline, Options { cache: Some(cache.path().into()), ..global.options() })?;

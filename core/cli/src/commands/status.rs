@@ -22,13 +22,16 @@ pub struct Status {
 
 impl Status {
     pub fn run(self, global: &Global) -> Outcome {
-        let nodes = self.study.open(global)?.status(&self.request.request())?;
+        let pozzolan_engine::Status { nodes, unwritten } =
+            self.study.open(global)?.status(&self.request.request())?;
         let count = |state| nodes.iter().filter(|node| node.state == state).count();
         let (stale, waiting, cached) =
             (count(Outlook::Stale), count(Outlook::Waiting), count(Outlook::Cached));
         if global.json {
             nodes.iter().for_each(|node| event("node", node));
-            say(json!({ "event": "done", "ok": true, "up_to_date": stale == 0 }));
+            say(
+                json!({ "event": "done", "ok": true, "up_to_date": stale == 0 && unwritten.is_empty(), "unwritten": unwritten }),
+            );
             return Ok(ExitCode::SUCCESS);
         }
         let pending = || nodes.iter().filter(|node| node.state != Outlook::Cached);
@@ -44,8 +47,15 @@ impl Status {
                 if tasks > 1 { format!("{} of {tasks} tasks  ", node.tasks_stale) } else { String::new() };
             say(format!("{word} {:width$}  {share}{}", node.node, printable(&node.reason)));
         }
+        if !unwritten.is_empty() {
+            say(format!(
+                "{} the results of {}, from the cache",
+                style("will write").green(),
+                pozzolan_sdk::names::list(&unwritten)
+            ));
+        }
         match stale {
-            0 => say(format!("Up to date: all {cached} nodes are cached.")),
+            0 if unwritten.is_empty() => say(format!("Up to date: all {cached} nodes are cached.")),
             _ => say(format!("\n{stale} will run, {waiting} may, {cached} cached.")),
         }
         Ok(ExitCode::SUCCESS)

@@ -15,6 +15,7 @@ use pozzolan_sdk::{Error, Place, Result};
 use serde_json::Value as Json;
 
 use self::params::Params;
+pub use self::params::setting_from;
 pub use self::source::Source;
 use crate::Failure;
 use crate::disk::Doing;

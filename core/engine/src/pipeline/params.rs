@@ -20,6 +20,22 @@ pub struct Params {
     added: usize,
 }
 
+/// Reads `name=value` for a setting, whose type is not known. What is no YAML, such as a lone comma, is text.
+pub fn setting_from(assignment: &str) -> Result<(&str, Json)> {
+    let (name, text) = split(assignment)?;
+    let is_list_or_map = |value: &Json| value.is_array() || value.is_object();
+    let value = source::lone_value(text)
+        .ok()
+        .filter(|value| !value.is_null() && (text.starts_with(['[', '{']) || !is_list_or_map(value)));
+    Ok((name, value.filter(|value| *value != "").unwrap_or(text.into())))
+}
+
+fn split(assignment: &str) -> Result<(&str, &str)> {
+    assignment
+        .split_once('=')
+        .ok_or_else(|| Error::new(format!("--set needs `name=value`, not `{assignment}`")))
+}
+
 impl Params {
     pub fn new(values: SettingsJson) -> Self {
         Self { values, ..Self::default() }
@@ -35,9 +51,7 @@ impl Params {
 
     /// Applies one `name=value`.
     pub fn set(&mut self, assignment: &str) -> Result<()> {
-        let Some((name, text)) = assignment.split_once('=') else {
-            bail!("--set needs `name=value`, not `{assignment}`");
-        };
+        let (name, text) = split(assignment)?;
         let value = match self.values.get(name) {
             None => return Err(self.unknown(name).context("--set")),
             Some(Json::String(_)) => text.into(),

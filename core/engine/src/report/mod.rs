@@ -8,12 +8,12 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use pozzolan_sdk::protocol::Level;
 use pozzolan_sdk::{Result, names};
 
-use crate::memory::Memory;
+use crate::memory::Published;
 use crate::results::folder::BLANK_SEAL;
 use crate::results::record::RunRecord;
 use crate::store::Store;
 
-pub fn render(record: &RunRecord, memory: &Memory, store: &Store) -> Result<String> {
+pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) -> Result<String> {
     let title = record.pipeline.title.as_ref().unwrap_or(&record.pipeline.file);
     let started = record.started.get(..16).unwrap_or_default().replace('T', " ");
     let page = html! {
@@ -32,7 +32,7 @@ pub fn render(record: &RunRecord, memory: &Memory, store: &Store) -> Result<Stri
                     p.quiet { (record.pipeline.file) " · " (started) " UTC · Pozzolan " (record.pozzolan) }
                 }
                 (problems(record))
-                (outputs::section(record, memory, store)?)
+                (outputs::section(record, published, store)?)
                 section {
                     h2 { "The study" }
                     div.scroll { (graph::draw(&record.nodes)) }

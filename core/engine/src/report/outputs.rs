@@ -6,7 +6,7 @@ use pozzolan_sdk::{Column, ColumnKind, Result, Tag, Value, names};
 
 use super::prose;
 use crate::check::fan;
-use crate::memory::Memory;
+use crate::memory::Published;
 use crate::results::export;
 use crate::results::record::{ResultRecord, RunRecord};
 use crate::results::text::Grid;
@@ -18,14 +18,14 @@ const MOST_ROWS: usize = 200;
 const MOST_CELLS: usize = 10_000;
 const LONGEST_CELL: usize = 200;
 
-pub fn section(record: &RunRecord, memory: &Memory, store: &Store) -> Result<Markup> {
+pub fn section(record: &RunRecord, published: Option<&Published>, store: &Store) -> Result<Markup> {
     let mut articles = Vec::new();
     for results in record.results.chunk_by(|a, b| a.node == b.node) {
         let name = &results[0].node;
         let node = record.nodes.iter().find(|node| node.report.node == *name);
         let mut bodies = Vec::new();
         for result in results {
-            let output = memory.published.get(name).and_then(|outputs| outputs.get(result.position));
+            let output = published.and_then(|published| published.get(name)?.get(result.position));
             let body =
                 match output.filter(|_| !result.files.is_empty()).map(|output| show(result, output, store)) {
                     Some(body) if result.up_to_date => body?,
@@ -43,7 +43,7 @@ pub fn section(record: &RunRecord, memory: &Memory, store: &Store) -> Result<Mar
                     (name) " "
                     @if let Some(node) = node { span.quiet { (node.basis.operator) } " " }
                     @if !results[0].up_to_date {
-                        span.stale { @if results[0].files.is_empty() { "no result" } @else { "out of date" } }
+                        span.stale { @if results[0].files.is_empty() { "no result" } @else { "out of date: from " (time_of(&results[0].run)) } }
                     }
                 }
                 (bodies[0])
@@ -55,6 +55,13 @@ pub fn section(record: &RunRecord, memory: &Memory, store: &Store) -> Result<Mar
         });
     }
     Ok(html! { section { h2 { "Results" } @for article in articles { (article) } } })
+}
+
+/// `2026-12-31 10:38 UTC`, from the id of a run.
+fn time_of(run: &str) -> String {
+    let [year, month, day, hour, minute] =
+        [0..4, 4..6, 6..8, 9..11, 11..13].map(|part| run.get(part).unwrap_or_default());
+    format!("{year}-{month}-{day} {hour}:{minute} UTC")
 }
 
 fn files(result: &ResultRecord) -> Markup {

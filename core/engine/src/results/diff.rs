@@ -75,8 +75,11 @@ fn node_changes(old: Option<&NodeRecord>, new: Option<&NodeRecord>) -> Vec<Strin
     };
     let mut changes = new.basis.changes(&old.basis, Detail::Full);
     match (old.report.state.is_good(), new.report.state.is_good()) {
+        (true, false) if new.report.state == crate::State::Skipped => {}
         (true, false) => changes.push(format!("it has no result now: {}", new.report.reason)),
-        (false, true) => changes.push("it has a result again".into()),
+        (false, true) if old.report.state == crate::State::Failed => {
+            changes.push("it has a result again".into())
+        }
         (true, true) if !changes.is_empty() && old.outputs == new.outputs => {
             changes.push("its result is the same".into())
         }

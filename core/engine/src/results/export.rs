@@ -8,7 +8,7 @@ use pozzolan_sdk::{Port, Result, Tag};
 
 use super::folder::{Folder, Origin};
 use super::record::ResultRecord;
-use super::text;
+use super::{text, workbook};
 use crate::Digest;
 use crate::check::Checked;
 use crate::schedule::tasks::{Finished, Output};
@@ -89,7 +89,7 @@ impl Exporter<'_, '_> {
         output: &Output,
     ) -> Result<IndexMap<String, Digest>> {
         let (store, mut files) = (self.store, IndexMap::new());
-        let value = Digest::of(&(crate::VERSION, output.digest));
+        let value = Origin::value_of(output.digest);
         let origin =
             Origin { pipeline: self.pipeline.clone(), node: node.into(), port: port.name.to_string(), value };
         let mut put =
@@ -110,11 +110,18 @@ impl Exporter<'_, '_> {
                 Held::Table(stack) => {
                     let stem = self.stem(stem, named, output.values.len() > 1);
                     put(self.folder, format!("{stem}.csv"), &|file| {
-                        text::write_csv(stack.read(store), file)
+                        text::write_csv(&|| stack.read(store), file)
                     })?;
                     put(self.folder, format!("{stem}.parquet"), &|file| {
-                        codec::write(stack.read(store).into(), file).map(drop)
+                        codec::write(stack.read(store).into(), codec::Aim::Size, file).map(drop)
                     })?;
+                    if stack.rows().max(1) * stack.schema.fields().len() <= workbook::MOST_CELLS
+                        && stack.schema.fields().len() <= 16_384
+                    {
+                        put(self.folder, format!("{stem}.xlsx"), &|file| {
+                            workbook::write(&|| stack.read(store), file)
+                        })?;
+                    }
                 }
                 Held::Other(stored) => {
                     let name =

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::record::RunRecord;
 use crate::Digest;
 use crate::disk::{self, Doing, Staged};
-use crate::fingerprint::Fingerprints;
+use crate::survey::Survey;
 
 const FORMAT: u32 = 1;
 const OWN: &str = ".pozzolan";
@@ -47,6 +47,22 @@ pub struct Origin {
     pub value: Digest,
 }
 
+impl Origin {
+    pub fn value_of(output: Digest) -> Digest {
+        Digest::of(&(crate::VERSION, output))
+    }
+}
+
+/// Whether a folder has the files of an output with that hash.
+pub fn holds(folder: &Path, node: &str, port: &str, output: Digest) -> bool {
+    let mut files = read_list(folder).unwrap_or_default().files;
+    files.retain(|_, entry| entry.origin.node == node && entry.origin.port == port);
+    let is_current = |(name, entry): (&String, &Entry)| {
+        entry.origin.value == Origin::value_of(output) && folder.join(name).exists()
+    };
+    !files.is_empty() && files.iter().all(is_current)
+}
+
 fn read_list(folder: &Path) -> Option<List> {
     serde_json::from_slice(&fs::read(folder.join(OWN).join(LIST)).ok()?).ok()
 }
@@ -57,8 +73,8 @@ pub fn is_results(folder: &Path) -> bool {
 
 /// The names of the files that Pozzolan has written to a folder.
 pub fn written(folder: &Path) -> BTreeSet<String> {
-    let listed = read_list(folder).into_iter().flat_map(|list| list.files.into_keys());
-    listed.chain([REPORT, RECORD].into_iter().flat_map(|name| candidates(name).take(3))).collect()
+    let Some(List { files, .. }) = read_list(folder) else { return BTreeSet::new() };
+    files.into_keys().chain([REPORT, RECORD].into_iter().flat_map(|name| candidates(name).take(3))).collect()
 }
 
 /// `name`, then the names that stand in for it while a file of the user's has it.
@@ -89,7 +105,7 @@ pub fn sealed(mut text: String) -> String {
 pub struct Folder<'a> {
     path: PathBuf,
     staging: PathBuf,
-    fingerprints: &'a mut Fingerprints,
+    pub survey: &'a mut Survey,
     list: List,
     /// The files of this run, with their new content where they have any.
     current: BTreeMap<String, (Entry, Option<Staged>)>,
@@ -98,7 +114,8 @@ pub struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    pub fn open(path: &Path, fingerprints: &'a mut Fingerprints) -> Result<Self> {
+    pub fn open(survey: &'a mut Survey) -> Result<Self> {
+        let path = &survey.results.clone();
         let staging = path.join(OWN).join("staging");
         fs::create_dir_all(&staging).doing("create", path)?;
         let lock = disk::lock_file(&path.join(OWN).join("lock"))?;
@@ -110,7 +127,7 @@ impl<'a> Folder<'a> {
             bail!("{} was written by a later release; choose another folder with --out", path.display());
         }
         let (current, warnings) = Default::default();
-        Ok(Self { path: path.into(), staging, fingerprints, list, current, warnings, _lock: lock })
+        Ok(Self { path: path.into(), staging, survey, list, current, warnings, _lock: lock })
     }
 
     /// The hash of a file. `Err` stands for something that is there but is no plain file, or cannot be read.
@@ -119,7 +136,7 @@ impl<'a> Folder<'a> {
         match fs::symlink_metadata(&path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
             Ok(metadata) if metadata.is_file() => {
-                self.fingerprints.of(&path).map(|known| Some(known.digest)).map_err(drop)
+                self.survey.fingerprints.of(&path).map(|known| Some(known.digest)).map_err(drop)
             }
             _ => Err(()),
         }
@@ -128,7 +145,9 @@ impl<'a> Folder<'a> {
     fn is_replaceable(&mut self, name: &str) -> bool {
         let is_ours =
             |list: &List, hash| list.files.get(name).is_some_and(|entry| entry.hashes.contains(&hash));
-        self.hash(name).is_ok_and(|hash| hash.is_none_or(|hash| is_ours(&self.list, hash)))
+        // Writing to one of the study's own inputs would also make `watch` run for ever.
+        let is_input = self.survey.has(&self.path.join(name));
+        self.hash(name).is_ok_and(|hash| hash.is_none_or(|hash| !is_input && is_ours(&self.list, hash)))
     }
 
     fn choose(&mut self, name: &str, mut fits: impl FnMut(&mut Self, &str) -> bool) -> Result<String> {
@@ -141,7 +160,7 @@ impl<'a> Folder<'a> {
     fn warn_if_displaced(&mut self, name: &str, chosen: &str) {
         if chosen != name {
             let path = self.path.join(name);
-            let what = "has been edited, or was not written by Pozzolan, so it is left alone";
+            let what = "has been edited, is an input, or was not written by Pozzolan, so it is left alone";
             self.warnings.push(format!("{} {what}; the current result is {chosen}", path.display()));
         }
     }
@@ -164,7 +183,7 @@ impl<'a> Folder<'a> {
             _ => {
                 let staged =
                     Staged::write(&self.staging, write).map_err(|error| error.context(name))?.synced()?;
-                // A file with exactly this content is a result, even where the list of them has been lost.
+                // A file with exactly this content will do, whoever wrote it.
                 let fits = |this: &mut Self, name: &str| {
                     this.hash(name) == Ok(Some(staged.digest)) || this.is_replaceable(name)
                 };
@@ -173,7 +192,18 @@ impl<'a> Folder<'a> {
             }
         };
         self.warn_if_displaced(name, &chosen);
-        self.current.insert(chosen.clone(), (Entry { hashes: vec![digest], origin }, staged));
+        let listed = self.list.files.get(&chosen);
+        if let Some(other) =
+            listed.and_then(|entry| entry.origin.pipeline.as_ref()).filter(|_| staged.is_some())
+            && origin.pipeline.as_ref().is_some_and(|own| own != other)
+        {
+            self.warnings
+                .push(format!("{chosen} replaces the result of {other}; --out keeps two pipelines apart"));
+        }
+        // It does not become ours by that: a clean data file is written out to the very same bytes.
+        if staged.is_some() || listed.is_some_and(|entry| entry.hashes.contains(&digest)) {
+            self.current.insert(chosen.clone(), (Entry { hashes: vec![digest], origin }, staged));
+        }
         Ok((chosen, digest))
     }
 

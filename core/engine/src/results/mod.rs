@@ -6,22 +6,23 @@ pub(crate) mod folder;
 pub mod history;
 pub mod record;
 pub mod text;
+pub mod workbook;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use pozzolan_sdk::{ColumnKind, Result, Tag};
+use pozzolan_sdk::{ColumnKind, Result, Tag, names};
 
 use self::export::Exporter;
 use self::folder::Folder;
 use self::history::History;
 use self::record::{NodeRecord, PipelineRecord, ResultRecord, RunRecord, Scores};
 use crate::check::Checked;
-use crate::fingerprint::Fingerprints;
 use crate::memory::Memory;
 use crate::plugins::Registry;
 use crate::schedule::Computed;
 use crate::store::{Shelf, Store};
+use crate::survey::Survey;
 use crate::worker::protocol::Held;
 use crate::{Diagnostic, VERSION, report};
 
@@ -37,9 +38,8 @@ pub struct Published {
 
 pub(crate) struct Publisher<'a> {
     pub store: &'a Store,
-    pub results: &'a Path,
     pub history: &'a History,
-    pub fingerprints: &'a mut Fingerprints,
+    pub survey: &'a mut Survey,
     pub memory: &'a Memory,
 }
 
@@ -100,14 +100,30 @@ pub(crate) fn describe(
 
 impl Publisher<'_> {
     /// `whole` says that the outputs are the pipeline's own, so that those which it no longer has can go.
+    /// `None` means that a later run has published from newer files, so that this one must start over.
     pub fn publish(
         self,
         checked: &Checked,
         computed: &Computed,
         mut record: RunRecord,
         whole: bool,
-    ) -> Result<Published> {
-        let mut folder = Folder::open(self.results, self.fingerprints)?;
+    ) -> Result<Option<Published>> {
+        let mut folder = Folder::open(self.survey)?;
+        let (last, changed) = (folder.last_record(), folder.survey.differences());
+        if let Some(first) = changed.keys().next() {
+            if last.as_ref().is_some_and(|last| last.started > record.started && last.started < now()) {
+                return Ok(None);
+            }
+            let name = crate::glob::relative_name(&checked.pipeline.folders.pipeline, first);
+            let more = if changed.len() > 1 {
+                format!(" and {}", names::count(changed.len() - 1, "more file"))
+            } else {
+                String::new()
+            };
+            folder
+                .warnings
+                .push(format!("{name}{more} changed during the run, and the results do not have that yet"));
+        }
         let pipeline = whole.then(|| record.pipeline.file.clone());
         let mut exporter = Exporter {
             store: self.store,
@@ -119,11 +135,11 @@ impl Publisher<'_> {
         folder.commit(|origin| {
             match record.results.iter().find(|r| r.node == origin.node && r.port == origin.port) {
                 Some(result) => result.up_to_date,
-                None => whole && origin.pipeline == pipeline,
+                None => whole && record.ok && origin.pipeline == pipeline,
             }
         })?;
         // Files that this run has left alone keep their place in the record and in the report.
-        let mut earlier = folder.last_record().map(|earlier| earlier.results).unwrap_or_default();
+        let mut earlier = last.map(|earlier| earlier.results).unwrap_or_default();
         for result in &mut record.results {
             let before =
                 earlier.extract_if(.., |old| old.node == result.node && old.port == result.port).last();
@@ -133,32 +149,40 @@ impl Publisher<'_> {
                 before.map(|old| old.run).unwrap_or_default()
             };
         }
-        earlier.retain(|old| !whole && !folder.earlier(&old.node, &old.port).is_empty());
+        let keeps_others = !(whole && record.ok);
+        earlier.retain(|old| keeps_others && !folder.earlier(&old.node, &old.port).is_empty());
         record.results.extend(earlier.into_iter().map(|old| ResultRecord { up_to_date: false, ..old }));
         let published = finish(folder, record, self.memory, self.store)?;
         let json = folder::sealed(serde_json::to_string(&published.record)?);
         self.history.add(&published.record.id, &json, &self.store.shelf(Shelf::Staging))?;
-        Ok(Published { worth_retrying: computed.worth_retrying, ..published })
+        Ok(Some(Published { worth_retrying: computed.worth_retrying, ..published }))
     }
 
     /// Says in the last report and its record that the results are out of date, if there are any.
-    pub fn mark_out_of_date(self, mistakes: &[Diagnostic]) -> Result<()> {
-        if !folder::is_results(self.results) {
+    pub fn mark_out_of_date(self, pipeline: &Path, mistakes: &[Diagnostic]) -> Result<()> {
+        if !folder::is_results(&self.survey.results) {
             return Ok(());
         }
-        let folder = Folder::open(self.results, self.fingerprints)?;
-        let Some(mut record) = folder.last_record() else { return Ok(()) };
+        let folder = Folder::open(self.survey)?;
+        let Some(mut record) = folder.last_record().filter(|last| pipeline.ends_with(&last.pipeline.file))
+        else {
+            return Ok(());
+        };
         (record.ok, record.mistakes) = (false, mistakes.to_vec());
         record.results.iter_mut().for_each(|result| result.up_to_date = false);
         finish(folder, record, self.memory, self.store).map(drop)
     }
 }
 
+fn now() -> String {
+    humantime::format_rfc3339_micros(SystemTime::now()).to_string()
+}
+
 fn finish(mut folder: Folder, mut record: RunRecord, memory: &Memory, store: &Store) -> Result<Published> {
     let (report_name, record_name) =
         (folder.sealed_name(folder::REPORT)?, folder.sealed_name(folder::RECORD)?);
     record.warnings = std::mem::take(&mut folder.warnings);
-    let page = report::render(&record, memory, store)?;
+    let page = report::render(&record, memory.published(&folder.survey.results, store), store)?;
     folder.put_sealed(&record_name, serde_json::to_string_pretty(&record)? + "\n")?;
     Ok(Published { report: folder.put_sealed(&report_name, page)?, record, worth_retrying: false })
 }

@@ -1,9 +1,9 @@
 //! Tables as text: CSV, JSON, and rounded cells for reading.
 
-use std::borrow::Cow;
 use std::io::Write;
 
 use arrow_array::cast::AsArray;
+use pozzolan_sdk::spelling::{TEXT_MARK, TextCheck, guarded};
 use pozzolan_sdk::{Column, ColumnKind, Parts, Result, Table, names};
 use serde_json::Value as Json;
 
@@ -20,25 +20,38 @@ fn chunks(parts: Parts) -> impl Iterator<Item = Result<Table>> {
     })
 }
 
-/// Puts an apostrophe before a text that a spreadsheet would run as a formula. `table.read` takes it off again.
-fn as_text(text: &str) -> Cow<'_, str> {
-    let bare = text.trim_start_matches('\'');
-    let risky = bare.starts_with(['\t', '\r']) || bare.trim_start().starts_with(['=', '+', '-', '@']);
-    if risky { format!("'{text}").into() } else { text.into() }
+/// Each column's name with its unit, or with the mark of a text that would otherwise be read back as something else.
+pub fn headings(read: &dyn Fn() -> Parts) -> Result<Vec<String>> {
+    let columns = read().layout().columns;
+    let texts =
+        || columns.iter().enumerate().filter(|(_, column)| column.kind == ColumnKind::Text).map(|(i, _)| i);
+    let mut checks = vec![TextCheck::default(); columns.len()];
+    for table in texts().next().map(|_| chunks(read())).into_iter().flatten() {
+        let table = table?;
+        for i in texts() {
+            table.texts_at(i)?.iter().flatten().for_each(|cell| checks[i].add(cell));
+        }
+    }
+    let heading = |(column, check): (&Column, &TextCheck)| match check.needs_mark() {
+        true => format!("{} {TEXT_MARK}", column.heading()),
+        false => column.heading(),
+    };
+    Ok(columns.iter().zip(&checks).map(heading).collect())
 }
 
-pub fn write_csv(parts: Parts, file: &mut dyn Write) -> Result<()> {
-    let columns = parts.layout().columns;
+/// `read` gives the table afresh each time.
+pub fn write_csv(read: &dyn Fn() -> Parts, file: &mut dyn Write) -> Result<()> {
+    let columns = read().layout().columns;
     let mut writer = csv::Writer::from_writer(file);
-    writer.write_record(columns.iter().map(|column| as_text(&column.heading()).into_owned()))?;
-    for table in chunks(parts) {
+    writer.write_record(headings(read)?.iter().map(|heading| guarded(heading).into_owned()))?;
+    for table in chunks(read()) {
         let table = table?;
         let texts = (0..columns.len()).map(|i| table.texts_at(i)).collect::<Result<Vec<_>>>()?;
         for row in 0..table.rows() {
             for (column, texts) in columns.iter().zip(&texts) {
                 let text = texts[row].as_deref().unwrap_or_default();
                 writer.write_field(
-                    if column.kind == ColumnKind::Number { text.into() } else { as_text(text) }.as_bytes(),
+                    if column.kind == ColumnKind::Number { text.into() } else { guarded(text) }.as_bytes(),
                 )?;
             }
             writer.write_record(None::<&[u8]>)?;
@@ -131,7 +144,7 @@ mod tests {
             .with("=name", vec!["=1+1", "a,b", "'-x"])
             .with("x", vec![-1.0, 0.1 + 0.2, f64::NAN]);
         let mut written = Vec::new();
-        write_csv(table.into(), &mut written).unwrap();
+        write_csv(&|| table.clone().into(), &mut written).unwrap();
         assert_eq!(
             String::from_utf8(written).unwrap(),
             "'=name,x\n'=1+1,-1\n\"a,b\",0.30000000000000004\n''-x,\n"

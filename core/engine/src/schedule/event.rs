@@ -44,6 +44,14 @@ impl State {
     }
 }
 
+pub const UNCHANGED: &str = "nothing changed";
+
+impl NodeReport {
+    pub fn is_unchanged(&self) -> bool {
+        self.state == State::Cached && self.reason == UNCHANGED
+    }
+}
+
 /// How a node ended.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct NodeReport {

@@ -59,6 +59,8 @@ pub struct Scheduler<'a> {
     pub fresh: &'a mut HashSet<Digest>,
     /// Whether a changed file or a damaged cache now fails the node, where it would otherwise stop the pass.
     pub last_try: bool,
+    /// Whether tasks read copies of their files, since the files themselves keep changing.
+    pub copies_files: bool,
     pub sentry: Option<&'a mut Sentry>,
     pub observer: &'a mut dyn FnMut(&Event),
 }
@@ -107,6 +109,7 @@ impl<'a> Scheduler<'a> {
         let outdated: Vec<Digest> =
             reached.filter(|(_, (name, then))| self.cache.file(name) != *then).map(|(key, _)| key).collect();
         self.pool.cancel(|task| !graph.contains_key(&task.node) || outdated.contains(&task.key));
+        self.pool.set_timeouts(|node| graph.get(node)?.timeout);
         (self.observer)(&Event::Start { nodes: graph.keys().map(String::as_str).collect() });
         let (active, queue, waiting, finished, worth_retrying) = Default::default();
         let ready = (0..graph.len()).rev().filter(|&i| unfinished_inputs[i] == 0).collect();
@@ -178,7 +181,7 @@ impl<'a> Pass<'a> {
         let lacking: indexmap::IndexSet<&str> =
             node.needs().filter(|name| !self.finished.contains_key(*name)).collect();
         if !lacking.is_empty() {
-            let reason = format!("{} has no result", names::list(lacking));
+            let reason = format!("there is no result from {}", names::list(lacking));
             return self.end(
                 i,
                 Ended { report: NodeReport { reason, ..NodeReport::default() }, basis, keys: Vec::new() },
@@ -224,7 +227,7 @@ impl<'a> Pass<'a> {
             let (node, Active { basis, tasks, .. }) = (self.nodes[i], &self.active[&i]);
             let (key, by_part) = (tasks[t].key, tasks[t].is_by_part());
             let started = tasks[t]
-                .job(node, basis)
+                .job(node, basis, self.with.copies_files)
                 .and_then(|job| self.with.pool.start(job, &node.name, by_part, node.timeout));
             if let Err(error) = started {
                 self.worth_retrying = true;
@@ -272,7 +275,7 @@ impl<'a> Pass<'a> {
                     unsteady(Stop::Changed, "its files or the cache keep changing while it runs")?
                 }
                 Outcome::Failed(error) => Err(error.clone()),
-                Outcome::Unstored(error) => {
+                Outcome::Mishap(error) => {
                     self.worth_retrying = true;
                     Err(error.clone())
                 }
@@ -352,7 +355,7 @@ impl<'a> Pass<'a> {
             (State::Ran, None) => "it has not run before".into(),
             (State::Ran, Some(changes)) if changes.is_empty() => "its result was not in the cache".into(),
             (State::Ran, Some(changes)) => changes,
-            (_, Some(changes)) if changes.is_empty() => "nothing changed".into(),
+            (_, Some(changes)) if changes.is_empty() => event::UNCHANGED.into(),
             (_, Some(changes)) => format!("{changes}; the cache had all that this needs"),
             (_, None) => "the cache had its result".into(),
         }

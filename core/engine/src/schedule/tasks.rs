@@ -121,7 +121,7 @@ impl Task<'_> {
         if named { message.into() } else { format!("{}: {message}", self.origin) }
     }
 
-    pub fn job(&self, node: &Node, basis: &Basis) -> Result<Job> {
+    pub fn job(&self, node: &Node, basis: &Basis, copies_file: bool) -> Result<Job> {
         let (mut settings, mut inputs) =
             (basis.settings[self.variant].clone(), self.combination.inputs.clone());
         for (input, values) in node.inputs.iter().zip(inputs.values_mut()) {
@@ -146,6 +146,7 @@ impl Task<'_> {
             seed: basis.seed,
             inputs,
             file,
+            copies_file,
             outputs,
         })
     }

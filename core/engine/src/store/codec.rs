@@ -11,7 +11,7 @@ use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::basic::Compression;
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use pozzolan_sdk::wire::Packed;
 use pozzolan_sdk::{Parts, Result, Table, Value, bail};
 
@@ -23,25 +23,38 @@ const FORMAT: u32 = 1;
 /// The key of the hash of the pieces of a value that is no table.
 const PIECES_KEY: &str = "pozzolan:pieces";
 const PIECE: &str = "piece";
-/// This bounds the memory that writing and streaming a large table take.
+/// This bounds the memory that writing a large table takes.
 const ROWS_AT_ONCE: usize = 128 * 1024;
 
+/// What a file is written for. Compressing measurements takes longer than reading them from a lab's file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    Speed,
+    Size,
+}
+
 /// Writes a value, and returns the number of rows if it is a table.
-pub fn write(value: Value<Parts>, file: &mut (dyn Write + Send)) -> Result<usize> {
+pub fn write(value: Value<Parts>, aim: Aim, file: &mut (dyn Write + Send)) -> Result<usize> {
     match value {
-        Value::Table(parts) => write_table(parts, file),
-        other => write_table(to_pieces(&other)?.into(), file).map(|_| 0),
+        Value::Table(parts) => write_table(parts, aim, file),
+        other => write_table(to_pieces(&other)?.into(), aim, file).map(|_| 0),
     }
 }
 
-fn write_table(parts: Parts, file: &mut (dyn Write + Send)) -> Result<usize> {
+fn write_table(parts: Parts, aim: Aim, file: &mut (dyn Write + Send)) -> Result<usize> {
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_max_row_group_row_count(Some(ROWS_AT_ONCE))
         .set_key_value_metadata(Some(vec![KeyValue::new(FORMAT_KEY.into(), FORMAT.to_string())]));
     // Measurements seldom repeat, and finding that out takes longer than writing them.
     for field in parts.schema().fields().iter().filter(|field| field.data_type().is_floating()) {
-        properties = properties.set_column_dictionary_enabled(field.name().as_str().into(), false);
+        let column = || field.name().as_str().into();
+        properties = properties.set_column_dictionary_enabled(column(), false);
+        if aim == Aim::Speed {
+            properties = properties
+                .set_column_compression(column(), Compression::UNCOMPRESSED)
+                .set_column_statistics_enabled(column(), EnabledStatistics::None);
+        }
     }
     let mut writer = ArrowWriter::try_new(file, parts.schema().clone(), Some(properties.build()))?;
     let mut rows = 0;
@@ -64,7 +77,9 @@ pub fn read(file: Vec<u8>) -> Result<Value<Parts>> {
     }
     let is_table = !schema.metadata.contains_key(PIECES_KEY);
     let schema = Arc::new(schema);
-    let batches = builder.with_batch_size(ROWS_AT_ONCE).build()?;
+    // In one piece, so that an operator gets a part for each file.
+    let rows = builder.metadata().file_metadata().num_rows().max(1) as usize;
+    let batches = builder.with_batch_size(rows).build()?;
     let parts =
         Parts::new(schema.clone(), batches.map(move |batch| Ok(batch?.with_schema(schema.clone())?.into())));
     if is_table { Ok(Value::Table(parts)) } else { from_pieces(&parts.whole()?) }

@@ -95,10 +95,12 @@ impl Store {
         if !super::is_cache(self.folder()) {
             return Ok(Collected::default());
         }
-        let lock = self.lock_file()?;
-        if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-            waiting();
+        let (mut lock, mut waiting) = (self.lock_file()?, Some(waiting));
+        while matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
+            waiting.take().into_iter().for_each(|waiting| waiting());
             lock.lock()?;
+            // The cache may have been deleted and made anew meanwhile, with another lock.
+            lock = self.lock_file()?;
         }
         // Records go before the values that they name, so that a crash half way leaves none dangling.
         let [tasks, plans, objects, headers] =
@@ -117,9 +119,15 @@ impl Store {
             .iter()
             .filter_map(|study| self.get::<Memory>(Shelf::Studies, study.name))
         {
-            let values = memory.published.values().flatten().flat_map(|output| &output.values);
+            let values = memory
+                .folders
+                .values()
+                .flat_map(|current| current.published.values())
+                .flatten()
+                .flat_map(|output| &output.values);
             kept.add(files_of(values.flat_map(|(_, held)| held.objects()).collect()), u64::MAX);
-            kept.add(memory.keys.values().flatten().copied().flat_map(with_outputs), u64::MAX);
+            let keys = memory.folders.values().flat_map(|current| current.keys.values()).flatten();
+            kept.add(keys.chain(&memory.unfinished).copied().flat_map(with_outputs), u64::MAX);
         }
         let mut collected = Collected { bytes_needed: kept.bytes, ..Collected::default() };
         if limits.size.is_some() || limits.age.is_some() {

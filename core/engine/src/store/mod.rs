@@ -26,8 +26,17 @@ const TAG: (&str, &str) = ("CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886
 /// The store's own folder within the cache folder, which may be one that the user keeps other things in.
 const OWN: &str = "store-1";
 
+/// The folder, beside that, of the records of runs.
+pub const RUNS: &str = "runs";
+
+/// Whether a folder holds a store. It may hold other things too.
 pub fn is_cache(folder: &Path) -> bool {
-    folder.join(TAG.0).exists() || folder.join(OWN).join(TAG.0).exists()
+    folder.join(OWN).join(TAG.0).exists()
+}
+
+/// Whether all in a folder belongs to a cache, ours or another program's.
+pub fn is_within_cache(folder: &Path) -> bool {
+    folder.join(TAG.0).exists() || (folder.ends_with(RUNS) && folder.parent().is_some_and(is_cache))
 }
 
 /// The store's subfolders.
@@ -151,6 +160,12 @@ impl Store {
         disk::read_checked(&self.path(shelf, key))
     }
 
+    pub fn is_newer(&self, shelf: Shelf, key: Digest, than: std::time::SystemTime) -> bool {
+        fs::metadata(self.path(shelf, key))
+            .and_then(|file| file.modified())
+            .is_ok_and(|modified| modified > than)
+    }
+
     pub fn put(&self, shelf: Shelf, key: Digest, value: &impl Serialize) -> Result<()> {
         disk::write_checked(&self.shelf(Shelf::Staging), &self.path(shelf, key), value)
     }
@@ -171,8 +186,9 @@ impl Store {
             Value::Learner(_) | Value::Optimizer(_) => Header::Recipe,
         };
         let mut rows = 0;
-        let staged =
-            Staged::write(&self.shelf(Shelf::Staging), |file| codec::write(value, file).map(|n| rows = n))?;
+        let staged = Staged::write(&self.shelf(Shelf::Staging), |file| {
+            codec::write(value, codec::Aim::Speed, file).map(|n| rows = n)
+        })?;
         let stored = Stored { digest: staged.digest, bytes: staged.bytes, rows, header: Digest::of(&header) };
         if self.get::<Header>(Shelf::Headers, stored.header).is_none() {
             self.put(Shelf::Headers, stored.header, &header)?;

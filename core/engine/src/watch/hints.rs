@@ -75,6 +75,7 @@ impl Hints {
         let failures: Vec<notify::Error> = self.folders.iter().filter_map(&mut watch).collect();
         // Something may have happened in a folder just before it was listened to.
         lock(&self.heard).anything = true;
+        self.waker.wake();
         failures.into_iter().next().map_or(Ok(()), Err)
     }
 

@@ -34,7 +34,6 @@ impl Study {
                 .run_watched(&request, Some(&mut sentry), &mut |event| audience.observe(event))
                 .transpose()
             else {
-                sentry.interruptions += 1;
                 continue;
             };
             let blames_machine =
@@ -60,6 +59,7 @@ impl Study {
             && !sentry.poll(&mut self.survey)
             && retry.is_none_or(|retry| Instant::now() < retry)
         {
+            self.rest();
             // Tasks go on while the pipeline is half edited, and the next run may want them.
             let until = retry.map_or(sentry.due(), |retry| retry.min(sentry.due()));
             if let Some(News::Finished(key, Outcome::Done(_))) = self.pool.wait(Some(until)) {

@@ -1,14 +1,18 @@
 //! Decides when a study's files have changed, and have come to rest.
 
+use std::collections::BTreeMap;
 use std::env::consts::DLL_EXTENSION;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::hints::Hints;
-use crate::survey::{Differences, Survey};
+use crate::fingerprint::Stamp;
+use crate::survey::Survey;
 
 /// Changed files must stay as they are for this long.
 const QUIET: Duration = Duration::from_millis(80);
+/// A file that is at rest waits this long for others that are not.
+const PATIENCE: Duration = Duration::from_millis(250);
 /// A folder that never comes to rest gets a run this often all the same.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const BETWEEN_RESCANS: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(60));
@@ -24,9 +28,12 @@ pub struct Sentry {
     due: Instant,
     /// When the last scan ended, and how long scans take.
     last_scan: (Instant, Duration),
-    /// What has changed, since when it has stood so, and since when anything has.
-    pending: Option<(Differences, Instant, Instant)>,
-    pub interruptions: usize,
+    /// Each path that has changed, with its stamp and since when it has had that.
+    pending: BTreeMap<PathBuf, (Option<Stamp>, Instant)>,
+    /// Since when anything has been pending.
+    first_change: Instant,
+    /// How many runs new data has started since one last reached its end.
+    interruptions: usize,
     /// Why some folders are followed by rescans alone.
     pub deaf: Option<String>,
 }
@@ -40,7 +47,8 @@ impl Sentry {
             rescan,
             due: now,
             last_scan: (now, Duration::ZERO),
-            pending: None,
+            pending: BTreeMap::new(),
+            first_change: now,
             interruptions: 0,
             deaf: None,
         }
@@ -49,7 +57,7 @@ impl Sentry {
     /// Starts to follow what a new survey has seen.
     pub fn follow(&mut self, survey: &Survey) {
         self.listen(survey);
-        (self.pending, self.due) = (None, Instant::now() + QUIET);
+        (self.pending, self.due) = (BTreeMap::new(), Instant::now() + QUIET);
     }
 
     fn listen(&mut self, survey: &Survey) {
@@ -80,28 +88,33 @@ impl Sentry {
             // Idle rescans take half a percent of a core.
             let wait =
                 self.rescan.unwrap_or((200 * self.last_scan.1).clamp(BETWEEN_RESCANS.0, BETWEEN_RESCANS.1));
-            (self.pending, self.due) = (None, now + wait);
+            (self.pending, self.due) = (BTreeMap::new(), now + wait);
             return false;
         }
-        let (steady_since, first) = match self.pending.take() {
-            Some((before, steady_since, first)) => {
-                (if before == differences { steady_since } else { now }, first)
-            }
-            None => (now, now),
+        let before = std::mem::take(&mut self.pending);
+        if before.is_empty() {
+            self.first_change = now;
+        }
+        for (path, stamp) in differences {
+            let since =
+                before.get(&path).filter(|(known, _)| *known == stamp).map_or(now, |(_, since)| *since);
+            self.pending.insert(path, (stamp, since));
+        }
+        let rest = |(path, (_, since)): (&PathBuf, &(_, Instant))| {
+            if self.hints.is_being_written(path) { Duration::ZERO } else { now - *since }
         };
-        let at_rest =
-            now >= steady_since + QUIET && !differences.keys().any(|path| self.hints.is_being_written(path));
-        let is_code =
-            |path: &PathBuf| *path == self.pipeline || path.extension().is_some_and(|e| e == DLL_EXTENSION);
-        let may_interrupt = self.interruptions < MOST_INTERRUPTIONS || differences.keys().any(is_code);
-        let pause = if may_interrupt { QUIET } else { BETWEEN_RESCANS.0 };
-        self.due = if now < steady_since + QUIET {
-            steady_since + QUIET
-        } else {
-            now + pause.max(4 * self.last_scan.1)
-        };
-        self.pending = Some((differences, steady_since, first));
-        may_interrupt && (at_rest || now >= first + LONGEST_WAIT)
+        let rests: Vec<Duration> = self.pending.iter().map(rest).collect();
+        let is_time = rests.iter().all(|rest| *rest >= QUIET)
+            || rests.iter().any(|rest| *rest >= PATIENCE)
+            || now >= self.first_change + LONGEST_WAIT;
+        let is_code = self
+            .pending
+            .keys()
+            .any(|path| *path == self.pipeline || path.extension().is_some_and(|e| e == DLL_EXTENSION));
+        let may_interrupt = self.interruptions <= MOST_INTERRUPTIONS || is_code;
+        self.due = now + if may_interrupt { QUIET.max(2 * self.last_scan.1) } else { BETWEEN_RESCANS.0 };
+        self.interruptions += usize::from(may_interrupt && is_time && !is_code);
+        may_interrupt && is_time
     }
 
     /// Notes that a run has reached its end, so that nothing holds a change back.

@@ -26,7 +26,7 @@ use crate::store::{Record, Shelf};
 const GRACE: Duration = Duration::from_millis(300);
 
 /// The results of a task that took longer are synced to the disk.
-const WORTH_SYNCING: Duration = Duration::from_millis(100);
+const WORTH_SYNCING: Duration = Duration::from_secs(1);
 
 /// Serves orders until it is cancelled, or standard input closes because the host has died.
 pub fn serve(embedded: &'static [Embedded]) {
@@ -72,8 +72,15 @@ fn report(report: &Report) {
     _ = io::stdout().write_all(line.as_bytes());
 }
 
-fn run(worker: &'static Worker, host: &'static pozzolan_sdk::abi::Host, job: Job) -> Outcome {
+fn run(worker: &'static Worker, host: &'static pozzolan_sdk::abi::Host, mut job: Job) -> Outcome {
     let (started, key) = (Instant::now(), job.key);
+    let mut _copy = None;
+    if let Some((file, fingerprint)) = job.file.as_mut().filter(|_| job.copies_file)
+        && let Some(copy) = fingerprint.copy(&file.path, &worker.store.shelf(Shelf::Staging))
+        && let Ok(own) = crate::fingerprint::Fingerprint::of(&copy)
+    {
+        (file.path, *fingerprint, _copy) = (copy.to_path_buf(), own, Some(copy));
+    }
     *worker.task() = TaskState::new(&job);
     let (name, kinds, mut computed) = (job.operator.clone(), job.outputs.clone(), false);
     let outputs = export::guard(|| {
@@ -106,7 +113,7 @@ fn run(worker: &'static Worker, host: &'static pozzolan_sdk::abi::Host, job: Job
         Ok(record) => Outcome::Done(record),
         // Somebody has deleted the cache under the task.
         Err(_) if computed && !worker.store.shelf(Shelf::Staging).exists() => Outcome::Damaged,
-        Err(error) if computed => Outcome::Unstored(error.context("its result cannot be stored")),
+        Err(error) if computed => Outcome::Mishap(error.context("its result cannot be stored")),
         Err(error) => Outcome::Failed(error),
     }
 }

@@ -74,7 +74,8 @@ pub struct Running {
     process: Process,
     threads: usize,
     entered: Vec<String>,
-    deadline: Option<(Instant, Duration)>,
+    started: Instant,
+    timeout: Option<Duration>,
 }
 
 pub struct Pool {
@@ -181,7 +182,6 @@ impl Pool {
     pub fn start(&mut self, job: Job, node: &str, by_part: bool, timeout: Option<Duration>) -> Result<()> {
         let key = job.key;
         let process = self.send(&Order::Run(Box::new(job)))?;
-        let deadline = timeout.and_then(|timeout| Some((Instant::now().checked_add(timeout)?, timeout)));
         let task = Running {
             key,
             node: node.into(),
@@ -190,10 +190,16 @@ impl Pool {
             process,
             threads: 1,
             entered: Vec::new(),
-            deadline,
+            started: Instant::now(),
+            timeout,
         };
         self.running.insert(task.process.id, task);
         Ok(())
+    }
+
+    /// Gives the running tasks the timeouts that their nodes have now.
+    pub fn set_timeouts(&mut self, of_node: impl Fn(&str) -> Option<Duration>) {
+        self.running.values_mut().for_each(|task| task.timeout = of_node(&task.node));
     }
 
     /// Deals the free threads out among the running tasks. For when no task is waiting for one.
@@ -228,7 +234,9 @@ impl Pool {
     /// Waits for news, and returns `None` if there is none by `until`.
     pub fn wait(&mut self, until: Option<Instant>) -> Option<News> {
         loop {
-            let deadlines = self.running.iter().filter_map(|(id, task)| Some((task.deadline?, *id)));
+            let deadlines = self.running.iter().filter_map(|(id, task)| {
+                Some(((task.started.checked_add(task.timeout?)?, task.timeout?), *id))
+            });
             let first_due = deadlines.min().filter(|((due, _), _)| until.is_none_or(|until| *due < until));
             // A task that reports without pause must time out too.
             let overdue = first_due.is_some_and(|((due, _), _)| due <= Instant::now());
@@ -271,6 +279,13 @@ impl Pool {
             Signal::Closed(id) => {
                 let mut task = self.running.remove(&id)?;
                 let (status, entered) = (task.process.end(), names::list(&task.entered));
+                if status.contains("SIGKILL") {
+                    let error = Error::new(format!("the worker was killed while it ran {entered}"));
+                    return Some(News::Finished(
+                        task.key,
+                        Outcome::Mishap(error.help("the machine may be short of memory")),
+                    ));
+                }
                 let error = Error::new(format!("the worker crashed ({status}) while it ran {entered}"));
                 let foreign = task
                     .entered

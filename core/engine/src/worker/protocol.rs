@@ -53,6 +53,8 @@ pub struct Job {
     pub seed: u64,
     pub inputs: IndexMap<String, Vec<(String, Held)>>,
     pub file: Option<(SourceFile, Fingerprint)>,
+    /// Whether to read a copy of the file, which a logger cannot append to meanwhile.
+    pub copies_file: bool,
     pub outputs: Vec<Kind>,
 }
 
@@ -110,8 +112,8 @@ pub enum Outcome {
     /// The record is in the store.
     Done(Record),
     Failed(pozzolan_sdk::Error),
-    /// Its results could not be written, as on a full disk.
-    Unstored(pozzolan_sdk::Error),
+    /// It failed for a cause in the machine, such as a full disk.
+    Mishap(pozzolan_sdk::Error),
     /// This file changed while the task read it.
     Changed(String),
     /// An input was missing from the store, or damaged.

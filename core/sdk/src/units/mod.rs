@@ -55,6 +55,17 @@ impl Unit {
         }
         let mut text = text.replace('²', "2").replace('³', "3").replace('⁴', "4").replace('₂', "2");
         text = text.replace('¹', "1").replace(['⁻', '−'], "-").replace("**", "^").replace(" per ", "/");
+        // `kg in a m^3 mixture`, `micro_m/m`.
+        if let Some((above, below)) = text.split_once(" in a ") {
+            text = format!("{above}/{}", below.split(' ').next()?);
+        }
+        for micro in ["micro_", "micro-", "Micro-"] {
+            text = text.replace(micro, "micro");
+        }
+        // `MPa, megapascals`.
+        if let Some((first, again)) = text.split_once(',') {
+            return Self::parse(first).filter(|unit| Self::parse(again).as_ref() == Some(unit));
+        }
         // What a mass is a mass of does not change the unit.
         for gas in ["CO2-eq.", "CO2-eq", "CO2 eq.", "CO2 eq", "CO2eq", "CO2-e", "CO2e", "eCO2", "CO2"] {
             text = text.replace(gas, " ");
@@ -69,7 +80,12 @@ impl Unit {
             for factor in side.split([' ', '*', '·', '⋅', '.']).filter(|factor| !factor.is_empty()) {
                 let (names, power) = split_power(factor)?;
                 for name in names.split('-') {
-                    terms.push((symbols::spelling(name)?.to_string(), if i == 0 { power } else { -power }));
+                    // A lone `M3` is a mix, but in `KG/M3` it can only be the metre.
+                    let shouted = || symbols::spelling(&name.to_lowercase()).filter(|_| i > 0);
+                    terms.push((
+                        symbols::spelling(name).or_else(shouted)?.to_string(),
+                        if i == 0 { power } else { -power },
+                    ));
                 }
             }
             if terms.len() == before {
@@ -185,9 +201,25 @@ pub fn split_heading(heading: &str) -> (String, Option<Unit>) {
         let (name, inside) = heading.strip_suffix(close)?.rsplit_once(open)?;
         let name = Some(name.trim_end()).filter(|name| !name.is_empty())?;
         let plain = matches!(inside.trim(), "-" | "–") || (open == '[' && inside.trim() == "1");
-        Some((name.to_string(), if plain { None } else { Some(Unit::parse(inside)?) }))
+        Some((
+            name.to_string(),
+            if plain {
+                None
+            } else {
+                Some(Unit::parse(if open == '[' && inside == "D" { "d" } else { inside })?)
+            },
+        ))
     };
-    bracket('[', ']').or_else(|| bracket('(', ')')).unwrap_or_else(|| (heading.to_string(), None))
+    // `CO2 (kg/t) - estimated`. Amid a name, only a compound unit is sure to be one.
+    let amid = |(open, close): (char, char)| {
+        let (before, rest) = heading.split_once(open).filter(|(before, _)| !before.trim().is_empty())?;
+        let (inside, after) = rest.split_once(close).filter(|(inside, _)| inside.contains('/'))?;
+        Some((format!("{} {}", before.trim_end(), after.trim_start()), Some(Unit::parse(inside)?)))
+    };
+    let found = bracket('[', ']')
+        .or_else(|| bracket('(', ')'))
+        .or_else(|| [('[', ']'), ('(', ')')].into_iter().find_map(amid));
+    found.unwrap_or_else(|| (heading.to_string(), None))
 }
 
 impl fmt::Display for Unit {
@@ -258,6 +290,9 @@ mod tests {
             ("W/(m K)", "W/m/K"),
             ("1/mm", "1/mm"),
             ("Days", "d"),
+            ("kg in a m^3 mixture", "kg/m3"),
+            ("MPa, megapascals", "MPa"),
+            ("micro_m/m", "µm/m"),
         ] {
             assert_eq!(Unit::parse(typed).unwrap().to_string(), written);
             assert_eq!(Unit::parse(written), Unit::parse(typed));
@@ -267,8 +302,11 @@ mod tests {
     #[test]
     fn a_bracket_that_is_no_unit_stays_in_the_name() {
         assert_eq!(split_heading(" Load (kN) "), ("Load".into(), Unit::parse("kN")));
+        assert_eq!(split_heading("CO2 (kg/t) - known"), ("CO2 - known".into(), Unit::parse("kg/t")));
         assert_eq!(split_heading("w/c [-]"), ("w/c".into(), None));
-        for heading in ["Strength (Mean)", "fc (28-day)", "Mix (M1)", "Cube (1)", "(kN)", "x (A)", "a [/]"] {
+        for heading in
+            ["Strength (Mean)", "fc (28-day)", "Mix (M1)", "Cube (1)", "(kN)", "x (A)", "x (N/A)", "a [/]"]
+        {
             assert_eq!(split_heading(heading), (heading.into(), None));
         }
     }

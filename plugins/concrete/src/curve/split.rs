@@ -4,8 +4,6 @@ use pozzolan_sdk::prelude::*;
 
 /// Curves stay open up to this many readings in all, so that the rows of several may be interleaved.
 const MOST_HELD: usize = 2_000_000;
-/// The host hands a long file over in pieces whose length is a multiple of this.
-const PIECE: usize = 64 * 1024;
 
 /// How rows are assigned to curves.
 pub struct Splitter<'a> {
@@ -52,8 +50,8 @@ impl Splitter<'_> {
         };
         let mut curves: IndexMap<(usize, Vec<Option<String>>), Curve<T>> = IndexMap::new();
         let mut varies = vec![false; schema.fields().len()];
-        let (mut file, mut held, mut oldest) = (0, 0, 0);
-        for part in parts {
+        let (mut held, mut oldest) = (0, 0);
+        for (file, part) in parts.enumerate() {
             let part = part?;
             let load = part.numbers(self.load)?;
             let deflection = self.deflection.map(|name| part.numbers(name)).transpose()?;
@@ -79,7 +77,7 @@ impl Splitter<'_> {
                     *varies = !repeats(&curve.first, &part, &rows, i)?;
                 }
             }
-            // What this file holds may go on in its next piece.
+            // What this file holds may go on in the next.
             while let Some((_, curve)) = curves.get_index_mut(oldest) {
                 if curve.files.1 == file || (held <= MOST_HELD && !self.by_file) {
                     break;
@@ -87,7 +85,7 @@ impl Splitter<'_> {
                 held -= close(curve);
                 oldest += 1;
             }
-            file += usize::from(part.rows() % PIECE != 0);
+
             host.proceed()?;
         }
         curves.values_mut().for_each(|curve| _ = close(curve));
