@@ -1,11 +1,13 @@
 """Reading a clean CSV, beside pandas.
 
-Pozzolan's time is that of the whole task: reading the file, and writing it to the cache as Parquet. That of
-pandas is `read_csv` alone, in a process that has already imported it.
+Pozzolan always writes what it has read to its cache, as Parquet. So its task is timed beside `read_csv` alone and
+beside `read_csv` with `to_parquet`, and the whole command beside a script that only calls `read_csv`.
 """
 
 import json
+import shutil
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -31,16 +33,16 @@ def write_tests(path: Path, rows: int) -> None:
     (tests + noise * (tests > 0) * (tests.dtypes == "float64").to_numpy()).round(2).to_csv(path, index=False)
 
 
-def pozzolan(folder: Path) -> float:
-    seconds(folder, POZZOLAN, "run", "--force", "tests")
-    nodes = json.loads((folder / "results/run.json").read_text(encoding="utf-8"))["nodes"]
-    return float(nodes[0]["seconds"])
-
-
-def pandas(folder: Path) -> float:
+def one_round(folder: Path) -> tuple[float, ...]:
+    shutil.rmtree(folder / ".pozzolan", ignore_errors=True)
+    command = seconds(folder, POZZOLAN, "run")
+    task = json.loads((folder / "results/run.json").read_text(encoding="utf-8"))["nodes"][0]["seconds"]
+    script = seconds(folder, sys.executable, "-c", "import pandas; pandas.read_csv('tests.csv')")
     started = time.perf_counter()
-    pd.read_csv(folder / "tests.csv")
-    return time.perf_counter() - started
+    table = pd.read_csv(folder / "tests.csv")
+    read = time.perf_counter() - started
+    table.to_parquet(folder / "tests.parquet")
+    return task, read, time.perf_counter() - started, command, script
 
 
 times = []
@@ -49,7 +51,10 @@ for rows in (100_000, 1_000_000, 10_000_000):
         folder = Path(name)
         write_tests(folder / "tests.csv", rows)
         (folder / "pipeline.yaml").write_text(PIPELINE)
-        ours, theirs = zip(*[(pozzolan(folder), pandas(folder)) for _ in range(ROUNDS)], strict=True)
-        compare(f"{rows:,} rows", statistics.median(ours), "pandas", statistics.median(theirs))
-        times.append(statistics.median(ours))
+        rounds = [one_round(folder) for _ in range(ROUNDS)]
+        task, read, stored, command, script = map(statistics.median, zip(*rounds, strict=True))
+        compare(f"{rows:,} rows, the task", task, "read_csv", read)
+        compare(f"{rows:,} rows, the task", task, "read_csv and to_parquet", stored)
+        compare(f"{rows:,} rows, the command", command, "a script", script)
+        times.append(task)
 print(f"ten times the rows take {times[1] / times[0]:.1f} and {times[2] / times[1]:.1f} times as long")
