@@ -1,7 +1,8 @@
 """Reading a clean CSV, beside pandas.
 
-Pozzolan always writes what it has read to its cache, as Parquet. So its task is timed beside `read_csv` alone and
-beside `read_csv` with `to_parquet`, and the whole command beside a script that only calls `read_csv`.
+Pozzolan always writes what it has read to its cache, as Parquet. So its task is timed beside `read_csv`
+alone, and beside `read_csv` with `to_parquet`. The whole command is timed beside a script that only calls
+`read_csv`.
 """
 
 import json

@@ -215,9 +215,12 @@ fn runs_and_gc_may_share_a_cache_at_one_time() {
     for round in 0..8 {
         fill(&lab, round % 2);
         let commands = ["run .", "run .", "gc .", "run . --out other", "gc . --max-size 0"];
-        for mut running in commands.map(|command| Running::start(&lab, command)) {
-            assert!(running.child.wait().unwrap().success());
-        }
+        std::thread::scope(|scope| {
+            for command in commands {
+                let lab = &lab;
+                scope.spawn(move || _ = lab.call(command).succeeds());
+            }
+        });
         assert!(lab.results("results") == versions[round % 2] && lab.results("other") == versions[round % 2]);
         assert_eq!(lab.run("").succeeds().nodes("ran"), "");
     }

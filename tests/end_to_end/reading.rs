@@ -140,13 +140,10 @@ fn input_past_the_limits_is_refused_within_two_gigabytes() {
     );
     capped("inspect ragged.csv").exits(1).says("million cells");
     lab.write("huge.csv", "x\n1\n");
-    std::fs::File::options()
-        .write(true)
-        .open(lab.path("huge.csv"))
-        .unwrap()
-        .set_len(200_000_000_000)
-        .unwrap();
-    capped("inspect huge.csv").exits(1).says("limit of 2 GB");
+    for (bytes, limit) in [(2_000_000_001, "limit of 2 GB"), (200_000_000_000, "limit of 20 GB")] {
+        std::fs::File::options().write(true).open(lab.path("huge.csv")).unwrap().set_len(bytes).unwrap();
+        capped("inspect huge.csv").exits(1).says(limit);
+    }
 
     let aliases: String = (1..60).map(|i| format!("a{i}: &a{i} [*a{0}, *a{0}]\n", i - 1)).collect();
     lab.pipeline(&format!("a0: &a0 [x]\n{aliases}"));

@@ -12,6 +12,8 @@ use crate::Digest;
 
 /// A file may change again within the tick of its clock, which is two seconds on FAT.
 const RECENT: Duration = Duration::from_secs(3);
+/// Merely hashing a larger file would hold up the run for long.
+const LARGEST: u64 = 20_000_000_000;
 
 /// What the file system says of a file. Times are in nanoseconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,6 +63,12 @@ impl Fingerprint {
     pub fn of(path: &Path) -> io::Result<Self> {
         // Taken first, so that a write during the hashing makes the stamp stale.
         let stamp = Stamp::of(path)?;
+        if stamp.bytes > LARGEST {
+            return Err(io::Error::other(format!(
+                "it is past the limit of {} GB for any file",
+                LARGEST / 1_000_000_000
+            )));
+        }
         let settled = stamp.is_settled();
         Ok(Self { digest: Digest::of_reader(fs::File::open(path)?.take(stamp.bytes))?, stamp, settled })
     }

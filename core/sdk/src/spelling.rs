@@ -80,6 +80,7 @@ pub struct TextCheck {
     words: usize,
     others: usize,
     padded: bool,
+    punctuated: bool,
     misleading: bool,
 }
 
@@ -102,6 +103,7 @@ impl TextCheck {
             && !(cell.contains(|c: char| c.is_ascii_digit()) && (is_number_or_date || has_unit));
         *(if is_word { &mut self.words } else { &mut self.others }) += 1;
         self.padded |= is_padded_number(cell);
+        self.punctuated |= !is_word && !cell.bytes().all(|byte| byte.is_ascii_digit());
         self.misleading |= cell.trim() != cell
             || means_missing(cell)
             || cell.starts_with(['#', '%'])
@@ -110,6 +112,6 @@ impl TextCheck {
     }
 
     pub fn needs_mark(&self) -> bool {
-        self.misleading || (self.others > 0 && self.others >= self.words && !self.padded)
+        self.misleading || (self.others > 0 && self.others >= self.words && (!self.padded || self.punctuated))
     }
 }

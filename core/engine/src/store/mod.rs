@@ -136,8 +136,9 @@ impl Store {
         }
         let own = self.shelf(Shelf::Staging).with_file_name(TAG.0);
         if !own.exists() {
-            Staged::of_bytes(&self.shelf(Shelf::Staging), TAG.1.as_bytes())?.keep(&own)?;
+            // Not staged: without the lock, another run would take the staged file for a leftover.
             fs::write(own.with_file_name(".gitignore"), "*\n").doing("write to", self.folder())?;
+            fs::write(&own, TAG.1).doing("write to", self.folder())?;
         }
         disk::lock_file(&own.with_file_name("lock"))
     }

@@ -167,7 +167,9 @@ impl Record {
         let load: Vec<f64> = rows.iter().map(|&i| sign * load[i]).collect();
         let peak = rows.partition_point(|&i| i < peak);
 
-        let loaded: Vec<bool> = load.iter().map(|&load| load >= CONTACT * peak_load).collect();
+        // A lone spike must not make all the rest look unloaded.
+        let held = load.windows(2).map(|pair| pair[0].min(pair[1])).fold(0.0, f64::max);
+        let loaded: Vec<bool> = load.iter().map(|&load| load >= CONTACT * held).collect();
         let mut load = Channel::new(load, &loaded, peak_load);
         let top = greatest(load.values.iter().copied()).unwrap_or(peak);
         let reaches =

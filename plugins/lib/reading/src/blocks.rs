@@ -84,7 +84,7 @@ pub fn is_units_row(grid: &Grid, row: usize) -> bool {
 struct Candidate {
     row: usize,
     first: usize,
-    /// The number of columns in which it has a word above a value.
+    /// The number of columns in which it has a word above a value, or 1 if that is always the same word.
     contrast: usize,
 }
 
@@ -111,10 +111,13 @@ fn candidate(grid: &Grid, row: usize) -> Option<Candidate> {
         return None;
     }
     let is_wide = filled(grid, first) == 1 || (!grid.is_title(row) || is_units_row(grid, row));
+    // One word in every column of numbers, such as `broken`, says no more than it would in one.
+    let mut above_values = grid.filled(row).filter(|(column, _)| grid.class(first, *column).is_value());
+    let is_one_word = above_values.next().is_some_and(|(_, word)| above_values.all(|(_, cell)| cell == word));
     (2 * contrast >= grid.count(first, Class::is_value)
         && grid.count(row, Class::is_value) <= words
         && is_wide)
-        .then_some(Candidate { row, first, contrast })
+        .then_some(Candidate { row, first, contrast: if is_one_word { 1 } else { contrast } })
 }
 
 fn same_cells(grid: &Grid, a: usize, b: usize) -> bool {

@@ -107,6 +107,11 @@ fn subheaders(
             row == rows.start && grid.filled(row).all(|(_, cell)| matches!(unit_in(cell), Some(None)));
         if block.units.is_none() && options.units_row.unwrap_or_else(|| only_dashes || seems_units()) {
             block.units = Some(row);
+        } else if row == rows.start
+            && row + 1 < rows.end
+            && block.names.is_some_and(|names| subdivides(grid, names, row))
+        {
+            block.groups.extend(block.names.replace(row));
         } else if grid.has_values(row) || !only_there || row > rows.start + 3 {
             return row;
         } else if words == [0] && block.names.is_some_and(|names| grid.extent(names) > 1) {
@@ -118,6 +123,20 @@ fn subheaders(
         }
     }
     rows.end
+}
+
+/// Whether a row has numbers for names, such as ages, under a heading that spans several columns.
+fn subdivides(grid: &Grid, names: usize, row: usize) -> bool {
+    let is_repeated = |column: usize| grid.cell(row, column) == grid.cell(names, column);
+    let is_spanned = |c: usize| c > 1 && ["", grid.cell(names, c - 1)].contains(&grid.cell(names, c));
+    let is_whole = |cell: &str| cell.bytes().all(|byte| byte.is_ascii_digit());
+    let Some((left, _)) = grid.filled(names).next() else { return false };
+    (grid.class(row, left) == Class::Empty || is_repeated(left))
+        && grid.class(row + 1, left) != Class::Empty
+        && grid
+            .filled(row)
+            .all(|(c, cell)| is_repeated(c) || (is_whole(cell) && (is_spanned(c) || is_spanned(c + 1))))
+        && grid.filled(row).any(|(c, cell)| is_whole(cell) && is_spanned(c))
 }
 
 /// Splits a block at its empty columns, where what lies beyond is another table or has no names.
@@ -232,12 +251,23 @@ impl Judge<'_> {
     }
 
     fn statistic(&self, row: usize) -> Option<bool> {
-        spelling::names_statistic(self.label(row)?)
+        // After a label such as the mix, it may stand in place of the specimen's number.
+        let among_numbers = || {
+            let is_word =
+                |c: &usize| self.numeric.get(*c) == Some(&true) && self.grid.class(row, *c) == Class::Word;
+            let column = self.columns.clone().take(3).find(is_word).filter(|_| self.grid.has_values(row))?;
+            spelling::names_statistic(self.grid.cell(row, column)).filter(|is_sure| *is_sure)
+        };
+        spelling::names_statistic(self.label(row)?).or_else(among_numbers)
     }
 
     fn is_comment(&self, row: usize) -> bool {
         let is_marked = |label: &str| {
-            label.starts_with("# ") || (label.starts_with(['#', '%', '/', '*']) && !self.grid.has_values(row))
+            // `#3` is a specimen.
+            let is_numbered = label.trim_start_matches(['#', ' ']).parse::<u32>().is_ok();
+            !is_numbered
+                && (label.starts_with("# ")
+                    || (label.starts_with(['#', '%', '/', '*']) && !self.grid.has_values(row)))
         };
         self.label(row).is_some_and(is_marked)
     }
@@ -252,7 +282,14 @@ impl Judge<'_> {
             <= self.columns.len();
         let is_cut_short = due.is_some_and(|due| length < due) && is_sparse;
         let has_numbers = self.numeric.contains(&true);
-        !is_cut_short && !self.is_note(row) && (!has_numbers || values > words || (words == 0 && !is_sparse))
+        !is_cut_short
+            && !self.is_note(row)
+            && (!has_numbers
+                || values > words
+                || (values > 0
+                    && values == words
+                    && self.grid.count(row, |class| class != Class::Empty) >= self.columns.len())
+                || (words == 0 && !is_sparse))
     }
 
     /// Whether a row is a sentence or a `name: value`, wherever it stands.
@@ -300,6 +337,13 @@ impl Judge<'_> {
         );
         if below > 0 && (end == 0 || 5 * above > 2 * end) {
             end = rows.iter().rposition(|row| is_statistic(&row)).map_or(end, |last| last + 1);
+        }
+        let statistics: Vec<u32> = rows[end..].iter().filter(is_statistic).copied().collect();
+        if let [only] = statistics[..]
+            && self.statistic(only as usize) == Some(false)
+        {
+            let line = self.grid.rows_called(&[only as usize]);
+            block.doubts.push(format!("{line} is taken for a statistic of the rows above, but may be data"));
         }
         let footer = block.rows.split_off(end);
         skip(block, "a footer (`footer: 0` keeps it)", footer);

@@ -55,7 +55,10 @@ pub fn read(
     let Body { rows, numbers, seen, others } =
         Syntax { separator, mark, numeric: &numeric }.body(body, host)?;
     let is_settled = options.decimal.is_some() || (separator == b',' && mark == Mark::Point);
-    if !is_settled && seen.iter().any(|seen| seen.either && !seen.sure) {
+    let mut of_numbers = headings.iter().zip(&numeric).filter(|(_, is_numeric)| **is_numeric).zip(&seen);
+    let has_odd_labels =
+        of_numbers.any(|((heading, _), seen)| heading.is_label() && (seen.sure || seen.either));
+    if has_odd_labels || (!is_settled && seen.iter().any(|seen| seen.either && !seen.sure)) {
         return None;
     }
     let decimal = decimal.or(seen.iter().any(|seen| seen.sure).then_some(mark));

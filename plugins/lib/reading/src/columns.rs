@@ -109,13 +109,19 @@ impl Settler<'_> {
         {
             return Ok(None);
         }
+        if is_free && cells.heading.is_label() && numbers.rewrites(cells) {
+            return Ok(None);
+        }
         // Where commas separate the cells, nobody groups thousands with points.
         let by_separator =
             Some(Mark::Point).filter(|_| cells.grid.separator == Some(b',') && !numbers.has(Mark::Comma));
         let settled = self.options.decimal.or(numbers.evidence()).or(by_separator);
         let doubtful = match (settled.or(self.decimal), numbers.either) {
             (None, [_, Some(comma)]) => Some(comma),
-            (None, [Some(point), _]) if cells.grid.separator == Some(b';') && numbers.has_hundreds => {
+            (None, [Some(point), _])
+                if cells.grid.separator == Some(b';')
+                    || (cells.grid.separator.is_some() && numbers.has_hundreds) =>
+            {
                 Some(point)
             }
             _ => None,
@@ -179,7 +185,7 @@ impl Settler<'_> {
             && (read > strays.len() || (read > 0 && cells.heading.unit.is_some()));
         match cells.given {
             Some(_) => self.account.warn(format!("{found}, and is left empty")),
-            None if cells.is_label() || read == 0 => {}
+            None if cells.heading.is_label() || read == 0 => {}
             None if are_slips => {
                 let help = format!(
                     "mend the cell, or set `types: {{ {name}: {kind} }}` to leave it empty, or `{{ {name}: text }}`"

@@ -41,16 +41,6 @@ impl<'a> Cells<'a> {
         let cell: String = self.grid.cell(row, column).chars().take(40).collect();
         format!("{} (`{}`): `{cell}`", self.grid.place(row, column), self.heading.name)
     }
-
-    /// Whether its name is that of a label, in which numbers and words may mix.
-    pub fn is_label(self) -> bool {
-        const WORDS: &str = "id no nr number name label specimen sample mix batch beam cube probe ref reference code series \
-                             type class grade note notes comment comments remark remarks";
-        let name = self.heading.name.to_lowercase();
-        let last = name.split(|c: char| !c.is_alphabetic()).rfind(|word| !word.is_empty());
-        self.heading.unit.is_none()
-            && last.is_some_and(|last| WORDS.split_whitespace().any(|word| word == last))
-    }
 }
 
 /// A column after one pass, before the other columns have had their say.
@@ -137,6 +127,16 @@ impl Numbers {
             [0, 0] => None,
             [points, commas] => Some(if points >= commas { Mark::Point } else { Mark::Comma }),
         }
+    }
+
+    /// Whether labels would be lost as numbers: `1E2`, or `1.10` beside `1.1`.
+    pub fn rewrites(&self, cells: Cells) -> bool {
+        let mut spellings = std::collections::HashMap::new();
+        cells.present().filter(|(i, _)| !self.values[*i].is_nan()).any(|(i, cell)| {
+            cell.contains(['e', 'E'])
+                || (cell.contains(['.', ','])
+                    && *spellings.entry(self.values[i].to_bits()).or_insert(cell) != cell)
+        })
     }
 
     pub fn has(&self, mark: Mark) -> bool {

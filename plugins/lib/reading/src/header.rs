@@ -20,6 +20,17 @@ pub struct Heading {
     pub is_verbatim: bool,
 }
 
+impl Heading {
+    /// Whether its name is that of a label, in which numbers and words may mix.
+    pub fn is_label(&self) -> bool {
+        const WORDS: &str = "id no nr number name label specimen sample mix batch beam cube probe ref reference code series \
+                             type class grade note notes comment comments remark remarks";
+        let name = self.name.to_lowercase();
+        let last = name.split(|c: char| !c.is_alphabetic()).rfind(|word| !word.is_empty());
+        self.unit.is_none() && last.is_some_and(|last| WORDS.split_whitespace().any(|word| word == last))
+    }
+}
+
 /// A heading on one line, with its accents in the form in which they are typed.
 pub fn tidy(cell: &str) -> String {
     spelling::unguarded(cell).split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()

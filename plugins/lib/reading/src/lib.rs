@@ -137,6 +137,7 @@ fn tabulate(mut grids: Vec<Grid>, options: &Options, account: &mut Account, host
         grids.iter().map(|grid| Ok((grid, blocks::find(grid, options)?))).collect::<Result<_>>()?;
     let (grid, block, siblings) = choose(&found, options, account)?;
     limits::table_size(block.rows.len(), block.columns.len())?;
+    limits::padding((block.rows.len() * block.columns.len()).saturating_sub(grid.cell_count()))?;
     account.describe(grid, block, None, options);
     let headings = header::headings(grid, block, account)?;
     let (table, decimal) = columns::read(grid, block, &headings, options, account, host)?;
@@ -186,11 +187,19 @@ fn choose<'a>(
 fn declare_units(mut table: Table, options: &Options, account: &mut Account) -> Result<Table> {
     for (name, unit) in &options.units {
         match table.column(name) {
-            Ok(column @ Column { unit: None, .. }) => {
+            Ok(column) => {
+                let given = Unit::parse(unit);
+                // One of the same quantity stands, since the files of a pattern may differ in it.
+                match column.unit.as_ref().zip(given.as_ref()) {
+                    Some((own, given)) if own.converts_to(given) => continue,
+                    Some((own, given)) => {
+                        account.note(format!("`{name}` is taken as {given}, and not as {own}"))
+                    }
+                    None => {}
+                }
                 let values = table.array(name)?.clone();
-                table = table.with(Column { unit: Unit::parse(unit), ..column }, values);
+                table = table.with(Column { unit: given, ..column }, values);
             }
-            Ok(_) => {}
             Err(error) => account.warn(format!("`units`: {error}")),
         }
     }

@@ -5,6 +5,7 @@ use pozzolan_sdk::{Error, Result};
 const FILE_BYTES: u64 = 2_000_000_000;
 pub const COLUMNS: usize = 5000;
 pub const CELLS: usize = 200_000_000;
+const PADDING: usize = 20_000_000;
 /// Of a workbook, once it is unpacked.
 pub const WORKBOOK_BYTES: u64 = 500_000_000;
 pub const WORKBOOK_CELLS: usize = 20_000_000;
@@ -26,6 +27,14 @@ pub(crate) fn table_size(rows: usize, columns: usize) -> Result<()> {
         (false, _) => Err(refusal(format!("{COLUMNS} columns"))),
         (_, false) => Err(refusal(format!("{} million cells for one file", CELLS / 1_000_000))),
         _ => Ok(()),
+    }
+}
+
+/// Rows that are shorter than the header are filled up, which must not make a huge table of a small file.
+pub(crate) fn padding(cells: usize) -> Result<()> {
+    match cells <= PADDING {
+        true => Ok(()),
+        false => Err(refusal(format!("{} million cells missing from short rows", PADDING / 1_000_000))),
     }
 }
 

@@ -7,7 +7,8 @@ use pozzolan_sdk::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Options {
-    /// The units of columns that the file gives none, such as `{ Time: d }`.
+    /// The units of columns that the file gives none, such as `{ Time: d }`, or one of another
+    /// quantity, such as `lb` for `lbf`.
     pub units: IndexMap<String, String>,
     /// Takes the name-value pairs above the table as columns: `true` for all, a list of their names, or a map such
     /// as `{ width: Breite }` that renames them.

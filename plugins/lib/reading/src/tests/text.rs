@@ -105,7 +105,7 @@ fn the_rest_of_a_column_settles_what_a_cell_leaves_open() {
         ("x;y\n1,234;a\n0,5;b\n", "x,y|1.234,'a'|0.5,'b'"),
         ("x;y\n1,234;a\n1,234.5;b\n", "x,y|1234,'a'|1234.5,'b'"),
         ("x;y\n1,234;2,5\n", "x,y|1.234,2.5"),
-        ("x;y\n1.234;a\n", "x,y|1.234,'a'"),
+        ("x\ty\n1.234\ta\n", "x,y|1.234,'a'"),
         ("d,e\n03/04/2026,1\n13/04/2026,2\n", "d,e|2026-04-03,1|2026-04-13,2"),
         ("d,e\n03/04/2026,4/30/2026 5:14 PM\n", "d,e|2026-03-04,2026-04-30T17:14:00"),
         ("id,x\n007,NaN\n12,-\n", "id,x|'007',|'12',"),
@@ -211,4 +211,23 @@ fn whatever_is_left_out_is_told() {
         assert!(told.iter().any(|text| text.contains(part)), "no `{part}` in {told:?}");
     }
     assert!(read("m,x\nA,1\n", json!({})).unwrap().1.notices.is_empty());
+}
+
+#[test]
+fn data_is_not_taken_for_headers_or_footers_nor_the_reverse() {
+    for (file, expected) in [
+        ("id;load\nC;1.120\nD;1.080\n", "may have a decimal mark"),
+        ("id\tload\nA\t987\nB\t1.234\n", "may have a decimal mark"),
+        ("mix,f7,f28\nA,broken,broken\nB,21,31\nC,22,32\n", "`broken` is not a number"),
+        ("mix,f7,f28\nA,20,30\nB,21,31\n\nC,22,pending\n", "`pending` is not a number"),
+        ("Mix,f [MPa],\n,7,28\nA,20,30\nB,21,31\n", "Mix,f 7 [MPa],f 28 [MPa]|'A',20,30|'B',21,31"),
+        ("specimen,f\n1.1,30\n1.10,32\n", "specimen,f|'1.1',30|'1.10',32"),
+        ("specimen,f\n1E1,30\n2E1,32\n", "specimen,f|'1E1',30|'2E1',32"),
+        ("specimen,f\n# 1,30\n# 2,-\n# 3,32\n", "specimen,f|'# 1',30|'# 2',|'# 3',32"),
+        ("mix,no,f\nA,1,30\nA,2,32\nA,mean,31\nB,1,40\nB,2,42\nB,mean,41\n", "|'A',2,32|'B',1,40|"),
+    ] {
+        let found = outcome(file, json!({}));
+        assert!(found.contains(expected), "{file}\n{found}");
+    }
+    assert_eq!(outcome("load [lb]\n5\n", json!({ "units": { "load": "lbf" } })), "load [lbf]|5");
 }
