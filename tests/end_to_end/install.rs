@@ -11,13 +11,14 @@ fn the_installed_binary_runs_a_study_with_the_sources_gone() {
     let lab = Lab::empty();
     Call::of(Command::new("git").args(["clone", "--quiet"]).arg(checkout("")).arg(lab.path("source")))
         .succeeds();
-    // The same target folder spares the dependencies a second build. Cargo then replaces the binary in it.
+    // The same target folder spares the dependencies a second build. Cargo then takes the binary out of it.
     let (target, built) = (Path::new(BINARY).ancestors().nth(2).unwrap(), lab.path("built"));
     std::fs::copy(BINARY, &built).unwrap();
     let mut install = Command::new(env!("CARGO"));
     install.args(["install", "--locked", "--git", &format!("file://{}", lab.path("source").display())]);
     let installed = Call::of(install.arg("--root").arg(lab.path("root")).arg("--target-dir").arg(target));
-    std::fs::remove_file(BINARY).and_then(|()| std::fs::copy(built, BINARY)).unwrap();
+    _ = std::fs::remove_file(BINARY);
+    std::fs::copy(built, BINARY).unwrap();
     installed.succeeds();
     std::fs::remove_dir_all(lab.path("source")).unwrap();
 
