@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::lab::{BINARY, Call, Lab, checkout};
 
 #[test]
-#[ignore = "builds the last commit again, which takes minutes; .ci/run runs it"]
+#[ignore = "moves the binary that the other tests use; .ci/run runs it alone"]
 fn the_installed_binary_runs_a_study_with_the_sources_gone() {
     let lab = Lab::empty();
     Call::of(Command::new("git").args(["clone", "--quiet"]).arg(checkout("")).arg(lab.path("source")))
