@@ -21,7 +21,7 @@ nodes:
     uses: table.select
     in: { data: corrected }
     with:
-      columns: [mix, age, specimen, width, length, height, mass, peak_load, note]
+      columns: [mix, age, specimen, width, length, height, mass, peak_load, past_peak, note]
       units: { age: d }    # what a path gives has no unit
 
   stresses:

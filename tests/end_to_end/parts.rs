@@ -33,7 +33,7 @@ fn a_conflict_names_both_files() {
     let lab = Lab::with(BY_FILE).with_plugin();
     lab.write("data/A/stage_1.csv", "load [kN]\n1\n");
     lab.write("data/B/stage_1.csv", "load [mm]\n1\n");
-    let message = "column `load` is in kN in data/A/stage_1.csv, but in mm in data/B/stage_1.csv";
+    let message = "column `load` in data/B/stage_1.csv and data/A/stage_1.csv: mm cannot be converted to kN";
     lab.call("check .").exits(1).says(message);
     assert_eq!(lab.run("").exits(1).node("data")["reason"], message);
 }
@@ -82,4 +82,13 @@ fn images_pass_through_the_store_as_images() {
     lab.write("b.png", [0x89, b'P', b'N', b'G', 0]);
     assert_eq!(lab.show("total").numbers("images"), [2.0]);
     assert_eq!(lab.show("photos").rows, [["a", "(image)"], ["b", "(image)"]]);
+}
+
+#[test]
+fn labels_that_are_numbers_in_one_file_stack_as_text() {
+    let lab = Lab::with("nodes:\n  all: { uses: table.read, with: { path: '*.csv' } }");
+    lab.write("a.csv", "mix,load\n7,1\n");
+    lab.write("b.csv", "mix,load\n7b,2\n");
+    lab.call("run .").succeeds().says("so all of it is text");
+    assert_eq!(lab.show("all").texts("mix"), ["7", "7b"]);
 }

@@ -74,6 +74,25 @@ fn a_cube_is_flagged_until_it_is_corrected_and_strengths_need_no_mixes() {
 }
 
 #[test]
+fn a_log_that_is_cut_short_or_mistyped_costs_only_its_own_cube() {
+    let lab = study();
+    fs::rename(lab.path("data/cubes/M01/7d"), lab.path("data/cubes/M01/07d")).unwrap();
+    let (short, slip) = ("data/cubes/M01/07d/M01-A.txt", "data/cubes/M02/7d/M02-A.txt");
+    let log = lab.read(short);
+    lab.write(short, &log[..log.find("\n64\t").unwrap()]);
+    lab.edit(slip, "Width [mm]:\t1", "Width [mm]:\tl");
+    lab.edit("data/cubes/M04/7d/M04-A.txt", "Mass", "Operator");
+    lab.run("").succeeds();
+    let cubes = lab.show("strengths.specimens");
+    assert_eq!(flagged(&cubes), ["M01-A", "M02-A", "M03-B", "M08-E"]);
+    assert!(cubes.texts("reason").concat().contains("ends before the load falls"));
+    assert_eq!(lab.show("strengths").numbers("age [d]")[..2], [7.0, 28.0]);
+
+    lab.write("data/corrections.csv", "specimen,width [mm]\nM02-A,150\nM10-D,150\n");
+    assert_eq!(flagged(&lab.show("strengths.specimens")), ["M01-A", "M03-B", "M08-E"]);
+}
+
+#[test]
 fn the_model_refits_as_a_cube_is_crushed() {
     let lab = study();
     let watch = Running::watch(&lab);
@@ -141,7 +160,7 @@ fn interleaved_curves_are_told_apart_and_the_peak_needs_no_deflection() {
     let lab = applying("curve.metrics", "load: Kraft");
     lab.write("data/a.csv", "specimen,Kraft [kN]\nA,-1\nB,2\nA,-5\nB,3\nA,\nC,\n");
     let curves = lab.show("result");
-    assert_eq!(curves.headings, ["specimen", "peak_load [kN]", "note"]);
+    assert_eq!(curves.headings, ["specimen", "peak_load [kN]", "past_peak", "note"]);
     assert_eq!(curves.texts("peak_load"), ["5", "3", ""]);
 }
 

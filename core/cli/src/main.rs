@@ -19,6 +19,11 @@ static PLUGINS: &[Embedded] = &pozzolan_embed::plugins!(
     charts, classical, concrete, design, explainers, modelling, optimizers, tables, trees
 );
 
+/// glibc hands each of a large table's row groups back to the system, and faults the next in page by page.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A data-flow workbench for concrete and structural labs.
 #[derive(Parser)]
 #[command(name = "pozzolan", version, after_help = "Start with: pozzolan new study && pozzolan run study")]

@@ -190,7 +190,9 @@ fn merge(column: &mut Column, found: &[(&str, &Column)], notices: &mut Vec<Notic
     };
     for (origin, own) in found.iter().filter(|(_, own)| own.kind != ColumnKind::Empty) {
         let (level, text) = match own.unit.as_ref().map(|own| (own, own.to(unit))) {
-            Some((own, Err(_))) => bail!("column `{name}` is in {unit} in {first}, but in {own} in {origin}"),
+            Some((_, Err(error))) => {
+                return Err(error.context(format!("column `{name}` in {origin} and {first}")));
+            }
             Some((_, Ok(None))) => continue,
             Some((own, Ok(_))) => {
                 (Level::Note, format!("`{name}` in {origin} was converted from {own} to {unit}"))

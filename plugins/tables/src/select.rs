@@ -10,6 +10,7 @@ use crate::{cells, lineage, listed};
 /// Picks, drops and renames columns, and converts their units.
 ///
 /// A unit after a name, as in `strength [MPa]`, converts the column, or declares its unit where it has none.
+/// That also makes numbers of text such as `07`.
 /// Inside `[ ]` or `{ }`, YAML needs quotes round such a name. `columns` and `units` may call a column by its old
 /// name or its new one.
 ///
@@ -63,7 +64,9 @@ impl Draft<'_> {
 
     fn convert(&mut self, position: usize, unit: Unit) -> Result<()> {
         let (old, new) = (&self.source.columns[position], &mut self.changed.columns[position]);
-        if !matches!(old.kind, ColumnKind::Number | ColumnKind::Empty) {
+        if old.kind == ColumnKind::Text {
+            new.kind = ColumnKind::Number;
+        } else if !matches!(old.kind, ColumnKind::Number | ColumnKind::Empty) {
             bail!("column `{}` holds {}, and only numbers have a unit", old.name, old.kind.contents());
         }
         if let Some(asked) = new.unit.as_ref().filter(|asked| new.unit != old.unit && **asked != unit) {
@@ -98,6 +101,14 @@ with:
         lineage::report(&source, &layout, task.host);
         let values = |(&position, new): (&usize, &Column)| {
             let old = &source.columns[position];
+            if old.kind != new.kind {
+                let numbers = as_numbers(&data, &old.name)?;
+                let conversion = cells::announce(old, new, "", task.host)?;
+                return Ok(conversion
+                    .into_iter()
+                    .fold(numbers, |numbers, by| by.apply_all(numbers))
+                    .into_array());
+            }
             Ok(match cells::announce(old, new, "", task.host)? {
                 Some(conversion) if old.kind == ColumnKind::Number => {
                     conversion.apply_all(data.numbers(&old.name)?).into_array()
@@ -108,6 +119,19 @@ with:
         let arrays = positions.iter().zip(&layout.columns).map(values).collect::<Result<_>>()?;
         Ok(vec![cells::assemble(&layout, data.rows(), arrays)?.into()])
     }
+}
+
+fn as_numbers(data: &Table, name: &str) -> Result<Vec<f64>> {
+    let number = |(row, text): (usize, Option<String>)| {
+        let Some(text) = text else { return Ok(f64::NAN) };
+        text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
+            Error::new(format!(
+                "column `{name}` has `{text}` in row {}, and only numbers have a unit",
+                row + 1
+            ))
+        })
+    };
+    data.texts(name)?.into_iter().enumerate().map(number).collect()
 }
 
 impl Select {

@@ -179,8 +179,9 @@ impl Store {
         Some(headers.entry(digest).or_insert(self.get(Shelf::Headers, digest)?).clone())
     }
 
-    /// Syncing takes longer than a small task does. Without it, a power cut may cost the value, and no more.
-    pub fn write(&self, value: Value<Parts>, sync: bool) -> Result<Stored> {
+    /// A value is synced only if it `took` longer to compute than that would: a second, and one for each 100 MB.
+    /// Without it, a power cut may cost the value, and no more.
+    pub fn write(&self, value: Value<Parts>, took: std::time::Duration) -> Result<Stored> {
         let header = match &value {
             Value::Table(parts) => Header::Table(parts.schema().clone()),
             Value::Model(model) => Header::Model(model.signature.clone().into()),
@@ -195,6 +196,7 @@ impl Store {
             self.put(Shelf::Headers, stored.header, &header)?;
         }
         if !self.is_intact(&stored) {
+            let sync = took.as_secs_f64() > 1.0 + stored.bytes as f64 / 1e8;
             if sync { staged.synced()? } else { staged }.rename(&self.path(Shelf::Objects, stored.digest))?;
         }
         Ok(stored)

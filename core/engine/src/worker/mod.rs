@@ -25,9 +25,6 @@ use crate::store::{Record, Shelf};
 /// How long a cancelled task has to return before its process ends.
 const GRACE: Duration = Duration::from_millis(300);
 
-/// The results of a task that took longer are synced to the disk.
-const WORTH_SYNCING: Duration = Duration::from_secs(1);
-
 /// Serves orders until it is cancelled, or standard input closes because the host has died.
 pub fn serve(embedded: &'static [Embedded]) {
     let mut orders = io::stdin().lock().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
@@ -89,8 +86,8 @@ fn run(worker: &'static Worker, host: &'static pozzolan_sdk::abi::Host, mut job:
             bail!("`{name}` returned other outputs than it describes");
         }
         computed = true;
-        let sync = started.elapsed() > WORTH_SYNCING;
-        values.into_iter().map(|value| worker.store.write(value, sync)).collect::<Result<Vec<_>>>()
+        let took = started.elapsed();
+        values.into_iter().map(|value| worker.store.write(value, took)).collect::<Result<Vec<_>>>()
     });
     let task = std::mem::take(&mut *worker.task());
     if worker.store.take_damage() {

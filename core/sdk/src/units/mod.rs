@@ -1,5 +1,6 @@
 //! Units of measure: reading them, converting between them, and multiplying them.
 
+mod heading;
 mod symbols;
 
 use std::collections::BTreeMap;
@@ -7,7 +8,8 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Result, bail};
+pub use self::heading::split_heading;
+use crate::{Error, Result};
 
 /// A product of powers of symbols, such as `kg/m3`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -131,13 +133,31 @@ impl Unit {
         self.measure() == other.measure()
     }
 
+    /// With the weight of each mass in its place, as `kg/cm2` and `lb` are often meant.
+    fn as_force(&self) -> Self {
+        let weight = |(name, power): &(String, i32)| match name.as_str() {
+            "kg" | "t" | "lb" => (format!("{name}f"), *power),
+            _ => (name.clone(), *power),
+        };
+        Self { terms: self.terms.iter().map(weight).collect() }
+    }
+
     /// How numbers in this unit become numbers in `other`. `None` means that they stay as they are.
     pub fn to(&self, other: &Unit) -> Result<Option<Conversion>> {
         if self == other {
             return Ok(None);
         }
         if !self.converts_to(other) {
-            bail!("{self} cannot be converted to {other}");
+            let error = Error::new(format!("{self} cannot be converted to {other}"));
+            let weighed =
+                [(self, other), (other, self)].into_iter().find(|(a, b)| a.as_force().converts_to(b));
+            return Err(match weighed {
+                Some((mass, _)) => error.help(format!(
+                    "if {mass} means {0}, say so where the file is read: `units: {{ COLUMN: {0} }}`",
+                    mass.as_force()
+                )),
+                None => error,
+            });
         }
         let zero = |unit: &Unit| match unit.terms.as_slice() {
             [(name, 1)] => symbols::zero(name),
@@ -192,34 +212,6 @@ fn split_power(factor: &str) -> Option<(&str, i32)> {
     let power: i32 = factor[name.len()..].parse().ok()?;
     // `(M1)` and `(L1)` are labels. Nobody writes a first power.
     (power != 0 && power != 1 && power.abs() <= 9).then_some((name.strip_suffix('^').unwrap_or(name), power))
-}
-
-/// Splits `strength [MPa]` or `strength (MPa)` into name and unit. A bracket that is no unit stays in the name.
-pub fn split_heading(heading: &str) -> (String, Option<Unit>) {
-    let heading = heading.trim();
-    let bracket = |open: char, close: char| {
-        let (name, inside) = heading.strip_suffix(close)?.rsplit_once(open)?;
-        let name = Some(name.trim_end()).filter(|name| !name.is_empty())?;
-        let plain = matches!(inside.trim(), "-" | "–") || (open == '[' && inside.trim() == "1");
-        Some((
-            name.to_string(),
-            if plain {
-                None
-            } else {
-                Some(Unit::parse(if open == '[' && inside == "D" { "d" } else { inside })?)
-            },
-        ))
-    };
-    // `CO2 (kg/t) - estimated`. Amid a name, only a compound unit is sure to be one.
-    let amid = |(open, close): (char, char)| {
-        let (before, rest) = heading.split_once(open).filter(|(before, _)| !before.trim().is_empty())?;
-        let (inside, after) = rest.split_once(close).filter(|(inside, _)| inside.contains('/'))?;
-        Some((format!("{} {}", before.trim_end(), after.trim_start()), Some(Unit::parse(inside)?)))
-    };
-    let found = bracket('[', ']')
-        .or_else(|| bracket('(', ')'))
-        .or_else(|| [('[', ']'), ('(', ')')].into_iter().find_map(amid));
-    found.unwrap_or_else(|| (heading.to_string(), None))
 }
 
 impl fmt::Display for Unit {
@@ -277,6 +269,8 @@ mod tests {
         assert!((convert(212.0, "°F", "C") - 100.0).abs() < 1e-9);
         assert_eq!(convert(9.0, "g", "kg"), 0.009);
         assert_eq!(Unit::named("N/mm²").to(&Unit::named("Mpa")).unwrap(), None);
+        let weighed = Unit::named("MPa").to(&Unit::named("kg/cm2")).unwrap_err();
+        assert!(weighed.to_string().contains("COLUMN: kgf/cm2"), "{weighed}");
         assert!(Unit::named("USD/kg").to(&Unit::named("EUR/kg")).is_err());
     }
 
@@ -296,18 +290,6 @@ mod tests {
         ] {
             assert_eq!(Unit::parse(typed).unwrap().to_string(), written);
             assert_eq!(Unit::parse(written), Unit::parse(typed));
-        }
-    }
-
-    #[test]
-    fn a_bracket_that_is_no_unit_stays_in_the_name() {
-        assert_eq!(split_heading(" Load (kN) "), ("Load".into(), Unit::parse("kN")));
-        assert_eq!(split_heading("CO2 (kg/t) - known"), ("CO2 - known".into(), Unit::parse("kg/t")));
-        assert_eq!(split_heading("w/c [-]"), ("w/c".into(), None));
-        for heading in
-            ["Strength (Mean)", "fc (28-day)", "Mix (M1)", "Cube (1)", "(kN)", "x (A)", "x (N/A)", "a [/]"]
-        {
-            assert_eq!(split_heading(heading), (heading.into(), None));
         }
     }
 

@@ -9,6 +9,7 @@ use crate::response::{Definition, Response, Yield};
 /// Finds the peak, yield and ultimate points of each load-deflection curve, in a row for each.
 ///
 /// - `peak_load` is the largest recorded magnitude, never smoothed, and `peak_deflection` the deflection there.
+///   `past_peak` says whether the load falls by 2 % afterwards. If not, the specimen may have carried more.
 /// - `yield_deflection` is where the rising branch first reaches `level`, unless `yield` says otherwise.
 /// - `ultimate_deflection` is where the falling branch leaves `level` for good. A record that never falls, or
 ///   falls only while the deflection runs back, has none.
@@ -21,8 +22,8 @@ use crate::response::{Definition, Response, Yield};
 ///
 /// Rows must be in the order of time. Load and deflection may each be negative; the results are magnitudes. All but
 /// the peak load are taken from the envelope, which leaves out unloading, reloading and the platen's return. In a
-/// record of 40 readings or more, lone stray readings are passed over, and noise is smoothed (Savitzky-Golay).
-/// Shares of the peak then refer to the smoothed peak.
+/// record of 40 readings or more, lone spikes are passed over, for the peak too, and noise is smoothed
+/// (Savitzky-Golay). Shares of the peak then refer to the smoothed peak. A filler such as -9999 counts as missing.
 ///
 /// Seating, slack, a preload and an offset zero are corrected alike: the steepest chord over a fifth of the peak
 /// load, below 0.6 of it, is extended to zero load. A curve that is steepest at the origin is not shifted.
@@ -219,6 +220,8 @@ impl Roles {
                 .with(deflection.renamed("zero_offset"), each(&|r| r.zero_offset));
         }
         let note = |response: &Response| Some(response.notes.join("; ")).filter(|note| !note.is_empty());
-        table.with("note", responses.iter().map(note).collect::<Vec<_>>())
+        table
+            .with("past_peak", responses.iter().map(|r| r.is_past_peak).collect::<Vec<_>>())
+            .with("note", responses.iter().map(note).collect::<Vec<_>>())
     }
 }

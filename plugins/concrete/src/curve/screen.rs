@@ -15,7 +15,7 @@ const MOST_NAMED: usize = 10;
 /// A specimen is flagged, with the reason, if:
 ///
 /// 1. it has no result, a dimension is under 10 mm or over 10 m, its proportions are not those of `form`, or its
-///    density is outside `densities`;
+///    density is outside `densities`; or its `past_peak`, from `curve.metrics`, is false while most are true;
 /// 2. a dimension or its density departs from the median of its replicates, while most of them agree;
 /// 3. its result is more than `tolerance` from the median of the replicates that 1 and 2 have left.
 ///
@@ -186,7 +186,13 @@ with:
         let dimensions =
             self.dimensions().map(|amount| read(amount, "mm")).into_iter().collect::<Result<Vec<_>>>()?;
         let (values, masses) = (data.numbers(&self.value)?, read(&self.mass, "kg")?);
+        // Some machines end every record at its peak.
+        let ends =
+            data.layout().get("past_peak").map_or(Ok(Vec::new()), |column| data.texts(&column.name))?;
+        let says = |end: &Option<String>, word: &str| end.as_deref() == Some(word);
+        let most_go_on = 2 * ends.iter().filter(|end| says(end, "true")).count() > ends.len();
         let specimen = |&row: &usize| Specimen {
+            is_cut_short: most_go_on && says(&ends[row], "false"),
             value: values[row],
             dimensions: std::array::from_fn(|i| dimensions[i][row]),
             mass: masses[row],

@@ -39,6 +39,7 @@ pub struct Specimen {
     /// In the order of [`DIMENSIONS`].
     pub dimensions: [f64; 4],
     pub mass: f64,
+    pub is_cut_short: bool,
 }
 
 impl Specimen {
@@ -75,6 +76,8 @@ impl Specimen {
         }
         if !self.value.is_finite() {
             faults.push("it has no result".into());
+        } else if self.is_cut_short {
+            faults.push("its record ends before the load falls, unlike most".into());
         }
         faults
     }
@@ -165,12 +168,22 @@ mod tests {
     };
 
     fn cube(value: f64, edge: f64, density: f64) -> Specimen {
-        Specimen { value, dimensions: [edge, edge, f64::NAN, edge], mass: density * edge.powi(3) / 1e9 }
+        Specimen {
+            value,
+            dimensions: [edge, edge, f64::NAN, edge],
+            mass: density * edge.powi(3) / 1e9,
+            is_cut_short: false,
+        }
     }
 
     fn cylinder(diameter: f64, height: f64) -> Specimen {
         let mass = 2400.0 * PI * diameter * diameter / 4.0 * height / 1e9;
-        Specimen { value: 40.0, dimensions: [f64::NAN, f64::NAN, diameter, height], mass }
+        Specimen {
+            value: 40.0,
+            dimensions: [f64::NAN, f64::NAN, diameter, height],
+            mass,
+            is_cut_short: false,
+        }
     }
 
     fn flags(group: &[Specimen]) -> Vec<bool> {

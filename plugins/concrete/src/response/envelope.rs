@@ -36,7 +36,8 @@ impl Envelope {
         let rise = |share: f64| first_at(record, share * top);
         let compliance = ((rise(0.6) - rise(0.2)) / (0.4 * top)).max(0.0);
         let jitter = (3.0 * noise).min(0.05 * top * compliance);
-        let (mut points, mut front) = (Vec::new(), record[0]);
+        // `sure` counts the points before the deflection began to run back, however little.
+        let (mut points, mut front, mut sure) = (Vec::<Point>::new(), record[0], 0);
         for (i, &point) in record.iter().enumerate() {
             let retreat = front.deflection - point.deflection;
             if retreat < 0.0 {
@@ -44,6 +45,10 @@ impl Envelope {
             }
             if i == peak || retreat <= jitter + 0.1 * compliance * (front.load - point.load).max(0.0) {
                 points.push(Point { deflection: front.deflection, load: point.load });
+                sure = if i == peak || retreat <= jitter { points.len() } else { sure };
+            } else if points.last().is_some_and(|last| last.load > front.load / 2.0) {
+                // Friction makes an unloading start steeply. A fracture loses most of the load that way.
+                points.truncate(sure);
             }
         }
         if points.is_empty() {

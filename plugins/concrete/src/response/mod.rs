@@ -16,6 +16,8 @@ const SERVICE: f64 = 0.4;
 const SECANT: f64 = 0.75;
 /// Below this share of the peak load, the machine may still be finding the specimen.
 const CONTACT: f64 = 0.1;
+/// A load that has fallen by this share has passed its peak.
+const FALL: f64 = 0.02;
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -47,6 +49,7 @@ pub struct Response {
     pub total_energy: f64,
     /// The recorded deflection that is taken as zero.
     pub zero_offset: f64,
+    pub is_past_peak: bool,
     pub notes: Vec<String>,
 }
 
@@ -63,13 +66,16 @@ impl Response {
             absorbed_energy: nan,
             total_energy: nan,
             zero_offset: nan,
+            is_past_peak: false,
             notes: Vec::new(),
         };
+        let load = &signal::sifted(load, &mut response.notes);
         let Some(peak) = greatest(load.iter().map(|load| load.abs())) else {
             response.notes.push("the load is missing throughout".into());
             return response;
         };
         response.peak_load = load[peak].abs();
+        response.is_past_peak = load[peak..].iter().any(|later| later / load[peak] < 1.0 - FALL);
         match deflection.map(|deflection| Record::new(load, deflection, peak, &mut response.notes)) {
             Some(Ok(record)) => response.measure(&record, definition),
             Some(Err(reason)) => response.notes.push(reason.into()),
@@ -167,9 +173,7 @@ impl Record {
         let load: Vec<f64> = rows.iter().map(|&i| sign * load[i]).collect();
         let peak = rows.partition_point(|&i| i < peak);
 
-        // A lone spike must not make all the rest look unloaded.
-        let held = load.windows(2).map(|pair| pair[0].min(pair[1])).fold(0.0, f64::max);
-        let loaded: Vec<bool> = load.iter().map(|&load| load >= CONTACT * held).collect();
+        let loaded: Vec<bool> = load.iter().map(|&load| load >= CONTACT * peak_load).collect();
         let mut load = Channel::new(load, &loaded, peak_load);
         let top = greatest(load.values.iter().copied()).unwrap_or(peak);
         let reaches =
@@ -183,23 +187,18 @@ impl Record {
         let deflection = deflection.into_iter().map(|x| direction * x).collect();
         let mut deflection = Channel::new(deflection, &loaded, travel.abs());
 
-        let strays = load.strays.len() + deflection.strays.len();
-        if strays > 0 {
-            notes.push(format!("{} passed over", count(strays, "stray reading")));
+        if let strays @ 1.. = deflection.replace_strays() {
+            notes.push(format!("{} passed over", count(strays, "stray deflection")));
         }
         // A wider window would round the corner at yield.
         signal::smooth(&mut load, &mut deflection, risen.saturating_sub(contact) / 8);
         let top = greatest(load.values.iter().copied()).unwrap_or(top);
-        let peak_is_stray = load.strays.contains(&peak);
-        if peak_is_stray {
-            notes.push("the peak load is a stray reading, which the other results leave out".into());
-        }
         let start = greatest(deflection.values[..contact.min(top)].iter().map(|x| -x)).unwrap_or(0);
         let points = deflection.values.iter().zip(&load.values).skip(start);
         Ok(Self {
             points: points.map(|(&deflection, &load)| Point { deflection, load }).collect(),
             top: top - start,
-            peak_deflection: deflection.values[if peak_is_stray { top } else { peak }],
+            peak_deflection: deflection.values[peak],
             direction,
             load_noise: load.noise,
             deflection_noise: deflection.noise,

@@ -148,7 +148,14 @@ fn unloading_is_no_softening_but_a_sudden_drop_is() {
             assert!(response.ductility().is_nan() && response.notes[0].contains(reason), "{response:?}");
         }
     }
-    for end in [&[(20.0, 10.0)][..], &[(19.99, 10.0), (0.0, 0.0)], &[(20.01, 30.0), (25.0, 28.0)]] {
+    let steep = [(0.0, 0.0), (2.0, 80.0), (6.0, 100.0), (5.97, 84.0), (5.5, 50.0), (3.5, 0.0)];
+    assert!(of(&steep).ductility().is_nan() && of(&sampled(&steep, 0.01)).ductility().is_nan());
+    for end in [
+        &[(20.0, 10.0)][..],
+        &[(20.0, 70.0), (16.0, 0.0)],
+        &[(19.99, 10.0), (0.0, 0.0)],
+        &[(20.01, 30.0), (25.0, 28.0)],
+    ] {
         near(of(&ending(end)).ultimate_deflection, 20.0, 1e-3);
         near(of(&noisy(&ending(end), 2)).ultimate_deflection, 20.0, 1e-2);
     }
@@ -166,11 +173,21 @@ fn missing_and_stray_readings_are_passed_over_and_named() {
     (points[7].1, points[200].0, points[100].0, points[340].1) = (f64::NAN, f64::NAN, 999.0, 140.0);
     let response = of(&points);
     is_the_beam(&response, 5e-3);
-    assert_eq!(response.peak_load, 140.0);
+    near(response.peak_load, 100.0, 1e-9);
     assert_eq!(
-        response.notes[..2],
-        ["2 rows with a missing value passed over", "2 stray readings passed over"]
+        response.notes[..3],
+        [
+            "1 stray load passed over",
+            "1 row with a missing value passed over",
+            "1 stray deflection passed over"
+        ]
     );
+    for (step, rows, filler) in [(0.1, 0..3, -9999.0), (0.1, 150..151, 1e6), (3.0, 3..4, -9999.0)] {
+        let mut points = sampled(&BEAM, step);
+        points[rows].iter_mut().for_each(|point| point.1 = filler);
+        is_the_beam(&of(&points), 5e-3);
+        assert_eq!(of(&points).peak_load, 100.0);
+    }
 
     near(of(&[(0.0, 0.0), (1.0, 9.0), (f64::NAN, 10.0), (3.0, 5.0)]).peak_deflection, 2.0, 1e-9);
     let gauge_removed = of(&[(0.0, 0.0), (1.0, 9.0), (f64::NAN, 10.0)]);

@@ -228,6 +228,16 @@ fn check_lengths(grid: &Grid, block: &mut Block) {
     block.columns.end = block.columns.end.min(width.max(block.columns.start));
 }
 
+const COMMENT_MARKS: [char; 4] = ['#', '%', '/', '*'];
+
+/// Whether a [`Judge`] might take a row that has numbers for no data, because this cell comes before them.
+pub fn may_be_remark(cell: &str) -> bool {
+    let is_numbered = cell.ends_with(|c: char| c.is_ascii_digit());
+    cell.starts_with(COMMENT_MARKS)
+        || cell.ends_with(':')
+        || (!is_numbered && spelling::names_statistic(cell).is_some())
+}
+
 struct Judge<'a> {
     grid: &'a Grid,
     numeric: &'a [bool],
@@ -267,7 +277,7 @@ impl Judge<'_> {
             let is_numbered = label.trim_start_matches(['#', ' ']).parse::<u32>().is_ok();
             !is_numbered
                 && (label.starts_with("# ")
-                    || (label.starts_with(['#', '%', '/', '*']) && !self.grid.has_values(row)))
+                    || (label.starts_with(COMMENT_MARKS) && !self.grid.has_values(row)))
         };
         self.label(row).is_some_and(is_marked)
     }
@@ -340,10 +350,20 @@ impl Judge<'_> {
         }
         let statistics: Vec<u32> = rows[end..].iter().filter(is_statistic).copied().collect();
         if let [only] = statistics[..]
+            && end > 0
             && self.statistic(only as usize) == Some(false)
+            && !self.grid.is_after_gap(only as usize)
+            && self.grid.filled(only as usize).count() >= self.grid.filled(rows[end - 1] as usize).count()
         {
-            let line = self.grid.rows_called(&[only as usize]);
-            block.doubts.push(format!("{line} is taken for a statistic of the rows above, but may be data"));
+            let (line, label) =
+                (self.grid.rows_called(&[only as usize]), self.label(only as usize).unwrap_or_default());
+            let notes = rows.iter().rev().take_while(|row| **row != only).count();
+            let error =
+                Error::new(format!("{line} (`{label}`) may be data, or a statistic of the rows above"));
+            block.fault = Some(error.help(format!(
+                "set `footer: {notes}` to keep it, or `footer: {}` to leave it out",
+                notes + 1
+            )));
         }
         let footer = block.rows.split_off(end);
         skip(block, "a footer (`footer: 0` keeps it)", footer);

@@ -12,7 +12,7 @@ use crate::header::{self, Heading};
 use crate::number::{self, Spelled};
 use crate::options::Mark;
 use crate::separator::{NONE, SPACE};
-use crate::{Account, Options, columns, limits, preamble, split, transposed};
+use crate::{Account, Options, body, columns, limits, preamble, split, transposed};
 
 /// The bytes that are analysed, and those that one thread takes at a time.
 const START: usize = 64 << 10;
@@ -196,8 +196,10 @@ impl Syntax<'_> {
                     values[row] = self.number(text, &mut at, seen)?;
                     has_values |= !values[row].is_nan();
                 } else {
-                    others
-                        .push(self.cell(text, &mut at).filter(|cell| has_values || !is_remark(trim(cell)))?);
+                    others.push(
+                        self.cell(text, &mut at)
+                            .filter(|cell| has_values || !body::may_be_remark(trim(cell)))?,
+                    );
                 }
                 at += match (bytes.get(at..)?, i + 1 == self.numeric.len()) {
                     ([next, ..], false) if *next == self.separator => 1,
@@ -264,12 +266,4 @@ impl Syntax<'_> {
         *flag = true;
         Some(value)
     }
-}
-
-/// Whether a cell that comes before a row's numbers may make it a comment or a total.
-fn is_remark(cell: &str) -> bool {
-    let is_numbered = cell.ends_with(|c: char| c.is_ascii_digit());
-    cell.starts_with(['#', '%', '/', '*'])
-        || cell.ends_with(':')
-        || (!is_numbered && spelling::names_statistic(cell).is_some())
 }

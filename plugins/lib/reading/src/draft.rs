@@ -72,24 +72,19 @@ impl Numbers {
     pub fn scan(cells: Cells, suffix: Option<(String, Unit)>, decimal: Option<Mark>) -> Self {
         let mut numbers = Self { values: Vec::with_capacity(cells.rows.len()), ..Self::default() };
         for (i, (class, cell)) in cells.iter().enumerate() {
+            let bare =
+                suffix.as_ref().and_then(|(suffix, _)| cell.strip_suffix(suffix.as_str())).map(str::trim_end);
+            let is_due = suffix.is_none()
+                || bare.is_some()
+                || suffix.as_ref().map(|s| &s.1) == cells.heading.unit.as_ref();
+            let cell = bare.unwrap_or(cell);
             let value = match class {
                 Class::Empty | Class::Missing | Class::Void => Some(f64::NAN),
+                _ if !is_due => None,
                 Class::Exact if cell.len() <= 15 || cell.contains(['.', 'e']) || cell.ends_with('0') => {
                     cell.parse().ok()
                 }
-                _ => {
-                    let bare = suffix
-                        .as_ref()
-                        .and_then(|(suffix, _)| cell.strip_suffix(suffix.as_str()))
-                        .map(str::trim_end);
-                    let is_due = suffix.is_none()
-                        || bare.is_some()
-                        || suffix.as_ref().map(|s| &s.1) == cells.heading.unit.as_ref();
-                    let cell = bare.unwrap_or(cell);
-                    number::read(cell)
-                        .filter(|_| is_due)
-                        .and_then(|spelled| numbers.note(i, cell, spelled, decimal))
-                }
+                _ => number::read(cell).and_then(|spelled| numbers.note(i, cell, spelled, decimal)),
             };
             numbers.read += usize::from(value.is_some_and(|value| !value.is_nan()));
             if value.is_none() {

@@ -36,13 +36,19 @@ pub fn tidy(cell: &str) -> String {
     spelling::unguarded(cell).split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
 }
 
-/// For each column, the name of the group that it lies in. A group runs on to the right until the next begins.
+/// For each column, the name of the group that it lies in. Merged cells say how far a group goes. Without them it
+/// runs on to the right, until the next begins or names such as `7 d` and `28 d` give way to a word.
 fn groups(grid: &Grid, block: &Block) -> Vec<String> {
     let mut groups = vec![String::new(); block.columns.len()];
+    let is_numbered = |column: usize| {
+        block.names.is_some_and(|names| grid.cell(names, column).starts_with(|c: char| c.is_ascii_digit()))
+    };
     for &row in &block.groups {
+        let has_merges = grid.filled(row).any(|(c, _)| grid.entry(row, c) == grid.entry(row, c + 1));
         let mut current = String::new();
         for (group, column) in groups.iter_mut().zip(block.columns.clone()) {
-            if grid.class(row, column) != Class::Empty {
+            let ends = has_merges || (column > 0 && is_numbered(column - 1) && !is_numbered(column));
+            if grid.class(row, column) != Class::Empty || ends {
                 current = tidy(grid.cell(row, column));
             }
             if !group.ends_with(&current) {
@@ -109,6 +115,10 @@ pub fn headings(grid: &Grid, block: &Block, account: &mut Account) -> Result<Vec
         }
         if name.is_empty() {
             name = format!("column{}", column - block.columns.start + 1);
+        }
+        if let Some(given) = group_unit.as_ref().filter(|_| unit.is_none() && cell(upper, column).is_empty())
+        {
+            account.note(format!("`{name}` is taken as {given}, from the heading `{group}` to its left"));
         }
         headings.push(Heading { column, name, unit: unit.or(group_unit), is_verbatim });
     }

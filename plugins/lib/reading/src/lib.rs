@@ -15,6 +15,7 @@ mod grid;
 mod header;
 mod json;
 pub mod limits;
+mod look;
 mod number;
 mod ods;
 mod options;
@@ -26,6 +27,7 @@ mod tests;
 mod text;
 mod transposed;
 mod workbook;
+mod xls;
 
 use std::fs::File;
 use std::io::Read;

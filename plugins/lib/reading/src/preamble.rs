@@ -106,14 +106,34 @@ pub fn add(
         }
     };
     crate::limits::table_size(table.rows(), table.columns().count() + wanted.len())?;
-    for (new, name) in wanted {
-        let Some(i) = names::position(&units::split_heading(name).0, pairs.keys().map(String::as_str)) else {
-            return Err(Error::new(format!("there is no `{name}` above the table")).suggest(name, filled()));
+    let find = |name: &str| names::position(&units::split_heading(name).0, pairs.keys().map(String::as_str));
+    for &(new, name) in &wanted {
+        let new = table.layout().free_name(&units::split_heading(new).0);
+        let empty = || Arc::new(NullArray::new(table.rows())) as ArrayRef;
+        let Some(pair) = find(name).map(|i| &pairs[i]) else {
+            let missing = format!("there is no `{name}` above the table");
+            // One log of many may lack a line. A slip in the setting, or the wrong kind of file, is an error.
+            let mut unused = filled().filter(|known| wanted.iter().all(|(_, name)| name != known));
+            if names::closest(name, &mut unused).is_some()
+                || wanted.iter().all(|(_, name)| find(name).is_none())
+            {
+                return Err(Error::new(missing).suggest(name, filled()));
+            }
+            account.warn(format!("{missing}, so `{new}` is left empty"));
+            table = table.clone().with(new.as_str(), empty());
+            continue;
         };
-        let (array, unit) = constant(&pairs[i], table.rows(), decimal, options.dates)
-            .map_err(|error| error.context(format!("{} (`{name}`)", grid.rows_called(&[pairs[i].row]))))?;
-        let name = table.layout().free_name(&units::split_heading(new).0);
-        table = table.with(Column { unit, ..name.as_str().into() }, array);
+        let place = format!("{} (`{name}`)", grid.rows_called(&[pair.row]));
+        let (mut array, mut unit) =
+            constant(pair, table.rows(), decimal, options.dates).map_err(|error| error.context(&place))?;
+        // Left as text, a slip in one log would make text of the column in all.
+        let own = pair.unit.clone().or(Unit::parse(number::split_suffix(&pair.value).1)
+            .filter(|_| pair.value.starts_with(|c: char| c.is_ascii_digit())));
+        if array.data_type().is_string() && (own.is_some() || options.units.contains_key(new.as_str())) {
+            account.warn(format!("{place}: `{}` is not a number, and is left empty", pair.value));
+            (array, unit) = (empty(), own);
+        }
+        table = table.with(Column { unit, ..new.as_str().into() }, array);
     }
     Ok(table)
 }

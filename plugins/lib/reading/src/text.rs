@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::string::FromUtf8Error;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
@@ -69,30 +70,33 @@ pub fn read(path: &Path, most_bytes: u64, options: &Options, account: &mut Accou
 }
 
 fn decode(bytes: Vec<u8>, options: &Options, account: &mut Account) -> Result<String> {
-    let encoding = match (options.encoding.as_deref(), Encoding::for_bom(&bytes)) {
-        (_, Some((encoding, _))) => encoding,
-        (Some(label), _) => encoding(label)?,
-        // The detector takes seconds over a large file, so it is spared those that are plainly UTF-8.
-        _ if std::str::from_utf8(&bytes).is_ok() => encoding_rs::UTF_8,
-        _ => {
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            let lines =
-                bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')).filter(|line| !line.is_ascii());
-            let mut has_runs = false;
-            for line in lines.take(2000) {
-                detector.feed(line, false);
-                has_runs |= line.windows(3).any(|three| three.iter().all(|byte| !byte.is_ascii()));
-            }
-            // A lone `²` or `°` is too little for it, and comes out as Chinese unless it is told to think of the West.
-            detector.guess((!has_runs).then_some(b"de"), Utf8Detection::Deny)
+    let given = options.encoding.as_deref().map(encoding).transpose()?;
+    let declared = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding).or(given);
+    let bytes = match String::from_utf8(bytes) {
+        Ok(text) if declared.is_none() => {
+            account.how("text in UTF-8");
+            return Ok(text);
         }
+        other => other.map_or_else(FromUtf8Error::into_bytes, String::into_bytes),
     };
+    let encoding = declared.unwrap_or_else(|| legacy_encoding(&bytes));
     account.how(format!("text in {}", encoding.name()));
     let (text, _, is_broken) = encoding.decode(&bytes);
     if is_broken {
         let line = text.split('\u{fffd}').next().unwrap_or_default().lines().count();
         bail!("line {line} is not valid {}; set `encoding`", encoding.name());
     }
-    let is_unchanged = matches!(text, std::borrow::Cow::Borrowed(same) if same.len() == bytes.len());
-    if is_unchanged { Ok(String::from_utf8(bytes)?) } else { Ok(text.into_owned()) }
+    Ok(text.into_owned())
+}
+
+fn legacy_encoding(bytes: &[u8]) -> &'static Encoding {
+    let (mut detector, mut has_runs) = (EncodingDetector::new(Iso2022JpDetection::Deny), false);
+    // It takes seconds over a whole log, of which only a few lines tell it anything.
+    let lines = bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')).filter(|line| !line.is_ascii());
+    for line in lines.take(2000) {
+        detector.feed(line, false);
+        has_runs |= line.windows(3).any(|three| three.iter().all(|byte| !byte.is_ascii()));
+    }
+    // A lone `²` or `°` is too little for it, and comes out as Chinese unless it is told to think of the West.
+    detector.guess((!has_runs).then_some(b"de"), Utf8Detection::Deny)
 }

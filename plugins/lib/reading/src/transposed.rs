@@ -1,7 +1,7 @@
 //! Tables that lie on their side, with a quantity in each row and a specimen in each column.
 
 use pozzolan_sdk::spelling::TEXT_MARK;
-use pozzolan_sdk::{Result, units};
+use pozzolan_sdk::{Result, Unit, units};
 
 use crate::grid::{Class, Grid};
 use crate::limits;
@@ -33,7 +33,11 @@ pub fn seems_so(grid: &Grid) -> bool {
     if heads_columns || !below.iter().all(is_named) {
         return false;
     }
-    let with_units = rows.iter().filter(|&&row| has_unit(grid.cell(row, left))).count();
+    let units: Vec<Unit> =
+        rows.iter().filter_map(|&row| units::split_heading(grid.cell(row, left)).1).collect();
+    // `M1 (N)` and `M2 (N)` are labels.
+    let is_one_letter = units.iter().all(|unit| *unit == units[0] && unit.to_string().len() == 1);
+    let with_units = if is_one_letter { 0 } else { units.len() };
     let is_long_run = |row: &usize| grid.count(*row, Class::is_value) >= (3 * rows.len()).max(12);
     (with_units >= 2 && 2 * with_units >= below.len()) || rows.iter().all(is_long_run)
 }

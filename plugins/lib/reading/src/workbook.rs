@@ -10,7 +10,8 @@ use pozzolan_sdk::{Error, Result, at, bail, names};
 use zip::ZipArchive;
 
 use crate::grid::{Class, Grid, trim};
-use crate::{Options, limits, ods};
+use crate::look::{self, Look, Looks};
+use crate::{Options, limits, ods, xls};
 
 type Source = BufReader<File>;
 
@@ -21,8 +22,9 @@ pub fn read(path: &Path, is_xls: bool, options: &Options) -> Result<Vec<Grid>> {
     if is_xls {
         let mut book = Xls::new(open()?)
             .map_err(|error| unreadable(&error).help("if it has a password, save it without"))?;
+        let mut looks = xls::looks(open()?).map_err(|error| unreadable(&error))?;
         return sheets(&mut book, options, |book, name, sheet| {
-            sheet.add_range(&book.worksheet_range(name)?)?;
+            sheet.add_range(&book.worksheet_range(name)?, &of_sheet(&mut looks, book, name))?;
             Ok(book.merge_cells_by_sheet_name(name)?)
         });
     }
@@ -30,24 +32,36 @@ pub fn read(path: &Path, is_xls: bool, options: &Options) -> Result<Vec<Grid>> {
     check_expansion(&mut archive)
         .map_err(|error| if error.problems[0].help.is_some() { error } else { unreadable(&error) })?;
     if archive.index_for_name("content.xml").is_some() {
-        let merges = ods::merges(BufReader::new(archive.by_name("content.xml")?))?;
+        let mut extras = ods::extras(BufReader::new(archive.by_name("content.xml")?))?;
         let mut book = Ods::new(open()?).map_err(|error| unreadable(&error))?;
         return sheets(&mut book, options, |book, name, sheet| {
-            sheet.add_range(&book.worksheet_range(name)?)?;
-            let position = book.sheet_names().iter().position(|known| known == name);
-            Ok(position.and_then(|i| merges.get(i).cloned()).unwrap_or_default())
+            let extras = of_sheet(&mut extras, book, name);
+            sheet.add_range(&book.worksheet_range(name)?, &extras.looks())?;
+            Ok(extras.merges)
         });
     }
     let mut book = Xlsx::new(open()?).map_err(|error| unreadable(&error).help("save it as xlsx or CSV"))?;
     sheets(&mut book, options, |book, name, sheet| {
         // Cell by cell, since one stray value far away would make a dense range of billions.
         let mut cells = book.worksheet_cells_reader(name)?;
-        while let Some(cell) = cells.next_cell()? {
-            sheet.add(cell.get_position(), &cell.get_value().clone().into())?;
+        let look = |style: &calamine::Style| Look::of(&style.number_format.as_ref()?.format_code);
+        let looks: Vec<Option<Look>> = cells.styles().iter().map(look).collect();
+        while let Some((cell, style)) = cells.next_cell_with_style_id()? {
+            sheet.add(
+                cell.get_position(),
+                &cell.get_value().clone().into(),
+                looks.get(style).copied().flatten(),
+            )?;
         }
         drop(cells);
         Ok(book.merge_cells_by_sheet_name(name)?)
     })
+}
+
+/// Takes a sheet's own from what there is for each.
+fn of_sheet<T: Default>(all: &mut [T], book: &impl Reader<Source>, name: &str) -> T {
+    let position = book.sheets_metadata().iter().position(|sheet| sheet.name == name);
+    position.and_then(|i| all.get_mut(i)).map(std::mem::take).unwrap_or_default()
 }
 
 /// Unpacks everything once, since the sizes that an archive declares may be false.
@@ -119,17 +133,19 @@ impl Sheet {
         limits::workbook_size((self.used.0 + self.grid.text.len()) as u64, self.used.1.saturating_add(cells))
     }
 
-    fn add_range(&mut self, range: &calamine::Range<Data>) -> Result<()> {
+    fn add_range(&mut self, range: &calamine::Range<Data>, looks: &Looks) -> Result<()> {
         let (top, left) = range.start().unwrap_or_default();
         range
             .used_cells()
-            .try_for_each(|(row, column, value)| self.add((top + row as u32, left + column as u32), value))
+            .map(|(row, column, value)| ((top + row as u32, left + column as u32), value))
+            .try_for_each(|(position, value)| self.add(position, value, looks.get(&position).copied()))
     }
 
-    fn add(&mut self, position: (u32, u32), value: &Data) -> Result<()> {
+    fn add(&mut self, position: (u32, u32), value: &Data, look: Option<Look>) -> Result<()> {
         let (text, class) = match value {
             Data::Empty => return Ok(()),
-            Data::Int(_) | Data::Float(_) => (value.to_string(), Class::Exact),
+            Data::Int(value) => look::cell(*value as f64, look),
+            Data::Float(value) => look::cell(*value, look),
             Data::DateTime(time) => (time_text(time), Class::Value),
             _ => (value.to_string(), Class::of(trim(&value.to_string()))),
         };

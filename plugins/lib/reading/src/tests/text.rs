@@ -231,3 +231,41 @@ fn data_is_not_taken_for_headers_or_footers_nor_the_reverse() {
     }
     assert_eq!(outcome("load [lb]\n5\n", json!({ "units": { "load": "lbf" } })), "load [lbf]|5");
 }
+
+#[test]
+fn labels_and_groups_lend_no_units() {
+    for (file, expected) in [
+        ("mix,a,b\nM1 (N),1,2\nM2 (N),3,4\n", "mix,a,b|'M1 (N)',1,2|'M2 (N)',3,4"),
+        ("Cement (C),Water (W)\n300,150\n", "Cement (C),Water (W)|300,150"),
+        (
+            ",fc (MPa),,\nmix,7 d,28 d,slump\nA,20,30,80\n",
+            "mix,fc 7 d [MPa],fc 28 d [MPa],slump|'A',20,30,80",
+        ),
+    ] {
+        assert_eq!(outcome(file, json!({})), expected);
+    }
+}
+
+#[test]
+fn a_last_row_that_may_be_data_is_asked_about() {
+    let file = "mix,load\nOPC,1\nFA,3\nSD,2\n";
+    assert!(outcome(file, json!({})).starts_with("line 4 (`SD`) may be data"));
+    assert_eq!(outcome(file, json!({ "footer": 0 })), "mix,load|'OPC',1|'FA',3|'SD',2");
+    assert_eq!(outcome(file.replace("SD", "\nSD"), json!({})), "mix,load|'OPC',1|'FA',3");
+}
+
+#[test]
+fn a_slip_or_a_gap_in_a_preamble_leaves_an_empty_column() {
+    let file = "Width [mm]:;15O.2\nHeight:;150 mm\n\nt;load\n0;1\n1;2\n";
+    let (table, account) = super::read(file, json!({ "preamble": ["Width", "Height", "Mass"] })).unwrap();
+    assert_eq!(super::shown(&table), "t,load,Width [mm],Height [mm],Mass|0,1,,150,|1,2,,150,");
+    assert!(account.notices[0].text.contains("`15O.2` is not a number"));
+    assert!(account.notices[1].text.contains("there is no `Mass`"));
+}
+
+#[test]
+fn rows_far_shorter_than_the_header_are_refused() {
+    let header: Vec<String> = (0..4000).map(|i| format!("c{i}")).collect();
+    let file = format!("{}\n{}", header.join(";"), "1;2\n".repeat(6000));
+    assert!(outcome(file, json!({ "header": 1 })).contains("20 million"));
+}

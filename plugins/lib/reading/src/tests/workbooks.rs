@@ -86,6 +86,52 @@ fn an_open_document_has_its_merged_cells_filled() {
 }
 
 #[test]
+fn a_cell_means_what_it_shows_in_every_format() {
+    let expected = "cube,Air [%],ash [%],slag|'007',2,7,5|'012',3.5,100,10";
+    let (names, rows) =
+        (["cube", "Air [%]", "ash", "slag"], [[7.0, 0.02, 0.07, 5.0], [12.0, 0.035, 1.0, 10.0]]);
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet().write_row(0, 0, names).unwrap();
+    let mut table = names
+        .map(|name| {
+            format!(
+                r#"<table:table-cell office:value-type="string"><text:p>{name}</text:p></table:table-cell>"#
+            )
+        })
+        .concat();
+    for (row, values) in (1..).zip(rows) {
+        table += "</table:table-row><table:table-row>";
+        for ((column, value), code) in (0..).zip(values).zip(["000", "0.0%", "0%", "0\"%\""]) {
+            sheet.write_with_format(row, column, value, &Format::new().set_num_format(code)).unwrap();
+            let kind = if code.ends_with('%') { "percentage" } else { "float" };
+            let shown = if code == "000" { format!("{value:03}") } else { "1%".into() };
+            table += &format!(
+                r#"<table:table-cell office:value-type="{kind}" office:value="{value}"><text:p>{shown}</text:p></table:table-cell>"#
+            );
+        }
+    }
+    assert_eq!(outcome(book.save_to_buffer().unwrap(), json!({})), expected);
+    assert_eq!(outcome(ods(&format!("<table:table-row>{table}</table:table-row>")), json!({})), expected);
+    // The same cells, written by Python's xlwt.
+    assert_eq!(outcome(include_bytes!("../../fixtures/formats.xls"), json!({})), expected);
+}
+
+#[test]
+fn a_merged_heading_ends_where_its_cells_do_and_means_are_left_out() {
+    let (mut book, plain) = (Workbook::new(), Format::new());
+    let sheet = book.add_worksheet();
+    sheet.merge_range(0, 2, 0, 3, "Dosage (kg/m3)", &plain).unwrap();
+    sheet.write_row(1, 0, ["Mix", "No", "Cement", "Water", "Slump"]).unwrap();
+    sheet.merge_range(2, 0, 4, 0, "A", &plain).unwrap().write(4, 1, "Mean").unwrap();
+    sheet.write_row(2, 1, [1, 300, 150, 80]).unwrap().write_row(3, 1, [2, 310, 160, 90]).unwrap();
+    sheet.write_row(4, 2, [305, 155, 85]).unwrap();
+    assert_eq!(
+        outcome(book.save_to_buffer().unwrap(), json!({})),
+        "Mix,No,Cement [kg/m3],Water [kg/m3],Slump|'A',1,300,150,80|'A',2,310,160,90"
+    );
+}
+
+#[test]
 fn a_workbook_that_expands_too_far_is_refused() {
     assert!(
         outcome(zipped(&[("xl/a.xml", &[b' '; 1 << 20], 480)]), json!({}))
