@@ -8,12 +8,33 @@ use crate::lab::{Lab, checkout};
 use crate::sheet::assert_close;
 use crate::study::{MATERIALS, scaled};
 
-#[test]
-fn on_fixed_folds_each_learner_is_within_three_percent_of_its_peer() {
+fn with_fixed_folds() -> Lab {
     let lab = Lab::mix_design();
     lab.write("data/strength.csv", std::fs::read(checkout("tests/data/strength-with-folds.csv")).unwrap());
     lab.edit("pipeline.yaml", "target: strength", "target: strength\n      folds: fold");
-    let scores = lab.show("scores");
+    lab
+}
+
+#[test]
+fn on_fixed_folds_the_networks_and_auto_are_accurate_and_their_intervals_hold() {
+    let lab = with_fixed_folds();
+    let learners = "[learn.auto, learn.mlp, learn.wide, learn.lstm, learn.cnn, learn.cnn_lstm]";
+    lab.edit("pipeline.yaml", "[linear, forest, svr, boosting]", learners);
+    let scores = lab.show("scores").matrix(&["rmse", "coverage"]);
+    for (found, most) in scores.iter().zip([5.6, 6.5, 7.0, 7.0, 7.0, 7.0]) {
+        assert!(found[0] <= most && (0.87..=0.94).contains(&found[1]), "{scores:?}");
+    }
+    let mut rows = lab.show("scores.predictions").matrix(&["lower", "measured", "upper", "predicted"]);
+    rows.truncate(1030);
+    rows.sort_by(|a, b| a[3].total_cmp(&b[3]));
+    for fifth in rows.chunks(206) {
+        assert!(fifth.iter().filter(|row| row[..3].is_sorted()).count() >= 165);
+    }
+}
+
+#[test]
+fn on_fixed_folds_each_learner_is_within_three_percent_of_its_peer() {
+    let scores = with_fixed_folds().show("scores");
     assert_eq!(scores.texts("learner"), ["linear", "forest", "svr", "boosting"]);
     // Ridge, RandomForestRegressor and SVR of scikit-learn, and XGBoost, as benches/peers/study.py runs them.
     for (found, peer) in scores.numbers("rmse [MPa]").iter().zip([7.21, 5.99, 6.48, 5.58]) {

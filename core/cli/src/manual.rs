@@ -20,7 +20,8 @@ fn port(port: &Port) -> Entry {
     let remarks =
         [(port.many, ", one or more"), (port.optional, ", optional"), (port.by_part, ", taken part by part")];
     let remarks: String = remarks.into_iter().filter_map(|(holds, remark)| holds.then_some(remark)).collect();
-    [port.name.to_string(), format!("{}{remarks}", port.kind), port.documentation.to_string()]
+    let default = port.default.as_ref().map_or(String::new(), |operator| format!("; default `{operator}`"));
+    [port.name.to_string(), format!("{}{remarks}{default}", port.kind), port.documentation.to_string()]
 }
 
 fn settings(schema: &Json) -> Vec<Entry> {

@@ -94,6 +94,9 @@ pub struct Port {
     pub documentation: Cow<'static, str>,
     #[serde(default)]
     pub optional: bool,
+    /// The operator that stands on an input which is left unconnected.
+    #[serde(default)]
+    pub default: Option<Cow<'static, str>>,
     #[serde(default)]
     pub many: bool,
     #[serde(default)]
@@ -111,6 +114,7 @@ impl Port {
             kind,
             documentation: Cow::Borrowed(documentation),
             optional: false,
+            default: None,
             many: false,
             by_part: false,
             labelled: false,
@@ -137,6 +141,13 @@ impl Port {
     /// The input may be left unconnected.
     pub const fn optional(mut self) -> Self {
         self.optional = true;
+        self
+    }
+
+    /// Left unconnected, the input gets this operator with its defaults.
+    pub const fn or(mut self, operator: &'static str) -> Self {
+        // A constant function cannot drop the old value, which is `None`.
+        std::mem::forget(self.default.replace(Cow::Borrowed(operator)));
         self
     }
 

@@ -117,7 +117,7 @@ fn plan<S: Settings>(request: PlanRequest, check: impl Fn(&S, &mut Plan) -> Opti
 fn plan_recipe<S: Settings>(request: PlanRequest, check: fn(&S, &mut Plan)) -> PlanReply {
     plan(request, |settings, plan| {
         check(settings, plan);
-        None
+        Some(vec![plan.recipe(serde_json::to_value(settings).and_then(serde_json::from_value).ok()?)?])
     })
 }
 

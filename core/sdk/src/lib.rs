@@ -37,6 +37,7 @@
 
 mod column;
 pub mod description;
+mod encoder;
 mod entry;
 mod error;
 #[doc(hidden)]
@@ -55,6 +56,7 @@ mod plan;
 pub mod protocol;
 pub mod random;
 mod regressor;
+mod scale;
 pub mod setting;
 pub mod spelling;
 mod table;
@@ -65,6 +67,7 @@ pub mod wire;
 
 pub use column::{Column, ColumnKind, IntoArray, Layout};
 pub use description::{Kind, Port, Tag};
+pub use encoder::Encoder;
 pub use entry::Entry;
 pub use error::{Error, Place, Problem, Result};
 pub use host::Host;
@@ -76,6 +79,7 @@ pub use optimizer::{Evaluated, Optimizer, Outline, Search, Searching, Space};
 pub use parts::Parts;
 pub use plan::{Plan, Shape};
 pub use regressor::{Regression, Regressor, Samples};
+pub use scale::{Scale, quantile};
 pub use table::Table;
 pub use units::Unit;
 pub use value::{FromValue, Recipe, Value};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, Float64Array};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Table, bail};
+use crate::{Error, Host, Result, Table, bail};
 
 /// A matrix that is stored row after row.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -71,6 +71,17 @@ impl Matrix {
 
     pub fn column(&self, column: usize) -> Vec<f64> {
         self.iter_rows().map(|row| row[column]).collect()
+    }
+
+    /// A number for each row, computed for `chunk` rows at a time on the threads that are free.
+    pub fn in_chunks(
+        &self,
+        chunk: usize,
+        host: Host,
+        compute: impl Fn(&Self) -> Result<Vec<f64>> + Sync,
+    ) -> Result<Vec<f64>> {
+        let rows = |i: usize| Vec::from_iter(i * chunk..self.rows.min((i + 1) * chunk));
+        Ok(host.map(self.rows.div_ceil(chunk), |i| compute(&self.take(&rows(i))))?.concat())
     }
 
     /// These rows, in this order.

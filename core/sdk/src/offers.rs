@@ -5,7 +5,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Matrix, Model, Result, Table, abi, wire};
+use crate::{Host, Matrix, Model, Result, Table, abi, wire};
 
 pub trait Offer {
     const NAME: &str;
@@ -46,6 +46,11 @@ offers! {
     Encode = "encode": Table => Encoded;
     /// How the fit went, for each output.
     History = "history": () => Vec<Vec<Trace>>;
+    /// What the learner settled on by itself, such as tuned settings: each with its name.
+    Choices = "choices": () => Vec<(String, String)>;
+    /// How unsure the model is of the true outputs, given two tables of inputs. For each output, a matrix with a
+    /// row for each of the first table's: its covariance with each row of the second, and last its own variance.
+    Covariance = "covariance": (Table, Table) => Vec<Matrix>;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,9 +86,22 @@ impl<'a> Call<'a> {
 
     /// Replies with `answer` if the call is for the offer `O`.
     pub fn answer<O: Offer>(&mut self, answer: impl FnOnce(O::Request) -> Result<O::Reply>) -> Result<()> {
+        self.consider::<O>(|request| answer(request).map(Some))
+    }
+
+    /// Like [`answer`](Self::answer), for a model that may not have the offer after all.
+    pub fn consider<O: Offer>(
+        &mut self,
+        answer: impl FnOnce(O::Request) -> Result<Option<O::Reply>>,
+    ) -> Result<()> {
         if self.name == O::NAME {
-            self.reply = Some(wire::encode(&answer(wire::decode(self.request)?)?)?);
+            self.reply = answer(wire::decode(self.request)?)?.as_ref().map(wire::encode).transpose()?;
         }
         Ok(())
+    }
+
+    /// Leaves the offer `O` to another model.
+    pub fn pass<O: Offer>(&mut self, model: &Model, host: Host) -> Result<()> {
+        self.consider::<O>(|request| model.ask::<O>(&request, host))
     }
 }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::Planned;
-use crate::{Error, FromValue, Host, Parts, Plan, Port, Result, Shape, Value};
+use crate::{Error, FromValue, Host, Parts, Plan, Port, Result, Shape, Value, random};
 
 /// A struct of settings. Its doc comment documents the operator, and those of its fields the settings.
 pub trait Settings: Serialize + DeserializeOwned + JsonSchema + Sync + 'static {}
@@ -66,6 +66,22 @@ impl Task {
         let inputs = self.inputs.get_mut().unwrap_or_else(PoisonError::into_inner);
         inputs.entry(port.into()).or_default().push(value.into());
         self
+    }
+
+    /// A task for one of several fits, with a seed of its own. It shares this one's learners and optimizers.
+    pub fn branch(&self, index: u64) -> Self {
+        let inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut task = Self::new(self.host, random::branch(self.seed, index));
+        for (port, value) in
+            inputs.iter().flat_map(|(port, values)| values.iter().map(move |value| (port, value)))
+        {
+            task = match value {
+                Value::Learner(recipe) => task.with(port, Value::Learner(recipe.clone())),
+                Value::Optimizer(recipe) => task.with(port, Value::Optimizer(recipe.clone())),
+                _ => task,
+            };
+        }
+        task
     }
 
     pub fn with_file(self, file: Option<SourceFile>) -> Self {

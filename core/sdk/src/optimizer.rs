@@ -7,15 +7,24 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::Object;
 use crate::protocol::OpenRequest;
-use crate::{Error, Host, Matrix, Plan, Port, Recipe, Result, Settings, Task};
+use crate::{Error, Host, Matrix, Plan, Port, Recipe, Result, Settings, Task, bail};
+
+/// An optimizer that hands out this many times the batches that it announced is taken never to stop.
+const OVERRUN: usize = 10;
 
 /// The problem, as far as an optimizer needs to know it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Space {
     pub dimensions: usize,
     pub objectives: usize,
     /// Points that are worth starting from, the most useful first. There may be none.
     pub start: Matrix,
+    /// For each dimension, into how many equal steps the caller rounds it, or 0. It may be empty.
+    #[serde(default)]
+    pub steps: Vec<usize>,
+    /// How many evaluations suit the problem, for an optimizer to which the user has given no budget.
+    #[serde(default)]
+    pub evaluations: Option<usize>,
 }
 
 /// Points with their results, one in each row.
@@ -62,6 +71,40 @@ pub trait Search: Send + 'static {
 
     /// The best points so far: those that no other beats, or the least infeasible.
     fn best(&self) -> Result<Evaluated>;
+
+    /// Runs the search to its end, and returns the number of batches. `evaluate` also gets each one's, from 1.
+    fn run(
+        &mut self,
+        dimensions: usize,
+        mut evaluate: impl FnMut(Matrix, usize) -> Result<Evaluated>,
+    ) -> Result<usize> {
+        let (batches, mut done) = (self.outline().batches.max(1), 0);
+        while let Some(points) = self.ask()? {
+            check(&points, dimensions)?;
+            if done / OVERRUN >= batches {
+                bail!("the optimizer does not stop: it announced {batches} batches, and is past {done}");
+            }
+            done += 1;
+            self.tell(evaluate(points, done)?)?;
+        }
+        if done == 0 {
+            bail!("the optimizer proposed nothing");
+        }
+        Ok(done)
+    }
+}
+
+fn check(points: &Matrix, dimensions: usize) -> Result<()> {
+    if points.rows() == 0 {
+        bail!("the optimizer proposed an empty batch");
+    }
+    if points.columns() != dimensions {
+        bail!("the optimizer proposed points with {} coordinates, not {dimensions}", points.columns());
+    }
+    match points.values().iter().find(|x| !(0.0..=1.0).contains(*x)) {
+        Some(x) => bail!("the optimizer proposed the coordinate {x}, which is not between 0 and 1"),
+        None => Ok(()),
+    }
 }
 
 /// A search by an optimizer from any plugin.

@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::Planned;
+use crate::protocol::{Planned, SettingsJson};
+use crate::value::nested_settings;
 use crate::{Error, Layout, Parts, Place, Problem, Result, Signature, SourceFile, Value};
 
 /// What is known of a value before it exists.
@@ -14,6 +15,8 @@ pub enum Shape {
     Unknown,
     Table(Layout),
     Model(Signature),
+    /// See [`Recipe::all_settings`](crate::Recipe::all_settings).
+    Recipe(SettingsJson),
 }
 
 impl Shape {
@@ -21,6 +24,7 @@ impl Shape {
         match value {
             Value::Table(parts) => Self::Table(parts.layout()),
             Value::Model(model) => Self::Model(model.signature.clone()),
+            // A recipe that an operator has put together need not list its defaults.
             Value::Learner(_) | Value::Optimizer(_) => Self::Unknown,
         }
     }
@@ -65,6 +69,28 @@ impl Plan {
     pub fn signature(&self, port: &str) -> Option<Signature> {
         let Shape::Model(signature) = &self.inputs(port).first()?.shape else { return None };
         Some(signature.clone())
+    }
+
+    /// The settings of the learner or optimizer on a port, where they are known.
+    pub fn settings(&self, port: &str) -> Option<SettingsJson> {
+        let Shape::Recipe(settings) = &self.inputs(port).first()?.shape else { return None };
+        Some(settings.clone())
+    }
+
+    /// The shape of a recipe that has these settings of its own, and this plan's inputs.
+    pub(crate) fn recipe(&self, mut settings: SettingsJson) -> Option<Shape> {
+        for (port, values) in &self.inputs {
+            for (i, value) in values.iter().enumerate() {
+                match &value.shape {
+                    Shape::Recipe(own) => {
+                        settings.extend(nested_settings(port, i, values.len(), own.clone()))
+                    }
+                    Shape::Unknown => return None,
+                    _ => {}
+                }
+            }
+        }
+        Some(Shape::Recipe(settings))
     }
 
     /// For an operator with a [`Glob`](crate::setting::Glob): the file to look into. The host also plans once

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::protocol::SettingsJson;
 use crate::{Kind, Model, Parts, Result, Table, bail};
 
 /// One value. Its tables are whole in a recipe, and streams of [`Parts`] on their way in and out of a task.
@@ -19,9 +20,58 @@ pub enum Value<T = Table> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recipe {
     pub operator: String,
-    pub settings: serde_json::Map<String, serde_json::Value>,
+    pub settings: SettingsJson,
     #[serde(default)]
     pub inputs: IndexMap<String, Vec<Value>>,
+}
+
+impl Recipe {
+    /// An operator with its defaults.
+    pub fn new(operator: &str) -> Self {
+        Self { operator: operator.into(), settings: serde_json::Map::new(), inputs: IndexMap::new() }
+    }
+
+    /// Its settings, with those of each nested recipe under `port.`, or `port.1.` and so on in a list.
+    pub fn all_settings(&self) -> SettingsJson {
+        let mut all = self.settings.clone();
+        for (port, values) in &self.inputs {
+            for (i, value) in values.iter().enumerate() {
+                if let Value::Learner(nested) | Value::Optimizer(nested) = value {
+                    all.extend(nested_settings(port, i, values.len(), nested.all_settings()));
+                }
+            }
+        }
+        all
+    }
+
+    /// Changes one of [`all_settings`](Self::all_settings).
+    pub fn set(&mut self, name: &str, new: serde_json::Value) {
+        for (port, values) in &mut self.inputs {
+            let count = values.len();
+            for (i, value) in values.iter_mut().enumerate() {
+                if let Value::Learner(nested) | Value::Optimizer(nested) = value
+                    && let Some(rest) = name.strip_prefix(&prefix(port, i, count))
+                {
+                    return nested.set(rest, new);
+                }
+            }
+        }
+        self.settings.insert(name.into(), new);
+    }
+}
+
+fn prefix(port: &str, position: usize, count: usize) -> String {
+    if count == 1 { format!("{port}.") } else { format!("{port}.{}.", position + 1) }
+}
+
+/// The settings of one of the `count` recipes on a port, as the recipe that has that port calls them.
+pub(crate) fn nested_settings(
+    port: &str,
+    position: usize,
+    count: usize,
+    settings: SettingsJson,
+) -> SettingsJson {
+    settings.into_iter().map(|(name, value)| (prefix(port, position, count) + &name, value)).collect()
 }
 
 impl<T> Value<T> {

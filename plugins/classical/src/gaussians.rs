@@ -105,7 +105,7 @@ fn multiply_add<const FUSED: bool>(a: f64, b: f64, c: f64) -> f64 {
 
 /// Two to a power that is not above zero, to a relative error of 1e-12, without a branch.
 #[inline(always)]
-fn exp2<const FUSED: bool>(power: f64) -> f64 {
+pub fn exp2<const FUSED: bool>(power: f64) -> f64 {
     /// Adding this rounds to a whole number, and leaves that in the lowest bits with the exponent's bias.
     const ROUNDER: f64 = (3_u64 << 51) as f64 + 1023.0;
     /// Anything below counts as this, which is nothing, yet stays clear of the slow subnormal numbers.

@@ -1,12 +1,22 @@
-//! The `learn.` operators that are fitted by linfa. What they store, and how they predict, is their own.
+//! The classical `learn.` operators, most of them fitted by linfa. What they store, and how they predict, is their
+//! own.
 
+mod clustered;
 mod gaussians;
 mod linear;
 #[cfg(test)]
 mod peer;
-mod scaling;
+mod process;
 mod svr;
 
 use pozzolan_sdk::prelude::*;
 
-plugin!("classical", [Entry::learner::<linear::Linear>(), Entry::learner::<svr::Svr>()]);
+plugin!(
+    "classical",
+    [
+        Entry::learner::<linear::Linear>(),
+        Entry::learner::<svr::Svr>(),
+        Entry::learner::<process::GaussianProcess>(),
+        Entry::learner::<clustered::Clustered>(),
+    ]
+);

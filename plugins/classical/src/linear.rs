@@ -4,9 +4,8 @@ use linfa::Dataset;
 use linfa::traits::Fit;
 use linfa_linear::LinearRegression;
 use ndarray::{Array1, Array2};
+use pozzolan_sdk::Scale;
 use pozzolan_sdk::prelude::*;
-
-use crate::scaling::{Scale, check_width};
 
 /// The least penalty for each row. It picks the smallest of the solutions that collinear features allow.
 const LEAST_PENALTY: f64 = 1e-11;
@@ -73,15 +72,13 @@ impl Regression for Plane {
     const VERSION: u32 = 1;
 
     fn predict(&self, x: &Matrix, _: Host) -> Result<Vec<f64>> {
-        check_width(&self.features, x)?;
+        let z = Scale::apply_all(&self.features, x)?;
         if self.weights.len() != self.features.len() {
             bail!("the model is damaged: it does not have a weight for each feature");
         }
-        let predict = |row: &[f64]| {
-            let terms = row.iter().zip(&self.features).zip(&self.weights);
-            self.target.undo(terms.map(|((&value, scale), weight)| weight * scale.apply(value)).sum())
-        };
-        Ok(x.iter_rows().map(predict).collect())
+        let predict =
+            |row: &[f64]| self.target.undo(row.iter().zip(&self.weights).map(|(z, weight)| weight * z).sum());
+        Ok(z.iter_rows().map(predict).collect())
     }
 }
 

@@ -4,10 +4,10 @@ use linfa::Dataset;
 use linfa::traits::Fit;
 use linfa_svm::Svm;
 use ndarray::{Array1, Array2};
+use pozzolan_sdk::Scale;
 use pozzolan_sdk::prelude::*;
 
 use crate::gaussians::Gaussians;
-use crate::scaling::{Scale, check_width};
 
 /// linfa holds the kernel of every pair of rows, in eight bytes each.
 const MOST_ROWS: usize = 12_000;
@@ -69,7 +69,7 @@ impl Regressor for Svr {
         let (features, target) = (Scale::of_columns(x), Scale::of(y));
         let varying = features.iter().filter(|scale| scale.deviation > 0.0).count();
         let gamma = self.gamma.unwrap_or(1.0 / varying.max(1) as f64);
-        let z = Matrix::from_fn(x.rows(), x.columns(), |row, i| features[i].apply(x.row(row)[i]));
+        let z = Scale::apply_all(&features, x)?;
 
         let records = Array2::from_shape_vec((z.rows(), z.columns()), z.values().to_vec())?;
         let targets: Array1<f64> = y.iter().map(|&y| target.apply(y)).collect();
@@ -106,7 +106,7 @@ impl Regression for Machine {
 
     fn predict(&self, x: &Matrix, host: Host) -> Result<Vec<f64>> {
         let Self { features, target, gamma, support, weights, intercept } = self;
-        check_width(features, x)?;
+        let z = Scale::apply_all(features, x)?;
         if (support.rows(), support.columns()) != (weights.len(), features.len())
             || !support.values().iter().all(|value| value.is_finite())
             || *gamma <= 0.0
@@ -115,12 +115,8 @@ impl Regression for Machine {
         }
         let gaussians = Gaussians::new(support, weights, *gamma);
         let chunk = (CHUNK / weights.len().max(1)).max(1).next_multiple_of(Gaussians::LANES);
-        let chunks = host.map(x.rows().div_ceil(chunk), |i| {
-            let (first, rows) = (i * chunk, chunk.min(x.rows() - i * chunk));
-            let z = Matrix::from_fn(rows, x.columns(), |row, j| features[j].apply(x.row(first + row)[j]));
-            Ok(gaussians.sums(&z))
-        })?;
-        Ok(chunks.into_iter().flatten().map(|sum| target.undo(intercept + sum)).collect())
+        let chunks = z.in_chunks(chunk, host, |z| Ok(gaussians.sums(z)))?;
+        Ok(chunks.into_iter().map(|sum| target.undo(intercept + sum)).collect())
     }
 }
 

@@ -5,6 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
 use pozzolan_sdk::{IntoArray, names};
+use pozzolan_variables::{Variable, Wanted};
+use serde_json::Value as Json;
 
 use crate::inputs::{Fixed, Input, Rule};
 use crate::problem::Problem;
@@ -34,15 +36,6 @@ impl Range {
         self.low > self.high
     }
 
-    fn value(self, coordinate: f64) -> f64 {
-        (self.low * (1.0 - coordinate) + self.high * coordinate).clamp(self.low, self.high)
-    }
-
-    fn coordinate(self, value: f64) -> Option<f64> {
-        let share = if self.high > self.low { (value - self.low) / (self.high - self.low) } else { 0.0 };
-        share.is_finite().then(|| share.clamp(0.0, 1.0).abs())
-    }
-
     fn describe(self, column: &Column) -> String {
         let unit = column.unit.as_ref().map_or(String::new(), |unit| format!(" {unit}"));
         match self.low == self.high {
@@ -52,61 +45,135 @@ impl Range {
     }
 }
 
-pub struct Domain {
+pub struct Domain<'a> {
+    problem: &'a Problem,
     /// One for each coordinate.
-    variables: Vec<(Column, Range)>,
-    fixed: Vec<(Column, Fixed)>,
+    variables: Vec<(&'a Column, Variable)>,
     /// The training inputs of each model that has them.
-    tested: Vec<Table>,
+    pub tested: Vec<Table>,
 }
 
-impl Domain {
-    pub fn new(problem: &Problem, models: &[impl Surrogate], host: Host) -> Result<Self> {
+impl<'a> Domain<'a> {
+    pub fn new(
+        problem: &'a Problem,
+        models: &[impl Surrogate],
+        extrapolate: bool,
+        host: Host,
+    ) -> Result<Self> {
         let tested: Vec<Table> =
             models.iter().filter_map(|m| m.tested().transpose()).collect::<Result<_>>()?;
-        let (mut variables, mut fixed, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut variables, mut errors) = (Vec::new(), Vec::new());
         for Input { column, rule, place } in &problem.inputs {
+            let check =
+                |value: &Fixed| if extrapolate { Ok(()) } else { check_fixed(column, value, &tested) };
             let checked = match rule {
-                Rule::Range(ends) => range(column, *ends, &tested, problem.extrapolate, host)
-                    .map(|range| variables.push((column.clone(), range))),
-                Rule::Fixed(value) => {
-                    fixed.push((column.clone(), value.clone()));
-                    if problem.extrapolate { Ok(()) } else { check_fixed(column, value, &tested) }
-                }
+                Rule::Varied(wanted) => variable(column, wanted, &tested, extrapolate, host)
+                    .map(|own| variables.push((column, own))),
+                Rule::Listed => Ok(()),
+                Rule::Fixed(value) => check(value),
+                Rule::Cases(values) => values.iter().try_for_each(check),
             };
             errors.extend(checked.err().map(|error| error.at(place.clone())));
         }
         Error::all(errors)?;
-        Ok(Self { variables, fixed, tested })
+        Ok(Self { problem, variables, tested })
+    }
+
+    /// See [`Space::steps`].
+    pub fn steps(&self) -> Vec<usize> {
+        self.variables.iter().map(|(_, variable)| variable.steps()).collect()
     }
 
     /// The inputs of the design at each point.
     pub fn designs(&self, points: &Matrix) -> Table {
-        let varied = self.variables.iter().enumerate().map(|(i, (column, range))| {
-            let values: Vec<f64> = points.iter_rows().map(|point| range.value(point[i])).collect();
-            (column.clone(), values.into_array())
+        let varied = self.variables.iter().enumerate().map(|(i, (column, variable))| {
+            let all = points.iter_rows().map(|point| point[i]);
+            let values = match column.kind {
+                ColumnKind::Text => {
+                    all.map(|x| pozzolan_variables::text(&variable.value(x))).collect::<Vec<_>>().into_array()
+                }
+                ColumnKind::Boolean => {
+                    all.map(|x| variable.number(x) != 0.0).collect::<Vec<_>>().into_array()
+                }
+                _ => all.map(|x| variable.number(x)).collect::<Vec<_>>().into_array(),
+            };
+            ((*column).clone(), values)
         });
-        let fixed = self.fixed.iter().map(|(column, value)| (column.clone(), value.repeated(points.rows())));
-        Table::from_columns(points.rows(), varied.chain(fixed))
+        self.problem.with_fixed(Table::from_columns(points.rows(), varied))
+    }
+
+    /// The point nearest to each row, with NaN for a variable that it lacks. Also says whether each is in range.
+    pub fn points(&self, table: &Table) -> Result<(Matrix, Vec<bool>)> {
+        let (mut columns, mut is_inside) = (Vec::new(), vec![true; table.rows()]);
+        for (column, variable) in &self.variables {
+            let values: Vec<Json> = match column.kind {
+                ColumnKind::Text => {
+                    table.texts(&column.name).unwrap_or_default().into_iter().map(Json::from).collect()
+                }
+                _ => numbers(table, column)?.into_iter().flatten().map(Json::from).collect(),
+            };
+            let value = |row: usize| values.get(row).unwrap_or(&Json::Null);
+            is_inside
+                .iter_mut()
+                .enumerate()
+                .for_each(|(row, is_inside)| *is_inside &= variable.spans(value(row)));
+            columns.push(
+                (0..table.rows()).map(|row| variable.coordinate(value(row)).unwrap_or(f64::NAN)).collect(),
+            );
+        }
+        Ok((Matrix::from_columns(table.rows(), &columns), is_inside))
     }
 
     /// The distinct points nearest to the tested rows. A variable that a row lacks is drawn at random.
     pub fn tested_points(&self, seed: u64) -> Result<Matrix> {
         let (mut random, mut seen, mut points) = (random::seeded(seed), HashSet::new(), Vec::new());
         for table in &self.tested {
-            let columns = self.variables.iter().map(|(column, _)| numbers(table, column));
-            let columns = columns.collect::<Result<Vec<_>>>()?;
-            for row in (0..table.rows()).step_by(table.rows().div_ceil(MOST_TESTED).max(1)) {
-                let known: Vec<Option<f64>> = (self.variables.iter().zip(&columns))
-                    .map(|((_, range), values)| range.coordinate(values.as_ref()?[row]))
-                    .collect();
-                if seen.insert(known.iter().map(|x| x.map(f64::to_bits)).collect::<Vec<_>>()) {
-                    points.extend(known.iter().map(|x| x.unwrap_or_else(|| random.random())));
+            for known in self.points(table)?.0.iter_rows().step_by(table.rows().div_ceil(MOST_TESTED).max(1))
+            {
+                if seen.insert(known.iter().map(|x| x.to_bits()).collect::<Vec<_>>()) {
+                    points.extend(known.iter().map(|&x| if x.is_nan() { random.random() } else { x }));
                 }
             }
         }
         Ok(Matrix::new(seen.len(), self.variables.len(), points))
     }
+}
+
+fn variable(
+    input: &Column,
+    wanted: &Wanted,
+    tested: &[Table],
+    extrapolate: bool,
+    host: Host,
+) -> Result<Variable> {
+    let values: Vec<Json> = match (wanted, input.kind) {
+        (Wanted::Choice(values), ColumnKind::Text) => {
+            values.iter().map(|value| pozzolan_variables::text(value).into()).collect()
+        }
+        (Wanted::Choice(values), _) => values.clone(),
+        (Wanted::Range(..), ColumnKind::Text) => {
+            let common = tested_labels(input, tested)?.into_iter().reduce(|a, b| &a & &b);
+            common.into_iter().flatten().map(Json::from).collect()
+        }
+        (Wanted::Range(ends, spacing), _) => {
+            let Range { low, high } = range(input, *ends, tested, extrapolate, host)?;
+            return Variable::range(&input.name, low, high, *spacing);
+        }
+    };
+    if values.is_empty() {
+        let error = Error::new(format!("no labels of `{}` are known from the models' data", input.name));
+        return Err(error.help("list them as `{ choice: [a, b] }`"));
+    }
+    for value in values.iter().filter(|_| !extrapolate) {
+        check_fixed(input, &Fixed::deserialize(value)?, tested)?;
+    }
+    Ok(Variable::Choice(values))
+}
+
+/// The labels of an input in each model's data.
+fn tested_labels(input: &Column, tested: &[Table]) -> Result<Vec<BTreeSet<String>>> {
+    let tables = tested.iter().filter(|table| table.column(&input.name).is_ok());
+    tables.map(|table| Ok(table.texts(&input.name)?.into_iter().flatten().collect())).collect()
 }
 
 /// A model's tested values of an input, in the design's unit, if it has that input.
@@ -170,7 +237,7 @@ fn range(
 
 fn check_fixed(input: &Column, value: &Fixed, tested: &[Table]) -> Result<()> {
     let outside = |data: String| {
-        Err(Error::new(format!("`{}` is fixed at {value}, outside the data, which has {data}", input.name))
+        Err(Error::new(format!("`{}` at {value} is outside the data, which has {data}", input.name))
             .help(OUTSIDE))
     };
     if let Some(number) = value.number() {
@@ -178,11 +245,7 @@ fn check_fixed(input: &Column, value: &Fixed, tested: &[Table]) -> Result<()> {
         let missed = ranges.find(|range| !(range.low..=range.high).contains(&number));
         return missed.map_or(Ok(()), |range| outside(range.describe(input)));
     }
-    for table in tested.iter().filter(|table| table.column(&input.name).is_ok()) {
-        let labels: BTreeSet<String> = table.texts(&input.name)?.into_iter().flatten().collect();
-        if !labels.contains(&value.to_string()) {
-            return outside(names::list(labels));
-        }
-    }
-    Ok(())
+    let missed =
+        tested_labels(input, tested)?.into_iter().find(|labels| !labels.contains(&value.to_string()));
+    missed.map_or(Ok(()), |labels| outside(names::list(labels)))
 }

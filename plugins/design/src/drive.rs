@@ -5,10 +5,9 @@ use pozzolan_pareto::{crowding, fronts, thin};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random;
 
-use crate::record::{Record, span};
+use crate::record::Record;
+use crate::weights::{shares, weighted_sum};
 
-/// An optimizer that hands out this many times the batches that it announced is taken never to stop.
-const OVERRUN: usize = 10;
 /// How many of the best start points are put in an order that spreads them.
 const SPREAD: usize = 64;
 /// The weight of the plain sum beside the greatest term, which breaks the ties among designs that share that.
@@ -20,71 +19,63 @@ pub type Start<'a, S> = &'a dyn Fn(Space, u64) -> Result<S>;
 pub struct Driver<'a, S> {
     pub evaluate: &'a dyn Fn(Matrix) -> Result<Evaluated>,
     pub start: Start<'a, S>,
+    /// What is known of it without any point.
+    pub space: Space,
     pub record: &'a mut Record,
     pub task: &'a Task,
 }
 
 impl<S: Search> Driver<'_, S> {
     /// Fills the record. `tested` has a column for each dimension, and may have no rows.
-    pub fn search(mut self, tested: Matrix, sweeps: usize) -> Result<()> {
-        let (dimensions, objectives) = (tested.columns(), self.record.objectives);
+    ///
+    /// An optimizer for one objective is run for `sweeps` sets of weights. With the user's own `weights`, it is run
+    /// for each objective alone, which finds their scales, and then for their weighted sum.
+    pub fn search(mut self, tested: Matrix, sweeps: usize, weights: Option<&[f64]>) -> Result<()> {
+        let objectives = self.record.objectives;
         let mut known = Evaluated { points: tested, ..Evaluated::default() };
         if known.points.rows() > 0 {
             known = (self.evaluate)(known.points)?;
             self.record.add(0, &known);
         }
         let seed = |run: usize| random::branch(self.task.seed, run as u64);
-        let search = (self.start)(Space { dimensions, objectives, start: best_first(&known) }, seed(0))?;
+        let search = (self.start)(Space { start: best_first(&known), ..self.space.clone() }, seed(0))?;
         if objectives == 1 || search.outline().several_objectives {
-            return self
-                .run(search, dimensions, Stage { run: 0, runs: 1, generation: 0 }, |batch| batch)
-                .map(drop);
+            return self.run(search, Stage { run: 0, runs: 1, generation: 0 }, |batch| batch).map(drop);
         }
         drop(search);
 
-        let weights = lattice(objectives, sweeps);
-        let runs = weights.len();
+        let mut all = lattice(objectives, if weights.is_some() { 0 } else { sweeps });
+        let swept = all.len();
+        all.extend(weights.map(Vec::from));
+        let runs = all.len();
         self.task
             .host
             .note(format!("the optimizer takes one objective, so it ran for {runs} sets of weights"));
         let mut generation = 0;
-        for (run, weights) in weights.into_iter().enumerate() {
+        for (run, weights) in all.into_iter().enumerate() {
             let extent = self.record.extent().unwrap_or_else(|| vec![[0.0, 1.0]; objectives]);
             let weigh = |batch: Evaluated| {
-                let scalar = |row, _| tchebycheff(batch.objectives.row(row), &weights, &extent);
+                let scalarise = if run < swept { tchebycheff } else { weighted_sum };
+                let scalar = |row, _| scalarise(batch.objectives.row(row), &weights, &extent);
                 Evaluated { objectives: Matrix::from_fn(batch.points.rows(), 1, scalar), ..batch }
             };
             let start = best_first(&weigh(with_front(&known, self.record)));
-            let search = (self.start)(Space { dimensions, objectives: 1, start }, seed(run))?;
-            generation = self.run(search, dimensions, Stage { run, runs, generation }, weigh)?;
+            let search = (self.start)(Space { objectives: 1, start, ..self.space.clone() }, seed(run))?;
+            generation = self.run(search, Stage { run, runs, generation }, weigh)?;
         }
         Ok(())
     }
 
     /// Runs one search to its end, and returns the number of its last generation.
-    fn run(
-        &mut self,
-        mut search: S,
-        dimensions: usize,
-        stage: Stage,
-        tell: impl Fn(Evaluated) -> Evaluated,
-    ) -> Result<usize> {
-        let (batches, mut done) = (search.outline().batches.max(1), 0);
-        while let Some(points) = search.ask()? {
-            check(&points, dimensions)?;
-            if done / OVERRUN >= batches {
-                bail!("the optimizer does not stop: it announced {batches} batches, and is past {done}");
-            }
-            done += 1;
+    fn run(&mut self, mut search: S, stage: Stage, tell: impl Fn(Evaluated) -> Evaluated) -> Result<usize> {
+        let batches = search.outline().batches.max(1);
+        let done = search.run(self.space.dimensions, |points, done| {
             let batch = (self.evaluate)(points)?;
             self.record.add(stage.generation + done, &batch);
-            search.tell(tell(batch))?;
             let passed = stage.run.saturating_mul(batches).saturating_add(done.min(batches));
             self.task.host.progress(passed, stage.runs.saturating_mul(batches), "generations")?;
-        }
-        if done == 0 {
-            bail!("the optimizer proposed no design");
-        }
+            Ok(tell(batch))
+        })?;
         Ok(stage.generation + done)
     }
 }
@@ -98,21 +89,8 @@ struct Stage {
     generation: usize,
 }
 
-fn check(points: &Matrix, dimensions: usize) -> Result<()> {
-    if points.rows() == 0 {
-        bail!("the optimizer proposed an empty batch");
-    }
-    if points.columns() != dimensions {
-        bail!("the optimizer proposed points with {} coordinates, not {dimensions}", points.columns());
-    }
-    match points.values().iter().find(|x| !(0.0..=1.0).contains(*x)) {
-        Some(x) => bail!("the optimizer proposed the coordinate {x}, which is not between 0 and 1"),
-        None => Ok(()),
-    }
-}
-
 /// The feasible points front by front, the well-spread ones first, and then the rest by their violation.
-fn best_first(known: &Evaluated) -> Matrix {
+pub fn best_first(known: &Evaluated) -> Matrix {
     let Evaluated { points, objectives, violations } = known;
     let (feasible, mut others): (Vec<usize>, Vec<usize>) =
         (0..points.rows()).partition(|&i| violations[i] == 0.0);
@@ -150,9 +128,7 @@ fn with_front(known: &Evaluated, record: &Record) -> Evaluated {
 
 /// Unlike a weighted sum, this reaches the hollow parts of a front too.
 fn tchebycheff(objectives: &[f64], weights: &[f64], extent: &[[f64; 2]]) -> f64 {
-    let shares =
-        objectives.iter().zip(extent).map(|(value, &[best, worst])| (value - best) / span(best, worst));
-    let shares = shares.map(|share| share.clamp(-1e100, 1e100));
+    let shares = shares(objectives, extent);
     // An objective without weight would put a floor at zero, under which the others could not improve.
     let terms = shares.clone().zip(weights).filter(|(_, weight)| **weight > 0.0).map(|(share, w)| share * w);
     terms.fold(f64::MIN, f64::max) + AUGMENTATION * shares.sum::<f64>()

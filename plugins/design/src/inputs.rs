@@ -1,19 +1,25 @@
-//! The settings `vary` and `fix`, matched against the inputs that the models need.
+//! The settings `vary`, `fix` and `cases`, matched against the inputs that the models need.
 
 use std::fmt;
 
-use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::{IntoArray, Place, names};
+use pozzolan_sdk::{Place, names};
+use pozzolan_variables::{Spacing, Wanted, Written};
 
-use crate::scope::{self, Source};
-use crate::search::DesignSearch;
+use crate::brief::Brief;
+use crate::scope::Source;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Vary {
-    Ranges(IndexMap<String, Option<[Option<f64>; 2]>>),
+    Ranges(IndexMap<String, Option<Written>>),
     Names(OneOrMany<ColumnName>),
+}
+
+impl Default for Vary {
+    fn default() -> Self {
+        Self::Names(OneOrMany::default())
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -33,12 +39,31 @@ impl Fixed {
         }
     }
 
-    pub fn repeated(&self, rows: usize) -> ArrayRef {
+    /// A table with this in every row of a further column.
+    pub fn added(&self, column: &Column, table: Table) -> Table {
+        let rows = table.rows();
         match self {
-            Self::Number(number) => vec![*number; rows].into_array(),
-            Self::Boolean(holds) => vec![*holds; rows].into_array(),
-            Self::Text(text) => vec![text.as_str(); rows].into_array(),
+            Self::Number(number) => table.with(column, vec![*number; rows]),
+            Self::Boolean(holds) => table.with(column, vec![*holds; rows]),
+            Self::Text(text) => table.with(column, vec![text.as_str(); rows]),
         }
+    }
+
+    fn kind(&self) -> ColumnKind {
+        match self {
+            Self::Number(_) => ColumnKind::Number,
+            Self::Boolean(_) => ColumnKind::Boolean,
+            Self::Text(_) => ColumnKind::Text,
+        }
+    }
+
+    fn adopt(&mut self, column: &Column) -> Result<()> {
+        match column.kind {
+            ColumnKind::Text => *self = Self::Text(self.to_string()),
+            kind if kind.is_numeric() && self.number().is_some() => {}
+            kind => bail!("`{}` holds {}, so it cannot be fixed at `{self}`", column.name, kind.contents()),
+        }
+        Ok(())
     }
 }
 
@@ -54,9 +79,13 @@ impl fmt::Display for Fixed {
 
 /// How a design gets the value of an input.
 pub enum Rule {
-    /// An end that is missing is the data's.
-    Range([Option<f64>; 2]),
+    /// What is missing is the data's: an end of a range, or the labels of a column of text.
+    Varied(Wanted),
+    /// From a table of candidates.
+    Listed,
     Fixed(Fixed),
+    /// One for each case.
+    Cases(Vec<Fixed>),
 }
 
 pub struct Input {
@@ -69,7 +98,7 @@ pub struct Input {
 
 impl Input {
     pub fn is_varied(&self) -> bool {
-        !matches!(self.rule, Rule::Fixed(_))
+        matches!(self.rule, Rule::Varied(_) | Rule::Listed)
     }
 
     /// Takes on the column of a model, if the rule can fill that.
@@ -77,40 +106,94 @@ impl Input {
         let (name, contents) = (&column.name, column.kind.contents());
         self.column = column.clone();
         match (&mut self.rule, column.kind) {
-            (Rule::Range(_), ColumnKind::Number | ColumnKind::Empty) => self.column.kind = ColumnKind::Number,
-            (Rule::Range(_), _) => {
-                return Err(Error::new(format!("`{name}` holds {contents}, and only numbers can be varied"))
-                    .help("give it a value under `fix`"));
+            (Rule::Fixed(value), _) => value.adopt(column)?,
+            (Rule::Cases(values), _) => values.iter_mut().try_for_each(|value| value.adopt(column))?,
+            (Rule::Listed, _)
+            | (Rule::Varied(Wanted::Range([None, None], _) | Wanted::Choice(_)), ColumnKind::Text) => {}
+            (Rule::Varied(Wanted::Choice(values)), _)
+                if values.iter().any(|value| pozzolan_variables::number(value).is_none()) =>
+            {
+                bail!("`{name}` holds {contents}, and so must its choices")
             }
-            (Rule::Fixed(value), ColumnKind::Text) => *value = Fixed::Text(value.to_string()),
-            (Rule::Fixed(value), kind) if kind.is_numeric() && value.number().is_some() => {}
-            (Rule::Fixed(value), _) => bail!("`{name}` holds {contents}, so it cannot be fixed at `{value}`"),
+            (Rule::Varied(wanted @ Wanted::Range([None, None], _)), ColumnKind::Boolean) => {
+                *wanted = Wanted::Choice(vec![false.into(), true.into()]);
+            }
+            (Rule::Varied(Wanted::Choice(_)), ColumnKind::Boolean) => {}
+            (Rule::Varied(_), ColumnKind::Number | ColumnKind::Empty) => {
+                self.column.kind = ColumnKind::Number
+            }
+            (Rule::Varied(_), _) => {
+                return Err(Error::new(format!("`{name}` holds {contents}, and only numbers have a range"))
+                    .help("list its values as `{ choice: [a, b] }`, or give it one under `fix`"));
+            }
         }
         Ok(())
     }
 }
 
-/// The variables and then the fixed inputs, as the settings have them.
-fn declared(settings: &DesignSearch) -> Vec<Input> {
-    let input = |name: &str, kind, rule, place| Input { column: Column::new(name, kind), rule, place };
-    let variable = |name: &str, ends, place| input(name, ColumnKind::Number, Rule::Range(ends), place);
-    let mut inputs: Vec<Input> = match &settings.vary {
-        Vary::Names(names) => {
-            names.placed(at!("vary")).map(|(at, name)| variable(name, [None; 2], at)).collect()
-        }
-        Vary::Ranges(ranges) => (ranges.iter())
-            .map(|(name, ends)| variable(name, ends.unwrap_or_default(), at!("vary", name).key()))
-            .collect(),
+fn open() -> Rule {
+    Rule::Varied(Wanted::Range([None; 2], Spacing::default()))
+}
+
+fn variables(vary: &Vary, errors: &mut Vec<Error>) -> Vec<Input> {
+    let mut variable = |name: &str, written: Option<&Written>, place: Place| {
+        let wanted = written.and_then(|written| {
+            written.wanted(name).map_err(|error| errors.push(error.at(place.clone()))).ok()
+        });
+        let is_text =
+            matches!(&wanted, Some(Wanted::Choice(values)) if values.iter().any(|value| value.is_string()));
+        let column = if is_text { Column::text(name) } else { Column::number(name, None) };
+        Input { column, rule: wanted.map_or_else(open, Rule::Varied), place }
     };
-    inputs.extend(settings.fix.iter().map(|(name, value)| {
-        let kind = match value {
-            Fixed::Number(_) => ColumnKind::Number,
-            Fixed::Boolean(_) => ColumnKind::Boolean,
-            Fixed::Text(_) => ColumnKind::Text,
-        };
-        input(name, kind, Rule::Fixed(value.clone()), at!("fix", name).key())
-    }));
-    inputs
+    match vary {
+        Vary::Names(names) => names.placed(at!("vary")).map(|(at, name)| variable(name, None, at)).collect(),
+        Vary::Ranges(all) => {
+            all.iter().map(|(name, own)| variable(name, own.as_ref(), at!("vary", name).key())).collect()
+        }
+    }
+}
+
+/// The inputs that any case sets, and then the others under `fix`. That also fills in for a case.
+fn constants(brief: &Brief, errors: &mut Vec<Error>) -> Vec<Input> {
+    let find = |values: &IndexMap<String, Fixed>, name: &str| {
+        Some(values[names::position(name, values.keys().map(String::as_str))?].clone())
+    };
+    let is_new = |inputs: &[Input], name: &str| {
+        inputs.iter().all(|input| names::fold(&input.column.name) != names::fold(name))
+    };
+    let mut cased: Vec<Input> = Vec::new();
+    for (case, own) in &brief.cases {
+        if !case.starts_with(char::is_alphabetic) || !case.chars().all(|c| c.is_alphanumeric() || c == '_') {
+            let error = Error::new(format!("a formula cannot name the case `{case}`"))
+                .help("use a word, such as `day7`");
+            errors.push(error.at(at!("cases", case).key()));
+        }
+        for (name, value) in own {
+            let fill = |(other, own): (&String, &IndexMap<String, Fixed>)| {
+                find(own, name).or_else(|| find(&brief.fix, name)).unwrap_or_else(|| {
+                    let error = Error::new(format!("the case `{other}` has no `{name}`"))
+                        .help("give it one, or one under `fix`");
+                    errors.push(error.at(at!("cases", other).key()));
+                    value.clone()
+                })
+            };
+            if is_new(&cased, name) {
+                let rule = Rule::Cases(brief.cases.iter().map(fill).collect());
+                cased.push(Input {
+                    column: Column::new(name, value.kind()),
+                    rule,
+                    place: at!("cases", case, name).key(),
+                });
+            }
+        }
+    }
+    let fixed = brief.fix.iter().filter(|(name, _)| is_new(&cased, name)).map(|(name, value)| Input {
+        column: Column::new(name, value.kind()),
+        rule: Rule::Fixed(value.clone()),
+        place: at!("fix", name).key(),
+    });
+    let fixed: Vec<Input> = fixed.collect();
+    cased.into_iter().chain(fixed).collect()
 }
 
 /// The inputs of all the models, each once. They are converted for a model that has another unit.
@@ -138,14 +221,37 @@ fn needed(sources: &[Source], errors: &mut Vec<Error>) -> Vec<Column> {
 }
 
 /// The inputs of a design. After an error they are the best guess, so that one mistake is reported once.
-pub fn resolve(settings: &DesignSearch, sources: &[Source], errors: &mut Vec<Error>) -> Vec<Input> {
+pub fn resolve(
+    brief: &Brief,
+    sources: &[Source],
+    listed: Option<&Layout>,
+    errors: &mut Vec<Error>,
+) -> Vec<Input> {
     let needed = Layout::new(needed(sources, errors));
     let all_known =
         sources.iter().all(|source| source.signature.as_ref().is_some_and(|s| !s.inputs.is_empty()));
-    let mentioned = scope::mentioned(settings);
-    let declared = declared(settings);
+    let mentioned = brief.mentioned();
+    let (mut declared, constants) = (variables(&brief.vary, errors), constants(brief, errors));
+    if let Some(listed) = listed {
+        if !declared.is_empty() {
+            errors.push(Error::new("with `candidates`, there is nothing to `vary`").at(at!("vary").key()));
+        }
+        // A list of candidates often has empty columns for the results.
+        let taken =
+            constants.iter().map(|input| &input.column).chain(sources.iter().flat_map(Source::results));
+        let taken: Vec<String> = taken.map(|column| names::fold(&column.name)).collect();
+        let own = listed.columns.iter().filter(|column| !taken.contains(&names::fold(&column.name)));
+        declared = own
+            .map(|column| Input {
+                column: column.clone(),
+                rule: Rule::Listed,
+                place: Place::port("candidates"),
+            })
+            .collect();
+    }
+    declared.extend(constants);
     let is_declared = |column: &&Column| declared.iter().any(|i| needed.get(&i.column.name) == Some(column));
-    let mut open: Vec<&Column> = needed.columns.iter().filter(|column| !is_declared(column)).collect();
+    let mut unset: Vec<&Column> = needed.columns.iter().filter(|column| !is_declared(column)).collect();
 
     let mut inputs: Vec<Input> = Vec::new();
     for mut input in declared {
@@ -154,20 +260,14 @@ pub fn resolve(settings: &DesignSearch, sources: &[Source], errors: &mut Vec<Err
         let unknown = || Error::new(format!("no model has an input `{name}`"));
         if let Some(column) = needed.get(&name) {
             input.adopt(column).unwrap_or_else(&mut fail);
-        } else if let Some(meant) = names::closest(&name, open.iter().map(|column| column.name.as_str())) {
+        } else if matches!(input.rule, Rule::Listed) {
+            // It is carried along, like the mix's name.
+        } else if let Some(meant) = names::closest(&name, unset.iter().map(|column| column.name.as_str())) {
             fail(unknown().suggest(&name, [meant]));
             input.column = needed.get(meant).cloned().unwrap_or(input.column);
-            open.retain(|column| column.name != input.column.name);
+            unset.retain(|column| column.name != input.column.name);
         } else if all_known && names::position(&name, mentioned.iter().map(String::as_str)).is_none() {
             fail(unknown().suggest(&name, needed.names()));
-        }
-        if let Rule::Range([Some(low), Some(high)]) = input.rule
-            && low > high
-        {
-            fail(
-                Error::new(format!("the range of `{name}` runs from {low} down to {high}"))
-                    .help("write `[low, high]`"),
-            );
         }
         let same = |other: &&Input| match needed.get(&other.column.name) {
             Some(_) => other.column.name == input.column.name,
@@ -187,10 +287,15 @@ pub fn resolve(settings: &DesignSearch, sources: &[Source], errors: &mut Vec<Err
     if !inputs.iter().any(Input::is_varied) {
         errors.push(Error::new("there is nothing to vary").at(at!("vary")));
     }
-    for column in open {
+    for column in unset {
         let error = Error::new(format!("the input `{}` is neither varied nor fixed", column.name));
-        errors.push(error.help("add it to `vary`, or give it a value under `fix`").at(at!("vary").key()));
-        inputs.push(Input { column: column.clone(), rule: Rule::Range([None; 2]), place: at!("vary") });
+        let (list, place) = if listed.is_some() {
+            ("the candidates", Place::port("candidates"))
+        } else {
+            ("`vary`", at!("vary").key())
+        };
+        errors.push(error.help(format!("add it to {list}, or give it a value under `fix`")).at(place));
+        inputs.push(Input { column: column.clone(), rule: open(), place: at!("vary") });
     }
     inputs
 }

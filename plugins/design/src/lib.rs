@@ -1,21 +1,33 @@
 //! The `design.` operators, which look for the inputs that make models give the best outputs.
 //!
-//! A search's settings become a [`problem::Problem`] from the models' signatures alone. The training data
-//! then gives it a [`domain::Domain`], [`trial`] scores designs in that, and [`drive`] lets an optimizer
-//! choose them.
+//! A [`brief::Brief`] becomes a [`problem::Problem`] from the models' signatures alone. The training data then gives
+//! it a [`domain::Domain`], a [`judge::Judge`] scores designs in that, and [`drive`] lets an optimizer choose them.
 
+mod brief;
 mod domain;
 mod drive;
+mod equations;
 mod inputs;
+mod judge;
+mod pick;
 mod problem;
 mod record;
 mod scope;
 mod search;
+mod suggest;
 mod surrogate;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod weights;
 
 use pozzolan_sdk::prelude::*;
 
-plugin!("design", [Entry::operator::<search::DesignSearch>()]);
+plugin!(
+    "design",
+    [
+        Entry::operator::<search::DesignSearch>(),
+        Entry::operator::<pick::Pick>(),
+        Entry::operator::<suggest::Suggest>()
+    ]
+);

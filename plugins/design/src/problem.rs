@@ -1,13 +1,13 @@
-//! A search's settings, checked against the signatures of its models. Nothing here needs a model itself.
+//! A brief, checked against the signatures of its models. Nothing here needs a model itself.
 
 use pozzolan_annotations::Front;
 use pozzolan_sdk::Place;
 use pozzolan_sdk::formula::Formula;
 use pozzolan_sdk::prelude::*;
 
-use crate::inputs::{self, Input};
+use crate::brief::Brief;
+use crate::inputs::{self, Input, Rule};
 use crate::scope::{Expression, Scope, Source};
-use crate::search::DesignSearch;
 
 pub struct Objective {
     pub column: Column,
@@ -29,28 +29,19 @@ pub struct Constraint {
     pub place: Place,
 }
 
-pub struct Problem {
-    /// The variables, and then the fixed inputs.
-    pub inputs: Vec<Input>,
-    pub scope: Scope,
+pub struct Goals {
     /// Those to maximise, and then those to minimise.
     pub objectives: Vec<Objective>,
     pub constraints: Vec<Constraint>,
-    pub extrapolate: bool,
-    pub reach: f64,
 }
 
-impl Problem {
-    /// Fails with every mistake in the settings, each at its place.
-    pub fn new(settings: &DesignSearch, sources: &[Source]) -> Result<Self> {
+impl Goals {
+    pub fn new(settings: &Brief, scope: &Scope) -> Result<Self> {
         let mut errors = Vec::new();
-        let inputs = inputs::resolve(settings, sources, &mut errors);
-        let scope = Scope::new(&inputs, sources, &mut errors);
-
         let mut objectives: Vec<Objective> = Vec::new();
         for (setting, texts) in [("maximize", &settings.maximize), ("minimize", &settings.minimize)] {
             for (place, text) in texts.placed(at!(setting)) {
-                match objective(text, setting == "maximize", &scope) {
+                match objective(text, setting == "maximize", scope) {
                     Ok(new) if objectives.iter().any(|other| other.column == new.column) => {
                         errors.push(Error::new(format!("`{text}` is an objective twice")).at(place));
                     }
@@ -60,26 +51,23 @@ impl Problem {
             }
         }
         if settings.maximize.is_empty() && settings.minimize.is_empty() {
-            let error = Error::new("the search has no objective");
+            let error = Error::new("there is no objective");
             errors.push(error.help("name an output under `maximize` or `minimize`").at(at!().key()));
         }
 
         let mut constraints = Vec::new();
         for (place, text) in settings.subject_to.placed(at!("subject_to")) {
-            match condition(text, &scope) {
+            match condition(text, scope) {
                 Ok(condition) => constraints.push(Constraint { text: text.trim().into(), condition, place }),
                 Err(error) => errors.push(error.at(place)),
             }
         }
-        Error::all(errors)?;
-        Ok(Self {
-            inputs,
-            scope,
-            objectives,
-            constraints,
-            extrapolate: settings.extrapolate,
-            reach: settings.reach,
-        })
+        Error::all(errors).map(|()| Self { objectives, constraints })
+    }
+
+    /// Those of the objectives.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.objectives.iter().map(|objective| objective.column.name.as_str())
     }
 
     /// Whether an objective or a constraint depends on a column.
@@ -88,15 +76,57 @@ impl Problem {
         formulas.chain(self.constraints.iter().map(|c| &c.condition)).any(|formula| formula.reads(column))
             || self.objectives.iter().any(|objective| objective.column.name == column.name)
     }
+}
+
+pub struct Problem {
+    /// The variables, and then the fixed inputs.
+    pub inputs: Vec<Input>,
+    pub scope: Scope,
+    pub goals: Goals,
+}
+
+impl Problem {
+    /// Fails with every mistake in the settings, each at its place.
+    pub fn new(brief: &Brief, sources: &[Source], listed: Option<&Layout>) -> Result<Self> {
+        let mut errors = Vec::new();
+        let inputs = inputs::resolve(brief, sources, listed, &mut errors);
+        let scope = Scope::new(&inputs, sources, &Vec::from_iter(brief.cases.keys()), &mut errors);
+        let goals = Goals::new(brief, &scope);
+        Error::all(errors.into_iter().chain(goals.as_ref().err().cloned()))?;
+        Ok(Self { inputs, scope, goals: goals? })
+    }
+
+    /// Adds the inputs that are fixed for all cases to the variables.
+    pub fn with_fixed(&self, varied: Table) -> Table {
+        self.inputs.iter().fold(varied, |table, input| match &input.rule {
+            Rule::Fixed(value) => value.added(&input.column, table),
+            _ => table,
+        })
+    }
+
+    pub fn in_case(&self, inputs: &Table, case: Option<usize>) -> Table {
+        self.inputs.iter().fold(inputs.clone(), |table, input| match (&input.rule, case) {
+            (Rule::Cases(values), Some(case)) => values[case].added(&input.column, table),
+            _ => table,
+        })
+    }
 
     /// The columns of the front. It lacks the distance if no model turns out to have data.
     pub fn layout(&self) -> Layout {
-        self.objectives.iter().fold(self.scope.layout.clone(), |layout, o| layout.with(o.column.clone()))
+        self.goals
+            .objectives
+            .iter()
+            .fold(self.scope.layout.clone(), |layout, o| layout.with(o.column.clone()))
     }
 
     pub fn annotation(&self) -> Front {
         let objectives = |maximize| {
-            self.objectives.iter().filter(|o| o.maximize == maximize).map(|o| o.column.name.clone()).collect()
+            self.goals
+                .objectives
+                .iter()
+                .filter(|o| o.maximize == maximize)
+                .map(|o| o.column.name.clone())
+                .collect()
         };
         let variables = self.inputs.iter().filter(|input| input.is_varied());
         Front {

@@ -6,6 +6,7 @@ use pozzolan_pareto::{covers, hypervolume, thin};
 use pozzolan_sdk::prelude::*;
 
 use crate::problem::Objective;
+use crate::weights;
 
 /// With more objectives, the exact hypervolume of each generation would take longer than the search.
 const MOST_MEASURED: usize = 5;
@@ -69,10 +70,7 @@ impl Record {
 
     /// The best and the worst of each objective on the front, if there is one.
     pub fn extent(&self) -> Option<Vec<[f64; 2]>> {
-        let values = |i| self.front.iter().map(move |design| design.objectives[i]);
-        (0..self.objectives)
-            .map(|i| Some([values(i).reduce(f64::min)?, values(i).reduce(f64::max)?]))
-            .collect()
+        weights::extent(self.front.iter().map(|design| &design.objectives[..]))
     }
 
     /// The points of the front, or else the one that came closest to being feasible.

@@ -4,8 +4,9 @@ use pozzolan_sdk::formula::{Bound, Formula, Miss};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
-use crate::inputs::{self, Input};
-use crate::search::DesignSearch;
+use crate::brief::Brief;
+use crate::equations;
+use crate::inputs::{self, Input, Rule};
 
 /// A model, as far as it is known.
 pub struct Source {
@@ -21,15 +22,9 @@ impl Source {
     }
 
     /// Its outputs, and then its extras.
-    fn results(&self) -> impl Iterator<Item = &Column> {
+    pub fn results(&self) -> impl Iterator<Item = &Column> {
         self.signature.iter().flat_map(|signature| signature.outputs.iter().chain(&signature.extras))
     }
-}
-
-/// Every name in the objectives and constraints.
-pub fn mentioned(settings: &DesignSearch) -> Vec<String> {
-    let formulas: Vec<Formula> = settings.formulas().filter_map(|text| Formula::parse(text).ok()).collect();
-    formulas.iter().flat_map(Formula::names).map(String::from).collect()
 }
 
 /// Whether an input or another model has the name of one of this model's results.
@@ -41,58 +36,95 @@ fn is_shared(name: &str, model: usize, inputs: &[Input], sources: &[Source]) -> 
 }
 
 /// Whether the names of the models' nodes bear on the result.
-pub fn needs_labels(settings: &DesignSearch, sources: &[Source]) -> bool {
-    let inputs = inputs::resolve(settings, sources, &mut Vec::new());
+pub fn needs_labels(brief: &Brief, sources: &[Source], listed: Option<&Layout>) -> bool {
+    let inputs = inputs::resolve(brief, sources, listed, &mut Vec::new());
     let columns = inputs.iter().map(|input| &input.column).chain(sources.iter().flat_map(Source::results));
     let plain = Layout::new(columns.cloned());
     let shares =
         |(i, source): (usize, &Source)| source.results().any(|c| is_shared(&c.name, i, &inputs, sources));
-    sources.iter().enumerate().any(shares)
-        || mentioned(settings).iter().any(|name| name.contains('.') && plain.get(name).is_none())
+    let names_node = |name: &String| {
+        let name = name
+            .split_once('.')
+            .filter(|(case, _)| brief.cases.contains_key(*case))
+            .map_or(name.as_str(), |own| own.1);
+        name.contains('.') && plain.get(name).is_none()
+    };
+    sources.iter().enumerate().any(shares) || brief.mentioned().iter().any(names_node)
+}
+
+/// One model in one case, or in all if it has no input that they set.
+pub struct Use {
+    pub model: usize,
+    pub case: Option<usize>,
+    /// So many outputs, and then its extras.
+    pub columns: Vec<Column>,
+    pub outputs: usize,
 }
 
 pub struct Scope {
     /// The inputs, each model's results, and the distance.
     pub layout: Layout,
-    /// For each model, the columns of its outputs and then of its extras.
-    pub results: Vec<Vec<Column>>,
+    pub uses: Vec<Use>,
     /// The column that says how far a design lies from the data.
     pub distance: Column,
     /// Whether every model's results are known.
     pub complete: bool,
-    /// `node.output` and `output`, for the results whose columns go by the short name.
+    /// The longer names of results, such as `node.output`, each with that of its column.
     aliases: IndexMap<String, String>,
     /// The short names that are ambiguous, each with a long one.
     shared: Vec<(String, String)>,
 }
 
 impl Scope {
-    pub fn new(inputs: &[Input], sources: &[Source], errors: &mut Vec<Error>) -> Self {
-        let mut layout = Layout::new(inputs.iter().map(|input| input.column.clone()));
-        let (mut results, mut aliases, mut shared) = (Vec::new(), IndexMap::new(), Vec::new());
+    pub fn new(inputs: &[Input], sources: &[Source], cases: &[&String], errors: &mut Vec<Error>) -> Self {
+        let (cased, plain): (Vec<&Input>, Vec<&Input>) =
+            inputs.iter().partition(|input| matches!(input.rule, Rule::Cases(_)));
+        let mut layout = Layout::new(plain.iter().map(|input| input.column.clone()));
+        let (mut uses, mut aliases, mut shared) = (Vec::new(), IndexMap::new(), Vec::new());
         for (i, source) in sources.iter().enumerate() {
             if !source.label.is_empty() && sources[..i].iter().any(|other| other.label == source.label) {
                 let error = Error::new(format!("{} is listed twice", source.title(i)));
                 errors.push(error.at(Place::port("models").join(i)));
             }
-            let name = |column: &Column| {
-                let long = format!("{}.{}", source.label, column.name);
-                if is_shared(&column.name, i, inputs, sources) {
-                    shared.push((column.name.clone(), long.clone()));
-                    return column.renamed(long);
-                }
-                if !source.label.is_empty() {
-                    aliases.insert(long, column.name.clone());
-                }
-                column.clone()
-            };
-            let columns: Vec<Column> = source.results().map(name).collect();
-            layout.columns.extend(columns.iter().cloned());
-            results.push(columns);
+            let Signature { inputs: own, outputs, .. } = source.signature.clone().unwrap_or_default();
+            let is_cased =
+                cased.iter().any(|input| Layout::new(own.clone()).get(&input.column.name).is_some());
+            for case in if is_cased { (0..cases.len()).map(Some).collect() } else { vec![None] } {
+                let prefix = case.map_or(String::new(), |case| format!("{}.", cases[case]));
+                let name = |column: &Column| {
+                    let long = format!("{prefix}{}.{}", source.label, column.name);
+                    let name = if is_shared(&column.name, i, inputs, sources) {
+                        long.clone()
+                    } else {
+                        prefix.clone() + &column.name
+                    };
+                    shared.extend((name != column.name).then(|| (column.name.clone(), name.clone())));
+                    aliases.extend((name != long && !source.label.is_empty()).then(|| (long, name.clone())));
+                    aliases.extend(
+                        cases
+                            .iter()
+                            .filter(|_| !is_cased)
+                            .map(|case| (format!("{case}.{name}"), name.clone())),
+                    );
+                    column.renamed(name)
+                };
+                let columns: Vec<Column> = source.results().map(name).collect();
+                layout.columns.extend(columns.iter().cloned());
+                uses.push(Use { model: i, case, columns, outputs: outputs.len() });
+            }
         }
         let distance = Column::number(layout.free_name("distance"), None);
         let complete = sources.iter().all(|source| source.signature.is_some());
-        Self { layout: layout.with(distance.clone()), results, distance, complete, aliases, shared }
+        Self { layout: layout.with(distance.clone()), uses, distance, complete, aliases, shared }
+    }
+
+    /// The columns of a table whose designs have been evaluated already.
+    pub fn of_table(layout: &Layout) -> Self {
+        let mut scope = Self::new(&[], &[], &[], &mut Vec::new());
+        scope.layout = layout.clone();
+        scope.shared =
+            layout.names().filter_map(|name| Some((name.rsplit_once('.')?.1.into(), name.into()))).collect();
+        scope
     }
 
     /// The column that a name means.
@@ -137,7 +169,7 @@ impl Scope {
         let meanings: Vec<&String> = alike.map(|(_, long)| long).collect();
         if !meanings.is_empty() {
             return (
-                format!("several models give `{name}`"),
+                format!("several models or cases give `{name}`"),
                 Some(format!("write one of {}", names::list(meanings))),
             );
         }
@@ -165,7 +197,17 @@ impl Expression {
     }
 
     pub fn misses(&self, designs: &Table) -> Result<Vec<Miss>> {
-        self.bound.misses(&self.aliased(designs)?)
+        let mut misses = self.bound.misses(&self.aliased(designs)?)?;
+        if self.bound.is_equation() {
+            let each = misses.iter_mut().zip(self.sides(designs)?);
+            each.filter(|(_, sides)| equations::is_met(*sides, equations::TOLERANCE))
+                .for_each(|(miss, _)| *miss = Miss::default());
+        }
+        Ok(misses)
+    }
+
+    pub fn sides(&self, designs: &Table) -> Result<Vec<[f64; 2]>> {
+        self.bound.sides(&self.aliased(designs)?)
     }
 
     fn aliased(&self, designs: &Table) -> Result<Table> {

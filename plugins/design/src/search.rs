@@ -1,17 +1,19 @@
 //! `design.search`: the best designs for some objectives, within constraints and within the data.
 
 use pozzolan_annotations::Front;
+use pozzolan_pareto::non_dominated;
+use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::protocol::Planned;
 
+use crate::brief::Brief;
 use crate::domain::Domain;
 use crate::drive::{Driver, Start};
-use crate::inputs::{Fixed, Vary};
+use crate::judge::Judge;
 use crate::problem::Problem;
 use crate::record::Record;
-use crate::scope::{self, Source};
-use crate::surrogate::{Hosted, Surrogate};
-use crate::trial::Judge;
+use crate::surrogate::Surrogate;
+use crate::trial::Trial;
+use crate::weights::{self, Weights};
 
 /// Searches for the designs that best trade off the outputs of some models.
 ///
@@ -21,15 +23,18 @@ use crate::trial::Judge;
 /// for which any output is undefined does not count.
 ///
 /// Objectives and constraints are formulas over the variables, the fixed inputs, the models' outputs and what
-/// comes with those, such as `strength_lower`. Where two models share a name, write `node.output`. A search
-/// cannot hit an exact value, so give an equality some room: `0.99 <= volume <= 1.01`.
+/// comes with those, such as `strength_lower`. Where two models share a name, write `node.output`.
+///
+/// An equation such as `volume == 1` is met to nine digits: each proposal is moved onto it by Newton's method, in
+/// the variables that have plain ranges. That needs a smooth formula, which a tree's prediction is not.
 ///
 /// A fitted model knows nothing of mixes unlike those that were tested. So the search starts from the tested
 /// ones, and unless `extrapolate` is set it keeps within each input's range and near a real recipe. The
 /// column `distance` says how near, for the model that is furthest from its data: up to 1 is inside.
 ///
 /// An optimizer for one objective is given several by a sweep of weights `w`. It is run once for each, to
-/// minimise `max(w * (f - best) / (worst - best))`, with the best and worst of the front so far.
+/// minimise `max(w * (f - best) / (worst - best))`, with the best and worst of the front so far. With `weights`,
+/// any optimizer gives one design instead: that with the least `sum(w * (f - best) / (worst - best))`.
 ///
 /// In `history`, generation 0 is the tested mixes. The hypervolume is that of the front as it stood, for up
 /// to five objectives. Its reference point, in the `reference_` columns, lies a tenth of the last front's
@@ -37,21 +42,10 @@ use crate::trial::Judge;
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DesignSearch {
-    /// The inputs to vary: a list, to use their ranges in the training data, or a map of `name: [low, high]`.
-    /// A range or an end that is null is the data's.
-    pub vary: Vary,
-    /// The inputs to hold, as `name: value`, in the models' units.
-    #[serde(default)]
-    pub fix: IndexMap<String, Fixed>,
-    /// The outputs, variables or formulas to make as high as possible.
-    #[serde(default)]
-    pub maximize: OneOrMany<FormulaText>,
-    /// The outputs, variables or formulas to make as low as possible.
-    #[serde(default)]
-    pub minimize: OneOrMany<FormulaText>,
-    /// Conditions that every design must meet, such as `strength >= 40`.
-    #[serde(default)]
-    pub subject_to: OneOrMany<FormulaText>,
+    #[serde(flatten)]
+    pub brief: Brief,
+    /// How much each objective counts, by name, or as a list with those to maximise first.
+    pub weights: Option<Weights>,
     /// Allows designs outside the data that the models were fitted on, where their predictions are guesses.
     #[serde(default)]
     pub extrapolate: bool,
@@ -87,7 +81,7 @@ impl Operator for DesignSearch {
     const NAME: &str = "design.search";
     const INPUTS: &[Port] = &[
         Port::model("models", "The models that predict what a design gives.").many(),
-        Port::optimizer("optimizer", "What proposes the designs."),
+        Port::optimizer("optimizer", "What proposes the designs.").or("optimize.nsga2"),
     ];
     const OUTPUTS: &[Port] = &[
         Port::table(
@@ -105,68 +99,45 @@ uses: design.search
 in: { models: [strength, inventory], optimizer: nsga2 }
 with:
   vary:
-    cement: [150, 400]
+    cement: { integer: [150, 450] }
     slag: null
     fly_ash: null
     water: null
     superplasticizer: null
     coarse_aggregate: null
     fine_aggregate: null
-  fix: { age: 28 }
+  cases: { early: { age: 3 }, late: { age: 28 } }
   minimize: [co2, cost]
   subject_to:
-    - strength >= 45
-    - 0.99 <= volume <= 1.01";
+    - late.strength_lower >= 40
+    - early.strength >= 15
+    - volume == 1";
     const CITATIONS: &[&str] = &[
         "Zitzler and Thiele (1999). Multiobjective evolutionary algorithms: a comparative case study and the \
          strength Pareto approach. IEEE Transactions on Evolutionary Computation 3(4), 257-271.",
     ];
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let source = |input: &Planned| Source {
-            label: input.label.clone(),
-            signature: if let Shape::Model(signature) = &input.shape {
-                Some(signature.clone())
-            } else {
-                None
-            },
-        };
-        let sources: Vec<Source> = plan.inputs("models").iter().map(source).collect();
-        if self.lacks_labels(&sources) {
-            // The run asks the host for them, and makes the same checks.
-            return None;
-        }
-        let problem = plan.check(at!(), Problem::new(self, &sources))?;
-        let front = problem.layout().annotated(Front::KEY, &problem.annotation());
-        let history = Record::new(problem.objectives.len(), self.designs).history(&problem.objectives);
+        let problem = self.brief.plan(None, plan)?;
+        plan.check(at!(), self.weights(&problem))?;
+        let (front, objectives) =
+            (problem.layout().annotated(Front::KEY, &problem.annotation()), &problem.goals.objectives);
+        let history = Record::new(objectives.len(), self.designs).history(objectives);
         problem.scope.complete.then(|| vec![front.into(), history.layout().into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let (host, optimizer) = (task.host, task.input::<Recipe>("optimizer")?);
-        let models: Vec<Hosted> =
-            task.list("models")?.into_iter().map(|model| Hosted { model, host }).collect();
-        let source =
-            |hosted: &Hosted| Source { label: String::new(), signature: Some(hosted.signature().clone()) };
-        let mut sources: Vec<Source> = models.iter().map(source).collect();
-        if self.lacks_labels(&sources) {
-            sources.iter_mut().zip(host.labels("models")?).for_each(|(source, label)| source.label = label);
-        }
-        let problem = Problem::new(self, &sources)?;
+        let ((problem, models), optimizer) =
+            (self.brief.problem(None, task)?, task.input::<Recipe>("optimizer")?);
         let tables =
-            self.solve(&problem, &models, &|space, seed| optimizer.start(space, seed, host), task)?;
+            self.solve(&problem, &models, &|space, seed| optimizer.start(space, seed, task.host), task)?;
         Ok(tables.map(Into::into).into())
     }
 }
 
 impl DesignSearch {
-    /// The text of every objective and constraint.
-    pub fn formulas(&self) -> impl Iterator<Item = &FormulaText> {
-        self.maximize.iter().chain(self.minimize.iter()).chain(self.subject_to.iter())
-    }
-
-    fn lacks_labels(&self, sources: &[Source]) -> bool {
-        sources.iter().any(|source| source.label.is_empty()) && scope::needs_labels(self, sources)
+    fn weights(&self, problem: &Problem) -> Result<Option<Vec<f64>>> {
+        self.weights.as_ref().map(|weights| weights.of(problem.goals.names())).transpose()
     }
 
     /// The front and the history.
@@ -177,11 +148,53 @@ impl DesignSearch {
         start: Start<S>,
         task: &Task,
     ) -> Result<[Table; 2]> {
-        let domain = Domain::new(problem, models, task.host)?;
-        let judge = Judge { problem, domain: &domain, models };
-        let mut record = Record::new(problem.objectives.len(), self.designs);
-        let driver = Driver { evaluate: &|points| judge.evaluate(points), start, record: &mut record, task };
-        driver.search(domain.tested_points(task.seed)?, self.sweeps)?;
-        Ok([judge.report(&record.finalists(), task.host)?, record.history(&problem.objectives)])
+        let (domain, weights) =
+            (Domain::new(problem, models, self.extrapolate, task.host)?, self.weights(problem)?);
+        let judge = Judge { problem, models, reach: (!self.extrapolate).then_some(self.reach) };
+        let evaluate = |mut points: Matrix| {
+            judge.repair(&mut points, &domain)?;
+            let trial = judge.trial(&domain.designs(&points), false)?;
+            Ok(Evaluated { points, violations: trial.violations(), objectives: trial.objectives })
+        };
+        let (objectives, steps) = (problem.goals.objectives.len(), domain.steps());
+        let space = Space { dimensions: steps.len(), objectives, steps, ..Space::default() };
+        let mut record = Record::new(objectives, self.designs);
+        let driver = Driver { evaluate: &evaluate, start, space, record: &mut record, task };
+        driver.search(domain.tested_points(task.seed)?, self.sweeps, weights.as_deref())?;
+        // They are judged again on the very numbers that are reported, whose last digits may depend on the batch.
+        let finalists = judge.trial(&domain.designs(&record.finalists()), true)?;
+        Ok([
+            report(problem, &finalists, weights.as_deref(), task.host)?,
+            record.history(&problem.goals.objectives),
+        ])
     }
+}
+
+/// The front among some designs, of which there must be one, or the one that the weights choose.
+fn report(problem: &Problem, trial: &Trial, weights: Option<&[f64]>, host: Host) -> Result<Table> {
+    let violations = trial.violations();
+    let feasible: Vec<usize> = (0..violations.len()).filter(|&row| violations[row] == 0.0).collect();
+    if feasible.is_empty() {
+        return Err(trial.failure(0));
+    }
+    let objectives = |rows: &[usize]| rows.iter().map(|&row| trial.objectives.row(row)).collect::<Vec<_>>();
+    let mut rows: Vec<usize> =
+        non_dominated(&objectives(&feasible)).into_iter().map(|i| feasible[i]).collect();
+    if let Some(chosen) = weights.and_then(|weights| weights::choose(&objectives(&rows), weights)) {
+        rows = vec![rows[chosen]];
+    }
+    if problem.goals.objectives[0].maximize {
+        rows.reverse();
+    }
+    let front = trial.designs.take(&rows)?;
+
+    let distances = front.numbers(&problem.scope.distance.name).unwrap_or_default();
+    let outside = distances.iter().filter(|&&distance| distance > 1.0).count();
+    if outside > 0 {
+        let designs = names::count(rows.len(), "design");
+        host.warn(format!(
+            "the models extrapolate for {outside} of {designs}: test those before trusting them"
+        ));
+    }
+    Ok(front.annotated(Front::KEY, &problem.annotation()))
 }

@@ -1,7 +1,12 @@
 //! What a search asks of a model. Tests answer it without a host.
 
+use std::cell::OnceCell;
+
 use pozzolan_sdk::offers;
 use pozzolan_sdk::prelude::*;
+
+/// A stand-in is fitted on an even sample of this many tested rows at most.
+const MOST_FOR_STAND_IN: usize = 2000;
 
 pub trait Surrogate {
     fn signature(&self) -> &Signature;
@@ -14,11 +19,42 @@ pub trait Surrogate {
 
     /// See [`offers::Distance`].
     fn distance(&self, rows: &Table) -> Result<Option<Vec<f64>>>;
+
+    /// See [`offers::Covariance`]. `None` means that its outputs are certain.
+    fn covariance(&self, rows: &Table, others: &Table) -> Result<Option<Vec<Matrix>>>;
 }
 
 pub struct Hosted {
-    pub model: Model,
-    pub host: Host,
+    model: Model,
+    host: Host,
+    stand_in: OnceCell<Result<Option<Model>>>,
+}
+
+impl Hosted {
+    pub fn new(model: Model, host: Host) -> Self {
+        Self { model, host, stand_in: OnceCell::new() }
+    }
+
+    /// What its learner sees.
+    fn features(&self, rows: &Table) -> Result<Table> {
+        let inputs = self.model.inputs_of(rows, self.host)?;
+        Ok(self.model.ask::<offers::Features>(&inputs, self.host)?.unwrap_or(inputs))
+    }
+
+    /// A Gaussian process through the model's predictions for its own data, if it has data.
+    fn stand_in(&self) -> Result<Option<Model>> {
+        let Some(tested) = self.tested()? else { return Ok(None) };
+        let rows =
+            Vec::from_iter((0..tested.rows()).step_by(tested.rows().div_ceil(MOST_FOR_STAND_IN).max(1)));
+        let (tested, groups) = (tested.take(&rows)?, (0..rows.len() as u32).collect());
+        let data =
+            Training { features: self.features(&tested)?, targets: self.predict(&tested, false)?, groups };
+        let outputs = pozzolan_sdk::names::list(data.targets.layout().names());
+        self.host.note(format!(
+            "the model of {outputs} has no uncertainty of its own, so a Gaussian process gives it one"
+        ));
+        Recipe::new("learn.gaussian_process").fit(&data, 0, self.host).map(Some)
+    }
 }
 
 impl Surrogate for Hosted {
@@ -42,5 +78,24 @@ impl Surrogate for Hosted {
             bail!("`{}` did not give one distance for each row", self.model.operator);
         }
         Ok(Some(distances.column(0)))
+    }
+
+    fn covariance(&self, rows: &Table, others: &Table) -> Result<Option<Vec<Matrix>>> {
+        let inputs = (self.model.inputs_of(rows, self.host)?, self.model.inputs_of(others, self.host)?);
+        let all = match self.model.ask::<offers::Covariance>(&inputs, self.host)? {
+            Some(all) => all,
+            None => {
+                let Some(stand_in) = self.stand_in.get_or_init(|| self.stand_in()).clone()? else {
+                    return Ok(None);
+                };
+                let features = (self.features(rows)?, self.features(others)?);
+                stand_in.ask::<offers::Covariance>(&features, self.host)?.unwrap_or_default()
+            }
+        };
+        let fits = |own: &Matrix| (own.rows(), own.columns()) == (rows.rows(), others.rows() + 1);
+        if all.len() != self.signature().outputs.len() || !all.iter().all(fits) {
+            bail!("the covariance that `{}` gave does not fit its rows and outputs", self.model.operator);
+        }
+        Ok(Some(all))
     }
 }

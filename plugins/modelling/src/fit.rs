@@ -4,12 +4,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pozzolan_recipes::Region;
-use pozzolan_sdk::offers::{History, Trace};
+use pozzolan_sdk::offers::{Choices, History, Trace};
 use pozzolan_sdk::prelude::*;
 
 use crate::interval::{Band, fewest_groups};
 use crate::roles::{self, Roles};
-use crate::sample::{Sample, fold_count};
+use crate::sample::Sample;
+use crate::splits;
 use crate::surrogate::{self, Stored};
 
 const CALIBRATION_FOLDS: usize = 5;
@@ -39,10 +40,15 @@ impl Default for Fit {
 
 impl Operator for Fit {
     const NAME: &str = "model.fit";
-    const INPUTS: &[Port] = &[Port::table("data", "A dataset."), Port::learner("learner", "The learner.")];
+    const INPUTS: &[Port] =
+        &[Port::table("data", "A dataset."), Port::learner("learner", "The learner.").or("learn.auto")];
     const OUTPUTS: &[Port] = &[
         Port::model("model", "The fitted model."),
-        Port::table("history", "What the learner followed as it was fitted, such as the out-of-bag error."),
+        Port::table("history", "What the learner followed as it was fitted, such as a training curve."),
+        Port::table(
+            "choices",
+            "What the learner settled on by itself, such as tuned settings or a blend's weights.",
+        ),
     ];
     const EXAMPLE: &str = "uses: model.fit\nin: { data: dataset, learner: linear }\nwith: { coverage: 0.95 }";
     const CITATIONS: &[&str] = &[
@@ -51,42 +57,32 @@ impl Operator for Fit {
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let (layout, roles) = Roles::plan(plan)?;
-        Some(vec![signature(&layout, &roles).into(), history(&[], &[]).layout().into()])
+        Some(vec![
+            signature(&layout, &roles).into(),
+            history(&[], &[]).layout().into(),
+            choices(&[]).layout().into(),
+        ])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let (sample, learner, host) =
             (Sample::new(&task.input("data")?)?, task.input::<Recipe>("learner")?, task.host);
-        let calibrates = sample.groups() >= fewest_groups(self.coverage);
-        let folds = if calibrates {
-            pozzolan_recipes::deal(&sample.training.groups, CALIBRATION_FOLDS, task.seed)
-        } else {
-            Vec::new()
-        };
-        let (count, done, whole) = (1 + fold_count(&folds), AtomicUsize::new(0), OnceLock::new());
-        let by_fold = host.map(count, |item| {
-            let predicted = match item.checked_sub(1) {
-                Some(fold) => Some(sample.predict_fold(&learner, &folds, fold, task)?),
-                None => whole.set(learner.fit(&sample.training, task.seed, host)?).ok().and(None),
-            };
-            host.progress(done.fetch_add(1, Relaxed) + 1, count, "fits").map(|()| predicted)
+        let (data, is_enough) = (&sample.training, sample.groups() >= fewest_groups(self.coverage));
+        let folds =
+            if is_enough { splits::grouped(&data.groups, CALIBRATION_FOLDS, task.seed) } else { Vec::new() };
+        let (done, whole) = (AtomicUsize::new(0), OnceLock::new());
+        let fitted = || host.progress(done.fetch_add(1, Relaxed) + 1, 1 + folds.len(), "fits");
+        let held = host.map(2, |item| {
+            if item == 1 {
+                return splits::cross_predict(&learner, data, &folds, task, fitted);
+            }
+            _ = whole.set(learner.fit(data, task.seed, host)?);
+            fitted().map(|()| Vec::new())
         })?;
         let inner = whole.into_inner().ok_or_else(|| Error::new("the learner was not fitted"))?;
 
         let signature = signature(&sample.table.layout(), &sample.roles);
-        let mut bands = vec![None; signature.outputs.len()];
-        if calibrates {
-            let held_out = sample.gather(&folds, &by_fold.into_iter().flatten().collect::<Vec<_>>())?;
-            for (band, held) in bands.iter_mut().zip(held_out) {
-                let groups: Vec<u32> = held.rows.iter().map(|&row| sample.training.groups[row]).collect();
-                *band = Band::new(
-                    &held.measured,
-                    &held.predicted,
-                    pozzolan_recipes::count(&groups),
-                    self.coverage,
-                );
-            }
-        }
+        let bands: Vec<_> = held[1].iter().map(|held| Band::of(held, &data.groups, self.coverage)).collect();
         for (target, _) in signature.outputs.iter().zip(&bands).filter(|(_, band)| band.is_none()) {
             let (percent, fewest) =
                 (pozzolan_sdk::names::round(100.0 * self.coverage), fewest_groups(self.coverage));
@@ -103,6 +99,11 @@ impl Operator for Fit {
         ));
 
         let history = history(&signature.outputs, &inner.ask::<History>(&(), host)?.unwrap_or_default());
+        let chosen = inner.ask::<Choices>(&(), host)?.unwrap_or_default();
+        if !chosen.is_empty() {
+            let listed: Vec<String> = chosen.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+            host.note(listed.join("; "));
+        }
         let tested = tested(&sample.table, &signature.inputs)?;
         let recipe = pozzolan_recipes::recipe_columns(&tested)?;
         let (derive, spacing) = (sample.roles.derive.clone(), Region::new(&tested, &recipe, None)?.spacing);
@@ -119,6 +120,7 @@ impl Operator for Fit {
         Ok(vec![
             Model::new(Self::NAME, signature, &surrogate::Surrogate::try_from(stored)?)?.into(),
             history.into(),
+            choices(&chosen).into(),
         ])
     }
 }
@@ -143,6 +145,11 @@ fn tested(table: &Table, inputs: &[Column]) -> Result<Table> {
     let is_first = |&(_, id): &(usize, u32)| (id == next).then(|| next += 1).is_some();
     let firsts = pozzolan_recipes::by_columns(&table)?.into_iter().enumerate().filter(is_first);
     table.take(&firsts.map(|(row, _)| row).collect::<Vec<_>>())
+}
+
+fn choices(chosen: &[(String, String)]) -> Table {
+    let (names, values): (Vec<String>, Vec<String>) = chosen.iter().cloned().unzip();
+    Table::new(chosen.len()).with("name", names).with("value", values)
 }
 
 fn history(targets: &[Column], traces: &[Vec<Trace>]) -> Table {

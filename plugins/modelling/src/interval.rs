@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::covariance;
+use crate::splits::HeldOut;
 
 /// The half-width is `factor * max(floor, intercept + slope * prediction)`.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -21,8 +22,12 @@ pub fn fewest_groups(coverage: f64) -> usize {
 }
 
 impl Band {
-    /// Calibrates on held-out predictions, which come from `groups` independent groups.
-    pub fn new(measured: &[f64], predicted: &[f64], groups: usize, coverage: f64) -> Option<Self> {
+    /// Calibrates on held-out predictions. `groups` has that of each row of the data.
+    pub fn of(held: &HeldOut, groups: &[u32], coverage: f64) -> Option<Self> {
+        Self::new(&held.measured, &held.predicted, pozzolan_recipes::count(&held.groups(groups)), coverage)
+    }
+
+    fn new(measured: &[f64], predicted: &[f64], groups: usize, coverage: f64) -> Option<Self> {
         if groups < fewest_groups(coverage) {
             return None;
         }

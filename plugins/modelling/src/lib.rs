@@ -5,11 +5,13 @@ mod fit;
 mod formula;
 mod interval;
 mod leaks;
+mod learn;
 mod load;
 mod metrics;
 mod predict;
 mod roles;
 mod sample;
+mod splits;
 mod surrogate;
 mod validate;
 
@@ -24,5 +26,9 @@ plugin!(
         Entry::operator::<load::Load>(),
         Entry::operator::<predict::Predict>(),
         Entry::operator::<validate::Validate>(),
+        Entry::learner::<learn::auto::Auto>(),
+        Entry::learner::<learn::blend::Blend>(),
+        Entry::learner::<learn::prepare::Prepare>(),
+        Entry::learner::<learn::tuned::Tuned>(),
     ]
 );

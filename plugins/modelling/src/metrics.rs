@@ -31,6 +31,10 @@ pub fn correlation(x: &[f64], y: &[f64]) -> f64 {
     covariance(x, y) / (covariance(x, x) * covariance(y, y)).sqrt()
 }
 
+pub fn dot(x: &[f64], y: &[f64]) -> f64 {
+    x.iter().zip(y).map(|(x, y)| x * y).sum()
+}
+
 pub fn covariance(x: &[f64], y: &[f64]) -> f64 {
     let (mean_x, mean_y) = (mean(x.iter().copied()), mean(y.iter().copied()));
     mean(x.iter().zip(y).map(|(x, y)| (x - mean_x) * (y - mean_y)))

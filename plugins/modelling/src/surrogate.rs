@@ -121,6 +121,10 @@ impl Predictor for Surrogate {
         call.answer::<offers::Assess>(|rows| self.assess(&rows, host))?;
         call.answer::<offers::Features>(|rows| self.features(&rows, host))?;
         call.answer::<offers::Inner>(|()| Ok(self.stored.inner.clone()))?;
+        call.consider::<offers::Covariance>(|(rows, others)| {
+            let features = (self.features(&rows, host)?, self.features(&others, host)?);
+            self.stored.inner.ask::<offers::Covariance>(&features, host)
+        })?;
         call.answer::<offers::Tested>(|()| Ok(self.stored.tested.clone()))?;
         call.answer::<offers::Distance>(|rows| {
             Ok(Table::new(rows.rows()).with("distance", self.region.distances(&rows)?))

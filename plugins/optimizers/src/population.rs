@@ -6,6 +6,7 @@ use pozzolan_pareto::{fronts, thin};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{Random, RngExt, SliceRandom};
 
+#[derive(Clone)]
 pub struct Member {
     pub point: Vec<f64>,
     objectives: Vec<f64>,
@@ -41,7 +42,24 @@ impl Member {
         Ok((0..rows).map(member).collect())
     }
 
-    /// The better member is the lesser.
+    pub fn evaluated(members: &[&Self], space: &Space) -> Evaluated {
+        Evaluated {
+            points: Matrix::from_fn(members.len(), space.dimensions, |row, i| members[row].point[i]),
+            objectives: Matrix::from_fn(members.len(), space.objectives, |row, i| members[row].objectives[i]),
+            violations: members.iter().map(|member| member.violation).collect(),
+        }
+    }
+
+    /// By the violation, and then by the first objective. The better member is the lesser.
+    pub fn order(&self, other: &Self) -> Ordering {
+        self.violation.total_cmp(&other.violation).then(self.objectives[0].total_cmp(&other.objectives[0]))
+    }
+
+    pub fn beats(&self, other: &Self) -> bool {
+        self.order(other).is_lt()
+    }
+
+    /// By the violation, the front and the crowding. The better member is the lesser.
     fn compare(&self, other: &Self) -> Ordering {
         let by_front = self.violation.total_cmp(&other.violation).then(self.rank.cmp(&other.rank));
         by_front.then(other.crowding.total_cmp(&self.crowding))
@@ -93,11 +111,7 @@ impl Population {
         let least = self.members.iter().map(|member| member.violation).fold(f64::INFINITY, f64::min);
         let best: Vec<&Member> =
             self.members.iter().filter(|m| m.violation == least && m.rank == 0).collect();
-        Evaluated {
-            points: Matrix::from_fn(best.len(), space.dimensions, |row, i| best[row].point[i]),
-            objectives: Matrix::from_fn(best.len(), space.objectives, |row, i| best[row].objectives[i]),
-            violations: vec![least; best.len()],
-        }
+        Member::evaluated(&best, space)
     }
 }
 

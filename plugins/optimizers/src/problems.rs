@@ -13,7 +13,7 @@ pub struct Problem {
 
 impl Problem {
     pub fn space(&self) -> Space {
-        Space { dimensions: self.dimensions, objectives: self.objectives, start: Matrix::default() }
+        Space { dimensions: self.dimensions, objectives: self.objectives, ..Space::default() }
     }
 
     pub fn evaluate(&self, points: Matrix) -> Evaluated {
@@ -80,11 +80,24 @@ pub const OSY: Problem = Problem {
 };
 
 /// Ten variables in [100, 500], whose optimum is neither at a bound nor in the middle.
-pub const SHIFTED_SPHERE: Problem = Problem {
+fn shifted(u: &[f64]) -> impl Iterator<Item = f64> {
+    u.iter().enumerate().map(|(i, u)| (100.0 + 400.0 * u - (150.0 + 280.0 * i as f64 / 9.0)) / 40.0)
+}
+
+pub const SHIFTED_SPHERE: Problem =
+    Problem { dimensions: 10, objectives: 1, results: |u| vec![shifted(u).map(|z| z * z).sum()] };
+
+pub const SHIFTED_RASTRIGIN: Problem = Problem {
     dimensions: 10,
     objectives: 1,
-    results: |u| {
-        let z = |(i, u): (usize, &f64)| (100.0 + 400.0 * u - (150.0 + 280.0 * i as f64 / 9.0)) / 40.0;
-        vec![u.iter().enumerate().map(z).map(|z| z * z).sum()]
-    },
+    results: |u| vec![shifted(u).map(|z| z * z + 10.0 - 10.0 * (2.0 * PI * z).cos()).sum()],
 };
+
+/// The least sum within a small disc.
+pub const DISC: Problem = Problem {
+    dimensions: 2,
+    objectives: 1,
+    results: |u| vec![u[0] + u[1], (u[0] - 0.7).hypot(u[1] - 0.7) - 0.2],
+};
+
+pub const FLAT: Problem = Problem { dimensions: 3, objectives: 1, results: |_| vec![1.0] };

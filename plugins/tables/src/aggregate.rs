@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::formula::{Bound, Formula};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::quantile;
 use pozzolan_sdk::units::Conversion;
 use pozzolan_sdk::{IntoArray, units};
 
 use crate::cells;
-use crate::moments::{Moments, quantile};
+use crate::moments::Moments;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -1,10 +1,11 @@
 //! `table.clean`: a table without its repeats, gaps and outliers, and a list of those.
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::quantile;
 use pozzolan_sdk::{IntoArray, names};
 
 use crate::lineage::{self, Roles};
-use crate::moments::{Moments, quantile};
+use crate::moments::Moments;
 use crate::{cells, grouping, listed};
 
 /// Drops repeated rows and, if asked, rows with empty cells and outliers, and lists each with the reason.

@@ -1,9 +1,10 @@
 //! `table.describe`: summary statistics of each column of numbers.
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::quantile;
 use pozzolan_sdk::random::{self, Random, RngExt};
 
-use crate::moments::{Moments, quantile};
+use crate::moments::Moments;
 
 /// The most numbers that are held for the quartiles, over all columns.
 const MOST_HELD: usize = 8_000_000;

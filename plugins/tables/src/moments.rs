@@ -60,16 +60,10 @@ impl Moments {
     }
 }
 
-/// The quantile of sorted numbers, by linear interpolation between the two nearest.
-pub fn quantile(sorted: &[f64], share: f64) -> f64 {
-    let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
-    let position = share * last as f64;
-    let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
-    below + position.fract() * (above - below)
-}
-
 #[cfg(test)]
 mod tests {
+    use pozzolan_sdk::quantile;
+
     use super::*;
 
     #[test]

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::quantile;
 use pozzolan_sdk::random::{self, Random, SliceRandom};
 
 use crate::grouping::{self, Groups};
 use crate::lineage::Roles;
 use crate::listed;
-use crate::moments::{Moments, quantile};
+use crate::moments::Moments;
 
 const SIDES: [&str; 3] = ["train", "test", "validation"];
 /// A side whose share of the rows misses the one asked for by more than this is worth a warning.

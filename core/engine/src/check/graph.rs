@@ -121,8 +121,11 @@ impl<'a> Resolver<'a> {
         for (name, declared) in &self.pipeline.nodes {
             nodes.extend(self.node(name, declared));
         }
-        for name in self.implicit.clone().keys() {
-            nodes.extend(self.node(name, &Declared { uses: Some(name.clone()), ..Declared::default() }));
+        // The default of an input may bring in a further one.
+        let mut done = 0;
+        while let Some(name) = self.implicit.get_index(done).map(|(name, _)| name.clone()) {
+            nodes.extend(self.node(&name, &Declared { uses: Some(name.clone()), ..Declared::default() }));
+            done += 1;
         }
         self.ordered(nodes.into_iter().map(|node| (node.name.clone(), node)).collect())
     }
@@ -160,6 +163,13 @@ impl<'a> Resolver<'a> {
                 links.push(link);
             }
             inputs.extend(port.map(|port| Input { port: port.clone(), links, listed: connection.listed }));
+        }
+        for (port, text) in ports.iter().filter_map(|port| Some((port, port.default.as_ref()?))) {
+            if inputs.iter().all(|input| input.port.name != port.name) {
+                let link =
+                    self.connect(&Reference { text: text.to_string(), place: place.clone() }, Some(port));
+                inputs.push(Input { port: port.clone(), links: vec![link], listed: false });
+            }
         }
         for port in ports
             .iter()

@@ -6,7 +6,7 @@ use arrow_array::ArrayRef;
 
 use super::bind::{Bound, Step};
 use super::parse::{Comparison, Function};
-use crate::{ColumnKind, IntoArray, Result, Table};
+use crate::{ColumnKind, IntoArray, Result, Table, bail};
 
 enum Values {
     Numbers(Vec<f64>),
@@ -38,6 +38,17 @@ impl Bound {
     /// The result for each row, with NaN where it is missing or undefined.
     pub fn numbers(&self, table: &Table) -> Result<Vec<f64>> {
         self.root.numbers(table)
+    }
+
+    /// Whether it is `a == b`.
+    pub fn is_equation(&self) -> bool {
+        matches!(self.root, Step::Apply(Function::Compare(Comparison::Equal), _))
+    }
+
+    /// The two sides of an [equation](Self::is_equation) for each row, in one unit. Text gives NaN.
+    pub fn sides(&self, table: &Table) -> Result<Vec<[f64; 2]>> {
+        let Step::Apply(Function::Compare(_), sides) = &self.root else { bail!("it is no equation") };
+        Ok(sides[0].numbers(table)?.into_iter().zip(sides[1].numbers(table)?).map(Into::into).collect())
     }
 
     /// For a condition: by how much each row fails it.

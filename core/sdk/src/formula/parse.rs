@@ -221,7 +221,8 @@ impl Formula {
 fn missing_operator(found: &Token) -> Error {
     match found {
         Token::Comma => Error::new("this comma separates nothing").help("write decimals with a point: 0.45"),
-        _ => Error::new("an operator is missing before this").help("put a name with spaces in backticks"),
+        _ => Error::new("an operator is missing before this")
+            .help("numbers take no units here, and a name with spaces needs backticks"),
     }
 }
 

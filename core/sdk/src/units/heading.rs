@@ -37,6 +37,8 @@ pub fn split_heading(heading: &str) -> (String, Option<Unit>) {
 fn is_symbol(letter: &str, name: &str) -> bool {
     const LENGTHS: &str =
         "length span height depth diameter thickness width spacing länge höhe dicke durchmesser";
+    const TIMES: &str = "time zeit temp tiempo alter edad idade dauer dura curing period elapsed interval day hour \
+ second setting flow funnel vebe";
     let name = name.to_lowercase();
     let words = || name.split(|c: char| !c.is_alphabetic());
     let has = |stems: &str| stems.split(' ').any(|stem| name.contains(stem));
@@ -51,7 +53,8 @@ fn is_symbol(letter: &str, name: &str) -> bool {
         "N" => has("number count cycles blows"),
         "m" => ends_in("mass masse weight"),
         "t" => ends_in(LENGTHS) || ends_in("time age zeit"),
-        "L" | "l" | "d" | "h" | "s" => ends_in(LENGTHS),
+        "L" | "l" => ends_in(LENGTHS),
+        "d" | "h" | "s" => !has(TIMES) && !words().any(|word| ["t", "age", "âge", "at"].contains(&word)),
         _ => false,
     }
 }
@@ -74,9 +77,17 @@ mod tests {
 
     #[test]
     fn a_lone_letter_is_a_unit_only_where_it_suits_the_name() {
-        for heading in
-            ["Cement (C)", "Water (W)", "cube (C)", "Load (F)", "Eff. depth (d)", "Span (L)", "Blows (N)"]
-        {
+        for heading in [
+            "Cement (C)",
+            "Water (W)",
+            "cube (C)",
+            "Load (F)",
+            "Eff. depth (d)",
+            "Span (L)",
+            "Deflection (d)",
+            "Sand (s)",
+            "Blows (N)",
+        ] {
             assert_eq!(split_heading(heading), (heading.into(), None));
         }
         for heading in

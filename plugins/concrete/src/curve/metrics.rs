@@ -9,7 +9,7 @@ use crate::response::{Definition, Response, Yield};
 /// Finds the peak, yield and ultimate points of each load-deflection curve, in a row for each.
 ///
 /// - `peak_load` is the largest recorded magnitude, never smoothed, and `peak_deflection` the deflection there.
-///   `past_peak` says whether the load falls by 2 % afterwards. If not, the specimen may have carried more.
+///   `past_peak` says whether the load falls afterwards, by 2 % and its noise. If not, the specimen may have carried more.
 /// - `yield_deflection` is where the rising branch first reaches `level`, unless `yield` says otherwise.
 /// - `ultimate_deflection` is where the falling branch leaves `level` for good. A record that never falls, or
 ///   falls only while the deflection runs back, has none.

@@ -16,8 +16,6 @@ const SERVICE: f64 = 0.4;
 const SECANT: f64 = 0.75;
 /// Below this share of the peak load, the machine may still be finding the specimen.
 const CONTACT: f64 = 0.1;
-/// A load that has fallen by this share has passed its peak.
-const FALL: f64 = 0.02;
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -69,13 +67,13 @@ impl Response {
             is_past_peak: false,
             notes: Vec::new(),
         };
-        let load = &signal::sifted(load, &mut response.notes);
+        let (load, noise) = &signal::sifted(load, &mut response.notes);
         let Some(peak) = greatest(load.iter().map(|load| load.abs())) else {
             response.notes.push("the load is missing throughout".into());
             return response;
         };
         response.peak_load = load[peak].abs();
-        response.is_past_peak = load[peak..].iter().any(|later| later / load[peak] < 1.0 - FALL);
+        response.is_past_peak = signal::falls(&load[peak..], *noise);
         match deflection.map(|deflection| Record::new(load, deflection, peak, &mut response.notes)) {
             Some(Ok(record)) => response.measure(&record, definition),
             Some(Err(reason)) => response.notes.push(reason.into()),
@@ -187,7 +185,7 @@ impl Record {
         let deflection = deflection.into_iter().map(|x| direction * x).collect();
         let mut deflection = Channel::new(deflection, &loaded, travel.abs());
 
-        if let strays @ 1.. = deflection.replace_strays() {
+        if let strays @ 1.. = deflection.replace_strays(false) {
             notes.push(format!("{} passed over", count(strays, "stray deflection")));
         }
         // A wider window would round the corner at yield.

@@ -7,6 +7,8 @@ const FEWEST_READINGS: usize = 40;
 /// Smoothing aims to leave this much noise, as a share of the channel's range.
 const QUIET: f64 = 5e-4;
 const WIDEST_REACH: usize = 100;
+/// A load that has fallen by this share has passed its peak.
+const FALL: f64 = 0.02;
 
 /// One channel of a record.
 pub struct Channel {
@@ -33,17 +35,28 @@ impl Channel {
         Self { values, noise, range, jitters: turns * 10 > count, is_long: count >= FEWEST_READINGS }
     }
 
-    /// A stray reading stands alone, far from two neighbours that agree and that follow their own neighbours.
-    /// Returns how many there were.
-    pub fn replace_strays(&mut self) -> usize {
-        let mut strays = 0;
-        for i in (2..self.values.len().saturating_sub(2)).filter(|_| self.is_long) {
-            let x = &self.values[i - 2..=i + 2];
-            let between = (x[1] + x[3]) / 2.0;
-            let calm = (x[1] - x[0]).abs().max((x[3] - x[1]).abs()).max((x[4] - x[3]).abs());
-            if (x[2] - between).abs() > (4.0 * calm).max(8.0 * self.noise).max(0.02 * self.range) {
-                self.values[i] = between;
-                strays += 1;
+    /// One or two stray readings lie far from neighbours that agree, and that follow their own neighbours. Returns how
+    /// many there were. At an end, a jump may be a fracture, so there only `spikes` away from zero are replaced.
+    pub fn replace_strays(&mut self, spikes: bool) -> usize {
+        let (count, mut strays) = (if self.is_long { self.values.len() } else { 0 }, 0);
+        for (i, width) in (0..count).flat_map(|i| [(i, 1), (i, 2)]).filter(|(i, width)| i + width <= count) {
+            let (before, after) =
+                (&self.values[i.saturating_sub(2)..i], &self.values[i + width..count.min(i + width + 2)]);
+            let near = || before.iter().chain(after);
+            let between = match (before.last(), after.first()) {
+                (Some(a), Some(b)) => (a + b) / 2.0,
+                (a, b) => a.or(b).copied().unwrap_or_default(),
+            };
+            let calm = near().zip(near().skip(1)).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+            let (limit, is_amid) =
+                ((4.0 * calm).max(8.0 * self.noise).max(0.02 * self.range), near().count() == 4);
+            let is_stray = |x: &f64| {
+                (x - between).abs() > limit
+                    && (is_amid || (spikes && x.abs() > between.abs() + 0.1 * self.range))
+            };
+            if self.values[i..i + width].iter().all(is_stray) {
+                self.values[i..i + width].fill(between);
+                strays += width;
             }
         }
         strays
@@ -73,33 +86,45 @@ impl Channel {
     }
 }
 
-/// The loads without lone spikes, and without the one value, such as -9999, that a logger writes for no reading.
-pub fn sifted(load: &[f64], notes: &mut Vec<String>) -> Vec<f64> {
-    let finite = || load.iter().copied().filter(|load| load.is_finite());
-    let larger = |a: f64, b: f64| if b.abs() > a.abs() { b } else { a };
-    let extreme = finite().fold(0.0, larger);
-    let others = || finite().filter(|&load| load != extreme && load != 0.0);
-    let next = others().fold(0.0, larger);
-    let enough = if next * extreme < 0.0 { 3 } else { FEWEST_READINGS };
-    let has_filler = extreme.abs() > 3.0 * next.abs()
-        && others().filter(|x| x / next > 0.5).count() >= 2
-        && others().count() >= enough;
-    let mut load = load.to_vec();
-    if has_filler {
-        notes.push(format!("a load of {extreme} is off the scale, and taken as missing"));
-        load.iter_mut().filter(|load| **load == extreme).for_each(|load| *load = f64::NAN);
+/// Whether it is a number that loggers write for no reading: -999, 9999.9, 1e30 and the like.
+fn may_be_filler(value: f64) -> bool {
+    let size = value.abs();
+    size >= 1e20 || (size >= 999.0 && size.to_string().bytes().all(|digit| b"9.".contains(&digit)))
+}
+
+/// The loads without fillers and spikes, and the standard deviation of their noise.
+pub fn sifted(load: &[f64], notes: &mut Vec<String>) -> (Vec<f64>, f64) {
+    let real = load.iter().copied().filter(|load| load.is_finite() && !may_be_filler(*load));
+    let extreme = real.fold(0.0, |a: f64, b| if b.abs() > a.abs() { b } else { a });
+    let is_filler =
+        |load: f64| load.is_finite() && may_be_filler(load) && !(0.0..=2.0).contains(&(load / extreme));
+    if let fillers @ 1.. = load.iter().filter(|load| is_filler(**load)).count() {
+        notes.push(format!("{} such as -9999 taken as missing", count(fillers, "filler")));
     }
+    let mut load: Vec<f64> = load.iter().map(|&load| if is_filler(load) { f64::NAN } else { load }).collect();
 
     let values: Vec<f64> = load.iter().copied().filter(|load| load.is_finite()).collect();
-    // A lone spike must not make all the rest look unloaded.
-    let held = values.windows(2).map(|pair| pair[0].abs().min(pair[1].abs())).fold(0.0, f64::max);
+    // A spike must not make all the rest look unloaded.
+    let held = values.windows(3).map(|x| x[0].abs().min(x[1].abs()).min(x[2].abs())).fold(0.0, f64::max);
     let loaded: Vec<bool> = values.iter().map(|load| load.abs() >= super::CONTACT * held).collect();
     let mut channel = Channel::new(values, &loaded, held);
-    if let strays @ 1.. = channel.replace_strays() {
+    if let strays @ 1.. = channel.replace_strays(true) {
         notes.push(format!("{} passed over", count(strays, "stray load")));
     }
     load.iter_mut().filter(|load| load.is_finite()).zip(channel.values).for_each(|(load, new)| *load = new);
-    load
+    (load, channel.noise)
+}
+
+/// Whether the load falls after the first of these readings, by more than its noise.
+pub fn falls(load: &[f64], noise: f64) -> bool {
+    let shares: Vec<f64> =
+        load.iter().map(|later| later / load[0]).filter(|share| share.is_finite()).collect();
+    let has_fallen = |share: &f64| *share < 1.0 - FALL - 7.0 * noise / load[0].abs();
+    // A file that is cut in mid-number ends on a tenth or a hundredth of the load.
+    let is_cut = |share: &f64| [10.0, 100.0, 1000.0].iter().any(|times| (share * times - 1.0).abs() < 0.1);
+    shares
+        .split_last()
+        .is_some_and(|(last, rest)| rest.iter().any(has_fallen) || (has_fallen(last) && !is_cut(last)))
 }
 
 /// Smooths both channels, over at most `reach` readings to each side and never across a jump such as a fracture.

@@ -182,7 +182,14 @@ fn missing_and_stray_readings_are_passed_over_and_named() {
             "1 stray deflection passed over"
         ]
     );
-    for (step, rows, filler) in [(0.1, 0..3, -9999.0), (0.1, 150..151, 1e6), (3.0, 3..4, -9999.0)] {
+    for (step, rows, filler) in [
+        (0.1, 0..3, -9999.0),
+        (0.1, 150..151, 1e6),
+        (3.0, 3..4, -999.0),
+        (0.1, 150..152, 160.0),
+        (0.1, 1..2, 160.0),
+        (0.1, 360..361, 160.0),
+    ] {
         let mut points = sampled(&BEAM, step);
         points[rows].iter_mut().for_each(|point| point.1 = filler);
         is_the_beam(&of(&points), 5e-3);
@@ -193,6 +200,19 @@ fn missing_and_stray_readings_are_passed_over_and_named() {
     let gauge_removed = of(&[(0.0, 0.0), (1.0, 9.0), (f64::NAN, 10.0)]);
     assert_eq!(gauge_removed.peak_load, 10.0);
     assert_eq!(gauge_removed.notes, ["the deflection is not recorded up to the peak"]);
+}
+
+#[test]
+fn a_lone_real_peak_stays_and_only_a_real_fall_is_past_the_peak() {
+    let loads = |loads: &[f64]| Response::of(loads, None, USUAL);
+    assert_eq!(loads(&[-0.02, -0.03, -0.02, 50.0, 0.0]).peak_load, 50.0);
+    assert_eq!(loads(&[0.0, 600.0, 999.0, 400.0]).peak_load, 999.0);
+    assert!(
+        loads(&[0.0, 850.0, 904.2, 300.0]).is_past_peak && !loads(&[0.0, 850.0, 904.2, 93.0]).is_past_peak
+    );
+    for seed in 0..20 {
+        assert!(!of(&noisy(&sampled(&[(0.0, 0.0), (10.0, 50.0)], 0.01), seed)).is_past_peak);
+    }
 }
 
 #[test]

@@ -47,8 +47,8 @@ fn every_mistake_is_reported_once_at_its_place() {
         "subject_to": ["cement / water", "volum < 1", "cost <", "cement < strength"],
     });
     let expected = [
-        "with.vary.cemnt: no model has an input `cemnt` (did you mean `cement`?)",
         "with.vary.water: the range of `water` runs from 200 down to 100",
+        "with.vary.cemnt: no model has an input `cemnt` (did you mean `cement`?)",
         "with.fix.water: `water` is both varied and fixed",
         "with.vary: the input `age` is neither varied nor fixed",
         "with.maximize.0: `strenght` is no variable, fixed input or output of a model (did you mean",
@@ -73,7 +73,7 @@ fn models_must_agree_on_inputs_and_be_told_apart_on_outputs() {
     let problems = plan(json!({ "vary": ["x", "z"], "minimize": "y" }), models(["a", "b"], "x [m]")).1;
     assert!(problems[0].starts_with("in.models.1: `a` and `b` disagree on an input"), "{problems:?}");
     assert!(problems[1].starts_with("with.vary.1: no model has an input `z`"));
-    assert!(problems[2].ends_with("several models give `y` (write one of `a.y`, `b.y`)"));
+    assert!(problems[2].ends_with("several models or cases give `y` (write one of `a.y`, `b.y`)"));
 
     let sound = json!({ "vary": "x", "minimize": "a.y", "subject_to": "b.y > 0" });
     assert!(plan(sound.clone(), models(["a", "b"], "x [g]")).1.is_empty());

@@ -2,6 +2,7 @@
 
 mod checks;
 mod searches;
+mod suggestions;
 
 use std::cell::Cell;
 
@@ -34,11 +35,13 @@ struct Fake {
     /// A row is inside the data within 30 of one of these, in its first two inputs.
     tested: Option<Table>,
     assessments: Cell<usize>,
+    /// That of its one output, between two values of its first input.
+    covariance: Option<fn(f64, f64) -> f64>,
 }
 
 impl Fake {
     fn new(signature: Signature, results: fn(&[f64]) -> Vec<f64>) -> Self {
-        Self { signature, results, tested: None, assessments: Cell::new(0) }
+        Self { signature, results, tested: None, assessments: Cell::new(0), covariance: None }
     }
 
     fn strength() -> Self {
@@ -75,6 +78,14 @@ impl Surrogate for Fake {
         Ok(columns.enumerate().fold(Table::new(rows.rows()), |table, (i, column)| {
             table.with(column, results.iter().map(|row| row[i]).collect::<Vec<_>>())
         }))
+    }
+
+    fn covariance(&self, rows: &Table, others: &Table) -> Result<Option<Vec<Matrix>>> {
+        let (x, others) = (self.inputs(rows)?.column(0), self.inputs(others)?.column(0));
+        let all = |of: fn(f64, f64) -> f64| {
+            Matrix::from_fn(x.len(), others.len() + 1, |row, i| of(x[row], *others.get(i).unwrap_or(&x[row])))
+        };
+        Ok(self.covariance.map(|of| vec![all(of)]))
     }
 
     fn tested(&self) -> Result<Option<Table>> {

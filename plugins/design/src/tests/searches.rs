@@ -53,7 +53,8 @@ fn search_with(json: Value, models: &[Fake], fault: fn(Matrix) -> Matrix) -> Res
         signature: Some(model.signature.clone()),
     };
     let settings = settings(json);
-    let problem = Problem::new(&settings, &models.iter().zip(["a", "b"]).map(source).collect::<Vec<_>>())?;
+    let problem =
+        Problem::new(&settings.brief, &models.iter().zip(["a", "b"]).map(source).collect::<Vec<_>>(), None)?;
     let start = |space: Space, seed| {
         let point = space.start.iter_rows().next().map_or(vec![0.5; space.dimensions], <[f64]>::to_vec);
         Ok(Climber { best: (f64::INFINITY, 0.0, point), step: 1.0, random: random::seeded(seed), fault })
@@ -136,6 +137,61 @@ fn a_sweep_traces_a_hollow_front_of_unlike_scales() {
 }
 
 #[test]
+fn whole_numbers_choices_and_an_equation_give_the_exact_optimum() {
+    let model = Fake::new(signature(&["n", "c", "x", "y"], &["f"], &[]), |v| {
+        vec![(v[0] - 3.3).powi(2) + (v[1] - 20.0).abs() + v[2] * v[2] + 2.0 * v[3] * v[3]]
+    });
+    let json = json!({
+        "vary": { "n": { "integer": [1, 9] }, "c": { "choice": [8, 16, 32] }, "x": [0, 9], "y": [0, 9], "kind": { "choice": ["I", "II"] } },
+        "minimize": "f", "subject_to": ["x + y == 3", "kind == 'II'"],
+    });
+    let [front, _] = search(json, &[model]).unwrap();
+    let [n, c, x, y] = ["n", "c", "x", "y"].map(|name| front.numbers(name).unwrap()[0]);
+    assert!((n, c) == (3.0, 16.0) && (x + y - 3.0).abs() < 1e-9 && (x - 2.0).abs() < 0.01, "{n} {c} {x} {y}");
+    assert_eq!(front.texts("kind").unwrap(), [Some("II".into())]);
+}
+
+#[test]
+fn weights_give_the_one_design_where_the_slopes_balance() {
+    let model = Fake::new(signature(&["x"], &["f"], &[]), |x| vec![500.0 * (1.0 - x[0]).powi(2)]);
+    let json = json!({ "vary": { "x": [0, 1] }, "minimize": ["x", "f"], "weights": { "x": 1, "f": 2 } });
+    let found = search(json, &[model]).unwrap()[0].numbers("x").unwrap();
+    assert!(found.len() == 1 && (found[0] - 0.75).abs() < 0.02, "{found:?}");
+}
+
+#[test]
+fn each_case_has_its_own_results_and_a_model_that_they_do_not_touch_has_one() {
+    let grown = Fake::new(signature(&["Cement [t/m3]", "age"], &["strength"], &[]), |x| vec![x[0] * x[1]]);
+    let json = json!({
+        "vary": { "cement": [0, 1] }, "cases": { "early": { "age": 10 }, "late": { "age": 100 } },
+        "minimize": "late.cost", "subject_to": ["early.strength >= 4", "late.a.strength >= 30"],
+    });
+    let [front, _] = search(json, &[grown, Fake::cost()]).unwrap();
+    assert_eq!(
+        front.layout().names().collect::<Vec<_>>(),
+        ["cement", "early.strength", "late.strength", "cost"]
+    );
+    assert!((40.0..40.1).contains(&front.numbers("late.strength").unwrap()[0]));
+}
+
+#[test]
+fn a_pick_is_the_knee_the_weighted_choice_or_the_cheapest_that_will_do() {
+    let front =
+        Front { maximize: vec!["strength".into()], minimize: vec!["cost".into()], ..Front::default() };
+    let designs = Table::new(4)
+        .with("strength", vec![20.0, 45.0, 52.0, 60.0])
+        .with("cost", vec![50.0, 55.0, 70.0, 90.0]);
+    let pick = |json: Value| {
+        let task = Task::new(Host::NONE, 0).with("data", designs.clone().annotated(Front::KEY, &front));
+        let chosen = serde_json::from_value::<crate::pick::Pick>(json)?.run(&task)?.remove(0);
+        Ok::<_, Error>(<Table as pozzolan_sdk::FromValue>::from_value(chosen)?.numbers("strength")?[0])
+    };
+    assert_eq!((pick(json!({})).unwrap(), pick(json!({ "weights": [9, 1] })).unwrap()), (45.0, 60.0));
+    assert_eq!(pick(json!({ "minimize": "cost", "subject_to": "strength >= 50" })).unwrap(), 52.0);
+    assert!(pick(json!({ "subject_to": "strength >= 70" })).unwrap_err().to_string().contains("by 10"));
+}
+
+#[test]
 fn an_undefined_output_rules_a_design_out() {
     let models = || [(); 2].map(|()| Fake::new(signature(&["x"], &["root"], &[]), |x| vec![x[0].sqrt()]));
     let [front, _] = search(json!({ "vary": { "x": [-1, 1] }, "minimize": "x" }), &models()).unwrap();
@@ -149,7 +205,7 @@ fn failures_say_what_and_by_how_much() {
     for (changes, expected) in [
         (
             json!({ "fix": { "age": 365 } }),
-            "`age` is fixed at 365, outside the data, which has 7 to 56 d (set `extrapolate",
+            "`age` at 365 is outside the data, which has 7 to 56 d (set `extrapolate",
         ),
         (
             json!({ "vary": { "cement": [500, 600], "water": null } }),
@@ -157,7 +213,16 @@ fn failures_say_what_and_by_how_much() {
         ),
         (json!({ "vary": ["cement", "water", "z"], "subject_to": "z > 0" }), "`z` has no range"),
         (json!({ "subject_to": ["cost <= 10", "water > 0"] }), "the closest misses `cost <= 10` by 4 ("),
-        (json!({ "subject_to": "strength == 33.3" }), "give it room"),
+        (json!({ "subject_to": "cement + water == 700" }), "misses `cement + water == 700` by 100"),
+        (
+            json!({ "cases": { "a": { "age": 7 }, "b": { "age": 90 } }, "maximize": "a.strength" }),
+            "`age` at 90 is outside",
+        ),
+        (
+            json!({ "cases": { "early": { "age": 7 }, "late": {} } }),
+            "write one of `early.strength`, `late.strength`",
+        ),
+        (json!({ "weights": { "strenght": 1 } }), "did you mean `strength`?"),
         (json!({ "vary": { "cement": [390, 400], "water": [140, 150] } }), "0.9167 beyond `reach`"),
     ] {
         let message = refusal(changes);

@@ -28,6 +28,16 @@ pub fn hypervolume(points: &[&[f64]], reference: &[f64]) -> f64 {
     points.iter().enumerate().map(prism).fold(0.0, |sum, volume| sum + volume)
 }
 
+/// By how much a further point would raise the hypervolume of a front.
+pub fn gain(point: &[f64], front: &[&[f64]], reference: &[f64]) -> f64 {
+    let is_beyond = point.iter().zip(reference).any(|(value, limit)| value >= limit);
+    if is_beyond || front.iter().any(|other| covers(other, point)) {
+        0.0
+    } else {
+        exclusive(point, front, reference)
+    }
+}
+
 /// Adds a point to a front of two objectives that is sorted by the first, and returns the area gained.
 fn add_step(steps: &mut Vec<[f64; 2]>, [x, y]: [f64; 2], corner: [f64; 2]) -> f64 {
     let first = steps.partition_point(|step| step[0] < x);
@@ -74,6 +84,11 @@ mod tests {
             };
             let cells = (0..SIDE.pow(objectives as u32)).filter(dominated).count();
             assert_eq!(hypervolume(&points, &vec![SIDE as f64; objectives]), cells as f64);
+            let reference = vec![SIDE as f64; objectives];
+            for i in 0..points.len() {
+                let [before, after] = [i, i + 1].map(|end| hypervolume(&points[..end], &reference));
+                assert_eq!(gain(points[i], &points[..i], &reference), after - before);
+            }
         }
         assert_eq!(hypervolume(&[], &[1.0, 1.0]), 0.0);
     }

@@ -8,4 +8,4 @@ mod hypervolume;
 
 pub use crowding::{crowding, thin};
 pub use dominance::{covers, dominates, fronts, non_dominated};
-pub use hypervolume::hypervolume;
+pub use hypervolume::{gain, hypervolume};

@@ -162,6 +162,11 @@ fn starts_table(grid: &Grid, new: Candidate, header: Option<usize>) -> bool {
         return has_gap
             || (before + 1..new.row).any(|row| grid.is_title(row) && !grid.cell(row, 0).starts_with('#'));
     }
+    // A row amid the data, after which a column of labels goes on in numbers.
+    let is_like = |header: usize| !grid.has_values(header) && grid.extent(new.row) <= grid.extent(header);
+    if grid.has_values(new.row) && !has_gap && before + 1 == new.row && header.is_some_and(is_like) {
+        return false;
+    }
     let columns_change = grid.extent(new.row)
         > grid.extent(header.unwrap_or(before)).max(grid.extent(before))
         || 2 * contrast(grid, before, new.first) >= grid.count(new.first, Class::is_value);

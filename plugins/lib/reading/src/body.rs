@@ -349,11 +349,12 @@ impl Judge<'_> {
             end = rows.iter().rposition(|row| is_statistic(&row)).map_or(end, |last| last + 1);
         }
         let statistics: Vec<u32> = rows[end..].iter().filter(is_statistic).copied().collect();
+        let words = |row: u32| self.grid.count(row as usize, |class| class == Class::Word);
         if let [only] = statistics[..]
             && end > 0
             && self.statistic(only as usize) == Some(false)
             && !self.grid.is_after_gap(only as usize)
-            && self.grid.filled(only as usize).count() >= self.grid.filled(rows[end - 1] as usize).count()
+            && words(only) >= words(rows[end - 1])
         {
             let (line, label) =
                 (self.grid.rows_called(&[only as usize]), self.label(only as usize).unwrap_or_default());

@@ -144,7 +144,11 @@ impl Settler<'_> {
         if numbers.has(other) {
             numbers = Numbers::scan(cells, numbers.suffix, Some(decimal));
         }
-        let is_typed = self.tolerates(cells, numbers.read, &numbers.strays, "number")?;
+        let like = numbers
+            .suffix
+            .as_ref()
+            .map_or(String::new(), |(suffix, _)| format!(" in `{suffix}` as the others are"));
+        let is_typed = self.tolerates(cells, numbers.read, &numbers.strays, ("number", &like))?;
         Ok(is_typed.then(|| (numbers.values.into_array(), numbers.suffix.map(|(_, unit)| unit))))
     }
 
@@ -168,19 +172,26 @@ impl Settler<'_> {
             dates.iter().map(|date| (*date)?.value(order.unwrap_or(Order::DayFirst))).collect();
         let strays: Vec<usize> = cells.present().map(|(i, _)| i).filter(|&i| dates[i].is_none()).collect();
         Ok(self
-            .tolerates(cells, dates.iter().flatten().count(), &strays, "date")?
+            .tolerates(cells, dates.iter().flatten().count(), &strays, ("date", ""))?
             .then(|| date_array(&dates)))
     }
 
     /// Whether a column keeps its type although the `strays` are no `kind`. A few are taken for slips, and reported.
-    fn tolerates(&mut self, cells: Cells, read: usize, strays: &[usize], kind: &str) -> Result<bool> {
+    fn tolerates(
+        &mut self,
+        cells: Cells,
+        read: usize,
+        strays: &[usize],
+        (kind, like): (&str, &str),
+    ) -> Result<bool> {
         let Some(&first) = strays.first() else { return Ok(true) };
         let others = if strays.len() > 1 {
             format!(", like {} there", names::count(strays.len() - 1, "more cell"))
         } else {
             String::new()
         };
-        let (found, name) = (format!("{} is not a {kind}{others}", cells.quote(first)), &cells.heading.name);
+        let (found, name) =
+            (format!("{} is not a {kind}{like}{others}", cells.quote(first)), &cells.heading.name);
         let are_slips = strays.len() <= (read / 20).max(2)
             && (read > strays.len() || (read > 0 && cells.heading.unit.is_some()));
         match cells.given {

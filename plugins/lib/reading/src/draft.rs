@@ -76,15 +76,18 @@ impl Numbers {
                 suffix.as_ref().and_then(|(suffix, _)| cell.strip_suffix(suffix.as_str())).map(str::trim_end);
             let is_due = suffix.is_none()
                 || bare.is_some()
+                || cell == "0"
                 || suffix.as_ref().map(|s| &s.1) == cells.heading.unit.as_ref();
-            let cell = bare.unwrap_or(cell);
             let value = match class {
                 Class::Empty | Class::Missing | Class::Void => Some(f64::NAN),
-                _ if !is_due => None,
-                Class::Exact if cell.len() <= 15 || cell.contains(['.', 'e']) || cell.ends_with('0') => {
-                    cell.parse().ok()
+                Class::Exact if cell.len() <= 15 || cell.contains(['.', 'e', '%']) || cell.ends_with('0') => {
+                    exact(cell, suffix.as_ref().map(|(_, unit)| unit), cells.heading.unit.as_ref())
                 }
-                _ => number::read(cell).and_then(|spelled| numbers.note(i, cell, spelled, decimal)),
+                _ if !is_due => None,
+                _ => {
+                    let cell = bare.unwrap_or(cell);
+                    number::read(cell).and_then(|spelled| numbers.note(i, cell, spelled, decimal))
+                }
             };
             numbers.read += usize::from(value.is_some_and(|value| !value.is_nan()));
             if value.is_none() {
@@ -136,6 +139,25 @@ impl Numbers {
 
     pub fn has(&self, mark: Mark) -> bool {
         self.sure[mark as usize] > 0 || self.either[mark as usize].is_some()
+    }
+}
+
+/// A workbook's number, in a column where other cells end in `suffix`. Among percentages, one that is not formatted
+/// as such is a fraction, unless the heading says `%`. What its size makes doubtful is refused.
+fn exact(cell: &str, suffix: Option<&Unit>, heading: Option<&Unit>) -> Option<f64> {
+    let is_percent = |unit: Option<&Unit>| unit.is_some_and(|unit| unit.to_string() == "%");
+    if let Some(shown) = cell.strip_suffix('%') {
+        return if is_percent(suffix.or(heading)) {
+            shown.parse().ok()
+        } else {
+            format!("{shown}e-2").parse().ok()
+        };
+    }
+    let value: f64 = cell.parse().ok()?;
+    match (is_percent(suffix), heading) {
+        (true, None) => format!("{cell}e2").parse().ok().filter(|_| value.abs() <= 1.0),
+        (true, Some(_)) => Some(value).filter(|value| *value == 0.0 || value.abs() >= 1.0),
+        (false, _) => Some(value).filter(|value| suffix.is_none() || suffix == heading || *value == 0.0),
     }
 }
 

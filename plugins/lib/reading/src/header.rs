@@ -47,7 +47,11 @@ fn groups(grid: &Grid, block: &Block) -> Vec<String> {
         let has_merges = grid.filled(row).any(|(c, _)| grid.entry(row, c) == grid.entry(row, c + 1));
         let mut current = String::new();
         for (group, column) in groups.iter_mut().zip(block.columns.clone()) {
-            let ends = has_merges || (column > 0 && is_numbered(column - 1) && !is_numbered(column));
+            let sums_up = block
+                .names
+                .is_some_and(|names| spelling::names_statistic(grid.cell(names, column)).is_some());
+            let ends =
+                has_merges || (column > 0 && is_numbered(column - 1) && !is_numbered(column) && !sums_up);
             if grid.class(row, column) != Class::Empty || ends {
                 current = tidy(grid.cell(row, column));
             }

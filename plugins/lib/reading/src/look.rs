@@ -8,7 +8,7 @@ use crate::grid::Class;
 pub enum Look {
     /// 0.02 is shown, and was typed, as `2%`.
     Percent,
-    /// 7 is shown with so many digits, as the identifier `007`.
+    /// 7 is shown with so many digits, three or more, as the identifier `007`.
     Padded(usize),
 }
 
@@ -27,7 +27,7 @@ impl Look {
                 _ => signs.push(letter),
             }
         }
-        let is_padded = (2..=30).contains(&signs.len()) && signs.bytes().all(|sign| sign == b'0');
+        let is_padded = (3..=30).contains(&signs.len()) && signs.bytes().all(|sign| sign == b'0');
         if signs.contains('%') { Some(Self::Percent) } else { is_padded.then_some(Self::Padded(signs.len())) }
     }
 }

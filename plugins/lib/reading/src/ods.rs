@@ -51,8 +51,10 @@ pub fn extras(content: impl BufRead) -> Result<Vec<Extras>> {
         match reader.read_event_into(&mut buffer)? {
             Event::Eof => return Ok(sheets),
             Event::Text(text) => {
-                if let Some((sheet, cells)) =
-                    sheets.last_mut().zip(cells).filter(|_| spelling::is_padded_number(&text))
+                if let Some((sheet, cells)) = sheets
+                    .last_mut()
+                    .zip(cells)
+                    .filter(|_| text.len() > 2 && spelling::is_padded_number(&text))
                 {
                     sheet.looks.push((cells, Look::Padded(text.len().min(30))));
                 }

@@ -117,7 +117,9 @@ pub fn add(
             if names::closest(name, &mut unused).is_some()
                 || wanted.iter().all(|(_, name)| find(name).is_none())
             {
-                return Err(Error::new(missing).suggest(name, filled()));
+                return Err(Error::new(missing)
+                    .help("nothing is above it: does the file end before its readings?")
+                    .suggest(name, filled()));
             }
             account.warn(format!("{missing}, so `{new}` is left empty"));
             table = table.clone().with(new.as_str(), empty());

@@ -1,12 +1,33 @@
 //! Deals whole groups into folds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use pozzolan_sdk::random;
 
 /// The number of different groups.
 pub fn count(groups: &[u32]) -> usize {
-    groups.iter().collect::<std::collections::HashSet<_>>().len()
+    groups.iter().collect::<HashSet<_>>().len()
+}
+
+/// Each group with its number of rows, in a seeded order.
+fn shuffled(groups: &[u32], seed: u64) -> Vec<(u32, usize)> {
+    let mut sizes = BTreeMap::new();
+    groups.iter().for_each(|&group| *sizes.entry(group).or_insert(0) += 1);
+    let mut order: Vec<(u32, usize)> = sizes.into_iter().collect();
+    order.sort_by_cached_key(|&(group, _)| random::branch(seed, group.into()));
+    order
+}
+
+/// Marks whole groups that make up about that share of the rows: at least one of several, and never all.
+pub fn hold_out(groups: &[u32], share: f64, seed: u64) -> Vec<bool> {
+    let (order, mut held, mut rows) = (shuffled(groups, seed), HashSet::new(), 0);
+    for &(group, size) in &order[..order.len().saturating_sub(1)] {
+        if rows == 0 || rows as f64 + size as f64 / 2.0 <= share * groups.len() as f64 {
+            held.insert(group);
+            rows += size;
+        }
+    }
+    groups.iter().map(|group| held.contains(group)).collect()
 }
 
 /// Each row's fold, from 0. The folds have about as many rows each, and there are fewer where groups are lacking.
@@ -14,10 +35,7 @@ pub fn count(groups: &[u32]) -> usize {
 /// The groups are put in a seeded order and cut into runs. So a new group moves few others to another fold, and a
 /// change in the scores comes from the new data, not from a new split.
 pub fn deal(groups: &[u32], folds: usize, seed: u64) -> Vec<usize> {
-    let mut sizes = BTreeMap::new();
-    groups.iter().for_each(|&group| *sizes.entry(group).or_insert(0) += 1);
-    let mut order: Vec<(u32, usize)> = sizes.into_iter().collect();
-    order.sort_by_cached_key(|&(group, _)| random::branch(seed, group.into()));
+    let order = shuffled(groups, seed);
     let folds = folds.min(order.len());
     let (mut fold, mut filled, mut left, mut of_group) = (0, 0, groups.len(), BTreeMap::new());
     for (i, &(group, size)) in order.iter().enumerate() {
@@ -45,8 +63,11 @@ mod tests {
             let groups: Vec<u32> =
                 (0..random.random_range(2..60)).map(|_| random.random_range(0..9u32).pow(2) / 9).collect();
             let folds = deal(&groups, 5, seed);
-            let pairs: std::collections::HashSet<_> = groups.iter().zip(&folds).collect();
+            let pairs: HashSet<_> = groups.iter().zip(&folds).collect();
             assert_eq!(pairs.len(), count(&groups));
+            let held = hold_out(&groups, 0.3, seed);
+            assert_eq!(groups.iter().zip(&held).collect::<HashSet<_>>().len(), count(&groups));
+            assert!(held.contains(&false) && held.contains(&true) == (count(&groups) > 1));
             assert!((0..count(&groups).min(5)).all(|fold| folds.contains(&fold)), "{groups:?} {folds:?}");
         }
     }

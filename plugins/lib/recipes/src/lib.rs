@@ -7,7 +7,7 @@ mod neighbours;
 mod recipe;
 mod region;
 
-pub use folds::{count, deal};
+pub use folds::{count, deal, hold_out};
 pub use groups::{by_columns, by_recipe};
 pub use recipe::recipe_columns;
 pub use region::Region;

@@ -236,6 +236,11 @@ fn data_is_not_taken_for_headers_or_footers_nor_the_reverse() {
 fn labels_and_groups_lend_no_units() {
     for (file, expected) in [
         ("mix,a,b\nM1 (N),1,2\nM2 (N),3,4\n", "mix,a,b|'M1 (N)',1,2|'M2 (N)',3,4"),
+        (
+            "ref,id,fc\nS,A,30\nS,B,31\nL,2,32\nL,3,33\nL,4,34\n",
+            "ref,id,fc|'S','A',30|'S','B',31|'L','2',32|'L','3',33|'L','4',34",
+        ),
+        (",fc [MPa],,\nmix,1,2,Mean\nA,20,30,25\n", "mix,fc 1 [MPa],fc 2 [MPa],Mean [MPa]|'A',20,30,25"),
         ("Cement (C),Water (W)\n300,150\n", "Cement (C),Water (W)|300,150"),
         (
             ",fc (MPa),,\nmix,7 d,28 d,slump\nA,20,30,80\n",

@@ -117,6 +117,27 @@ fn a_cell_means_what_it_shows_in_every_format() {
 }
 
 #[test]
+fn a_plain_number_among_percentages_is_scaled_or_asked_about() {
+    let read = |heading: &str, plain: f64| {
+        let (mut book, percent) = (Workbook::new(), Format::new().set_num_format("0%"));
+        let sheet = book.add_worksheet().write(0, 0, heading).unwrap().write(3, 0, plain).unwrap();
+        sheet
+            .write_with_format(1, 0, 0.02, &percent)
+            .unwrap()
+            .write_with_format(2, 0, 0.07, &percent)
+            .unwrap();
+        outcome(book.save_to_buffer().unwrap(), json!({}))
+    };
+    assert_eq!(read("air", 0.035), "air [%]|2|7|3.5");
+    assert_eq!(read("air [%]", 3.5), "air [%]|2|7|3.5");
+    assert_eq!(read("strain [mm/mm]", 0.035), "strain [mm/mm]|0.02|0.07|0.035");
+    assert!(
+        read("air [%]", 0.035).contains("`0.035` is not a number in `%`")
+            && read("air", 3.5).contains("`3.5` is not")
+    );
+}
+
+#[test]
 fn a_merged_heading_ends_where_its_cells_do_and_means_are_left_out() {
     let (mut book, plain) = (Workbook::new(), Format::new());
     let sheet = book.add_worksheet();

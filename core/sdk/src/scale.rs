@@ -1,6 +1,8 @@
-//! Standardising columns to a mean of zero and a standard deviation of one.
+//! Where a column's numbers lie and how they spread: standardising them, and their quantiles.
 
-use pozzolan_sdk::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::{Matrix, Result, bail};
 
 /// A column that varies by less than this share of its size holds one number and rounding errors.
 const ROUNDING: f64 = 1e-13;
@@ -38,14 +40,22 @@ impl Scale {
     pub fn undo(self, standard: f64) -> f64 {
         self.mean + self.deviation * standard
     }
+
+    /// Standardises each column of `x` by its scale, and refuses rows of another width.
+    pub fn apply_all(scales: &[Self], x: &Matrix) -> Result<Matrix> {
+        if x.columns() != scales.len() {
+            bail!("the model is damaged: it has {} features, but is given {}", scales.len(), x.columns());
+        }
+        Ok(Matrix::from_fn(x.rows(), x.columns(), |row, i| scales[i].apply(x.row(row)[i])))
+    }
 }
 
-/// Refuses rows that a model of these features cannot have been fitted for.
-pub fn check_width(features: &[Scale], x: &Matrix) -> Result<()> {
-    if x.columns() != features.len() {
-        bail!("the model is damaged: it has {} features, but is given {}", features.len(), x.columns());
-    }
-    Ok(())
+/// The quantile of sorted numbers, by linear interpolation between the two nearest.
+pub fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
+    let position = share * last as f64;
+    let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+    below + position.fract() * (above - below)
 }
 
 #[cfg(test)]

@@ -1,0 +1,63 @@
+//! Limited-memory BFGS (Nocedal and Wright, 2006, algorithm 7.4), for a cost that is dear and may be undefined.
+
+use pozzolan_sdk::prelude::*;
+
+const MOST_STEPS: usize = 60;
+/// The parameters are logarithms, so a step changes none by more than a factor of e.
+const LONGEST_STEP: f64 = 1.0;
+/// The cost is a logarithm of a probability, so a gain below this means nothing.
+const WORTHWHILE: f64 = 0.01;
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn added(a: &[f64], times: f64, b: &[f64]) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| a + times * b).collect()
+}
+
+/// The gradient times the inverse Hessian that the `past` steps, each with its change of the gradient, suggest.
+fn newton(gradient: &[f64], past: &[[Vec<f64>; 2]]) -> Vec<f64> {
+    let (mut direction, mut shares) = (gradient.to_vec(), Vec::new());
+    for [step, change] in past.iter().rev() {
+        shares.push(dot(step, &direction) / dot(step, change));
+        direction = added(&direction, -shares[shares.len() - 1], change);
+    }
+    let scale = past.last().map_or(1.0, |[step, change]| dot(step, change) / dot(change, change));
+    direction.iter_mut().for_each(|x| *x *= scale);
+    for ([step, change], share) in past.iter().zip(shares.iter().rev()) {
+        direction = added(&direction, share - dot(change, &direction) / dot(step, change), step);
+    }
+    direction
+}
+
+pub fn minimise(
+    mut at: Vec<f64>,
+    cost: impl Fn(&[f64]) -> Option<(f64, Vec<f64>)>,
+    host: Host,
+) -> Result<Vec<f64>> {
+    let Some((mut value, mut gradient)) = cost(&at) else { return Ok(at) };
+    let (mut past, mut idle) = (Vec::new(), 0);
+    for _ in 0..MOST_STEPS {
+        host.proceed()?;
+        let direction = newton(&gradient, &past);
+        let first = (LONGEST_STEP / direction.iter().fold(0.0, |most: f64, x| most.max(x.abs()))).min(1.0);
+        let attempt = |shortenings: i32| {
+            let length = first * 0.3_f64.powi(shortenings);
+            let next = added(&at, -length, &direction);
+            let (lower, slopes) = cost(&next)?;
+            (lower <= value - 1e-4 * length * dot(&gradient, &direction)).then_some((next, lower, slopes))
+        };
+        let Some((next, lower, slopes)) = (0..6).find_map(attempt) else { break };
+        let [step, change] = [added(&next, -1.0, &at), added(&slopes, -1.0, &gradient)];
+        if dot(&step, &change) > 1e-10 {
+            past.push([step, change]);
+        }
+        idle = if value - lower < WORTHWHILE { idle + 1 } else { 0 };
+        (at, value, gradient) = (next, lower, slopes);
+        if idle == 2 {
+            break;
+        }
+    }
+    Ok(at)
+}

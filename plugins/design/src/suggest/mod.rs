@@ -1,0 +1,201 @@
+//! `design.suggest`: the next mixes to cast.
+
+mod draws;
+mod outlook;
+mod pool;
+
+use pozzolan_annotations::Front;
+use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{names, random};
+
+use self::outlook::{Outlook, Prospect, Standing};
+use self::pool::{Candidates, Pool, Ranges};
+use crate::brief::Brief;
+use crate::domain::Domain;
+use crate::drive::Start;
+use crate::judge::Judge;
+use crate::problem::Problem;
+use crate::surrogate::Surrogate;
+
+/// Each is drawn jointly with every suggestion.
+const MOST_PENDING: usize = 200;
+/// The exact hypervolume of each draw would take too long with more.
+const MOST_OBJECTIVES: usize = 4;
+
+/// Suggests the batch of mixes whose tests are expected to improve most on those tested so far.
+///
+/// It takes `design.search`'s objectives, constraints and cases. The mixes come from the ranges under `vary`, or from
+/// a table of `candidates`, whose other columns formulas may use. It is meant to explore, so a range that is written
+/// out may go beyond the data.
+///
+/// A fitted model's outputs are uncertain, and the more so away from its data. `learn.gaussian_process` knows by how
+/// much. For any other learner, a Gaussian process through its predictions says so. Formulas and inventories are
+/// exact. 256 possible truths are drawn, and `improvement` is the mean gain over the best tested mix that meets the
+/// constraints; with several objectives, it is the gain in hypervolume. A draw that misses a constraint gains nothing,
+/// and `chance` is the share that miss none. A constraint on exact values, or on an end of an interval, is simply met.
+///
+/// The mixes are chosen one by one. Each is drawn jointly with the `pending` ones and those before it, and gains
+/// only what they leave, which spreads the batch. Beyond that, a mix's cases and outputs are drawn independently. A
+/// mix that has been tested is not suggested again.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Suggest {
+    #[serde(flatten)]
+    pub brief: Brief,
+    /// The number of mixes.
+    #[schemars(range(min = 1, max = 100))]
+    batch: usize,
+    /// From ranges, each mix differs from the pending ones and the others by at least this share of some range.
+    #[schemars(range(min = 0, max = 1))]
+    spacing: f64,
+    /// How many mixes an optimizer weighs for each suggestion, unless it has a budget of its own.
+    #[schemars(range(min = 4, max = 1_000_000))]
+    evaluations: usize,
+}
+
+impl Default for Suggest {
+    fn default() -> Self {
+        Self { brief: Brief::default(), batch: 5, spacing: 0.1, evaluations: 2000 }
+    }
+}
+
+impl Operator for Suggest {
+    const NAME: &str = "design.suggest";
+    const INPUTS: &[Port] = &[
+        Port::model("models", "The models that predict what a mix gives.").many(),
+        Port::table("candidates", "The mixes to choose from, in place of `vary`. It may list tested ones.")
+            .optional(),
+        Port::table("pending", "The mixes that have been cast, but not yet tested.").optional(),
+        Port::optimizer("optimizer", "What searches the ranges.").or("optimize.ga"),
+    ];
+    const OUTPUTS: &[Port] =
+        &[Port::table("mixes", "A row for each mix, the most promising first, with its predictions.")
+            .tagged(Tag::Front)];
+    const EXAMPLE: &str = "
+uses: design.suggest
+in: { models: [strength, inventory] }
+with:
+  vary: [cement, slag, fly_ash, water, superplasticizer, coarse_aggregate, fine_aggregate]
+  fix: { age: 28 }
+  minimize: co2
+  subject_to: [strength >= 50, volume == 1]
+  batch: 3";
+    const CITATIONS: &[&str] = &[
+        "Jones, Schonlau and Welch (1998). Efficient global optimization of expensive black-box functions. Journal of \
+         Global Optimization 13, 455-492.",
+        "Daulton, Balandat and Bakshy (2020). Differentiable expected hypervolume improvement for parallel \
+         multi-objective Bayesian optimization. Advances in Neural Information Processing Systems 33.",
+    ];
+
+    fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        if self.brief.maximize.len() + self.brief.minimize.len() > MOST_OBJECTIVES {
+            let error = Error::new(format!("it takes at most {MOST_OBJECTIVES} objectives"));
+            plan.problem(at!(), error.help("make constraints of the others"));
+        }
+        let listed =
+            if plan.inputs("candidates").is_empty() { None } else { Some(plan.layout("candidates")?) };
+        let problem = self.brief.plan(listed.as_ref(), plan)?;
+        let added = prospects(&problem, &[]).layout().columns;
+        let layout = added
+            .into_iter()
+            .fold(problem.layout(), Layout::with)
+            .annotated(Front::KEY, &problem.annotation());
+        problem.scope.complete.then(|| vec![layout.into()])
+    }
+
+    fn run(&self, task: &Task) -> Result<Outputs> {
+        let (listed, optimizer) = (task.optional::<Table>("candidates")?, task.input::<Recipe>("optimizer")?);
+        let (problem, models) = self.brief.problem(listed.as_ref().map(Table::layout).as_ref(), task)?;
+        let start = |space, seed| optimizer.start(space, seed, task.host);
+        Ok(vec![self.solve(&problem, &models, listed.as_ref(), &start, task)?.into()])
+    }
+}
+
+impl Suggest {
+    pub fn solve<S: Search, M: Surrogate>(
+        &self,
+        problem: &Problem,
+        models: &[M],
+        listed: Option<&Table>,
+        start: Start<S>,
+        task: &Task,
+    ) -> Result<Table> {
+        let (judge, host) = (Judge { problem, models, reach: None }, task.host);
+        let domain = Domain::new(problem, models, true, host)?;
+        let Self { evaluations, spacing, .. } = *self;
+        let pool: &dyn Pool<M> = match listed {
+            Some(listed) => &Candidates::new(&judge, listed, &domain.tested, host)?,
+            None => &Ranges { judge: &judge, domain: &domain, start, evaluations, spacing, host },
+        };
+        let typical = pool.typical()?;
+        let joined = |tables: &[Table]| Table::concat(typical.batch().schema_ref(), tables);
+
+        // A model whose data lacks a variable cannot say which designs were tested.
+        let tested = domain.tested.iter().filter_map(|table| pool.designs(table).ok());
+        let tested = tested.map(|(designs, counts)| {
+            designs.take(&Vec::from_iter((0..counts.len()).filter(|&row| counts[row])))
+        });
+        let standing = Standing::new(&judge, &joined(&tested.collect::<Result<Vec<_>>>()?)?, &typical)?;
+        if standing.is_empty() {
+            host.note(
+                "no tested mix is known to meet the constraints, so any that does counts as an improvement",
+            );
+        }
+        let pending = task.optional::<Table>("pending")?.filter(|pending| pending.rows() > 0);
+        if let Some(pending) = pending.as_ref().filter(|pending| pending.rows() > MOST_PENDING) {
+            bail!("at most {MOST_PENDING} mixes may be pending, not {}", pending.rows());
+        }
+        let pending = pending
+            .map(|mixes| pool.designs(&mixes).map_err(|error| error.context("`pending`")))
+            .transpose()?;
+        let (mut taken, mut found) = (Vec::from_iter(pending.map(|(designs, _)| designs)), Vec::new());
+
+        for i in 0..self.batch {
+            host.progress(i, self.batch, "mixes")?;
+            let (all, seed) = (joined(&taken)?, random::branch(task.seed, i as u64));
+            let outlook = Outlook::new(&judge, &standing, &all, seed)?;
+            match pool.best(&outlook, &all, seed)? {
+                Some((design, prospect)) if prospect.violation == 0.0 => {
+                    taken.push(design);
+                    found.push(prospect);
+                }
+                Some((design, _)) if i == 0 => return Err(judge.trial(&design, true)?.failure(0)),
+                None if i == 0 => bail!("every mix has been tested, or is pending"),
+                _ => break,
+            }
+        }
+        self.warn(&found, host);
+        let designs = judge.trial(&joined(&taken[taken.len() - found.len()..])?, true)?.designs;
+        Ok(designs.beside(&prospects(problem, &found)).annotated(Front::KEY, &problem.annotation()))
+    }
+
+    fn warn(&self, found: &[Prospect], host: Host) {
+        let count =
+            |test: fn(&&Prospect) -> bool| Some(found.iter().filter(test).count()).filter(|count| *count > 0);
+        if found.len() < self.batch {
+            host.warn(format!(
+                "only {} of {} could be found that are new and meet the constraints",
+                found.len(),
+                self.batch
+            ));
+        }
+        if let Some(hopeless) = count(|own| own.chance == 0.0) {
+            host.warn(format!(
+                "no draw meets the constraints for {}: they only come nearest",
+                names::count(hopeless, "suggestion")
+            ));
+        }
+        if let Some(idle) = count(|own| own.chance > 0.0 && own.improvement == 0.0) {
+            host.warn(format!("no improvement is expected of {}", names::count(idle, "suggestion")));
+        }
+    }
+}
+
+/// The columns that follow the designs'.
+fn prospects(problem: &Problem, found: &[Prospect]) -> Table {
+    let unit = if let [only] = &problem.goals.objectives[..] { only.column.unit.clone() } else { None };
+    let column = |name: &str, unit| Column::number(problem.layout().free_name(name), unit);
+    Table::new(found.len())
+        .with(column("chance", None), found.iter().map(|own| own.chance).collect::<Vec<_>>())
+        .with(column("improvement", unit), found.iter().map(|own| own.improvement).collect::<Vec<_>>())
+}

@@ -1,0 +1,161 @@
+//! `learn.blend`: a weighted mean of several learners.
+
+use pozzolan_sdk::offers::{self, Call};
+use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{IntoArray, names};
+
+use crate::metrics;
+use crate::splits::{self, HeldOut};
+
+/// Predicts a weighted mean of several learners' predictions.
+///
+/// Each learner predicts grouped folds of the training rows from the others. The weights, which are not negative and
+/// add up to 1, minimise the squared error of those predictions, for each target on its own. The learners that have
+/// any weight are then fitted on all rows. `model.fit` reports the weights.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Blend {
+    /// The number of inner folds.
+    #[schemars(range(min = 2, max = 100))]
+    pub folds: usize,
+}
+
+impl Default for Blend {
+    fn default() -> Self {
+        Self { folds: 5 }
+    }
+}
+
+/// The best weights for these learners' predictions of one target, by moving weight between two at a time.
+fn weights(learners: &[&HeldOut]) -> Vec<f64> {
+    let errors = |held: &&HeldOut| held.predicted.iter().zip(&held.measured).map(|(p, o)| p - o).collect();
+    let (errors, count): (Vec<Vec<f64>>, _) = (learners.iter().map(errors).collect(), learners.len());
+    let products = Matrix::from_fn(count, count, |a, b| metrics::dot(&errors[a], &errors[b]));
+    let mut weights = vec![1.0 / count as f64; count];
+    for (a, b) in (0..1000).flat_map(|_| (0..count).flat_map(|a| (0..a).map(move |b| (a, b)))) {
+        let slope = metrics::dot(products.row(b), &weights) - metrics::dot(products.row(a), &weights);
+        let moved = slope / (products.row(a)[a] + products.row(b)[b] - 2.0 * products.row(a)[b]);
+        let moved = if moved.is_finite() { moved.clamp(-weights[a], weights[b]) } else { 0.0 };
+        (weights[a], weights[b]) = (weights[a] + moved, weights[b] - moved);
+    }
+    weights
+}
+
+impl Blend {
+    pub fn blend(&self, learners: &[(String, Recipe)], data: &Training, task: &Task) -> Result<Blended> {
+        let (host, targets) = (task.host, data.targets.columns().count());
+        let folds = if learners.len() > 1 {
+            splits::grouped(&data.groups, self.folds, task.seed)
+        } else {
+            Vec::new()
+        };
+        let held = host
+            .map(learners.len(), |i| splits::cross_predict(&learners[i].1, data, &folds, task, || Ok(())))?;
+        let by_target: Vec<Vec<f64>> =
+            (0..targets).map(|i| weights(&held.iter().map(|all| &all[i]).collect::<Vec<_>>())).collect();
+        let members = host.map(learners.len(), |i| {
+            let ((name, learner), weights): (_, Vec<f64>) =
+                (&learners[i], by_target.iter().map(|all| all[i]).collect());
+            let model = weights
+                .iter()
+                .any(|weight| *weight > 0.0)
+                .then(|| learner.fit(data, task.seed, host))
+                .transpose()?;
+            Ok(Member { name: name.clone(), weights, model })
+        })?;
+        Ok(Blended { targets: data.targets.layout().names().map(String::from).collect(), members })
+    }
+}
+
+impl Learner for Blend {
+    const NAME: &str = "learn.blend";
+    const INPUTS: &[Port] = &[Port::learner("learners", "The learners to blend.").many()];
+    const EXAMPLE: &str = "uses: learn.blend\nin: { learners: [boosting, svr] }";
+    const CITATIONS: &[&str] = &[STACKING];
+    type Fitted = Blended;
+
+    fn fit(&self, data: &Training, task: &Task) -> Result<Blended> {
+        let named = |(i, learner): (usize, Recipe)| (format!("{} ({})", i + 1, learner.operator), learner);
+        self.blend(&task.list("learners")?.into_iter().enumerate().map(named).collect::<Vec<_>>(), data, task)
+    }
+}
+
+pub const STACKING: &str = "Breiman (1996). Stacked regressions. Machine Learning 24, 49-64.";
+
+#[derive(Serialize, Deserialize)]
+struct Member {
+    name: String,
+    /// One for each target.
+    weights: Vec<f64>,
+    model: Option<Model>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Blended {
+    targets: Vec<String>,
+    members: Vec<Member>,
+}
+
+impl Predictor for Blended {
+    const VERSION: u32 = 1;
+
+    fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
+        let mut sums = vec![vec![0.0; rows.rows()]; self.targets.len()];
+        for (weights, model) in
+            self.members.iter().filter_map(|member| Some((&member.weights, member.model.as_ref()?)))
+        {
+            let predicted = model.predict(rows, host)?;
+            for ((sums, weight), target) in sums.iter_mut().zip(weights).zip(&self.targets) {
+                sums.iter_mut()
+                    .zip(predicted.numbers(target)?)
+                    .for_each(|(sum, value)| *sum += weight * value);
+            }
+        }
+        let columns = self
+            .targets
+            .iter()
+            .zip(sums)
+            .map(|(target, sums)| (Column::number(target, None), sums.into_array()));
+        Ok(Table::from_columns(rows.rows(), columns))
+    }
+
+    fn offer(&self, call: &mut Call, host: Host) -> Result<()> {
+        call.answer::<offers::Choices>(|()| {
+            let mut choices = Vec::new();
+            for Member { name, weights, model } in &self.members {
+                for (weight, target) in weights.iter().zip(&self.targets) {
+                    let of = if self.targets.len() > 1 { format!(" for {target}") } else { String::new() };
+                    choices.push((format!("weight of {name}{of}"), names::round(*weight)));
+                }
+                let own = model.as_ref().map(|model| model.ask::<offers::Choices>(&(), host)).transpose()?;
+                choices.extend(
+                    own.into_iter()
+                        .flatten()
+                        .flatten()
+                        .map(|(own, value)| (format!("{own} in {name}"), value)),
+                );
+            }
+            Ok(choices)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn independent_errors_are_weighed_by_their_precision_and_a_needless_learner_gets_nothing() {
+        let held = |predicted: [f64; 2]| HeldOut {
+            measured: vec![0.0; 2],
+            predicted: predicted.into(),
+            ..HeldOut::default()
+        };
+        let found = weights(&[&held([1.0, 0.0]), &held([0.0, 2.0]), &held([3.0, 3.0])]);
+        assert!(
+            found.iter().zip([0.8, 0.2, 0.0]).all(|(found, due)| (found - due).abs() < 1e-12),
+            "{found:?}"
+        );
+        assert_eq!(weights(&[&HeldOut::default(), &HeldOut::default()]), [0.5, 0.5]);
+    }
+}

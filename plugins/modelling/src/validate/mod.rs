@@ -1,0 +1,158 @@
+//! `model.validate`: how well a learner predicts groups that it has not seen.
+
+mod outcome;
+mod scheme;
+mod tables;
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use pozzolan_sdk::prelude::*;
+
+use self::outcome::Outcome;
+use self::scheme::{Scheme, Splits};
+use self::tables::{Tables, Units};
+use crate::interval::fewest_groups;
+use crate::roles::{self, Roles};
+use crate::sample::Sample;
+use crate::{metrics, splits};
+
+/// Scores a learner on rows that it has not seen, with each group of the dataset kept on one side.
+///
+/// Each fold is predicted by a fit on the others, and the scores are taken over all those predictions together. Every
+/// learner gets the same folds.
+///
+/// - `r2` is 1 - SSE / SST, and `bias` the mean of predicted minus measured.
+/// - `baseline_rmse` is the score of predicting the mean of the training rows. A learner that does not beat it has
+///   learned nothing.
+/// - `coverage` is the share of the tests that lie within their prediction intervals, whose mean width is
+///   `interval_width`. A fold's intervals are calibrated as in `model.fit`, on the errors of the other folds.
+/// - `rmse_std` is the standard deviation of the folds' RMSEs. One holdout has none.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Validate {
+    /// How rows are held out.
+    scheme: Scheme,
+    /// The number of folds, unless the dataset has a column of them.
+    #[schemars(range(min = 2, max = 1000))]
+    folds: usize,
+    /// The share of the rows in a holdout.
+    #[schemars(range(min = 0.01, max = 0.9))]
+    test_share: f64,
+    /// How often the folds or the holdout are drawn anew.
+    #[schemars(range(min = 1, max = 1000))]
+    repeats: usize,
+    /// The share of the tests that an interval should hold.
+    #[schemars(range(min = 0.5, max = 0.999))]
+    coverage: f64,
+    /// Adds `random_rmse` and `random_r2`, the scores of splits that ignore the groups, as many papers make them.
+    /// They show how much that flatters, and double the time.
+    random_split: bool,
+}
+
+impl Default for Validate {
+    fn default() -> Self {
+        Self {
+            scheme: Scheme::Folds,
+            folds: 5,
+            test_share: 0.2,
+            repeats: 1,
+            coverage: 0.9,
+            random_split: false,
+        }
+    }
+}
+
+impl Operator for Validate {
+    const NAME: &str = "model.validate";
+    const INPUTS: &[Port] = &[
+        Port::table("data", "A dataset."),
+        Port::learner("learner", "The learner, or a list to compare.").labelled().or("learn.auto"),
+    ];
+    const OUTPUTS: &[Port] = &[
+        Port::table("scores", "The scores on held-out groups, a row for each learner and target.")
+            .tagged(Tag::Scores),
+        Port::table(
+            "predictions",
+            "Each row's measured value, and its prediction and interval from a fit that had not seen its group.",
+        ),
+        Port::table("folds", "The scores of each fold."),
+    ];
+    const EXAMPLE: &str = "uses: model.validate\nin: { data: dataset, learner: [linear, boosting] }\nwith: { repeats: 2, random_split: true }";
+
+    fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        let (layout, roles) = Roles::plan(plan)?;
+        let is_fixed = self.scheme == Scheme::LeaveOneGroupOut
+            || (self.scheme == Scheme::Folds && roles.folds.is_some());
+        if is_fixed && self.repeats > 1 {
+            plan.problem(
+                at!("repeats"),
+                Error::new("these folds are fixed, so a repeat would be the same again"),
+            );
+        }
+        if self.scheme != Scheme::Holdout && self.test_share != Self::default().test_share {
+            plan.problem(at!("test_share"), Error::new("`test_share` needs `scheme: holdout`"));
+        }
+        let splits = Splits::default();
+        Some(
+            self.tables(&roles::columns(&layout, &roles.targets), &splits)
+                .all()
+                .map(|table| table.layout().into())
+                .into(),
+        )
+    }
+
+    fn run(&self, task: &Task) -> Result<Outputs> {
+        let (sample, learner, host) =
+            (Sample::new(&task.input("data")?)?, task.input::<Recipe>("learner")?, task.host);
+        let (data, splits) = (&sample.training, self.splits(&sample, task)?);
+        let loose = Training { groups: (0..data.rows() as u32).collect(), ..data.clone() };
+        let random = self.random_split.then(|| self.dealt(&loose.groups, task.seed)).transpose()?;
+        let (count, done) =
+            (splits.held.len() + random.as_ref().map_or(0, |own| own.held.len()), AtomicUsize::new(0));
+        let fitted = || host.progress(done.fetch_add(1, Relaxed) + 1, count, "folds");
+
+        let (targets, held) = (
+            data.targets.layout().columns,
+            splits::cross_predict(&learner, data, &splits.held, task, fitted)?,
+        );
+        let outcomes = targets
+            .iter()
+            .zip(held)
+            .map(|(target, held)| Outcome::new(target.clone(), held, data, &splits, self.coverage));
+        let mut outcomes = outcomes.collect::<Result<Vec<_>>>()?;
+        if let Some(random) = random {
+            let held = splits::cross_predict(&learner, &loose, &random.held, task, fitted)?;
+            outcomes.iter_mut().zip(held).for_each(|(outcome, held)| outcome.random = Some(held));
+        }
+        outcomes.iter().for_each(|outcome| self.warn(outcome, host));
+        let tables = Tables {
+            outcomes: &outcomes,
+            rows: &sample.rows,
+            groups: &data.groups,
+            ..self.tables(&targets, &splits)
+        };
+        Ok(tables.all().map(Into::into).into())
+    }
+}
+
+impl Validate {
+    fn tables<'a>(&self, targets: &[Column], splits: &'a Splits) -> Tables<'a> {
+        let (units, has_repeats, has_random) = (Units::of(targets), self.repeats > 1, self.random_split);
+        Tables { outcomes: &[], splits, rows: &[], groups: &[], units, has_repeats, has_random }
+    }
+
+    fn warn(&self, outcome: &Outcome, host: Host) {
+        let name = &outcome.target.name;
+        if metrics::r2(&outcome.held.measured, &outcome.held.predicted).is_nan() {
+            host.warn(format!("`{name}` is the same in every row that was held out, so `r2` is undefined"));
+        } else if outcome.rmse() >= outcome.baseline_rmse() {
+            host.warn(format!("`{name}` is predicted no better than by its mean"));
+        }
+        if outcome.ends.iter().all(|ends| ends.0.is_nan()) {
+            let fewest = fewest_groups(self.coverage);
+            host.note(format!(
+                "`{name}` has no `coverage`: an interval needs the errors of {fewest} other groups"
+            ));
+        }
+    }
+}

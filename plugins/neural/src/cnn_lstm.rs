@@ -1,0 +1,69 @@
+//! `learn.cnn_lstm`: convolution, and then an LSTM.
+
+use pozzolan_sdk::prelude::*;
+
+use crate::architecture::{Architecture, Convolution};
+use crate::backend::Activation;
+use crate::network::Network;
+use crate::schedule::{ADAM, Schedule};
+
+/// Fits a network that slides filters along a row's features, and reads what they find with an LSTM.
+///
+/// The last step's output goes to one linear unit. There is no embedding layer, which suits words and no measured
+/// number. It trains like `learn.mlp`.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CnnLstm {
+    /// The number of filters.
+    #[schemars(range(min = 1, max = 4096))]
+    filters: usize,
+    /// How many neighbouring features each filter sees.
+    #[schemars(range(min = 1, max = 100))]
+    kernel: usize,
+    /// Of each so many neighbouring places, only a filter's greatest value is kept.
+    #[schemars(range(min = 1, max = 100))]
+    pool: usize,
+    /// The units in each LSTM layer.
+    #[schemars(inner(range(min = 1, max = 4096)), length(min = 1, max = 20))]
+    layers: Vec<usize>,
+    /// What each filter applies to its sum.
+    activation: Activation,
+    #[serde(flatten)]
+    schedule: Schedule,
+}
+
+impl Default for CnnLstm {
+    fn default() -> Self {
+        Self {
+            filters: 32,
+            kernel: 2,
+            pool: 2,
+            layers: vec![32],
+            activation: Activation::Relu,
+            schedule: Schedule::default(),
+        }
+    }
+}
+
+impl Regressor for CnnLstm {
+    const NAME: &str = "learn.cnn_lstm";
+    const EXAMPLE: &str =
+        "uses: learn.cnn_lstm\nwith: { filters: 128, layers: [100], loss: mae, epochs: 200 }";
+    const CITATIONS: &[&str] = &[
+        "Hochreiter and Schmidhuber (1997). Long short-term memory. Neural Computation 9(8), 1735-1780.",
+        ADAM,
+    ];
+    type Fitted = Network;
+
+    fn fit(&self, samples: &Samples, task: &Task) -> Result<Network> {
+        let Self { filters, kernel, pool, activation, .. } = *self;
+        let convolution = Some(Convolution { filters, kernel, pool });
+        let architecture = Architecture {
+            convolution,
+            recurrent: self.layers.clone(),
+            activation,
+            ..Architecture::default()
+        };
+        self.schedule.train(architecture, samples, task)
+    }
+}

@@ -1,0 +1,47 @@
+//! `learn.mlp`: a multilayer perceptron.
+
+use pozzolan_sdk::prelude::*;
+
+use crate::architecture::Architecture;
+use crate::backend::Activation;
+use crate::network::Network;
+use crate::schedule::{ADAM, Schedule};
+
+/// Fits a neural network of dense layers.
+///
+/// The features and the target are standardised, and AdamW trains it on shuffled batches. Some groups are held out
+/// inside the fit, and the weights that are kept are a running mean from the epoch that predicted those best. The
+/// model's history is the training curve: the RMSE on both parts, by epoch. The other networks train alike.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Mlp {
+    /// The units in each hidden layer.
+    #[schemars(inner(range(min = 1, max = 4096)), length(max = 20))]
+    layers: Vec<usize>,
+    /// What each hidden unit applies to its sum.
+    activation: Activation,
+    #[serde(flatten)]
+    schedule: Schedule,
+}
+
+impl Default for Mlp {
+    fn default() -> Self {
+        Self { layers: vec![64, 64], activation: Activation::Relu, schedule: Schedule::default() }
+    }
+}
+
+impl Regressor for Mlp {
+    const NAME: &str = "learn.mlp";
+    const EXAMPLE: &str = "uses: learn.mlp\nwith: { layers: [32, 32], activation: silu, dropout: 0.05 }";
+    const CITATIONS: &[&str] = &[ADAM];
+    type Fitted = Network;
+
+    fn fit(&self, samples: &Samples, task: &Task) -> Result<Network> {
+        let architecture = Architecture {
+            dense: self.layers.clone(),
+            activation: self.activation,
+            ..Architecture::default()
+        };
+        self.schedule.train(architecture, samples, task)
+    }
+}

@@ -1,0 +1,150 @@
+//! Training by gradients: AdamW on shuffled batches, with early stopping.
+
+use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::random::{self, SliceRandom};
+
+use crate::architecture::Architecture;
+use crate::network::{Lesson, Network};
+use crate::tape::Tape;
+
+/// A training error of this many standard deviations of the target is no passing stumble.
+const DIVERGED: f64 = 3.0;
+/// A longer gradient is shortened to this.
+const LONGEST_GRADIENT: f32 = 5.0;
+
+pub const ADAM: &str = "Loshchilov and Hutter (2019). Decoupled weight decay regularization. International Conference on \
+                        Learning Representations.";
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Loss {
+    /// The squared error.
+    Mse,
+    /// The absolute error, which minds outliers least.
+    Mae,
+    /// The squared error up to 0.3 standard deviations of the target, and the absolute one beyond.
+    Huber,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Schedule {
+    /// The most passes over the training rows.
+    #[schemars(range(min = 1, max = 100_000))]
+    epochs: u32,
+    /// The rows in one step.
+    #[schemars(range(min = 1, max = 100_000))]
+    batch: usize,
+    /// Adam's learning rate.
+    #[schemars(range(min = 0))]
+    rate: f64,
+    /// What training minimises.
+    loss: Loss,
+    /// The share of the hidden units that each step leaves out.
+    #[schemars(range(min = 0, max = 0.9))]
+    dropout: f64,
+    /// The share of each weight, times the rate, that a step takes off.
+    #[schemars(range(min = 0, max = 100))]
+    weight_decay: f64,
+    /// The share of the rows, in whole groups, that is held out to choose the epoch. With 0, or too few groups to
+    /// hold out three, all epochs are run.
+    #[schemars(range(min = 0, max = 0.5))]
+    validation_share: f64,
+    /// Training stops once this many epochs have not improved on the best, whose weights are kept.
+    #[schemars(range(min = 1))]
+    patience: u32,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self {
+            epochs: 300,
+            batch: 64,
+            rate: 0.005,
+            loss: Loss::Mse,
+            dropout: 0.1,
+            weight_decay: 0.05,
+            validation_share: 0.15,
+            patience: 30,
+        }
+    }
+}
+
+/// The running means of the gradient and of its square (Kingma and Ba, 2015), and of the weights themselves.
+struct Adam {
+    weights: Vec<f32>,
+    moments: Vec<[f32; 2]>,
+    /// It trembles less than the weights do, and is what is judged and kept.
+    average: Vec<f32>,
+    steps: i32,
+}
+
+impl Adam {
+    fn step(&mut self, gradient: &[f32], schedule: &Schedule) {
+        self.steps = self.steps.saturating_add(1);
+        let shortening =
+            (LONGEST_GRADIENT / gradient.iter().map(|slope| slope * slope).sum::<f32>().sqrt()).min(1.0);
+        let (rate, decay) = (schedule.rate as f32, schedule.weight_decay as f32);
+        let [first, second] = [0.9_f32, 0.999].map(|memory| 1.0 - memory.powi(self.steps));
+        let share = (10.0 / (self.steps as f32 + 10.0)).max(0.02);
+        let each = self.weights.iter_mut().zip(&mut self.moments).zip(&mut self.average).zip(gradient);
+        for (((weight, [mean, square]), average), slope) in each {
+            let slope = slope * shortening;
+            // The tiny terms keep a dead unit's numbers clear of the slow subnormal ones.
+            (*mean, *square) =
+                (0.9 * *mean + 0.1 * slope + 1e-20, 0.999 * *square + 0.001 * slope * slope + 1e-30);
+            *weight -= rate * (*mean / first / ((*square / second).sqrt() + 1e-8) + decay * *weight);
+            *average += share * (*weight - *average);
+        }
+    }
+}
+
+impl Schedule {
+    pub fn train(&self, architecture: Architecture, samples: &Samples, task: &Task) -> Result<Network> {
+        let lesson = Lesson::new(architecture, samples, self.validation_share, task.seed)?;
+        // burn would take every core, whatever `--jobs` says, and its sums would depend on their number.
+        rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| self.learn(lesson, task))
+    }
+
+    fn learn(&self, mut lesson: Lesson, task: &Task) -> Result<Network> {
+        let mut random = random::seeded(task.seed);
+        let weights: Vec<f32> = lesson.layers.iter().flat_map(|layer| layer.initial(&mut random)).collect();
+        let mut adam =
+            Adam { moments: vec![[0.0; 2]; weights.len()], average: weights.clone(), weights, steps: 0 };
+        let mut order: Vec<usize> = (0..lesson.training.y.len()).collect();
+        let (mut error, _) = lesson.record(0, &adam.average);
+        for epoch in 1..=self.epochs {
+            order.shuffle(&mut random);
+            // Even batches, since a last one of two rows would jolt the weights.
+            for rows in order.chunks(order.len().div_ceil(order.len().div_ceil(self.batch.max(1)))) {
+                task.host.proceed()?;
+                let slope = |(output, &row): (f32, &usize)| {
+                    let error = output - lesson.training.y[row];
+                    let slope = match self.loss {
+                        Loss::Mse => error,
+                        Loss::Mae => error.signum(),
+                        Loss::Huber => error.clamp(-0.3, 0.3),
+                    };
+                    slope / rows.len() as f32
+                };
+                let tape = Tape::new(&lesson.layers, &adam.weights, self.dropout as f32, &mut random);
+                let slopes = |outputs: Vec<f32>| outputs.into_iter().zip(rows).map(slope).collect();
+                adam.step(
+                    &tape.gradient(lesson.architecture(), &lesson.training.z.take(rows), slopes)?,
+                    self,
+                );
+            }
+            let idle;
+            (error, idle) = lesson.record(epoch, &adam.average);
+            if idle >= self.patience || !error.is_finite() {
+                break;
+            }
+        }
+        if error > DIVERGED || error.is_nan() || adam.average.iter().any(|weight| !weight.is_finite()) {
+            return Err(
+                Error::new("the training diverged").help(format!("lower `rate`, which is {}", self.rate))
+            );
+        }
+        Ok(lesson.finish())
+    }
+}

@@ -1,0 +1,32 @@
+//! `optimize.ga`: a genetic algorithm for one objective.
+
+use pozzolan_sdk::prelude::*;
+
+use crate::budget::{Budget, Size};
+use crate::evolution::{Breeding, Evolution};
+
+/// Minimises one objective with a real-coded genetic algorithm.
+///
+/// Each generation breeds `population` children, by tournaments of two, simulated binary crossover and polynomial
+/// mutation. The best of parents and children together survive, those that meet the constraints first.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ga {
+    #[serde(flatten)]
+    budget: Budget,
+    #[serde(flatten)]
+    breeding: Breeding,
+}
+
+impl Optimizer for Ga {
+    const NAME: &str = "optimize.ga";
+    const EXAMPLE: &str = "uses: optimize.ga\nwith: { population: 30, generations: 100 }";
+    const CITATIONS: &[&str] =
+        &["Deb and Agrawal (1995). Simulated binary crossover for continuous search space. Complex \
+         Systems 9(2), 115-148."];
+    type Search = Evolution;
+
+    fn start(&self, space: Space, task: &Task) -> Result<Evolution> {
+        Ok(Evolution::new(self.breeding.clone(), self.budget.size(&space, Size::USUAL)?, false, space, task))
+    }
+}

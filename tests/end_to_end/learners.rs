@@ -1,0 +1,217 @@
+//! What every learner and every optimizer must do, whichever there are.
+
+use std::fmt::Write;
+
+use pozzolan_sdk::random::{self, RngExt, SliceRandom};
+
+use crate::lab::Lab;
+use crate::sheet::{Sheet, assert_close};
+
+/// The learners that have no defaults, or whose defaults take too long, with what they are given here.
+const GIVEN: [(&str, &str); 7] = [
+    ("learn.blend", "in: { learners: [learn.svr, few] }"),
+    ("learn.clustered", "in: { learner: few }, with: { mode: separate }"),
+    ("learn.cnn_lstm", "with: { epochs: 40, rate: 0.02 }"),
+    ("learn.evolved", "with: { evaluations: 2000, layers: [3] }"),
+    ("learn.lstm", "with: { epochs: 40, rate: 0.02 }"),
+    ("learn.prepare", "in: { learner: few }, with: { z_score: 3, scale: standard, log: age }"),
+    ("learn.tuned", "in: { learner: few }, with: { vary: { depth: [1, 5] }, evaluations: 6 }"),
+];
+
+const STUDY: &str = "
+params: { optimizer: optimize.ga, target: [strength], scheme: folds }
+nodes:
+  data: { uses: table.read, with: { path: data.csv } }
+  dataset: { uses: model.dataset, in: { data: data }, with: { target: $target, features: [cement, water, age, kind] } }
+  few: { uses: learn.boosting, with: { trees: 40, rate: 0.2 } }
+  model: { uses: model.fit, in: { data: dataset, learner: LEARNERS } }
+  scores: { uses: model.validate, in: { data: dataset, learner: LEARNERS }, with: { scheme: $scheme } }
+  predicted: { uses: model.predict, in: { model: model, data: data } }
+  shap: { uses: explain.shap, in: { model: model, data: data }, with: { background: 10 } }
+  optimizer: { uses: $optimizer, with: { population: 20, generations: 15 } }
+  front:
+    uses: design.search
+    in: { models: one, optimizer: optimizer }
+    with: { vary: [cement, water, kind], fix: { age: 28 }, maximize: strength, minimize: cement, sweeps: 3 }
+";
+
+/// The names of the operators that have a role.
+fn all(role: &str) -> Vec<String> {
+    let lines = Lab::empty().call("operators --json").succeeds().out;
+    let operators = lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    operators.filter(|own| own["role"] == role).map(|own| own["name"].as_str().unwrap().into()).collect()
+}
+
+/// A study that has these learners side by side. `one` is a fit of the first.
+fn lab(learners: &[String]) -> Lab {
+    let (mut nodes, mut names) = (String::new(), Vec::new());
+    for learner in learners {
+        let given = GIVEN.iter().find(|(name, _)| name == learner).map_or("", |(_, given)| given);
+        names.push(learner.replace("learn.", ""));
+        writeln!(nodes, "  {}: {{ uses: {learner}, {given} }}", learner.replace("learn.", "")).unwrap();
+    }
+    writeln!(nodes, "  one: {{ uses: model.fit, in: {{ data: dataset, learner: {} }} }}", names[0]).unwrap();
+    Lab::with(&(STUDY.replace("LEARNERS", &format!("[{}]", names.join(", "))) + &nodes))
+}
+
+/// Sixty mixes at two ages, by Abrams's law with noise. One lacks its water.
+fn tests(change: impl Fn(&mut Vec<f64>)) -> String {
+    let (mut random, mut rows, mut strengths) = (random::seeded(5), Vec::new(), Vec::new());
+    for mix in 0..60 {
+        let (cement, water) = (random.random_range(250..500), random.random_range(150..210));
+        for age in [7.0_f64, 28.0] {
+            let law = 120.0 / 9_f64.powf(f64::from(water) / f64::from(cement)) * (age / 28.0).powf(0.3);
+            strengths.push(law + 4.0 * f64::from(mix % 2) + random::normal(&mut random));
+            let water = if mix == 9 { String::new() } else { water.to_string() };
+            rows.push(format!(
+                "{cement},{water},{age},{},{}",
+                ["I", "II"][mix as usize % 2],
+                300 - cement / 2
+            ));
+        }
+    }
+    change(&mut strengths);
+    let lines: String =
+        rows.iter().zip(strengths).map(|(row, strength)| format!("{row},{strength}\n")).collect();
+    format!("cement [kg/m3],water [kg/m3],age [d],kind,slump [mm],strength [MPa]\n{lines}")
+}
+
+#[test]
+fn every_learner_is_fitted_saved_scored_explained_and_searched_alike_on_any_threads() {
+    assert_eq!(all("learner").len(), 16);
+    for learner in all("learner") {
+        let lab = lab(std::slice::from_ref(&learner));
+        lab.write("data.csv", tests(|_| ()));
+        let run = "one scores predicted shap front --set target=[strength,slump]";
+        lab.run(&format!("{run} --jobs 1")).succeeds();
+        lab.run(&format!("{run} --jobs 3 --cache other --out again")).succeeds();
+        assert!(lab.results("results") == lab.results("again"), "{learner}");
+
+        let r2 = lab.sheet("results/scores.csv").numbers("r2");
+        assert!(r2.len() == 2 && r2.iter().all(|r2| *r2 > 0.7), "{learner}: {r2:?}");
+        let (predicted, shap) = (lab.sheet("results/predicted.csv"), lab.sheet("results/shap.csv"));
+        let loaded = Sheet::parse(&lab.call("predict results/one.model.parquet data.csv").succeeds().out);
+        for column in ["strength", "strength_lower", "slump_upper"] {
+            assert_close(&loaded.numbers(column), &predicted.numbers(column), 0.0);
+            assert!(loaded.numbers(column).iter().all(|value| value.is_finite()));
+        }
+        let first = shap.matrix(&["shap", "base"]);
+        let total = first[..4].iter().map(|row| row[0]).sum::<f64>() + first[0][1];
+        assert_close(&[total], &predicted.numbers("strength")[..1], 1e-6);
+        assert!(lab.sheet("results/front.csv").rows.len() > 1, "{learner}");
+    }
+}
+
+#[test]
+fn no_learner_sees_a_held_out_target() {
+    let lab = lab(&all("learner"));
+    lab.write("data.csv", tests(|strengths| strengths.shuffle(&mut random::seeded(1))));
+    let scores = lab.show("scores");
+    for (learner, row) in scores.texts("learner").iter().zip(scores.matrix(&["rmse", "baseline_rmse"])) {
+        assert!(row[0] > 0.98 * row[1], "{learner}: {row:?}");
+    }
+    let first = |strength: f64| {
+        lab.write("data.csv", tests(|strengths| strengths[0] = strength));
+        let predictions = lab.show("scores.predictions").matrix(&["row", "predicted"]);
+        predictions.into_iter().filter(|row| row[0] <= 2.0).collect::<Vec<_>>()
+    };
+    assert_eq!((first(30.0).len(), first(30.0)), (32, first(3000.0)));
+}
+
+#[test]
+fn five_rows_a_constant_column_and_a_constant_target_give_numbers() {
+    let lab = lab(&all("learner"));
+    for strengths in [[30, 35, 42, 44, 51], [30; 5]] {
+        let rows: String =
+            (0..).zip(strengths).map(|(i, y)| format!("{},180,28,I,{y}\n", 300 + 25 * i)).collect();
+        lab.write("data.csv", format!("cement,water,age,kind,strength\n{rows}"));
+        lab.call("run . scores predicted shap").succeeds().says("has no interval");
+        for (file, column, range) in [
+            ("predicted", "strength", 20.0..60.0),
+            ("scores", "rmse", 0.0..20.0),
+            ("shap", "shap", -30.0..30.0),
+        ] {
+            let values = lab.sheet(&format!("results/{file}.csv")).numbers(column);
+            assert!(
+                values.len() >= 16 && values.iter().all(|value| range.contains(value)),
+                "{file}: {values:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_optimizer_searches_mixes_tunes_and_trains() {
+    let lab = lab(&["learn.svr".into()]);
+    lab.write("data.csv", tests(|_| ()));
+    let nodes = "  tuned: { uses: learn.tuned, in: { learner: learn.linear, optimizer: $optimizer }, with: { vary: { penalty: { log: [0.01, 1e6] } } } }
+  evolved: { uses: learn.evolved, in: { optimizer: optimizer }, with: { layers: [] } }
+  fits: { uses: model.fit, in: { data: dataset, learner: [tuned, evolved] } }
+  least:
+    uses: design.search
+    in: { models: one, optimizer: optimizer }
+    with:
+      vary: { cement: null, water: null, kind: { choice: [II] } }
+      cases: { early: { age: 7 }, late: { age: 28 } }
+      minimize: cement
+      subject_to: [early.strength >= 28, late.strength_lower >= 42, cement + water == 560]
+";
+    lab.write("pipeline.yaml", lab.read("pipeline.yaml") + nodes);
+    assert_eq!(all("optimizer").len(), 8);
+    let mut cements = Vec::new();
+    for optimizer in all("optimizer") {
+        lab.run(&format!("front least fits --set optimizer={optimizer}")).succeeds();
+        assert!(lab.sheet("results/front.csv").rows.len() > 5, "{optimizer}");
+        assert!(lab.sheet("results/fits.choices.csv").numbers("value")[0] < 30.0, "{optimizer}");
+        let least = lab.sheet("results/least.csv").matrix(&[
+            "cement",
+            "water",
+            "early.strength",
+            "late.strength_lower",
+        ]);
+        assert!(
+            least.len() == 1 && (least[0][0] + least[0][1] - 560.0).abs() < 1e-6,
+            "{optimizer}: {least:?}"
+        );
+        assert!(least[0][2] >= 28.0 && least[0][3] >= 42.0, "{optimizer}: {least:?}");
+        cements.push(least[0][0]);
+    }
+    assert_close(&cements, &[cements[0]; 8], 2.0);
+    lab.edit("pipeline.yaml", "early.strength >= 28", "early.strength >= 280");
+    lab.call("run . least").exits(1).says("misses `early.strength >= 280` by");
+}
+
+#[test]
+fn mistakes_in_a_tuning_are_found_by_check() {
+    let lab = lab(&["learn.tuned".into()]);
+    lab.write("data.csv", tests(|_| ()));
+    lab.edit("pipeline.yaml", "learner: few }, with: { vary: { depth: [1, 5] }", "learner: learn.clustered }, with: { vary: { learner.gama: [1, 5], mode: [1, 2], clusters: [2.2, 2.8] }");
+    lab.call("check .")
+        .exits(2)
+        .says("did you mean `learner.gamma`?")
+        .says("`mode` is no number")
+        .says("holds no whole number");
+}
+
+#[test]
+fn each_scheme_holds_out_whole_groups_and_scores_its_folds() {
+    let lab = lab(&["learn.linear".into()]);
+    lab.write("data.csv", tests(|_| ()));
+    lab.edit("pipeline.yaml", "features: [cement,", "group_by: [cement, water], features: [cement,");
+    assert_eq!(lab.show("scores.folds --set scheme=leave_one_group_out").numbers("rows"), [2.0; 60]);
+    assert_eq!(lab.show("scores --set scheme=holdout").matrix(&["rows", "groups"]), [[24.0, 12.0]]);
+
+    lab.edit("pipeline.yaml", "scheme: $scheme", "repeats: 3, folds: 4, random_split: true");
+    let (scores, errors) = (lab.show("scores"), lab.show("scores.folds").numbers("rmse"));
+    let (mean, squares) =
+        (errors.iter().sum::<f64>() / 12.0, errors.iter().map(|error| error * error).sum::<f64>());
+    assert_close(
+        &scores.matrix(&["rmse", "rmse_std"])[0],
+        &[(squares / 12.0).sqrt(), ((squares - 12.0 * mean * mean) / 11.0).sqrt()],
+        1e-9,
+    );
+    let predictions = lab.show("scores.predictions").matrix(&["lower", "measured", "upper"]);
+    let inside = predictions.iter().filter(|row| row.is_sorted()).count();
+    assert_close(&scores.numbers("coverage"), &[inside as f64 / 360.0], 1e-12);
+    assert!(scores.numbers("random_rmse")[0] != scores.numbers("rmse")[0]);
+}
