@@ -23,7 +23,7 @@ nodes:
       features: [cement, slag, fly_ash, water, superplasticizer, coarse_aggregate, fine_aggregate,
                  log_age, water_binder, water_cement, binder]
 
-  cnn_lstm_quick: { uses: learn.cnn_lstm, with: { loss: mae } }
+  cnn_lstm_quick: { uses: learn.cnn_lstm, with: { pool: 2, loss: mae } }
   cnn_lstm_paper:
     uses: learn.cnn_lstm
     with: { filters: 128, kernel: 2, pool: 2, layers: [100], loss: mae, epochs: 200, patience: 200 }

@@ -11,7 +11,7 @@ use crate::sheet::{Sheet, assert_close};
 const GIVEN: [(&str, &str); 7] = [
     ("learn.blend", "in: { learners: [learn.svr, few] }"),
     ("learn.clustered", "in: { learner: few }, with: { mode: separate }"),
-    ("learn.cnn_lstm", "with: { epochs: 40, rate: 0.02 }"),
+    ("learn.cnn_lstm", "with: { epochs: 60, rate: 0.02, batch: 32 }"),
     ("learn.evolved", "with: { evaluations: 2000, layers: [3] }"),
     ("learn.lstm", "with: { epochs: 40, rate: 0.02 }"),
     ("learn.prepare", "in: { learner: few }, with: { z_score: 3, scale: standard, log: age }"),

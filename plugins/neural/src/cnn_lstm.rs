@@ -37,7 +37,7 @@ impl Default for CnnLstm {
         Self {
             filters: 32,
             kernel: 2,
-            pool: 2,
+            pool: 1,
             layers: vec![32],
             activation: Activation::Relu,
             schedule: Schedule::default(),

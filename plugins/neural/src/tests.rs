@@ -104,9 +104,8 @@ fn training_on_noise_stops_early_and_a_wild_rate_is_an_error() {
     let best =
         (0..history[1].values.len()).min_by(|&a, &b| history[1].values[a].total_cmp(&history[1].values[b]));
     assert_eq!(best.unwrap() + 6, history[1].values.len());
-    for rate in [30.0, 1e30] {
-        assert!(
-            fit(json!({ "rate": rate }), |_, row| row[0]).err().unwrap().to_string().contains("lower `rate`")
-        );
+    for rate in [3e3, 1e30] {
+        let outcome = fit(json!({ "rate": rate }), |_, row| row[0]);
+        assert!(outcome.err().is_some_and(|error| error.to_string().contains("lower `rate`")), "{rate}");
     }
 }

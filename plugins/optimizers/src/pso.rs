@@ -1,6 +1,7 @@
 //! `optimize.pso`: particle swarm optimization.
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::random::{RngExt, normal};
 
 use crate::budget::Budget;
 use crate::population::Member;
@@ -12,6 +13,9 @@ use crate::swarm::{self, Particle, Pulls};
 /// In each generation a particle's velocity becomes `w v + own r (its best - x) + social r (the best - x)`, with
 /// each `r` drawn between 0 and 1, and at most a tenth of each range. The inertia `w` changes evenly from the first
 /// of `inertia` to the second. A point that meets the constraints beats one that does not.
+///
+/// A swarm closes in on one valley and stays there. So every tenth particle is a scout: it tries the
+/// best point with one coordinate moved by a normal step, as in Zhan's elitist learning.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Pso {
@@ -42,6 +46,8 @@ impl Optimizer for Pso {
          1942-1948.",
         "Shi and Eberhart (1998). A modified particle swarm optimizer. IEEE International Conference on Evolutionary \
          Computation, 69-73.",
+        "Zhan, Zhang, Li and Chung (2009). Adaptive particle swarm optimization. IEEE Transactions on Systems, Man, \
+         and Cybernetics B 39(6), 1362-1381.",
     ];
     type Search = Single<Swarm>;
 
@@ -60,6 +66,14 @@ impl Method for Swarm {
         swarm::update(&mut self.particles, told);
         let Pso { inertia: [first, last], own, social, .. } = self.settings;
         let pulls = Pulls { inertia: first + (last - first) * time, own, social };
-        self.particles.iter_mut().map(|particle| particle.fly(&best.point, pulls, random)).collect()
+        let next = |(particle, number): (&mut Particle, usize)| {
+            if !number.is_multiple_of(10) {
+                return particle.fly(&best.point, pulls, random);
+            }
+            let mut point = best.point.clone();
+            point[random.random_range(0..best.point.len())] += (0.3 - 0.2 * time) * normal(random);
+            point
+        };
+        self.particles.iter_mut().zip(1..).map(next).collect()
     }
 }

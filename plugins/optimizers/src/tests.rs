@@ -36,26 +36,19 @@ const POPULATIONS: [(&str, Solve, f64); 6] = [
     ("nsga2", solve::<nsga2::Nsga2>, 30.0),
 ];
 
-fn median(solve: Solve, problem: &Problem, seeds: u64) -> f64 {
+fn median(solve: Solve, problem: &Problem) -> f64 {
     let budget = json!({ "population": 30, "generations": 500 });
     let best = |seed| solve(&budget, problem, problem.space(), seed).0.objectives.values()[0];
-    let mut found: Vec<f64> = (0..seeds).map(best).collect();
+    let mut found: Vec<f64> = (0..5).map(best).collect();
     found.sort_by(f64::total_cmp);
-    println!(
-        "  {:.1e} {:.1e} {:.1e}",
-        found[found.len() / 4],
-        found[found.len() / 2],
-        found[3 * found.len() / 4]
-    );
     found[found.len() / 2]
 }
 
 #[test]
 fn shifted_optima_are_found() {
     for (name, solve, rastrigin) in POPULATIONS {
-        println!("{name}");
-        assert!(median(solve, &problems::SHIFTED_SPHERE, 5) < 1e-2, "{name}");
-        assert!(median(solve, &problems::SHIFTED_RASTRIGIN, 5) < rastrigin, "{name}");
+        assert!(median(solve, &problems::SHIFTED_SPHERE) < 1e-2, "{name}");
+        assert!(median(solve, &problems::SHIFTED_RASTRIGIN) < rastrigin, "{name}");
     }
 }
 

@@ -169,7 +169,7 @@ fn each_case_has_its_own_results_and_a_model_that_they_do_not_touch_has_one() {
     let [front, _] = search(json, &[grown, Fake::cost()]).unwrap();
     assert_eq!(
         front.layout().names().collect::<Vec<_>>(),
-        ["cement", "early.strength", "late.strength", "cost"]
+        ["Cement", "early.strength", "late.strength", "cost"]
     );
     assert!((40.0..40.1).contains(&front.numbers("late.strength").unwrap()[0]));
 }

@@ -142,7 +142,7 @@ impl Variable {
         let share = match self {
             Self::Choice(values) => {
                 let gap = |own: &Json| {
-                    Some((number(own)? - number(value)?).abs()).or((own == value).then_some(0.0))
+                    if own == value { Some(0.0) } else { Some((number(own)? - number(value)?).abs()) }
                 };
                 let gaps = values.iter().enumerate().filter_map(|(i, own)| Some((gap(own)?, i)));
                 of_step(gaps.min_by(|a, b| a.0.total_cmp(&b.0))?.1 as f64)
