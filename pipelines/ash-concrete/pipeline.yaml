@@ -26,6 +26,15 @@ nodes:
 
   scores: { uses: model.validate, in: { data: dataset, learner: [learn.linear, cnn, cnn_mvo] } }
   model:  { uses: model.fit, in: { data: dataset, learner: cnn_mvo } }
-  parity: { uses: chart.parity, in: { data: scores.predictions } }
+  plain:  { uses: model.fit, in: { data: dataset, learner: cnn } }
 
-outputs: [scores, parity, model]
+  sensitivities: { uses: explain.relative_sensitivity, in: { model: model } }
+  formulas:      { uses: explain.closed_form, in: { model: model }, with: { terms: 2 } }
+
+  training:    { uses: chart.line, in: { data: plain.history }, with: { x_label: epoch, log_y: true } }
+  convergence: { uses: chart.line, in: { data: model.history }, with: { x_label: generation } }
+  parity:      { uses: chart.parity, in: { data: scores.predictions } }
+  errors:      { uses: chart.histogram, in: { data: scores.predictions } }
+  sensitivity: { uses: chart.sensitivity, in: { data: sensitivities } }
+
+outputs: [scores, training, convergence, parity, errors, sensitivity, sensitivities, formulas, model]

@@ -49,6 +49,6 @@ nodes:
 
   parity:   { uses: chart.parity, in: { data: scores.predictions } }
   beeswarm: { uses: chart.beeswarm, in: { data: drivers } }
-  pareto:   { uses: chart.pareto, in: { data: front } }
+  pareto:   { uses: chart.pareto, in: { data: front, tested: front.tested } }
 
 outputs: [scores, parity, beeswarm, front, pareto, strength]

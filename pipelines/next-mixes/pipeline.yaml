@@ -44,6 +44,7 @@ nodes:
         - 0.3 <= water / (cement + slag + fly_ash) <= 0.7
       batch: $batch
 
-  parity: { uses: chart.parity, in: { data: scores.predictions } }
+  recipes: { uses: chart.parallel, in: { data: next } }
+  parity:  { uses: chart.parity, in: { data: scores.predictions } }
 
-outputs: [next, scores, parity, strength]
+outputs: [next, scores, recipes, parity, strength]

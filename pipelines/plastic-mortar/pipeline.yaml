@@ -9,6 +9,8 @@ params:                    # `$name` below; change one with --set name=value
 nodes:
   tests:     { uses: table.read, with: { path: $data } }
   materials: { uses: table.read, with: { path: data/materials.csv } }
+  summary:   { uses: table.describe, in: { data: tests } }
+  relations: { uses: table.correlate, in: { data: tests } }
 
   dataset:
     uses: model.dataset
@@ -48,6 +50,7 @@ nodes:
     in:
       data: dataset
       learner: ["cnn_lstm_$budget", boosting_pso, svr_pso, boosting_kmeans, svr_kmeans, ra_pso]
+    with: { threshold: 40 }    # MPa: what passes, for precision, recall, F1 and ROC AUC
 
   strength:  { uses: model.fit, in: { data: dataset, learner: $learner } }
   inventory: { uses: mix.inventory, in: { materials: materials } }    # exact sums: cost, co2, volume
@@ -64,7 +67,29 @@ nodes:
       subject_to: [volume == 1]
   choice: { uses: design.pick, in: { data: front }, with: { minimize: cost, subject_to: strength_lower >= 40 } }
 
-  parity: { uses: chart.parity, in: { data: scores.predictions } }
-  pareto: { uses: chart.pareto, in: { data: front } }
+  forest:   { uses: model.fit, in: { data: dataset, learner: learn.forest } }    # for its out-of-bag error
+  shuffled: { uses: explain.permutation, in: { model: strength, data: dataset } }
+  curves:   { uses: explain.dependence, in: { model: strength } }
+  swings:   { uses: explain.one_at_a_time, in: { model: strength }, with: { percentiles: [5, 95] } }
+  drivers:  { uses: explain.shap, in: { model: strength, data: tests } }
+  prices:   { uses: explain.one_at_a_time, in: { model: inventory, data: choice }, with: { outputs: [cost, co2] } }
 
-outputs: [scores, parity, choice, front, pareto, footprint, strength]
+  boxes:       { uses: chart.box, in: { data: tests } }
+  heat_map:    { uses: chart.correlation, in: { data: relations } }
+  parity:      { uses: chart.parity, in: { data: scores.predictions }, with: { fit: power } }
+  residuals:   { uses: chart.residuals, in: { data: scores.predictions } }
+  densities:   { uses: chart.density, in: { data: scores.predictions } }
+  taylor:      { uses: chart.taylor, in: { data: scores.predictions } }
+  fit:         { uses: chart.bar, in: { data: scores }, with: { value: [r2, training_r2] } }
+  by_fold:     { uses: chart.line, in: { data: scores.folds }, with: { x: fold, y: r2, markers: true } }
+  out_of_bag:  { uses: chart.line, in: { data: forest.history }, with: { x_label: trees } }
+  tornado:     { uses: chart.tornado, in: { data: swings } }
+  permutation: { uses: chart.importance, in: { data: shuffled } }
+  dependence:  { uses: chart.partial_dependence, in: { data: curves, individual: curves.individual } }
+  beeswarm:    { uses: chart.beeswarm, in: { data: drivers } }
+  five_percent: { uses: chart.tornado, in: { data: prices } }
+  pareto:      { uses: chart.pareto, in: { data: front, tested: front.tested } }
+  recipes:     { uses: chart.parallel, in: { data: front } }
+
+outputs: [choice, front, scores, boxes, heat_map, parity, residuals, densities, taylor, fit, by_fold, out_of_bag,
+          tornado, permutation, dependence, beeswarm, five_percent, pareto, recipes, summary, footprint, strength]

@@ -50,5 +50,6 @@ nodes:
   scores: { uses: model.validate, in: { data: dataset, learner: $learner } }
   model:  { uses: model.fit, in: { data: dataset, learner: $learner } }
   parity: { uses: chart.parity, in: { data: scores.predictions } }
+  growth: { uses: chart.line, in: { data: strengths }, with: { x: age, y: strength, series: mix, markers: true } }
 
-outputs: [strengths, scores, parity, model]
+outputs: [strengths, scores, growth, parity, model]

@@ -36,7 +36,7 @@ nodes:
 ";
 
 /// The names of the operators that have a role.
-fn all(role: &str) -> Vec<String> {
+pub fn all(role: &str) -> Vec<String> {
     let lines = Lab::empty().call("operators --json").succeeds().out;
     let operators = lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
     operators.filter(|own| own["role"] == role).map(|own| own["name"].as_str().unwrap().into()).collect()

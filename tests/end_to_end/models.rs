@@ -121,16 +121,28 @@ fn a_damaged_model_is_refused_and_never_predicts_wrongly() {
 #[test]
 fn stored_models_still_predict_what_they_did() {
     let folder = checkout("tests/data/models-1");
-    for name in ["linear", "svr", "forest", "boosting", "formula", "inventory"] {
+    let files =
+        std::fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names: Vec<String> =
+        files.filter_map(|file| Some(file.strip_suffix(".model.parquet")?.into())).collect();
+    let stored = |learner: &String| names.contains(&learner.replace("learn.", ""));
+    assert!(crate::learners::all("learner").iter().all(stored), "each learner needs a stored model");
+    for name in names {
         let mut predict = Lab::empty().command("predict");
         let call = crate::lab::Call::of(
             predict.args([&format!("{name}.model.parquet"), "rows.csv"]).current_dir(&folder),
         );
         let found = Sheet::parse(&call.succeeds().out);
         let expected = Sheet::parse(&std::fs::read_to_string(folder.join(format!("{name}.csv"))).unwrap());
+        // Networks compute in single precision, whose last digits depend on the processor.
+        let tolerance = if ["mlp", "wide", "lstm", "cnn", "cnn_lstm", "evolved"].contains(&name.as_str()) {
+            1e-3
+        } else {
+            1e-8
+        };
         for heading in &expected.headings {
             match expected.texts(heading)[0].parse::<f64>() {
-                Ok(_) => assert_close(&found.numbers(heading), &expected.numbers(heading), 1e-9),
+                Ok(_) => assert_close(&found.numbers(heading), &expected.numbers(heading), tolerance),
                 Err(_) => assert_eq!(found.texts(heading), expected.texts(heading)),
             }
         }

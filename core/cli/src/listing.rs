@@ -86,6 +86,12 @@ pub fn print(Shown { port, values, rows }: Shown, format: Format) -> Result<()> 
             Value::Table(read) if port.tag == Some(Tag::Figure) && format != Format::Json => {
                 read().whole()?.texts("svg")?.iter().flatten().try_for_each(|svg| writeln!(out, "{svg}"))?;
             }
+            Value::Table(read) if port.tag == Some(Tag::Figure) => {
+                let figures = read().whole()?;
+                let texts =
+                    figures.select(figures.layout().names().filter(|name| !["png", "pdf"].contains(name)))?;
+                text::write_json(texts.into(), &mut out)?;
+            }
             Value::Table(read) => table(&read, rows, format, &mut out)?,
             Value::Model(model) => {
                 let signature = &model.signature;

@@ -178,7 +178,7 @@ impl Console {
         for notice in report.notices.iter().filter(|_| self.mode != Mode::Json) {
             let word = match notice.level {
                 Level::Warning => style("warning").yellow(),
-                Level::Note => style("note").dim(),
+                _ => style("note").dim(),
             };
             match self.mode {
                 Mode::Lines => say(format!("        {word}: {}", listing::printable(&notice.text))),

@@ -121,6 +121,11 @@ impl Column {
         }
     }
 
+    /// One of its values for reading, with the unit: `41.25 MPa`.
+    pub fn amount(&self, value: f64) -> String {
+        self.unit.iter().fold(names::round(value), |number, unit| format!("{number} {unit}"))
+    }
+
     /// Checks that this column can stand for `wanted`, and says how its numbers must change to do so.
     pub fn conversion_to(&self, wanted: &Column) -> Result<Option<Conversion>> {
         let fits = self.kind == wanted.kind

@@ -33,6 +33,10 @@ pub struct Description {
     pub example: String,
     #[serde(default)]
     pub citations: Vec<String>,
+    /// What the report's methods call a learner or an optimizer, as in `a forest[ of depth {depth}]`. `{NAME}` stands
+    /// for a setting, or for the nodes on a port. A part in square brackets is left out if one of its own is empty.
+    #[serde(default)]
+    pub phrase: String,
 }
 
 /// Which of the plugin's functions serves an operator.
@@ -78,12 +82,31 @@ impl fmt::Display for Kind {
 pub enum Tag {
     /// How well models predict. It is printed at the end of a run.
     Scores,
-    /// A table whose column `svg` holds a picture in each row.
+    /// A table whose column `svg` holds a picture in each row. It may also have a `caption`, and the bytes of its
+    /// `png` and `pdf`.
     Figure,
+    /// The numbers behind a figure. They are saved as CSV alone.
+    Plotted,
     /// The best designs that a search found.
     Front,
+    /// The rows that were left out.
+    Dropped,
     #[serde(other)]
     Other,
+}
+
+/// On a wide table: the columns that a summary shows, after those that tell stacked results apart.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Headline {
+    /// Those that the table lacks are passed over.
+    pub columns: Vec<String>,
+    /// The column in which the best row has the least value.
+    #[serde(default)]
+    pub least: Option<String>,
+}
+
+impl Headline {
+    pub const KEY: &str = "pozzolan:headline";
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

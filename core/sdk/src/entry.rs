@@ -53,13 +53,19 @@ impl Entry {
 
     /// A [`Learner`] or a [`Regressor`](crate::Regressor).
     pub const fn learner<L: Learner>() -> Self {
-        let describe = || describe::<L>(L::NAME, Role::Learner, L::INPUTS, L::EXAMPLE, L::CITATIONS);
+        let describe = || Description {
+            phrase: L::PHRASE.into(),
+            ..describe::<L>(L::NAME, Role::Learner, L::INPUTS, L::EXAMPLE, L::CITATIONS)
+        };
         let entry = Self::new(L::NAME, describe, |request| plan_recipe(request, L::plan));
         Self { fit: Some(fit::<L>), load: Some(load::<L::Fitted>), ..entry }
     }
 
     pub const fn optimizer<O: Optimizer>() -> Self {
-        let describe = || describe::<O>(O::NAME, Role::Optimizer, O::INPUTS, O::EXAMPLE, O::CITATIONS);
+        let describe = || Description {
+            phrase: O::PHRASE.into(),
+            ..describe::<O>(O::NAME, Role::Optimizer, O::INPUTS, O::EXAMPLE, O::CITATIONS)
+        };
         Self {
             start: Some(start::<O>),
             ..Self::new(O::NAME, describe, |request| plan_recipe(request, O::plan))
@@ -85,6 +91,7 @@ fn describe<S: Settings>(
         documentation: documentation.as_ref().and_then(|text| text.as_str()).unwrap_or_default().into(),
         inputs: inputs.to_vec(),
         outputs: Vec::new(),
+        phrase: String::new(),
         settings: schema.to_value(),
         example: example.trim().into(),
         citations: cited.iter().map(ToString::to_string).collect(),

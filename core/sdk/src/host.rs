@@ -35,6 +35,17 @@ impl Host {
         self.notice(Level::Warning, text.into());
     }
 
+    /// Says what was found, in a sentence for the top of the report.
+    pub fn finding(self, text: impl Into<String>) {
+        self.notice(Level::Finding, text.into());
+    }
+
+    /// Says what was done, in a sentence for the report's methods. In it, `{node}` stands for the name of this node,
+    /// and `{PORT}` for those on a port.
+    pub fn method(self, text: impl Into<String>) {
+        self.notice(Level::Method, text.into());
+    }
+
     fn notice(self, level: Level, text: String) {
         // A notice has no way to fail that the operator could mend.
         _ = self.request::<()>(c"notice", &Notice { level, text });

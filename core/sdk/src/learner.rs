@@ -37,6 +37,8 @@ pub trait Learner: Settings {
     const INPUTS: &[Port] = &[];
     const EXAMPLE: &str;
     const CITATIONS: &[&str] = &[];
+    /// See [`Description::phrase`](crate::description::Description::phrase).
+    const PHRASE: &str = "";
     type Fitted: Predictor;
 
     /// Notes the problems in the settings that their schema cannot express.

@@ -66,7 +66,7 @@ mod value;
 pub mod wire;
 
 pub use column::{Column, ColumnKind, IntoArray, Layout};
-pub use description::{Kind, Port, Tag};
+pub use description::{Headline, Kind, Port, Tag};
 pub use encoder::Encoder;
 pub use entry::Entry;
 pub use error::{Error, Place, Problem, Result};

@@ -5,7 +5,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Host, Matrix, Model, Result, Table, abi, wire};
+use crate::{Host, Matrix, Model, Recipe, Result, Table, abi, wire};
 
 pub trait Offer {
     const NAME: &str;
@@ -37,6 +37,8 @@ offers! {
     Features = "features": Table => Table;
     /// The model behind the derived columns, whose inputs are this one's features.
     Inner = "inner": () => Model;
+    /// The learner that fits such an inner model on the features.
+    FittedBy = "fitted_by": () => Recipe;
     /// The distinct rows of inputs that the model was fitted on.
     Tested = "tested": () => Table;
     /// How far each row of inputs lies from the tested ones, as one column of numbers. At 1, a row is as far

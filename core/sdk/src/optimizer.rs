@@ -52,6 +52,8 @@ pub trait Optimizer: Settings {
     const INPUTS: &[Port] = &[];
     const EXAMPLE: &str;
     const CITATIONS: &[&str] = &[];
+    /// See [`Description::phrase`](crate::description::Description::phrase).
+    const PHRASE: &str = "";
     type Search: Search;
 
     /// Notes the problems in the settings that their schema cannot express.

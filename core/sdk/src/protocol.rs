@@ -74,6 +74,10 @@ pub struct Notice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Level {
+    /// A sentence for the report's account of the methods.
+    Method,
+    /// A sentence for the report's answer.
+    Finding,
     Warning,
     Note,
 }

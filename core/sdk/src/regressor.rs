@@ -27,6 +27,8 @@ pub trait Regressor: Settings {
     const INPUTS: &[Port] = &[];
     const EXAMPLE: &str;
     const CITATIONS: &[&str] = &[];
+    /// See [`Description::phrase`](crate::description::Description::phrase).
+    const PHRASE: &str = "";
     type Fitted: Regression;
 
     /// Notes the problems in the settings that their schema cannot express.
@@ -96,6 +98,7 @@ impl<R: Regressor> Learner for R {
     const INPUTS: &[Port] = <R as Regressor>::INPUTS;
     const EXAMPLE: &str = <R as Regressor>::EXAMPLE;
     const CITATIONS: &[&str] = <R as Regressor>::CITATIONS;
+    const PHRASE: &str = <R as Regressor>::PHRASE;
     type Fitted = Regressions<<R as Regressor>::Fitted>;
 
     fn plan(&self, plan: &mut Plan) {

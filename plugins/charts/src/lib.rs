@@ -1,20 +1,76 @@
-//! The `chart.` operators, one for each kind of figure.
+//! The `chart.` operators. Each kind of figure is a file in `kinds`, and the other modules are what they share.
 
-mod beeswarm;
-mod facets;
+mod chart;
+mod compared;
+mod explained;
+mod files;
+mod forms;
+mod front;
+mod ledger;
 mod page;
-mod pareto;
-mod parity;
+mod paint;
+mod part;
+mod samples;
 #[cfg(test)]
-mod picture;
+mod tests;
+mod trend;
+
+mod kinds {
+    pub mod bar;
+    pub mod beeswarm;
+    pub mod boxes;
+    pub mod correlation;
+    pub mod density;
+    pub mod dependence;
+    pub mod histogram;
+    pub mod importance;
+    pub mod interaction;
+    pub mod line;
+    pub mod parallel;
+    pub mod pareto;
+    pub mod pareto_3d;
+    pub mod parity;
+    pub mod partial_dependence;
+    pub mod residuals;
+    pub mod scatter;
+    pub mod sensitivity;
+    pub mod surface;
+    pub mod taylor;
+    pub mod tornado;
+    pub mod violin;
+    pub mod waterfall;
+}
 
 use pozzolan_sdk::prelude::*;
+
+use self::chart::entry;
+use self::kinds::*;
 
 plugin!(
     "charts",
     [
-        Entry::operator::<parity::Parity>(),
-        Entry::operator::<beeswarm::Beeswarm>(),
-        Entry::operator::<pareto::Pareto>()
+        entry::<bar::Bar>(),
+        entry::<beeswarm::Beeswarm>(),
+        entry::<boxes::Boxes>(),
+        entry::<correlation::Correlation>(),
+        entry::<density::Density>(),
+        entry::<dependence::Dependence>(),
+        entry::<histogram::Histogram>(),
+        entry::<importance::Importance>(),
+        entry::<interaction::Interaction>(),
+        entry::<line::Line>(),
+        entry::<parallel::Parallel>(),
+        entry::<pareto::Pareto>(),
+        entry::<pareto_3d::Pareto3d>(),
+        entry::<parity::Parity>(),
+        entry::<partial_dependence::PartialDependence>(),
+        entry::<residuals::Residuals>(),
+        entry::<scatter::Scatter>(),
+        entry::<sensitivity::Sensitivity>(),
+        entry::<surface::Surface>(),
+        entry::<taylor::Taylor>(),
+        entry::<tornado::Tornado>(),
+        entry::<violin::Violin>(),
+        entry::<waterfall::Waterfall>(),
     ]
 );

@@ -96,6 +96,7 @@ fn labelled(features: &Table, clusters: &[usize]) -> Table {
 
 impl Learner for Clustered {
     const NAME: &str = "learn.clustered";
+    const PHRASE: &str = "{learner} with {clusters} clusters by k-means (mode: {mode})";
     const INPUTS: &[Port] =
         &[Port::learner("learner", "The learner that uses the clusters.").or("learn.svr")];
     const EXAMPLE: &str =

@@ -34,6 +34,7 @@ impl Default for Linear {
 
 impl Regressor for Linear {
     const NAME: &str = "learn.linear";
+    const PHRASE: &str = "a ridge regression with a penalty of {penalty}";
     const EXAMPLE: &str = "uses: learn.linear\nwith: { penalty: 0.1 }";
     const CITATIONS: &[&str] =
         &["Hoerl and Kennard (1970). Ridge regression: biased estimation for nonorthogonal problems. \

@@ -51,6 +51,8 @@ impl Default for Svr {
 
 impl Regressor for Svr {
     const NAME: &str = "learn.svr";
+    const PHRASE: &str =
+        "a support vector regression with a Gaussian kernel (C = {c}[, γ = {gamma}], ε = {epsilon})";
     const EXAMPLE: &str = "uses: learn.svr\nwith: { c: 10, gamma: 0.1, epsilon: 0.1 }";
     const CITATIONS: &[&str] = &[
         "Smola and Schölkopf (2004). A tutorial on support vector regression. Statistics and Computing 14, \

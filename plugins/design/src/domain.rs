@@ -124,6 +124,23 @@ impl<'a> Domain<'a> {
         Ok((Matrix::from_columns(table.rows(), &columns), is_inside))
     }
 
+    /// The distinct points of the tested rows that have every variable within its range.
+    pub fn tested_inside(&self) -> Result<Matrix> {
+        let (mut seen, mut inside) = (HashSet::new(), Vec::new());
+        for table in &self.tested {
+            let (points, is_inside) = self.points(table)?;
+            let rows = points.iter_rows().zip(is_inside).step_by(table.rows().div_ceil(MOST_TESTED).max(1));
+            for (point, _) in
+                rows.filter(|(point, is_inside)| *is_inside && !point.iter().any(|x| x.is_nan()))
+            {
+                if seen.insert(point.iter().map(|x| x.to_bits()).collect::<Vec<_>>()) {
+                    inside.extend(point);
+                }
+            }
+        }
+        Ok(Matrix::new(seen.len(), self.variables.len(), inside))
+    }
+
     /// The distinct points nearest to the tested rows. A variable that a row lacks is drawn at random.
     pub fn tested_points(&self, seed: u64) -> Result<Matrix> {
         let (mut random, mut seen, mut points) = (random::seeded(seed), HashSet::new(), Vec::new());

@@ -88,6 +88,20 @@ impl Operator for Pick {
             format!(", of which {} meet `subject_to`", feasible.len())
         };
         task.host.note(format!("chose row {} of {}{among}", row + 1, names::count(data.rows(), "design")));
+        let stated = |name: &str| {
+            Ok(format!("`{name}` {}", trial.designs.column(name)?.amount(trial.designs.numbers(name)?[row])))
+        };
+        let stated = names::joined(goals.names().map(stated).collect::<Result<Vec<_>>>()?);
+        let limits = if self.subject_to.is_empty() {
+            String::new()
+        } else {
+            format!(" among those with {}", names::list(self.subject_to.iter()))
+        };
+        task.host.finding(format!("The choice{limits} has {stated}."));
+        task.host.method(format!(
+            "One design was chosen from {{data}} by {}{limits}.",
+            names::list(goals.names())
+        ));
         Ok(vec![data.take(&[row])?.into()])
     }
 }

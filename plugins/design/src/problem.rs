@@ -1,9 +1,9 @@
 //! A brief, checked against the signatures of its models. Nothing here needs a model itself.
 
 use pozzolan_annotations::Front;
-use pozzolan_sdk::Place;
 use pozzolan_sdk::formula::Formula;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{Place, names};
 
 use crate::brief::Brief;
 use crate::inputs::{self, Input, Rule};
@@ -133,7 +133,32 @@ impl Problem {
             variables: variables.map(|input| input.column.name.clone()).collect(),
             maximize: objectives(true),
             minimize: objectives(false),
+            series: None,
         }
+    }
+
+    /// The objectives and the constraints, in words.
+    pub fn aim(&self) -> String {
+        let Goals { objectives, constraints } = &self.goals;
+        let aim = |own: &Objective| {
+            format!("the {} `{}`", if own.maximize { "greatest" } else { "least" }, own.column.name)
+        };
+        let limits = names::joined(constraints.iter().map(|constraint| format!("`{}`", constraint.text)));
+        names::joined(objectives.iter().map(aim))
+            + if limits.is_empty() { "" } else { ", subject to " }
+            + &limits
+    }
+
+    /// What a table of designs offers, in a sentence.
+    pub fn summary(&self, designs: &Table) -> Result<String> {
+        let range = |Objective { column, .. }: &Objective| {
+            let values = designs.numbers(&column.name)?.into_iter();
+            let (least, most) = (values.clone().fold(f64::NAN, f64::min), values.fold(f64::NAN, f64::max));
+            let from = if least < most { format!("from {} to", names::round(least)) } else { "of".into() };
+            Ok(format!("`{}` {from} {}", column.name, column.amount(most)))
+        };
+        let ranges = self.goals.objectives.iter().map(range).collect::<Result<Vec<_>>>()?;
+        Ok(format!("{}, with a predicted {}.", names::count(designs.rows(), "design"), names::joined(ranges)))
     }
 }
 

@@ -2,10 +2,11 @@
 //!
 //! It is kept from the evaluations themselves, so nothing rests on what an optimizer says is best.
 
+use pozzolan_annotations::Front;
 use pozzolan_pareto::{covers, hypervolume, thin};
 use pozzolan_sdk::prelude::*;
 
-use crate::problem::Objective;
+use crate::problem::{Objective, Problem};
 use crate::weights;
 
 /// With more objectives, the exact hypervolume of each generation would take longer than the search.
@@ -78,6 +79,34 @@ impl Record {
         let mut points: Vec<&[f64]> = self.front.iter().map(|design| &design.point[..]).collect();
         points.extend(self.closest.iter().filter(|_| self.front.is_empty()).map(|(_, point)| &point[..]));
         Matrix::new(points.len(), points.first().map_or(0, |point| point.len()), points.concat())
+    }
+
+    /// The front after a few generations, whose numbers grow by a constant factor.
+    pub fn snapshots(&self, problem: &Problem) -> Table {
+        const COUNT: i32 = 5;
+        let length = self.generations.len() as f64;
+        let ends = (0..COUNT).map(|i| length.powf(f64::from(i) / f64::from(COUNT - 1)).round() as usize);
+        let mut rows = Vec::new();
+        for past in std::collections::BTreeSet::from_iter(ends)
+            .into_iter()
+            .filter_map(|end| self.generations.get(..end))
+        {
+            if let (Some(front), Some(last)) =
+                (past.iter().rev().find_map(|own| own.front.as_ref()), past.last())
+            {
+                rows.extend(front.iter_rows().map(|row| (last.number as i64, row)));
+            }
+        }
+        let series = problem.layout().free_name("generation");
+        let mut table =
+            Table::new(rows.len()).with(series.as_str(), rows.iter().map(|row| row.0).collect::<Vec<_>>());
+        for (i, objective) in problem.goals.objectives.iter().enumerate() {
+            table = table.with(
+                &objective.column,
+                rows.iter().map(|row| objective.oriented(row.1[i])).collect::<Vec<_>>(),
+            );
+        }
+        table.annotated(Front::KEY, &Front { series: Some(series), ..problem.annotation() })
     }
 
     pub fn history(&self, objectives: &[Objective]) -> Table {

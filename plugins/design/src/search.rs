@@ -93,6 +93,14 @@ impl Operator for DesignSearch {
             "history",
             "A row for each generation, with the best of each objective and the hypervolume.",
         ),
+        Port::table(
+            "tested",
+            "The tested mixes within the ranges, as the models predict them, and whether each is `feasible`.",
+        ),
+        Port::table(
+            "generations",
+            "The objectives of the front as it stood after a few generations, early ones and the last.",
+        ),
     ];
     const EXAMPLE: &str = "
 uses: design.search
@@ -122,8 +130,10 @@ with:
         plan.check(at!(), self.weights(&problem))?;
         let (front, objectives) =
             (problem.layout().annotated(Front::KEY, &problem.annotation()), &problem.goals.objectives);
-        let history = Record::new(objectives.len(), self.designs).history(objectives);
-        problem.scope.complete.then(|| vec![front.into(), history.layout().into()])
+        let (record, tested) =
+            (Record::new(objectives.len(), self.designs), front.clone().with(feasible(&front)));
+        let all = [front, record.history(objectives).layout(), tested, record.snapshots(&problem).layout()];
+        problem.scope.complete.then(|| all.map(Shape::from).into())
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -131,6 +141,9 @@ with:
             (self.brief.problem(None, task)?, task.input::<Recipe>("optimizer")?);
         let tables =
             self.solve(&problem, &models, &|space, seed| optimizer.start(space, seed, task.host), task)?;
+        let aim = format!("{{optimizer}} searched {{models}} for the designs with {}", problem.aim());
+        task.host.method(if self.extrapolate { aim + "." } else { aim + ", near the tested ones." });
+        task.host.finding(problem.summary(&tables[0])?);
         Ok(tables.map(Into::into).into())
     }
 }
@@ -140,14 +153,14 @@ impl DesignSearch {
         self.weights.as_ref().map(|weights| weights.of(problem.goals.names())).transpose()
     }
 
-    /// The front and the history.
+    /// The operator's outputs.
     pub fn solve<S: Search>(
         &self,
         problem: &Problem,
         models: &[impl Surrogate],
         start: Start<S>,
         task: &Task,
-    ) -> Result<[Table; 2]> {
+    ) -> Result<[Table; 4]> {
         let (domain, weights) =
             (Domain::new(problem, models, self.extrapolate, task.host)?, self.weights(problem)?);
         let judge = Judge { problem, models, reach: (!self.extrapolate).then_some(self.reach) };
@@ -163,11 +176,22 @@ impl DesignSearch {
         driver.search(domain.tested_points(task.seed)?, self.sweeps, weights.as_deref())?;
         // They are judged again on the very numbers that are reported, whose last digits may depend on the batch.
         let finalists = judge.trial(&domain.designs(&record.finalists()), true)?;
+        let tested = judge.trial(&domain.designs(&domain.tested_inside()?), true)?;
+        let is_feasible: Vec<bool> = tested.violations().iter().map(|violation| *violation == 0.0).collect();
         Ok([
             report(problem, &finalists, weights.as_deref(), task.host)?,
             record.history(&problem.goals.objectives),
+            tested
+                .designs
+                .with(feasible(&problem.layout()), is_feasible)
+                .annotated(Front::KEY, &problem.annotation()),
+            record.snapshots(problem),
         ])
     }
+}
+
+fn feasible(designs: &Layout) -> Column {
+    Column::new(designs.free_name("feasible"), ColumnKind::Boolean)
 }
 
 /// The front among some designs, of which there must be one, or the one that the weights choose.

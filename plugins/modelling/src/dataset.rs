@@ -119,6 +119,22 @@ with:
         if group_by.is_empty() {
             leaks::warn_of_split_mixes(&data, &groups, host)?;
         }
+        if !roles.targets.is_empty() {
+            let feature = |name: &String| match roles
+                .derive
+                .iter()
+                .find(|(heading, _)| units::split_heading(heading).0 == *name)
+            {
+                Some((_, formula)) => format!("`{name}` (`{formula}`)"),
+                None => format!("`{name}`"),
+            };
+            let (targets, features) =
+                (names::list(&roles.targets), names::joined(roles.features.iter().map(feature)));
+            host.method(format!(
+                "{{node}} has {}, in which {targets} is modelled from {features}.",
+                names::count(data.rows(), "row")
+            ));
+        }
         let groups: Vec<i64> = groups.into_iter().map(|group| i64::from(group) + 1).collect();
         Ok(vec![data.with(roles.group.as_str(), groups).annotated(Layout::DATASET, &roles).into()])
     }

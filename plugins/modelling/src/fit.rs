@@ -98,6 +98,13 @@ impl Operator for Fit {
             sample.groups()
         ));
 
+        let interval = format!(
+            ", with {} % intervals by cross-conformal calibration",
+            pozzolan_sdk::names::round(100.0 * self.coverage)
+        );
+        let interval = if is_enough { interval.as_str() } else { "" };
+        host.method(format!("{{node}} is {{learner}} fitted on all {} rows{interval}.", sample.rows.len()));
+
         let history = history(&signature.outputs, &inner.ask::<History>(&(), host)?.unwrap_or_default());
         let chosen = inner.ask::<Choices>(&(), host)?.unwrap_or_default();
         if !chosen.is_empty() {
@@ -111,6 +118,7 @@ impl Operator for Fit {
             inputs: signature.inputs.clone(),
             derive,
             inner,
+            learner: Some(learner),
             tested,
             recipe,
             spacing,
@@ -161,9 +169,13 @@ fn history(targets: &[Column], traces: &[Vec<Trace>]) -> Table {
         trace.steps.iter().zip(&trace.values).map(move |point| (target, trace, point))
     });
     let points: Vec<_> = points.collect();
+    let unit = |target: &Column, trace: &Trace| {
+        Some(target.unit.as_ref().filter(|_| trace.metric.ends_with("RMSE"))?.to_string())
+    };
     Table::new(points.len())
         .with("target", points.iter().map(|(target, ..)| target.name.as_str()).collect::<Vec<_>>())
         .with("metric", points.iter().map(|(_, trace, _)| trace.metric.as_str()).collect::<Vec<_>>())
         .with("step", points.iter().map(|(.., (step, _))| i64::from(**step)).collect::<Vec<_>>())
         .with("value", points.iter().map(|(.., (_, value))| **value).collect::<Vec<_>>())
+        .with("unit", points.iter().map(|(target, trace, _)| unit(target, trace)).collect::<Vec<_>>())
 }

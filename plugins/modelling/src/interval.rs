@@ -1,8 +1,8 @@
 //! Prediction intervals by cross-conformal calibration (Vovk, 2015), with a width that follows the prediction.
 
+use pozzolan_statistics::Line;
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::covariance;
 use crate::splits::HeldOut;
 
 /// The half-width is `factor * max(floor, intercept + slope * prediction)`.
@@ -35,9 +35,7 @@ impl Band {
         let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
         // The slope is itself fitted to these errors, so it counts for less the fewer groups there are.
         let trust = groups as f64 / (groups as f64 + 20.0);
-        let slope = Some(trust * covariance(predicted, &errors) / covariance(predicted, predicted))
-            .filter(|s| s.is_finite());
-        let slope = slope.unwrap_or(0.0);
+        let slope = Line::through(predicted, &errors).map_or(0.0, |line| trust * line.slope);
         let floor = (0.3 * mean(&errors)).max(f64::MIN_POSITIVE);
         let (intercept, positive) =
             (mean(&errors) - slope * mean(predicted), measured.iter().all(|o| *o >= 0.0));

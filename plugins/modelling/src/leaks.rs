@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
-use crate::metrics::correlation;
 use crate::roles::Roles;
 
 /// The last words of the names of columns that label a row and do not describe it.
@@ -120,7 +119,7 @@ pub fn warn_of_split_mixes(data: &Table, groups: &[u32], host: Host) -> Result<(
 fn gives_away(feature: &[f64], target: &[f64], alone: bool) -> Option<&'static str> {
     let (x, y): (Vec<f64>, Vec<f64>) =
         feature.iter().zip(target).filter(|(x, y)| x.is_finite() && y.is_finite()).unzip();
-    let r = correlation(&x, &y);
+    let r = pozzolan_statistics::pearson(&x, &y);
     let mean = y.iter().sum::<f64>() / y.len() as f64;
     let apart: f64 = x.iter().zip(&y).map(|(x, y)| (x - y).powi(2)).sum();
     let spread: f64 = y.iter().map(|y| (y - mean).powi(2)).sum();

@@ -7,10 +7,11 @@ mod interval;
 mod leaks;
 mod learn;
 mod load;
-mod metrics;
 mod predict;
 mod roles;
 mod sample;
+mod score;
+mod scores;
 mod splits;
 mod surrogate;
 mod validate;
@@ -25,6 +26,7 @@ plugin!(
         Entry::model::<formula::Formulas, formula::FormulaModel>(),
         Entry::operator::<load::Load>(),
         Entry::operator::<predict::Predict>(),
+        Entry::operator::<score::Score>(),
         Entry::operator::<validate::Validate>(),
         Entry::learner::<learn::auto::Auto>(),
         Entry::learner::<learn::blend::Blend>(),

@@ -16,13 +16,17 @@ pub fn grouped(groups: &[u32], count: usize, seed: u64) -> Vec<Vec<usize>> {
         .unwrap_or_default()
 }
 
-/// Fits on all rows but `held`, which are in rising order, and predicts those.
-fn predict_held(learner: &Recipe, data: &Training, held: &[usize], seed: u64, host: Host) -> Result<Matrix> {
-    let others: Vec<usize> = (0..data.rows()).filter(|row| held.binary_search(row).is_err()).collect();
-    let model = learner.fit(&data.take(&others)?, seed, host)?;
-    let predicted = Matrix::from_table(&model.predict(&data.features.take(held)?, host)?)?;
+/// Of the training rows of all splits together, about so many are predicted too.
+const MOST_SEEN: usize = 200_000;
+
+fn others(data: &Training, held: &[usize]) -> Vec<usize> {
+    (0..data.rows()).filter(|row| held.binary_search(row).is_err()).collect()
+}
+
+fn predict(model: &Model, data: &Training, rows: &[usize], host: Host) -> Result<Matrix> {
+    let predicted = Matrix::from_table(&model.predict(&data.features.take(rows)?, host)?)?;
     if !predicted.values().iter().all(|value| value.is_finite()) {
-        bail!("`{}` predicted something that is no number", learner.operator);
+        bail!("`{}` predicted something that is no number", model.operator);
     }
     Ok(predicted)
 }
@@ -65,13 +69,33 @@ impl HeldOut {
         Self { rows, splits, measured, predicted }
     }
 
+    /// The positions of each split's entries.
+    pub fn by_split(&self) -> Vec<Vec<usize>> {
+        rows_by_fold(&self.splits)
+    }
+
     /// The group of each entry, given that of each row.
     pub fn groups(&self, groups: &[u32]) -> Vec<u32> {
         self.rows.iter().map(|&row| groups[row]).collect()
     }
 }
 
-/// Predicts each split from the other rows, on the threads that are free. `fitted` is called after each.
+/// Fits without each split, whose rows are in rising order, on the threads that are free. Returns what `work` makes
+/// of each model, given the number of its split.
+fn without_each<T: Send>(
+    learner: &Recipe,
+    data: &Training,
+    splits: &[Vec<usize>],
+    task: &Task,
+    work: impl Fn(usize, &Model) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    task.host.map(splits.len(), |i| {
+        let seed = pozzolan_sdk::random::branch(task.seed, i as u64);
+        work(i, &learner.fit(&data.take(&others(data, &splits[i]))?, seed, task.host)?)
+    })
+}
+
+/// Predicts each split from the other rows. `fitted` is called after each.
 pub fn cross_predict(
     learner: &Recipe,
     data: &Training,
@@ -79,15 +103,29 @@ pub fn cross_predict(
     task: &Task,
     fitted: impl Fn() -> Result<()> + Sync,
 ) -> Result<Vec<HeldOut>> {
-    let predict = |i: usize| {
-        let predicted = predict_held(
-            learner,
-            data,
-            &splits[i],
-            pozzolan_sdk::random::branch(task.seed, i as u64),
-            task.host,
-        )?;
-        fitted().map(|()| predicted)
+    let held = |i: usize, model: &Model| fitted().and_then(|()| predict(model, data, &splits[i], task.host));
+    HeldOut::gather(data, splits, &without_each(learner, data, splits, task, held)?)
+}
+
+/// Like [`cross_predict`], followed by what each fit predicts for its own training rows, or an even sample of those.
+pub fn cross_predict_both(
+    learner: &Recipe,
+    data: &Training,
+    splits: &[Vec<usize>],
+    task: &Task,
+    fitted: impl Fn() -> Result<()> + Sync,
+) -> Result<[Vec<HeldOut>; 2]> {
+    let stride = (data.rows() * splits.len()).div_ceil(MOST_SEEN);
+    let seen = |(i, held): (usize, &Vec<usize>)| {
+        let all = others(data, held);
+        let stride = stride.min(all.len()).max(1);
+        all.into_iter().skip(i % stride).step_by(stride).collect()
     };
-    HeldOut::gather(data, splits, &task.host.map(splits.len(), predict)?)
+    let seen: Vec<Vec<usize>> = splits.iter().enumerate().map(seen).collect();
+    let both = |i: usize, model: &Model| {
+        fitted()?;
+        Ok((predict(model, data, &splits[i], task.host)?, predict(model, data, &seen[i], task.host)?))
+    };
+    let (held, own): (Vec<_>, Vec<_>) = without_each(learner, data, splits, task, both)?.into_iter().unzip();
+    Ok([HeldOut::gather(data, splits, &held)?, HeldOut::gather(data, &seen, &own)?])
 }

@@ -15,6 +15,8 @@ pub struct Stored {
     pub derive: IndexMap<String, FormulaText>,
     /// The learner's model, whose inputs are the features.
     pub inner: Model,
+    /// What fitted that.
+    pub learner: Option<Recipe>,
     /// The distinct rows of inputs that it was fitted on.
     pub tested: Table,
     /// The inputs that make a recipe.
@@ -125,6 +127,7 @@ impl Predictor for Surrogate {
             let features = (self.features(&rows, host)?, self.features(&others, host)?);
             self.stored.inner.ask::<offers::Covariance>(&features, host)
         })?;
+        call.consider::<offers::FittedBy>(|()| Ok(self.stored.learner.clone()))?;
         call.answer::<offers::Tested>(|()| Ok(self.stored.tested.clone()))?;
         call.answer::<offers::Distance>(|rows| {
             Ok(Table::new(rows.rows()).with("distance", self.region.distances(&rows)?))

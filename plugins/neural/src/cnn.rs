@@ -46,6 +46,8 @@ impl Default for Cnn {
 
 impl Regressor for Cnn {
     const NAME: &str = "learn.cnn";
+    const PHRASE: &str = "a one-dimensional convolutional network of {filters} filters, trained by Adam at a rate of \
+         {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.cnn\nwith: { filters: 32, kernel: 2, layers: [64] }";
     const CITATIONS: &[&str] = &[
         "LeCun, Bottou, Bengio and Haffner (1998). Gradient-based learning applied to document recognition. Proceedings of \

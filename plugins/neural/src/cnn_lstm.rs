@@ -47,6 +47,8 @@ impl Default for CnnLstm {
 
 impl Regressor for CnnLstm {
     const NAME: &str = "learn.cnn_lstm";
+    const PHRASE: &str = "a convolution of {filters} filters before an LSTM of {layers} units, trained by Adam at a rate \
+         of {rate} with a dropout of {dropout}";
     const EXAMPLE: &str =
         "uses: learn.cnn_lstm\nwith: { filters: 128, layers: [100], loss: mae, epochs: 200 }";
     const CITATIONS: &[&str] = &[

@@ -72,6 +72,8 @@ impl Default for Evolved {
 
 impl Regressor for Evolved {
     const NAME: &str = "learn.evolved";
+    const PHRASE: &str =
+        "a network ({network})[ with layers of {layers} units], whose weights {optimizer} searches";
     const INPUTS: &[Port] =
         &[Port::optimizer("optimizer", "What searches the weights.").or("optimize.rapso")];
     const EXAMPLE: &str =

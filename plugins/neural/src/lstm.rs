@@ -40,6 +40,8 @@ impl Default for Lstm {
 
 impl Regressor for Lstm {
     const NAME: &str = "learn.lstm";
+    const PHRASE: &str = "an LSTM network with layers of {layers} units, trained by Adam at a rate of {rate} with a \
+         dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.lstm\nwith: { layers: [150, 150], rate: 0.005, dropout: 0.3 }";
     const CITATIONS: &[&str] = &[
         "Hochreiter and Schmidhuber (1997). Long short-term memory. Neural Computation 9(8), 1735-1780.",

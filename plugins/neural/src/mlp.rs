@@ -32,6 +32,8 @@ impl Default for Mlp {
 
 impl Regressor for Mlp {
     const NAME: &str = "learn.mlp";
+    const PHRASE: &str = "a dense network[ with layers of {layers} units], trained by Adam at a rate of {rate} with a \
+         dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.mlp\nwith: { layers: [32, 32], activation: silu, dropout: 0.05 }";
     const CITATIONS: &[&str] = &[ADAM];
     type Fitted = Network;

@@ -89,7 +89,7 @@ impl Lesson {
         let (held, kept): (Vec<usize>, Vec<usize>) = (0..y.len()).partition(|&row| is_held[row]);
         let (training, held_out) = (rows(&kept)?, is_enough.then(|| rows(&held)).transpose()?);
         let trace = |metric: &str| Trace { metric: metric.into(), steps: Vec::new(), values: Vec::new() };
-        let history = ["training_rmse", "validation_rmse"][..=usize::from(is_enough)]
+        let history = ["training RMSE", "validation RMSE"][..=usize::from(is_enough)]
             .iter()
             .map(|metric| trace(metric))
             .collect();

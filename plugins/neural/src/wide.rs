@@ -31,6 +31,8 @@ impl Default for Wide {
 
 impl Regressor for Wide {
     const NAME: &str = "learn.wide";
+    const PHRASE: &str = "a wide and deep network[ with layers of {layers} units], trained by Adam at a rate of {rate} \
+         with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.wide\nwith: { layers: [150, 150], rate: 0.007, dropout: 0.25 }";
     const CITATIONS: &[&str] = &[
         "Cheng et al. (2016). Wide & deep learning for recommender systems. Workshop on Deep Learning for Recommender \

@@ -24,6 +24,8 @@ pub struct Alo {
 
 impl Optimizer for Alo {
     const NAME: &str = "optimize.alo";
+    const PHRASE: &str =
+        "the ant lion optimizer[, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.alo\nwith: { population: 30, generations: 100 }";
     const CITATIONS: &[&str] =
         &["Mirjalili (2015). The ant lion optimizer. Advances in Engineering Software 83, 80-98."];

@@ -20,6 +20,8 @@ pub struct Ga {
 
 impl Optimizer for Ga {
     const NAME: &str = "optimize.ga";
+    const PHRASE: &str =
+        "a genetic algorithm[, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.ga\nwith: { population: 30, generations: 100 }";
     const CITATIONS: &[&str] =
         &["Deb and Agrawal (1995). Simulated binary crossover for continuous search space. Complex \

@@ -46,6 +46,7 @@ impl Grid {
 
 impl Optimizer for Grid {
     const NAME: &str = "optimize.grid";
+    const PHRASE: &str = "a grid search[ of {levels} levels]";
     const EXAMPLE: &str = "uses: optimize.grid\nwith: { levels: 3 }";
     type Search = Single<Nodes>;
 

@@ -37,6 +37,8 @@ impl Default for Mvo {
 
 impl Optimizer for Mvo {
     const NAME: &str = "optimize.mvo";
+    const PHRASE: &str =
+        "the multi-verse optimizer[, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.mvo\nwith: { population: 50, generations: 100 }";
     const CITATIONS: &[&str] =
         &["Mirjalili, Mirjalili and Hatamlou (2016). Multi-verse optimizer: a nature-inspired \

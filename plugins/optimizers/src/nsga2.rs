@@ -26,6 +26,8 @@ pub struct Nsga2 {
 
 impl Optimizer for Nsga2 {
     const NAME: &str = "optimize.nsga2";
+    const PHRASE: &str = "the genetic algorithm NSGA-II[, with a population of {population}][ for {generations} \
+         generations]";
     const EXAMPLE: &str = "uses: optimize.nsga2\nwith: { population: 60, generations: 100 }";
     const CITATIONS: &[&str] = &[
         "Deb, Pratap, Agarwal and Meyarivan (2002). A fast and elitist multiobjective genetic algorithm: \

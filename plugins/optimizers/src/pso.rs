@@ -40,6 +40,8 @@ impl Default for Pso {
 
 impl Optimizer for Pso {
     const NAME: &str = "optimize.pso";
+    const PHRASE: &str =
+        "a particle swarm[, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.pso\nwith: { population: 30, generations: 100 }";
     const CITATIONS: &[&str] = &[
         "Kennedy and Eberhart (1995). Particle swarm optimization. IEEE International Conference on Neural Networks, \

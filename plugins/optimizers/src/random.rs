@@ -19,6 +19,7 @@ pub struct RandomSearch {
 
 impl Optimizer for RandomSearch {
     const NAME: &str = "optimize.random";
+    const PHRASE: &str = "a random search";
     const EXAMPLE: &str = "uses: optimize.random\nwith: { population: 20, generations: 3 }";
     const CITATIONS: &[&str] =
         &["Bergstra and Bengio (2012). Random search for hyper-parameter optimization. Journal of \

@@ -34,6 +34,8 @@ impl Default for Rapso {
 
 impl Optimizer for Rapso {
     const NAME: &str = "optimize.rapso";
+    const PHRASE: &str = "an adaptive particle swarm with random restarts[, with a population of {population}][ for \
+         {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.rapso\nwith: { population: 30, generations: 100 }";
     const CITATIONS: &[&str] = &[
         "Ratnaweera, Halgamuge and Watson (2004). Self-organizing hierarchical particle swarm optimizer with \

@@ -66,7 +66,8 @@ impl Operator for Clean {
     const INPUTS: &[Port] = &[Port::table("data", "The table.")];
     const OUTPUTS: &[Port] = &[
         Port::table("data", "The rows that are kept."),
-        Port::table("dropped", "The others, each with its `row` in the input and the `reason`."),
+        Port::table("dropped", "The others, each with its `row` in the input and the `reason`.")
+            .tagged(Tag::Dropped),
     ];
     const EXAMPLE: &str = "\
 uses: table.clean
@@ -121,6 +122,7 @@ with: { missing: true, iqr: 1.5, columns: strength, by: age }";
                 counts.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}"));
             let (rows, counts) = (names::count(data.rows(), "row"), counts.collect::<Vec<_>>().join(", "));
             let tell = if 2 * dropped.len() > data.rows() { Host::warn } else { Host::note };
+            host.method(format!("Cleaning dropped {} of {rows} ({counts}).", dropped.len()));
             tell(host, format!("dropped {} of {rows}: {counts}", dropped.len()));
         }
         reasons.retain(|reason| !reason.is_empty());

@@ -2,6 +2,7 @@
 
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::pearson;
 
 use crate::lineage::Roles;
 use crate::listed;
@@ -133,20 +134,6 @@ fn correlate(x: &[f64], y: &[f64], method: Method) -> (f64, usize) {
     (if method == Method::Spearman { pearson(&ranks(&x), &ranks(&y)) } else { pearson(&x, &y) }, x.len())
 }
 
-/// r = sum (x - mean x)(y - mean y) / sqrt(sum (x - mean x)^2 sum (y - mean y)^2).
-fn pearson(x: &[f64], y: &[f64]) -> f64 {
-    if [x, y].iter().any(|values| values.iter().all(|value| *value == values[0])) {
-        return f64::NAN;
-    }
-    let [mean_x, mean_y] = [x, y].map(|values| values.iter().sum::<f64>() / values.len() as f64);
-    let (mut xy, mut xx, mut yy) = (0.0, 0.0, 0.0);
-    for (x, y) in x.iter().zip(y).map(|(x, y)| (x - mean_x, y - mean_y)) {
-        (xy, xx, yy) = (xy + x * y, xx + x * x, yy + y * y);
-    }
-    // In this order, a column's correlation with itself is exactly 1.
-    (xy / xx * (xx / yy).sqrt()).clamp(-1.0, 1.0)
-}
-
 /// Ranks from 1, with the mean rank for equal values and NaN for missing ones.
 fn ranks(values: &[f64]) -> Vec<f64> {
     let mut order: Vec<(f64, usize)> =
@@ -182,6 +169,5 @@ mod tests {
             assert!((correlate(x, y, Method::Pearson).0 - linear).abs() < 1e-14);
             assert!((correlate(&ranks(x), &ranks(y), Method::Spearman).0 - ranked).abs() < 1e-14);
         }
-        assert!(pearson(&[0.1; 3], &[1.0, 2.0, 3.0]).is_nan() && pearson(&[], &[]).is_nan());
     }
 }

@@ -59,6 +59,10 @@ with:
                 names::count(undefined, "row")
             ));
         }
+        task.host.method(format!(
+            "Of {{data}}, only the rows with {} were kept.",
+            names::list(self.conditions.iter())
+        ));
         let kept: Vec<usize> = (0..data.rows()).filter(|&row| verdicts[row] == 1.0).collect();
         Ok(vec![if kept.len() == data.rows() { data } else { data.take(&kept)? }.into()])
     }

@@ -55,7 +55,13 @@ pub fn same_rows(columns: Vec<Column>, source: &Layout, renames: &Renames) -> La
         |names: &[String]| names.iter().map(|name| renames.get(name).cloned()).collect::<Option<_>>();
     let front = source.annotation::<Front>(Front::KEY).and_then(|front| {
         let variables = front.variables.iter().filter_map(|name| renames.get(name).cloned()).collect();
-        Some(Front { variables, maximize: renamed(&front.maximize)?, minimize: renamed(&front.minimize)? })
+        let series = front.series.and_then(|name| renames.get(&name).cloned());
+        Some(Front {
+            variables,
+            series,
+            maximize: renamed(&front.maximize)?,
+            minimize: renamed(&front.minimize)?,
+        })
     });
     if let Some(front) = front {
         layout = layout.annotated(Front::KEY, &front);

@@ -44,25 +44,18 @@ pub fn section(record: &RunRecord) -> Markup {
     let plugins = record.nodes.iter().flat_map(|node| node.basis.plugins.values());
     let plugins: BTreeSet<_> = plugins.map(|plugin| (&plugin.name, &plugin.version, plugin.hash)).collect();
     html! {
-        section {
-            h2 { "What went in" }
-            dl {
-                @for (name, value) in &record.params { dt { (name) } dd { (plain(value)) } }
-                dt { "seed" } dd { (record.seed) }
-            }
-            div.scroll.rows { table {
-                thead { tr { th { "File or plugin" } th { "BLAKE3 hash" } } }
-                tbody {
-                    @for (name, hash) in files.iter().take(MOST_FILES) { tr { td { (name) } td { code { (hash.short()) } } } }
-                    @if files.len() > MOST_FILES { tr { td colspan="2" { (files.len() - MOST_FILES) " more files are in run.json" } } }
-                    @for (name, version, hash) in plugins { tr { td { "plugin " (name) " " (version) } td { code { (hash.short()) } } } }
-                }
-            } }
-            details { summary { (record.pipeline.file) } pre { (record.pipeline.text) } }
-            @if !record.citations.is_empty() {
-                h3 { "Methods" }
-                ul { @for citation in &record.citations { li { (citation) } } }
-            }
+        dl {
+            @for (name, value) in &record.params { dt { (name) } dd { (plain(value)) } }
+            dt { "seed" } dd { (record.seed) }
         }
+        div.scroll.rows style="--columns:2" { table {
+            thead { tr { th.text { "File or plugin" } th.text { "BLAKE3 hash" } } }
+            tbody {
+                @for (name, hash) in files.iter().take(MOST_FILES) { tr { td.text { (name) } td.text { code { (hash.short()) } } } }
+                    @for (name, version, hash) in plugins { tr { td.text { "plugin " (name) " " (version) } td.text { code { (hash.short()) } } } }
+            }
+        } }
+        @if files.len() > MOST_FILES { p.quiet { (files.len() - MOST_FILES) " more files are in run.json." } }
+        details { summary { (record.pipeline.file) } pre { (record.pipeline.text) } }
     }
 }

@@ -1,28 +1,51 @@
 //! `report.html`: one file that needs no network, made from a run's record and its values.
+//!
+//! It reads from the answer, through how far that can be trusted, to the figures, the tables and what went in.
 
 mod graph;
 mod inputs;
 mod outputs;
+mod summary;
+mod table;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use pozzolan_sdk::protocol::Level;
 use pozzolan_sdk::{Result, names};
+use sha2::{Digest, Sha256};
 
+use self::outputs::Articles;
 use crate::memory::Published;
 use crate::results::folder::BLANK_SEAL;
 use crate::results::record::RunRecord;
 use crate::store::Store;
 
+const SCRIPT: &str = include_str!("sort.js");
+
 pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) -> Result<String> {
     let title = record.pipeline.title.as_ref().unwrap_or(&record.pipeline.file);
     let started = record.started.get(..16).unwrap_or_default().replace('T', " ");
+    let Articles { lead, figures, others } = Articles::of(record, published, store)?;
+    let sections = [
+        ("answer", "The answer", summary::answer(record, &lead)),
+        ("trust", "How far to trust it", summary::trust(record)),
+        ("figures", "Figures", html! { @for figure in &figures { (figure) } }),
+        ("tables", "Tables and models", html! { @for article in &others { (article) } }),
+        ("methods", "Methods", methods(record)),
+        ("study", "The study", html! { div.scroll { (graph::draw(&record.nodes)) } (inputs::nodes(record)) }),
+        ("inputs", "What went in", inputs::section(record)),
+    ];
+    let sections: Vec<_> = sections.iter().filter(|(.., body)| !body.0.is_empty()).collect();
+    // A browser reads every line break as `\n` before it takes the hash, whatever git has made of the file.
+    let script = SCRIPT.replace("\r\n", "\n");
+    let policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src";
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+                meta http-equiv="Content-Security-Policy" content={ (policy) " 'sha256-" (STANDARD.encode(Sha256::digest(&script))) "'" };
                 title { (title) }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
@@ -30,15 +53,11 @@ pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) 
                 header {
                     h1 { (title) }
                     p.quiet { (record.pipeline.file) " · " (started) " UTC · Pozzolan " (record.pozzolan) }
+                    nav { @for (id, heading, _) in &sections { a href={ "#" (id) } { (heading) } " " } }
                 }
-                (problems(record))
-                (outputs::section(record, published, store)?)
-                section {
-                    h2 { "The study" }
-                    div.scroll { (graph::draw(&record.nodes)) }
-                    (inputs::nodes(record))
-                }
-                (inputs::section(record))
+                (failure(record))
+                @for (id, heading, body) in &sections { section id=(id) { h2 { (heading) } (body) } }
+                script type="module" { (PreEscaped(&script)) }
             }
         }
     };
@@ -54,18 +73,10 @@ fn prose(text: &str) -> Markup {
     }
 }
 
-/// All that a reader must know before trusting the rest.
-fn problems(record: &RunRecord) -> Markup {
+fn failure(record: &RunRecord) -> Markup {
     let stale: indexmap::IndexSet<&String> =
         record.results.iter().filter(|r| !r.up_to_date).map(|r| &r.node).collect();
     let errors = record.mistakes.iter().chain(record.nodes.iter().flat_map(|node| &node.report.errors));
-    let of_nodes =
-        record.nodes.iter().flat_map(|node| node.report.notices.iter().map(move |notice| (node, notice)));
-    let of_nodes = of_nodes.filter(|(_, notice)| notice.level == Level::Warning);
-    let warnings: Vec<String> = of_nodes
-        .map(|(node, notice)| format!("`{}`: {}", node.report.node, notice.text))
-        .chain(record.warnings.clone())
-        .collect();
     html! {
         @if !record.ok || !stale.is_empty() {
             section.failure {
@@ -76,11 +87,17 @@ fn problems(record: &RunRecord) -> Markup {
                 @for error in errors { pre { (error.rendered) } }
             }
         }
-        @if !warnings.is_empty() {
-            section.warnings {
-                h2 { "Warnings" }
-                ul { @for warning in &warnings { li { (prose(warning)) } } }
+    }
+}
+
+fn methods(record: &RunRecord) -> Markup {
+    html! {
+        @if !record.methods.is_empty() {
+            p.methods {
+                (prose(&record.methods))
+                " The work was done with Pozzolan " (record.pozzolan) " and the seed " (record.seed) "."
             }
+            ol.sources { @for citation in &record.citations { li { (citation) } } }
         }
     }
 }

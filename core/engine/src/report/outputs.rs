@@ -1,10 +1,11 @@
 //! The part of the report that shows each output, by its kind and its tag.
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use maud::{Markup, html};
-use pozzolan_sdk::{Column, ColumnKind, Result, Tag, Value, names};
+use pozzolan_sdk::{Column, Kind, Result, Tag, Value};
 
-use super::prose;
+use super::{prose, table};
 use crate::check::fan;
 use crate::memory::Published;
 use crate::results::export;
@@ -14,135 +15,173 @@ use crate::schedule::tasks::Output;
 use crate::store::Store;
 use crate::worker::protocol::Held;
 
-const MOST_ROWS: usize = 200;
-const MOST_CELLS: usize = 10_000;
-const LONGEST_CELL: usize = 200;
+/// Of a node's first output, and of its further ones.
+const MOST_ROWS: [usize; 2] = [1000, 100];
 
-pub fn section(record: &RunRecord, published: Option<&Published>, store: &Store) -> Result<Markup> {
-    let mut articles = Vec::new();
-    for results in record.results.chunk_by(|a, b| a.node == b.node) {
-        let name = &results[0].node;
-        let node = record.nodes.iter().find(|node| node.report.node == *name);
-        let mut bodies = Vec::new();
-        for result in results {
-            let output = published.and_then(|published| published.get(name)?.get(result.position));
-            let body =
-                match output.filter(|_| !result.files.is_empty()).map(|output| show(result, output, store)) {
-                    Some(body) if result.up_to_date => body?,
-                    // An earlier result may have left the cache. Its files are still there.
-                    body => body.and_then(Result::ok).unwrap_or_default(),
-                };
-            bodies.push(html! {
-                p.quiet { (prose(&result.description)) " " (files(result)) }
-                (body)
-            });
+/// One for each node that has results.
+#[derive(Default)]
+pub struct Articles {
+    /// The designs, or else the first output if that is a plain table.
+    pub lead: Vec<Markup>,
+    pub figures: Vec<Markup>,
+    pub others: Vec<Markup>,
+}
+
+struct Writer<'a> {
+    record: &'a RunRecord,
+    published: Option<&'a Published>,
+    store: &'a Store,
+    /// For each table.
+    bytes: usize,
+}
+
+impl Articles {
+    pub fn of(record: &RunRecord, published: Option<&Published>, store: &Store) -> Result<Self> {
+        let is_table = |own: &&ResultRecord| {
+            own.kind == Kind::Table && !matches!(own.tag, Some(Tag::Figure | Tag::Plotted))
+        };
+        let writer = Writer {
+            record,
+            published,
+            store,
+            bytes: table::MOST_BYTES / record.results.iter().filter(is_table).count().max(4),
+        };
+        let has_designs = record.results.iter().any(|result| result.tag == Some(Tag::Front));
+        let mut articles = Self::default();
+        for (i, results) in record.results.chunk_by(|a, b| a.node == b.node).enumerate() {
+            match results[0].tag {
+                Some(Tag::Figure) => {
+                    articles.figures.push(writer.figure(results, articles.figures.len() + 1)?)
+                }
+                Some(Tag::Front) => articles.lead.push(writer.article(results)?),
+                None if i == 0 && !has_designs && results[0].kind == Kind::Table => {
+                    articles.lead.push(writer.article(results)?)
+                }
+                _ => articles.others.push(writer.article(results)?),
+            }
         }
-        articles.push(html! {
+        Ok(articles)
+    }
+}
+
+impl Writer<'_> {
+    /// What `show` makes of a result's value. An earlier run's may have left the cache, while its files are there.
+    fn shown(&self, result: &ResultRecord, show: impl Fn(&Output) -> Result<Markup>) -> Result<Markup> {
+        let output = self.published.and_then(|published| published.get(&result.node)?.get(result.position));
+        match output.filter(|_| !result.files.is_empty()).map(show) {
+            Some(body) if result.up_to_date => body,
+            body => Ok(body.and_then(Result::ok).unwrap_or_default()),
+        }
+    }
+
+    fn notices(&self, name: &str) -> Markup {
+        let nodes = self.record.nodes.iter().filter(|node| node.report.node == name);
+        html! { @for notice in nodes.flat_map(|node| &node.report.notices) { p.notice { (prose(&notice.text)) } } }
+    }
+
+    fn figure(&self, results: &[ResultRecord], number: usize) -> Result<Markup> {
+        let pictures = self.shown(&results[0], |output| {
+            let mut pictures = Vec::new();
+            for (_, held) in &output.values {
+                let Held::Table(stack) = held else { continue };
+                pictures.extend(export::figures(stack, self.store)?);
+            }
+            Ok(html! {
+                @for export::Picture { choices, svg, caption, .. } in &pictures {
+                    figure {
+                        // As an image, an SVG can run no script and cannot clash with another's ids.
+                        div.scroll { img src={ "data:image/svg+xml;base64," (STANDARD.encode(svg)) } alt=(caption); }
+                        figcaption { strong { "Figure " (number) ". " } (caption) @if !choices.is_empty() { " For " (choices.join(", ")) "." } }
+                    }
+                }
+            })
+        })?;
+        Ok(html! {
+            article.figure {
+                (pictures)
+                p.quiet { (results[0].node) " " (staleness(&results[0])) " " @for result in results { (files(result)) } }
+                (self.notices(&results[0].node))
+            }
+        })
+    }
+
+    fn article(&self, results: &[ResultRecord]) -> Result<Markup> {
+        let name = &results[0].node;
+        let body = |(i, result): (usize, &ResultRecord)| {
+            let body = self.shown(result, |output| self.value(output, MOST_ROWS[i.min(1)]))?;
+            Ok(html! { p.quiet { (prose(&result.description)) " " (files(result)) } (body) })
+        };
+        let bodies = results.iter().enumerate().map(body).collect::<Result<Vec<_>>>()?;
+        Ok(html! {
             article {
                 h3 {
                     (name) " "
-                    @if let Some(node) = node { span.quiet { (node.basis.operator) } " " }
-                    @if !results[0].up_to_date {
-                        span.stale { @if results[0].files.is_empty() { "no result" } @else { "out of date: from " (time_of(&results[0].run)) } }
-                    }
+                    @for node in self.record.nodes.iter().filter(|node| node.report.node == *name) { span.quiet { (node.basis.operator) } " " }
+                    (staleness(&results[0]))
                 }
                 (bodies[0])
-                @for notice in node.iter().flat_map(|node| &node.report.notices) { p.notice { (prose(&notice.text)) } }
+                (self.notices(name))
                 @for (result, body) in results.iter().zip(&bodies).skip(1) {
                     details { summary { (name) "." (result.port) } (body) }
                 }
             }
-        });
+        })
     }
-    Ok(html! { section { h2 { "Results" } @for article in articles { (article) } } })
+
+    fn value(&self, output: &Output, rows: usize) -> Result<Markup> {
+        let (mut shown, bytes) = (Vec::new(), self.bytes / output.values.len().max(1));
+        for (choices, held) in &output.values {
+            shown.push(html! { @if !choices.is_empty() { p.quiet { "For " (fan::describe(choices)) } } });
+            shown.push(match held {
+                Held::Table(stack) => {
+                    let columns = stack.schema.fields().len().max(1);
+                    let grid = Grid::of(
+                        stack.read(self.store),
+                        (bytes / table::CELL_BYTES / columns).clamp(1, rows),
+                    )?;
+                    if stack.rows() == 1 && columns > 6 {
+                        table::card(&grid)
+                    } else {
+                        table::rows(&grid, stack.rows(), bytes)
+                    }
+                }
+                Held::Other(stored) => facts(&self.store.read(stored)?),
+            });
+        }
+        Ok(html! { @for markup in shown { (markup) } })
+    }
 }
 
-/// `2026-12-31 10:38 UTC`, from the id of a run.
-fn time_of(run: &str) -> String {
+fn staleness(result: &ResultRecord) -> Markup {
     let [year, month, day, hour, minute] =
-        [0..4, 4..6, 6..8, 9..11, 11..13].map(|part| run.get(part).unwrap_or_default());
-    format!("{year}-{month}-{day} {hour}:{minute} UTC")
+        [0..4, 4..6, 6..8, 9..11, 11..13].map(|part| result.run.get(part).unwrap_or_default());
+    html! {
+        @if !result.up_to_date {
+            span.stale { @if result.files.is_empty() { "no result" } @else { (format!("out of date: from {year}-{month}-{day} {hour}:{minute} UTC")) } }
+        }
+    }
 }
 
 fn files(result: &ResultRecord) -> Markup {
-    html! { @for name in result.files.keys() { a href={ "./" (name) } { (name) } " " } }
-}
-
-fn show(result: &ResultRecord, output: &Output, store: &Store) -> Result<Markup> {
-    let mut shown = Vec::new();
-    for (choices, held) in &output.values {
-        shown.push(match held {
-            Held::Table(stack) if result.tag == Some(Tag::Figure) => html! {
-                @for (choices, svg) in export::figures(stack, store)? {
-                    figure {
-                        // As an image, an SVG can run no script and cannot clash with another's ids.
-                        @let data = base64::engine::general_purpose::STANDARD.encode(svg);
-                        img src={ "data:image/svg+xml;base64," (data) } alt={ "The figure " (result.node) };
-                        @if !choices.is_empty() { figcaption { (choices.join(", ")) } }
-                    }
-                }
-            },
-            Held::Table(stack) => {
-                let most = (MOST_CELLS / stack.schema.fields().len().max(1)).clamp(1, MOST_ROWS);
-                let grid = Grid::of(stack.read(store), most)?;
-                html! {
-                    @if !choices.is_empty() { p.quiet { "For " (fan::describe(choices)) } }
-                    (table(&grid))
-                    @if stack.rows() > most { p.quiet { "The first " (most) " of " (names::count(stack.rows(), "row")) "." } }
-                }
-            }
-            Held::Other(stored) => html! {
-                dl {
-                    @if !choices.is_empty() { dt { "For" } dd { (fan::describe(choices)) } }
-                    (facts(&store.read(stored)?))
-                }
-            },
-        });
-    }
-    Ok(html! { @for markup in shown { (markup) } })
+    html! { span.screen { @for name in result.files.keys() { a href={ "./" (name) } { (name) } " " } } }
 }
 
 fn facts<T>(value: &Value<T>) -> Markup {
     let list = |columns: &[Column]| columns.iter().map(Column::heading).collect::<Vec<_>>().join(", ");
     html! {
-        @match value {
-            Value::Model(model) => {
-                @let signature = &model.signature;
-                dt { "Predicts" } dd { (list(&signature.outputs)) }
-                dt { "From" } dd { (list(&signature.inputs)) }
-                @if !signature.features.is_empty() { dt { "Features" } dd { (list(&signature.features)) } }
-            }
-            Value::Learner(recipe) | Value::Optimizer(recipe) => {
-                dt { "Operator" } dd { (recipe.operator) }
-                @for (name, value) in &recipe.settings { dt { (name) } dd { (crate::stack::plain(value)) } }
-            }
-            Value::Table(_) => {}
-        }
-    }
-}
-
-fn table(grid: &Grid) -> Markup {
-    let is_number = |column: &Column| column.kind == ColumnKind::Number;
-    let shortened = |cell: &str| match cell.char_indices().nth(LONGEST_CELL) {
-        Some((end, _)) => format!("{}…", &cell[..end]),
-        None => cell.into(),
-    };
-    html! {
-        div.scroll.rows tabindex="0" {
-            table {
-                thead { tr {
-                    @for column in &grid.columns {
-                        th.number[is_number(column)] {
-                            @for word in column.name.split_inclusive('_') { (word) wbr; }
-                            @if let Some(unit) = &column.unit { " " span.unit { (unit.to_string()) } }
-                        }
-                    }
-                } }
-                tbody {
-                    @for row in &grid.rows {
-                        tr { @for (column, cell) in grid.columns.iter().zip(row) { td.number[is_number(column)] { (shortened(cell)) } } }
-                    }
+        dl {
+            @match value {
+                Value::Model(model) => {
+                    @let signature = &model.signature;
+                    dt { "Predicts" } dd { (list(&signature.outputs)) }
+                    dt { "From" } dd { (list(&signature.inputs)) }
+                    @if !signature.features.is_empty() { dt { "Features" } dd { (list(&signature.features)) } }
                 }
+                Value::Learner(recipe) | Value::Optimizer(recipe) => {
+                    dt { "Operator" } dd { (recipe.operator) }
+                    @for (name, value) in &recipe.settings { dt { (name) } dd { (crate::stack::plain(value)) } }
+                }
+                Value::Table(_) => {}
             }
         }
     }

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::io::Write;
 
+use arrow_array::Array;
+use arrow_array::cast::AsArray;
 use indexmap::IndexMap;
 use pozzolan_sdk::{Port, Result, Tag};
 
@@ -25,14 +27,33 @@ pub struct Exporter<'a, 'f> {
     pub stems: HashSet<String>,
 }
 
-/// The pictures in a table that is tagged as a figure, each with the choices that set it apart.
-pub fn figures(stack: &Stack, store: &Store) -> Result<Vec<(Vec<String>, String)>> {
+/// One row of a table that is tagged as a figure.
+pub struct Picture {
+    /// What sets it apart from the others.
+    pub choices: Vec<String>,
+    pub svg: String,
+    pub caption: String,
+    /// The same in other formats, each with its extension.
+    pub files: Vec<(&'static str, Vec<u8>)>,
+}
+
+pub fn figures(stack: &Stack, store: &Store) -> Result<Vec<Picture>> {
     let table = stack.read(store).whole()?;
     let choices = (0..stack.choice_columns).map(|i| table.texts_at(i)).collect::<Result<Vec<_>>>()?;
-    let figure = |(row, svg): (usize, Option<String>)| {
-        Some((choices.iter().filter_map(|c| c[row].clone()).collect(), svg?))
+    let captions = table.texts("caption").unwrap_or_default();
+    let picture = |(row, svg): (usize, Option<String>)| {
+        let file = |format| {
+            let cells = table.array(format).ok()?.as_binary_opt::<i32>()?;
+            cells.is_valid(row).then(|| (format, cells.value(row).to_vec()))
+        };
+        Some(Picture {
+            choices: choices.iter().filter_map(|c| c[row].clone()).collect(),
+            svg: svg?,
+            caption: captions.get(row).cloned().flatten().unwrap_or_default(),
+            files: ["png", "pdf"].into_iter().filter_map(file).collect(),
+        })
     };
-    Ok(table.texts("svg")?.into_iter().enumerate().filter_map(figure).collect())
+    Ok(table.texts("svg")?.into_iter().enumerate().filter_map(picture).collect())
 }
 
 impl Exporter<'_, '_> {
@@ -102,9 +123,15 @@ impl Exporter<'_, '_> {
                 Held::Table(stack) if port.tag == Some(Tag::Figure) => {
                     let figures = figures(stack, store)?;
                     let several = figures.len() > 1;
-                    for (choices, svg) in figures {
-                        let name = self.stem(stem, choices, several) + ".svg";
-                        put(self.folder, name, &|file| Ok(file.write_all(svg.as_bytes())?))?;
+                    for Picture { choices, svg, files, .. } in figures {
+                        let stem = self.stem(stem, choices, several);
+                        for (format, bytes) in [("svg", svg.into_bytes())].into_iter().chain(files) {
+                            put(
+                                self.folder,
+                                format!("{stem}.{format}"),
+                                &|file| Ok(file.write_all(&bytes)?),
+                            )?;
+                        }
                     }
                 }
                 Held::Table(stack) => {
@@ -112,6 +139,9 @@ impl Exporter<'_, '_> {
                     put(self.folder, format!("{stem}.csv"), &|file| {
                         text::write_csv(&|| stack.read(store), file)
                     })?;
+                    if port.tag == Some(Tag::Plotted) {
+                        continue;
+                    }
                     put(self.folder, format!("{stem}.parquet"), &|file| {
                         codec::write(stack.read(store).into(), codec::Aim::Size, file).map(drop)
                     })?;

@@ -4,6 +4,7 @@ pub mod diff;
 pub(crate) mod export;
 pub(crate) mod folder;
 pub mod history;
+mod methods;
 pub mod record;
 pub mod text;
 pub mod workbook;
@@ -11,7 +12,7 @@ pub mod workbook;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use pozzolan_sdk::{ColumnKind, Result, Tag, names};
+use pozzolan_sdk::{Result, Tag, names};
 
 use self::export::Exporter;
 use self::folder::Folder;
@@ -25,8 +26,6 @@ use crate::store::{Shelf, Store};
 use crate::survey::Survey;
 use crate::worker::protocol::Held;
 use crate::{Diagnostic, VERSION, report};
-
-const MOST_SCORES: usize = 1000;
 
 /// A run that has reached its end.
 pub struct Published {
@@ -75,26 +74,25 @@ pub(crate) fn describe(
             basis: ended.basis.clone(),
             outputs: hashes,
         });
-        let used = ended.basis.plugins.keys().filter_map(|operator| registry.get(operator));
-        record.citations.extend(used.flat_map(|operator| operator.description.citations.clone()));
-        for (_, held) in
-            outputs().filter(|(port, _)| port.tag == Some(Tag::Scores)).flat_map(|(_, output)| &output.values)
+        for (tag, (_, held)) in
+            outputs().flat_map(|(port, output)| output.values.iter().map(|value| (port.tag, value)))
         {
-            let Held::Table(stack) = held else { continue };
-            let table = stack.read(store).whole()?.head(MOST_SCORES);
-            let columns = table.layout().columns;
-            let keys = (0..columns.len())
-                .filter(|&i| i < stack.choice_columns || columns[i].kind == ColumnKind::Text);
-            record.scores.push(Scores {
-                node: node.name.clone(),
-                keys: keys.collect(),
-                rows: text::json_rows(&table)?,
-                columns,
-            });
+            match (tag, held) {
+                (Some(Tag::Scores), Held::Table(stack)) => {
+                    record.scores.push(Scores::of(
+                        &node.name,
+                        stack.read(store).whole()?,
+                        stack.choice_columns,
+                    )?);
+                }
+                (Some(Tag::Dropped), Held::Table(stack)) => {
+                    *record.dropped.entry(node.name.clone()).or_default() += stack.rows()
+                }
+                _ => {}
+            }
         }
     }
-    record.citations.sort();
-    record.citations.dedup();
+    (record.methods, record.citations) = methods::paragraph(&record.nodes, registry);
     Ok(record)
 }
 

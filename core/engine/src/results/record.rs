@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use pozzolan_sdk::protocol::SettingsJson;
-use pozzolan_sdk::{Column, Kind, Result, Tag, bail};
+use pozzolan_sdk::{Column, ColumnKind, Headline, Kind, Result, Table, Tag, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -14,6 +14,7 @@ use crate::schedule::basis::Basis;
 use crate::{Diagnostic, Digest, NodeReport};
 
 pub const FORMAT: u32 = 1;
+const MOST_SCORES: usize = 1000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RunRecord {
@@ -31,6 +32,12 @@ pub struct RunRecord {
     pub nodes: Vec<NodeRecord>,
     pub results: Vec<ResultRecord>,
     pub scores: Vec<Scores>,
+    /// The rows that each node has dropped, where it lists them.
+    #[serde(default)]
+    pub dropped: indexmap::IndexMap<String, usize>,
+    /// What was done, in words. Its numbers in brackets count the citations from 1.
+    #[serde(default)]
+    pub methods: String,
     pub citations: Vec<String>,
     pub warnings: Vec<String>,
     /// What kept a later run from starting. The rest of the record is then that of the last one that did.
@@ -72,17 +79,38 @@ pub struct ResultRecord {
     pub files: indexmap::IndexMap<String, Digest>,
 }
 
-/// An output that is tagged as scores.
+/// An output that is tagged as scores: its headline, if it has one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scores {
     pub node: String,
     pub columns: Vec<Column>,
     /// The positions of the columns that say what a row scores.
     pub keys: Vec<usize>,
+    /// How many of the first columns tell stacked results apart.
+    #[serde(default)]
+    pub choices: usize,
+    /// The position of the column in which the least is the best.
+    pub least: Option<usize>,
     pub rows: Vec<Vec<Json>>,
 }
 
 impl Scores {
+    pub(crate) fn of(node: &str, table: Table, choices: usize) -> Result<Self> {
+        let (layout, mut table) = (table.layout(), table.head(MOST_SCORES));
+        let headline: Option<Headline> = layout.annotation(Headline::KEY);
+        if let Some(Headline { columns, .. }) = &headline {
+            let own = columns.iter().filter_map(|name| layout.names().skip(choices).find(|own| own == name));
+            table = table.select(layout.names().take(choices).chain(own))?;
+        }
+        let columns = table.layout().columns;
+        let keys =
+            (0..columns.len()).filter(|&i| i < choices || columns[i].kind == ColumnKind::Text).collect();
+        let least = headline
+            .and_then(|own| own.least)
+            .and_then(|least| columns.iter().position(|own| own.name == least));
+        Ok(Self { node: node.into(), columns, keys, choices, least, rows: super::text::json_rows(&table)? })
+    }
+
     pub fn grid(&self) -> Grid {
         Grid::new(self.columns.clone(), &self.rows)
     }
@@ -102,7 +130,8 @@ impl RunRecord {
         let record: Self = serde_json::from_slice(&bytes).doing("read the run record", path)?;
         let is_sound = |scores: &Scores| {
             let width = scores.columns.len();
-            scores.rows.iter().all(|row| row.len() == width) && scores.keys.iter().all(|&key| key < width)
+            scores.rows.iter().all(|row| row.len() == width)
+                && scores.keys.iter().chain(&scores.least).all(|&key| key < width)
         };
         if !record.scores.iter().all(is_sound) {
             bail!("the run record {} is damaged", path.display());

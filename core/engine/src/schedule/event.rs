@@ -1,6 +1,6 @@
 //! What a run tells whoever is watching it.
 
-use pozzolan_sdk::protocol::Notice;
+use pozzolan_sdk::protocol::{Level, Notice};
 use serde::{Deserialize, Serialize};
 
 use crate::Diagnostic;
@@ -46,7 +46,25 @@ impl State {
 
 pub const UNCHANGED: &str = "nothing changed";
 
+const MOST_NOTICES: usize = 30;
+/// Of a node with many tasks, the first few findings and methods stand for the rest.
+const MOST_STATEMENTS: usize = 6;
+
 impl NodeReport {
+    pub(crate) fn tell(&mut self, mut notices: Vec<Notice>) {
+        let mut take = |level: Level| {
+            let all: Vec<Notice> = notices.extract_if(.., |notice| notice.level == level).collect();
+            all.into_iter().take(MOST_STATEMENTS).map(|notice| notice.text).collect()
+        };
+        (self.findings, self.methods) = (take(Level::Finding), take(Level::Method));
+        notices.sort_by_key(|notice| notice.level);
+        if notices.len() > MOST_NOTICES {
+            let text = format!("{} more notices are not shown", notices.len() - MOST_NOTICES);
+            notices.splice(MOST_NOTICES.., [Notice { level: Level::Note, text }]);
+        }
+        self.notices = notices;
+    }
+
     pub fn is_unchanged(&self) -> bool {
         self.state == State::Cached && self.reason == UNCHANGED
     }
@@ -65,6 +83,12 @@ pub struct NodeReport {
     pub seconds: f64,
     /// The time that the cached tasks took when they ran.
     pub seconds_cached: f64,
+    /// Its warnings and notes.
     pub notices: Vec<Notice>,
+    /// What it says that it has found, and what it has done.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub methods: Vec<String>,
     pub errors: Vec<Diagnostic>,
 }

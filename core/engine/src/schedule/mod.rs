@@ -338,7 +338,8 @@ impl<'a> Pass<'a> {
                 Ok((outputs, notices)) => {
                     self.finished.insert(node.name.clone(), outputs);
                     report.state = if report.tasks_ran > 0 { State::Ran } else { State::Cached };
-                    (report.notices, report.reason) = (notices, self.reason(node, &basis, report.state));
+                    report.reason = self.reason(node, &basis, report.state);
+                    report.tell(notices);
                 }
                 Err(error) => errors.push(Variant::default().place(&node.name, error)),
             }

@@ -19,8 +19,6 @@ use crate::store::{Header, Record, Shelf, Store, Stored};
 use crate::survey::Survey;
 use crate::worker::protocol::{Held, Job};
 
-const MOST_NOTICES: usize = 30;
-
 /// What an output of a finished node holds.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Output {
@@ -198,7 +196,7 @@ pub fn assemble(
     }
     let attribute = |(notice, tasks): (&Notice, Vec<&Task>)| {
         let text = match tasks.len() {
-            all if all == results.len() => notice.text.clone(),
+            all if all == results.len() || notice.level == Level::Method => notice.text.clone(),
             1 => tasks[0].prefixed(&notice.text),
             some => format!("{} and {} more: {}", tasks[0].origin, some - 1, notice.text),
         };
@@ -230,11 +228,6 @@ pub fn assemble(
         let digest =
             Digest::of(&values.iter().map(|(choices, held)| (choices, held.digest())).collect::<Vec<_>>());
         outputs.push(Output { values, digest });
-    }
-    notices.sort_by_key(|notice| notice.level);
-    if notices.len() > MOST_NOTICES {
-        let text = format!("{} more notices are not shown", notices.len() - MOST_NOTICES);
-        notices.splice(MOST_NOTICES.., [Notice { level: Level::Note, text }]);
     }
     Ok((outputs, notices))
 }

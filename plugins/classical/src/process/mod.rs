@@ -49,6 +49,8 @@ impl Default for GaussianProcess {
 
 impl Regressor for GaussianProcess {
     const NAME: &str = "learn.gaussian_process";
+    const PHRASE: &str = "a Gaussian process with a Matérn kernel of smoothness {smoothness}, and a length scale for each \
+         feature";
     const EXAMPLE: &str = "uses: learn.gaussian_process\nwith: { smoothness: 1.5 }";
     const CITATIONS: &[&str] =
         &["Rasmussen and Williams (2006). Gaussian Processes for Machine Learning. MIT Press."];

@@ -100,6 +100,9 @@ with: { load: Force, deflection: Stroke, by: specimen, yield: secant }";
     fn run(&self, task: &Task) -> Result<Outputs> {
         let parts: Parts = task.input("data")?;
         let (layout, host) = (parts.layout(), task.host);
+        host.method(
+            "Peak loads were read from the load records in {data}, and deflections from their envelopes.",
+        );
         let roles = self.roles(&layout)?;
         let splitter = Splitter {
             load: &roles.load.name,

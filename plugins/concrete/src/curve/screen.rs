@@ -179,6 +179,11 @@ with:
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let (data, host): (Table, _) = (task.input("data")?, task.host);
+        host.method(format!(
+            "Replicates of `{}` were averaged, without those that were implausible or over {} % from their median.",
+            self.value,
+            names::round(100.0 * self.tolerance)
+        ));
         let read = |amount: &Option<Amount>, unit| match amount {
             Some(amount) => amount.numbers(&data, Wanted::Declared(unit), host),
             None => Ok(vec![f64::NAN; data.rows()]),

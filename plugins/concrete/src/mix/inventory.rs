@@ -103,6 +103,10 @@ impl Operator for Inventory {
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let (signature, sums) = self.sums(&task.input("materials")?, task.host)?;
+        let outputs = names::joined(signature.outputs.iter().map(|output| format!("`{}`", output.name)));
+        task.host.method(format!(
+            "{{node}} sums {outputs} over the constituents, with the factors in {{materials}}."
+        ));
         Ok(vec![Model::new(Self::NAME, signature, &sums)?.into()])
     }
 }

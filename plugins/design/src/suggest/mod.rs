@@ -107,7 +107,13 @@ with:
         let (listed, optimizer) = (task.optional::<Table>("candidates")?, task.input::<Recipe>("optimizer")?);
         let (problem, models) = self.brief.problem(listed.as_ref().map(Table::layout).as_ref(), task)?;
         let start = |space, seed| optimizer.start(space, seed, task.host);
-        Ok(vec![self.solve(&problem, &models, listed.as_ref(), &start, task)?.into()])
+        let batch = self.solve(&problem, &models, listed.as_ref(), &start, task)?;
+        task.host.method(format!(
+            "The next tests were chosen from {{models}} by their expected improvement towards {}.",
+            problem.aim()
+        ));
+        task.host.finding(format!("To test next: {}", problem.summary(&batch)?));
+        Ok(vec![batch.into()])
     }
 }
 

@@ -59,7 +59,9 @@ fn search_with(json: Value, models: &[Fake], fault: fn(Matrix) -> Matrix) -> Res
         let point = space.start.iter_rows().next().map_or(vec![0.5; space.dimensions], <[f64]>::to_vec);
         Ok(Climber { best: (f64::INFINITY, 0.0, point), step: 1.0, random: random::seeded(seed), fault })
     };
-    settings.solve(&problem, models, &start, &Task::new(Host::NONE, 0))
+    settings
+        .solve(&problem, models, &start, &Task::new(Host::NONE, 0))
+        .map(|[front, history, ..]| [front, history])
 }
 
 fn search(json: Value, models: &[Fake]) -> Result<[Table; 2]> {
@@ -88,7 +90,7 @@ fn the_front_is_feasible_unbeaten_sorted_and_inside_the_data() {
         "cement [kg/m3],water [kg/m3],age [d],strength [MPa],strength_lower [MPa],cost [USD/m3],distance"
     );
     assert_eq!(front.layout().annotation::<Front>(Front::KEY).unwrap().variables, ["cement", "water"]);
-    assert_eq!(models[0].assessments.get(), 1);
+    assert_eq!(models[0].assessments.get(), 2, "once for the front, and once for the tested mixes");
 
     let rows = Matrix::from_table(&front).unwrap();
     assert!(rows.iter_rows().all(|row| row[1] / row[0] >= 0.48 && row[6] <= 1.0));

@@ -1,5 +1,6 @@
 //! `explain.shap`: each feature's share of each prediction.
 
+mod interactions;
 mod subject;
 mod tables;
 
@@ -7,7 +8,8 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, SliceRandom};
 use pozzolan_sdk::{Place, names};
 
-use crate::shapley::{Game, Hybrids, exact, sampled};
+use crate::probe::{self, Outcomes};
+use crate::shapley::{Game, exact, sampled, trees};
 use subject::Subject;
 use tables::Explanation;
 
@@ -25,7 +27,10 @@ const MOST_EVALUATIONS: u64 = 10_000_000_000;
 /// The values are exact for forests and boosted trees, and for any other model where trying every set fits
 /// within `evaluations`. Otherwise they are estimated from random orders of the features, each also taken in
 /// reverse, and still add up exactly. Where the budget lets each row meet the whole background, that estimate
-/// is exact for a model in which no more than two features interact.
+/// is exact for a model in which no more than two features interact. `standard_error` says how far it may be off.
+///
+/// `interactions` splits each value further, into a share for each pair of features and a main effect. A pair's
+/// share is listed under both its orders, with half in each, so that a feature's shares add up to its value.
 ///
 /// The values describe the model, not the material. Mixing two rows can give a mix that nobody could cast,
 /// such as a water-binder ratio that does not follow from its water and binder, and related features share
@@ -46,6 +51,11 @@ pub struct Shap {
     outputs: OneOrMany<ColumnName>,
     /// How the values are computed.
     method: Method,
+    /// Whether to fill the output `interactions`. It has a budget of `evaluations` of its own.
+    interactions: bool,
+    /// The most rows whose interactions are found, drawn at random.
+    #[schemars(range(min = 1, max = 100_000))]
+    interaction_rows: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -90,6 +100,8 @@ impl Default for Shap {
             evaluations: 4_000_000,
             outputs: OneOrMany::default(),
             method: Method::Auto,
+            interactions: false,
+            interaction_rows: 200,
         }
     }
 }
@@ -109,9 +121,13 @@ impl Operator for Shap {
         ),
         Port::table("importance", "For each `output` and `feature`, the `mean_abs_shap`, largest first."),
         Port::table("background", "The background that was used: each `row`, with the model's inputs."),
+        Port::table(
+            "interactions",
+            "If asked for: the `interaction` of each `feature` and `other`, with their values. Where the two are the \
+             same, it is the main effect.",
+        ),
     ];
-    const EXAMPLE: &str =
-        "uses: explain.shap\nin: { model: strength, data: tests }\nwith: { background: 50 }";
+    const EXAMPLE: &str = "uses: explain.shap\nin: { model: strength, data: tests }\nwith: { background: 50, interactions: true }";
     const CITATIONS: &[&str] = &[
         "Lundberg, S. M. and Lee, S.-I. (2017). A unified approach to interpreting model predictions. \
          Advances in Neural Information Processing Systems 30.",
@@ -132,15 +148,15 @@ impl Operator for Shap {
             let error = Error::new("the trees split on derived features, so they cannot explain the inputs");
             plan.problem(at!("method"), error.help("leave out `method`, or set `over: features`"));
         }
-        let outputs = plan.check(at!("outputs"), self.chosen(&signature))?;
-        let outputs: Vec<Column> = outputs.iter().map(|&i| signature.outputs[i].clone()).collect();
-        Some(tables::layouts(&signature.inputs, &outputs).map(Shape::from).into())
+        let outputs =
+            Outcomes(plan.check(at!(), probe::chosen(&signature.outputs, &self.outputs, "output"))?);
+        Some(tables::layouts(&signature.inputs, &outputs).ok()?.map(Shape::from).into())
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let (model, host): (Model, _) = (task.input("model")?, task.host);
         let data = model.inputs_of(&task.input("data")?, host)?;
-        let outputs = self.chosen(&model.signature)?;
+        let outputs = Outcomes(probe::chosen(&model.signature.outputs, &self.outputs, "output")?);
         let (from, source, size) = match task.optional("background")? {
             Some(table) => {
                 ("background", model.inputs_of(&table, host)?, self.background.unwrap_or(usize::MAX))
@@ -153,16 +169,20 @@ impl Operator for Shap {
 
         let pool = Table::concat(data.batch().schema_ref(), &[data.clone(), background.clone()])?;
         let subject = Subject::new(&model, self.over, &outputs, pool, host)?;
-        let predictions = subject::predict(&subject.model, &outputs, &subject.pool, host)?;
-        let game = Game {
-            players: subject.pool.batch().num_columns(),
-            rows: data.rows(),
-            background: drawn.len(),
-            predictions: &predictions,
-            predict: &|hybrids: &Hybrids| subject.predict_hybrids(hybrids),
-            host,
-        };
-        let (method, evaluations, values) = self.solve(&subject, &game, random::branch(task.seed, 1))?;
+        let (mut explanation, method, evaluations) = subject.play(data.rows(), |game| {
+            let (method, evaluations, [values, errors]) =
+                self.solve(&subject, game, random::branch(task.seed, 1))?;
+            let (players, predictions) = (subject.pool.head(data.rows()), game.predictions.to_vec());
+            let (outputs, bases, pairs) = (outputs.clone(), game.bases(), Default::default());
+            Ok((
+                Explanation { players, outputs, values, errors, bases, predictions, pairs },
+                method,
+                evaluations,
+            ))
+        })?;
+        if self.interactions {
+            explanation.pairs = self.pairs(&subject, data.rows(), task)?;
+        }
         let record = Record {
             variant: "interventional",
             over: subject.over,
@@ -172,47 +192,41 @@ impl Operator for Shap {
             background_from: from,
         };
         host.note(record.sentence());
-        let undefined = |&row: &usize| values.iter().any(|of| of.row(row).iter().any(|v| !v.is_finite()));
+        host.method(format!("{{model}} was explained by {}.", record.sentence().replace("`data`", "{data}")));
+        let undefined =
+            |&row: &usize| explanation.values.iter().any(|of| of.row(row).iter().any(|v| !v.is_finite()));
         if let rows @ 1.. = (0..data.rows()).filter(undefined).count() {
             let rows = names::count(rows, "row");
             host.warn(format!("SHAP values are missing for {rows}, where the model gave no prediction"));
         }
 
-        let explanation = Explanation {
-            players: &subject.pool.head(data.rows()),
-            outputs: &outputs.iter().map(|&i| model.signature.outputs[i].clone()).collect::<Vec<_>>(),
-            values: &values,
-            bases: &game.bases(),
-            predictions: &predictions,
-        };
+        for (output, ranked) in outputs.0.iter().zip(explanation.ranked()) {
+            let first =
+                ranked.iter().filter(|(_, mean)| *mean > 0.0).take(3).map(|(name, _)| format!("`{name}`"));
+            if let first @ [_, ..] = &first.collect::<Vec<_>>()[..] {
+                host.finding(format!(
+                    "The predicted `{}` depends most on {}.",
+                    output.name,
+                    names::joined(first)
+                ));
+            }
+        }
         Ok(vec![
             explanation.values()?.annotated("pozzolan:shap", &record).into(),
             explanation.importance().into(),
             tables::background(&background, &drawn).into(),
+            explanation.interactions()?.into(),
         ])
     }
 }
 
 impl Shap {
-    /// The positions of the outputs to explain.
-    fn chosen(&self, signature: &Signature) -> Result<Vec<usize>> {
-        let known = signature.outputs.iter().map(|output| output.name.as_str());
-        let find = |name: &ColumnName| names::position(name, known.clone());
-        let unknown = self.outputs.placed(at!("outputs")).filter(|(_, name)| find(name).is_none());
-        Error::all(unknown.map(|(place, name)| {
-            Error::new(format!("the model has no output `{name}`")).suggest(name, known.clone()).at(place)
-        }))?;
-        let wanted =
-            |&i: &usize| self.outputs.is_empty() || self.outputs.iter().any(|name| find(name) == Some(i));
-        Ok((0..signature.outputs.len()).filter(wanted).collect())
-    }
-
-    /// The method that was used, the evaluations that it took, and the values for each output.
-    fn solve(&self, subject: &Subject, game: &Game, seed: u64) -> Result<(Method, u64, Vec<Matrix>)> {
+    /// The method that was used, the evaluations that it took, and for each output the values and any standard errors.
+    fn solve(&self, subject: &Subject, game: &Game, seed: u64) -> Result<(Method, u64, [Vec<Matrix>; 2])> {
         if matches!(self.method, Method::Auto | Method::Trees)
-            && let Some(values) = subject.by_trees(game)?
+            && let Some(values) = subject.by_trees(game, trees::values)?
         {
-            return Ok((Method::Trees, 0, values));
+            return Ok((Method::Trees, 0, [values, Vec::new()]));
         }
         let too_few = |need: String, help: &str| {
             let error = Error::new(format!("{need} evaluations, and the budget is {}", self.evaluations));
@@ -223,7 +237,7 @@ impl Shap {
                 Err(Error::new("the model is no sum of trees").help("leave out `method`").at(at!("method")))
             }
             (Method::Auto | Method::Exact, Some(cost)) if cost <= self.evaluations => {
-                Ok((Method::Exact, cost, exact::values(game)?))
+                Ok((Method::Exact, cost, [exact::values(game)?, Vec::new()]))
             }
             (Method::Exact, cost) => {
                 let cost = cost.map_or("over 10^19".into(), |cost| cost.to_string());
@@ -243,12 +257,12 @@ impl Shap {
 }
 
 /// The background's rows in `source`, rising. One that the model cannot predict would leave no base.
-fn draw(model: &Model, outputs: &[usize], source: &Table, size: usize, task: &Task) -> Result<Vec<usize>> {
+fn draw(model: &Model, outputs: &Outcomes, source: &Table, size: usize, task: &Task) -> Result<Vec<usize>> {
     let mut rows: Vec<usize> = (0..source.rows()).collect();
     rows.shuffle(&mut random::seeded(random::branch(task.seed, 0)));
     let (mut drawn, mut skipped) = (Vec::new(), 0);
     for rows in rows.chunks(size.max(1)) {
-        let predicted = subject::predict(model, outputs, &source.take(rows)?, task.host)?;
+        let predicted = outputs.predict(model, &source.take(rows)?, task.host)?;
         for (i, &row) in rows.iter().enumerate() {
             match predicted.iter().all(|output| output[i].is_finite()) {
                 _ if drawn.len() == size => break,

@@ -14,18 +14,39 @@ pub fn cost(game: &Game) -> Option<u64> {
 
 /// The game's [`cost`] must be known.
 pub fn values(game: &Game) -> Result<Vec<Matrix>> {
-    let each = cost(game).unwrap_or(0) / game.rows.max(1) as u64;
-    Ok(game.by_output(&game.in_runs(0..game.rows, each, |rows| explain(game, rows))?))
+    let players = game.players;
+    let chances: Vec<f64> = (0..players).map(|before| chance(before, players - 1 - before)).collect();
+    share_out(game, players, |members, worth, values| {
+        let size = members.count_ones() as usize;
+        for (player, value) in values.iter_mut().enumerate() {
+            *value += worth * if members >> player & 1 == 1 { chances[size - 1] } else { -chances[size] };
+        }
+    })
 }
 
-fn explain(game: &Game, rows: Range<usize>) -> Result<Vec<f64>> {
+/// Lets `credit` add to a row's `width` values for each coalition, given its members as bits and its worth.
+pub fn share_out(
+    game: &Game,
+    width: usize,
+    credit: impl Fn(u64, f64, &mut [f64]) + Sync,
+) -> Result<Vec<Matrix>> {
+    let each = cost(game).unwrap_or(0) / game.rows.max(1) as u64;
+    Ok(game.by_output(&game.in_runs(0..game.rows, each, |rows| explain(game, rows, width, &credit))?, width))
+}
+
+fn explain(
+    game: &Game,
+    rows: Range<usize>,
+    width: usize,
+    credit: &impl Fn(u64, f64, &mut [f64]),
+) -> Result<Vec<f64>> {
     let (players, bases) = (game.players, game.bases());
-    let chances: Vec<f64> = (0..players).map(|before| chance(before, players - 1 - before)).collect();
-    // Worths are measured from the base, so the empty coalition has none. The full one is shared equally.
-    let mut values = Vec::with_capacity(rows.len() * game.width());
+    let place = |row: usize, output: usize| ((row - rows.start) * bases.len() + output) * width;
+    // Worths are measured from the base, so the empty coalition has none, and that of the full one is known.
+    let mut values = vec![0.0; place(rows.end, 0)];
     for row in rows.clone() {
-        for (pool, base) in game.predictions.iter().zip(&bases) {
-            values.extend(std::iter::repeat_n((pool[row] - base) / players as f64, players));
+        for (output, pool) in game.predictions.iter().enumerate() {
+            credit((1 << players) - 1, pool[row] - bases[output], &mut values[place(row, output)..][..width]);
         }
     }
     let mut coalitions =
@@ -40,12 +61,7 @@ fn explain(game: &Game, rows: Range<usize>) -> Result<Vec<f64>> {
         for (output, predicted) in (game.predict)(&hybrids)?.iter().enumerate() {
             for (&(row, members), predicted) in batch.iter().zip(predicted.chunks(game.background)) {
                 let worth = predicted.iter().sum::<f64>() / game.background as f64 - bases[output];
-                let size = members.count_ones() as usize;
-                let values = &mut values[(row - rows.start) * game.width() + output * players..][..players];
-                for (player, value) in values.iter_mut().enumerate() {
-                    *value +=
-                        worth * if members >> player & 1 == 1 { chances[size - 1] } else { -chances[size] };
-                }
+                credit(members, worth, &mut values[place(row, output)..][..width]);
             }
         }
     }

@@ -6,6 +6,7 @@
 //! player.
 
 pub mod exact;
+pub mod pairs;
 mod patterns;
 pub mod sampled;
 #[cfg(test)]
@@ -70,12 +71,13 @@ impl Game<'_> {
         Ok(self.host.map(count, run)?.concat())
     }
 
-    fn by_output(&self, values: &[f64]) -> Vec<Matrix> {
+    /// Sorts values that come row by row, with `width` for the first output and then for the next.
+    fn by_output(&self, values: &[f64], width: usize) -> Vec<Matrix> {
+        let outputs = self.predictions.len();
         let of = |output: usize| {
-            let value = |row: usize, player| values[row * self.width() + output * self.players + player];
-            Matrix::from_fn(self.rows, self.players, value)
+            Matrix::from_fn(self.rows, width, |row, i| values[(row * outputs + output) * width + i])
         };
-        (0..self.predictions.len()).map(of).collect()
+        (0..outputs).map(of).collect()
     }
 }
 

@@ -16,47 +16,71 @@ fn length(game: &Game) -> usize {
     2 * game.players.saturating_sub(1)
 }
 
+/// For each row, the pairs of further walks whose differences give the standard error.
+fn trials(walks: usize) -> usize {
+    (walks / 4).min(8)
+}
+
 /// The hybrids that [`values`] predicts with that many walks for each row.
 pub fn cost(game: &Game, walks: usize) -> u64 {
     let rows = game.rows + if walks < game.background { game.background } else { 0 };
-    rows as u64 * walks as u64 * length(game) as u64
+    (rows as u64 * walks as u64 + (game.rows * 2 * trials(walks)) as u64) * length(game) as u64
 }
 
 /// The most walks for each row within the budget, if that allows any: whole rounds of the background, or less
 /// than one round.
 pub fn walks(game: &Game, budget: u64) -> Option<usize> {
-    let round = cost(game, game.background);
-    let walks = match budget.checked_div(round) {
-        None => game.background,
-        Some(0) => (budget / cost(game, 1)) as usize,
-        Some(rounds) => rounds as usize * game.background,
-    };
-    (walks > 0).then_some(walks)
+    let rounds =
+        budget.checked_div((game.rows * game.background * length(game)) as u64).unwrap_or(1) as usize;
+    let whole = (1..=rounds).rev().map(|rounds| rounds * game.background);
+    whole.chain((1..game.background).rev()).find(|&walks| cost(game, walks) <= budget)
 }
 
-/// `walks` is as [`walks`] gives it.
-pub fn values(game: &Game, walks: usize, seed: u64) -> Result<Vec<Matrix>> {
+/// The values and their standard errors, which are NaN with under four walks. `walks` is as [`walks`] gives it.
+pub fn values(game: &Game, walks: usize, seed: u64) -> Result<[Vec<Matrix>; 2]> {
     let mut background: Vec<usize> = (game.rows..game.rows + game.background).collect();
     background.shuffle(&mut random::seeded(seed));
     let start = |row: usize, walk: usize| background[(row * walks + walk) % game.background];
-    let each = (walks * length(game)) as u64;
+    let (each, width) = ((walks * length(game)) as u64, game.width());
     let mut values = game.in_runs(0..game.rows, each, |rows| explain(game, rows, walks, start, seed))?;
-    if walks < game.background && game.players > 0 {
-        // A row met only some background rows, so its values add up from their mean and not from the base. To
-        // mend that, the background rows are explained too, all from the same starts, and each row gains the
-        // amount by which its own starts differ from the whole. For an additive model that leaves no error.
-        let (pool, width) = (game.rows..game.rows + game.background, game.width());
-        let own = game.in_runs(pool, each, |rows| explain(game, rows, walks, |_, i| background[i], seed))?;
+    // With less than a round, a row meets only some background rows, so its values add up from their mean and not
+    // from the base. To mend that, the background rows are explained too, all from the same starts, and each row
+    // gains the amount by which its own starts differ from the whole. For an additive model that leaves no error.
+    let (is_partial, mut own) = (walks < game.background && game.players > 0, Vec::new());
+    if is_partial {
+        let pool = game.rows..game.rows + game.background;
+        own = game.in_runs(pool, each, |rows| explain(game, rows, walks, |_, i| background[i], seed))?;
         let mut whole = vec![0.0; width];
         own.chunks(width).for_each(|own| add(&mut whole, own, 1.0 / game.background as f64));
-        for (row, values) in values.chunks_mut(width).enumerate() {
-            add(values, &whole, -1.0);
-            for walk in 0..walks {
-                add(values, &own[(start(row, walk) - game.rows) * width..], 1.0 / walks as f64);
-            }
-        }
+        own.chunks_mut(width).for_each(|own| add(own, &whole, -1.0));
     }
-    Ok(game.by_output(&values))
+    let mend = |values: &mut [f64], start: &dyn Fn(usize, usize) -> usize, walks: usize| {
+        for (row, values) in values.chunks_mut(width.max(1)).enumerate().filter(|_| is_partial) {
+            (0..walks).for_each(|walk| {
+                add(values, &own[(start(row, walk) - game.rows) * width..], 1.0 / walks as f64)
+            });
+        }
+    };
+    mend(&mut values, &start, walks);
+
+    // Two walks differ by their orders alone where every start is used equally often, and else by their starts too.
+    let mut squares = vec![0.0; values.len()];
+    for trial in 0..trials(walks) {
+        let walk = |side: usize| {
+            let start = |row: usize, _| start(row, 2 * trial + side * usize::from(is_partial));
+            let seed = random::branch(seed, !(2 * trial + side) as u64);
+            let mut values =
+                game.in_runs(0..game.rows, length(game) as u64, |rows| explain(game, rows, 1, start, seed))?;
+            mend(&mut values, &start, 1);
+            Ok::<_, Error>(values)
+        };
+        squares
+            .iter_mut()
+            .zip(walk(0)?.iter().zip(walk(1)?))
+            .for_each(|(sum, (a, b))| *sum += (a - b).powi(2));
+    }
+    let errors = squares.iter().map(|sum| (sum / (2 * trials(walks) * walks) as f64).sqrt()).collect();
+    Ok([values, errors].map(|all: Vec<f64>| game.by_output(&all, game.players)))
 }
 
 fn add(sums: &mut [f64], values: &[f64], weight: f64) {

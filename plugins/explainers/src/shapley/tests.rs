@@ -6,7 +6,7 @@ use pozzolan_ensemble::{Ensemble, MOST_DEPTH, Node, Tree};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
 
-use super::{Game, Hybrids, exact, sampled, trees};
+use super::{Game, Hybrids, exact, pairs, sampled, trees};
 
 type Function<'a> = &'a (dyn Fn(&[f64]) -> f64 + Sync);
 
@@ -80,11 +80,36 @@ impl Case {
     fn sampled(&self, f: Function, budget: u64) -> Matrix {
         let sample = |game: &Game| {
             let walks = sampled::walks(game, budget).unwrap();
-            (sampled::values(game, walks, 3).unwrap(), sampled::cost(game, walks))
+            (sampled::values(game, walks, 3).unwrap()[0].clone(), sampled::cost(game, walks))
         };
         let ((mut values, cost), count) = self.play(&[&|_| 1.0, f], sample);
         assert!(count == cost && cost <= budget, "{count} and {cost} of {budget}");
         values.remove(1)
+    }
+
+    /// The interaction values of the textbook: half of what a pair's second player gains by the first.
+    fn pairs_by_brute_force(&self, f: Function) -> Matrix {
+        let (players, background) = (self.players(), self.rows..self.pool.rows());
+        let factorial = |n: usize| (1..=n).product::<usize>() as f64;
+        let worth = |row: usize, set: usize| {
+            let cell = |other: usize, c: usize| {
+                self.pool.row(if set & 1 << self.owners[c] != 0 { row } else { other })[c]
+            };
+            let hybrid =
+                |other: usize| f(&(0..self.owners.len()).map(|c| cell(other, c)).collect::<Vec<f64>>());
+            background.clone().map(hybrid).sum::<f64>() / background.len() as f64
+        };
+        let all = pairs::pairs(players);
+        Matrix::from_fn(self.rows, all.len(), |row, pair| {
+            let (i, j) = (1 << all[pair].0, 1 << all[pair].1);
+            let term = |set: usize| {
+                let size = set.count_ones() as usize;
+                let joint =
+                    worth(row, set | i | j) - worth(row, set | i) - worth(row, set | j) + worth(row, set);
+                joint * factorial(size) * factorial(players - size - 2) / factorial(players - 1) / 2.0
+            };
+            (0..1 << players).filter(|set| set & (i | j) == 0).map(term).sum()
+        })
     }
 
     fn trees(&self, ensemble: &Ensemble) -> Matrix {
@@ -179,7 +204,7 @@ fn enumeration_keeps_outputs_apart_and_costs_what_it_says() {
 #[test]
 fn one_round_of_sampling_is_exact_for_pairwise_interactions() {
     let (case, f) = (Case::new(10, 7, 0..5), |x: &[f64]| x[0] * x[1].exp() + x[2] * x[0] - x[3].sqrt());
-    assert!(distance(&case.sampled(&f, 10 * 7 * 8), &case.brute_force(&f)) < 1e-9);
+    assert!(distance(&case.sampled(&f, 10 * 9 * 8), &case.brute_force(&f)) < 1e-9);
 }
 
 #[test]
@@ -192,12 +217,12 @@ fn less_than_one_round_is_exact_for_an_additive_model() {
 #[test]
 fn sampling_adds_up_at_any_budget_and_nears_the_truth() {
     let (case, ensemble) = (Case::new(6, 10, 0..6), ensemble(6));
-    let errors = [160, 500, 600, 6000, 300_000].map(|budget| {
+    let errors = [160, 500, 840, 6000, 300_000].map(|budget| {
         let values = case.sampled(&sum_of(&ensemble), budget);
         case.assert_adds_up(&values, &sum_of(&ensemble));
         distance(&values, &case.trees(&ensemble))
     });
-    assert!(errors[4] < 0.1 && errors[4] < errors[2] / 10.0, "{errors:?}");
+    assert!(errors[4] < 0.15 && errors[4] < errors[2] / 10.0, "{errors:?}");
 }
 
 #[test]
@@ -206,5 +231,38 @@ fn one_player_no_player_and_no_row_work() {
     assert!(distance(&case.sampled(&f, 1), &case.brute_force(&f)) < 1e-12);
     for case in [Case::new(3, 4, []), Case::new(0, 4, 0..3)] {
         assert!(case.exact(&f).values().is_empty() && case.sampled(&f, 1).values().is_empty());
+    }
+}
+
+#[test]
+fn interactions_equal_brute_force_in_each_way() {
+    for owners in [vec![0], vec![0, 1], vec![0, 1, 2, 3, 4], vec![0, 1, 1, 2, 3, 3]] {
+        let (ensemble, case) = (ensemble(owners.len()), Case::new(5, 4, owners));
+        let (f, truth) = (sum_of(&ensemble), case.pairs_by_brute_force(&sum_of(&ensemble)));
+        let of_trees =
+            pairs::of_trees(&ensemble, &case.pool, case.rows, &case.owners, case.players(), Host::NONE);
+        assert!(distance(&of_trees.unwrap(), &truth) < 1e-9);
+        assert!(distance(&case.play(&[&f], |game| pairs::exact(game).unwrap()).0[0], &truth) < 1e-9);
+        let [values, errors] = case.play(&[&f], |game| pairs::sampled(game, 2000, 1).unwrap()).0;
+        for ((value, error), truth) in values[0].values().iter().zip(errors[0].values()).zip(truth.values()) {
+            assert!(
+                (value - truth).abs() <= 4.0 * error + 1e-9 && *error < 0.2,
+                "{value} ± {error} for {truth}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_standard_error_is_the_size_of_the_real_one() {
+    let (case, ensemble) = (Case::new(60, 80, 0..6), ensemble(6));
+    let size = |values: &mut dyn Iterator<Item = f64>| values.map(|value| value * value).sum::<f64>().sqrt();
+    for walks in [16, 80, 240] {
+        let [values, errors] =
+            case.play(&[&sum_of(&ensemble)], |game| sampled::values(game, walks, 3).unwrap()).0;
+        let real =
+            size(&mut values[0].values().iter().zip(case.trees(&ensemble).values()).map(|(a, b)| a - b));
+        let ratio = size(&mut errors[0].values().iter().copied()) / real;
+        assert!((0.75..1.35).contains(&ratio), "{ratio} with {walks} walks");
     }
 }

@@ -30,12 +30,38 @@ pub fn values(
     players: usize,
     host: Host,
 ) -> Result<Matrix> {
+    let longest = ensemble.trees().iter().map(Tree::depth).max().unwrap_or(0).min(players);
+    let (shares, background) = (Shares::new(longest), pool.rows() - rows);
+    descend(ensemble, pool, (rows, players), owners, host, |rows| {
+        Leaves::new(rows, background, longest, players, &shares)
+    })
+}
+
+/// Shares out the leaves that a block of rows and the background reach.
+pub trait Credit {
+    /// `failures` has the rows and then the background, with a bit for each player on the `path`.
+    fn leaf(&mut self, value: f64, failures: &[u64], path: &[usize]);
+
+    /// The last player on the path leaves it.
+    fn leave(&mut self, _slot: usize, _player: usize) {}
+
+    /// By column and then by row, summed over the background.
+    fn values(self) -> Vec<Vec<f64>>;
+}
+
+/// Takes the pool down every tree, and returns `width` values for each of its first `rows`.
+pub fn descend<C: Credit>(
+    ensemble: &Ensemble,
+    pool: &Matrix,
+    (rows, width): (usize, usize),
+    owners: &[usize],
+    host: Host,
+    credit: impl Fn(usize) -> C + Sync,
+) -> Result<Matrix> {
     let background = pool.rows() - rows;
     let parts: Vec<&[Tree]> =
         ensemble.trees().chunks(ensemble.trees().len().div_ceil(PARTS).max(1)).collect();
-    let longest = ensemble.trees().iter().map(Tree::depth).max().unwrap_or(0).min(players);
-    let shares = Shares::new(longest);
-    let mut values = Matrix::new(rows, players, vec![0.0; rows * players]);
+    let mut values = Matrix::new(rows, width, vec![0.0; rows * width]);
     for first in (0..rows).step_by(BLOCK) {
         let block = first..rows.min(first + BLOCK);
         let column = |c: usize| block.clone().chain(rows..pool.rows()).map(|row| pool.row(row)[c]).collect();
@@ -47,14 +73,13 @@ pub fn values(
                 owners,
                 path: Vec::new(),
                 failures: vec![vec![0; block.len() + background]],
-                leaves: Leaves::new(block.len(), background, longest, &shares),
-                values: vec![vec![0.0; block.len()]; players],
+                leaves: credit(block.len()),
             };
             for tree in parts[i] {
                 host.proceed()?;
                 descent.visit(tree, 0, 0);
             }
-            Ok(descent.values)
+            Ok(descent.leaves.values())
         };
         for part in host.map(parts.len(), part)? {
             for (i, row) in block.clone().enumerate() {
@@ -80,7 +105,7 @@ impl Shares {
 }
 
 /// Takes every row down every branch of a tree, noting which players it fails.
-struct Descent<'a> {
+struct Descent<'a, C> {
     /// The numbers of the rows, followed by those of the background.
     columns: &'a [Vec<f64>],
     owners: &'a [usize],
@@ -88,15 +113,13 @@ struct Descent<'a> {
     path: Vec<usize>,
     /// For each depth on the way, and each row, a bit for each slot that it fails.
     failures: Vec<Vec<u64>>,
-    leaves: Leaves<'a>,
-    /// By player and then by row.
-    values: Vec<Vec<f64>>,
+    leaves: C,
 }
 
-impl Descent<'_> {
+impl<C: Credit> Descent<'_, C> {
     fn visit(&mut self, tree: &Tree, node: usize, depth: usize) {
         let (column, threshold, left) = match tree.node(node) {
-            Node::Leaf(value) => return self.leaves.credit(value, &self.failures[depth], self.path.len()),
+            Node::Leaf(value) => return self.leaves.leaf(value, &self.failures[depth], &self.path),
             Node::Split { column, threshold, left } => (column, threshold, left),
         };
         let player = self.owners[column];
@@ -119,7 +142,7 @@ impl Descent<'_> {
         }
         if known.is_none() {
             self.path.pop();
-            self.leaves.collect(slot, &mut self.values[player]);
+            self.leaves.leave(slot, player);
         }
     }
 }
@@ -140,10 +163,12 @@ struct Leaves<'a> {
     /// For each row, `stride` slots of credit that have not been collected.
     pending: Vec<f64>,
     stride: usize,
+    /// By player and then by row.
+    values: Vec<Vec<f64>>,
 }
 
 impl<'a> Leaves<'a> {
-    fn new(rows: usize, background: usize, slots: usize, shares: &'a Shares) -> Self {
+    fn new(rows: usize, background: usize, slots: usize, players: usize, shares: &'a Shares) -> Self {
         let stride = width(slots);
         Self {
             shares,
@@ -155,17 +180,7 @@ impl<'a> Leaves<'a> {
             credits: Vec::new(),
             pending: vec![0.0; rows * stride],
             stride,
-        }
-    }
-
-    fn credit(&mut self, value: f64, failures: &[u64], slots: usize) {
-        match width(slots) {
-            4 => self.credit_slots::<4>(value, failures),
-            6 => self.credit_slots::<6>(value, failures),
-            8 => self.credit_slots::<8>(value, failures),
-            12 => self.credit_slots::<12>(value, failures),
-            24 => self.credit_slots::<24>(value, failures),
-            _ => self.credit_slots::<MOST_DEPTH>(value, failures),
+            values: vec![vec![0.0; rows]; players],
         }
     }
 
@@ -211,12 +226,30 @@ impl<'a> Leaves<'a> {
             self.failing.extend(indicators::<N>(pattern).map(|fails| fails * rows));
         }
     }
+}
+
+impl Credit for Leaves<'_> {
+    fn leaf(&mut self, value: f64, failures: &[u64], path: &[usize]) {
+        match width(path.len()) {
+            4 => self.credit_slots::<4>(value, failures),
+            6 => self.credit_slots::<6>(value, failures),
+            8 => self.credit_slots::<8>(value, failures),
+            12 => self.credit_slots::<12>(value, failures),
+            24 => self.credit_slots::<24>(value, failures),
+            _ => self.credit_slots::<MOST_DEPTH>(value, failures),
+        }
+    }
 
     /// Hands a slot's credits to its player, so that another may take the slot.
-    fn collect(&mut self, slot: usize, values: &mut [f64]) {
-        for (value, pending) in values.iter_mut().zip(self.pending.chunks_exact_mut(self.stride)) {
+    fn leave(&mut self, slot: usize, player: usize) {
+        for (value, pending) in self.values[player].iter_mut().zip(self.pending.chunks_exact_mut(self.stride))
+        {
             *value += std::mem::take(&mut pending[slot]);
         }
+    }
+
+    fn values(self) -> Vec<Vec<f64>> {
+        self.values
     }
 }
 

@@ -14,6 +14,8 @@ pub struct Front {
     pub variables: Vec<String>,
     pub maximize: Vec<String>,
     pub minimize: Vec<String>,
+    /// The column that tells several fronts of one search apart.
+    pub series: Option<String>,
 }
 
 /// On a table with derived columns: for each, the columns that its formula read.
@@ -47,4 +49,12 @@ impl Derived {
 
 impl Front {
     pub const KEY: &str = "pozzolan:front";
+}
+
+/// On a table of swings: in words, how each input was lowered, and how it was raised.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Moves(pub [String; 2]);
+
+impl Moves {
+    pub const KEY: &str = "pozzolan:moves";
 }

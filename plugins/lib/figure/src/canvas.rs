@@ -4,13 +4,25 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
 
 use crate::Color;
-use crate::text::{Block, escape};
+use crate::text::{Block, escape, with_exponents};
 use crate::theme::{FAMILY, FRAME, MM};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Point {
     pub x: f64,
     pub y: f64,
+}
+
+impl Point {
+    pub fn moved(self, right: f64, down: f64) -> Self {
+        Self { x: self.x + right, y: self.y + down }
+    }
+
+    /// The rectangle of which this and `other` are opposite corners.
+    pub fn across_to(self, other: Self) -> Rect {
+        let (width, height) = ((self.x - other.x).abs(), (self.y - other.y).abs());
+        Rect { left: self.x.min(other.x), top: self.y.min(other.y), width, height }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,11 +43,26 @@ impl Rect {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stroke {
     pub color: Color,
     pub width: f64,
-    pub dashed: bool,
+    /// The lengths of its dashes and gaps, as SVG writes them. A solid line has none.
+    pub dashes: &'static str,
+}
+
+impl Stroke {
+    pub const fn solid(color: Color, width: f64) -> Self {
+        Self { color, width, dashes: "" }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    Circle,
+    Square,
+    Triangle,
+    Diamond,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,7 +73,7 @@ pub struct Dot {
 
 /// Which part of a line of text lies at its position.
 #[derive(Clone, Copy)]
-pub(crate) enum Anchor {
+pub enum Anchor {
     Start,
     Middle,
     End,
@@ -92,7 +119,9 @@ impl Canvas {
         canvas.put(format_args!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{w_mm}mm" height="{h_mm}mm""#
         ));
-        canvas.put(format_args!(r#" viewBox="0 0 {w} {h}" role="img" font-family="{FAMILY}">"#));
+        canvas.put(format_args!(
+            r#" viewBox="0 0 {w} {h}" role="img" font-family="{FAMILY}" stroke-linejoin="round">"#
+        ));
         canvas.put(format_args!("<title>{}</title>", escape(title)));
         canvas.put(format_args!(r##"<rect width="{w}" height="{h}" fill="#ffffff"/>"##));
         canvas
@@ -110,15 +139,39 @@ impl Canvas {
         self.stroke(format_args!("M{from}L{to}"), stroke);
     }
 
-    pub(crate) fn outline(&mut self, area: Rect) {
+    pub fn outline(&mut self, area: Rect) {
         self.stroke(area, FRAME);
     }
 
-    fn stroke(&mut self, path: impl Display, Stroke { color, width, dashed }: Stroke) {
-        let dashes = if dashed { r#" stroke-dasharray="3 2""# } else { "" };
+    /// A line through each run of points. A run of one is a dot.
+    pub fn lines(&mut self, runs: &[Vec<Point>], stroke: Stroke) {
+        let lone =
+            runs.iter().filter(|run| run.len() == 1).map(|run| Dot { at: run[0], color: stroke.color });
+        self.markers(&lone.collect::<Vec<_>>(), Shape::Circle, stroke.width + 0.6, 1.0);
+        self.stroke(runs.iter().map(|run| path_through(run)).collect::<String>(), stroke);
+    }
+
+    fn stroke(&mut self, path: impl Display, Stroke { color, width, dashes }: Stroke) {
+        let dashes =
+            if dashes.is_empty() { String::new() } else { format!(r#" stroke-dasharray="{dashes}""#) };
         self.put(format_args!(
             r#"<path d="{path}" fill="none" stroke="{color}" stroke-width="{width}"{dashes}/>"#
         ));
+    }
+
+    pub fn area(&mut self, corners: &[Point], color: Color, opacity: f64) {
+        if corners.len() > 2 {
+            let (path, opacity) = (path_through(corners), Short(opacity));
+            self.put(format_args!(r#"<path d="{path}z" fill="{color}" fill-opacity="{opacity}"/>"#));
+        }
+    }
+
+    /// Of what `draw` draws, only the part within `area` shows.
+    pub(crate) fn clipped(&mut self, area: Rect, draw: impl FnOnce(&mut Self)) {
+        let [x, y, w, h] = [area.left, area.top, area.width, area.height].map(Short);
+        self.put(format_args!(r#"<svg x="{x}" y="{y}" width="{w}" height="{h}" viewBox="{x} {y} {w} {h}">"#));
+        draw(self);
+        self.put(format_args!("</svg>"));
     }
 
     /// Filled rectangles, which may touch without a seam.
@@ -130,14 +183,27 @@ impl Canvas {
         }
     }
 
-    /// Circles that darken where they overlap, at about 60 bytes each.
-    pub fn circles(&mut self, dots: &[Dot], radius: f64, opacity: f64) {
-        let radius = Short(radius);
+    /// Markers of about that radius, which darken where they overlap. A circle takes some 45 bytes.
+    pub fn markers(&mut self, dots: &[Dot], shape: Shape, radius: f64, opacity: f64) {
+        let Some(first) = dots.first() else { return };
         let rim = if opacity < 1.0 { "" } else { r##" stroke="#ffffff" stroke-width="0.3""## };
-        self.put(format_args!(r#"<g fill-opacity="{}"{rim}>"#, Short(opacity)));
+        self.put(format_args!(r#"<g fill="{}" fill-opacity="{}"{rim}>"#, first.color, Short(opacity)));
+        let corners: &[(f64, f64)] = match shape {
+            Shape::Circle => &[],
+            Shape::Square => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
+            Shape::Triangle => &[(0.0, -1.35), (1.2, 0.75), (-1.2, 0.75)],
+            Shape::Diamond => &[(0.0, -1.25), (1.25, 0.0), (0.0, 1.25), (-1.25, 0.0)],
+        };
         for Dot { at, color } in dots {
-            let (x, y) = (Short(at.x), Short(at.y));
-            self.put(format_args!(r#"<circle cx="{x}" cy="{y}" r="{radius}" fill="{color}"/>"#));
+            let fill = if *color == first.color { String::new() } else { format!(r#" fill="{color}""#) };
+            if corners.is_empty() {
+                let [x, y, radius] = [at.x, at.y, radius].map(Short);
+                self.put(format_args!(r#"<circle cx="{x}" cy="{y}" r="{radius}"{fill}/>"#));
+            } else {
+                let corners: Vec<Point> =
+                    corners.iter().map(|(x, y)| at.moved(x * radius, y * radius)).collect();
+                self.put(format_args!(r#"<path d="{}z"{fill}/>"#, path_through(&corners)));
+            }
         }
         self.put(format_args!("</g>"));
     }
@@ -170,22 +236,27 @@ impl Canvas {
     }
 
     /// Level text, whose top is at `at`.
-    pub(crate) fn text(&mut self, block: &Block, at: Point, anchor: Anchor) {
+    pub fn text(&mut self, block: &Block, at: Point, anchor: Anchor) {
         for (line, baseline) in baselines(block) {
             let place = format_args!(r#"x="{}" y="{}""#, Short(at.x), Short(at.y + baseline));
             self.text_line(block, line, place, anchor);
         }
     }
 
-    /// Text that reads upwards, with the middle of its left side at `at`.
-    pub(crate) fn upright_text(&mut self, block: &Block, at: Point) {
+    /// Level text, whose middle is as high as `at`.
+    pub fn label(&mut self, block: &Block, at: Point, anchor: Anchor) {
+        self.text(block, at.moved(0.0, -block.height() / 2.0), anchor);
+    }
+
+    /// A [`label`](Self::label), turned clockwise round `at`.
+    pub fn turned_text(&mut self, block: &Block, at: Point, degrees: f64, anchor: Anchor) {
         for (line, baseline) in baselines(block) {
-            let at = Point { x: at.x + baseline, ..at };
+            let (y, degrees) = (Short(baseline - block.height() / 2.0), Short(degrees));
             self.text_line(
                 block,
                 line,
-                format_args!(r#"transform="translate({at}) rotate(-90)""#),
-                Anchor::Middle,
+                format_args!(r#"y="{y}" transform="translate({at}) rotate({degrees})""#),
+                anchor,
             );
         }
     }
@@ -197,7 +268,8 @@ impl Canvas {
             Anchor::End => r#" text-anchor="end""#,
         };
         let weight = if block.font.bold { r#" font-weight="bold""# } else { "" };
-        let (size, color, line) = (block.font.size, block.font.color, escape(line));
+        let (size, color, line) =
+            (block.font.size, block.font.color, with_exponents(&escape(line), block.font.size));
         self.put(format_args!(
             r#"<text {place} font-size="{size}" fill="{color}"{weight}{anchor}>{line}</text>"#
         ));
@@ -212,6 +284,14 @@ fn baselines(block: &Block) -> impl Iterator<Item = (&String, f64)> {
         .iter()
         .enumerate()
         .map(move |(i, line)| (line, (i as f64 + 0.5) * font.leading() + 0.35 * font.size))
+}
+
+fn path_through(points: &[Point]) -> String {
+    let mut path = String::new();
+    for point in points {
+        _ = write!(path, "{}{point}", if path.is_empty() { 'M' } else { 'L' });
+    }
+    path
 }
 
 fn by_color<S: Display>(shapes: impl IntoIterator<Item = (S, Color)>) -> BTreeMap<Color, String> {

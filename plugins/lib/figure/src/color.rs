@@ -1,4 +1,4 @@
-//! Colours, and the ramp that turns a value into one.
+//! Colours, and the ramps that turn a value into one.
 
 use std::fmt;
 
@@ -6,25 +6,50 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Color(pub u32);
 
-/// The plasma map without its palest end, which fades on white. It grows steadily lighter, so it survives
-/// colour blindness and grey print, and it never comes near the grey of missing values.
-const RAMP: [u32; 9] =
-    [0x0d0887, 0x46039f, 0x7201a8, 0x9c179e, 0xbd3786, 0xd8576b, 0xed7953, 0xfb9f3a, 0xfdca26];
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ramp {
+    /// The plasma map without its palest end, which fades on white. It grows steadily lighter, so it survives
+    /// colour blindness and grey print, and it never comes near the grey of missing values.
+    Rising,
+    /// From blue through white to red, for values on both sides of zero.
+    Diverging,
+}
 
-impl Color {
+impl Ramp {
     /// Few enough that marks of one colour can share an element, and enough to look continuous.
-    pub(crate) const LEVELS: usize = 48;
+    pub(crate) const LEVELS: usize = 49;
 
     /// The colour that lies `share` of the way from low to high.
-    pub fn ramp(share: f64) -> Self {
-        let steps = (Self::LEVELS - 1) as f64;
-        let along = (share.clamp(0.0, 1.0) * steps).round() / steps * (RAMP.len() - 1) as f64;
-        let stop = (along as usize).min(RAMP.len() - 2);
-        let channel = |shift: u32| {
-            let [from, to] = [RAMP[stop], RAMP[stop + 1]].map(|color| f64::from(color >> shift & 0xff));
-            ((from + (to - from) * (along - stop as f64)).round() as u32) << shift
+    pub fn at(self, share: f64) -> Color {
+        let stops: &[u32] = match self {
+            Self::Rising => {
+                &[0x0d0887, 0x46039f, 0x7201a8, 0x9c179e, 0xbd3786, 0xd8576b, 0xed7953, 0xfb9f3a, 0xfdca26]
+            }
+            Self::Diverging => &[0x2166ac, 0x67a9cf, 0xd1e5f0, 0xf7f7f7, 0xfddbc7, 0xef8a62, 0xb2182b],
         };
-        Self(channel(16) | channel(8) | channel(0))
+        let steps = (Self::LEVELS - 1) as f64;
+        let along = (share.clamp(0.0, 1.0) * steps).round() / steps * (stops.len() - 1) as f64;
+        let stop = (along as usize).min(stops.len() - 2);
+        Color(stops[stop]).towards(Color(stops[stop + 1]), along - stop as f64)
+    }
+}
+
+impl Color {
+    pub const WHITE: Self = Self(0xffffff);
+
+    fn channel(self, shift: u32) -> f64 {
+        f64::from(self.0 >> shift & 0xff)
+    }
+
+    /// The colour that lies `share` of the way to another.
+    pub fn towards(self, other: Self, share: f64) -> Self {
+        let mixed = |shift| self.channel(shift) + (other.channel(shift) - self.channel(shift)) * share;
+        Self([16, 8, 0].map(|shift| (mixed(shift).round() as u32) << shift).iter().sum())
+    }
+
+    /// Whether text on it should be white.
+    pub fn is_dark(self) -> bool {
+        0.299 * self.channel(16) + 0.587 * self.channel(8) + 0.114 * self.channel(0) < 130.0
     }
 }
 

@@ -1,6 +1,6 @@
 //! Ways to show more points than there is room for: swarms, counts in cells, and thinning.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::{Dot, Point, Rect};
 
@@ -75,6 +75,63 @@ pub fn spread(mut dots: Vec<Dot>, most: usize) -> Vec<Dot> {
     dots
 }
 
+/// Lines with about `most` corners in all.
+///
+/// Of the points that follow each other within a narrow upright strip, the first, the last, the highest and the
+/// lowest stay, so that peaks survive. Of a line that goes to and fro too often for that, evenly chosen sweeps stay,
+/// with those that reach furthest.
+pub fn outline(mut runs: Vec<Vec<Point>>, most: usize) -> Vec<Vec<Point>> {
+    let (mut strip, most) = (0.25, most.max(40));
+    runs.iter_mut().for_each(Vec::dedup);
+    while runs.iter().map(Vec::len).sum::<usize>() > most {
+        if strip > 1.0 {
+            let all: Vec<Vec<Point>> = runs.iter().flat_map(|run| sweeps(run)).collect();
+            let reach = |side: fn(&Point) -> f64| {
+                let furthest = |i: usize| all[i].iter().map(side).fold(f64::MIN, f64::max);
+                (0..all.len()).max_by(|&a, &b| furthest(a).total_cmp(&furthest(b)))
+            };
+            let ends =
+                [|at: &Point| at.x, |at: &Point| -at.x, |at: &Point| at.y, |at: &Point| -at.y].map(reach);
+            let kept = even_ranks(&Vec::from_iter(0..all.len()), most / 20)
+                .into_iter()
+                .chain(ends.into_iter().flatten());
+            runs = BTreeSet::from_iter(kept).into_iter().map(|i| all[i].clone()).collect();
+        }
+        for run in &mut runs {
+            let extremes = |points: &[Point]| {
+                let by_height = |&a: &usize, &b: &usize| points[a].y.total_cmp(&points[b].y);
+                let (highest, lowest) =
+                    ((0..points.len()).min_by(by_height), (0..points.len()).max_by(by_height));
+                let kept: BTreeSet<usize> =
+                    [0, points.len() - 1].into_iter().chain(highest).chain(lowest).collect();
+                kept.into_iter().map(|i| points[i]).collect::<Vec<_>>()
+            };
+            *run = run
+                .chunk_by(|a, b| (a.x / strip) as i64 == (b.x / strip) as i64)
+                .flat_map(extremes)
+                .collect();
+        }
+        strip *= 1.5;
+    }
+    runs
+}
+
+/// A run cut wherever it turns back by more than its noise might.
+fn sweeps(run: &[Point]) -> Vec<Vec<Point>> {
+    const NOISE: f64 = 6.0;
+    let (mut all, mut start, mut furthest) = (Vec::new(), 0, 0);
+    for (i, at) in run.iter().enumerate() {
+        let (gone, reach) = (at.x - run[start].x, run[furthest].x - run[start].x);
+        if reach.abs() > NOISE && (reach - gone) * reach.signum() > NOISE {
+            all.push(run[start..=furthest].to_vec());
+            (start, furthest) = (furthest, i);
+        } else if gone.abs() >= reach.abs() {
+            furthest = i;
+        }
+    }
+    all.into_iter().chain([run[start..].to_vec()]).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -98,6 +155,27 @@ mod tests {
     #[test]
     fn thinning_keeps_the_extremes() {
         assert_eq!(even_ranks(&(0..=100).collect::<Vec<_>>(), 5), [0, 25, 50, 75, 100]);
+    }
+
+    #[test]
+    fn a_long_line_keeps_its_one_peak() {
+        let line = (0..100_000)
+            .map(|i| Point { x: f64::from(i) / 500.0, y: f64::from(i % 7 + 90 * i32::from(i == 777)) });
+        let kept = outline(vec![line.collect()], 1000).concat();
+        assert!((300..=1000).contains(&kept.len()) && kept.iter().any(|at| at.y == 90.0));
+    }
+
+    #[test]
+    fn of_many_cycles_whole_ones_stay_and_no_new_line_is_made() {
+        let at = |i: i32| Point { x: f64::from((i % 100 - 50).abs()) * 4.0, y: f64::from(i / 50) };
+        let kept = outline(vec![(0..100_000).map(at).collect()], 4000);
+        assert!(
+            kept.len() > 100 && kept.concat().len() <= 4000 && kept.concat().iter().any(|at| at.y == 1999.0)
+        );
+        assert!(
+            kept.iter().all(|run| (run[0].x - run[run.len() - 1].x).abs() > 190.0
+                && run[run.len() - 1].y - run[0].y <= 1.0)
+        );
     }
 
     #[test]

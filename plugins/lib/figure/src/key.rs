@@ -1,33 +1,38 @@
 //! What the colours mean: a bar for values, and a legend for names.
 
-use crate::canvas::Anchor;
 use crate::scale::Tick;
 use crate::text::Block;
-use crate::theme::{FRAME, GAP, LABEL, PAD, SMALL, TICK};
-use crate::{Canvas, Color, Dot, Point, Rect, Span};
+use crate::theme::{FRAME, GAP, LABEL, MISSING, PAD, SMALL, TICK};
+use crate::{Anchor, Canvas, Color, Dot, Point, Ramp, Rect, Shape, Span, Stroke};
 
 const THICKNESS: f64 = 6.0;
 /// Between a panel and its bar.
 const OFFSET: f64 = 6.0;
 const LONGEST: f64 = 170.0;
 
-/// The key to [`Color::ramp`], to the right of a panel.
+/// The key to a [`Ramp`], to the right of a panel.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ColorBar {
     label: String,
+    ramp: Ramp,
     span: Span,
     ticks: Option<Vec<Tick>>,
 }
 
 impl ColorBar {
-    pub fn numbers(label: impl Into<String>, span: Span) -> Self {
-        Self { label: label.into(), span, ticks: None }
+    pub fn numbers(label: impl Into<String>, span: Span, ramp: Ramp) -> Self {
+        Self { label: label.into(), ramp, span, ticks: None }
+    }
+
+    /// The colour of a value, which is grey if that is missing.
+    pub fn color(&self, value: f64) -> Color {
+        if crate::drawable(value) { self.ramp.at(self.span.share(value)) } else { MISSING }
     }
 
     /// A bar with these texts, each at its share of the way up.
     pub fn marked(label: impl Into<String>, marks: impl IntoIterator<Item = (f64, String)>) -> Self {
         let ticks = marks.into_iter().map(|(value, label)| Tick { value, label }).collect();
-        Self { label: label.into(), span: Span::of([0.0, 1.0]), ticks: Some(ticks) }
+        Self { label: label.into(), ramp: Ramp::Rising, span: Span::of([0.0, 1.0]), ticks: Some(ticks) }
     }
 
     fn set(&self, height: f64) -> (Vec<Tick>, f64, Block) {
@@ -47,11 +52,11 @@ impl ColorBar {
         let (ticks, indent, label) = self.set(panel.height);
         let (height, middle) = (panel.height.min(LONGEST), panel.top + panel.height / 2.0);
         let bar = Rect { left: panel.right() + OFFSET, top: middle - height / 2.0, width: THICKNESS, height };
-        let step = height / Color::LEVELS as f64;
+        let step = height / Ramp::LEVELS as f64;
         // Each band reaches the top and the next covers it, so that no seam shows at any resolution.
-        for level in 0..Color::LEVELS {
+        for level in 0..Ramp::LEVELS {
             let band = Rect { height: height - level as f64 * step, ..bar };
-            canvas.tiles([(band, Color::ramp(level as f64 / (Color::LEVELS - 1) as f64))]);
+            canvas.tiles([(band, self.ramp.at(level as f64 / (Ramp::LEVELS - 1) as f64))]);
         }
         canvas.outline(bar);
         for tick in ticks {
@@ -60,21 +65,44 @@ impl ColorBar {
             let at = Point { x: bar.right() + TICK + PAD, y: y - SMALL.leading() / 2.0 };
             canvas.text(&SMALL.line(&tick.label), at, Anchor::Start);
         }
-        canvas.upright_text(&label, Point { x: panel.right() + indent, y: middle });
+        let at = Point { x: panel.right() + indent + label.height() / 2.0, y: middle };
+        canvas.turned_text(&label, at, -90.0, Anchor::Middle);
     }
 }
 
-/// Names with their colours, in rows above the panels, where they can hide no mark.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Swatch {
+    Marker(Color, Shape),
+    Line(Stroke),
+    /// A colour with its opacity.
+    Patch(Color, f64),
+}
+
+/// Names with their looks, in rows above the panels, where they can hide no mark.
 #[derive(Clone, Debug, Default)]
-pub struct Legend(pub Vec<(String, Color)>);
+pub struct Legend(Vec<(String, Swatch)>);
 
 impl Legend {
-    const SWATCH: f64 = 8.0;
+    /// The room for a swatch and the gap after it.
+    const SWATCH: f64 = 15.0;
+
+    /// Adds an entry, unless it is there already.
+    pub fn add(&mut self, name: impl Into<String>, swatch: Swatch) {
+        let entry = (name.into(), swatch);
+        if !self.0.contains(&entry) {
+            self.0.push(entry);
+        }
+    }
+
+    pub fn followed_by(mut self, other: Self) -> Self {
+        other.0.into_iter().for_each(|(name, swatch)| self.add(name, swatch));
+        self
+    }
 
     /// Each entry with its place from the legend's top left.
-    fn set(&self, width: f64) -> Vec<(Point, Block, Color)> {
+    fn set(&self, width: f64) -> Vec<(Point, Block, Swatch)> {
         let mut next = Point { x: 0.0, y: 0.0 };
-        let place = |(name, color): &(String, Color)| {
+        let place = |(name, swatch): &(String, Swatch)| {
             let text = LABEL.wrap(name, width - Self::SWATCH, 1);
             let needed = Self::SWATCH + text.width();
             let at = if next.x > 0.0 && next.x + needed > width {
@@ -83,7 +111,7 @@ impl Legend {
                 next
             };
             next = Point { x: at.x + needed + GAP, ..at };
-            (at, text, *color)
+            (at, text, *swatch)
         };
         self.0.iter().map(place).collect()
     }
@@ -93,14 +121,19 @@ impl Legend {
     }
 
     pub(crate) fn draw(&self, canvas: &mut Canvas, corner: Point, width: f64) {
-        for (at, text, color) in self.set(width) {
-            let (x, y) = (corner.x + at.x, corner.y + at.y);
-            canvas.circles(
-                &[Dot { at: Point { x: x + 2.6, y: y + LABEL.leading() / 2.0 }, color }],
-                2.6,
-                1.0,
-            );
-            canvas.text(&text, Point { x: x + Self::SWATCH, y }, Anchor::Start);
+        for (at, text, swatch) in self.set(width) {
+            let left = corner.moved(at.x, at.y + LABEL.leading() / 2.0);
+            match swatch {
+                Swatch::Marker(color, shape) => {
+                    canvas.markers(&[Dot { at: left.moved(8.0, 0.0), color }], shape, 2.6, 1.0)
+                }
+                Swatch::Line(stroke) => canvas.line(left, left.moved(12.0, 0.0), stroke),
+                Swatch::Patch(color, opacity) => {
+                    let corners = [(2.0, -3.0), (12.0, -3.0), (12.0, 3.0), (2.0, 3.0)];
+                    canvas.area(&corners.map(|(x, y)| left.moved(x, y)), color, opacity);
+                }
+            }
+            canvas.label(&text, left.moved(Self::SWATCH, 0.0), Anchor::Start);
         }
     }
 }

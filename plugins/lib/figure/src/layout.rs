@@ -1,15 +1,20 @@
-//! Arranging panels on the page, so that all text has room, and drawing everything but the marks.
+//! Arranging panels on the page, so that all text has room, and drawing them.
 
 use std::fmt;
 
 use crate::axis::Ruler;
-use crate::canvas::Anchor;
+use crate::mark::Allowance;
 use crate::text::Block;
 use crate::theme::{FOOTNOTE, GAP, HEADING, MARGIN, MM, PAD, SMALL, TITLE};
-use crate::{Axis, Canvas, ColorBar, Legend, Point, Rect, Scale};
+use crate::{Anchor, Canvas, Frame, Legend, Mark, Panel, Point, Rect};
 
 /// The least side of a panel's plotting area.
 const SMALLEST: f64 = 14.0 * MM;
+
+/// A figure with more points than the first is thinned to the second. More would only hide each other.
+const MOST_POINTS: [usize; 2] = [10_000, 5_000];
+/// Of all lines together.
+const MOST_CORNERS: usize = 16_000;
 
 pub struct Figure {
     /// Printed above the panels, unless it is empty.
@@ -24,8 +29,8 @@ pub struct Figure {
     pub proportion: Proportion,
     pub panels: Vec<Panel>,
     pub legend: Legend,
-    /// Printed below the panels, unless it is empty.
-    pub footnote: String,
+    /// Sentences that are printed below the panels.
+    pub footnotes: Vec<String>,
 }
 
 /// The shape of each panel's plotting area.
@@ -36,31 +41,6 @@ pub enum Proportion {
     /// The height as a share of the width.
     Ratio(f64),
     Height(f64),
-}
-
-pub struct Panel {
-    /// Where there are several panels, a letter is put before it.
-    pub heading: String,
-    /// Small text between the heading and the plotting area.
-    pub caption: String,
-    pub x: Axis,
-    pub y: Axis,
-    /// A bar that all panels have alike is drawn once in each row.
-    pub bar: Option<ColorBar>,
-}
-
-/// Where a panel's marks go.
-#[derive(Clone, Copy, Debug)]
-pub struct Frame {
-    pub area: Rect,
-    pub x: Scale,
-    pub y: Scale,
-}
-
-impl Frame {
-    pub fn at(&self, x: f64, y: f64) -> Point {
-        Point { x: self.x.at(x), y: self.y.at(y) }
-    }
 }
 
 /// The panels and their text do not fit in the figure's size.
@@ -103,10 +83,40 @@ struct Texts {
 }
 
 impl Figure {
-    /// A canvas with all but the marks on it, and a frame for each panel.
-    pub fn lay_out(&self) -> Result<(Canvas, Vec<Frame>), TooSmall> {
+    fn points(&self) -> usize {
+        self.panels.iter().map(Panel::points).sum()
+    }
+
+    /// The length of each line.
+    fn lines(&self) -> impl Iterator<Item = usize> {
+        let marks = self.panels.iter().flat_map(|panel| &panel.marks);
+        marks.filter_map(|mark| if let Mark::Line(points, _) = mark { Some(points.len()) } else { None })
+    }
+
+    /// The most for one line.
+    fn corners(&self) -> usize {
+        (MOST_CORNERS / self.lines().count().max(2)).max(100)
+    }
+
+    /// Its footnotes, and what it says of itself where it has to be thinned.
+    pub fn remarks(&self) -> Vec<String> {
+        let points = self.points();
+        let thinned = format!("Of {points} points, one is drawn for each group that lies close together.");
+        let is_long = self.lines().max() > Some(self.corners());
+        let shortened = is_long
+            .then(|| "Long lines are drawn with fewer points and cycles, and keep their extremes.".into());
+        self.footnotes
+            .iter()
+            .cloned()
+            .chain((points > MOST_POINTS[0]).then_some(thinned))
+            .chain(shortened)
+            .collect()
+    }
+
+    pub fn svg(&self) -> Result<String, TooSmall> {
         let inner = self.width - 2.0 * MARGIN;
-        let (title, footnote) = (TITLE.wrap(&self.title, inner, 3), FOOTNOTE.wrap(&self.footnote, inner, 12));
+        let (title, footnote) =
+            (TITLE.wrap(&self.title, inner, 3), FOOTNOTE.wrap(&self.remarks().join(" "), inner, 12));
         let spaced = |block: &Block| if block.lines.is_empty() { 0.0 } else { block.height() + 2.0 * PAD };
         let above = MARGIN + spaced(&title) + self.legend.height(inner);
         let below = spaced(&footnote) + MARGIN;
@@ -127,18 +137,20 @@ impl Figure {
         canvas.text(&title, Point { x: MARGIN, y: MARGIN }, Anchor::Start);
         self.legend.draw(&mut canvas, Point { x: MARGIN, y: MARGIN + spaced(&title) }, inner);
         canvas.text(&footnote, Point { x: MARGIN, y: above + room + 2.0 * PAD }, Anchor::Start);
-        let mut frames = Vec::new();
+        let corners = self.corners();
+        let share =
+            if self.points() > MOST_POINTS[0] { MOST_POINTS[1] as f64 / self.points() as f64 } else { 1.0 };
         for (i, (panel, texts)) in self.panels.iter().zip(&grid.texts).enumerate() {
             let (row, column) = (i / grid.columns, i % grid.columns);
             let (left, top) = (corner.x + column as f64 * across, corner.y + row as f64 * down);
             let area = Rect { left, top, width: grid.width, height: grid.height };
-            frames.push(panel.draw(&mut canvas, texts, area));
+            panel.draw(&mut canvas, texts, area, Allowance { share, corners, neighbours: panel.points() });
             let last = column + 1 == grid.columns || i + 1 == self.panels.len();
             if let Some(bar) = panel.bar.as_ref().filter(|_| last || !self.shares_bar()) {
-                bar.draw(&mut canvas, area);
+                bar.draw(&mut canvas, Rect { width: area.width + panel.rim, ..area });
             }
         }
-        Ok((canvas, frames))
+        Ok(canvas.finish())
     }
 
     fn shares_bar(&self) -> bool {
@@ -182,11 +194,11 @@ impl Figure {
             let before = insets;
             for (panel, Texts { heading, caption, x, y }) in self.panels.iter().zip(&texts) {
                 let bar = panel.bar.as_ref().map_or(0.0, |bar| bar.room(height));
-                let beside = if shared { &mut insets.end } else { &mut insets.right };
-                *beside = beside.max(bar.ceil());
-                insets.right = insets.right.max(x.overhang().ceil());
+                let (own, common) = if shared { (0.0, bar) } else { (bar, 0.0) };
+                insets.end = insets.end.max(common.ceil());
+                insets.right = insets.right.max(x.overhang().max(panel.rim + own).ceil());
                 insets.left = insets.left.max(y.room_beside().max(x.overhang()).ceil());
-                insets.top = insets.top.max(heading.height() + caption.height() + PAD);
+                insets.top = insets.top.max(heading.height() + caption.height() + PAD + panel.rim);
                 insets.bottom = insets.bottom.max(x.room_below());
             }
             if insets == before {
@@ -205,22 +217,35 @@ impl Figure {
         };
         Texts {
             heading: HEADING.wrap(&heading, width, 3),
-            caption: SMALL.wrap(&panel.caption, width, 5),
+            caption: Block {
+                font: SMALL,
+                lines: panel
+                    .caption
+                    .iter()
+                    .flat_map(|line| SMALL.wrap(line, width + panel.rim, 4).lines)
+                    .collect(),
+            },
             x: panel.x.set(width, true, widest),
-            y: panel.y.set(height, self.proportion == Proportion::Square, widest),
+            y: panel.y.set(
+                height,
+                self.proportion == Proportion::Square && panel.y.shortest() == 0.0,
+                widest,
+            ),
         }
     }
 }
 
 impl Panel {
-    fn draw(&self, canvas: &mut Canvas, texts: &Texts, area: Rect) -> Frame {
+    fn draw(&self, canvas: &mut Canvas, texts: &Texts, area: Rect, allowance: Allowance) {
         let frame = Frame { area, x: self.x.across(area), y: self.y.upward(area) };
-        let y = area.top - PAD - texts.caption.height();
+        let y = area.top - self.rim - PAD - texts.caption.height();
         canvas.text(&texts.heading, Point { x: area.left, y: y - texts.heading.height() }, Anchor::Start);
         canvas.text(&texts.caption, Point { x: area.left, y }, Anchor::Start);
         texts.x.draw_below(canvas, area, frame.x);
         texts.y.draw_beside(canvas, area, frame.y);
-        canvas.outline(area);
-        frame
+        self.marks.iter().for_each(|mark| mark.draw(canvas, &frame, allowance));
+        if !(self.x.is_hidden() && self.y.is_hidden()) {
+            canvas.outline(area);
+        }
     }
 }

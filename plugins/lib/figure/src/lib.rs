@@ -1,24 +1,27 @@
 //! Figures for print, as standalone SVG. It knows nothing of tables or operators.
 //!
-//! A chart describes its [`Panel`]s in a [`Figure`], whose layout measures all text and draws the titles,
-//! axes and keys. The chart then draws its marks on the [`Canvas`], through each panel's [`Frame`].
-//! Lengths are in points, from the top left.
+//! A chart describes [`Panel`]s, whose [`Mark`]s are in the units of the data. A [`Figure`] measures all text,
+//! lays the panels out, and draws them. Lengths on the page are in points, from the top left.
 
 mod axis;
 mod canvas;
 mod color;
 pub mod crowd;
+pub mod font;
 mod key;
 mod layout;
+mod mark;
 pub mod number;
+mod panel;
 mod scale;
 mod text;
 pub mod theme;
-mod widths;
 
 pub use axis::Axis;
-pub use canvas::{Canvas, Dot, Point, Rect, Stroke};
-pub use color::Color;
-pub use key::{ColorBar, Legend};
-pub use layout::{Figure, Frame, Panel, Proportion, TooSmall};
+pub use canvas::{Anchor, Canvas, Dot, Point, Rect, Shape, Stroke};
+pub use color::{Color, Ramp};
+pub use key::{ColorBar, Legend, Swatch};
+pub use layout::{Figure, Proportion, TooSmall};
+pub use mark::{Mark, Xy};
+pub use panel::{Frame, Panel};
 pub use scale::{Scale, Span, drawable};

@@ -38,8 +38,28 @@ pub(crate) fn decimal(whole: i64, exponent: i32, power: i32) -> String {
     if power == 0 {
         return format!("{sign}{digits}");
     }
-    let raise = |c: char| c.to_digit(10).and_then(|d| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(d as usize)).unwrap_or('⁻');
-    format!("{sign}{digits}×10{}", power.to_string().chars().map(raise).collect::<String>())
+    format!("{sign}{digits}×10{}", raised(&power.to_string().replace('-', "−")))
+}
+
+/// Each character of a number, and the same in an exponent.
+pub(crate) const EXPONENTS: [(char, char); 12] = [
+    ('0', '⁰'),
+    ('1', '¹'),
+    ('2', '²'),
+    ('3', '³'),
+    ('4', '⁴'),
+    ('5', '⁵'),
+    ('6', '⁶'),
+    ('7', '⁷'),
+    ('8', '⁸'),
+    ('9', '⁹'),
+    ('−', '⁻'),
+    ('.', '˙'),
+];
+
+/// A number as an exponent.
+pub fn raised(number: &str) -> String {
+    number.chars().map(|own| EXPONENTS.iter().find(|pair| pair.0 == own).map_or(own, |pair| pair.1)).collect()
 }
 
 #[cfg(test)]

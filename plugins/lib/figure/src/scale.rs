@@ -18,7 +18,7 @@ pub struct Span {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Tick {
+pub struct Tick {
     pub value: f64,
     pub label: String,
 }
@@ -47,7 +47,7 @@ impl Span {
     }
 
     /// A little wider, so that no mark touches the frame.
-    pub(crate) fn padded(self) -> Self {
+    pub fn padded(self) -> Self {
         let pad = (self.high - self.low) * 0.05;
         Self { low: self.low - pad, high: self.high + pad }
     }
@@ -59,7 +59,7 @@ impl Span {
 
     /// The closest ticks at steps of 1, 2 or 5 times a power of ten that fit on `length`, where each label
     /// needs `room`. Two ticks are kept even if they do not fit.
-    pub(crate) fn ticks(self, length: f64, whole: bool, room: impl Fn(&str) -> f64) -> Vec<Tick> {
+    pub fn ticks(self, length: f64, whole: bool, room: impl Fn(&str) -> f64) -> Vec<Tick> {
         const MOST: usize = 9;
         let order = (self.high - self.low).log10().floor() as i32;
         let steps = (order - 1..=order + 1).flat_map(|exponent| [1, 2, 5].map(|factor| (factor, exponent)));
@@ -76,6 +76,31 @@ impl Span {
             chosen = ticks;
         }
         chosen
+    }
+
+    /// Like [`ticks`](Self::ticks), for a span of logarithms to base ten.
+    pub(crate) fn logarithmic_ticks(self, length: f64, room: impl Fn(&str) -> f64) -> Vec<Tick> {
+        let at = |factors: &[i64], stride: i32| {
+            let orders =
+                (self.low.floor() as i32..=self.high.ceil() as i32).filter(|order| order % stride == 0);
+            let tick = |order: i32, factor: i64| Tick {
+                value: f64::from(order) + (factor as f64).log10(),
+                label: number::decimal(factor, order, number::power(order)),
+            };
+            let all = orders.flat_map(|order| factors.iter().map(move |&factor| tick(order, factor)));
+            all.filter(|tick| (self.low..=self.high).contains(&tick.value)).collect::<Vec<_>>()
+        };
+        let fits = |ticks: &Vec<Tick>| {
+            let spacing = |pair: &[Tick]| (self.share(pair[1].value) - self.share(pair[0].value)) * length;
+            ticks.windows(2).all(|pair| spacing(pair) >= room(&pair[0].label).max(room(&pair[1].label)))
+        };
+        let finest =
+            [at(&[1, 2, 5], 1), at(&[1, 3], 1)].into_iter().chain((1..700).map(|stride| at(&[1], stride)));
+        finest.into_iter().find(fits).filter(|ticks| ticks.len() > 1).unwrap_or_else(|| {
+            let plain = Self::of([self.low, self.high].map(|end| 10f64.powf(end)));
+            let ticks = plain.ticks(length / 2.0, false, &room).into_iter().filter(|tick| tick.value > 0.0);
+            ticks.map(|tick| Tick { value: tick.value.log10(), ..tick }).collect()
+        })
     }
 
     fn multiples(self, factor: i64, exponent: i32) -> Vec<Tick> {
@@ -95,13 +120,20 @@ impl Span {
 #[derive(Clone, Copy, Debug)]
 pub struct Scale {
     pub span: Span,
+    /// Whether the span is that of the logarithms to base ten.
+    pub(crate) logarithmic: bool,
     pub(crate) from: f64,
     pub(crate) to: f64,
 }
 
 impl Scale {
     pub fn at(&self, value: f64) -> f64 {
-        self.from + self.span.share(value) * (self.to - self.from)
+        self.along(self.span.share(if self.logarithmic { value.log10() } else { value }))
+    }
+
+    /// The position that lies that share of the way along.
+    pub fn along(&self, share: f64) -> f64 {
+        self.from + share * (self.to - self.from)
     }
 }
 
@@ -119,6 +151,18 @@ mod tests {
         assert_eq!(labels([-3.0, 84.0], 60.0), ["0", "50"]);
         assert_eq!(labels([-0.1, 0.3], 150.0), ["−0.1", "0.0", "0.1", "0.2", "0.3"]);
         assert_eq!(labels([0.0, 1.1e-9], 70.0), ["0", "0.5×10⁻⁹", "1.0×10⁻⁹"]);
+    }
+
+    #[test]
+    fn logarithmic_ticks_thin_out_to_decades() {
+        let labels = |ends: [f64; 2]| {
+            let ticks = Span::of(ends.map(f64::log10)).logarithmic_ticks(150.0, |_| 20.0);
+            ticks.into_iter().map(|tick| tick.label).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(
+            [[0.9, 30.0], [0.5, 2e4], [19.0, 31.0]].map(labels),
+            ["1 2 5 10 20", "1 10 100 1000 10000", "20 25 30"]
+        );
     }
 
     #[test]

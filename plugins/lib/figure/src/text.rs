@@ -1,11 +1,12 @@
-//! Measuring, wrapping and escaping text. No font is opened, so a layout is the same on every machine.
+//! Measuring, wrapping and escaping text. The font is built in, so a layout is the same on every machine.
 
+use crate::font::advance;
+use crate::number::EXPONENTS;
 use crate::theme::Font;
-use crate::widths::advance;
 
 /// Text that has been broken into lines.
 #[derive(Clone, Debug)]
-pub(crate) struct Block {
+pub struct Block {
     pub font: Font,
     pub lines: Vec<String>,
 }
@@ -26,7 +27,7 @@ impl Font {
     }
 
     fn advance(self, character: char) -> f64 {
-        f64::from(advance(character)) / 1000.0 * self.size * if self.bold { 1.12 } else { 1.0 }
+        advance(character, self.bold) * self.size
     }
 
     pub fn width(self, text: &str) -> f64 {
@@ -91,6 +92,23 @@ fn printable(character: char) -> char {
 pub(crate) fn escape(text: &str) -> String {
     let text: String = text.chars().map(printable).collect();
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// Sets exponents as small raised text, as few fonts have all of their characters. Those of `m³` are everywhere.
+pub(crate) fn with_exponents(text: &str, size: f64) -> String {
+    let lowered = |raised: &char| Some(EXPONENTS.iter().find(|pair| pair.1 == *raised)?.0);
+    let set = |run: &[char]| match run.iter().map(lowered).collect::<Option<String>>() {
+        Some(exponent) if !matches!(run, ['²' | '³']) => {
+            format!(
+                r#"<tspan baseline-shift="{}" font-size="{}">{exponent}</tspan>"#,
+                size * 0.375,
+                size * 0.75
+            )
+        }
+        _ => run.iter().collect(),
+    };
+    let text: Vec<char> = text.chars().collect();
+    text.chunk_by(|a, b| lowered(a).is_some() == lowered(b).is_some()).map(set).collect()
 }
 
 #[cfg(test)]

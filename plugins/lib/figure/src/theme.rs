@@ -1,6 +1,6 @@
 //! The one look of all figures. Sizes are those that journals ask for at the printed size.
 
-use crate::{Color, Stroke};
+use crate::{Color, Shape, Stroke};
 
 /// Points in a millimetre.
 pub const MM: f64 = 72.0 / 25.4;
@@ -20,30 +20,56 @@ pub const SERIES: [Color; 7] = [
     Color(0x000000),
 ];
 
+/// For what lowers a prediction, and what raises it.
+pub const LOWER: Color = SERIES[0];
+pub const HIGHER: Color = SERIES[5];
+
 /// A line to compare the marks with, such as zero or 1:1.
-pub const REFERENCE: Stroke = Stroke { color: INK, width: 0.6, dashed: true };
-pub(crate) const FRAME: Stroke = Stroke { color: INK, width: 0.5, dashed: false };
-pub(crate) const GRID: Stroke = Stroke { color: Color(0xebebeb), width: 0.4, dashed: false };
+pub const REFERENCE: Stroke = Stroke { color: INK, width: 0.6, dashes: "3 2" };
+pub const FRAME: Stroke = Stroke::solid(INK, 0.5);
+pub const GRID: Stroke = Stroke::solid(Color(0xebebeb), 0.4);
+/// For lines that are only there to lead the eye.
+pub const FAINT: Stroke = Stroke::solid(MISSING, 0.35);
+
+/// The look of one of several series. Past the colours, shapes and dashes tell them apart.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Style {
+    pub color: Color,
+    pub shape: Shape,
+    pub stroke: Stroke,
+}
+
+impl Style {
+    /// So many can be told apart.
+    pub const COUNT: usize = 4 * SERIES.len();
+
+    pub fn of(series: usize) -> Self {
+        let color = SERIES[series % SERIES.len()];
+        let shape = [Shape::Circle, Shape::Square, Shape::Triangle, Shape::Diamond][series % 4];
+        let dashes = ["", "4 2", "1 1.5", "5 1.5 1 1.5"][series / SERIES.len() % 4];
+        Self { color, shape, stroke: Stroke { color, width: 1.0, dashes } }
+    }
+}
 
 /// All three have the widths that the layout measures with.
 pub(crate) const FAMILY: &str = "Helvetica, Arial, 'Liberation Sans', sans-serif";
 pub(crate) const TITLE: Font = Font { size: 10.0, bold: true, color: INK };
 pub(crate) const HEADING: Font = Font { size: 8.0, bold: true, color: INK };
-pub(crate) const LABEL: Font = Font { size: 8.0, bold: false, color: INK };
-pub(crate) const SMALL: Font = Font { size: 7.0, bold: false, color: INK };
-pub(crate) const FOOTNOTE: Font = Font { size: 7.0, bold: false, color: MUTED };
+pub const LABEL: Font = Font { size: 8.0, bold: false, color: INK };
+pub const SMALL: Font = Font { size: 7.0, bold: false, color: INK };
+pub const FOOTNOTE: Font = Font { size: 7.0, bold: false, color: MUTED };
 
 /// The length of a tick.
-pub(crate) const TICK: f64 = 2.5;
+pub const TICK: f64 = 2.5;
 /// Between a text and what it labels.
-pub(crate) const PAD: f64 = 2.5;
+pub const PAD: f64 = 2.5;
 /// Between panels.
 pub(crate) const GAP: f64 = 9.0;
 /// Around the whole figure.
 pub(crate) const MARGIN: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Font {
+pub struct Font {
     pub size: f64,
     pub bold: bool,
     pub color: Color,

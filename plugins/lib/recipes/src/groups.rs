@@ -20,6 +20,15 @@ pub fn by_columns(table: &Table) -> Result<Vec<u32>> {
     Ok(number((0..table.rows()).map(|row| columns.iter().map(|column| &column[row]).collect::<Vec<_>>())).0)
 }
 
+/// Whether each row equals one of `known`, in all the columns of that.
+pub fn among(rows: &Table, known: &Table) -> Result<Vec<bool>> {
+    let rows = rows.conform(&known.layout().columns, pozzolan_sdk::Host::NONE)?;
+    let ids = by_columns(&Table::concat(known.batch().schema_ref(), &[known.clone(), rows])?)?;
+    let (known, own) = ids.split_at(known.rows());
+    let last = known.iter().max();
+    Ok(own.iter().map(|id| Some(id) <= last).collect())
+}
+
 /// Groups the rows that agree, to within rounding, on every column.
 pub fn by_recipe(inputs: &Table) -> Result<Vec<u32>> {
     let axes = coordinates::axes(inputs)?;

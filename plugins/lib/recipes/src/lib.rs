@@ -8,6 +8,6 @@ mod recipe;
 mod region;
 
 pub use folds::{count, deal, hold_out};
-pub use groups::{by_columns, by_recipe};
+pub use groups::{among, by_columns, by_recipe};
 pub use recipe::recipe_columns;
 pub use region::Region;

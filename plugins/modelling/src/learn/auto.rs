@@ -34,6 +34,8 @@ fn has_long_tail(mut values: Vec<f64>) -> bool {
 
 impl Learner for Auto {
     const NAME: &str = "learn.auto";
+    const PHRASE: &str = "a blend of a Gaussian process (above 3,000 rows, a linear model) and boosted trees, weighted on \
+         held-out groups";
     const EXAMPLE: &str = "uses: learn.auto";
     const CITATIONS: &[&str] = &[STACKING];
     type Fitted = Blended;

@@ -4,7 +4,6 @@ use pozzolan_sdk::offers::{self, Call};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{IntoArray, names};
 
-use crate::metrics;
 use crate::splits::{self, HeldOut};
 
 /// Predicts a weighted mean of several learners' predictions.
@@ -30,10 +29,11 @@ impl Default for Blend {
 fn weights(learners: &[&HeldOut]) -> Vec<f64> {
     let errors = |held: &&HeldOut| held.predicted.iter().zip(&held.measured).map(|(p, o)| p - o).collect();
     let (errors, count): (Vec<Vec<f64>>, _) = (learners.iter().map(errors).collect(), learners.len());
-    let products = Matrix::from_fn(count, count, |a, b| metrics::dot(&errors[a], &errors[b]));
+    let dot = |x: &[f64], y: &[f64]| x.iter().zip(y).map(|(x, y)| x * y).sum::<f64>();
+    let products = Matrix::from_fn(count, count, |a, b| dot(&errors[a], &errors[b]));
     let mut weights = vec![1.0 / count as f64; count];
     for (a, b) in (0..1000).flat_map(|_| (0..count).flat_map(|a| (0..a).map(move |b| (a, b)))) {
-        let slope = metrics::dot(products.row(b), &weights) - metrics::dot(products.row(a), &weights);
+        let slope = dot(products.row(b), &weights) - dot(products.row(a), &weights);
         let moved = slope / (products.row(a)[a] + products.row(b)[b] - 2.0 * products.row(a)[b]);
         let moved = if moved.is_finite() { moved.clamp(-weights[a], weights[b]) } else { 0.0 };
         (weights[a], weights[b]) = (weights[a] + moved, weights[b] - moved);
@@ -69,6 +69,7 @@ impl Blend {
 
 impl Learner for Blend {
     const NAME: &str = "learn.blend";
+    const PHRASE: &str = "a blend of {learners}, weighted on {folds} inner folds of whole groups";
     const INPUTS: &[Port] = &[Port::learner("learners", "The learners to blend.").many()];
     const EXAMPLE: &str = "uses: learn.blend\nin: { learners: [boosting, svr] }";
     const CITATIONS: &[&str] = &[STACKING];

@@ -145,6 +145,8 @@ fn apply(steps: &IndexMap<String, Option<Step>>, rows: &Table) -> Result<Table> 
 
 impl Learner for Prepare {
     const NAME: &str = "learn.prepare";
+    const PHRASE: &str = "{learner} on features that are prepared within each fit[, without training rows beyond a z-score \
+         of {z_score}][, without those beyond {iqr} interquartile ranges]";
     const INPUTS: &[Port] = &[Port::learner("learner", "The learner that gets the prepared rows.")];
     const EXAMPLE: &str = "\
 uses: learn.prepare

@@ -9,7 +9,7 @@ use pozzolan_sdk::{Scale, names};
 use pozzolan_variables::{Spacing, Variable, Wanted, Written};
 use serde_json::Value as Json;
 
-use crate::{metrics, splits};
+use crate::splits;
 
 /// Fits a learner with the settings that predict held-out groups best.
 ///
@@ -88,7 +88,7 @@ impl Tuning<'_> {
         let held =
             splits::cross_predict(&self.learner(settings), self.data, &self.folds, self.task, || Ok(()))?;
         let errors: Vec<f64> =
-            held.iter().map(|held| metrics::rmse(&held.measured, &held.predicted)).collect();
+            held.iter().map(|held| pozzolan_statistics::rmse(&held.measured, &held.predicted)).collect();
         let shares =
             held.iter().zip(&errors).map(|(held, error)| error / Scale::of(&held.measured).deviation);
         Ok((shares.filter(|share| !share.is_nan()).map(|share| share.min(1e100)).sum(), errors))
@@ -108,7 +108,7 @@ impl Tuning<'_> {
         };
         let mut scores: HashMap<SettingsJson, Option<f64>> = HashMap::new();
         let (mut best, mut failure): (Option<(f64, Vec<f64>, SettingsJson)>, _) = (None, None);
-        let trace = Trace { metric: "tuning_rmse".into(), steps: Vec::new(), values: Vec::new() };
+        let trace = Trace { metric: "tuning RMSE".into(), steps: Vec::new(), values: Vec::new() };
         let mut traces = vec![trace; self.data.targets.columns().count()];
         optimizer.start(space, self.task.seed, host)?.run(dimensions, |points, generation| {
             let all: Vec<SettingsJson> = points.iter_rows().map(|point| self.settings(point)).collect();
@@ -152,6 +152,7 @@ impl Tuning<'_> {
 
 impl Learner for Tuned {
     const NAME: &str = "learn.tuned";
+    const PHRASE: &str = "{learner} with {vary} tuned by {optimizer}, on {folds} inner folds of whole groups";
     const INPUTS: &[Port] = &[
         Port::learner("learner", "The learner. The settings that are not tuned stay as it has them."),
         Port::optimizer("optimizer", "What proposes the settings.").or("optimize.random"),

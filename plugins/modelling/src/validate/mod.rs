@@ -10,25 +10,29 @@ use pozzolan_sdk::prelude::*;
 
 use self::outcome::Outcome;
 use self::scheme::{Scheme, Splits};
-use self::tables::{Tables, Units};
+use self::tables::Tables;
 use crate::interval::fewest_groups;
 use crate::roles::{self, Roles};
 use crate::sample::Sample;
-use crate::{metrics, splits};
+use crate::scores::{Pass, Units};
+use crate::splits;
 
 /// Scores a learner on rows that it has not seen, with each group of the dataset kept on one side.
 ///
 /// Each fold is predicted by a fit on the others, and the scores are taken over all those predictions together. Every
 /// learner gets the same folds.
 ///
-/// - `r2` is 1 - SSE / SST, and `bias` the mean of predicted minus measured.
+/// - `rmse`, `mae`, `r2` and the others are defined on the manual's page on learning. One that is undefined is
+///   empty, and the column `undefined` says why.
+/// - `training_rmse` and the like are the same fits' scores on the rows that they have seen.
 /// - `baseline_rmse` is the score of predicting the mean of the training rows. A learner that does not beat it has
 ///   learned nothing.
 /// - `coverage` is the share of the tests that lie within their prediction intervals, whose mean width is
 ///   `interval_width`. A fold's intervals are calibrated as in `model.fit`, on the errors of the other folds.
 /// - `rmse_std` is the standard deviation of the folds' RMSEs. One holdout has none.
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
 pub struct Validate {
     /// How rows are held out.
     scheme: Scheme,
@@ -44,9 +48,11 @@ pub struct Validate {
     /// The share of the tests that an interval should hold.
     #[schemars(range(min = 0.5, max = 0.999))]
     coverage: f64,
-    /// Adds `random_rmse` and `random_r2`, the scores of splits that ignore the groups, as many papers make them.
+    /// Adds `random_rmse` and the like, the scores of splits that ignore the groups, as many papers make them.
     /// They show how much that flatters, and double the time.
     random_split: bool,
+    #[serde(flatten)]
+    pass: Pass,
 }
 
 impl Default for Validate {
@@ -58,6 +64,7 @@ impl Default for Validate {
             repeats: 1,
             coverage: 0.9,
             random_split: false,
+            pass: Pass::default(),
         }
     }
 }
@@ -76,6 +83,7 @@ impl Operator for Validate {
             "Each row's measured value, and its prediction and interval from a fit that had not seen its group.",
         ),
         Port::table("folds", "The scores of each fold."),
+        Port::table("training", "Every score of the same fits on the rows that they have seen."),
     ];
     const EXAMPLE: &str = "uses: model.validate\nin: { data: dataset, learner: [linear, boosting] }\nwith: { repeats: 2, random_split: true }";
 
@@ -92,13 +100,9 @@ impl Operator for Validate {
         if self.scheme != Scheme::Holdout && self.test_share != Self::default().test_share {
             plan.problem(at!("test_share"), Error::new("`test_share` needs `scheme: holdout`"));
         }
-        let splits = Splits::default();
-        Some(
-            self.tables(&roles::columns(&layout, &roles.targets), &splits)
-                .all()
-                .map(|table| table.layout().into())
-                .into(),
-        )
+        let targets = roles::columns(&layout, &roles.targets);
+        self.pass.check(&targets, plan);
+        Some(self.tables(&targets, &Splits::default()).all().map(|table| table.layout().into()).into())
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -111,24 +115,23 @@ impl Operator for Validate {
             (splits.held.len() + random.as_ref().map_or(0, |own| own.held.len()), AtomicUsize::new(0));
         let fitted = || host.progress(done.fetch_add(1, Relaxed) + 1, count, "folds");
 
-        let (targets, held) = (
-            data.targets.layout().columns,
-            splits::cross_predict(&learner, data, &splits.held, task, fitted)?,
-        );
+        let targets = data.targets.layout().columns;
+        let [held, seen] = splits::cross_predict_both(&learner, data, &splits.held, task, fitted)?;
         let outcomes = targets
             .iter()
-            .zip(held)
+            .zip(held.into_iter().zip(seen))
             .map(|(target, held)| Outcome::new(target.clone(), held, data, &splits, self.coverage));
         let mut outcomes = outcomes.collect::<Result<Vec<_>>>()?;
         if let Some(random) = random {
             let held = splits::cross_predict(&learner, &loose, &random.held, task, fitted)?;
-            outcomes.iter_mut().zip(held).for_each(|(outcome, held)| outcome.random = Some(held));
+            outcomes.iter_mut().zip(held).for_each(|(outcome, held)| outcome.random = held);
         }
         outcomes.iter().for_each(|outcome| self.warn(outcome, host));
         let tables = Tables {
             outcomes: &outcomes,
             rows: &sample.rows,
             groups: &data.groups,
+            features: sample.roles.features.len(),
             ..self.tables(&targets, &splits)
         };
         Ok(tables.all().map(Into::into).into())
@@ -136,14 +139,14 @@ impl Operator for Validate {
 }
 
 impl Validate {
-    fn tables<'a>(&self, targets: &[Column], splits: &'a Splits) -> Tables<'a> {
-        let (units, has_repeats, has_random) = (Units::of(targets), self.repeats > 1, self.random_split);
-        Tables { outcomes: &[], splits, rows: &[], groups: &[], units, has_repeats, has_random }
+    fn tables<'a>(&'a self, targets: &[Column], splits: &'a Splits) -> Tables<'a> {
+        let units = Units::of(targets);
+        Tables { settings: self, outcomes: &[], splits, rows: &[], groups: &[], features: 0, units }
     }
 
     fn warn(&self, outcome: &Outcome, host: Host) {
         let name = &outcome.target.name;
-        if metrics::r2(&outcome.held.measured, &outcome.held.predicted).is_nan() {
+        if pozzolan_statistics::r2(&outcome.held.measured, &outcome.held.predicted).is_nan() {
             host.warn(format!("`{name}` is the same in every row that was held out, so `r2` is undefined"));
         } else if outcome.rmse() >= outcome.baseline_rmse() {
             host.warn(format!("`{name}` is predicted no better than by its mean"));

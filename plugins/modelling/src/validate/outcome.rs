@@ -2,28 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use pozzolan_sdk::Scale;
 use pozzolan_sdk::prelude::*;
 
 use super::scheme::Splits;
 use crate::interval::Band;
-use crate::metrics;
 use crate::splits::HeldOut;
 
 pub struct Outcome {
     pub target: Column,
     pub held: HeldOut,
+    /// What each fit predicts for the rows that it has seen.
+    pub training: HeldOut,
     /// For each entry: the mean of its fit's training rows, and the ends of its interval or NaN.
     pub baseline: Vec<f64>,
     pub ends: Vec<(f64, f64)>,
     /// The same learner's predictions where groups are ignored, if they were asked for.
-    pub random: Option<HeldOut>,
+    pub random: HeldOut,
 }
 
 impl Outcome {
     pub fn new(
         target: Column,
-        held: HeldOut,
+        (held, training): (HeldOut, HeldOut),
         data: &Training,
         splits: &Splits,
         coverage: f64,
@@ -39,44 +39,48 @@ impl Outcome {
         };
         let means: Vec<f64> = splits.held.iter().map(mean).collect();
         let baseline = held.splits.iter().map(|&split| means[split]).collect();
-        Ok(Self { target, baseline, ends: ends(&held, &data.groups, splits, coverage), held, random: None })
+        Ok(Self {
+            target,
+            baseline,
+            ends: ends(&held, &data.groups, splits, coverage),
+            held,
+            training,
+            random: HeldOut::default(),
+        })
     }
 
     /// The entries of each split that has any.
     pub fn by_split(&self) -> Vec<(usize, Self)> {
-        let mut entries: Vec<usize> = (0..self.ends.len()).collect();
-        entries.sort_by_key(|&i| self.held.splits[i]);
-        let part = |own: &[usize]| Self {
+        let seen = self.training.by_split();
+        let part = |split: usize, own: &[usize]| Self {
             target: self.target.clone(),
             held: self.held.take(own.iter().copied()),
+            training: self.training.take(seen.get(split).into_iter().flatten().copied()),
             baseline: own.iter().map(|&i| self.baseline[i]).collect(),
             ends: own.iter().map(|&i| self.ends[i]).collect(),
-            random: None,
+            random: HeldOut::default(),
         };
-        let runs = entries.chunk_by(|&a, &b| self.held.splits[a] == self.held.splits[b]);
-        runs.map(|own| (self.held.splits[own[0]], part(own))).collect()
+        let splits = self.held.by_split().into_iter().enumerate().filter(|(_, own)| !own.is_empty());
+        splits.map(|(split, own)| (split, part(split, &own))).collect()
     }
 
     pub fn rmse(&self) -> f64 {
-        metrics::rmse(&self.held.measured, &self.held.predicted)
+        pozzolan_statistics::rmse(&self.held.measured, &self.held.predicted)
     }
 
     pub fn baseline_rmse(&self) -> f64 {
-        metrics::rmse(&self.held.measured, &self.baseline)
+        pozzolan_statistics::rmse(&self.held.measured, &self.baseline)
     }
 
     /// The sample standard deviation of the splits' RMSEs.
     pub fn spread(&self) -> f64 {
-        let errors: Vec<f64> = self.by_split().iter().map(|(_, own)| own.rmse()).collect();
-        Scale::of(&errors).deviation * (errors.len() as f64 / (errors.len() as f64 - 1.0)).sqrt()
+        pozzolan_statistics::deviation(&self.by_split().iter().map(|(_, own)| own.rmse()).collect::<Vec<_>>())
     }
 
     /// The mean of something over the entries that have an interval, given each one's measured value and ends.
     pub fn over_intervals(&self, value: impl Fn(f64, f64, f64) -> f64) -> f64 {
         let known = self.held.measured.iter().zip(&self.ends).filter(|(_, ends)| !ends.0.is_nan());
-        let values: Vec<f64> =
-            known.map(|(measured, (lower, upper))| value(*measured, *lower, *upper)).collect();
-        values.iter().sum::<f64>() / values.len() as f64
+        pozzolan_statistics::mean(known.map(|(measured, (lower, upper))| value(*measured, *lower, *upper)))
     }
 }
 

@@ -79,7 +79,9 @@ impl Validate {
             _ => format!("{} folds", splits.held.len() / self.repeats),
         };
         let times = if self.repeats > 1 { format!(", {} times over", self.repeats) } else { String::new() };
-        task.host.note(format!("{what} of {rows} in {} groups ({grouping}){times}", sample.groups()));
+        let what = format!("{what} of {rows} in {} groups ({grouping}){times}", sample.groups());
+        task.host.method(format!("The scores of {{learner}} are for held-out groups, with {what}."));
+        task.host.note(what);
         Ok(splits)
     }
 }
@@ -99,10 +101,10 @@ fn given(sample: &Sample, column: &str, host: Host) -> Result<Splits> {
     if !(2..=MOST_SPLITS).contains(&count) {
         bail!("`{column}` must have from 2 to {MOST_SPLITS} different values, not {count}");
     }
-    host.note(format!(
-        "{count} folds of {}, as the column `{column}` gives them",
-        names::count(folds.len(), "row")
-    ));
+    let what =
+        format!("{count} folds of {}, as the column `{column}` gives them", names::count(folds.len(), "row"));
+    host.method(format!("The scores of {{learner}} are for held-out rows, with {what}."));
+    host.note(what);
     let (mut first, groups) = (HashMap::new(), sample.training.groups.iter().zip(&folds));
     let split: Vec<u32> = groups
         .filter(|(group, fold)| first.entry(**group).or_insert(*fold) != fold)

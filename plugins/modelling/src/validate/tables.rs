@@ -2,108 +2,85 @@
 
 use pozzolan_sdk::prelude::*;
 
+use super::Validate;
 use super::outcome::Outcome;
 use super::scheme::Splits;
-use crate::metrics;
-
-/// Where the targets' units go.
-pub enum Units {
-    /// In the headings, since all targets have this one.
-    Shared(Option<Unit>),
-    /// In a column of their own.
-    Mixed,
-}
-
-impl Units {
-    pub fn of(targets: &[Column]) -> Self {
-        let first = targets.first().and_then(|target| target.unit.clone());
-        if targets.iter().all(|target| target.unit == first) { Self::Shared(first) } else { Self::Mixed }
-    }
-
-    fn column(&self, name: &str) -> Column {
-        Column::number(name, if let Self::Shared(unit) = self { unit.clone() } else { None })
-    }
-
-    /// Adds the name of each row's target, and its unit if that is not in the headings.
-    fn name<'a>(&self, table: Table, targets: impl Iterator<Item = &'a Column> + Clone) -> Table {
-        let table =
-            table.with("target", targets.clone().map(|target| target.name.as_str()).collect::<Vec<_>>());
-        match self {
-            Self::Shared(_) => table,
-            Self::Mixed => table.with(
-                "unit",
-                targets.map(|target| target.unit.as_ref().map(Unit::to_string)).collect::<Vec<_>>(),
-            ),
-        }
-    }
-}
+use crate::scores::{self, Comparison, Scores, Units};
+use crate::splits::HeldOut;
 
 /// What the tables are made from. With no outcomes, they have only their columns.
 pub struct Tables<'a> {
+    pub settings: &'a Validate,
     pub outcomes: &'a [Outcome],
     pub splits: &'a Splits,
     /// For each row of the sample: its position in the dataset, and its group.
     pub rows: &'a [usize],
     pub groups: &'a [u32],
+    pub features: usize,
     pub units: Units,
-    pub has_repeats: bool,
-    pub has_random: bool,
+}
+
+fn distinct_rows(held: &HeldOut) -> usize {
+    held.rows.chunk_by(PartialEq::eq).count()
+}
+
+fn each(outcomes: &[Outcome], value: impl Fn(&Outcome) -> f64) -> Vec<f64> {
+    outcomes.iter().map(value).collect()
 }
 
 impl Tables<'_> {
-    pub fn all(&self) -> [Table; 3] {
-        [self.scores(), self.predictions(), self.folds()]
+    pub fn all(&self) -> [Table; 4] {
+        let training = self.compare(self.outcomes, |own| &own.training);
+        let training = training
+            .rest(training.main(training.targets(Table::new(self.outcomes.len())), ""), &self.settings.pass);
+        [self.scores(), self.predictions(), self.folds(), training]
     }
 
-    fn with_scores(&self, table: Table, outcomes: &[&Outcome]) -> Table {
-        let each =
-            |value: &dyn Fn(&Outcome) -> f64| outcomes.iter().map(|own| value(own)).collect::<Vec<_>>();
-        let score =
-            |score: fn(&[f64], &[f64]) -> f64| each(&|own| score(&own.held.measured, &own.held.predicted));
-        let units = &self.units;
-        units
-            .name(table, outcomes.iter().map(|own| &own.target))
-            .with(units.column("rmse"), score(metrics::rmse))
-            .with(units.column("mae"), score(metrics::mae))
-            .with("r2", score(metrics::r2))
-            .with(units.column("bias"), score(metrics::bias))
-            .with(units.column("baseline_rmse"), each(&Outcome::baseline_rmse))
+    fn compare<'a>(&'a self, outcomes: &'a [Outcome], side: fn(&Outcome) -> &HeldOut) -> Scores<'a> {
+        let comparison = |own: &'a Outcome| Comparison {
+            target: &own.target,
+            measured: &side(own).measured,
+            predicted: &side(own).predicted,
+            rows: distinct_rows(side(own)),
+            features: Some(self.features),
+        };
+        Scores { rows: outcomes.iter().map(comparison).collect(), units: &self.units }
+    }
+
+    /// What both the whole and each fold have.
+    fn with_scores(&self, table: Table, outcomes: &[Outcome]) -> Table {
+        let scores = self.compare(outcomes, |own| &own.held);
+        let table = scores
+            .main(scores.targets(table), "")
+            .with(self.units.column("baseline_rmse"), each(outcomes, Outcome::baseline_rmse));
+        self.compare(outcomes, |own| &own.training)
+            .main(table, "training_")
             .with(
                 "coverage",
-                each(&|own| own.over_intervals(|y, lower, upper| f64::from(lower <= y && y <= upper))),
+                each(outcomes, |own| {
+                    own.over_intervals(|y, lower, upper| f64::from(lower <= y && y <= upper))
+                }),
             )
+            .with("rows", outcomes.iter().map(|own| distinct_rows(&own.held) as i64).collect::<Vec<_>>())
     }
 
     fn scores(&self) -> Table {
-        let each = |value: &dyn Fn(&Outcome) -> f64| self.outcomes.iter().map(value).collect::<Vec<_>>();
+        let groups = |own: &Outcome| pozzolan_recipes::count(&own.held.groups(self.groups)) as i64;
+        let width = |own: &Outcome| own.over_intervals(|_, lower, upper| upper - lower);
         let mut table = self
-            .with_scores(Table::new(self.outcomes.len()), &Vec::from_iter(self.outcomes))
-            .with(
-                self.units.column("interval_width"),
-                each(&|own| own.over_intervals(|_, lower, upper| upper - lower)),
-            )
-            .with(self.units.column("rmse_std"), each(&Outcome::spread));
-        if self.has_random {
-            let score = |score: fn(&[f64], &[f64]) -> f64| {
-                each(&|own| {
-                    own.random.as_ref().map_or(f64::NAN, |held| score(&held.measured, &held.predicted))
-                })
-            };
-            table = table
-                .with(self.units.column("random_rmse"), score(metrics::rmse))
-                .with("random_r2", score(metrics::r2));
+            .with_scores(Table::new(self.outcomes.len()), self.outcomes)
+            .with("groups", self.outcomes.iter().map(groups).collect::<Vec<_>>())
+            .with(self.units.column("interval_width"), each(self.outcomes, width))
+            .with(self.units.column("rmse_std"), each(self.outcomes, Outcome::spread));
+        if self.settings.random_split {
+            table = self.compare(self.outcomes, |own| &own.random).main(table, "random_");
         }
-        let count = |count: &dyn Fn(&Outcome) -> usize| {
-            self.outcomes.iter().map(|own| count(own) as i64).collect::<Vec<_>>()
-        };
-        table
-            .with("rows", count(&|own| own.held.rows.chunk_by(PartialEq::eq).count()))
-            .with("groups", count(&|own| pozzolan_recipes::count(&own.held.groups(self.groups))))
+        scores::with_headline(self.compare(self.outcomes, |own| &own.held).rest(table, &self.settings.pass))
     }
 
     fn with_folds(&self, mut table: Table, splits: impl Iterator<Item = usize> + Clone) -> Table {
         let labels = splits.map(|split| self.splits.labels[split]);
-        if self.has_repeats {
+        if self.settings.repeats > 1 {
             table = table.with("repeat", labels.clone().map(|(repeat, _)| repeat as i64).collect::<Vec<_>>());
         }
         table.with("fold", labels.map(|(_, fold)| fold).collect::<Vec<_>>())
@@ -131,10 +108,8 @@ impl Tables<'_> {
     fn folds(&self) -> Table {
         let (splits, outcomes): (Vec<usize>, Vec<Outcome>) =
             self.outcomes.iter().flat_map(Outcome::by_split).unzip();
-        self.with_scores(
-            self.with_folds(Table::new(splits.len()), splits.into_iter()),
-            &Vec::from_iter(&outcomes),
-        )
-        .with("rows", outcomes.iter().map(|own| own.ends.len() as i64).collect::<Vec<_>>())
+        let table =
+            self.with_scores(self.with_folds(Table::new(splits.len()), splits.into_iter()), &outcomes);
+        self.compare(&outcomes, |own| &own.held).rest(table, &self.settings.pass)
     }
 }

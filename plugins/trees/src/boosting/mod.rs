@@ -81,6 +81,8 @@ impl Default for Boosting {
 
 impl Regressor for Boosting {
     const NAME: &str = "learn.boosting";
+    const PHRASE: &str =
+        "a sum of {trees} gradient-boosted trees of depth {depth}, at a learning rate of {rate}";
     const EXAMPLE: &str = "uses: learn.boosting\nwith: { trees: 300, rate: 0.1, depth: 3 }";
     const CITATIONS: &[&str] =
         &["Chen, T. and Guestrin, C. (2016). XGBoost: a scalable tree boosting system. \

@@ -1,0 +1,63 @@
+//! A table in the report.
+
+use maud::{Markup, html};
+use pozzolan_sdk::{Column, ColumnKind, names};
+
+use crate::results::text::Grid;
+
+/// For all tables together.
+pub const MOST_BYTES: usize = 1_500_000;
+/// About what a cell takes beside its text.
+pub const CELL_BYTES: usize = 16;
+const LONGEST_CELL: usize = 400;
+/// The style sheet prints no more.
+const PRINTED_ROWS: usize = 30;
+
+fn shortened(cell: &str) -> String {
+    match cell.char_indices().nth(LONGEST_CELL) {
+        Some((end, _)) => format!("{}…", &cell[..end]),
+        None => cell.into(),
+    }
+}
+
+fn heading(column: &Column) -> Markup {
+    html! {
+        @for word in column.name.split_inclusive(['_', '.']) { (word) wbr; }
+        @if let Some(unit) = &column.unit { " " span.unit { (unit.to_string()) } }
+    }
+}
+
+/// As many of the grid's rows as fit in about that many bytes. The whole table has `all`.
+pub fn rows(grid: &Grid, all: usize, mut bytes: usize) -> Markup {
+    let (is_number, mut rows) = (|column: &Column| column.kind == ColumnKind::Number, Vec::new());
+    for row in &grid.rows {
+        // Most cells are numbers, so it is the others that are marked.
+        let cell = |(column, cell): (&Column, &String)| html! { @if is_number(column) { td { (cell) } } @else { td.text { (shortened(cell)) } } };
+        rows.push(html! { tr { @for own in grid.columns.iter().zip(row) { (cell(own)) } } });
+        let Some(left) = bytes.checked_sub(rows[rows.len() - 1].0.len()) else { break };
+        bytes = left;
+    }
+    html! {
+        div.scroll.rows tabindex="0" style={ "--columns:" (grid.columns.len()) } {
+            table {
+                thead { tr { @for column in &grid.columns { th.text[!is_number(column)] { (heading(column)) } } } }
+                tbody { @for row in &rows { (row) } }
+            }
+        }
+        @if all > rows.len() {
+            p.quiet.screen[rows.len() > PRINTED_ROWS] { "The first " (rows.len()) " of " (names::count(all, "row")) ". Sorting covers only these." }
+        }
+        @if rows.len() > PRINTED_ROWS { p.quiet.print { (PRINTED_ROWS) " of " (names::count(all, "row")) "." } }
+    }
+}
+
+/// The one row of a table, as a card for each column.
+pub fn card(grid: &Grid) -> Markup {
+    html! {
+        dl.cards {
+            @for (column, cell) in grid.columns.iter().zip(grid.rows.iter().flatten()) {
+                div { dt { (heading(column)) } dd { (shortened(cell)) } }
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Each explainer on models whose answers are known.
+
+use pozzolan_sdk::random::{self, RngExt};
+
+use crate::lab::Lab;
+use crate::sheet::assert_close;
+
+const ROWS: usize = 150;
+
+/// A study whose `law` has these outputs, and whose node `explained` is this. In the data, `b` follows `a` closely.
+fn lab(outputs: &str, explained: &str) -> Lab {
+    let lab = Lab::with(&format!(
+        "nodes:
+  data: {{ uses: table.read, with: {{ path: data.csv }} }}
+  law: {{ uses: model.formula, with: {{ outputs: {{ {outputs} }} }} }}
+  explained: {{ in: {{ model: law, data: data }}, {explained} }}\n"
+    ));
+    let mut random = random::seeded(3);
+    let row = |_| {
+        let [a, b, c, wfc, wb, ex, ey, deflection] = [0; 8].map(|_| random.random::<f64>());
+        let row = [
+            1.0 + 4.0 * a,
+            2.0 + 4.0 * a + 0.2 * b,
+            10.0 + 10.0 * c,
+            30.0 * wfc,
+            0.3 + 0.2 * wb,
+            0.003 * ex,
+            0.001 * ey,
+            60.0 * deflection,
+        ];
+        row.map(|value| value.to_string()).join(",") + "\n"
+    };
+    lab.write(
+        "data.csv",
+        format!("a,b,c,wfc,wb,ex,ey,deflection\n{}", (0..ROWS).map(row).collect::<String>()),
+    );
+    lab
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+#[test]
+fn a_power_laws_relative_sensitivity_is_its_exponent() {
+    let found = lab("y: 7 * a^2.5 * c^(-0.8)", "uses: explain.relative_sensitivity").show("explained");
+    assert_eq!(found.texts("feature"), ["a", "c"]);
+    for column in ["mean", "p10", "p25", "p50", "p75", "p90"] {
+        assert_close(&found.numbers(column), &[2.5, -0.8], 1e-12);
+    }
+}
+
+#[test]
+fn a_products_interaction_is_known_by_either_method() {
+    for method in ["exact", "sampling"] {
+        let lab = lab(
+            "y: a * c + wb",
+            &format!("uses: explain.shap, with: {{ interactions: true, background: 150, method: {method} }}"),
+        );
+        let (data, found) = (
+            lab.sheet("data.csv").matrix(&["a", "c"]),
+            lab.show("explained.interactions").numbers("interaction"),
+        );
+        let half = |own: &Vec<f64>| {
+            mean(
+                &data.iter().map(|other| (own[0] - other[0]) * (own[1] - other[1]) / 2.0).collect::<Vec<_>>(),
+            )
+        };
+        let pair = |i: usize| found.iter().copied().skip(i).step_by(9).collect::<Vec<_>>();
+        assert_close(&pair(1), &data.iter().map(half).collect::<Vec<_>>(), 1e-9);
+        assert_close(&pair(2), &[0.0; ROWS], 1e-9);
+        let values = lab.show("explained");
+        assert_close(
+            &found.chunks(3).map(|own| own.iter().sum()).collect::<Vec<_>>(),
+            &values.numbers("shap"),
+            1e-9,
+        );
+        assert_close(&values.numbers("standard_error"), &[0.0; 3 * ROWS], 1e-9);
+    }
+}
+
+#[test]
+fn partial_dependence_and_its_surface_follow_from_the_formula() {
+    let lab = lab(
+        "y: a * c",
+        "uses: explain.dependence, with: { inputs: a, pairs: [[a, c]], ranges: { a: [0, 4] }, points: 5 }",
+    );
+    let (c, curve) =
+        (lab.sheet("data.csv").numbers("c"), lab.show("explained").matrix(&["value", "prediction"]));
+    assert_close(&curve.concat(), &[0.0, 1.0, 2.0, 3.0, 4.0].map(|a| [a, a * mean(&c)]).concat(), 1e-9);
+    let own = lab.show("explained.individual").numbers("prediction");
+    assert!(own.len() == 200 && own.chunks(5).all(|curve| c.contains(&curve[1])));
+    let surface = lab.show("explained.surfaces").matrix(&["value", "other_value", "prediction"]);
+    assert!(surface.len() == 25 && surface.iter().all(|row| (row[0] * row[1] - row[2]).abs() < 1e-9));
+}
+
+#[test]
+fn local_effects_ignore_what_a_model_does_where_there_is_no_data() {
+    let slope = |method: &str| {
+        let lab = lab(
+            "y: '3 * a + 100 * max(0, a - b)'",
+            &format!("uses: explain.dependence, with: {{ inputs: a, method: {method} }}"),
+        );
+        let curve = lab.show("explained").matrix(&["value", "prediction"]);
+        assert!(method == "pdp" || (curve[0][1] - 3.0 * curve[0][0]).abs() < 1e-9);
+        (curve[24][1] - curve[0][1]) / (curve[24][0] - curve[0][0])
+    };
+    assert!((slope("ale") - 3.0).abs() < 1e-9 && slope("pdp") > 20.0);
+}
+
+#[test]
+fn five_percent_of_a_term_moves_a_sum_by_as_much() {
+    let lab = lab("'cost [USD]': 2 * a + 3 * c, 'co2 [kg]': c", "uses: explain.one_at_a_time");
+    let (data, swings) = (lab.sheet("data.csv"), lab.show("explained"));
+    let [a, c] = ["a", "c"].map(|name| mean(&data.numbers(name)));
+    assert_close(&swings.numbers("swing"), &[0.3 * c, 0.2 * a, 0.1 * c, 0.0], 1e-9);
+    assert_close(&swings.matrix(&["lowered_change", "raised_change"])[2], &[-5.0, 5.0], 1e-9);
+    assert_eq!(swings.texts("output_unit"), ["USD", "USD", "kg", "kg"]);
+}
+
+#[test]
+fn shuffling_adds_twice_a_terms_variance_and_a_group_moves_as_one() {
+    let lab = lab(
+        "y: 10 * (a - b) + 2 * c + 0 * wb",
+        "uses: explain.permutation, with: { groups: { pair: [a, b] }, repeats: 200 }",
+    );
+    let (data, found) = (lab.sheet("data.csv").matrix(&["a", "b", "c"]), lab.show("explained"));
+    let twice_the_variance = |term: fn(&Vec<f64>) -> f64| {
+        let values: Vec<f64> = data.iter().map(term).collect();
+        2.0 * mean(&values.iter().map(|value| (value - mean(&values)).powi(2)).collect::<Vec<_>>())
+    };
+    let (rises, expected) = (
+        found.numbers("mse_rise"),
+        [twice_the_variance(|row| 2.0 * row[2]), twice_the_variance(|row| 10.0 * (row[0] - row[1]))],
+    );
+    assert_eq!(found.texts("feature"), ["c", "pair", "wb"]);
+    assert_close(&[rises[0] / expected[0], rises[1] / expected[1], rises[2]], &[1.0, 1.0, 0.0], 0.02);
+}
+
+#[test]
+fn noise_that_a_forest_has_memorised_has_no_importance() {
+    let lab = lab("y: a", "uses: explain.permutation");
+    let nodes = "  dataset: { uses: model.dataset, in: { data: data }, with: { target: deflection, features: [a, c, wfc] } }
+  forest: { uses: model.fit, in: { data: dataset, learner: learn.forest } }
+";
+    lab.write("pipeline.yaml", lab.read("pipeline.yaml").replace("model: law", "model: forest") + nodes);
+    // On its own rows, the forest's error would double.
+    let found = lab.show("explained").matrix(&["importance", "rmse"]);
+    assert!(found.iter().all(|row| row[0].abs() < 0.1 * row[1] && row[1] > 16.0), "{found:?}");
+}
+
+#[test]
+fn the_clay_beam_papers_equations_are_recovered_and_run_as_formulas() {
+    let equations = [
+        "25000 * (1 - 0.006 * wfc) * (1 - 0.5 * (wb - 0.35)) * ex",
+        "60 - 0.5 * wfc - 40 * (wb - 0.35)",
+        "1 + 18000 * ex + 4000 * ey + 0.15 * deflection",
+        "7 * a^2.5 * c^(-0.8)",
+    ];
+    let outputs: Vec<String> =
+        equations.iter().enumerate().map(|(i, equation)| format!("y{i}: {equation}")).collect();
+    let lab = lab(&outputs.join(", "), "uses: explain.closed_form, with: { around: { wb: 0.35 } }");
+    let found = lab.show("explained");
+    let best = |i: usize| {
+        found.texts("formula")[found.texts("output").iter().position(|own| *own == format!("y{i}")).unwrap()]
+    };
+    assert_eq!([0, 1, 2, 3].map(best), equations);
+
+    lab.edit(
+        "pipeline.yaml",
+        "law, data: data }, uses: explain.closed_form, with: { around: { wb: 0.35 } }",
+        "law, data: data }, uses: model.predict",
+    );
+    let exact = lab.show("explained").numbers("y0");
+    lab.edit("pipeline.yaml", equations[0], found.texts("formula")[1]);
+    let errors: Vec<f64> =
+        lab.show("explained").numbers("y0").iter().zip(exact).map(|(a, b)| (a - b).powi(2)).collect();
+    assert_close(&[mean(&errors).sqrt()], &found.numbers("rmse")[1..2], 1e-9);
+}

@@ -1,0 +1,92 @@
+//! The report: its order, its account of the methods, its size, and the users' text in it.
+
+use crate::lab::Lab;
+
+#[test]
+fn it_leads_with_the_answer_and_describes_what_really_ran() {
+    let lab = Lab::quick_mix_design();
+    lab.run("--set learner=forest --set optimizer=optimize.alo").succeeds();
+    let report = lab.read("results/report.html");
+    let marks = [
+        "designs, with a predicted",
+        "id=\"trust\"",
+        "baseline_",
+        "<img",
+        "id=\"tables\"",
+        "id=\"methods\"",
+        "class=\"graph\"",
+        "BLAKE3",
+    ];
+    assert!(marks.map(|mark| report.find(mark).expect(mark)).is_sorted());
+
+    let record: serde_json::Value = serde_json::from_str(&lab.read("results/run.json")).unwrap();
+    let methods = record["methods"].as_str().unwrap();
+    for said in [
+        "`forest` is a random forest of 10 trees [",
+        "`strength` is `forest` fitted on all 1030 rows",
+        "5 folds of 1030 rows",
+    ] {
+        assert!(methods.contains(said), "{methods}");
+    }
+    assert!(!methods.contains("NSGA") && !methods.contains('{'), "{methods}");
+    let number = methods.split("the ant lion optimizer [").nth(1).unwrap().split(']').next().unwrap();
+    assert!(
+        record["citations"][number.parse::<usize>().unwrap() - 1]
+            .as_str()
+            .unwrap()
+            .starts_with("Mirjalili (2015)")
+    );
+    for file in ["parity.svg", "parity.png", "parity.pdf", "parity.data.csv"] {
+        assert!(lab.path("results").join(file).exists() && report.contains(file), "{file}");
+    }
+}
+
+#[test]
+fn names_from_the_data_stay_text_in_the_report_the_figures_and_csv() {
+    let lab = Lab::with(
+        "title: <b>x</b>
+nodes:
+  data: { uses: table.read, with: { path: a.csv } }
+  clean: { uses: table.clean, in: { data: data } }
+  dataset: { uses: model.dataset, in: { data: clean }, with: { target: a&b } }
+  model: { uses: model.fit, in: { data: dataset, learner: learn.linear } }
+  shap: { uses: explain.shap, in: { model: model, data: data } }
+  bars: { uses: chart.bar, in: { data: data }, with: { value: a&b } }
+  ranks: { uses: chart.importance, in: { data: shap } }
+outputs: [data, bars, ranks]",
+    );
+    lab.write("a.csv", "<script>,a&b\n=cmd(),1\n</td>,2\n</td>,2\n");
+    lab.run("").succeeds();
+    for file in ["report.html", "bars.svg", "ranks.svg"] {
+        let text = lab.read(&format!("results/{file}"));
+        assert!(
+            text.contains("a&amp;b") && (text.contains("&lt;script&gt;") || text.contains("&lt;/td&gt;")),
+            "{file}"
+        );
+        assert!(!text.contains("<script>") && !text.contains("<b>") && !text.contains("a&b"), "{file}");
+    }
+    assert!(lab.read("results/report.html").contains("<code>clean</code> dropped 1 row."));
+    assert_eq!(lab.sheet("results/data.csv").rows[0][0], "'=cmd()");
+}
+
+#[test]
+fn tables_and_figures_of_a_hundred_thousand_rows_fit_in_five_megabytes() {
+    let copies: String = (0..8).map(|i| format!("  t{i}: {{ uses: table.derive, in: {{ data: data }}, with: {{ columns: {{ z: x * {i} }} }} }}\n")).collect();
+    let lab = Lab::with(&format!(
+        "nodes:
+  data: {{ uses: table.read, with: {{ path: a.csv }} }}
+  cloud: {{ uses: chart.scatter, in: {{ data: data }}, with: {{ x: x, y: y, color: x }} }}
+  curve: {{ uses: chart.line, in: {{ data: data }}, with: {{ x: x, y: y }} }}\n{copies}"
+    ));
+    let rows: String = (0..100_000_u64)
+        .map(|i| format!("{i},{},{}\n", i * i % 9973, "remark ".repeat(i as usize % 50 + 1)))
+        .collect();
+    lab.write("a.csv", format!("x,y,note\n{rows}"));
+    lab.run("").succeeds();
+    let report = lab.read("results/report.html");
+    assert!(
+        report.len() < 5_000_000 && report.matches("of 100000 rows. Sorting").count() == 8,
+        "{}",
+        report.len()
+    );
+}

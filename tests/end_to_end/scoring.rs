@@ -1,0 +1,71 @@
+//! Scores beside those of scikit-learn, SciPy and HydroErr, and what is said where one is undefined.
+
+use std::fs;
+
+use crate::lab::{Lab, checkout};
+use crate::sheet::{Sheet, assert_close};
+
+const SCORE: &str = "
+params: { case: x }
+nodes:
+  all: { uses: table.read, with: { path: cases.csv } }
+  rows: { uses: table.filter, in: { data: all }, with: { where: case == '$case' } }
+  scores: { uses: model.score, in: { data: rows }, with: { threshold: 40, features: 3 } }";
+
+#[test]
+fn every_score_equals_its_peers() {
+    let lab = Lab::with(SCORE);
+    lab.write("cases.csv", fs::read(checkout("tests/data/metrics/cases.csv")).unwrap());
+    let peers = Sheet::parse(&fs::read_to_string(checkout("tests/data/metrics/scores.csv")).unwrap());
+    let names: Vec<&str> = peers.headings[1..].iter().map(String::as_str).collect();
+    for (case, expected) in peers.texts("case").iter().zip(peers.matrix(&names)) {
+        let scores = lab.show(&format!("scores --set case={case}"));
+        assert_close(&scores.matrix(&names)[0], &expected, 1e-10);
+        assert_eq!(scores.texts("undefined"), [""]);
+    }
+}
+
+#[test]
+fn a_score_that_is_undefined_is_empty_and_says_why() {
+    let lab = Lab::with(SCORE);
+    lab.write("cases.csv", "case,measured,predicted\nx,0,5\nx,10,5\nx,20,5\n");
+    let scores = lab.show("scores");
+    let reasons = [
+        "adjusted_r2: too few rows for so many features",
+        "pearson, power_r2: the predictions do not vary",
+        "mape, mare: a measured value is zero",
+        "precision: no test is predicted to pass",
+        "recall, f1: no test passes",
+    ];
+    assert!(reasons.iter().all(|reason| scores.texts("undefined")[0].contains(reason)), "{scores:?}");
+    assert!(
+        scores.matrix(&["pearson", "mape", "roc_auc", "power_exponent"])[0]
+            .iter()
+            .all(|score| score.is_nan())
+    );
+    assert_close(&scores.numbers("r2"), &[-0.375], 1e-12);
+}
+
+#[test]
+fn training_scores_stand_beside_the_held_out_ones() {
+    let lab = Lab::quick_mix_design();
+    let nodes = "  parts: { uses: table.split, in: { data: dataset } }
+  fitted: { uses: model.fit, in: { data: parts, learner: forest } }
+  held: { uses: model.score, in: { model: fitted, data: parts.test, training: parts } }
+  seen: { uses: model.score, in: { model: fitted, data: parts } }
+outputs:";
+    lab.edit("pipeline.yaml", "\noutputs:", nodes);
+    lab.call("run . held seen scores").succeeds().says("which flatters it");
+    let [held, seen, scores, training] =
+        ["held", "seen", "scores", "scores.training"].map(|name| lab.sheet(&format!("results/{name}.csv")));
+    assert_eq!(
+        [held.numbers("training_rmse"), held.numbers("seen"), seen.numbers("seen")],
+        [seen.numbers("rmse"), vec![0.0], seen.numbers("rows")]
+    );
+    assert_eq!(scores.numbers("training_r2"), training.numbers("r2"));
+    let forest = &scores.matrix(&["training_rmse", "rmse"])[1];
+    assert!(
+        forest[0] < 0.5 * forest[1] && held.numbers("rmse")[0] > 2.0 * seen.numbers("rmse")[0],
+        "{forest:?}"
+    );
+}
