@@ -37,8 +37,15 @@ pub fn rows(grid: &Grid, all: usize, mut bytes: usize) -> Markup {
         let Some(left) = bytes.checked_sub(rows[rows.len() - 1].0.len()) else { break };
         bytes = left;
     }
+    // On paper nothing scrolls, so a few long rows are printed as columns.
+    let is_turned = grid.columns.len() > 16 && all <= 12 && rows.len() == all;
     html! {
-        div.scroll.rows tabindex="0" style={ "--columns:" (grid.columns.len()) } {
+        @if is_turned {
+            table.print { @for (i, column) in grid.columns.iter().enumerate() {
+                tr { th { (column.heading()) } @for row in &grid.rows { td { (shortened(&row[i])) } } }
+            } }
+        }
+        div.scroll.rows.screen[is_turned] tabindex="0" style={ "--columns:" (grid.columns.len()) } {
             table {
                 thead { tr { @for column in &grid.columns { th.text[!is_number(column)] { (heading(column)) } } } }
                 tbody { @for row in &rows { (row) } }

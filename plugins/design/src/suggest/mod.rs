@@ -69,7 +69,7 @@ impl Operator for Suggest {
         Port::optimizer("optimizer", "What searches the ranges.").or("optimize.ga"),
     ];
     const OUTPUTS: &[Port] =
-        &[Port::table("mixes", "A row for each mix, the most promising first, with its predictions.")
+        &[Port::table("mixes", "A row for each mix, in the order of choice, with its predictions.")
             .tagged(Tag::Front)];
     const EXAMPLE: &str = "
 uses: design.suggest
