@@ -43,6 +43,7 @@ fn run_examples(lab: &Lab, belongs: fn(&str) -> bool) {
 #[test]
 fn links_in_the_manual_lead_somewhere() {
     let pages = fs::read_dir(checkout("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|page| page.extension().is_some_and(|kind| kind == "md"));
     for page in pages.chain(["README.md", "pipelines/README.md"].map(checkout)) {
         for link in fs::read_to_string(&page).unwrap().split("](").skip(1) {
             let target = link.split([')', '#']).next().unwrap();

@@ -177,3 +177,25 @@ fn the_clay_beam_papers_equations_are_recovered_and_run_as_formulas() {
         lab.show("explained").numbers("y0").iter().zip(exact).map(|(a, b)| (a - b).powi(2)).collect();
     assert_close(&[mean(&errors).sqrt()], &found.numbers("rmse")[1..2], 1e-9);
 }
+
+#[test]
+fn trees_show_an_input_with_few_values_and_explain_a_single_mix() {
+    let lab = Lab::with(
+        "nodes:
+  data: { uses: table.read, with: { path: data.csv } }
+  one: { uses: table.filter, in: { data: data }, with: { where: age == 7 and cement == 300 } }
+  dataset: { uses: model.dataset, in: { data: data }, with: { target: strength, features: [cement, age] } }
+  model: { uses: model.fit, in: { data: dataset, learner: learn.boosting } }
+  swings: { uses: explain.one_at_a_time, in: { model: model, data: one } }
+  ale: { uses: explain.dependence, in: { model: model, data: one }, with: { inputs: age, method: ale } }
+  shap: { uses: explain.shap, in: { model: model, data: one } }",
+    );
+    let rows = (0..40)
+        .flat_map(|i| [1, 7, 28].map(|age| format!("{},{age},{}\n", 200 + 5 * i, 10 + 2 * age + i / 4)));
+    lab.write("data.csv", format!("cement,age,strength\n{}", rows.collect::<String>()));
+    let swings = lab.show("swings");
+    let age = swings.texts("feature").iter().position(|name| *name == "age").unwrap();
+    assert_close(&[swings.numbers("swing")[age]], &[2.0 * 0.1 * 7.0], 0.1);
+    assert_close(&lab.show("ale").numbers("prediction"), &[17.0, 29.0, 71.0], 1.0);
+    assert_close(&lab.show("shap").numbers("shap")[1..], &[2.0 * (7.0 - 12.0)], 2.0);
+}

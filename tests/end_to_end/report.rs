@@ -23,7 +23,7 @@ fn it_leads_with_the_answer_and_describes_what_really_ran() {
     let methods = record["methods"].as_str().unwrap();
     for said in [
         "`forest` is a random forest of 10 trees [",
-        "`strength` is `forest` fitted on all 1030 rows",
+        "`strength` was fitted with `forest` on all 1030 rows",
         "5 folds of 1030 rows",
     ] {
         assert!(methods.contains(said), "{methods}");

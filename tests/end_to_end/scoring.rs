@@ -69,3 +69,14 @@ outputs:";
         "{forest:?}"
     );
 }
+
+#[test]
+fn one_score_does_not_mix_learners() {
+    let lab = Lab::quick_mix_design();
+    lab.edit(
+        "pipeline.yaml",
+        "\noutputs:",
+        "  again: { uses: model.score, in: { data: scores.predictions } }\noutputs:",
+    );
+    lab.call("run . again").exits(1).says("the rows differ in `learner`");
+}

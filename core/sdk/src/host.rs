@@ -41,7 +41,8 @@ impl Host {
     }
 
     /// Says what was done, in a sentence for the report's methods. In it, `{node}` stands for the name of this node,
-    /// and `{PORT}` for those on a port.
+    /// and `{PORT}` for those on a port. Where only some of the operator's citations apply, it ends in their first
+    /// authors, as in `{@Friedman}{@Goldstein}`.
     pub fn method(self, text: impl Into<String>) {
         self.notice(Level::Method, text.into());
     }

@@ -33,6 +33,8 @@ offers! {
     Predict = "predict": Table => Table;
     /// The outputs followed by the signature's `extras`.
     Assess = "assess": Table => Table;
+    /// The share of the tests that its intervals should hold. Their ends are the extras `OUTPUT_lower` and `_upper`.
+    Coverage = "coverage": () => f64;
     /// The signature's `features` for each row of inputs.
     Features = "features": Table => Table;
     /// The model behind the derived columns, whose inputs are this one's features.

@@ -101,7 +101,7 @@ impl<'a> Part<'a> {
                 "output_unit"
             }
             "measured" | "predicted" | "lower" | "upper" => "unit",
-            _ if is_error => "unit",
+            _ if is_error || name == "mse" => "unit",
             _ => return Ok(None),
         };
         let units: IndexSet<_> = self.table.texts(source).unwrap_or_default().into_iter().collect();
@@ -109,7 +109,9 @@ impl<'a> Part<'a> {
             let error = Error::new(format!("one panel would mix values of `{name}` in different units"));
             return Err(error.help(format!("add `{source}` to `by`")));
         }
-        Ok(units.into_iter().flatten().find(|unit| !unit.is_empty()).map(|unit| printed(&unit)))
+        let unit = units.into_iter().flatten().find(|unit| !unit.is_empty());
+        let squared = |unit: String| Some(Unit::parse(&unit)?.power(2.0)?.to_string());
+        Ok(if name == "mse" { unit.and_then(squared) } else { unit }.map(|unit| printed(&unit)))
     }
 
     /// A column's name and unit, for an axis.

@@ -38,11 +38,12 @@ impl Default for Trend {
 }
 
 impl Trend {
-    /// Adds the curve to a panel and its legend, and its equation to the panel's caption.
-    pub fn add(&self, default: Fit, points: &[Xy], panel: &mut Panel, legend: &mut Legend) {
+    /// Adds the curve to a panel and its legend, and its equation to the panel's caption. The points stand for so many
+    /// `tests`, which are fewer where a validation was repeated.
+    pub fn add(&self, default: Fit, points: &[Xy], tests: usize, panel: &mut Panel, legend: &mut Legend) {
         let (x, y): (Vec<f64>, Vec<f64>) = points.iter().copied().unzip();
         let (fit, digits) = (self.fit.unwrap_or(default), |value: f64| number::significant(value, 3));
-        let (line, equation) = match (fit, Line::through(&x, &y), PowerLaw::through(&x, &y)) {
+        let (mut line, equation) = match (fit, Line::through(&x, &y), PowerLaw::through(&x, &y)) {
             (Fit::Line, Some(line), _) => {
                 let sign = if line.intercept < 0.0 { '−' } else { '+' };
                 (line, format!("y = {} x {sign} {}", digits(line.slope), digits(line.intercept.abs())))
@@ -58,6 +59,7 @@ impl Trend {
             (Fit::Power, ..) => return panel.say("no power law fits"),
             _ => return,
         };
+        line.count = tests;
         let [to, from]: [fn(f64) -> f64; 2] =
             if fit == Fit::Power { [f64::ln, f64::exp] } else { [|x| x; 2] };
         let span = Span::of(x.iter().map(|&x| to(x)));

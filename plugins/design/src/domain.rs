@@ -14,6 +14,8 @@ use crate::surrogate::Surrogate;
 
 /// Of a model with more tested rows than this, an even sample is tried as start points.
 const MOST_TESTED: usize = 5000;
+/// Amounts that differ by less than this share of their range are the same.
+pub const SAME: f64 = 0.02;
 const OUTSIDE: &str = "set `extrapolate: true` to search outside the data all the same";
 
 #[derive(Clone, Copy)]
@@ -50,7 +52,9 @@ pub struct Domain<'a> {
     /// One for each coordinate.
     variables: Vec<(&'a Column, Variable)>,
     /// The training inputs of each model that has them.
-    pub tested: Vec<Table>,
+    tested: Vec<Table>,
+    /// Those of their rows that [agree with the fixed inputs](Self::as_fixed).
+    pub cast: Vec<Table>,
 }
 
 impl<'a> Domain<'a> {
@@ -76,7 +80,33 @@ impl<'a> Domain<'a> {
             errors.extend(checked.err().map(|error| error.at(place.clone())));
         }
         Error::all(errors)?;
-        Ok(Self { problem, variables, tested })
+        let domain = Self { problem, variables, tested, cast: Vec::new() };
+        Ok(Self {
+            cast: domain.tested.iter().map(|table| domain.as_fixed(table)).collect::<Result<_>>()?,
+            ..domain
+        })
+    }
+
+    /// The mixes that were cast with each fixed input at its value. Age does not count, as a mix has every age.
+    pub fn as_fixed(&self, mixes: &Table) -> Result<Table> {
+        let mut rows: Vec<usize> = (0..mixes.rows()).collect();
+        for Input { column, rule, .. } in &self.problem.inputs {
+            let Rule::Fixed(value) = rule else { continue };
+            if pozzolan_recipes::is_age(column) || mixes.column(&column.name).is_err() {
+                continue;
+            }
+            if let Some(number) = value.number() {
+                let (values, ranges) =
+                    (numbers(mixes, column)?.unwrap_or_default(), tested_ranges(column, &self.tested)?);
+                let slack =
+                    ranges.iter().map(|own| SAME * (own.high - own.low)).fold(1e-9 * number.abs(), f64::max);
+                rows.retain(|&row| (values[row] - number).abs() <= slack);
+            } else {
+                let labels = mixes.texts(&column.name)?;
+                rows.retain(|&row| labels[row] == Some(value.to_string()));
+            }
+        }
+        mixes.take(&rows)
     }
 
     /// See [`Space::steps`].
@@ -124,10 +154,10 @@ impl<'a> Domain<'a> {
         Ok((Matrix::from_columns(table.rows(), &columns), is_inside))
     }
 
-    /// The distinct points of the tested rows that have every variable within its range.
+    /// The distinct points of the mixes that were [`cast`](Self::cast) with every variable within its range.
     pub fn tested_inside(&self) -> Result<Matrix> {
         let (mut seen, mut inside) = (HashSet::new(), Vec::new());
-        for table in &self.tested {
+        for table in &self.cast {
             let (points, is_inside) = self.points(table)?;
             let rows = points.iter_rows().zip(is_inside).step_by(table.rows().div_ceil(MOST_TESTED).max(1));
             for (point, _) in

@@ -8,11 +8,11 @@ use pozzolan_sdk::prelude::*;
 const MOST_STEPS: usize = 12;
 /// In the unit cube.
 const NUDGE: f64 = 1e-5;
-/// An equation holds where its sides differ by no more than this share of the larger, or of 1.
+/// An equation holds where its sides differ by no more than this share of the larger, or of 1 if one is zero.
 pub const TOLERANCE: f64 = 1e-9;
 
 pub fn is_met([a, b]: [f64; 2], tolerance: f64) -> bool {
-    (a - b).abs() <= tolerance * a.abs().max(b.abs()).max(1.0)
+    (a - b).abs() <= tolerance * if a == 0.0 || b == 0.0 { 1.0 } else { a.abs().max(b.abs()) }
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {

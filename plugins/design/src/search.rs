@@ -178,8 +178,15 @@ impl DesignSearch {
         let finalists = judge.trial(&domain.designs(&record.finalists()), true)?;
         let tested = judge.trial(&domain.designs(&domain.tested_inside()?), true)?;
         let is_feasible: Vec<bool> = tested.violations().iter().map(|violation| *violation == 0.0).collect();
+        let front = report(problem, &finalists, weights.as_deref(), task.host)?;
+        let distances = front.numbers(&problem.scope.distance.name);
+        if domain.steps().contains(&0)
+            && distances.is_ok_and(|all| all.iter().all(|distance| *distance < 1e-4))
+        {
+            task.host.warn("the optimizer found nothing better than mixes that were tested: another may, or a larger budget");
+        }
         Ok([
-            report(problem, &finalists, weights.as_deref(), task.host)?,
+            front,
             record.history(&problem.goals.objectives),
             tested
                 .designs

@@ -5,6 +5,8 @@ use std::cell::OnceCell;
 use pozzolan_sdk::offers;
 use pozzolan_sdk::prelude::*;
 
+use crate::suggest::draws::NORMAL;
+
 /// A stand-in is fitted on an even sample of this many tested rows at most.
 const MOST_FOR_STAND_IN: usize = 2000;
 
@@ -39,6 +41,26 @@ impl Hosted {
     fn features(&self, rows: &Table) -> Result<Table> {
         let inputs = self.model.inputs_of(rows, self.host)?;
         Ok(self.model.ask::<offers::Features>(&inputs, self.host)?.unwrap_or(inputs))
+    }
+
+    /// A stand-in knows only how far a row is from the tested ones. The model's own error, which its intervals show, is
+    /// added to each variance.
+    fn with_errors(&self, mut all: Vec<Matrix>, rows: &Table) -> Result<Vec<Matrix>> {
+        let Some(coverage) = self.model.ask::<offers::Coverage>(&(), self.host)? else { return Ok(all) };
+        let deviations = pozzolan_sdk::quantile(&NORMAL, 0.5 + coverage / 2.0);
+        let assessed = self.predict(rows, true)?;
+        for (Column { name, .. }, covariance) in self.signature().outputs.iter().zip(&mut all) {
+            let (middle, upper) = (assessed.numbers(name)?, assessed.numbers(&format!("{name}_upper"))?);
+            for row in 0..covariance.rows().min(middle.len()) {
+                let error = ((upper[row] - middle[row]) / deviations).max(0.0);
+                covariance
+                    .row_mut(row)
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|variance| *variance += error * error);
+            }
+        }
+        Ok(all)
     }
 
     /// A Gaussian process through the model's predictions for its own data, if it has data.
@@ -89,7 +111,10 @@ impl Surrogate for Hosted {
                     return Ok(None);
                 };
                 let features = (self.features(rows)?, self.features(others)?);
-                stand_in.ask::<offers::Covariance>(&features, self.host)?.unwrap_or_default()
+                self.with_errors(
+                    stand_in.ask::<offers::Covariance>(&features, self.host)?.unwrap_or_default(),
+                    rows,
+                )?
             }
         };
         let fits = |own: &Matrix| (own.rows(), own.columns()) == (rows.rows(), others.rows() + 1);

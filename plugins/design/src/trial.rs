@@ -55,7 +55,7 @@ impl Trial<'_> {
                     true => error(format!("the closest misses `{text}` by {}", names::round(amount)))
                         .help("loosen it or another constraint, or widen the ranges"),
                     false => error(format!("`{text}` is undefined for the closest"))
-                        .help("look for a division by zero, or a value that a model does not give"),
+                        .help("a model may not give it, as one of too few groups has no interval, or it divides by zero"),
                 }
                 .at(place.clone()),
                 Demand::Inside => error(format!(

@@ -15,7 +15,7 @@ pub enum Weights {
 impl Weights {
     /// One for each of the objectives with these names. They add up to 1.
     pub fn of<'a>(&self, objectives: impl ExactSizeIterator<Item = &'a str> + Clone) -> Result<Vec<f64>> {
-        let mut weights = vec![0.0; objectives.len()];
+        let mut weights = vec![f64::NAN; objectives.len()];
         match self {
             Self::Listed(listed) if listed.len() == weights.len() => weights.clone_from(listed),
             Self::Listed(listed) => {
@@ -32,6 +32,10 @@ impl Weights {
                     weights[i] = *weight;
                 }
             }
+        }
+        if let Some((name, _)) = objectives.zip(&weights).find(|(_, weight)| weight.is_nan()) {
+            let error = Error::new(format!("`{name}` has no weight"));
+            return Err(error.help("give each objective one: 0 leaves it out").at(at!("weights")));
         }
         let sum: f64 = weights.iter().sum();
         if !sum.is_normal() || weights.iter().any(|weight| *weight < 0.0) {

@@ -1,5 +1,6 @@
 //! `explain.dependence`: how the prediction changes along one input, or over two.
 
+use pozzolan_annotations::LocalEffects;
 use pozzolan_sdk::names;
 use pozzolan_sdk::offers::Distance;
 use pozzolan_sdk::prelude::*;
@@ -166,10 +167,17 @@ with: { inputs: [cement, water, age], pairs: [[cement, water]], points: 12 }";
                 (0..a.numbers.len()).flat_map(|i| (0..b.numbers.len()).map(move |j| vec![(a, i), (b, j)]));
             partial(&probe, &rows, &grid.collect::<Vec<_>>(), 0, [&mut surfaces, &mut individual])?;
         }
-        let what =
-            if self.method == Method::Ale { "Accumulated local effects" } else { "Partial dependences" };
-        host.method(format!("{what} of {{model}} were taken over {}.", names::count(rows.rows(), "row")));
-        Ok(tables(&probe.outputs, [&means, &individual, &surfaces]).map(Into::into).into())
+        let (what, sources) = match self.method {
+            Method::Ale => ("Accumulated local effects", "{@Apley}"),
+            Method::Pdp => ("Partial dependences", "{@Friedman}{@Goldstein}"),
+        };
+        host.method(format!(
+            "{what} of {{model}} were taken over {}.{sources}",
+            names::count(rows.rows(), "row")
+        ));
+        let [curves, individual, surfaces] = tables(&probe.outputs, [&means, &individual, &surfaces]);
+        let curves = curves.annotated(LocalEffects::KEY, &LocalEffects(self.method == Method::Ale));
+        Ok(vec![curves.into(), individual.into(), surfaces.into()])
     }
 }
 
@@ -236,8 +244,13 @@ fn local_effects<'a>(probe: &Probe, levels: &'a Levels, rows: usize) -> Result<V
         let mut sums = vec![0.0];
         for i in 1..edges.len() {
             let inside = (0..values.len()).filter(|&row| intervals[row] == i && values[row].is_finite());
-            let change = known_mean(inside.map(|row| above[output][row] - below[output][row]));
-            sums.push(sums[i - 1] + if change.is_nan() { 0.0 } else { change });
+            let mut change = known_mean(inside.map(|row| above[output][row] - below[output][row]));
+            if change.is_nan() {
+                // No row lies here, as where one design is explained, so all of them cross it.
+                let [from, to] = [i - 1, i].map(|level| probe.predict(&levels.set(&rows, level)));
+                change = known_mean(to?[output].iter().zip(&from?[output]).map(|(to, from)| to - from));
+            }
+            sums.push(sums[i - 1] + change);
         }
         let of_row = |(x, &i): (&f64, &usize)| {
             sums[i - 1] + (sums[i] - sums[i - 1]) * (x - edges[i - 1]) / (edges[i] - edges[i - 1])

@@ -9,6 +9,7 @@ mod probe;
 mod relative_sensitivity;
 mod shap;
 mod shapley;
+mod slider;
 
 use pozzolan_sdk::prelude::*;
 

@@ -4,12 +4,14 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, quantile};
 
 use crate::probe::{self, Outcomes, Scope, cells, known_mean, sorted};
+use crate::slider::Slider;
 
 /// Lowers and raises each input in turn, with the others as they are, and gives the mean prediction for each.
 ///
 /// By default each row's value changes by 5 %. On the model of `mix.inventory`, that is what a change of 5 % in a
 /// material's mass, or equally in its price or its carbon factor, does to the cost and the CO2. With one row as
-/// `data`, such as a chosen design, the result is that design's own.
+/// `data`, such as a chosen design, the result is that design's own. A model that answers in steps, as trees do, is
+/// read along straight lines between the tested values.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
@@ -72,18 +74,19 @@ impl Operator for OneAtATime {
             let (input, values) = (&inputs[i], rows.numbers(&inputs[i].name)?);
             let source = probe.tested.as_ref().filter(|_| probe.rows.rows() == 1).unwrap_or(&probe.rows);
             let all = sorted(source.numbers(&input.name)?);
+            let slider = Slider::new(&probe, &rows, input)?;
             let moved = |side: usize| {
                 let value = |x: &f64| match self.percentiles {
                     Some(ends) => quantile(&all, ends[side] / 100.0),
                     None => x + [-1.0, 1.0][side] * self.change * x.abs(),
                 };
-                probe.predict(&rows.clone().with(input, cells(&values, value)))
+                slider.at(&cells(&values, value))
             };
-            let (low, high) = (moved(0)?, moved(1)?);
+            let (low, high, level) = (moved(0)?, moved(1)?, slider.at(&values)?);
             let swing = |output: usize| {
                 let middle = known_mean(base[output].iter().copied());
                 let mean = |moved: &[f64]| {
-                    middle + known_mean(moved.iter().zip(&base[output]).map(|(new, old)| new - old))
+                    middle + known_mean(moved.iter().zip(&level[output]).map(|(new, old)| new - old))
                 };
                 Swing {
                     output,

@@ -5,6 +5,7 @@ use pozzolan_sdk::random::{self, RngExt};
 use pozzolan_sdk::{Scale, names, quantile};
 
 use crate::probe::{self, Outcomes, Scope, cells, known_mean, sorted};
+use crate::slider::Slider;
 
 /// The most rows among which neighbours are sought.
 const MOST_ROWS: usize = 2000;
@@ -15,8 +16,9 @@ const PERCENTILES: [u8; 5] = [10, 25, 50, 75, 90];
 ///
 /// It is taken at points inside the data: each lies between a random row and one of its three nearest others, so
 /// the inputs keep their relations. The slope is a central difference of the logarithms, so a power law gives its
-/// exponent exactly, and trees have a slope too. Where an input is zero, so is its sensitivity. A point at which the
-/// prediction is zero or changes its sign is left out.
+/// exponent exactly. A model that answers in steps, as trees do, is read along straight lines between the tested
+/// values. Where an input is zero, so is its sensitivity. A point at which the prediction is zero or changes its sign
+/// is left out.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
@@ -68,9 +70,8 @@ impl Operator for RelativeSensitivity {
         let (inputs, factors) = (probe.amounts()?, [1.0 - self.step, 1.0 + self.step]);
         let of_input = |i: usize| {
             let values = points.numbers(&inputs[i].name)?;
-            let [low, high] = factors.map(|factor| {
-                probe.predict(&points.clone().with(&inputs[i], cells(&values, |x| x * factor)))
-            });
+            let slider = Slider::new(&probe, &points, &inputs[i])?;
+            let [low, high] = factors.map(|factor| slider.at(&cells(&values, |x| x * factor)));
             let of_output = |(output, (low, high)): (usize, (Vec<f64>, Vec<f64>))| {
                 let slopes = low
                     .iter()

@@ -128,10 +128,12 @@ with:
                 Some((_, formula)) => format!("`{name}` (`{formula}`)"),
                 None => format!("`{name}`"),
             };
-            let (targets, features) =
-                (names::list(&roles.targets), names::joined(roles.features.iter().map(feature)));
+            let (targets, features) = (
+                names::joined(roles.targets.iter().map(|name| format!("`{name}`"))),
+                names::joined(roles.features.iter().map(feature)),
+            );
             host.method(format!(
-                "{{node}} has {}, in which {targets} is modelled from {features}.",
+                "The dataset {{node}} has {}, with {targets} modelled from {features}.",
                 names::count(data.rows(), "row")
             ));
         }

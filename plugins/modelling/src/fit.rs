@@ -103,7 +103,10 @@ impl Operator for Fit {
             pozzolan_sdk::names::round(100.0 * self.coverage)
         );
         let interval = if is_enough { interval.as_str() } else { "" };
-        host.method(format!("{{node}} is {{learner}} fitted on all {} rows{interval}.", sample.rows.len()));
+        host.method(format!(
+            "The model {{node}} was fitted with {{learner}} on all {} rows{interval}.",
+            sample.rows.len()
+        ));
 
         let history = history(&signature.outputs, &inner.ask::<History>(&(), host)?.unwrap_or_default());
         let chosen = inner.ask::<Choices>(&(), host)?.unwrap_or_default();
@@ -112,7 +115,8 @@ impl Operator for Fit {
             host.note(listed.join("; "));
         }
         let tested = tested(&sample.table, &signature.inputs)?;
-        let recipe = pozzolan_recipes::recipe_columns(&tested)?;
+        let recipe: Vec<String> =
+            pozzolan_recipes::ageless_columns(&tested).into_iter().map(|own| own.name).collect();
         let (derive, spacing) = (sample.roles.derive.clone(), Region::new(&tested, &recipe, None)?.spacing);
         let stored = Stored {
             inputs: signature.inputs.clone(),

@@ -50,9 +50,9 @@ impl Band {
     }
 
     pub fn ends(&self, prediction: f64) -> (f64, f64) {
-        let (lower, upper) =
-            (prediction - self.half_width(prediction), prediction + self.half_width(prediction));
-        (if self.positive && lower < 0.0 { prediction.min(0.0) } else { lower }, upper)
+        let (half, least) = (self.half_width(prediction), if self.positive { 0.0 } else { f64::MIN });
+        let middle = if prediction < least { least } else { prediction };
+        (if prediction - half < least { prediction.min(least) } else { prediction - half }, middle + half)
     }
 
     fn half_width(&self, prediction: f64) -> f64 {

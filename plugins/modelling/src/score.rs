@@ -12,7 +12,7 @@ use crate::scores::{self, Comparison, Pass, Scores, Units};
 /// The scores are those of `model.validate`, and the manual's page on learning defines them. Each output of the
 /// model is compared with the column of its name. Rows that lack either value are left out, and rows that the model
 /// was fitted on are counted in `seen`: they flatter it. `baseline_rmse` is the score of predicting the mean of
-/// `training`, or else that of the scored rows themselves.
+/// `training`, or else that of the scored rows themselves. Scores and thresholds are in the measured column's unit.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Score {
@@ -45,13 +45,15 @@ struct Matched {
 
 impl Pair {
     fn target(&self) -> Column {
-        Column::number(&self.measured.name, self.predicted.unit.clone().or(self.measured.unit.clone()))
+        Column::number(&self.measured.name, self.measured.unit.clone().or(self.predicted.unit.clone()))
     }
 
     fn find(&self, data: &Table, predictions: &Table, host: Host) -> Result<Matched> {
         let (target, name) = (self.target(), &self.predicted.name);
         let measured = data.conform(std::slice::from_ref(&target), host)?.numbers(&target.name)?;
-        let predicted = predictions.numbers(name)?;
+        let converted =
+            |name: &str| predictions.conform(&[target.clone().renamed(name)], host)?.numbers(name);
+        let predicted = converted(name)?;
         let rows: Vec<usize> =
             (0..data.rows()).filter(|&row| (measured[row] + predicted[row]).is_finite()).collect();
         if rows.len() < data.rows() {
@@ -62,7 +64,7 @@ impl Pair {
             ));
         }
         let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect::<Vec<_>>();
-        let end = |end: &str| predictions.numbers(&format!("{name}_{end}")).ok().map(|values| pick(&values));
+        let end = |end: &str| converted(&format!("{name}_{end}")).ok().map(|values| pick(&values));
         let ends = end("lower").zip(end("upper")).map(Into::into);
         Ok(Matched { measured: pick(&measured), predicted: pick(&predicted), ends, rows })
     }
@@ -107,6 +109,9 @@ impl Operator for Score {
         let (data, model, host) = (task.input::<Table>("data")?, task.optional::<Model>("model")?, task.host);
         let signature = model.as_ref().map(|model| &model.signature);
         let pairs = self.pairs(&data.layout(), signature)?;
+        if model.is_none() {
+            is_of_one_kind(&data)?;
+        }
         let matched = |data: &Table| {
             let predictions = match &model {
                 Some(model) => model.assess(data, host)?,
@@ -138,6 +143,17 @@ impl Operator for Score {
         let targets: Vec<Column> = pairs.iter().map(Pair::target).collect();
         Ok(self.tables(&targets, &held, training.as_deref(), signature, &is_seen).map(Into::into).into())
     }
+}
+
+/// One score over several learners or targets would look far better than any of theirs.
+fn is_of_one_kind(data: &Table) -> Result<()> {
+    let varies =
+        |name: &String| data.texts(name).is_ok_and(|cells| cells.iter().any(|cell| *cell != cells[0]));
+    let usual = ["learner", "target", "output", "unit"].map(String::from);
+    let Some(name) = data.layout().choices().into_iter().chain(usual).find(varies) else { return Ok(()) };
+    Err(Error::new(format!("the rows differ in `{name}`, and one score would mix them"))
+        .help("keep one with `table.filter`, or take the `scores` of `model.validate`, which has a row for each")
+        .at(Place::port("data")))
 }
 
 impl Score {
@@ -233,7 +249,7 @@ impl Score {
             .name(rows, all().map(|(target, ..)| target))
             .with(units.column("measured"), all().map(|(_, own, i)| own.measured[i]).collect::<Vec<_>>())
             .with(units.column("predicted"), all().map(|(_, own, i)| own.predicted[i]).collect::<Vec<_>>());
-        [scores::with_headline(table), predictions]
+        [scores::with_headline(table, !is_seen.contains(&true)), predictions]
     }
 }
 

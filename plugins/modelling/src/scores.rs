@@ -40,23 +40,41 @@ impl Units {
 pub struct Pass {
     /// The value at which a test passes, in the target's unit, or one for each target by its name. It adds
     /// `precision`, `recall`, `f1` and `roc_auc`.
-    threshold: Option<Threshold>,
-    /// The side of the threshold on which a test passes.
-    passes: Side,
+    threshold: Option<ByTarget<f64>>,
+    /// The side of the threshold on which a test passes, or one for each target. The default is `at_least`.
+    passes: Option<ByTarget<Side>>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
-enum Threshold {
-    One(f64),
-    Each(IndexMap<String, f64>),
+enum ByTarget<T> {
+    One(T),
+    Each(IndexMap<String, T>),
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+impl<T: Copy> ByTarget<T> {
+    fn of(&self, target: &Column) -> Option<T> {
+        match self {
+            Self::One(value) => Some(*value),
+            Self::Each(each) => Some(each[names::position(&target.name, each.keys().map(String::as_str))?]),
+        }
+    }
+
+    fn check(&self, setting: &str, targets: &[Column], plan: &mut Plan) {
+        let (Self::Each(each), known) = (self, || targets.iter().map(|own| own.name.as_str())) else {
+            return;
+        };
+        for name in each.keys().filter(|name| names::position(name, known()).is_none()) {
+            let error = Error::new(format!("`{name}` is not a target")).suggest(name, known());
+            plan.problem(at!(setting, name).key(), error);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Side {
     /// As a strength does.
-    #[default]
     AtLeast,
     /// As a crack width does.
     AtMost,
@@ -64,30 +82,18 @@ enum Side {
 
 impl Pass {
     pub fn check(&self, targets: &[Column], plan: &mut Plan) {
-        let known = || targets.iter().map(|target| target.name.as_str());
-        match &self.threshold {
-            Some(Threshold::One(value)) if matches!(Units::of(targets), Units::Mixed) => {
-                let help = format!("give each its own, as in `{{ {}: {value} }}`", targets[0].name);
-                plan.problem(at!("threshold"), Error::new("the targets have different units").help(help));
-            }
-            Some(Threshold::Each(each)) => {
-                for name in each.keys().filter(|name| names::position(name, known()).is_none()) {
-                    let error = Error::new(format!("`{name}` is not a target")).suggest(name, known());
-                    plan.problem(at!("threshold", name).key(), error);
-                }
-            }
-            _ => {}
+        if let (Some(ByTarget::One(value)), Units::Mixed) = (&self.threshold, Units::of(targets)) {
+            let help = format!("give each its own, as in `{{ {}: {value} }}`", targets[0].name);
+            plan.problem(at!("threshold"), Error::new("the targets have different units").help(help));
         }
+        self.threshold.iter().for_each(|own| own.check("threshold", targets, plan));
+        self.passes.iter().for_each(|own| own.check("passes", targets, plan));
     }
 
     fn of(&self, own: &Comparison) -> Option<Passing> {
-        let threshold = match self.threshold.as_ref()? {
-            Threshold::One(value) => *value,
-            Threshold::Each(each) => {
-                each[names::position(&own.target.name, each.keys().map(String::as_str))?]
-            }
-        };
-        let sign = if self.passes == Side::AtLeast { 1.0 } else { -1.0 };
+        let threshold = self.threshold.as_ref()?.of(own.target)?;
+        let side = self.passes.as_ref().and_then(|passes| passes.of(own.target));
+        let sign = if side == Some(Side::AtMost) { -1.0 } else { 1.0 };
         let cases =
             own.measured.iter().zip(own.predicted).map(|(o, p)| (sign * o >= sign * threshold, sign * p));
         Some(Passing::of(cases.collect(), sign * threshold))
@@ -203,8 +209,8 @@ fn reason(score: &str, own: &Comparison, pass: &Pass) -> &'static str {
     }
 }
 
-/// Marks the few scores that a reader is shown first.
-pub fn with_headline(table: Table) -> Table {
+/// Marks the few scores that a reader is shown first. Only those of held-out rows can name a winner.
+pub fn with_headline(table: Table, is_held_out: bool) -> Table {
     let shown = [
         "target",
         "unit",
@@ -217,10 +223,11 @@ pub fn with_headline(table: Table) -> Table {
         "coverage",
         "f1",
         "rows",
+        "seen",
         "groups",
     ];
     table.annotated(
         Headline::KEY,
-        &Headline { columns: shown.map(String::from).into(), least: Some("rmse".into()) },
+        &Headline { columns: shown.map(String::from).into(), least: is_held_out.then(|| "rmse".into()) },
     )
 }

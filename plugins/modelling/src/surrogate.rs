@@ -19,7 +19,7 @@ pub struct Stored {
     pub learner: Option<Recipe>,
     /// The distinct rows of inputs that it was fitted on.
     pub tested: Table,
-    /// The inputs that make a recipe.
+    /// The inputs in which distances from the tested rows are taken.
     pub recipe: Vec<String>,
     /// See [`Region::spacing`].
     pub spacing: f64,
@@ -128,6 +128,7 @@ impl Predictor for Surrogate {
             self.stored.inner.ask::<offers::Covariance>(&features, host)
         })?;
         call.consider::<offers::FittedBy>(|()| Ok(self.stored.learner.clone()))?;
+        call.answer::<offers::Coverage>(|()| Ok(self.stored.coverage))?;
         call.answer::<offers::Tested>(|()| Ok(self.stored.tested.clone()))?;
         call.answer::<offers::Distance>(|rows| {
             Ok(Table::new(rows.rows()).with("distance", self.region.distances(&rows)?))

@@ -1,11 +1,12 @@
 //! `learn.cnn`: a one-dimensional convolutional network.
 
+use pozzolan_descent::ADAM;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::{Architecture, Convolution};
 use crate::backend::Activation;
 use crate::network::Network;
-use crate::schedule::{ADAM, Schedule};
+use crate::schedule::Schedule;
 
 /// Fits a network that slides filters along a row's features, and then has dense layers.
 ///

@@ -1,11 +1,12 @@
 //! `learn.cnn_lstm`: convolution, and then an LSTM.
 
+use pozzolan_descent::ADAM;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::{Architecture, Convolution};
 use crate::backend::Activation;
 use crate::network::Network;
-use crate::schedule::{ADAM, Schedule};
+use crate::schedule::Schedule;
 
 /// Fits a network that slides filters along a row's features, and reads what they find with an LSTM.
 ///

@@ -1,11 +1,12 @@
 //! `learn.lstm`: a long short-term memory network.
 
+use pozzolan_descent::ADAM;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::Architecture;
 use crate::backend::Activation;
 use crate::network::Network;
-use crate::schedule::{ADAM, Schedule};
+use crate::schedule::Schedule;
 
 /// Fits an LSTM that reads a row's features as a sequence.
 ///

@@ -1,11 +1,12 @@
 //! `learn.mlp`: a multilayer perceptron.
 
+use pozzolan_descent::ADAM;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::Architecture;
 use crate::backend::Activation;
 use crate::network::Network;
-use crate::schedule::{ADAM, Schedule};
+use crate::schedule::Schedule;
 
 /// Fits a neural network of dense layers.
 ///

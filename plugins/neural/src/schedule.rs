@@ -1,5 +1,6 @@
 //! Training by gradients: AdamW on shuffled batches, with early stopping.
 
+use pozzolan_descent::Adam;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, SliceRandom};
 
@@ -9,11 +10,6 @@ use crate::tape::Tape;
 
 /// A training error of this many standard deviations of the target is no passing stumble.
 const DIVERGED: f64 = 3.0;
-/// A longer gradient is shortened to this.
-const LONGEST_GRADIENT: f32 = 5.0;
-
-pub const ADAM: &str = "Loshchilov and Hutter (2019). Decoupled weight decay regularization. International Conference on \
-                        Learning Representations.";
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -70,35 +66,6 @@ impl Default for Schedule {
     }
 }
 
-/// The running means of the gradient and of its square (Kingma and Ba, 2015), and of the weights themselves.
-struct Adam {
-    weights: Vec<f32>,
-    moments: Vec<[f32; 2]>,
-    /// It trembles less than the weights do, and is what is judged and kept.
-    average: Vec<f32>,
-    steps: i32,
-}
-
-impl Adam {
-    fn step(&mut self, gradient: &[f32], schedule: &Schedule) {
-        self.steps = self.steps.saturating_add(1);
-        let shortening =
-            (LONGEST_GRADIENT / gradient.iter().map(|slope| slope * slope).sum::<f32>().sqrt()).min(1.0);
-        let (rate, decay) = (schedule.rate as f32, schedule.weight_decay as f32);
-        let [first, second] = [0.9_f32, 0.999].map(|memory| 1.0 - memory.powi(self.steps));
-        let share = (10.0 / (self.steps as f32 + 10.0)).max(0.02);
-        let each = self.weights.iter_mut().zip(&mut self.moments).zip(&mut self.average).zip(gradient);
-        for (((weight, [mean, square]), average), slope) in each {
-            let slope = slope * shortening;
-            // The tiny terms keep a dead unit's numbers clear of the slow subnormal ones.
-            (*mean, *square) =
-                (0.9 * *mean + 0.1 * slope + 1e-20, 0.999 * *square + 0.001 * slope * slope + 1e-30);
-            *weight -= rate * (*mean / first / ((*square / second).sqrt() + 1e-8) + decay * *weight);
-            *average += share * (*weight - *average);
-        }
-    }
-}
-
 impl Schedule {
     pub fn train(&self, architecture: Architecture, samples: &Samples, task: &Task) -> Result<Network> {
         let lesson = Lesson::new(architecture, samples, self.validation_share, task.seed)?;
@@ -109,8 +76,7 @@ impl Schedule {
     fn learn(&self, mut lesson: Lesson, task: &Task) -> Result<Network> {
         let mut random = random::seeded(task.seed);
         let weights: Vec<f32> = lesson.layers.iter().flat_map(|layer| layer.initial(&mut random)).collect();
-        let mut adam =
-            Adam { moments: vec![[0.0; 2]; weights.len()], average: weights.clone(), weights, steps: 0 };
+        let mut adam = Adam::new(weights);
         let mut order: Vec<usize> = (0..lesson.training.y.len()).collect();
         let (mut error, _) = lesson.record(0, &adam.average);
         for epoch in 1..=self.epochs {
@@ -131,7 +97,8 @@ impl Schedule {
                 let slopes = |outputs: Vec<f32>| outputs.into_iter().zip(rows).map(slope).collect();
                 adam.step(
                     &tape.gradient(lesson.architecture(), &lesson.training.z.take(rows), slopes)?,
-                    self,
+                    self.rate as f32,
+                    self.weight_decay as f32,
                 );
             }
             let idle;

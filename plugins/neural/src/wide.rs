@@ -1,11 +1,12 @@
 //! `learn.wide`: a wide and deep network.
 
+use pozzolan_descent::ADAM;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::Architecture;
 use crate::backend::Activation;
 use crate::network::Network;
-use crate::schedule::{ADAM, Schedule};
+use crate::schedule::Schedule;
 
 /// Fits a network of dense layers beside a direct linear path.
 ///

@@ -18,13 +18,20 @@ pub fn paragraph(nodes: &[NodeRecord], registry: &Registry) -> (String, Vec<Stri
         };
         let reached =
             basis.plugins.keys().filter_map(|name| registry.get(name)).map(|operator| &operator.description);
-        let cited = [description].into_iter().chain(reached).flat_map(|own| &own.citations);
+        let used = |source: &&String| {
+            let author = source.split([',', ' ']).next().unwrap_or_default();
+            let says = |mark: &str| report.methods.iter().any(|text| text.contains(mark));
+            !says("{@") || says(&format!("{{@{author}}}"))
+        };
+        let reached = reached.filter(|own| own.name != description.name).flat_map(|own| &own.citations);
+        let cited = description.citations.iter().filter(used).chain(reached);
         let known = sources.len();
         sources.extend(cited.cloned());
         let new: Vec<String> = (known + 1..=sources.len()).map(|number| number.to_string()).collect();
         let name = format!("`{}`", report.node);
+        let said = report.methods.iter().filter_map(|text| text.split("{@").next());
         let mut own: Vec<String> =
-            report.methods.iter().map(|text| with_ports(&text.replace("{node}", &name), basis)).collect();
+            said.map(|text| with_ports(&text.replace("{node}", &name), basis)).collect();
         if !description.phrase.is_empty() {
             own.insert(0, format!("{name} is {}.", filled(&description.phrase, basis)));
         } else if own.is_empty() && !new.is_empty() {

@@ -99,7 +99,8 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Numbers in a column get the same decimals, enough to give its typical one four digits.
+    /// Numbers in a column get the same decimals, enough to give its typical one four digits. One to
+    /// which that would leave under three digits, or over six, is rounded on its own.
     pub fn new(columns: Vec<Column>, rows: &[Vec<Json>]) -> Self {
         let decimals = |i: usize| {
             let mut sizes: Vec<f64> =
@@ -111,10 +112,14 @@ impl Grid {
                 .contains(&wanted)
                 .then(|| (0..wanted.max(0.0) as usize).find(exact).unwrap_or(wanted.max(0.0) as usize))
         };
+        let suits = |x: f64, decimals: usize| {
+            let digits = x.abs().log10().floor() + 1.0 + decimals as f64;
+            x.abs() < 1e15 && ((3.0..=6.0).contains(&digits) || format!("{x:.decimals$}").parse() == Ok(x))
+        };
         let decimals: Vec<Option<usize>> = (0..columns.len()).map(decimals).collect();
         let cell = |(value, decimals): (&Json, &Option<usize>)| match (value, value.as_f64(), decimals) {
             (Json::Null, ..) => String::new(),
-            (_, Some(x), Some(decimals)) if x.abs() < 1e15 => format!("{x:.decimals$}"),
+            (_, Some(x), Some(decimals)) if suits(x, *decimals) => format!("{x:.decimals$}"),
             (_, Some(x), _) => names::round(x),
             _ => crate::stack::plain(value),
         };
@@ -137,6 +142,13 @@ impl Grid {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn small_numbers_among_large_ones_keep_their_digits() {
+        let rows = [5123.4, 6001.2, 7000.9, 0.35127, 0.0].map(|x| vec![Json::from(x)]);
+        let grid = Grid::new(vec![Column::number("measured", None)], &rows);
+        assert_eq!(grid.rows.concat(), ["5123", "6001", "7001", "0.3513", "0"]);
+    }
 
     #[test]
     fn csv_keeps_text_as_text_and_every_digit_of_numbers() {

@@ -11,7 +11,7 @@ use crate::explained::{self, Feature};
 /// best accounts for the differences between rows that lie next to each other.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Dependence {
-    /// The features to draw. The default is the four strongest.
+    /// The features to draw. The default is the four strongest, or fewer for each of several models or outputs.
     features: Option<OneOrMany<ColumnName>>,
     /// The feature that colours the points.
     color: Option<ColumnName>,
@@ -59,14 +59,16 @@ impl Chart for Dependence {
     fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
         let mut panels = Vec::new();
         let mut ledger = Ledger::new(["panel", "feature", "color_by"], ["row", "value", "shap", "color"]);
-        for part in data.known(&["shap"])?.panels(&["output"], &[])? {
+        let parts = data.known(&["shap"])?.panels(&["output"], &[])?;
+        let most = (6 / parts.len()).clamp(1, 4);
+        for part in parts {
             let all = explained::features(&part)?;
             let find = |name: &ColumnName, setting| {
                 explained::find(&all.iter().map(Feature::name).collect::<Vec<_>>(), name, data, setting)
             };
             let chosen = match &self.features {
                 Some(names) => names.iter().map(|name| find(name, "features")).collect::<Result<Vec<_>>>()?,
-                None => (0..all.len().min(4)).collect(),
+                None => (0..all.len().min(most)).collect(),
             };
             let given = self.color.as_ref().map(|name| find(name, "color")).transpose()?;
             for i in chosen {

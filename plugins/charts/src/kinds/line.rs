@@ -12,8 +12,8 @@ pub struct Line {
     x: Option<ColumnName>,
     /// The column on the vertical axis, or several.
     y: Option<OneOrMany<ColumnName>>,
-    /// The columns whose values each get a line. The default is `metric`, or else `specimen` and those that tell
-    /// stacked results apart.
+    /// The columns whose values each get a line. The default is `metric`, or else `specimen`, those that
+    /// tell stacked results apart, and one at whose changes `x` starts again.
     series: Option<OneOrMany<ColumnName>>,
     #[serde(flatten)]
     scales: Scales,
@@ -75,6 +75,22 @@ impl Line {
     }
 }
 
+/// The first column that tells curves apart which were laid end to end, such as one taken from the files' names.
+fn restarter(data: &Part, x: &str) -> Result<Option<String>> {
+    let (layout, places) = (data.table.layout(), data.numbers(x)?);
+    let from_start = |row: usize| (places[row] - places[0]).abs();
+    let tells_apart = |name: &&str| {
+        let cells = data.table.texts(name).unwrap_or_default();
+        let changes: Vec<usize> = (1..cells.len()).filter(|&row| cells[row] != cells[row - 1]).collect();
+        let labels = cells.iter().collect::<std::collections::HashSet<_>>().len();
+        (2..=cells.len() / 3).contains(&labels)
+            && labels == changes.len() + 1
+            && 2 * changes.iter().filter(|&&row| from_start(row) < 0.5 * from_start(row - 1)).count()
+                > changes.len()
+    };
+    Ok(layout.names().filter(|name| *name != x).find(tells_apart).map(String::from))
+}
+
 impl Chart for Line {
     const NAME: &str = "chart.line";
     const INPUTS: &[Port] = &[Port::table("data", "A history, or any table if `x` and `y` are set.")];
@@ -92,11 +108,16 @@ impl Chart for Line {
         if is_history && data.table.rows() == 0 {
             bail!("there is nothing to draw: the learner keeps no history");
         }
-        let data = data.known(&[&x])?;
-        let series = data.series_columns(
-            self.series.as_ref(),
-            if is_history { vec!["metric".into()] } else { data.and_choices(&["specimen"]) },
-        );
+        let (whole, data) = (data, data.known(&[&x])?);
+        let mut usual = if is_history { vec!["metric".into()] } else { data.and_choices(&["specimen"]) };
+        if usual.is_empty() {
+            usual.extend(restarter(&data, &x)?);
+        }
+        let series = data.series_columns(self.series.as_ref(), usual);
+        let drawn: Vec<String> = data.split(&series)?.into_iter().map(|own| own.heading).collect();
+        for lost in whole.split(&series)?.iter().filter(|own| !drawn.contains(&own.heading)) {
+            data.host.warn(format!("{} has no line, as none of its rows has a `{x}`", lost.heading));
+        }
         let (mut panels, mut palette, mut caption) = (Vec::new(), Palette::default(), Vec::new());
         for part in data.panels(&["target", "output"], &series)? {
             let (groups, mut by_unit) = (part.split(&series)?, IndexMap::<_, Vec<&str>>::new());

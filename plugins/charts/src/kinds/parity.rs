@@ -1,5 +1,7 @@
 //! `chart.parity`: predicted against measured values.
 
+use std::collections::HashSet;
+
 use pozzolan_figure::{Point, crowd};
 use pozzolan_statistics::{r2, rmse};
 
@@ -18,7 +20,7 @@ const RIM: f64 = 14.0;
 /// Draws predicted against measured values, with the line on which they are equal.
 ///
 /// Each learner and target gets a square panel, and panels of one target share their range. Above each stand R²
-/// (1 − SSE/SST), the root mean square error and the number of points, over all its rows together. By default a line
+/// (1 − SSE/SST), the root mean square error and the number of tests, over all its rows together. By default a line
 /// is fitted through the points. Beyond 10,000, the figure shows how many fall in each cell of a fine grid.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Parity {
@@ -61,7 +63,11 @@ impl Chart for Parity {
             let fit = Some(r2(&measured, &predicted)).filter(|r2| r2.is_finite());
             let fit = fit.map_or("undefined".into(), |r2| format!("= {}", number::fixed(r2, 3)));
             let error = amount(rmse(&measured, &predicted), part.unit(names[1])?.as_deref());
-            panel.say(&format!("R² {fit}, RMSE = {error}, n = {}", pairs.len()));
+            let rows = part.table.texts("row").ok().filter(|_| part.has("repeat"));
+            let tests = rows.map_or(pairs.len(), |rows| rows.iter().collect::<HashSet<_>>().len());
+            let repeated =
+                if tests < pairs.len() { format!(" ({} predictions)", pairs.len()) } else { String::new() };
+            panel.say(&format!("R² {fit}, RMSE = {error}, n = {tests}{repeated}"));
             for axis in [&mut panel.x, &mut panel.y] {
                 axis.include(measured.iter().chain(&predicted).copied());
             }
@@ -69,7 +75,7 @@ impl Chart for Parity {
             panel.add(
                 cells.map_or_else(|| Mark::dots(pairs.clone(), SERIES[0]), |cells| cells.mark(pairs.clone())),
             );
-            self.trend.add(Fit::Line, &pairs, &mut panel, &mut legend);
+            self.trend.add(Fit::Line, &pairs, tests, &mut panel, &mut legend);
             panel.add(Mark::drawn(|canvas, frame| {
                 let [low, high] = [frame.x.span.low(), frame.x.span.high()];
                 canvas.line(frame.at(low, low), frame.at(high, high), REFERENCE);

@@ -1,5 +1,7 @@
 //! `chart.partial_dependence`: the mean prediction along each input.
 
+use pozzolan_annotations::LocalEffects;
+
 use crate::chart::prelude::*;
 use crate::explained;
 
@@ -34,6 +36,7 @@ impl Chart for PartialDependence {
             .optional::<Table>("individual")?
             .map(|table| data.with(table).panels(&["output"], &[]))
             .transpose()?;
+        let is_local = data.table.layout().annotation(LocalEffects::KEY) == Some(LocalEffects(true));
         let (mut panels, mut legend) = (Vec::new(), Legend::default());
         let mut ledger =
             Ledger::new(["panel", "feature", "label", "quantity"], ["curve", "value", "prediction"]);
@@ -44,8 +47,9 @@ impl Chart for PartialDependence {
                 .find(|own| own.heading == part.heading)
                 .map(|own| own.split(&["feature"]))
                 .transpose()?;
-            let up = part
-                .label_as(&format!("predicted {}", part.output().unwrap_or("value".into())), "prediction")?;
+            let what = part.output().unwrap_or("value".into());
+            let up = if is_local { format!("ALE of {what}") } else { format!("predicted {what}") };
+            let up = part.label_as(&up, "prediction")?;
             for own in part.split(&["feature"])? {
                 let across = own.label_as(&own.heading, "value")?;
                 let mut panel = Panel::new(
@@ -90,6 +94,10 @@ impl Chart for PartialDependence {
             }
         }
         Panel::align(&mut panels, |panel| &mut panel.y);
-        Ok(Drawing::new("The mean prediction as each input changes.", panels, ledger.table()).keyed(legend))
+        let caption = match is_local {
+            true => "The accumulated local effect (ALE) of each input, centred on the mean prediction.",
+            false => "Partial dependence: the mean prediction as each input changes.",
+        };
+        Ok(Drawing::new(caption, panels, ledger.table()).keyed(legend))
     }
 }

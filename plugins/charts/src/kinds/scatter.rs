@@ -53,7 +53,7 @@ impl Chart for Scatter {
                 ));
                 panel.add(paint.dots(&part, points.clone())?);
                 panel.bar.clone_from(&paint.bar);
-                self.trend.add(Fit::None, &points, &mut panel, &mut legend);
+                self.trend.add(Fit::None, &points, points.len(), &mut panel, &mut legend);
                 panels.push(panel);
             }
         }

@@ -66,18 +66,42 @@ impl Grid {
         Self { x: i.iter().map(|&i| self.x[i]).collect(), y: j.iter().map(|&j| self.y[j]).collect(), rows }
     }
 
-    /// Each node's cell reaches half way to its neighbours.
-    fn tiles(&self, color: impl Fn(usize) -> Color) -> Mark {
+    /// Each node's cell reaches half way to its neighbours. It is cut into about `most` pieces along each axis, whose
+    /// values are interpolated as the contours are. `color` gets a piece's row and value.
+    fn tiles(&self, values: &[f64], most: usize, color: impl Fn(usize, f64) -> Color) -> Mark {
         let ends = |levels: &[f64], i: usize| match levels {
             [only] => [Span::of([*only]).low(), Span::of([*only]).high()],
             _ => [i.saturating_sub(1), (i + 1).min(levels.len() - 1)]
                 .map(|other| levels[i].midpoint(levels[other])),
         };
-        let tile = |(node, row): (usize, &Option<usize>)| {
-            let (x, y) = (ends(&self.x, node % self.x.len()), ends(&self.y, node / self.x.len()));
-            Some(((x[0], y[0]), (x[1], y[1]), color((*row)?)))
-        };
-        Mark::Tiles(self.rows.iter().enumerate().filter_map(tile).collect())
+        // A piece's ends, its node, the neighbour on its side, and that neighbour's share.
+        let [across, up] = [&self.x, &self.y].map(|levels| {
+            let (whole, mut pieces) = (levels[levels.len() - 1] - levels[0], Vec::new());
+            for i in 0..levels.len() {
+                let [low, high] = ends(levels, i);
+                let cuts = (most as f64 * (high - low) / whole).clamp(1.0, most as f64) as usize;
+                for k in 0..cuts {
+                    let piece = [k, k + 1].map(|k| low + (high - low) * k as f64 / cuts as f64);
+                    let middle = piece[0].midpoint(piece[1]);
+                    let other =
+                        if middle < levels[i] { i.saturating_sub(1) } else { (i + 1).min(levels.len() - 1) };
+                    let share =
+                        if other == i { 0.0 } else { (middle - levels[i]) / (levels[other] - levels[i]) };
+                    pieces.push((piece, [(i, 1.0 - share), (other, share)]));
+                }
+            }
+            pieces
+        });
+        let mut tiles = Vec::new();
+        for ((y, rows), (x, columns)) in up.iter().flat_map(|y| across.iter().map(move |x| (y, x))) {
+            let Some(own) = self.rows[rows[0].0 * self.x.len() + columns[0].0] else { continue };
+            let corners = rows
+                .iter()
+                .flat_map(|(j, a)| columns.iter().map(move |(i, b)| (j * self.x.len() + i, a * b)));
+            let value = corners.map(|(node, share)| share * values[self.rows[node].unwrap_or(own)]).sum();
+            tiles.push(((x[0], y[0]), (x[1], y[1]), color(own, value)));
+        }
+        Mark::Tiles(tiles)
     }
 
     /// The pieces of the contour at a level, by marching squares.
@@ -162,7 +186,9 @@ impl Chart for Surface {
                 legend.add("pale: outside the data", Swatch::Patch(Ramp::Rising.at(0.5), 1.0 - VEIL));
             }
             let mut panel = Panel::new(heading, across?, up?);
-            panel.add(grid.tiles(|row| bar.color(values[row]).towards(Color::WHITE, veil(row))));
+            panel.add(grid.tiles(&values, most.min(50), |row, value| {
+                bar.color(value).towards(Color::WHITE, veil(row))
+            }));
             let pieces: Vec<_> = span
                 .ticks(140.0, false, |_| 18.0)
                 .iter()

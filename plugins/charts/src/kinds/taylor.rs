@@ -98,6 +98,7 @@ impl Chart for Taylor {
             panels.push(panel);
             is_half |= is_negative;
         }
+        data.host.method("The predictions in {data} were compared in a Taylor diagram.");
         let mut legend = Legend::default();
         legend.add("measured", Swatch::Marker(INK, Shape::Diamond));
         legend.add("centred RMSE", Swatch::Line(ERRORS));

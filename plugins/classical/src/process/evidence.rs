@@ -4,7 +4,6 @@ use faer::linalg::solvers::{DenseSolveCore, Solve};
 use faer::{Col, Mat, Side};
 use pozzolan_sdk::prelude::*;
 
-use super::descent;
 use super::kernel::{Kernel, sum};
 
 /// Keeps the covariance positive definite where tests repeat each other exactly.
@@ -81,7 +80,14 @@ impl Evidence<'_> {
     }
 
     pub fn best(&self, host: Host) -> Result<Kernel> {
-        Ok(self.kernel(&descent::minimise(self.priors(), |parameters| self.cost(parameters), host)?))
+        // The cost is the logarithm of a probability, so a smaller gain means nothing.
+        let stop = pozzolan_descent::Stop { steps: 60, worthwhile: 0.01 };
+        Ok(self.kernel(&pozzolan_descent::minimise(
+            self.priors(),
+            |parameters| self.cost(parameters),
+            stop,
+            host,
+        )?))
     }
 }
 

@@ -1,6 +1,5 @@
 //! `learn.gaussian_process`: Gaussian process regression.
 
-mod descent;
 mod evidence;
 mod kernel;
 

@@ -1,5 +1,7 @@
 //! Possible true values of the models' outputs, drawn jointly for a design and for those that are already taken.
 
+use std::sync::LazyLock;
+
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, SliceRandom};
 
@@ -28,13 +30,13 @@ struct Unsure {
 pub struct Draws(Vec<Unsure>);
 
 /// Evenly spread over the standard normal distribution: the means of equal slices of a large sample.
-fn strata() -> Vec<f64> {
+pub static NORMAL: LazyLock<Vec<f64>> = LazyLock::new(|| {
     let mut random = random::seeded(0);
     let mut sample: Vec<f64> =
         (0..DRAWS * 128).map(|_| random::normal(&mut random)).flat_map(|z| [z, -z]).collect();
     sample.sort_by(f64::total_cmp);
     sample.chunks(256).map(|slice| slice.iter().sum::<f64>() / 256.0).collect()
-}
+});
 
 /// A row's weights on the taken rows' normals and then on one of its own, given its covariance with those rows. Its
 /// own variance comes last.
@@ -61,7 +63,7 @@ impl<M: Surrogate> Judge<'_, M> {
 
 impl Draws {
     pub fn new(judge: &Judge<impl Surrogate>, taken: &Table, seed: u64) -> Result<Self> {
-        let (strata, mut random, mut all) = (strata(), random::seeded(seed), Vec::new());
+        let (mut random, mut all) = (random::seeded(seed), Vec::new());
         for (model, surrogate) in judge.models.iter().enumerate() {
             let cases = judge.problem.scope.uses.iter().filter(|own| own.model == model).count();
             let taken = judge.stacked(model, taken)?;
@@ -69,7 +71,7 @@ impl Draws {
             let output = |covariance: &Matrix| {
                 let mut factor = Vec::new();
                 covariance.iter_rows().for_each(|row| factor.push(weights(&factor, row)));
-                let mut normals = vec![strata.clone(); taken.rows() + cases];
+                let mut normals = vec![NORMAL.clone(); taken.rows() + cases];
                 normals.iter_mut().for_each(|normals| normals.shuffle(&mut random));
                 Output { factor, normals }
             };

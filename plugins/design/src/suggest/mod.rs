@@ -1,6 +1,6 @@
 //! `design.suggest`: the next mixes to cast.
 
-mod draws;
+pub mod draws;
 mod outlook;
 mod pool;
 
@@ -130,14 +130,14 @@ impl Suggest {
         let domain = Domain::new(problem, models, true, host)?;
         let Self { evaluations, spacing, .. } = *self;
         let pool: &dyn Pool<M> = match listed {
-            Some(listed) => &Candidates::new(&judge, listed, &domain.tested, host)?,
+            Some(listed) => &Candidates::new(&judge, listed, &domain.cast, host)?,
             None => &Ranges { judge: &judge, domain: &domain, start, evaluations, spacing, host },
         };
         let typical = pool.typical()?;
         let joined = |tables: &[Table]| Table::concat(typical.batch().schema_ref(), tables);
 
         // A model whose data lacks a variable cannot say which designs were tested.
-        let tested = domain.tested.iter().filter_map(|table| pool.designs(table).ok());
+        let tested = domain.cast.iter().filter_map(|table| pool.designs(table).ok());
         let tested = tested.map(|(designs, counts)| {
             designs.take(&Vec::from_iter((0..counts.len()).filter(|&row| counts[row])))
         });
@@ -152,7 +152,12 @@ impl Suggest {
             bail!("at most {MOST_PENDING} mixes may be pending, not {}", pending.rows());
         }
         let pending = pending
-            .map(|mixes| pool.designs(&mixes).map_err(|error| error.context("`pending`")))
+            .map(|mixes| {
+                domain
+                    .as_fixed(&mixes)
+                    .and_then(|mixes| pool.designs(&mixes))
+                    .map_err(|error| error.context("`pending`"))
+            })
             .transpose()?;
         let (mut taken, mut found) = (Vec::from_iter(pending.map(|(designs, _)| designs)), Vec::new());
 

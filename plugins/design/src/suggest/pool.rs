@@ -7,7 +7,7 @@ use pozzolan_sdk::random::{self, RngExt};
 use pozzolan_sdk::{arrow_array, arrow_select, names};
 
 use super::outlook::{Outlook, Prospect};
-use crate::domain::Domain;
+use crate::domain::{Domain, SAME};
 use crate::drive::{Start, best_first};
 use crate::judge::Judge;
 use crate::problem::Problem;
@@ -16,8 +16,6 @@ use crate::surrogate::Surrogate;
 const MOST_CANDIDATES: usize = 50_000;
 /// The random points from which each search starts, beside the tested ones.
 const PROBES: usize = 200;
-/// A mix that is nearer than this share of every range to a tested one is that one again.
-const REPEAT: f64 = 0.02;
 
 /// Each table has a design's inputs.
 pub trait Pool<M> {
@@ -77,14 +75,15 @@ impl<M: Surrogate, S: Search> Pool<M> for Ranges<'_, M, S> {
 
     fn best(&self, outlook: &Outlook<M>, taken: &Table, seed: u64) -> Result<Option<(Table, Prospect)>> {
         let (domain, mut best) = (self.domain, None::<(Table, Prospect)>);
-        let (tested, taken) = (domain.tested_points(seed)?, domain.points(taken)?.0);
+        let (tested, cast, taken) =
+            (domain.tested_points(seed)?, domain.tested_inside()?, domain.points(taken)?.0);
         let mut evaluate = |mut points: Matrix, _| {
             self.judge.repair(&mut points, domain)?;
             let designs = domain.designs(&points);
             let (prospects, rounded) = (outlook.prospects(&designs, self.host)?, domain.points(&designs)?.0);
             let crowding = |point| {
                 self.crowding(point, &taken, self.spacing.max(1e-9))
-                    + self.crowding(point, &tested, REPEAT.min(self.spacing))
+                    + self.crowding(point, &cast, SAME.min(self.spacing))
             };
             let crowding: Vec<f64> = rounded.iter_rows().map(crowding).collect();
             for (row, prospect) in prospects.iter().enumerate().filter(|(row, _)| crowding[*row] == 0.0) {

@@ -143,11 +143,28 @@ impl Law {
         };
         let columns: Vec<Vec<f64>> = chosen.iter().map(column).collect();
         let logarithms: Vec<f64> = y.iter().map(|own| (own * y[0].signum()).ln()).collect();
-        let weights = least_squares([&[vec![1.0; y.len()]], &columns[..]].concat(), &logarithms);
-        let shape = |row: usize| {
-            (weights[0] + columns.iter().zip(&weights[1..]).map(|(own, w)| own[row] * w).sum::<f64>()).exp()
+        let columns = [vec![vec![1.0; y.len()]], columns].concat();
+        let shape = |weights: &[f64]| {
+            let exponent = |row: usize| columns.iter().zip(weights).map(|(own, w)| own[row] * w).sum::<f64>();
+            (0..y.len()).map(|row| exponent(row).exp()).collect::<Vec<_>>()
         };
-        let (factor, error) = scaled(&(0..y.len()).map(shape).collect::<Vec<_>>(), y);
+        // The fit of the logarithms starts Gauss-Newton steps on the values themselves.
+        let mut weights = least_squares(columns.clone(), &logarithms);
+        let (mut factor, mut error) = scaled(&shape(&weights), y);
+        for _ in 0..30 {
+            let now = shape(&weights);
+            let slopes =
+                columns.iter().map(|own| own.iter().zip(&now).map(|(x, f)| x * f * factor).collect());
+            let left: Vec<f64> = y.iter().zip(&now).map(|(y, f)| y - factor * f).collect();
+            let change = least_squares(slopes.collect(), &left);
+            let step = |halvings: i32| {
+                let moved: Vec<f64> =
+                    weights.iter().zip(&change).map(|(w, c)| w + c / 2f64.powi(halvings)).collect();
+                Some((scaled(&shape(&moved), y), moved)).filter(|(new, _)| new.1 < (1.0 - 1e-9) * error)
+            };
+            let Some(better) = (0..8).find_map(step) else { break };
+            ((factor, error), weights) = better;
+        }
         let term = |(&input, &coefficient)| Term {
             input,
             coefficient,

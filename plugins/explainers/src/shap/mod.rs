@@ -4,6 +4,7 @@ mod interactions;
 mod subject;
 mod tables;
 
+use pozzolan_sdk::offers::Tested;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, SliceRandom};
 use pozzolan_sdk::{Place, names};
@@ -40,8 +41,8 @@ const MOST_EVALUATIONS: u64 = 10_000_000_000;
 pub struct Shap {
     /// What the prediction is shared among.
     over: Over,
-    /// The most background rows, drawn at random where there are more. By default these are 100 rows of
-    /// `data`, or every row on the port `background`.
+    /// The most background rows, drawn at random where there are more. The default is 100, or every row on
+    /// the port `background`.
     #[schemars(range(min = 1, max = MOST_BACKGROUND))]
     background: Option<usize>,
     /// The most mixed rows that the model is asked to predict, in all. The method for trees needs none.
@@ -111,7 +112,7 @@ impl Operator for Shap {
     const INPUTS: &[Port] = &[
         Port::model("model", "The model to explain."),
         Port::table("data", "The rows whose predictions are explained."),
-        Port::table("background", "The rows to compare with. By default, a sample of `data`.").optional(),
+        Port::table("background", "The rows to compare with. By default, a sample of `data`, or of the model's own tests where `data` has fewer rows than both they and 100.").optional(),
     ];
     const OUTPUTS: &[Port] = &[
         Port::table(
@@ -161,7 +162,19 @@ impl Operator for Shap {
             Some(table) => {
                 ("background", model.inputs_of(&table, host)?, self.background.unwrap_or(usize::MAX))
             }
-            None => ("data", data.clone(), self.background.unwrap_or(BACKGROUND)),
+            None => {
+                // A few chosen mixes, compared with themselves, would show little or nothing.
+                let tested =
+                    model.ask::<Tested>(&(), host)?.filter(|own| data.rows() < own.rows().min(BACKGROUND));
+                let from = if tested.is_some() { "model" } else { "data" };
+                let source = model.inputs_of(tested.as_ref().unwrap_or(&data), host)?;
+                if source.rows() == 1 {
+                    host.warn(
+                        "a row is compared with itself, so its values are zero: connect a `background`",
+                    );
+                }
+                (from, source, self.background.unwrap_or(BACKGROUND))
+            }
         };
         let drawn =
             draw(&model, &outputs, &source, size, task).map_err(|error| error.at(Place::port(from)))?;
@@ -192,7 +205,9 @@ impl Operator for Shap {
             background_from: from,
         };
         host.note(record.sentence());
-        host.method(format!("{{model}} was explained by {}.", record.sentence().replace("`data`", "{data}")));
+        let said = record.sentence().replace(&format!("`{from}`"), &format!("{{{from}}}"));
+        let sources = if method == Method::Sampling { "{@Lundberg}{@Mitchell}" } else { "{@Lundberg}" };
+        host.method(format!("{{model}} was explained by {said}.{sources}"));
         let undefined =
             |&row: &usize| explanation.values.iter().any(|of| of.row(row).iter().any(|v| !v.is_finite()));
         if let rows @ 1.. = (0..data.rows()).filter(undefined).count() {
@@ -294,7 +309,8 @@ impl Record {
             Method::Exact | Method::Auto => "exact by enumeration".to_string(),
         };
         let (rows, from) = (names::count(self.background_rows, "row"), self.background_from);
-        format!("{} SHAP values over the model's {over}, {how}, against {rows} of `{from}`", self.variant)
+        let of = if from == "model" { "from the tests behind" } else { "of" };
+        format!("{} SHAP values over the model's {over}, {how}, against {rows} {of} `{from}`", self.variant)
     }
 }
 

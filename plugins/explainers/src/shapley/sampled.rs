@@ -79,7 +79,11 @@ pub fn values(game: &Game, walks: usize, seed: u64) -> Result<[Vec<Matrix>; 2]> 
             .zip(walk(0)?.iter().zip(walk(1)?))
             .for_each(|(sum, (a, b))| *sum += (a - b).powi(2));
     }
-    let errors = squares.iter().map(|sum| (sum / (2 * trials(walks) * walks) as f64).sqrt()).collect();
+    // So few trials often miss the rare order that matters, so each variance goes half way to its feature's mean.
+    let mut pooled = vec![0.0; width];
+    squares.chunks(width.max(1)).for_each(|own| add(&mut pooled, own, 1.0 / game.rows as f64));
+    let error = |(own, all): (&f64, &f64)| (own.midpoint(*all) / (2 * trials(walks) * walks) as f64).sqrt();
+    let errors = squares.iter().zip(pooled.iter().cycle()).map(error).collect();
     Ok([values, errors].map(|all: Vec<f64>| game.by_output(&all, game.players)))
 }
 

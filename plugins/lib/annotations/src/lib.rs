@@ -58,3 +58,11 @@ pub struct Moves(pub [String; 2]);
 impl Moves {
     pub const KEY: &str = "pozzolan:moves";
 }
+
+/// On a table of dependence curves: whether they are accumulated local effects.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LocalEffects(pub bool);
+
+impl LocalEffects {
+    pub const KEY: &str = "pozzolan:local-effects";
+}

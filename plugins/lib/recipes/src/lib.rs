@@ -9,5 +9,5 @@ mod region;
 
 pub use folds::{count, deal, hold_out};
 pub use groups::{among, by_columns, by_recipe};
-pub use recipe::recipe_columns;
+pub use recipe::{ageless_columns, is_age, recipe_columns};
 pub use region::Region;

@@ -22,17 +22,23 @@ pub fn is_age(column: &Column) -> bool {
     column.unit.as_ref().map_or(named_so, |unit| unit.is_time())
 }
 
-/// The names of the inputs that make a recipe.
-///
-/// Those are the numbers and texts but age, unless there is nothing else. Also left out are inputs that tell the
-/// specimens of a recipe apart, such as a measured density or age under another name, as each would otherwise
-/// make every row a recipe of its own.
-pub fn recipe_columns(inputs: &Table) -> Result<Vec<String>> {
+/// The numbers and texts but age, unless there is nothing else.
+pub fn ageless_columns(inputs: &Table) -> Vec<Column> {
     let mut columns = inputs.layout().columns;
     columns.retain(|column| column.kind.is_numeric() || column.kind == ColumnKind::Text);
     if !columns.iter().all(is_age) {
         columns.retain(|column| !is_age(column));
     }
+    columns
+}
+
+/// The names of the inputs by which rows are grouped into recipes.
+///
+/// Of the [`ageless_columns`], those are left out that seem to tell the specimens of a recipe apart, such as a
+/// measured density or age under another name, as each would otherwise make every row a recipe of its own. A wrong
+/// guess only makes the groups larger.
+pub fn recipe_columns(inputs: &Table) -> Result<Vec<String>> {
+    let columns = ageless_columns(inputs);
     let hasher = BuildHasherDefault::<DefaultHasher>::default();
     let hashes = |column: &Column| {
         Ok(inputs.texts(&column.name)?.iter().map(|cell| hasher.hash_one((&column.name, cell))).collect())

@@ -10,7 +10,8 @@ use crate::splits::{self, HeldOut};
 ///
 /// Each learner predicts grouped folds of the training rows from the others. The weights, which are not negative and
 /// add up to 1, minimise the squared error of those predictions, for each target on its own. The learners that have
-/// any weight are then fitted on all rows. `model.fit` reports the weights.
+/// any weight are then fitted on all rows. `model.fit` reports the weights. A target that is never negative in the
+/// data is never predicted to be.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Blend {
@@ -63,7 +64,9 @@ impl Blend {
                 .transpose()?;
             Ok(Member { name: name.clone(), weights, model })
         })?;
-        Ok(Blended { targets: data.targets.layout().names().map(String::from).collect(), members })
+        let targets: Vec<String> = data.targets.layout().names().map(String::from).collect();
+        let is_positive = |name: &String| Ok(!data.targets.numbers(name)?.iter().any(|y| *y < 0.0));
+        Ok(Blended { positive: targets.iter().map(is_positive).collect::<Result<_>>()?, targets, members })
     }
 }
 
@@ -94,6 +97,9 @@ struct Member {
 #[derive(Serialize, Deserialize)]
 pub struct Blended {
     targets: Vec<String>,
+    /// For each target, whether it is kept from going below zero.
+    #[serde(default)]
+    positive: Vec<bool>,
     members: Vec<Member>,
 }
 
@@ -111,6 +117,9 @@ impl Predictor for Blended {
                     .zip(predicted.numbers(target)?)
                     .for_each(|(sum, value)| *sum += weight * value);
             }
+        }
+        for (sums, _) in sums.iter_mut().zip(&self.positive).filter(|(_, positive)| **positive) {
+            sums.iter_mut().filter(|sum| **sum < 0.0).for_each(|sum| *sum = 0.0);
         }
         let columns = self
             .targets

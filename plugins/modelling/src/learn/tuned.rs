@@ -25,6 +25,7 @@ use crate::splits;
 pub struct Tuned {
     /// The settings to tune, each with `[low, high]`, `{ log: [low, high] }`, `{ integer: [low, high] }` or
     /// `{ choice: [a, b] }`. One of a nested learner is written `learner.depth`, or `learners.2.depth` in a list.
+    /// A range has only whole numbers if the setting is one, or if it is unset and the ends are whole and above 0.
     vary: IndexMap<String, Written>,
     /// The number of inner folds.
     #[serde(default = "three")]
@@ -44,7 +45,7 @@ fn forty() -> usize {
     40
 }
 
-/// A range over a setting that is a whole number has only those.
+/// A range over a setting that is a whole number has only those. For one that is unset, the ends must tell.
 fn variable(name: &str, written: &Written, own: Option<&Json>) -> Result<Variable> {
     match written.wanted(name)? {
         Wanted::Choice(values) => Ok(Variable::Choice(values)),
@@ -53,7 +54,9 @@ fn variable(name: &str, written: &Written, own: Option<&Json>) -> Result<Variabl
                 .help("list its values as `{ choice: [a, b] }`"))
         }
         Wanted::Range([Some(low), Some(high)], spacing) => {
-            let whole = spacing.whole || own.is_some_and(|own| own.is_u64() || own.is_i64());
+            let is_count = low >= 1.0 && low.fract() == 0.0 && high.fract() == 0.0;
+            let whole = spacing.whole
+                || own.is_some_and(|own| own.is_u64() || own.is_i64() || (own.is_null() && is_count));
             Variable::range(name, low, high, Spacing { whole, ..spacing })
         }
         Wanted::Range(..) => bail!("the range of `{name}` needs both its ends"),

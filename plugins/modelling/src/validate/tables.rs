@@ -75,7 +75,10 @@ impl Tables<'_> {
         if self.settings.random_split {
             table = self.compare(self.outcomes, |own| &own.random).main(table, "random_");
         }
-        scores::with_headline(self.compare(self.outcomes, |own| &own.held).rest(table, &self.settings.pass))
+        scores::with_headline(
+            self.compare(self.outcomes, |own| &own.held).rest(table, &self.settings.pass),
+            true,
+        )
     }
 
     fn with_folds(&self, mut table: Table, splits: impl Iterator<Item = usize> + Clone) -> Table {

@@ -2,11 +2,15 @@
 
 use pozzolan_sdk::prelude::*;
 
-const MOST_STEPS: usize = 60;
-/// The parameters are logarithms, so a step changes none by more than a factor of e.
+/// The parameters are logarithms or weights, so a step changes none by more than this.
 const LONGEST_STEP: f64 = 1.0;
-/// The cost is a logarithm of a probability, so a gain below this means nothing.
-const WORTHWHILE: f64 = 0.01;
+const MEMORY: usize = 60;
+
+pub struct Stop {
+    pub steps: usize,
+    /// Two steps in a row that gain less than this end the descent.
+    pub worthwhile: f64,
+}
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
@@ -31,16 +35,18 @@ fn newton(gradient: &[f64], past: &[[Vec<f64>; 2]]) -> Vec<f64> {
     direction
 }
 
+/// `cost` gives its value and its gradient, where it is defined.
 pub fn minimise(
     mut at: Vec<f64>,
-    cost: impl Fn(&[f64]) -> Option<(f64, Vec<f64>)>,
+    mut cost: impl FnMut(&[f64]) -> Option<(f64, Vec<f64>)>,
+    stop: Stop,
     host: Host,
 ) -> Result<Vec<f64>> {
     let Some((mut value, mut gradient)) = cost(&at) else { return Ok(at) };
     let (mut past, mut idle) = (Vec::new(), 0);
-    for _ in 0..MOST_STEPS {
+    for _ in 0..stop.steps {
         host.proceed()?;
-        let direction = newton(&gradient, &past);
+        let direction = newton(&gradient, &past[past.len().saturating_sub(MEMORY)..]);
         let first = (LONGEST_STEP / direction.iter().fold(0.0, |most: f64, x| most.max(x.abs()))).min(1.0);
         let attempt = |shortenings: i32| {
             let length = first * 0.3_f64.powi(shortenings);
@@ -53,11 +59,29 @@ pub fn minimise(
         if dot(&step, &change) > 1e-10 {
             past.push([step, change]);
         }
-        idle = if value - lower < WORTHWHILE { idle + 1 } else { 0 };
+        idle = if value - lower < stop.worthwhile { idle + 1 } else { 0 };
         (at, value, gradient) = (next, lower, slopes);
         if idle == 2 {
             break;
         }
     }
     Ok(at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_finds_the_bottom_of_rosenbrocks_valley() {
+        let cost = |at: &[f64]| {
+            let (across, along) = (at[1] - at[0] * at[0], 1.0 - at[0]);
+            Some((
+                100.0 * across * across + along * along,
+                vec![-400.0 * across * at[0] - 2.0 * along, 200.0 * across],
+            ))
+        };
+        let found = minimise(vec![0.0, 0.0], cost, Stop { steps: 200, worthwhile: 0.0 }, Host::NONE).unwrap();
+        assert!(found.iter().all(|x| (x - 1.0).abs() < 1e-3), "{found:?}");
+    }
 }
