@@ -19,16 +19,30 @@ fn every_operators_example_runs_in_a_shipped_study() {
     let (mixes, specimens) = (Lab::quick_mix_design(), Lab::empty());
     mixes.run("strength --out saved").succeeds();
     specimens.call("new . --from specimen-tests").succeeds();
-    run_examples(&mixes, |name| !name.starts_with("curve."));
-    run_examples(&specimens, |name| name.starts_with("curve."));
+    let beams = crate::beams::study(
+        "  measured: { uses: dic.read, with: { path: data/campaign/D8-W0/dic/stage_05.csv } }\n",
+    );
+    let labs =
+        [("mixes", mixes), ("specimens", specimens), ("beams", beams), ("images", crate::images::study())];
+    labs.iter().for_each(|(study, lab)| run_examples(lab, study));
 }
 
-fn run_examples(lab: &Lab, belongs: fn(&str) -> bool) {
+/// The study whose nodes an operator's example uses.
+fn study_of(operator: &str) -> &'static str {
+    match operator.split_once('.').unwrap() {
+        ("curve", _) => "specimens",
+        ("image", _) | ("dic", "correlate") | ("chart", "field") => "images",
+        ("dic" | "section", _) | ("learn", "pinn" | "encoder") => "beams",
+        _ => "mixes",
+    }
+}
+
+fn run_examples(lab: &Lab, study: &str) {
     let (mut nodes, mut names) = (String::new(), Vec::new());
     for line in lab.call("operators --json").succeeds().out.lines() {
         let operator: serde_json::Value = serde_json::from_str(line).unwrap();
         let [name, example] = ["name", "example"].map(|key| operator[key].as_str().unwrap());
-        if !belongs(name) {
+        if study_of(name) != study {
             continue;
         }
         assert!(example.starts_with(&format!("uses: {name}")), "{name}");

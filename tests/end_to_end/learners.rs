@@ -42,6 +42,14 @@ pub fn all(role: &str) -> Vec<String> {
     operators.filter(|own| own["role"] == role).map(|own| own["name"].as_str().unwrap().into()).collect()
 }
 
+/// The learners that take any table. The others have tests of their own.
+fn tabular() -> Vec<String> {
+    all("learner")
+        .into_iter()
+        .filter(|name| !["learn.pinn", "learn.encoder"].contains(&name.as_str()))
+        .collect()
+}
+
 /// A study that has these learners side by side. `one` is a fit of the first.
 fn lab(learners: &[String]) -> Lab {
     let (mut nodes, mut names) = (String::new(), Vec::new());
@@ -78,8 +86,8 @@ fn tests(change: impl Fn(&mut Vec<f64>)) -> String {
 
 #[test]
 fn every_learner_is_fitted_saved_scored_explained_and_searched_alike_on_any_threads() {
-    assert_eq!(all("learner").len(), 16);
-    for learner in all("learner") {
+    assert_eq!(tabular().len(), 16);
+    for learner in tabular() {
         let lab = lab(std::slice::from_ref(&learner));
         lab.write("data.csv", tests(|_| ()));
         let run = "one scores predicted shap front --set target=[strength,slump]";
@@ -104,7 +112,7 @@ fn every_learner_is_fitted_saved_scored_explained_and_searched_alike_on_any_thre
 
 #[test]
 fn no_learner_sees_a_held_out_target() {
-    let lab = lab(&all("learner"));
+    let lab = lab(&tabular());
     lab.write("data.csv", tests(|strengths| strengths.shuffle(&mut random::seeded(1))));
     let scores = lab.show("scores");
     for (learner, row) in scores.texts("learner").iter().zip(scores.matrix(&["rmse", "baseline_rmse"])) {
@@ -120,7 +128,7 @@ fn no_learner_sees_a_held_out_target() {
 
 #[test]
 fn five_rows_a_constant_column_and_a_constant_target_give_numbers() {
-    let lab = lab(&all("learner"));
+    let lab = lab(&tabular());
     for strengths in [[30, 35, 42, 44, 51], [30; 5]] {
         let rows: String =
             (0..).zip(strengths).map(|(i, y)| format!("{},180,28,I,{y}\n", 300 + 25 * i)).collect();

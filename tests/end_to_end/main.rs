@@ -1,6 +1,7 @@
 //! Tests that drive the real binary in temporary folders.
 
 mod accuracy;
+mod beams;
 mod cache_care;
 mod caching;
 mod commands;
@@ -8,6 +9,8 @@ mod crashes;
 mod documents;
 mod edits;
 mod explaining;
+mod fields;
+mod images;
 mod install;
 mod lab;
 mod learners;
@@ -21,6 +24,7 @@ mod results;
 mod running;
 mod scoring;
 mod sheet;
+mod simulated;
 mod specimens;
 mod studies;
 mod study;

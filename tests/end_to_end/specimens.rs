@@ -109,7 +109,7 @@ fn the_model_refits_as_a_cube_is_crushed() {
 
 #[test]
 fn curves_through_the_papers_points_give_its_ductility() {
-    let beams = Sheet::parse(&fs::read_to_string(checkout("tests/data/clay-beams.csv")).unwrap());
+    let beams = Sheet::parse(&fs::read_to_string(checkout("pipelines/clay-beams/data/beams.csv")).unwrap());
     let mut beams = beams.matrix(&[
         "peak_load",
         "yield_deflection",

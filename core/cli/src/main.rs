@@ -16,7 +16,8 @@ use pozzolan_engine::{Failure, worker};
 use self::commands::Command;
 
 static PLUGINS: &[Embedded] = &pozzolan_embed::plugins!(
-    charts, classical, concrete, design, explainers, modelling, neural, optimizers, tables, trees
+    charts, classical, concrete, design, dic, explainers, images, modelling, neural, optimizers, tables,
+    trees, vision
 );
 
 /// glibc hands each of a large table's row groups back to the system, and faults the next in page by page.

@@ -26,7 +26,7 @@ pub trait Operator: Settings {
     const NAME: &str;
     const INPUTS: &[Port];
     const OUTPUTS: &[Port];
-    /// A node in YAML. Those of the standard operators may use the nodes of the `mix-design` study.
+    /// A node in YAML. Those of the standard operators may use the nodes of a shipped study.
     const EXAMPLE: &str;
     const CITATIONS: &[&str] = &[];
 

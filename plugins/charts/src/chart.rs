@@ -36,6 +36,11 @@ pub trait Chart: Settings {
     /// Notes what the table on `data` lacks.
     fn check(&self, check: &mut Check);
 
+    /// The rows that are drawn, for a chart that need not hold them all.
+    fn gather(&self, data: Parts, _: Host) -> Result<Table> {
+        data.whole()
+    }
+
     fn draw(&self, data: &Part, task: &Task) -> Result<Drawing>;
 }
 
@@ -141,7 +146,7 @@ pub const fn entry<C: Chart>() -> Entry {
 impl<C: Chart> Charted<C> {
     /// The figure as SVG, its caption, and the numbers behind it.
     pub fn svg(&self, task: &Task) -> Result<(String, String, Table)> {
-        let data = Part::new(task.input("data")?, &self.page, task.host);
+        let data = Part::new(self.chart.gather(task.input("data")?, task.host)?, &self.page, task.host);
         let drawing = self.chart.draw(&data, task)?;
         let (caption, plotted) = (drawing.caption.clone(), drawing.data.clone());
         Ok((self.page.svg(drawing, task.host)?, caption, plotted))

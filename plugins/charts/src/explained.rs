@@ -60,9 +60,14 @@ pub fn label(part: &Part, what: &str, column: &str) -> Result<String> {
 /// From the 5th to the 95th percentile, or the whole range where those are equal, as for a rare admixture. Outliers
 /// then do not wash out the colours of the rest.
 pub fn bulk(values: &[f64]) -> Span {
+    without_tails(values, 20)
+}
+
+/// The same, with one value in so many cut off at each end.
+pub fn without_tails(values: &[f64], one_in: usize) -> Span {
     let mut values: Vec<f64> = values.iter().copied().filter(|&value| drawable(value)).collect();
     values.sort_unstable_by(f64::total_cmp);
-    let tail = values.len() / 20;
+    let tail = values.len() / one_in;
     match values[tail..values.len() - tail] {
         [low, .., high] if low < high => Span::of([low, high]),
         _ => Span::of(values),

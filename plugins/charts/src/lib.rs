@@ -22,6 +22,7 @@ mod kinds {
     pub mod correlation;
     pub mod density;
     pub mod dependence;
+    pub mod field;
     pub mod histogram;
     pub mod importance;
     pub mod interaction;
@@ -55,6 +56,7 @@ plugin!(
         entry::<correlation::Correlation>(),
         entry::<density::Density>(),
         entry::<dependence::Dependence>(),
+        entry::<field::Field>(),
         entry::<histogram::Histogram>(),
         entry::<importance::Importance>(),
         entry::<interaction::Interaction>(),

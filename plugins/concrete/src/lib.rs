@@ -4,6 +4,7 @@ mod amount;
 mod curve;
 mod mix;
 mod response;
+mod section;
 
 use pozzolan_sdk::prelude::*;
 
@@ -15,6 +16,8 @@ plugin!(
         Entry::operator::<curve::screen::Screen>(),
         Entry::model::<mix::inventory::Inventory, mix::inventory::Sums>(),
         Entry::operator::<mix::proportion::Proportion>(),
-        Entry::operator::<mix::convert::Convert>()
+        Entry::operator::<mix::convert::Convert>(),
+        Entry::operator::<section::law::Law>(),
+        Entry::model::<section::response::Response, section::response::Beam>(),
     ]
 );

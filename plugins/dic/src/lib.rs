@@ -1,1 +1,31 @@
-//! x
+//! The operators for digital image correlation: from images or other programs' exports to fields, and from fields to
+//! what a test is judged by.
+
+mod average;
+mod correlate;
+mod correlation;
+mod cracks;
+mod gauge;
+mod jumps;
+mod pairing;
+mod patches;
+mod profile;
+mod read;
+mod strain;
+mod summary;
+
+use pozzolan_sdk::prelude::*;
+
+plugin!(
+    "dic",
+    [
+        Entry::operator::<read::Read>(),
+        Entry::operator::<correlate::Correlate>(),
+        Entry::operator::<strain::Strain>(),
+        Entry::operator::<average::Average>(),
+        Entry::operator::<profile::Profile>(),
+        Entry::operator::<gauge::Gauge>(),
+        Entry::operator::<cracks::Cracks>(),
+        Entry::operator::<patches::Patches>(),
+    ]
+);

@@ -80,11 +80,12 @@ with:
         let resolved =
             self.resolve(&mut task.plan()).ok_or_else(|| Error::new("the columns are not known"))?;
         let (Resolved { derivation, mut roles, group_by, passed_over }, host) = (resolved, task.host);
-        let data = derivation.apply(&task.input("data")?)?;
+        let measured: Table = task.input("data")?;
+        let data = derivation.apply(&measured)?;
         if data.rows() == 0 {
             bail!("the table has no rows");
         }
-        derivation.report(&data, host)?;
+        derivation.report(&measured, &data, host)?;
         if self.features.is_none() {
             leaks::refuse(&data, &roles).map_err(|error| error.at(at!()))?;
             host.note(format!("the features are {}", names::list(&roles.features)));

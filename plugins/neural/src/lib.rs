@@ -13,6 +13,7 @@ mod lanes;
 mod lstm;
 mod mlp;
 mod network;
+mod pinn;
 mod schedule;
 mod tape;
 #[cfg(test)]
@@ -30,5 +31,6 @@ plugin!(
         Entry::learner::<cnn::Cnn>(),
         Entry::learner::<cnn_lstm::CnnLstm>(),
         Entry::learner::<evolved::Evolved>(),
+        Entry::learner::<pinn::Pinn>(),
     ]
 );

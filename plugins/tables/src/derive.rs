@@ -38,7 +38,7 @@ with:
         let data: Table = task.input("data")?;
         let derivation = Derivation::bind(&self.columns, &data.layout())?;
         let derived = derivation.apply(&data)?;
-        derivation.report(&derived, task.host)?;
+        derivation.report(&data, &derived, task.host)?;
         Ok(vec![derived.annotated(Derived::KEY, &sources(&derivation)).into()])
     }
 }

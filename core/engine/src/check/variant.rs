@@ -122,11 +122,11 @@ impl Variant {
         }
         let repeated = matched - matches.len();
         let numeric: Vec<bool> = (0..pattern.captures.len())
-            .map(|i| matches.iter().all(|found| number(&found.captured[i]).is_some()))
+            .map(|i| matches.iter().all(|found| number(&pattern.captures[i], &found.captured[i]).is_some()))
             .collect();
         for Match { path, captured } in matches {
             let choice = |((name, text), numeric): ((&String, String), &bool)| {
-                let value = number(&text).filter(|_| *numeric).map_or(text.into(), Json::from);
+                let value = number(name, &text).filter(|_| *numeric).map_or(text.into(), Json::from);
                 Choice { name: name.clone(), value, captured: true }
             };
             let choices = pattern.captures.iter().zip(captured).zip(&numeric).map(choice).collect();
@@ -143,8 +143,12 @@ impl Variant {
     }
 }
 
-/// The number that a text is, if nothing is lost by that. `007` stays text.
-fn number(text: &str) -> Option<f64> {
+/// The number that a captured text is, if nothing is lost by that. `007` stays text, unless its name says that it counts.
+fn number(name: &str, text: &str) -> Option<f64> {
+    let counts = ["stage", "frame", "step", "age"].iter().any(|own| own.eq_ignore_ascii_case(name));
+    if let Some(count) = text.parse::<u32>().ok().filter(|_| counts) {
+        return Some(count.into());
+    }
     text.parse().ok().filter(|number: &f64| number.is_finite() && number.to_string() == text)
 }
 

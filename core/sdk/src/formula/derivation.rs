@@ -103,15 +103,19 @@ impl Derivation {
 
     /// Tells the user of the conversions, and of the rows in the result of [`apply`](Self::apply) for which a
     /// formula is undefined although nothing that it reads is missing.
-    pub fn report(&self, applied: &Table, host: Host) -> Result<()> {
+    pub fn report(&self, original: &Table, applied: &Table, host: Host) -> Result<()> {
         for (column, bound) in &self.steps {
             for conversion in bound.conversions() {
                 host.note(format!("the formula for `{}` converts {conversion}", column.name));
             }
             let Some(missing) = applied.array(&column.name)?.logical_nulls() else { continue };
-            let read = bound.columns().iter().filter(|name| **name != column.name);
-            let read =
-                read.map(|name| Ok(applied.array(name)?.logical_nulls())).collect::<Result<Vec<_>>>()?;
+            let source = |name: &String| if *name == column.name { original } else { applied }.array(name);
+            let read: Vec<_> = bound
+                .columns()
+                .iter()
+                .filter_map(|name| source(name).ok())
+                .map(|own| own.logical_nulls())
+                .collect();
             let complete = |row: usize| read.iter().flatten().all(|nulls| nulls.is_valid(row));
             let rows: Vec<usize> =
                 (0..applied.rows()).filter(|&row| missing.is_null(row) && complete(row)).collect();

@@ -85,8 +85,12 @@ impl Case {
                 )
             },
         );
+        let field =
+            ["x", "y", "exx"].iter().zip(names).fold(Table::new(grid.rows()), |table, (own, name)| {
+                table.with(*own, grid.numbers(name).unwrap())
+            });
         type Draw = fn(Json, &Table) -> Result<Picture>;
-        let charts: [(&str, Draw, Json, &Table); 24] = [
+        let charts: [(&str, Draw, Json, &Table); 25] = [
             (
                 "bar",
                 draw::<bar::Bar>,
@@ -98,6 +102,7 @@ impl Case {
             ("correlation", draw::<correlation::Correlation>, json!({}), &matrix),
             ("density", draw::<density::Density>, json!({}), &learners),
             ("dependence", draw::<dependence::Dependence>, json!({}), &long),
+            ("field", draw::<field::Field>, json!({}), &field),
             ("histogram", draw::<histogram::Histogram>, json!({}), &wide),
             ("importance", draw::<importance::Importance>, json!({ "features": 40 }), &long),
             ("interaction", draw::<interaction::Interaction>, json!({ "features": 40 }), &long),

@@ -22,7 +22,7 @@ pub fn draw<C: Chart>(settings: serde_json::Value, table: &Table) -> Result<Pict
     assert!(!svg.contains("NaN"), "{}", C::NAME);
     for node in Document::parse(&svg).unwrap().descendants().filter(Node::is_element) {
         assert!(
-            ["svg", "title", "rect", "g", "path", "circle", "text", "tspan"]
+            ["svg", "title", "rect", "g", "path", "circle", "text", "tspan", "image"]
                 .contains(&node.tag_name().name())
         );
     }

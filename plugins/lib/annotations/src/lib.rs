@@ -66,3 +66,23 @@ pub struct LocalEffects(pub bool);
 impl LocalEffects {
     pub const KEY: &str = "pozzolan:local-effects";
 }
+
+/// On a field that was measured in images: how it lies on them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Photo {
+    /// The length of a pixel, in the field's unit.
+    pub scale: f64,
+    /// The column and the row at which `x` and `y` are zero.
+    pub origin: [f64; 2],
+    /// The side of the subsets, in pixels.
+    pub subset: usize,
+}
+
+impl Photo {
+    pub const KEY: &str = "pozzolan:photo";
+
+    /// A pixel's `x` and `y`.
+    pub fn place(&self, [column, row]: [f64; 2]) -> [f64; 2] {
+        [self.scale * (column - self.origin[0]), self.scale * (self.origin[1] - row)]
+    }
+}

@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
 use crate::Color;
 use crate::text::{Block, escape, with_exponents};
 use crate::theme::{FAMILY, FRAME, MM};
@@ -181,6 +184,15 @@ impl Canvas {
                 r#"<path d="{path}" fill="{color}" stroke="{color}" stroke-width="0.2"/>"#
             ));
         }
+    }
+
+    /// A PNG file, stretched over an area.
+    pub fn picture(&mut self, png: &[u8], area: Rect) {
+        let ([x, y, width, height], data) =
+            ([area.left, area.top, area.width, area.height].map(Short), STANDARD.encode(png));
+        self.put(format_args!(
+            r#"<image x="{x}" y="{y}" width="{width}" height="{height}" preserveAspectRatio="none" href="data:image/png;base64,{data}"/>"#
+        ));
     }
 
     /// Markers of about that radius, which darken where they overlap. A circle takes some 45 bytes.

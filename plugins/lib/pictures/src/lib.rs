@@ -1,1 +1,9 @@
-//! x
+//! Image files as pixels, and as the cells of a table. A cell holds the file's own bytes.
+
+mod cells;
+mod file;
+mod grey;
+
+pub use cells::{cells, column, column_of, labels};
+pub use file::{decode, png};
+pub use grey::Grey;

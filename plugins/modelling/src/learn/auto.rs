@@ -60,6 +60,6 @@ impl Learner for Auto {
             (smooth.operator.clone(), recipe("learn.prepare", json!({ "log": tailed }))?);
         prepared.inputs.insert("learner".into(), vec![Value::Learner(smooth)]);
         let learners = [(name, prepared), (trees.operator.clone(), trees)];
-        Blend { folds: 4 }.blend(&learners, data, task)
+        Blend { folds: 4, ..Blend::default() }.blend(&learners, data, task)
     }
 }

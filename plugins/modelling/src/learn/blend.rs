@@ -18,11 +18,15 @@ pub struct Blend {
     /// The number of inner folds.
     #[schemars(range(min = 2, max = 100))]
     pub folds: usize,
+    /// A learner is left out unless it lowers the groups' errors by this many standard errors. With few groups, 2 keeps
+    /// chance from giving weight to a far weaker one.
+    #[schemars(range(min = 0, max = 10))]
+    pub evidence: f64,
 }
 
 impl Default for Blend {
     fn default() -> Self {
-        Self { folds: 5 }
+        Self { folds: 5, evidence: 0.0 }
     }
 }
 
@@ -43,6 +47,47 @@ fn weights(learners: &[&HeldOut]) -> Vec<f64> {
 }
 
 impl Blend {
+    /// Like [`weights`], after leaving out one by one the learners for which there is too little evidence.
+    fn proven(&self, learners: &[&HeldOut], groups: &[u32]) -> Vec<f64> {
+        let among = |kept: &[usize]| {
+            let (own, mut all) =
+                (weights(&kept.iter().map(|&i| learners[i]).collect::<Vec<_>>()), vec![0.0; learners.len()]);
+            kept.iter().zip(own).for_each(|(&i, weight)| all[i] = weight);
+            all
+        };
+        let errors = |weights: &[f64]| {
+            let mut sums = std::collections::BTreeMap::<u32, f64>::new();
+            for (i, group) in learners[0].groups(groups).into_iter().enumerate() {
+                let blended: f64 =
+                    learners.iter().zip(weights).map(|(own, weight)| weight * own.predicted[i]).sum();
+                *sums.entry(group).or_default() += (blended - learners[0].measured[i]).powi(2);
+            }
+            sums.into_values().map(f64::sqrt).collect::<Vec<_>>()
+        };
+        let mut kept = Vec::from_iter(0..learners.len());
+        while kept.len() > 1 && self.evidence > 0.0 {
+            let with = errors(&among(&kept));
+            let proof = |out: usize| {
+                let without = errors(&among(&[&kept[..out], &kept[out + 1..]].concat()));
+                let gains: Vec<f64> =
+                    without.iter().zip(&with).map(|(without, with)| without - with).collect();
+                let gain = pozzolan_statistics::mean(gains.iter().copied());
+                (
+                    (gain / pozzolan_statistics::deviation(&gains) * (gains.len() as f64).sqrt()).max(0.0),
+                    gain,
+                    out,
+                )
+            };
+            let weakest = (0..kept.len())
+                .map(proof)
+                .filter(|own| own.0 < self.evidence)
+                .min_by(|a, b| a.1.total_cmp(&b.1));
+            let Some((.., out)) = weakest else { break };
+            kept.remove(out);
+        }
+        among(&kept)
+    }
+
     pub fn blend(&self, learners: &[(String, Recipe)], data: &Training, task: &Task) -> Result<Blended> {
         let (host, targets) = (task.host, data.targets.columns().count());
         let folds = if learners.len() > 1 {
@@ -52,8 +97,9 @@ impl Blend {
         };
         let held = host
             .map(learners.len(), |i| splits::cross_predict(&learners[i].1, data, &folds, task, || Ok(())))?;
-        let by_target: Vec<Vec<f64>> =
-            (0..targets).map(|i| weights(&held.iter().map(|all| &all[i]).collect::<Vec<_>>())).collect();
+        let by_target: Vec<Vec<f64>> = (0..targets)
+            .map(|i| self.proven(&held.iter().map(|all| &all[i]).collect::<Vec<_>>(), &data.groups))
+            .collect();
         let members = host.map(learners.len(), |i| {
             let ((name, learner), weights): (_, Vec<f64>) =
                 (&learners[i], by_target.iter().map(|all| all[i]).collect());
@@ -153,6 +199,20 @@ impl Predictor for Blended {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_learner_that_helps_in_one_group_alone_is_not_proven() {
+        let held = |predicted: Vec<f64>| HeldOut {
+            rows: (0..10).collect(),
+            measured: vec![0.0; 10],
+            predicted,
+            ..HeldOut::default()
+        };
+        let (good, weak) = (held([vec![0.1; 9], vec![4.0]].concat()), held([1.0, -1.0].repeat(5)));
+        let found = [0.0, 2.0]
+            .map(|evidence| Blend { evidence, folds: 5 }.proven(&[&good, &weak], &Vec::from_iter(0..10)));
+        assert!(found[0][1] > 0.5 && found[1] == [1.0, 0.0], "{found:?}");
+    }
 
     #[test]
     fn independent_errors_are_weighed_by_their_precision_and_a_needless_learner_gets_nothing() {

@@ -1,0 +1,34 @@
+//! What the operators share that turn each frame into a few rows.
+
+use pozzolan_fields::Frame;
+use pozzolan_sdk::prelude::*;
+
+pub const FIELD: Port = Port::table("field", "A field, from `dic.read`, `dic.correlate` or `dic.strain`.");
+
+/// The columns that name a frame, followed by these.
+pub fn layout(field: &Layout, columns: impl IntoIterator<Item = Column>) -> Layout {
+    let labels = Layout { columns: pozzolan_fields::labels(field), label: None, ..field.clone() };
+    columns.into_iter().fold(labels, Layout::with)
+}
+
+/// A column in the unit of the field's positions.
+pub fn length(name: &str, field: &Layout) -> Column {
+    Column::number(name, pozzolan_fields::length(field))
+}
+
+/// For each output, the tables that `work` makes of the frames, one after the other.
+pub fn of_frames<const N: usize>(
+    task: &Task,
+    mut work: impl FnMut(&Frame) -> Result<[Table; N]>,
+) -> Result<Outputs> {
+    let mut all = [const { Vec::new() }; N];
+    for frame in pozzolan_fields::frames(task.input("field")?) {
+        task.host.proceed()?;
+        all.iter_mut().zip(work(&frame?)?).for_each(|(all, table)| all.push(table));
+    }
+    let joined = |tables: &Vec<Table>| match tables.first() {
+        Some(first) => Ok(Table::concat(first.batch().schema_ref(), tables)?.into()),
+        None => bail!("the field has no points"),
+    };
+    all.iter().map(joined).collect()
+}

@@ -1,0 +1,28 @@
+//! A network's weights as they are stored.
+
+use std::sync::Arc;
+
+use pozzolan_sdk::arrow_array::cast::AsArray;
+use pozzolan_sdk::arrow_array::types::Float32Type;
+use pozzolan_sdk::arrow_array::{ArrayRef, Float32Array};
+use pozzolan_sdk::prelude::*;
+
+/// In the order in which a pass uses them. They travel as a table, whose numbers are not spelled out.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "Table", try_from = "Table")]
+pub struct Weights(pub Vec<f32>);
+
+impl From<Weights> for Table {
+    fn from(Weights(weights): Weights) -> Self {
+        Self::new(weights.len()).with("weight", Arc::new(Float32Array::from(weights)) as ArrayRef)
+    }
+}
+
+impl TryFrom<Table> for Weights {
+    type Error = Error;
+
+    fn try_from(table: Table) -> Result<Self> {
+        let weights = table.array("weight")?.as_primitive_opt::<Float32Type>();
+        Ok(Self(weights.ok_or_else(|| Error::new("the weights are damaged"))?.values().to_vec()))
+    }
+}

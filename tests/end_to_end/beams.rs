@@ -1,0 +1,150 @@
+//! The beam study on simulated campaigns, whose laws are known.
+
+use crate::lab::Lab;
+use crate::sheet::assert_close;
+use crate::simulated::{CLAYS, Concrete, SHIPPED};
+
+/// The study, with further nodes.
+pub fn study(nodes: &str) -> Lab {
+    let lab = Lab::empty();
+    lab.call("new . --from clay-beams").succeeds();
+    lab.edit("pipeline.yaml", "\noutputs:", &format!("{nodes}\noutputs:"));
+    lab
+}
+
+/// The law's RMS error for each mix, as a share of its peak stress. Each law must rise and then soften.
+fn errors(lab: &Lab, node: &str, concrete: Concrete) -> Vec<f64> {
+    let law = lab.show(node).matrix(&["wfc", "strain", "stress"]);
+    let error = |(rows, wfc): (&[Vec<f64>], f64)| {
+        assert_close(&[rows[0][0], rows[0][1], rows[0][2], rows[40][1]], &[wfc, 0.0, 0.0, -0.004], 0.0);
+        let peak = (0..41).min_by(|&a, &b| rows[a][2].total_cmp(&rows[b][2])).unwrap();
+        assert!(
+            rows[..=peak].is_sorted_by(|a, b| a[2] > b[2])
+                && rows[peak..].is_sorted_by(|a, b| a[2] < b[2])
+                && peak < 35
+        );
+        let squares = rows.iter().map(|row| (row[2] - concrete.stress(wfc, row[1])).powi(2));
+        (squares.sum::<f64>() / 41.0).sqrt() / -rows[peak][2]
+    };
+    assert_eq!(law.len(), 41 * CLAYS.len());
+    law.chunks(41).zip(CLAYS).map(error).collect()
+}
+
+#[test]
+fn equilibrium_alone_finds_the_law_of_any_concrete() {
+    for concrete in [
+        SHIPPED,
+        Concrete { strength: 70.0, peak: 0.0026, shape: 4.5 },
+        Concrete { strength: 18.0, peak: 0.0016, shape: 1.8 },
+    ] {
+        let lab = study("");
+        concrete.campaign(&lab.path("data/campaign"));
+        let errors = errors(&lab, "law", concrete);
+        assert!(errors.iter().all(|error| *error < 0.03), "{errors:?} at {} MPa", concrete.strength);
+        for row in lab.show("capacity").matrix(&["wfc", "bar_diameter", "peak_load"]) {
+            assert_close(&[row[2] / concrete.peak_load(row[0], row[1])], &[1.0], 0.015);
+        }
+    }
+}
+
+#[test]
+fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
+    let lab = study("");
+    lab.edit("pipeline.yaml", "{ scheme: leave_one_group_out }", "{ scheme: holdout, test_share: 0.12 }");
+    lab.run("").succeeds();
+    let [hybrid, pinn, cnn, trees] = lab.sheet("results/scores.csv").numbers("rmse")[..] else {
+        panic!("four learners")
+    };
+    assert!(hybrid <= 1.02 * pinn.min(cnn) && hybrid < trees && cnn < 3.0, "{hybrid} {pinn} {cnn} {trees}");
+    assert!(
+        lab.sheet("results/front.csv").numbers("peak_load").iter().all(|load| (30.0..80.0).contains(load))
+    );
+
+    let beam = "data/campaign/D8-W0";
+    lab.write(&format!("{beam}/dic/stage_12.csv"), lab.read(&format!("{beam}/dic/stage_11.csv")));
+    let run = lab.call("run . averages").exits(1).says("1 of 109 tasks");
+    run.says("D8-W0/dic/stage_12.csv: `stages` has no row for specimen D8-W0, stage 12");
+    lab.write(&format!("{beam}/stages.csv"), lab.read(&format!("{beam}/stages.csv")) + "12,9000\n");
+    lab.call("run . averages")
+        .exits(1)
+        .says("stage_12.csv: this stage is at 9000 s, and `log` runs only from 0 s to 600 s");
+}
+
+#[test]
+fn with_two_beams_the_physics_beats_the_same_network_without_it() {
+    let lab = study(
+        "  bare: { uses: learn.pinn, with: { mix: wfc, equilibrium: 0, monotonicity: 0, smoothness: 0 } }
+  small: { uses: learn.encoder, in: { learner: brief }, with: { latent: 1, epochs: 5 } }
+  brief: { uses: learn.pinn, with: { mix: wfc, steps: 100 } }
+  two:
+    uses: model.validate
+    in: { data: dataset, learner: [pinn, bare, small] }
+    with: { scheme: holdout, test_share: 0.78, repeats: 3 }",
+    );
+    assert_eq!(lab.show("two.folds").numbers("rows"), [7.0 * 12.0; 9]);
+    let [with, without, latent] = lab.show("two").numbers("rmse")[..] else { panic!("three learners") };
+    assert!(with < 0.7 * without && latent < without, "{with} {without} {latent}");
+}
+
+#[test]
+fn pairs_teach_a_law_alone_or_beside_beams_with_either_sign() {
+    let lab = study(
+        "  cylinders: { uses: table.read, with: { path: cylinders.csv } }
+  pairs: { uses: model.dataset, in: { data: cylinders }, with: { target: stress, features: [strain, wfc], group_by: wfc } }
+  of_pairs: { uses: model.fit, in: { data: pairs, learner: learn.pinn } }
+  both: { uses: learn.pinn, in: { pairs: cylinders }, with: { mix: wfc } }
+  of_both: { uses: model.fit, in: { data: dataset, learner: both } }
+  alone: { uses: section.law, in: { model: of_pairs, data: specimens } }
+  beside: { uses: section.law, in: { model: of_both, data: specimens } }
+  again: { uses: model.score, in: { model: of_pairs, data: cylinders } }",
+    );
+    for sign in [1.0, -1.0] {
+        let row = |wfc: f64, i: i32| {
+            format!(
+                "{wfc},{},{}\n",
+                -0.2 * sign * f64::from(i),
+                sign * SHIPPED.stress(wfc, -0.0002 * f64::from(i))
+            )
+        };
+        let rows: String = CLAYS.into_iter().flat_map(|wfc| (0..=20).map(move |i| row(wfc, i))).collect();
+        lab.write("cylinders.csv", format!("wfc [%],strain [mm/m],stress [MPa]\n{rows}"));
+        for node in ["alone", "beside"] {
+            assert!(errors(&lab, node, SHIPPED).iter().all(|error| *error < 0.015), "{node}");
+        }
+        assert!(lab.show("again").numbers("rmse")[0] < 0.4);
+    }
+    assert!(lab.show("of_both.choices").numbers("value")[..3].iter().all(|term| *term > 0.0));
+}
+
+#[test]
+fn gauges_profiles_and_cracks_read_what_was_simulated() {
+    let lab = study(
+        "  sag: { uses: dic.gauge, in: { field: fields, stages: stages, log: logs }, with: { at: [500, 75], measured: deflection } }
+  stretch: { uses: dic.gauge, in: { field: fields }, with: { from: [383, 142.5], to: [617, 142.5] } }
+  empty: { uses: dic.average, in: { field: fields }, with: { region: x > 900 } }",
+    );
+    assert!(
+        lab.show("sag")
+            .matrix(&["difference", "deflection"])
+            .iter()
+            .all(|row| row[0].abs() < 0.02 + 0.01 * row[1])
+    );
+    let profiles = lab.show("profiles").matrix(&["bottom_strain", "curvature"]);
+    let top = lab.show("averages").numbers("time").into_iter().map(|time| -0.005 * (time / 600.0).powf(1.6));
+    assert_close(
+        &profiles.iter().map(|row| row[0] - 150.0 * row[1]).collect::<Vec<_>>(),
+        &top.collect::<Vec<_>>(),
+        2e-4,
+    );
+    let early = |values: Vec<f64>| values.into_iter().step_by(12).collect::<Vec<_>>();
+    assert_close(
+        &early(lab.show("stretch").numbers("strain")),
+        &early(profiles.iter().map(|row| row[0] - 142.5 * row[1]).collect()),
+        3e-5,
+    );
+
+    let cracks = lab.show("cracks").matrix(&["stage", "crack", "mean_opening"]);
+    assert_eq!(cracks.iter().filter(|row| row[0] == 11.0).count(), 3 * 9);
+    assert!(cracks.iter().all(|row| row[1] <= 3.0));
+    lab.call("run . empty").exits(1).says("stage_00.csv").says("no point lies in the region");
+}
