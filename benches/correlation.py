@@ -5,7 +5,6 @@ The argument is a folder with `challenge-5`, `challenge-12` and `challenge-14`, 
 
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,11 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 from PIL import Image
 from pyvale import dic
 from scipy import ndimage
-from timing import POZZOLAN, seconds
+from timing import POZZOLAN, peak, seconds
 
 SAMPLES = Path(sys.argv[1]).resolve()
 SINE = [SAMPLES / "challenge-14" / name for name in ["Sample14 Reference.tif", "Sample14 L3 Amp0.1b.tif"]]
@@ -83,15 +81,7 @@ def memory(study: Path, frames: int = 200) -> None:
     for frame in range(frames + 1):
         name = f"frame_{frame}.png" if frame else "reference.png"
         Image.fromarray(pattern[:, frame // 4 :][:, :2448]).save(study / "data" / name, compress_level=1)
-    started, peak = time.perf_counter(), 0
-    run = psutil.Popen([POZZOLAN, "run", ".", "--set", "step=20"], cwd=study, stdout=subprocess.DEVNULL)
-    while run.poll() is None:
-        try:
-            peak = max(peak, sum(own.memory_info().rss for own in [run, *run.children()]))
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.02)
-    print(f"{frames} frames: {time.perf_counter() - started:.0f} s, {peak / 1e6:.0f} MB, status {run.returncode}")
+    print(f"{frames} frames:", peak(study, POZZOLAN, "run", ".", "--set", "step=20"))
 
 
 for part in [accuracy, speed, memory]:

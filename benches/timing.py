@@ -24,3 +24,18 @@ def seconds(folder: Path, *command: str) -> float:
 
 def compare(work: str, ours: float, peer: str, theirs: float) -> None:
     print(f"{work}: {ours:.3f} s; {peer} {theirs:.2f} s; {theirs / ours:.1f} times as fast", flush=True)
+
+
+def peak(folder: Path, *command: str) -> str:
+    """The time of a command, and the most memory that it and its children held together."""
+    import psutil
+
+    started, most = time.perf_counter(), 0
+    run = psutil.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    while run.poll() is None:
+        try:
+            most = max(most, sum(own.memory_info().rss for own in [run, *run.children()]))
+        except psutil.NoSuchProcess:
+            continue
+        time.sleep(0.02)
+    return f"{time.perf_counter() - started:.0f} s, {most / 1e6:.0f} MB, status {run.returncode}"

@@ -34,7 +34,7 @@ fn errors(lab: &Lab, node: &str, concrete: Concrete) -> Vec<f64> {
 fn equilibrium_alone_finds_the_law_of_any_concrete() {
     for concrete in [
         SHIPPED,
-        Concrete { strength: 70.0, peak: 0.0026, shape: 4.5 },
+        Concrete { strength: 80.0, peak: 0.0026, shape: 5.5 },
         Concrete { strength: 18.0, peak: 0.0016, shape: 1.8 },
     ] {
         let lab = study("");
@@ -68,6 +68,16 @@ fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
     lab.call("run . averages")
         .exits(1)
         .says("stage_12.csv: this stage is at 9000 s, and `log` runs only from 0 s to 600 s");
+    let log = lab.read("data/campaign/D10-W0/load.csv");
+    lab.write(
+        "data/campaign/D10-W0/load.csv",
+        log.lines()
+            .enumerate()
+            .filter(|(i, _)| !(5..40).contains(i))
+            .map(|own| format!("{}\n", own.1))
+            .collect::<String>(),
+    );
+    lab.call("run . averages").exits(1).says("D10-W0/dic/stage_01.csv: this stage has no `load`");
 }
 
 #[test]

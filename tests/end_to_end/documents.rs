@@ -22,8 +22,14 @@ fn every_operators_example_runs_in_a_shipped_study() {
     let beams = crate::beams::study(
         "  measured: { uses: dic.read, with: { path: data/campaign/D8-W0/dic/stage_05.csv } }\n",
     );
-    let labs =
-        [("mixes", mixes), ("specimens", specimens), ("beams", beams), ("images", crate::images::study())];
+    let labs = [
+        ("mixes", mixes),
+        ("specimens", specimens),
+        ("beams", beams),
+        ("images", crate::images::study()),
+        ("widths", crate::cracks::widths()),
+        ("inspection", crate::cracks::inspection("")),
+    ];
     labs.iter().for_each(|(study, lab)| run_examples(lab, study));
 }
 
@@ -31,7 +37,11 @@ fn every_operators_example_runs_in_a_shipped_study() {
 fn study_of(operator: &str) -> &'static str {
     match operator.split_once('.').unwrap() {
         ("curve", _) => "specimens",
-        ("image", _) | ("dic", "correlate") | ("chart", "field") => "images",
+        ("dic", "correlate") | ("chart", "field") => "images",
+        ("crack", "growth") => "widths",
+        ("image" | "crack", _) | ("learn", "segmenter" | "image_classifier") | ("explain", "gradcam") => {
+            "inspection"
+        }
         ("dic" | "section", _) | ("learn", "pinn" | "encoder") => "beams",
         _ => "mixes",
     }

@@ -46,7 +46,10 @@ pub fn all(role: &str) -> Vec<String> {
 fn tabular() -> Vec<String> {
     all("learner")
         .into_iter()
-        .filter(|name| !["learn.pinn", "learn.encoder"].contains(&name.as_str()))
+        .filter(|name| {
+            !["learn.pinn", "learn.encoder", "learn.image_classifier", "learn.segmenter"]
+                .contains(&name.as_str())
+        })
         .collect()
 }
 

@@ -129,7 +129,10 @@ fn stored_models_still_predict_what_they_did() {
             Some((file.strip_suffix(".model.parquet")?.to_string(), folder.clone(), rows))
         })
     };
-    let models: Vec<_> = [("", "rows.csv"), ("beams", "rows.parquet")].into_iter().flat_map(models).collect();
+    let models: Vec<_> = [("", "rows.csv"), ("beams", "rows.parquet"), ("photos", "rows.parquet")]
+        .into_iter()
+        .flat_map(models)
+        .collect();
     let stored = |learner: &String| models.iter().any(|own| own.0 == learner.replace("learn.", ""));
     assert!(crate::learners::all("learner").iter().all(stored), "each learner needs a stored model");
     for (name, folder, rows) in models {

@@ -237,6 +237,20 @@ impl Layout {
         self
     }
 
+    /// Adds predicted columns. One that has such a name already is kept as `NAME_measured`.
+    pub fn followed_by(&self, added: &[Column]) -> Self {
+        let all = Self::new(self.columns.iter().chain(added).cloned());
+        let keep = |column: &Column| match added
+            .iter()
+            .any(|other| names::fold(&other.name) == names::fold(&column.name))
+        {
+            true => column.renamed(all.free_name(&format!("{}_measured", column.name))),
+            false => column.clone(),
+        };
+        Self::new(self.columns.iter().map(keep).chain(added.iter().cloned()))
+            .annotated(Self::CHOICES, &self.choices())
+    }
+
     /// `name`, with underscores added until no column has it.
     pub fn free_name(&self, name: &str) -> String {
         let mut name = name.to_string();

@@ -85,6 +85,8 @@ pub enum Tag {
     /// A table whose column `svg` holds a picture in each row. It may also have a `caption`, and the bytes of its
     /// `png` and `pdf`.
     Figure,
+    /// A table with a JPEG `picture` in each row, its `thumbnail` and its `caption`, which starts with its name and a colon.
+    Gallery,
     /// The numbers behind a figure. They are saved as CSV alone.
     Plotted,
     /// The best designs that a search found.

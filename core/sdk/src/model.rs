@@ -17,7 +17,7 @@ use crate::{Column, Error, Host, Result, Table, bail};
 pub struct Signature {
     /// The measured columns that it needs.
     pub inputs: Vec<Column>,
-    /// The numbers that it predicts.
+    /// What it predicts: numbers, or else one class as text, or one mask as an image.
     pub outputs: Vec<Column>,
     /// What its learner sees, where it has one behind derived columns. See [`offers::Features`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -117,7 +117,7 @@ pub trait Predictor: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// The version of the serialised form. Raise it when that changes, and read the old one in `upgrade`.
     const VERSION: u32;
 
-    /// One column of numbers for each output. `rows` has the model's inputs, in their order and units.
+    /// One column for each output. `rows` has the model's inputs, in their order and units.
     fn predict(&self, rows: &Table, host: Host) -> Result<Table>;
 
     /// Answers the [`offers`] that this model makes, and leaves the others alone.

@@ -48,6 +48,11 @@ offers! {
     Distance = "distance": Table => Table;
     /// Rows of inputs as the plain numbers that the learner saw.
     Encode = "encode": Table => Encoded;
+    /// For a model whose one output is a class: the probability of each, for each row of inputs.
+    Probabilities = "probabilities": Table => Classes;
+    /// Where a classifier sees a class in each row's image, given the inputs, the class if the user has named one, and
+    /// whether to average over several views. The reply has the `class`, its `probability` and a grey image `heat`.
+    ClassMaps = "class_maps": (Table, Option<String>, bool) => Table;
     /// How the fit went, for each output.
     History = "history": () => Vec<Vec<Trace>>;
     /// What the learner settled on by itself, such as tuned settings: each with its name.
@@ -62,6 +67,25 @@ pub struct Encoded {
     pub x: Matrix,
     /// For each column of `x`, the position of the input that it comes from.
     pub owners: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Classes {
+    pub names: Vec<String>,
+    /// With a column for each name.
+    pub probabilities: Matrix,
+}
+
+impl Classes {
+    /// Each row's likeliest `class`, and its `probability`.
+    pub fn likeliest(&self) -> Table {
+        let best = |row: &[f64]| {
+            let best = self.names.iter().zip(row).max_by(|a, b| a.1.total_cmp(b.1));
+            best.map_or((None, f64::NAN), |(name, probability)| (Some(name.clone()), *probability))
+        };
+        let (names, probabilities): (Vec<_>, Vec<_>) = self.probabilities.iter_rows().map(best).unzip();
+        Table::new(names.len()).with("class", names).with("probability", probabilities)
+    }
 }
 
 /// A quantity that was followed during a fit, such as the out-of-bag error by the number of trees.

@@ -68,6 +68,16 @@ impl Table {
         other.columns().fold(self, |table, (column, array)| table.with(column, array.clone()))
     }
 
+    /// See [`Layout::followed_by`].
+    pub fn followed_by(&self, added: &Table) -> Self {
+        let (layout, arrays) = (
+            self.layout().followed_by(&added.layout().columns),
+            self.0.columns().iter().chain(added.0.columns()),
+        );
+        Self::from_columns(self.rows(), layout.columns.iter().cloned().zip(arrays.cloned()))
+            .annotated(Layout::CHOICES, &layout.choices())
+    }
+
     /// Keeps `value` as JSON in the table's metadata, where [`Layout::annotation`] finds it.
     pub fn annotated(self, key: &str, value: &impl Serialize) -> Self {
         let (schema, arrays, rows) = self.0.into_parts();

@@ -237,8 +237,12 @@ impl Tracker {
             .filter_map(|(at, own)| Some(((*at)?, own)))
             .collect();
         let lost = points.iter().filter(|own| own.1.is_none()).count();
-        if 2 * lost > points.len() && !self.is_series {
-            host.note(format!("{lost} of {} were not found", names::count(points.len(), "point")));
+        if 2 * lost > points.len() && lost < points.len() {
+            host.note(format!(
+                "in {}, {lost} of {} were not found",
+                name(row),
+                names::count(points.len(), "point")
+            ));
         }
         let labels = row.select(&self.labels)?.take(&vec![0; points.len()])?;
         Ok(self.settings.field(labels, &points, &self.photo))

@@ -13,7 +13,8 @@ use crate::summary::{self, FIELD};
 ///
 /// Along each line of points, a jump is the growth of the distance between valid neighbours beyond the line's usual
 /// strain, so it is measured across lost points too. Jumps that stand clear of the noise on at least four neighbouring
-/// lines make a crack, and pieces that nearly meet are joined. It keeps its number from stage to stage of one specimen. Cracks that are less than about three
+/// lines make a crack, and pieces that nearly meet are joined. It keeps its number from stage to stage of one specimen: the frames that agree in
+/// `specimen`, and in any other label that is a word. Cracks that are less than about three
 /// points or one subset apart count as one, and none is found within two points of the field's edge.
 ///
 /// The opening is taken along the lines, so for a crack that leans by an angle it is the true width times its cosine,
@@ -92,12 +93,18 @@ fn widest(path: &[Jump]) -> f64 {
     ends(path.windows(3.min(path.len())).map(|near| median(near.iter().map(|own| own.opening))))[1]
 }
 
-/// The frame's labels but for those that change during a test.
 fn specimen(frame: &Frame) -> Vec<Option<String>> {
-    let names = frame.labels.layout().columns.into_iter().map(|column| column.name);
-    let changing = ["stage", "file", "time", "frame", "step", "image", "load"];
-    let kept = names.filter(|name| !changing.contains(&names::fold(name).as_str()));
-    kept.flat_map(|name| frame.labels.texts(&name).unwrap_or_default()).collect()
+    let names_one = |own: &Column| match names::fold(&own.name).as_str() {
+        "specimen" | "beam" | "sample" | "test" => true,
+        "stage" | "file" | "time" | "date" | "frame" | "step" | "image" => false,
+        // Such as `007`, which counts frames.
+        _ => frame
+            .labels
+            .texts(&own.name)
+            .is_ok_and(|cells| cells.iter().flatten().any(|cell| cell.parse::<f64>().is_err())),
+    };
+    let kept = frame.labels.layout().columns.into_iter().filter(names_one);
+    kept.flat_map(|own| frame.labels.texts(&own.name).unwrap_or_default()).collect()
 }
 
 impl Operator for Cracks {

@@ -9,6 +9,9 @@ pub const STAGES: Port =
 pub const LOG: Port =
     Port::table("log", "The machine's readings, which are interpolated at each frame's time.").optional();
 
+/// A reading that changes is not interpolated over more than this many of the log's usual steps.
+const GAP: f64 = 10.0;
+
 // A doc comment here would become part of each operator's reference page.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -65,8 +68,12 @@ impl Pairing {
             frames.number(&time.name)?.conversion_to(own.number(&time.name)?)?;
         }
         let others = own.columns.iter().filter(|column| Some(*column) != time.as_ref()).cloned();
-        let (keys, mut added): (Vec<Column>, Vec<Column>) =
+        let (mut keys, mut added): (Vec<Column>, Vec<Column>) =
             others.partition(|column| frames.get(&column.name).is_some());
+        // What is measured, such as a load that both tables have, names no frame.
+        if time.is_some() || keys.iter().any(|key| key.unit.is_none()) {
+            keys.retain(|key| key.unit.is_none() && names::fold(&key.name) != "load");
+        }
         if keys.is_empty() && time.is_none() {
             let error = Error::new(format!(
                 "`{port}` has no column that names a frame, such as `stage` or `{}`",
@@ -160,12 +167,19 @@ impl Source {
                 error.help("give both tables a column that tells the tests apart, such as `specimen`")
             );
         }
+        let usual = pozzolan_fields::median(
+            times.windows(2).map(|pair| pair[1] - pair[0]).filter(|step| *step > 0.0),
+        );
         added.iter().try_fold(frame, |frame, column| {
             let values = own.numbers(&column.name)?;
             let known = || times.iter().zip(&values).filter(|(time, value)| (*time + *value).is_finite());
             let value =
                 match (known().rfind(|(time, _)| **time <= now), known().find(|(time, _)| **time >= now)) {
-                    (Some((t0, y0)), Some((t1, y1))) if t1 > t0 => y0 + (y1 - y0) * (now - t0) / (t1 - t0),
+                    (Some((t0, y0)), Some((t1, y1))) if t1 > t0 => {
+                        let [least, most] = pozzolan_fields::ends(values.iter().copied());
+                        let is_gap = t1 - t0 > GAP * usual && (y1 - y0).abs() > 0.02 * (most - least);
+                        if is_gap { f64::NAN } else { y0 + (y1 - y0) * (now - t0) / (t1 - t0) }
+                    }
                     (Some((_, y0)), Some(_)) => *y0,
                     _ => f64::NAN,
                 };

@@ -1,7 +1,20 @@
-//! The operators that work on photos.
+//! The operators that work on photos, and on the cracks in them.
 
+mod crack;
+mod prepare;
 mod read;
 
 use pozzolan_sdk::prelude::*;
 
-plugin!("images", [Entry::operator::<read::Read>()]);
+plugin!(
+    "images",
+    [
+        Entry::operator::<read::Read>(),
+        Entry::operator::<prepare::Prepare>(),
+        Entry::operator::<crack::detect::Detect>(),
+        Entry::operator::<crack::regions::Regions>(),
+        Entry::operator::<crack::measure::Measure>(),
+        Entry::operator::<crack::growth::Growth>(),
+        Entry::operator::<crack::overlay::Overlay>(),
+    ]
+);

@@ -1,50 +1,100 @@
 //! `image.read`: image files as the rows of a table.
 
+use std::path::Path;
+
+use pozzolan_pictures as pictures;
+use pozzolan_sdk::SourceFile;
 use pozzolan_sdk::prelude::*;
 
 const MOST_BYTES: u64 = 1 << 30;
+const ENDINGS: [&str; 4] = ["", "_mask", "_label", "_gt"];
+const EXTENSIONS: [&str; 6] = ["png", "bmp", "tif", "tiff", "jpg", "jpeg"];
 
 /// Reads PNG, JPEG, BMP and TIFF images, of 8 or 16 bits, in grey, in colour or with a palette.
 ///
 /// A photo is turned as its EXIF data says. Of a TIFF with several pages, the first is taken. A file that is damaged
 /// or cut short is refused, and so is one above 200 megapixels or 1 GB. Each file is read on its own, so a new one
 /// costs one task.
+///
+/// Labels come from the path, as in `photos/{label}/*.jpg`, or from a table that `table.join` matches on a `{name}`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Read {
     /// The file, or a pattern such as `photos/*.jpg`. A `{name}` in it matches like `*`, and becomes a column.
     path: Glob,
+    /// The folder of the masks, from that of the photo, such as `../masks`. A mask has its photo's name, perhaps with
+    /// `_mask`, `_label` or `_gt`, and any extension. It is bright on the cracks, unless it is mostly bright.
+    masks: Option<String>,
 }
 
-fn table(names: Vec<&str>, sizes: &[[u32; 2]], files: &[Vec<u8>]) -> Table {
-    let side = |i: usize| sizes.iter().map(|size| i64::from(size[i])).collect::<Vec<_>>();
-    Table::new(names.len())
-        .with("file", names)
-        .with(Column::number("width", Unit::parse("px")), side(0))
-        .with(Column::number("height", Unit::parse("px")), side(1))
-        .with(Column::new("image", ColumnKind::Image), pozzolan_pictures::column(files))
+fn bytes(path: &Path) -> Result<Vec<u8>> {
+    if std::fs::metadata(path)?.len() > MOST_BYTES {
+        bail!("the file is larger than the limit of 1 GB");
+    }
+    Ok(std::fs::read(path)?)
+}
+
+/// The photo's mask, as a crack map.
+fn mask(photo: &SourceFile, folder: &str, size: [u32; 2], host: Host) -> Result<Vec<u8>> {
+    let (own, name) = photo.name.rsplit_once('/').unwrap_or((".", &photo.name));
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let extensions = || EXTENSIONS.iter().flat_map(|own| [own.to_string(), own.to_uppercase()]);
+    let names = ENDINGS.iter().flat_map(|ending| {
+        extensions().map(move |extension| format!("{own}/{folder}/{stem}{ending}.{extension}"))
+    });
+    // Each name that is tried becomes part of the result's key, so a mask that turns up later is noticed.
+    let found = names
+        .filter(|other| *other != format!("{own}/./{name}"))
+        .find_map(|name| Some((host.file(&name.as_str().into()).ok()?, name)));
+    let Some((path, name)) = found else {
+        bail!("there is no mask `{stem}.png`, or the like, in `{folder}`")
+    };
+    let mut mask = pozzolan_cracks::decode_for(&bytes(&path)?, size).map_err(|error| error.context(&name))?;
+    let half = mask.iter().max().map_or(0, |most| most / 2);
+    let is_inverted = 2 * mask.iter().filter(|own| **own > half).count() > mask.len();
+    if is_inverted {
+        host.note("a mask that is mostly bright is taken to be dark on its cracks");
+    }
+    mask.iter_mut().for_each(|own| *own = if (*own > half) != is_inverted { 255 } else { 0 });
+    pictures::png(&mask.into())
+}
+
+impl Read {
+    fn table(&self, names: Vec<&str>, sizes: &[[u32; 2]], files: &[Vec<u8>], masks: &[Vec<u8>]) -> Table {
+        let table = pictures::with_sizes(Table::new(names.len()).with("file", names), sizes);
+        let table = table.with(Column::new("image", ColumnKind::Image), pictures::column(files));
+        if self.masks.is_some() {
+            table.with(Column::new("mask", ColumnKind::Image), pictures::column(masks))
+        } else {
+            table
+        }
+    }
 }
 
 impl Operator for Read {
     const NAME: &str = "image.read";
     const INPUTS: &[Port] = &[];
-    const OUTPUTS: &[Port] = &[Port::table("images", "Each `file`, with its `width`, `height` and `image`.")];
-    const EXAMPLE: &str = "uses: image.read\nwith: { path: \"data/frame_{stage}.png\" }";
+    const OUTPUTS: &[Port] =
+        &[Port::table("images", "Each `file`, with its `width`, `height`, `image` and any `mask`.")];
+    const EXAMPLE: &str = "uses: image.read\nwith: { path: data/train/images/*, masks: ../masks }";
 
-    fn plan(&self, _: &mut Plan) -> Option<Vec<Shape>> {
-        Some(vec![table(Vec::new(), &[], &[]).layout().into()])
+    fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        plan.file()?;
+        Some(vec![self.table(Vec::new(), &[], &[], &[]).layout().into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let file = task.file()?;
         let read = || {
-            if std::fs::metadata(&file.path)?.len() > MOST_BYTES {
-                bail!("the file is larger than the limit of 1 GB");
-            }
-            let bytes = std::fs::read(&file.path)?;
-            let picture = pozzolan_pictures::decode(&bytes)?;
-            Ok(vec![table(vec![&file.name], &[[picture.width(), picture.height()]], &[bytes]).into()])
+            let bytes = bytes(&file.path)?;
+            let size = pictures::decode(&bytes).map(|own| [own.width(), own.height()])?;
+            let masks = self
+                .masks
+                .iter()
+                .map(|folder| mask(file, folder, size, task.host))
+                .collect::<Result<Vec<_>>>()?;
+            Ok(vec![self.table(vec![&file.name], &[size], &[bytes], &masks).into()])
         };
-        read().map_err(|error| error.context(&file.name))
+        read().map_err(|error: Error| error.context(&file.name))
     }
 }

@@ -22,6 +22,9 @@ use crate::roles::Roles;
 ///
 /// Without `features`, the other columns are taken, except dates and those named like identifiers or notes. One
 /// that gives the target away, such as a replicate or the peak load, is then refused by name.
+///
+/// In a table of photos, the feature is the first image, and the target is a class or a mask. A group is then a photo
+/// with all its tiles: the rows with one `photo`, if there is such a column, or else with one `file`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Dataset {
@@ -50,6 +53,8 @@ struct Resolved {
     group_by: Vec<String>,
     /// The columns that were passed over as features without being asked to.
     passed_over: Vec<String>,
+    /// The target, if it is the class of a photo. It becomes text, whatever it holds.
+    class: Option<String>,
 }
 
 impl Operator for Dataset {
@@ -66,10 +71,12 @@ with:
   features: [cement, slag, fly_ash, water_cement, log_age]";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let Resolved { derivation, roles, .. } = self.resolve(plan)?;
+        let Resolved { derivation, roles, class, .. } = self.resolve(plan)?;
         Some(vec![
-            derivation
-                .layout
+            class
+                .into_iter()
+                .map(Column::text)
+                .fold(derivation.layout, Layout::with)
                 .with(Column::number(&roles.group, None))
                 .annotated(Layout::DATASET, &roles)
                 .into(),
@@ -79,14 +86,17 @@ with:
     fn run(&self, task: &Task) -> Result<Outputs> {
         let resolved =
             self.resolve(&mut task.plan()).ok_or_else(|| Error::new("the columns are not known"))?;
-        let (Resolved { derivation, mut roles, group_by, passed_over }, host) = (resolved, task.host);
+        let (Resolved { derivation, mut roles, group_by, passed_over, class }, host) = (resolved, task.host);
         let measured: Table = task.input("data")?;
-        let data = derivation.apply(&measured)?;
+        let mut data = derivation.apply(&measured)?;
+        if let Some(class) = class {
+            data = data.clone().with(Column::text(&class), data.texts(&class)?);
+        }
         if data.rows() == 0 {
             bail!("the table has no rows");
         }
         derivation.report(&measured, &data, host)?;
-        if self.features.is_none() {
+        if self.features.is_none() && data.column(&roles.features[0])?.kind != ColumnKind::Image {
             leaks::refuse(&data, &roles).map_err(|error| error.at(at!()))?;
             host.note(format!("the features are {}", names::list(&roles.features)));
         }
@@ -155,6 +165,17 @@ impl Dataset {
                 plan.problem(at!("derive", heading).key(), error.help("give the derived one another name"));
             }
         }
+        let is_target = |column: &Column| self.target.iter().any(|name| layout.get(name) == Some(column));
+        let is_listed = |column: &Column| {
+            self.features.iter().all(|own| own.iter().any(|name| layout.get(name) == Some(column)))
+        };
+        let photo = layout
+            .columns
+            .iter()
+            .find(|own| own.kind == ColumnKind::Image && !is_target(own) && is_listed(own));
+        if photo.is_some() && self.target.len() > 1 {
+            plan.problem(at!("target"), Error::new("photos take one target"));
+        }
         let mut find = |names: &OneOrMany<ColumnName>, setting: &str, numeric: bool| {
             let mut found: Vec<String> = Vec::new();
             for (place, name) in names.placed(at!(setting)) {
@@ -171,12 +192,16 @@ impl Dataset {
             }
             found
         };
-        let (targets, group_by) =
-            (find(&self.target, "target", true), find(&self.group_by, "group_by", false));
+        let (targets, mut group_by) =
+            (find(&self.target, "target", photo.is_none()), find(&self.group_by, "group_by", false));
+        if photo.is_some() && group_by.is_empty() {
+            group_by.extend(layout.get("photo").or(layout.get("file")).map(|own| own.name.clone()));
+        }
         let excluded = find(&self.exclude, "exclude", false);
         let folds = find(&OneOrMany(self.folds.iter().cloned().collect()), "folds", false).pop();
         let (features, passed_over) = match &self.features {
             Some(features) => (find(features, "features", false), Vec::new()),
+            None if photo.is_some() => (Vec::from_iter(photo.map(|own| own.name.clone())), Vec::new()),
             None => {
                 let taken =
                     [&targets, &group_by, &excluded].into_iter().flatten().chain(&folds).collect::<Vec<_>>();
@@ -212,7 +237,18 @@ impl Dataset {
             (if is_known { inputs } else { Vec::new() }, format!("equal {}", names::list(&group_by)));
         let roles =
             Roles { group: layout.free_name("group"), targets, features, inputs, derive, grouping, folds };
+        if photo.is_some() && group_by.is_empty() {
+            plan.problem(
+                at!(),
+                Error::new("the photos have no `file` to group them by").help("set `group_by`"),
+            );
+        }
+        let class = photo
+            .and(roles.targets.first())
+            .filter(|name| layout.get(name).is_some_and(|own| own.kind != ColumnKind::Image))
+            .cloned();
         (roles.targets.len() == self.target.len()).then_some(Resolved {
+            class,
             derivation,
             roles,
             group_by,

@@ -8,6 +8,7 @@ use pozzolan_sdk::offers::{Choices, History, Trace};
 use pozzolan_sdk::prelude::*;
 
 use crate::interval::{Band, fewest_groups};
+use crate::recognition;
 use crate::roles::{self, Roles};
 use crate::sample::Sample;
 use crate::splits;
@@ -67,6 +68,9 @@ impl Operator for Fit {
     fn run(&self, task: &Task) -> Result<Outputs> {
         let (sample, learner, host) =
             (Sample::new(&task.input("data")?)?, task.input::<Recipe>("learner")?, task.host);
+        if recognition::target(&sample.training.targets.layout().columns).is_some() {
+            return as_it_is(&sample, &learner, task);
+        }
         let (data, is_enough) = (&sample.training, sample.groups() >= fewest_groups(self.coverage));
         let folds =
             if is_enough { splits::grouped(&data.groups, CALIBRATION_FOLDS, task.seed) } else { Vec::new() };
@@ -137,8 +141,26 @@ impl Operator for Fit {
     }
 }
 
+/// A class or a mask has no interval, and a photo no distance from the others, so the learner's model is not wrapped.
+fn as_it_is(sample: &Sample, learner: &Recipe, task: &Task) -> Result<Outputs> {
+    let (mut model, host) = (learner.fit(&sample.training, task.seed, task.host)?, task.host);
+    model.signature = signature(&sample.table.layout(), &sample.roles);
+    host.method(format!(
+        "The model {{node}} was fitted with {{learner}} on all {} images.",
+        sample.rows.len()
+    ));
+    let history = history(&model.signature.outputs, &model.ask::<History>(&(), host)?.unwrap_or_default());
+    let chosen = choices(&model.ask::<Choices>(&(), host)?.unwrap_or_default());
+    Ok(vec![model.into(), history.into(), chosen.into()])
+}
+
 fn signature(layout: &Layout, roles: &Roles) -> Signature {
     let outputs = roles::columns(layout, &roles.targets);
+    if let Some(target) = recognition::target(&outputs) {
+        let extras =
+            Vec::from_iter((target.kind == ColumnKind::Text).then(|| Column::number("probability", None)));
+        return Signature { extras, ..Signature::new(roles::columns(layout, &roles.features), outputs) };
+    }
     let outputs: Vec<Column> =
         outputs.into_iter().map(|target| Column::number(target.name, target.unit)).collect();
     Signature {

@@ -8,6 +8,7 @@ mod leaks;
 mod learn;
 mod load;
 mod predict;
+mod recognition;
 mod roles;
 mod sample;
 mod score;

@@ -6,7 +6,8 @@ use pozzolan_sdk::{Place, names};
 /// Adds a model's predictions to each row of a table.
 ///
 /// The model's inputs are found by name, and converted to its units. A prediction always has the name of the
-/// model's output. A column of the table that has that name too is kept, as `NAME_measured`.
+/// model's output. A column of the table that has that name too is kept, as `NAME_measured`. A class comes with
+/// its `probability`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Predict {}
@@ -24,9 +25,7 @@ impl Operator for Predict {
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let (signature, layout) = (plan.signature("model")?, plan.layout("data")?);
         plan.check(Place::port("data"), layout.supplies(&signature.inputs));
-        Some(vec![
-            Layout::new(columns(&layout, &signature)).annotated(Layout::CHOICES, &layout.choices()).into(),
-        ])
+        Some(vec![layout.followed_by(&[signature.outputs, signature.extras].concat()).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -50,23 +49,6 @@ impl Operator for Predict {
                 share(outside)
             ));
         }
-        let arrays = data.batch().columns().iter().chain(assessed.batch().columns()).cloned();
-        let predicted = Table::from_columns(
-            data.rows(),
-            columns(&data.layout(), &model.signature).into_iter().zip(arrays),
-        );
-        Ok(vec![predicted.annotated(Layout::CHOICES, &data.layout().choices()).into()])
+        Ok(vec![data.followed_by(&assessed).into()])
     }
-}
-
-/// The table's columns, out of the way of the model's, and then those.
-fn columns(layout: &Layout, signature: &Signature) -> Vec<Column> {
-    let added = || signature.outputs.iter().chain(&signature.extras);
-    let all = Layout::new(layout.columns.iter().chain(added()).cloned());
-    let keep =
-        |column: &Column| match added().any(|other| names::fold(&other.name) == names::fold(&column.name)) {
-            true => column.renamed(all.free_name(&format!("{}_measured", column.name))),
-            false => column.clone(),
-        };
-    layout.columns.iter().map(keep).chain(added().cloned()).collect()
 }

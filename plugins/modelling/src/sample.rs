@@ -16,9 +16,11 @@ pub struct Sample {
 impl Sample {
     pub fn new(dataset: &Table) -> Result<Self> {
         let roles = Roles::of(&dataset.layout())?;
-        let targets = Matrix::from_table(&dataset.select(&roles.targets)?)?;
-        let rows: Vec<usize> =
-            (0..dataset.rows()).filter(|&row| targets.row(row).iter().any(|y| y.is_finite())).collect();
+        let gaps: Vec<_> =
+            dataset.select(&roles.targets)?.columns().map(|(_, cells)| cells.logical_nulls()).collect();
+        let has_one =
+            |row: &usize| gaps.iter().any(|gaps| gaps.as_ref().is_none_or(|gaps| gaps.is_valid(*row)));
+        let rows: Vec<usize> = (0..dataset.rows()).filter(has_one).collect();
         if rows.is_empty() {
             bail!("no row has a value for the target");
         }

@@ -5,6 +5,7 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 use pozzolan_statistics as statistics;
 
+use crate::recognition::{self, Verdicts};
 use crate::scores::{self, Comparison, Pass, Scores, Units};
 
 /// Scores a fitted model on a table of tests, or one column of a table against another.
@@ -13,6 +14,11 @@ use crate::scores::{self, Comparison, Pass, Scores, Units};
 /// model is compared with the column of its name. Rows that lack either value are left out, and rows that the model
 /// was fitted on are counted in `seen`: they flatter it. `baseline_rmse` is the score of predicting the mean of
 /// `training`, or else that of the scored rows themselves. Scores and thresholds are in the measured column's unit.
+///
+/// Classes get `accuracy`, `precision`, `recall`, `f1` and `roc_auc`: those of a class with a name such as `crack` or
+/// `positive`, or else their means over the classes. Masks get `f1`, `iou`, `precision`, `recall` and `accuracy` over the
+/// pixels of all photos together, with no tolerance. `box_iou` is the best overlap of each true crack's box with a found
+/// one's, weighted by its pixels. Without a model, `mask` is compared with `mask_measured`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Score {
@@ -83,7 +89,11 @@ impl Operator for Score {
     ];
     const OUTPUTS: &[Port] = &[
         Port::table("scores", "A row for each target.").tagged(Tag::Scores),
-        Port::table("predictions", "Each row's `measured` and `predicted` value."),
+        Port::table("predictions", "Each row's `measured` and `predicted` value, or a mask's own scores."),
+        Port::table(
+            "confusion",
+            "For classes or masks: the `count` of each `measured` and `predicted` pair.",
+        ),
     ];
     const EXAMPLE: &str = "uses: model.score\nin: { model: strength, data: tests }\nwith: { threshold: 40 }";
 
@@ -91,6 +101,11 @@ impl Operator for Score {
         let has_model = !plan.inputs("model").is_empty();
         let (layout, signature) =
             (plan.layout("data")?, if has_model { Some(plan.signature("model")?) } else { None });
+        if let Some(Pair { measured, .. }) =
+            plan.check(Place::port("data"), self.recognised(&layout, signature.as_ref()))?
+        {
+            return Some(recognised(&Verdicts::none(&measured)).map(|table| table.layout().into()).into());
+        }
         let pairs = plan.check(Place::port("data"), self.pairs(&layout, signature.as_ref()))?;
         let targets: Vec<Column> = pairs.iter().map(Pair::target).collect();
         self.pass.check(&targets, plan);
@@ -108,6 +123,19 @@ impl Operator for Score {
     fn run(&self, task: &Task) -> Result<Outputs> {
         let (data, model, host) = (task.input::<Table>("data")?, task.optional::<Model>("model")?, task.host);
         let signature = model.as_ref().map(|model| &model.signature);
+        if let Some(Pair { measured, predicted }) = self.recognised(&data.layout(), signature)? {
+            let verdicts = match &model {
+                Some(model) => {
+                    Verdicts::of_model(model, &data, &measured, &Vec::from_iter(0..data.rows()), host)?
+                }
+                None => Verdicts::of_columns(&data, &measured, &predicted, host)?,
+            };
+            if verdicts.rows() == 0 {
+                bail!("no row has both a measured value and a prediction");
+            }
+            verdicts.disclose(host);
+            return Ok(recognised(&verdicts).map(Into::into).into());
+        }
         let pairs = self.pairs(&data.layout(), signature)?;
         if model.is_none() {
             is_of_one_kind(&data)?;
@@ -156,7 +184,34 @@ fn is_of_one_kind(data: &Table) -> Result<()> {
         .at(Place::port("data")))
 }
 
+fn recognised(verdicts: &Verdicts) -> [Table; 3] {
+    [verdicts.summary(), verdicts.predictions(|row| row), verdicts.confusion()]
+}
+
 impl Score {
+    /// The columns, if what is scored is a class or a mask.
+    fn recognised(&self, layout: &Layout, model: Option<&Signature>) -> Result<Option<Pair>> {
+        let named = || {
+            self.predicted
+                .as_deref()
+                .map_or(layout.get("predicted").or(layout.get("mask")), |name| layout.get(name))
+        };
+        let Some(predicted) = model.map_or_else(named, |own| own.outputs.first()) else { return Ok(None) };
+        if recognition::target(std::slice::from_ref(predicted)).is_none() {
+            return Ok(None);
+        }
+        let usual = match (model, predicted.name.as_str()) {
+            (Some(model), name) => layout.supplies(&model.inputs).map(|()| name.to_string())?,
+            (None, "predicted") => "measured".into(),
+            (None, name) => format!("{name}_measured"),
+        };
+        let measured = layout.column(self.measured.as_deref().unwrap_or(&usual))?.clone();
+        if (measured.kind == ColumnKind::Image) != (predicted.kind == ColumnKind::Image) {
+            measured.conversion_to(predicted)?;
+        }
+        Ok(Some(Pair { measured, predicted: predicted.clone() }))
+    }
+
     fn pairs(&self, layout: &Layout, model: Option<&Signature>) -> Result<Vec<Pair>> {
         let named = |layout: &Layout, setting: &str, name: &Option<ColumnName>, default: &str| match name {
             Some(name) => layout.number(name).cloned().map_err(|error| error.at(at!(setting))),
@@ -201,7 +256,7 @@ impl Score {
         training: Option<&[Matched]>,
         model: Option<&Signature>,
         is_seen: &[bool],
-    ) -> [Table; 2] {
+    ) -> [Table; 3] {
         let units = Units::of(targets);
         let features = self
             .features
@@ -249,7 +304,7 @@ impl Score {
             .name(rows, all().map(|(target, ..)| target))
             .with(units.column("measured"), all().map(|(_, own, i)| own.measured[i]).collect::<Vec<_>>())
             .with(units.column("predicted"), all().map(|(_, own, i)| own.predicted[i]).collect::<Vec<_>>());
-        [scores::with_headline(table, !is_seen.contains(&true)), predictions]
+        [scores::with_headline(table, !is_seen.contains(&true)), predictions, recognition::confusion(&[])]
     }
 }
 

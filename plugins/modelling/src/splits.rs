@@ -19,7 +19,7 @@ pub fn grouped(groups: &[u32], count: usize, seed: u64) -> Vec<Vec<usize>> {
 /// Of the training rows of all splits together, about so many are predicted too.
 const MOST_SEEN: usize = 200_000;
 
-fn others(data: &Training, held: &[usize]) -> Vec<usize> {
+pub fn others(data: &Training, held: &[usize]) -> Vec<usize> {
     (0..data.rows()).filter(|row| held.binary_search(row).is_err()).collect()
 }
 
@@ -82,7 +82,7 @@ impl HeldOut {
 
 /// Fits without each split, whose rows are in rising order, on the threads that are free. Returns what `work` makes
 /// of each model, given the number of its split.
-fn without_each<T: Send>(
+pub fn without_each<T: Send>(
     learner: &Recipe,
     data: &Training,
     splits: &[Vec<usize>],

@@ -164,7 +164,9 @@ impl Learner for Encoder {
             (errors.clone() * errors).mean()
         };
         let Self { epochs, batch, rate, .. } = *self;
-        let (weights, history) = Schedule { epochs, batch, rate }.train(data.rows(), loss, task)?;
+        let schedule = Schedule { steps: epochs * data.rows().div_ceil(batch), batch, shard: batch, rate };
+        let (weights, history) = schedule.train(data.rows(), None, loss, task)?;
+        let weights = weights.into();
         let mut fitted = Fitted { settings: self.clone(), scaling, targets, weights, history, inner: None };
         if let Some(learner) = task.optional::<Recipe>("learner")? {
             let features = fitted.with_latent(&data.features, task.host)?;
@@ -190,7 +192,7 @@ impl Fitted {
         let (inputs, all) = (self.scaling.apply(rows)?, Vec::from_iter(0..rows.rows()));
         let chunk = |rows: &[usize]| {
             host.proceed()?;
-            let mut pass = Pass::new(&self.weights.0);
+            let mut pass = Pass::new(&self.weights);
             let result = self.settings.forward(&mut pass, &inputs, rows, self.targets.len())[part].clone();
             pass.values(result)
         };

@@ -6,6 +6,8 @@ use burn::tensor::{Device, Tensor, TensorData, module};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, Random};
 
+use crate::kernels::{Kernel, LANES};
+
 enum Source<'a> {
     Given(&'a [f32]),
     /// The weights are drawn as they are asked for. burn's own generator is shared by all fits in the process.
@@ -48,9 +50,8 @@ impl<'a> Pass<'a> {
     }
 
     /// The next weights, which start with that standard deviation.
-    fn next<const D: usize>(&mut self, shape: [usize; D], spread: f64) -> Tensor<D> {
-        let count = shape.iter().product();
-        let values = match &mut self.source {
+    fn numbers(&mut self, count: usize, spread: f64) -> Vec<f32> {
+        match &mut self.source {
             Source::Given(rest) => rest.split_off(..count).map(Vec::from).unwrap_or_else(|| {
                 self.is_short = true;
                 vec![0.0; count]
@@ -59,8 +60,12 @@ impl<'a> Pass<'a> {
                 all.extend((0..count).map(|_| (spread * random::normal(random)) as f32));
                 all[all.len() - count..].into()
             }
-        };
-        let mut flat = self.tensor(values, [count]);
+        }
+    }
+
+    /// A tensor whose slopes are the next part of the gradient.
+    pub fn leaf<const D: usize>(&mut self, values: Vec<f32>, shape: [usize; D]) -> Tensor<D> {
+        let mut flat = self.tensor(values, [shape.iter().product()]);
         if let Some(leaves) = &mut self.leaves {
             flat = flat.require_grad();
             leaves.push(flat.clone());
@@ -68,7 +73,21 @@ impl<'a> Pass<'a> {
         flat.reshape(shape)
     }
 
-    /// It keeps the picture's size, but for the stride.
+    fn next<const D: usize>(&mut self, shape: [usize; D], spread: f64) -> Tensor<D> {
+        let values = self.numbers(shape.iter().product(), spread);
+        self.leaf(values, shape)
+    }
+
+    /// [`Kernel::Convolve`], with the filters rounded up to whole lanes.
+    pub fn layer(&mut self, x: Tensor<4>, filters: usize) -> Tensor<4> {
+        let (inputs, filters) = (9 * x.dims()[3], filters.next_multiple_of(LANES));
+        let values =
+            [self.numbers(filters * inputs, (2.0 / inputs as f64).sqrt()), self.numbers(filters, 0.0)]
+                .concat();
+        Kernel::Convolve.apply(x, self.leaf(values, [filters * (inputs + 1)]))
+    }
+
+    /// burn's own, with the channels before the rows. It keeps the picture's size, but for the stride.
     pub fn convolution(&mut self, x: Tensor<4>, filters: usize, kernel: usize, stride: usize) -> Tensor<4> {
         let inputs = x.dims()[1];
         let weights =

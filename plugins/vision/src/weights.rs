@@ -1,5 +1,6 @@
 //! A network's weights as they are stored.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use pozzolan_sdk::arrow_array::cast::AsArray;
@@ -7,14 +8,28 @@ use pozzolan_sdk::arrow_array::types::Float32Type;
 use pozzolan_sdk::arrow_array::{ArrayRef, Float32Array};
 use pozzolan_sdk::prelude::*;
 
-/// In the order in which a pass uses them. They travel as a table, whose numbers are not spelled out.
+/// In the order in which a pass uses them. They travel as a table, which is neither spelled out nor copied.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Table", try_from = "Table")]
-pub struct Weights(pub Vec<f32>);
+pub struct Weights(Float32Array);
+
+impl From<Vec<f32>> for Weights {
+    fn from(weights: Vec<f32>) -> Self {
+        Self(weights.into())
+    }
+}
+
+impl Deref for Weights {
+    type Target = [f32];
+
+    fn deref(&self) -> &[f32] {
+        self.0.values()
+    }
+}
 
 impl From<Weights> for Table {
     fn from(Weights(weights): Weights) -> Self {
-        Self::new(weights.len()).with("weight", Arc::new(Float32Array::from(weights)) as ArrayRef)
+        Self::new(weights.len()).with("weight", Arc::new(weights) as ArrayRef)
     }
 }
 
@@ -23,6 +38,6 @@ impl TryFrom<Table> for Weights {
 
     fn try_from(table: Table) -> Result<Self> {
         let weights = table.array("weight")?.as_primitive_opt::<Float32Type>();
-        Ok(Self(weights.ok_or_else(|| Error::new("the weights are damaged"))?.values().to_vec()))
+        Ok(Self(weights.ok_or_else(|| Error::new("the weights are damaged"))?.clone()))
     }
 }

@@ -104,9 +104,12 @@ impl Variant {
         };
         let pattern = |(i, text): (usize, &Json)| {
             let (text, place) = (text.as_str().unwrap_or_default(), self.absolute(node, &at!(setting, i)));
+            let is_folder = !text.is_empty() && pipeline.base(&place).join(glob::expand_home(text)).is_dir();
+            let text =
+                if is_folder { format!("{}/*", text.trim_end_matches(['/', '\\'])) } else { text.into() };
             let pattern =
-                Pattern::new(pipeline.base(&place), text).map_err(|error| error.at(place.clone()))?;
-            Ok((pattern, text.to_string(), place))
+                Pattern::new(pipeline.base(&place), &text).map_err(|error| error.at(place.clone()))?;
+            Ok((pattern, text, place))
         };
         texts.iter().enumerate().map(pattern).collect()
     }
@@ -154,11 +157,6 @@ fn number(name: &str, text: &str) -> Option<f64> {
 
 fn nothing_found(pattern: &Pattern, text: &str) -> Error {
     let root = &pattern.root;
-    if pattern.is_single() && root.is_dir() {
-        let inside = format!("{}/*.csv", text.trim_end_matches('/'));
-        return Error::new(format!("`{text}` is a folder"))
-            .help(format!("name the files in it, as in `{inside}`"));
-    }
     let error = Error::new(if pattern.is_single() {
         format!("there is no file `{text}`")
     } else {

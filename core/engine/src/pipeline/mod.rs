@@ -22,7 +22,7 @@ use crate::disk::Doing;
 
 pub const FILE_NAME: &str = "pipeline.yaml";
 const VERSION: u64 = 1;
-const TOP_KEYS: [&str; 6] = ["pozzolan", "title", "seed", "params", "nodes", "outputs"];
+const TOP_KEYS: [&str; 7] = ["pozzolan", "title", "caveat", "seed", "params", "nodes", "outputs"];
 const NODE_KEYS: [&str; 5] = ["uses", "in", "with", "matrix", "timeout"];
 
 #[derive(Default)]
@@ -30,6 +30,7 @@ pub struct Pipeline {
     pub source: Source,
     pub folders: Folders,
     pub title: Option<String>,
+    pub caveat: Option<String>,
     pub seed: u64,
     pub params: SettingsJson,
     pub nodes: IndexMap<String, Declared>,
@@ -130,6 +131,9 @@ impl Pipeline {
 
         let mut take =
             |key: &str| (entries.shift_remove(key).filter(|value| !value.is_null()), top.join(key));
+        if let (Some(caveat), place) = take("caveat") {
+            pipeline.caveat = pipeline.text(caveat, place);
+        }
         if let (Some(title), place) = take("title") {
             pipeline.title = pipeline.text(title, place);
         }

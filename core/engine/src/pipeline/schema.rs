@@ -20,6 +20,7 @@ pub fn generate(operators: &[&Description]) -> Json {
         "properties": {
             "pozzolan": { "description": "The version of the format.", "const": VERSION },
             "title": { "description": "The heading of the report.", "type": "string" },
+            "caveat": { "description": "What a reader of the report must know before its answer.", "type": "string" },
             "seed": or_parameter(json!({ "description": "Seeds every node.", "type": "integer", "minimum": 0 })),
             "params": { "description": "Values that `$name` stands for, and that --set can change.", "type": "object" },
             "nodes": { "type": "object", "additionalProperties": { "$ref": "#/definitions/node" } },

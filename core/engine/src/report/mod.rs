@@ -55,6 +55,7 @@ pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) 
                     p.quiet { (record.pipeline.file) " · " (started) " UTC · Pozzolan " (record.pozzolan) }
                     nav { @for (id, heading, _) in &sections { a href={ "#" (id) } { (heading) } " " } }
                 }
+                @if let Some(caveat) = &record.pipeline.caveat { p.warnings { (prose(caveat)) } }
                 (failure(record))
                 @for (id, heading, body) in &sections { section id=(id) { h2 { (heading) } (body) } }
                 script type="module" { (PreEscaped(&script)) }

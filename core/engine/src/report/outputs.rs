@@ -17,6 +17,7 @@ use crate::worker::protocol::Held;
 
 /// Of a node's first output, and of its further ones.
 const MOST_ROWS: [usize; 2] = [1000, 100];
+const MOST_PICTURES: usize = 12;
 
 /// One for each node that has results.
 #[derive(Default)]
@@ -38,7 +39,7 @@ struct Writer<'a> {
 impl Articles {
     pub fn of(record: &RunRecord, published: Option<&Published>, store: &Store) -> Result<Self> {
         let is_table = |own: &&ResultRecord| {
-            own.kind == Kind::Table && !matches!(own.tag, Some(Tag::Figure | Tag::Plotted))
+            own.kind == Kind::Table && !matches!(own.tag, Some(Tag::Figure | Tag::Gallery | Tag::Plotted))
         };
         let writer = Writer {
             record,
@@ -52,6 +53,9 @@ impl Articles {
             match results[0].tag {
                 Some(Tag::Figure) => {
                     articles.figures.push(writer.figure(results, articles.figures.len() + 1)?)
+                }
+                Some(Tag::Gallery) => {
+                    articles.figures.push(writer.gallery(&results[0], articles.figures.len() + 1)?)
                 }
                 Some(Tag::Front) => articles.lead.push(writer.article(results)?),
                 None if i == 0 && !has_designs && results[0].kind == Kind::Table => {
@@ -101,6 +105,35 @@ impl Writer<'_> {
                 (pictures)
                 p.quiet { (results[0].node) " " (staleness(&results[0])) " " @for result in results { (files(result)) } }
                 (self.notices(&results[0].node))
+            }
+        })
+    }
+
+    /// Pictures from all over the table, each of which leads to its file.
+    fn gallery(&self, result: &ResultRecord, number: usize) -> Result<Markup> {
+        let (count, mut pictures) = (result.files.len(), Vec::new());
+        let stride = count.div_ceil(MOST_PICTURES).max(1);
+        let output = self.published.and_then(|published| published.get(&result.node)?.get(result.position));
+        for (_, held) in output.iter().flat_map(|output| &output.values) {
+            let Held::Table(stack) = held else { continue };
+            pictures.extend(
+                export::gallery(stack, self.store, "thumbnail")
+                    .flatten()
+                    .zip(result.files.keys())
+                    .step_by(stride),
+            );
+        }
+        Ok(html! {
+            article.figure {
+                div.gallery { @for ((caption, bytes), file) in &pictures {
+                    figure {
+                        a href={ "./" (file) } { img src={ "data:image/jpeg;base64," (STANDARD.encode(bytes)) } alt=(caption); }
+                        figcaption.quiet { (caption) }
+                    }
+                } }
+                p { strong { "Figure " (number) ". " } (prose(&result.description)) }
+                p.quiet { (result.node) " " (staleness(result)) " " (pictures.len()) " of " (count) ", which are in the results folder." }
+                (self.notices(&result.node))
             }
         })
     }

@@ -6,7 +6,7 @@ use std::io::Write;
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use indexmap::IndexMap;
-use pozzolan_sdk::{Port, Result, Tag};
+use pozzolan_sdk::{Port, Result, Table, Tag};
 
 use super::folder::{Folder, Origin};
 use super::record::ResultRecord;
@@ -54,6 +54,24 @@ pub fn figures(stack: &Stack, store: &Store) -> Result<Vec<Picture>> {
         })
     };
     Ok(table.texts("svg")?.into_iter().enumerate().filter_map(picture).collect())
+}
+
+/// Each row of a table that is tagged as a gallery: its caption, and the bytes in one of its columns.
+pub fn gallery(
+    stack: &Stack,
+    store: &Store,
+    column: &'static str,
+) -> impl Iterator<Item = Result<(String, Vec<u8>)>> {
+    let rows = move |table: Table| {
+        let files = table.array(column)?.as_binary_opt::<i64>().into_iter().flatten();
+        let row = |(caption, file): (Option<String>, Option<&[u8]>)| {
+            Some((caption.unwrap_or_default(), file?.to_vec()))
+        };
+        Ok(table.texts("caption")?.into_iter().zip(files).filter_map(row).collect::<Vec<_>>())
+    };
+    stack.read(store).flat_map(move |table| {
+        table.and_then(rows).map_or_else(|error| vec![Err(error)], |rows| rows.into_iter().map(Ok).collect())
+    })
 }
 
 impl Exporter<'_, '_> {
@@ -132,6 +150,18 @@ impl Exporter<'_, '_> {
                                 &|file| Ok(file.write_all(&bytes)?),
                             )?;
                         }
+                    }
+                }
+                Held::Table(stack) if port.tag == Some(Tag::Gallery) => {
+                    for row in gallery(stack, store, "picture") {
+                        let (caption, bytes) = row?;
+                        let name = caption.split(':').next().unwrap_or_default();
+                        let stem = self.stem(
+                            stem,
+                            vec![name.rsplit_once('.').map_or(name, |own| own.0).into()],
+                            true,
+                        );
+                        put(self.folder, format!("{stem}.jpg"), &|file| Ok(file.write_all(&bytes)?))?;
                     }
                 }
                 Held::Table(stack) => {

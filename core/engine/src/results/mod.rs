@@ -60,7 +60,12 @@ pub(crate) fn describe(
         pozzolan: VERSION.into(),
         started: time,
         ok: computed.nodes.iter().all(|ended| ended.report.state.is_good()),
-        pipeline: PipelineRecord { file, title: pipeline.title.clone(), text: pipeline.source.text.clone() },
+        pipeline: PipelineRecord {
+            file,
+            title: pipeline.title.clone(),
+            caveat: pipeline.caveat.clone(),
+            text: pipeline.source.text.clone(),
+        },
         params: pipeline.params.clone(),
         seed: pipeline.seed,
         seal: folder::BLANK_SEAL.into(),

@@ -49,6 +49,7 @@ pub struct RunRecord {
 pub struct PipelineRecord {
     pub file: String,
     pub title: Option<String>,
+    pub caveat: Option<String>,
     pub text: String,
 }
 

@@ -121,10 +121,26 @@ fn compute(
     job: Job,
 ) -> Result<Vec<Value<Parts>>> {
     let Job { operator, settings, seed, .. } = job;
-    let read = |(_, held): (String, Held)| held.read(&worker.store);
+    let mut earlier = std::mem::take(&mut *worker.models());
+    earlier.retain(|digest, _| {
+        job.inputs
+            .values()
+            .flatten()
+            .any(|(_, held)| matches!(held, Held::Other(own) if own.digest == *digest))
+    });
+    let read = |(_, held): (String, Held)| {
+        let Held::Other(stored) = &held else { return held.read(&worker.store) };
+        let value = earlier
+            .get(&stored.digest)
+            .map_or_else(|| held.read(&worker.store), |model| Ok(model.clone().into()))?;
+        if let Value::Model(model) = &value {
+            worker.models().insert(stored.digest, model.clone());
+        }
+        Ok(value)
+    };
     let mut inputs = indexmap::IndexMap::new();
     for (port, values) in job.inputs {
-        inputs.insert(port, values.into_iter().map(read).collect::<Result<Vec<_>>>()?);
+        inputs.insert(port, values.into_iter().map(&read).collect::<Result<Vec<_>>>()?);
     }
     if job.role == Role::Operator {
         let file = job.file.map(|(file, _)| file);

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use pozzolan_sdk::protocol::Notice;
-use pozzolan_sdk::{Error, Result, abi};
+use pozzolan_sdk::{Error, Model, Result, abi};
 
 use super::protocol::{Job, Progress, Report, Setup};
 use super::report;
@@ -27,6 +27,7 @@ pub struct Worker {
     pub store: Store,
     loaded: Mutex<HashMap<Digest, &'static abi::Plugin>>,
     task: Mutex<TaskState>,
+    models: Mutex<HashMap<Digest, Model>>,
     spare_threads: AtomicU32,
     cancelled: AtomicBool,
 }
@@ -68,12 +69,26 @@ impl TaskState {
 
 impl Worker {
     pub fn new(setup: Arc<Setup>, embedded: &'static [Embedded]) -> Self {
-        let (loaded, task, spare_threads, cancelled) = Default::default();
-        Self { store: Store::at(&setup.cache), setup, embedded, loaded, task, spare_threads, cancelled }
+        let (loaded, task, models, spare_threads, cancelled) = Default::default();
+        Self {
+            store: Store::at(&setup.cache),
+            setup,
+            embedded,
+            loaded,
+            task,
+            models,
+            spare_threads,
+            cancelled,
+        }
     }
 
     pub fn task(&self) -> MutexGuard<'_, TaskState> {
         self.task.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Those that the last task was given. One that is applied to each of many parts is then read only once.
+    pub fn models(&self) -> MutexGuard<'_, HashMap<Digest, Model>> {
+        self.models.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn load(&self, library: &Library) -> Result<&'static abi::Plugin> {

@@ -33,7 +33,10 @@ impl Operator for Law {
     const INPUTS: &[Port] =
         &[MODEL, Port::table("data", "The mixes: a table with the columns on which the law depends.")];
     const OUTPUTS: &[Port] = &[
-        Port::table("law", "For each mix and `strain`, the `stress`."),
+        Port::table(
+            "law",
+            "For each mix and `strain`, the `stress`, and whether any test reached that strain (`tested`).",
+        ),
         Port::table(
             "peaks",
             "For each mix: its `strength`, the `peak_strain`, and the secant `modulus` at 40 % of it.",
@@ -80,15 +83,15 @@ impl Operator for Law {
         };
         let (peaks, mpa): (Vec<[f64; 3]>, _) = (found.each()?.map(peak).collect(), Unit::parse("MPa"));
         if peaks.iter().any(|own| own[1] < 0.99 * found.reached[0]) {
-            host.warn(
-                "a law is still rising at the greatest tested strain, so its `strength` is a lower bound",
-            );
+            host.warn("a law is still rising at the greatest tested strain, so its peak is not known");
         }
         let each = |i: usize| peaks.iter().map(|own| own[i]).collect::<Vec<_>>();
         let law = mixes.take(&Vec::from_iter((0..stresses.len()).map(|i| i / strains.len())))?;
         let law = law
             .with("strain", strains.repeat(mixes.rows()))
             .with(Column::number("stress", mpa.clone()), stresses);
+        let is_tested = |strain: &f64| (1.02 * found.reached[0]..=found.reached[1]).contains(strain);
+        let law = law.with("tested", strains.iter().map(is_tested).collect::<Vec<_>>().repeat(mixes.rows()));
         let peaks = mixes.with(Column::number("strength", mpa), each(0)).with("peak_strain", each(1));
         Ok(vec![law.into(), peaks.with(Column::number("modulus", Unit::parse("GPa")), each(2)).into()])
     }

@@ -11,6 +11,8 @@ use super::subset::{Match, Pair};
 
 /// The last frame becomes the reference when the next loses more than this share of its points.
 const MOST_LOST: f64 = 0.02;
+/// After so many frames, points that are lost are taken to stay so.
+const MOST_PASSED: usize = 5;
 
 /// In pixels, since the first reference.
 #[derive(Clone, Copy)]
@@ -30,6 +32,8 @@ pub struct Series {
     base: Vec<Option<Displacement>>,
     /// The last frame with its matches, unless it is the reference.
     last: Option<(Padded, Vec<Option<Match>>)>,
+    /// The frames since then that lost many points, as when somebody walks past. They make no reference.
+    passed: usize,
     /// How often the reference was replaced.
     pub updates: usize,
 }
@@ -55,6 +59,7 @@ impl Series {
             reference: Padded::smoothed(reference),
             mask: mask.map(Padded::new),
             last: None,
+            passed: 0,
             updates: 0,
         })
     }
@@ -96,11 +101,15 @@ impl Series {
         if count(&matches) == 0.0 {
             bail!("no point of the reference could be found in the image");
         }
-        if let Some((base, (last, _))) = update.zip(self.last.take()) {
+        let is_hidden = self.passed < MOST_PASSED && count(&matches) < 0.8 * count(before);
+        if let Some((base, (last, _))) = update.and_then(|base| Some((base, self.last.take()?))) {
             (self.base, self.reference, self.mask, self.updates) = (base, last, None, self.updates + 1);
         }
         let moved = self.moved(&matches);
-        self.last = Some((deformed, matches));
+        self.passed = if is_hidden { self.passed + 1 } else { 0 };
+        if !is_hidden {
+            self.last = Some((deformed, matches));
+        }
         Ok(moved)
     }
 

@@ -18,8 +18,8 @@ use self::formats::{Format, ROLES, Upwards};
 /// The principal and equivalent strains are added as in `dic.strain`. Out-of-plane values are not read.
 ///
 /// A plain table has `x`, `y`, and `u` and `v` or `exx` or both, in any case and unit. A negative `sigma` marks a lost
-/// point. Its y is taken to point upwards, unless it is in pixels and never negative. Its `specimen` and `stage` are
-/// kept. The files are opened as by `table.read`, whose settings apply.
+/// point. Its y is taken to point upwards, unless it is in pixels and never negative. Its `specimen`, `stage`, `frame`,
+/// `step` and `time` are kept, to tell its frames apart. The files are opened as by `table.read`, whose settings apply.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Read {
@@ -103,7 +103,10 @@ impl Read {
         for (i, column) in columns.iter().enumerate().filter_map(|(i, column)| Some((i, column.as_ref()?))) {
             converted[i] = Some((column.name.clone(), factor(i, column)?));
         }
-        let labels = ["specimen", "stage"].iter().filter_map(|name| layout.get(name).cloned()).collect();
+        let labels = ["specimen", "stage", "frame", "step", "time"]
+            .iter()
+            .filter_map(|name| layout.get(name).cloned())
+            .collect();
         let unit = if self.scale.is_some() { Unit::named("mm") } else { wanted };
         Ok(Reading { format, columns: converted, is_pixels, is_unit_assumed, labels, unit })
     }
@@ -161,6 +164,14 @@ impl Read {
 
         let labels = file.select(reading.labels.iter().map(|column| &column.name))?;
         let mut field = reading.table(labels.clone(), &values).take(&placed)?;
+        let places = placed
+            .iter()
+            .map(|&row| [0, 1].map(|axis| values[axis][row].to_bits()))
+            .collect::<std::collections::HashSet<_>>();
+        if reading.labels.is_empty() && 3 * places.len() < 2 * placed.len() {
+            let error = Error::new(format!("its {} rows lie at only {} places", placed.len(), places.len()));
+            return Err(error.help("if it holds several frames, call the column that numbers them `stage`"));
+        }
         if format.checks_shear && !placed.is_empty() {
             let frame = Frame::new(Table::new(1), field.clone())?;
             let shears: Vec<f64> =

@@ -33,3 +33,11 @@ pub fn cells<'a>(table: &'a Table, name: &str) -> Result<Vec<&'a [u8]>> {
 pub fn column(files: &[impl AsRef<[u8]>]) -> ArrayRef {
     Arc::new(LargeBinaryArray::from_iter_values(files))
 }
+
+/// Adds each image's `width` and `height`.
+pub fn with_sizes(table: Table, sizes: &[[u32; 2]]) -> Table {
+    let side = |i: usize| sizes.iter().map(|size| i64::from(size[i])).collect::<Vec<_>>();
+    table
+        .with(Column::number("width", Unit::parse("px")), side(0))
+        .with(Column::number("height", Unit::parse("px")), side(1))
+}

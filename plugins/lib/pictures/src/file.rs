@@ -77,6 +77,23 @@ fn as_indices(file: &[u8]) -> Option<(Vec<u8>, Vec<[u8; 3]>)> {
     Some((copy, (0..256).map(|i| [0, 256, 512].map(|channel| (map[channel + i] >> 8) as u8)).collect()))
 }
 
+/// The width and the height of what [`decode`] gives, where possible without decoding.
+pub fn size(file: &[u8]) -> Result<[u32; 2]> {
+    let told = || {
+        let mut decoder =
+            ImageReader::new(Cursor::new(file)).with_guessed_format().ok()?.into_decoder().ok()?;
+        (decoder.orientation().ok()? == image::metadata::Orientation::NoTransforms)
+            .then(|| decoder.dimensions().into())
+    };
+    told().map_or_else(|| decode(file).map(|own| [own.width(), own.height()]), Ok)
+}
+
+pub fn jpeg(picture: &DynamicImage) -> Result<Vec<u8>> {
+    let mut file = Vec::new();
+    picture.write_with_encoder(image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, 85))?;
+    Ok(file)
+}
+
 pub fn png(picture: &DynamicImage) -> Result<Vec<u8>> {
     let mut file = Cursor::new(Vec::new());
     picture.write_to(&mut file, ImageFormat::Png)?;

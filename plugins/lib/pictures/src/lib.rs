@@ -4,6 +4,6 @@ mod cells;
 mod file;
 mod grey;
 
-pub use cells::{cells, column, column_of, labels};
-pub use file::{decode, png};
+pub use cells::{cells, column, column_of, labels, with_sizes};
+pub use file::{decode, jpeg, png, size};
 pub use grey::Grey;

@@ -45,7 +45,10 @@ impl Section {
         let columns = Self::columns(table.column("top_steel_area").is_ok());
         table.layout().supplies(&columns).map_err(|error| error.context("the section"))?;
         let section = |row: &[f64]| {
-            let top = row.get(6..8).filter(|top| top[0] != 0.0).map_or([0.0; 2], |top| [top[0], top[1]]);
+            let top = row
+                .get(6..8)
+                .filter(|top| top[0] != 0.0 && !top[0].is_nan())
+                .map_or([0.0; 2], |top| [top[0], top[1]]);
             let own = Self {
                 width: row[0],
                 height: row[1],

@@ -9,6 +9,7 @@ use pozzolan_sdk::{Scale, names};
 use pozzolan_variables::{Spacing, Variable, Wanted, Written};
 use serde_json::Value as Json;
 
+use crate::recognition::{self, Verdicts};
 use crate::splits;
 
 /// Fits a learner with the settings that predict held-out groups best.
@@ -35,6 +36,14 @@ pub struct Tuned {
     #[serde(default = "forty")]
     #[schemars(range(min = 4, max = 1_000_000))]
     evaluations: usize,
+    /// For masks: the weights of the share of wrong pixels and of one less the IoU, whose sum is minimised. Classes are
+    /// tuned on the share of wrong ones.
+    #[serde(default = "halves")]
+    fitness: [f64; 2],
+}
+
+fn halves() -> [f64; 2] {
+    [0.5; 2]
 }
 
 fn three() -> usize {
@@ -68,6 +77,7 @@ struct Tuning<'a> {
     variables: Vec<(&'a String, Variable)>,
     data: &'a Training,
     folds: Vec<Vec<usize>>,
+    fitness: [f64; 2],
     task: &'a Task,
 }
 
@@ -88,6 +98,12 @@ impl Tuning<'_> {
 
     /// The score, and each target's RMSE.
     fn score(&self, settings: &SettingsJson) -> Result<(f64, Vec<f64>)> {
+        if let Some(target) = recognition::target(&self.data.targets.layout().columns) {
+            let judged =
+                recognition::cross_judge(&self.learner(settings), self.data, &self.folds, false, self.task)?;
+            let error = Verdicts::joined(target, judged.iter().map(|own| &own[0])).error(self.fitness);
+            return Ok((error, vec![error]));
+        }
         let held =
             splits::cross_predict(&self.learner(settings), self.data, &self.folds, self.task, || Ok(()))?;
         let errors: Vec<f64> =
@@ -111,7 +127,12 @@ impl Tuning<'_> {
         };
         let mut scores: HashMap<SettingsJson, Option<f64>> = HashMap::new();
         let (mut best, mut failure): (Option<(f64, Vec<f64>, SettingsJson)>, _) = (None, None);
-        let trace = Trace { metric: "tuning RMSE".into(), steps: Vec::new(), values: Vec::new() };
+        let is_numeric = recognition::target(&self.data.targets.layout().columns).is_none();
+        let trace = Trace {
+            metric: if is_numeric { "tuning RMSE" } else { "tuning error" }.into(),
+            steps: Vec::new(),
+            values: Vec::new(),
+        };
         let mut traces = vec![trace; self.data.targets.columns().count()];
         optimizer.start(space, self.task.seed, host)?.run(dimensions, |points, generation| {
             let all: Vec<SettingsJson> = points.iter_rows().map(|point| self.settings(point)).collect();
@@ -194,7 +215,7 @@ with:
             self.vary.iter().map(|(name, written)| Ok((name, variable(name, written, own.get(name))?)));
         let (variables, folds) =
             (variables.collect::<Result<_>>()?, splits::grouped(&data.groups, self.folds, task.seed));
-        let tuning = Tuning { learner, variables, data, folds, task };
+        let tuning = Tuning { learner, variables, data, folds, fitness: self.fitness, task };
         let (settings, traces) = if tuning.folds.is_empty() {
             task.host.warn("one group of rows cannot be tuned on, so the learner keeps its own settings");
             Default::default()
@@ -222,6 +243,9 @@ impl Predictor for Chosen {
 
     fn offer(&self, call: &mut Call, host: Host) -> Result<()> {
         call.pass::<pozzolan_ensemble::Trees>(&self.inner, host)?;
+        call.pass::<offers::Assess>(&self.inner, host)?;
+        call.pass::<offers::Probabilities>(&self.inner, host)?;
+        call.pass::<offers::ClassMaps>(&self.inner, host)?;
         call.pass::<offers::Encode>(&self.inner, host)?;
         call.pass::<offers::Covariance>(&self.inner, host)?;
         call.answer::<offers::History>(|()| {

@@ -1,6 +1,7 @@
 //! `model.validate`: how well a learner predicts groups that it has not seen.
 
 mod outcome;
+mod recognised;
 mod scheme;
 mod tables;
 
@@ -12,6 +13,7 @@ use self::outcome::Outcome;
 use self::scheme::{Scheme, Splits};
 use self::tables::Tables;
 use crate::interval::fewest_groups;
+use crate::recognition;
 use crate::roles::{self, Roles};
 use crate::sample::Sample;
 use crate::scores::{Pass, Units};
@@ -30,6 +32,8 @@ use crate::splits;
 /// - `coverage` is the share of the tests that lie within their prediction intervals, whose mean width is
 ///   `interval_width`. A fold's intervals are calibrated as in `model.fit`, on the errors of the other folds.
 /// - `rmse_std` is the standard deviation of the folds' RMSEs. One holdout has none.
+///
+/// Classes and masks get the scores that `model.score` lists for them.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
@@ -84,6 +88,10 @@ impl Operator for Validate {
         ),
         Port::table("folds", "The scores of each fold."),
         Port::table("training", "Every score of the same fits on the rows that they have seen."),
+        Port::table(
+            "confusion",
+            "For classes or masks: the `count` of each `measured` and `predicted` pair.",
+        ),
     ];
     const EXAMPLE: &str = "uses: model.validate\nin: { data: dataset, learner: [linear, boosting] }\nwith: { repeats: 2, random_split: true }";
 
@@ -101,6 +109,13 @@ impl Operator for Validate {
             plan.problem(at!("test_share"), Error::new("`test_share` needs `scheme: holdout`"));
         }
         let targets = roles::columns(&layout, &roles.targets);
+        if let Some(target) = recognition::target(&targets) {
+            return Some(
+                recognised::tables(target, &[], &Splits::default(), &[])
+                    .map(|table| table.layout().into())
+                    .into(),
+            );
+        }
         self.pass.check(&targets, plan);
         Some(self.tables(&targets, &Splits::default()).all().map(|table| table.layout().into()).into())
     }
@@ -109,6 +124,11 @@ impl Operator for Validate {
         let (sample, learner, host) =
             (Sample::new(&task.input("data")?)?, task.input::<Recipe>("learner")?, task.host);
         let (data, splits) = (&sample.training, self.splits(&sample, task)?);
+        if let Some(target) = recognition::target(&data.targets.layout().columns) {
+            let judged = recognition::cross_judge(&learner, data, &splits.held, true, task)?;
+            recognition::Verdicts::joined(target, judged.iter().map(|own| &own[0])).disclose(host);
+            return Ok(recognised::tables(target, &judged, &splits, &sample.rows).map(Into::into).into());
+        }
         let loose = Training { groups: (0..data.rows() as u32).collect(), ..data.clone() };
         let random = self.random_split.then(|| self.dealt(&loose.groups, task.seed)).transpose()?;
         let (count, done) =

@@ -29,11 +29,11 @@ fn each(outcomes: &[Outcome], value: impl Fn(&Outcome) -> f64) -> Vec<f64> {
 }
 
 impl Tables<'_> {
-    pub fn all(&self) -> [Table; 4] {
+    pub fn all(&self) -> [Table; 5] {
         let training = self.compare(self.outcomes, |own| &own.training);
         let training = training
             .rest(training.main(training.targets(Table::new(self.outcomes.len())), ""), &self.settings.pass);
-        [self.scores(), self.predictions(), self.folds(), training]
+        [self.scores(), self.predictions(), self.folds(), training, crate::recognition::confusion(&[])]
     }
 
     fn compare<'a>(&'a self, outcomes: &'a [Outcome], side: fn(&Outcome) -> &HeldOut) -> Scores<'a> {

@@ -141,6 +141,14 @@ impl Evidence {
             reading,
         };
         if is_beam {
+            for Column { name, .. } in [Section::columns(false), vec!["curvature".into()]].concat() {
+                if let Ok(gaps @ 1..) = features.array(&name).map(|cells| cells.logical_null_count()) {
+                    bail!(
+                        "`{name}` is empty in {}, and a section cannot be balanced without it",
+                        names::count(gaps, "row")
+                    );
+                }
+            }
             let kind = size("MPa").map(Target::FlexuralStress).or(size("N*mm").map(Target::Moment));
             let kind = kind.ok().filter(|_| target.unit.is_some());
             let target = kind.ok_or_else(|| {

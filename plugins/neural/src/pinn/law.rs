@@ -21,7 +21,7 @@ pub struct Network {
     encoder: Encoder,
     scales: Vec<Scale>,
     pub strains: Vec<f64>,
-    reached: [f64; 2],
+    pub reached: [f64; 2],
     /// About the rough law's peak, in MPa.
     pub strength: f64,
     pub architecture: Architecture,

@@ -48,6 +48,8 @@ pub struct Loss {
     weights: [f64; TERMS.len()],
     /// The knots in a usual peak strain.
     density: f64,
+    /// The most compressed knot that the data reach. The law must not rise beyond it.
+    first_tested: usize,
     strength: f64,
 }
 
@@ -99,14 +101,18 @@ impl Loss {
             .map(|own| (own.sum(rough.row(0)), own.constant))
             .fold((0.0, 0.0), |sums, (sum, constant)| (sums.0 - sum * constant, sums.1 + sum * sum));
         let strength = Some(shared / own).filter(|own| *own > 0.1);
-        network.strength = strength
-            .ok_or_else(|| Error::new("the stresses or the moments have the other sign than the strains"))?;
+        network.strength = strength.ok_or_else(|| {
+            Error::new("the stresses or the moments have the other sign than the strains").help(
+                "a load that sags the beam is positive, and y points upwards: `table.derive` can turn either",
+            )
+        })?;
         let Pinn { data, equilibrium, monotonicity, smoothness, .. } = *settings;
         let (weights, density) = (
             [data, equilibrium, equilibrium, monotonicity, smoothness],
             PEAK / (network.strains[1] - network.strains[0]),
         );
-        Ok((mixes, Self { residuals, weights, density, strength: network.strength }))
+        let first_tested = network.strains.partition_point(|own| *own < network.reached[0]).saturating_sub(1);
+        Ok((mixes, Self { residuals, weights, density, first_tested, strength: network.strength }))
     }
 
     /// The terms with their weights, and the slopes of their sum.
@@ -129,7 +135,7 @@ impl Loss {
         let scale = self.density / (self.strength * ((stresses.rows() * COMPRESSIVE) as f64).sqrt());
         for (mix, all) in stresses.iter_rows().enumerate() {
             let (law, first) = (&all[..=COMPRESSIVE], mix * stresses.columns());
-            let peak = (0..law.len()).min_by(|&a, &b| law[a].total_cmp(&law[b])).unwrap_or(0);
+            let peak = (self.first_tested..law.len()).min_by(|&a, &b| law[a].total_cmp(&law[b])).unwrap_or(0);
             for (i, rise) in law
                 .windows(2)
                 .map(|pair| pair[1] - pair[0])
@@ -164,7 +170,13 @@ mod tests {
         let stresses = Matrix::from_fn(2, 70, |_, _| random.random_range(-40.0..0.0));
         let residuals =
             (0..3).map(|term| Residual::new(term, term % 2, &stresses.row(0)[term..40], 3.0, 0.01)).collect();
-        let loss = Loss { residuals, weights: [1.0, 2.0, 3.0, 4.0, 0.01], density: 20.0, strength: 30.0 };
+        let loss = Loss {
+            residuals,
+            weights: [1.0, 2.0, 3.0, 4.0, 0.01],
+            density: 20.0,
+            first_tested: 3,
+            strength: 30.0,
+        };
         for (i, slope) in loss.of(&stresses).1.into_iter().enumerate() {
             let moved = |by: f64| {
                 Matrix::from_fn(2, 70, |mix, knot| {

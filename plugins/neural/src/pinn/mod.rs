@@ -60,7 +60,7 @@ pub struct Pinn {
 
 impl Default for Pinn {
     fn default() -> Self {
-        let (data, equilibrium, monotonicity, smoothness) = (1.0, 1.0, 1.0, 1e-4);
+        let (data, equilibrium, monotonicity, smoothness) = (1.0, 1.0, 1.0, 4e-6);
         Self {
             mix: None,
             data,
@@ -149,11 +149,11 @@ impl Pinn {
         }
         network.weights = Matrix::new(1, weights.len(), weights);
         let last = |term: usize| history[term].values.last().copied().unwrap_or(0.0);
-        if let error @ 0.15.. = ((last(1) + last(2)) / self.equilibrium).sqrt() {
+        if let error @ 0.03.. = ((last(1) + last(2)) / self.equilibrium).sqrt() {
             task.host.warn(format!(
                 "the law leaves the sections out of balance by {} % of their moments: check the soffit's `y`, the \
                  steel, and that the moment is constant in the region",
-                (10.0 * error).round() * 10.0
+                (100.0 * error).round()
             ));
         }
         Ok(history.into())

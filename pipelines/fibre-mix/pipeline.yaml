@@ -1,0 +1,45 @@
+pozzolan: 1
+title: A hybrid-fibre mix from five tests and their crack photos (the shipped photos are simulated)
+caveat: >-
+  Five mixes cannot tell three fibres' effects apart, and give no interval. Three of them have over 2 % of fibre, so the
+  search is allowed outside the data. Take the result as the next mix to cast, and not as a design.
+params:                    # `$name` below; change one with --set name=value
+  mixes: data/mixes.csv
+  photos: data/photos/{mix}/*
+  mm_per_pixel: 0.02
+  optimizer: optimize.alo
+  greatest_width: 0.18     # the fitness takes each as a share of the greatest in the paper's table
+  greatest_compressive: 52.4
+  greatest_tensile: 4.8
+
+nodes:
+  mixes:    { uses: table.read, with: { path: $mixes } }
+  photos:   { uses: image.read, with: { path: $photos } }
+  maps:     { uses: crack.detect, in: { data: photos } }
+  cracks:   { uses: crack.measure, in: { data: maps }, with: { scale: $mm_per_pixel } }
+  overlays: { uses: crack.overlay, in: { data: maps } }
+  widths:   { uses: table.group, in: { data: cracks }, with: { by: mix, columns: { width: mean(mean_width) } } }
+  tests:    { uses: table.join, in: { data: mixes, other: widths }, with: { on: mix } }
+
+  dataset:
+    uses: model.dataset
+    in: { data: tests }
+    with: { target: [width, compressive_strength, tensile_strength], features: [pva, polyethylene, steel], group_by: mix }
+  scores: { uses: model.validate, in: { data: dataset, learner: learn.linear }, with: { scheme: leave_one_group_out } }
+  model:  { uses: model.fit, in: { data: dataset, learner: learn.linear } }
+
+  best:
+    uses: design.search
+    in: { models: model, optimizer: $optimizer }
+    with:
+      vary: [pva, polyethylene, steel]
+      maximize: >-
+        0.4 * (1 - width / $greatest_width) + 0.3 * compressive_strength / $greatest_compressive
+        + 0.3 * tensile_strength / $greatest_tensile
+      subject_to: pva + polyethylene + steel <= 2
+      extrapolate: true
+
+  convergence: { uses: chart.line, in: { data: best.history }, with: { y_label: fitness } }
+  parity:      { uses: chart.parity, in: { data: scores.predictions }, with: { fit: none, marginals: false } }
+
+outputs: [best, scores, tests, parity, convergence, overlays, cracks]

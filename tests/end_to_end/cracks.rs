@@ -1,0 +1,142 @@
+//! The studies of crack photos, on simulated ones.
+
+use std::net::TcpListener;
+
+use image::GrayImage;
+
+use crate::drawn::{level, photo};
+use crate::lab::{Call, Lab};
+use crate::sheet::assert_close;
+
+fn study(name: &str) -> Lab {
+    let lab = Lab::empty();
+    lab.call(&format!("new . --from {name}")).succeeds();
+    lab
+}
+
+pub fn widths() -> Lab {
+    study("crack-widths")
+}
+
+/// The inspection with far smaller networks, and further nodes.
+pub fn inspection(nodes: &str) -> Lab {
+    let lab = study("crack-inspection");
+    lab.edit("pipeline.yaml", "{ steps: 300 }", "{ steps: 100, filters: [8, 8, 16], crop: 64, rate: 0.01 }");
+    lab.edit(
+        "pipeline.yaml",
+        "{ epochs: 10, size: 96 }",
+        "{ epochs: 12, size: 64, filters: [8, 16, 16, 16], batch: 16, rate: 0.01 }",
+    );
+    lab.edit("pipeline.yaml", "{ size: 64, epochs: 20 }", "{ size: 32, filters: [8, 16, 16], rate: 0.01 }");
+    lab.edit("pipeline.yaml", "\noutputs:", &format!("{nodes}\noutputs:"));
+    lab
+}
+
+#[test]
+fn widths_and_their_growth_are_those_that_were_drawn() {
+    let lab = widths();
+    lab.run("cracks overlays growth").succeeds();
+    let cracks = lab.sheet("results/cracks.csv");
+    assert_close(&cracks.numbers("mean_width [mm]"), &[0.15, 0.25, 0.4], 0.015);
+    assert_close(&cracks.numbers("length"), &[7.6, 11.1, 14.2], 0.35);
+    assert_eq!(cracks.texts("severity"), ["moderate", "moderate", "severe"]);
+    let growth = lab.sheet("results/growth.csv").matrix(&["track", "mean_width_growth"]);
+    assert_close(&growth.concat(), &[1.0, f64::NAN, 1.0, 0.1, 1.0, 0.15], 0.015);
+    assert!(lab.read("results/report.html").contains("slab_2027-01-10.jpg: 0 cracks"));
+    assert_eq!(image::open(lab.path("results/overlays.beam_2027-07-09.jpg")).unwrap().width(), 320);
+    lab.run("cracks --set photos=data/photos/slab*").succeeds();
+    assert!(
+        lab.read("results/cracks.csv").starts_with("file,crack,length [mm]")
+            && lab.sheet("results/cracks.csv").rows.is_empty()
+    );
+}
+
+#[test]
+fn the_inspection_learns_and_a_new_photo_costs_one_prediction() {
+    let lab = inspection("");
+    lab.run("").succeeds();
+    let score = |node: &str, name: &str| lab.sheet(&format!("results/{node}.csv")).numbers(name)[0];
+    assert!(
+        score("segmentation", "f1") > 0.8
+            && score("untrained", "f1") > 0.9
+            && score("classification", "roc_auc") > 0.8
+    );
+    assert!(
+        score("augx_overlap", "f1") > 2.0 * score("augx_overlap", "baseline_f1")
+            && score("grading", "accuracy") >= 0.6
+    );
+
+    // It is large enough to be predicted in tiles, whose seams the crack crosses.
+    let [picture, mask] = photo(77, [700, 160], level(690.0, 6.0));
+    picture.save(lab.path("data/test/images/new.png")).unwrap();
+    lab.call("run . maps").exits(1).says("data/test/images/new.png: there is no mask `new.png`");
+    GrayImage::new(10, 10).save(lab.path("data/test/masks/new.png")).unwrap();
+    lab.call("run . maps").exits(1).says("the mask has 10 by 10 pixels, and its photo 700 by 160");
+    mask.save(lab.path("data/test/masks/new.png")).unwrap();
+    let run = lab.call("run . segmentation").succeeds();
+    assert!(
+        run.out.contains("cached  segmenter")
+            && run.out.lines().any(|line| line.contains("maps") && line.contains("1 of 7 tasks")),
+        "{}",
+        run.out
+    );
+    assert!(lab.sheet("results/segmentation.predictions.csv").numbers("f1")[6] > 0.85);
+}
+
+#[test]
+fn image_learners_validate_and_tune_with_each_photos_tiles_on_one_side() {
+    let lab = inspection(
+        "  tiny: { uses: learn.image_classifier, with: { size: 32, filters: [8], epochs: 1 } }
+  of_tiles: { uses: model.validate, in: { data: labelled, learner: tiny }, with: { folds: 3 } }
+  brief: { uses: learn.segmenter, with: { steps: 40, filters: [8], crop: 32 } }
+  tuned: { uses: learn.tuned, in: { learner: brief }, with: { vary: { rate: { choice: [0.00001, 0.03] } }, folds: 2, evaluations: 4 } }
+  chosen: { uses: model.fit, in: { data: masked, learner: tuned } }
+  one: { uses: model.fit, in: { data: masked, learner: brief } }
+  sound: { uses: table.filter, in: { data: labelled }, with: { where: label == 'sound' } }
+  of_one: { uses: model.fit, in: { data: sound, learner: tiny } }
+  resnet: { uses: learn.image_classifier, with: { network: resnet18 } }
+  offline: { uses: model.fit, in: { data: labelled, learner: resnet } }",
+    );
+    let mut folds = lab.show("of_tiles.predictions").matrix(&["row", "fold"]);
+    folds.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    assert!(folds.len() == 36 && folds.chunks(2).all(|tiles| tiles[0][1] == tiles[1][1]));
+    assert_eq!(lab.show("of_tiles.confusion").numbers("count").iter().sum::<f64>(), 36.0);
+    assert_eq!(lab.show("chosen.choices").rows[0], ["rate", "0.03"]);
+    let models = [1, 3].map(|jobs| {
+        (lab.run(&format!("one --force one --jobs {jobs}")).succeeds(), lab.results("results")).1
+    });
+    assert!(models[0] == models[1]);
+
+    lab.call("run . of_one").exits(1).says("there is only one class to learn from, `sound`");
+    let hub = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut command = lab.command("run . offline");
+    command
+        .env("HF_ENDPOINT", format!("http://{}", hub.local_addr().unwrap()))
+        .env("HF_HOME", lab.path("hub"));
+    std::thread::spawn(move || hub.incoming().for_each(drop));
+    Call::of(&mut command)
+        .exits(1)
+        .says("cannot be downloaded from Hugging Face")
+        .says("name that in `weights`");
+}
+
+#[test]
+fn the_fibre_mix_keeps_to_two_percent_and_follows_a_new_photo() {
+    let lab = study("fibre-mix");
+    let best = || {
+        (
+            lab.run("").succeeds(),
+            lab.sheet("results/best.csv").matrix(&["pva", "polyethylene", "steel"]).remove(0),
+        )
+            .1
+    };
+    let first = best();
+    let tests = lab.sheet("results/tests.csv");
+    assert_close(&tests.numbers("width"), &tests.numbers("crack_width"), 0.006);
+    assert!(
+        first.iter().sum::<f64>() <= 2.0
+            && lab.read("results/report.html").contains("Five mixes cannot tell")
+    );
+    photo(9, [320, 180], level(270.0, 24.0))[0].save(lab.path("data/photos/FRC_05/2.jpg")).unwrap();
+    assert!(best().iter().zip(&first).any(|(new, old)| (new - old).abs() > 0.05), "{first:?}");
+}
