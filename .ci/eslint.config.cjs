@@ -1,4 +1,5 @@
 module.exports = [
   require("@eslint/js").configs.recommended,
   { languageOptions: { globals: require("globals").browser } },
+  { files: ["**/*.cjs"], languageOptions: { globals: require("globals").node } },
 ];

@@ -34,7 +34,10 @@ def describe(who: str, x: np.ndarray, u: np.ndarray, took: float) -> float:
     commanded = np.loadtxt(SAMPLES / "challenge-14/command.csv", delimiter=",")
     errors = u - np.interp(x, commanded[:, 0], commanded[:, 3])
     rate = float(np.isfinite(errors).sum() / took)
-    print(f"sample 14, {who}: {rate:.0f} points/s, RMS error {np.sqrt(np.nanmean(errors**2)):.4f} px", flush=True)
+    print(
+        f"sample 14, {who}: {rate:.0f} points/s, RMS error {np.sqrt(np.nanmean(errors**2)):.4f} px",
+        flush=True,
+    )
     return rate
 
 
@@ -49,7 +52,7 @@ def accuracy(study: Path) -> None:
     theirs = pd.read_csv(folder / "oht_cfrp_4_fftcc_icgn1_r16.csv").query("convergence < 0.001")
     both = field.merge(theirs, on=["x", "y"])
     gaps = np.hypot(both.u_x - both.u_y, both.v_x - both.v_y)
-    print(f"sample 12: {np.sqrt(np.mean(gaps**2)):.4f} px RMS from OpenCorr, at {len(both)} of its {len(theirs)} points")
+    print(f"sample 12: {np.sqrt(np.mean(gaps**2)):.4f} px RMS from OpenCorr, at {len(both)} of {len(theirs)}")
 
 
 def speed(study: Path) -> None:

@@ -1,7 +1,8 @@
 """The crack networks on public photos: their scores, their speed beside PyTorch, and their memory.
 
-The first argument is a folder with `deepcrack`, `crackforest` and `patches`, which are not shipped. The second is a Python
-that has PyTorch. Any further ones choose among `speed`, `memory`, `patches` and `segmentation`.
+The first argument is a folder with `deepcrack`, `crackforest` and `patches`, which are not shipped. The
+second is a Python that has PyTorch. Any further ones choose among `speed`, `memory`, `patches` and
+`segmentation`.
 """
 
 import os
@@ -62,7 +63,9 @@ def memory(study: Path) -> None:
     edit(study, "steps: 300", "steps: 60")
     seconds(study, POZZOLAN, "run", ".", "classifier", "segmenter")
     (study / "extra/first.jpg").unlink()
-    Image.open(next(Path(PHOTOS, "deepcrack/test/images").iterdir())).resize((6000, 4000)).save(study / "extra/large.jpg")
+    Image.open(next(Path(PHOTOS, "deepcrack/test/images").iterdir())).resize((6000, 4000)).save(
+        study / "extra/large.jpg"
+    )
     print("24 megapixels, mapped both ways and measured:", peak(study, POZZOLAN, "run", ".", "measured"))
     (study / "extra/large.jpg").unlink()
     files = sorted(Path(PHOTOS, "patches").glob("*/*/*"))
@@ -77,7 +80,11 @@ def patches(study: Path) -> None:
 
 def segmentation(study: Path) -> None:
     scores(study, ["segmentation", "on_forest"], "--set=effort=full", *DEEPCRACK)
-    scores(study, ["untrained", "ridges_on_forest", "classification", "plain_overlap", "augx_overlap"], *DEEPCRACK)
+    scores(
+        study,
+        ["untrained", "ridges_on_forest", "classification", "plain_overlap", "augx_overlap"],
+        *DEEPCRACK,
+    )
 
 
 for part in [speed, memory, patches, segmentation]:

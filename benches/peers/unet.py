@@ -1,4 +1,4 @@
-"""The network of `learn.segmenter` in PyTorch, on two threads. It prints the crops that it trains on in a second."""
+"""The network of `learn.segmenter` in PyTorch, on two threads. It prints its crops a second."""
 
 import time
 

@@ -33,9 +33,9 @@ nodes:
     in: { models: model, optimizer: $optimizer }
     with:
       vary: [pva, polyethylene, steel]
-      maximize: >-
-        0.4 * (1 - width / $greatest_width) + 0.3 * compressive_strength / $greatest_compressive
-        + 0.3 * tensile_strength / $greatest_tensile
+      maximize: >-       # `number` drops the unit
+        0.4 * (1 - number(width) / $greatest_width) + 0.3 * number(compressive_strength) / $greatest_compressive
+        + 0.3 * number(tensile_strength) / $greatest_tensile
       subject_to: pva + polyethylene + steel <= 2
       extrapolate: true
 

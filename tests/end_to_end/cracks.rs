@@ -88,8 +88,8 @@ fn image_learners_validate_and_tune_with_each_photos_tiles_on_one_side() {
     let lab = inspection(
         "  tiny: { uses: learn.image_classifier, with: { size: 32, filters: [8], epochs: 1 } }
   of_tiles: { uses: model.validate, in: { data: labelled, learner: tiny }, with: { folds: 3 } }
-  brief: { uses: learn.segmenter, with: { steps: 40, filters: [8], crop: 32 } }
-  tuned: { uses: learn.tuned, in: { learner: brief }, with: { vary: { rate: { choice: [0.00001, 0.03] } }, folds: 2, evaluations: 4 } }
+  brief: { uses: learn.segmenter, with: { steps: 150, filters: [8], crop: 32 } }
+  tuned: { uses: learn.tuned, in: { learner: brief }, with: { vary: { rate: { choice: [0.00001, 0.01] } }, folds: 2, evaluations: 4 } }
   chosen: { uses: model.fit, in: { data: masked, learner: tuned } }
   one: { uses: model.fit, in: { data: masked, learner: brief } }
   sound: { uses: table.filter, in: { data: labelled }, with: { where: label == 'sound' } }
@@ -101,7 +101,7 @@ fn image_learners_validate_and_tune_with_each_photos_tiles_on_one_side() {
     folds.sort_by(|a, b| a[0].total_cmp(&b[0]));
     assert!(folds.len() == 36 && folds.chunks(2).all(|tiles| tiles[0][1] == tiles[1][1]));
     assert_eq!(lab.show("of_tiles.confusion").numbers("count").iter().sum::<f64>(), 36.0);
-    assert_eq!(lab.show("chosen.choices").rows[0], ["rate", "0.03"]);
+    assert_eq!(lab.show("chosen.choices").rows[0], ["rate", "0.01"]);
     let models = [1, 3].map(|jobs| {
         (lab.run(&format!("one --force one --jobs {jobs}")).succeeds(), lab.results("results")).1
     });
@@ -112,7 +112,7 @@ fn image_learners_validate_and_tune_with_each_photos_tiles_on_one_side() {
     let mut command = lab.command("run . offline");
     command
         .env("HF_ENDPOINT", format!("http://{}", hub.local_addr().unwrap()))
-        .env("HF_HOME", lab.path("hub"));
+        .env("XDG_CACHE_HOME", lab.path("user"));
     std::thread::spawn(move || hub.incoming().for_each(drop));
     Call::of(&mut command)
         .exits(1)

@@ -19,9 +19,7 @@ fn every_operators_example_runs_in_a_shipped_study() {
     let (mixes, specimens) = (Lab::quick_mix_design(), Lab::empty());
     mixes.run("strength --out saved").succeeds();
     specimens.call("new . --from specimen-tests").succeeds();
-    let beams = crate::beams::study(
-        "  measured: { uses: dic.read, with: { path: data/campaign/D8-W0/dic/stage_05.csv } }\n",
-    );
+    let beams = crate::beams::study("");
     let labs = [
         ("mixes", mixes),
         ("specimens", specimens),
@@ -37,7 +35,7 @@ fn every_operators_example_runs_in_a_shipped_study() {
 fn study_of(operator: &str) -> &'static str {
     match operator.split_once('.').unwrap() {
         ("curve", _) => "specimens",
-        ("dic", "correlate") | ("chart", "field") => "images",
+        ("dic", "correlate" | "strain") | ("chart", "field") => "images",
         ("crack", "growth") => "widths",
         ("image" | "crack", _) | ("learn", "segmenter" | "image_classifier") | ("explain", "gradcam") => {
             "inspection"

@@ -64,7 +64,7 @@ fn a_bad_image_is_named_and_the_others_work_is_kept() {
     assert!(
         lab.call("run . measured")
             .succeeds()
-            .err
+            .out
             .lines()
             .any(|line| line.contains("measured") && line.contains("1 of 4 tasks"))
     );

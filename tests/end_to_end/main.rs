@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod beams;
+mod browser;
 mod cache_care;
 mod caching;
 mod commands;
@@ -25,6 +26,7 @@ mod report;
 mod results;
 mod running;
 mod scoring;
+mod serving;
 mod sheet;
 mod simulated;
 mod specimens;

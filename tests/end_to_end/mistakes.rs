@@ -79,7 +79,7 @@ fn mistakes_in_the_call_exit_with_two() {
     lab.call("run nowhere").exits(2).says("there is no pipeline file nowhere");
     lab.call("run . --plugin-dir nowhere").exits(2).says("nowhere");
     lab.call("new . --from mix-design").exits(2).says("exists already");
-    lab.call("new other --from mix").exits(2).says("did you mean `mix-design`?");
+    lab.call("new other --from mixdesing").exits(2).says("did you mean `mix-design`?");
 }
 
 #[test]

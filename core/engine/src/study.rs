@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use pozzolan_sdk::{Error, Parts, Port, Result, Value};
@@ -16,6 +17,8 @@ use crate::results::history::History;
 use crate::results::{self, Published, Publisher};
 use crate::schedule::tasks::{self, Cache};
 use crate::schedule::{Computed, Scheduler, Stop};
+use crate::serve::board::Board;
+use crate::serve::controls;
 use crate::store::gc::{Collected, Limits};
 use crate::store::{Shelf, Store};
 use crate::survey::Survey;
@@ -67,6 +70,8 @@ pub struct Study {
     pub(crate) fresh: HashSet<Digest>,
     /// Holds `gc` off, and tells other runs that the files being staged are not left over.
     lock: Option<File>,
+    /// Where a page is served.
+    pub(crate) board: Option<Arc<Board>>,
 }
 
 /// The values of one output.
@@ -117,7 +122,7 @@ impl Study {
         let id = Digest::of(&glob::relative_name(&cache, &folder.join(name.file_name().unwrap_or_default())));
         let (store, pool) = (Store::at(&cache), Pool::new(options.jobs));
         let survey = Survey::new(store.get(Shelf::Fingerprints, id).unwrap_or_default(), results);
-        let (registry, memory, fresh, lock) = Default::default();
+        let (registry, memory, fresh, lock, board) = Default::default();
         Ok(Self {
             name,
             inline,
@@ -132,6 +137,7 @@ impl Study {
             memory,
             fresh,
             lock,
+            board,
         })
     }
 
@@ -148,27 +154,39 @@ impl Study {
         self.folder.join(self.name.file_name().unwrap_or_default())
     }
 
+    /// `chosen` is from the page, and comes after `--set`.
+    fn read(&mut self, chosen: &[String]) -> Result<Pipeline, Failure> {
+        let (path, folders) =
+            (self.pipeline_path(), Folders { pipeline: self.folder.clone(), caller: self.caller.clone() });
+        let assignments = [&self.options.assignments, chosen].concat();
+        match &self.inline {
+            Some(json) => Ok(Pipeline::from_json(json.clone(), folders, &[])),
+            None => self.survey.read(&path, |path| Pipeline::read(path, &self.name, folders, &assignments)),
+        }
+    }
+
     /// Reads the pipeline and the plugins afresh.
     pub(crate) fn load(&mut self) -> Result<Pipeline, Failure> {
         self.survey.clear();
-        let (path, folders) =
-            (self.pipeline_path(), Folders { pipeline: self.folder.clone(), caller: self.caller.clone() });
-        let pipeline = match &self.inline {
-            Some(json) => Pipeline::from_json(json.clone(), folders, &[]),
-            None => self
-                .survey
-                .read(&path, |path| Pipeline::read(path, &self.name, folders, &self.options.assignments))?,
-        };
+        self.board.iter().for_each(|board| board.begin());
+        let pipeline = self.read(&[])?;
         let libraries = self.options.plugins.libraries(&mut self.survey).map_err(Failure::mistake)?;
         self.registry = Registry::discover(&libraries, &mut self.pool)?;
         let operators =
             self.registry.operators().map(|o| (o.description.name.clone(), o.plugin.library.clone()));
-        self.pool.configure(Setup {
+        let setup = Arc::new(Setup {
             cache: self.store.folder().into(),
             folder: self.folder.clone(),
             operators: operators.collect(),
         });
-        Ok(pipeline)
+        self.pool.configure(setup.clone());
+        let offer = |board: &Arc<Board>| {
+            board.offer(controls::of(&pipeline, &self.registry), &self.options.assignments, setup)
+        };
+        match self.board.as_ref().map(offer) {
+            Some(chosen) if !chosen.is_empty() => self.read(&chosen),
+            _ => Ok(pipeline),
+        }
     }
 
     /// Loads and checks the pipeline.
@@ -214,7 +232,8 @@ impl Study {
             sentry.iter_mut().for_each(|sentry| sentry.follow(&self.survey));
             let checked = prepared?;
             request.check_forced(&checked)?;
-            let Self { store, registry, survey, folder, pool, memory, fresh, .. } = self;
+            let Self { store, registry, survey, folder, pool, memory, fresh, board, .. } = self;
+            let board = board.as_deref();
             let cache = Cache { store, registry, survey, folder, thorough };
             let (forced, last_try, sentry) = (&request.forced, passes >= MOST_PASSES, sentry.as_deref_mut());
             let copies_files = passes > 2;
@@ -228,6 +247,7 @@ impl Study {
                 last_try,
                 copies_files,
                 sentry,
+                board,
                 observer,
             })
             .run()

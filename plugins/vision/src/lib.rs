@@ -6,6 +6,7 @@ mod classifier;
 mod encoder;
 mod gradcam;
 mod heat;
+mod hub;
 mod kernels;
 mod pass;
 mod photos;

@@ -4,16 +4,12 @@ use std::path::Path;
 
 use burn::tensor::ops::MaxPoolOptions;
 use burn::tensor::{Tensor, activation, module};
-use hf_hub::api::sync::ApiBuilder;
-use hf_hub::{Repo, RepoType};
 use pozzolan_sdk::prelude::*;
 use safetensors::{Dtype, SafeTensors};
 
+use crate::hub::{self, FILE};
 use crate::pass::Pass;
 
-const REPOSITORY: &str = "timm/resnet18.a1_in1k";
-const REVISION: &str = "491b427b45c94c7fb0e78b5474cc919aff584bbf";
-const FILE: &str = "model.safetensors";
 pub const CHANNELS: usize = 512;
 /// ImageNet's mean and standard deviation of each colour.
 pub const COLORS: [[f32; 2]; 3] = [[0.485, 0.229], [0.456, 0.224], [0.406, 0.225]];
@@ -37,27 +33,12 @@ pub fn forward(pass: &mut Pass, x: Tensor<4>) -> Tensor<4> {
     x.permute([0, 2, 3, 1])
 }
 
-/// From a file or a folder of the user's, or else from the Hugging Face hub through its usual cache.
+/// From a file or a folder of the user's, or else from the Hugging Face hub.
 pub fn weights(given: Option<&FilePath>, host: Host) -> Result<Vec<f32>> {
     let path = match given {
         Some(file) if file.ends_with(".safetensors") => host.file(file)?,
         Some(folder) => host.file(&FilePath(format!("{folder}/{FILE}")))?,
-        None => {
-            let repository = Repo::with_revision(REPOSITORY.into(), RepoType::Model, REVISION.into());
-            let fetched = ApiBuilder::from_env()
-                .with_progress(false)
-                .with_token(None)
-                .build()
-                .and_then(|api| api.repo(repository).get(FILE));
-            fetched.map_err(|error| {
-                Error::new(format!(
-                    "the weights `{REPOSITORY}` cannot be downloaded from Hugging Face: {error}"
-                ))
-                .help(format!(
-                    "connect to the network once, or put its `{FILE}` in a folder and name that in `weights`"
-                ))
-            })?
-        }
+        None => hub::fetch()?,
     };
     read(&path)
         .map_err(|error| error.context("the weights are not those of a ResNet-18 from timm or torchvision"))

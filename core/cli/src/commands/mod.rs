@@ -11,6 +11,7 @@ mod operators;
 mod predict;
 mod run;
 mod schema;
+mod serve;
 mod show;
 mod status;
 mod watch;
@@ -23,6 +24,7 @@ pub enum Command {
     New(new::New),
     Run(run::Run),
     Watch(watch::Watch),
+    Serve(serve::Serve),
     Check(check::Check),
     Status(status::Status),
     Diff(diff::Diff),
@@ -42,6 +44,7 @@ impl Command {
             Self::New(command) => command.run(global),
             Self::Run(command) => command.run(global),
             Self::Watch(command) => command.run(global),
+            Self::Serve(command) => command.run(global),
             Self::Check(command) => command.run(global),
             Self::Status(command) => command.run(global),
             Self::Diff(command) => command.run(global),

@@ -6,16 +6,29 @@ use std::time::{Duration, SystemTime};
 use console::style;
 use pozzolan_engine::results::record::Scores;
 use pozzolan_engine::results::{Published, diff};
-use pozzolan_engine::{Audience, Event, Failure};
+use pozzolan_engine::{Audience, Event, Failure, Listen};
 use serde_json::json;
 
+use super::serve::PageFlags;
 use crate::flags::{Global, RequestFlags, StudyFlags};
 use crate::terminal::{self, Console, say, tell};
 use crate::{Outcome, listing, moves};
 
 /// Run, then run again whenever the data, the pipeline or a plugin changes
 #[derive(clap::Args)]
+#[command(mut_group("PageFlags", |group| group.requires("serve")))]
 pub struct Watch {
+    #[command(flatten)]
+    watch: WatchFlags,
+    /// Also serve the live page, as `serve` does
+    #[arg(long)]
+    serve: bool,
+    #[command(flatten)]
+    page: PageFlags,
+}
+
+#[derive(clap::Args)]
+pub struct WatchFlags {
     #[command(flatten)]
     study: StudyFlags,
     #[command(flatten)]
@@ -36,7 +49,18 @@ fn between_rescans(text: &str) -> Result<Duration, String> {
 
 impl Watch {
     pub fn run(self, global: &Global) -> Outcome {
+        self.watch.run(self.serve.then(|| self.page.listen()), global)
+    }
+}
+
+impl WatchFlags {
+    pub fn run(self, page: Option<Listen>, global: &Global) -> Outcome {
         let mut study = self.study.open(global)?;
+        match page.map(|listen| study.serve(&listen)).transpose()? {
+            Some(url) if global.json => say(json!({ "event": "serving", "url": url })),
+            Some(url) => say(format!("The page is at {}\n", style(url).bold())),
+            None => {}
+        }
         super::run::stop_on_interrupt(&study);
         let mut watcher =
             Watcher { console: Console::for_run(global.json), json: global.json, scores: Vec::new() };

@@ -90,7 +90,7 @@ fn types(schema: &Json) -> Vec<&str> {
 }
 
 /// The values that a schema lists, if it lists any.
-fn choices(schema: &Json) -> Vec<&Json> {
+pub fn choices(schema: &Json) -> Vec<&Json> {
     let own = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
     own.chain(alternatives(schema).into_iter().flatten().flat_map(choices))
         .filter(|value| !value.is_null())

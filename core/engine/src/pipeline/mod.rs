@@ -15,7 +15,7 @@ use pozzolan_sdk::{Error, Place, Result};
 use serde_json::Value as Json;
 
 use self::params::Params;
-pub use self::params::setting_from;
+pub use self::params::{Use, setting_from};
 pub use self::source::Source;
 use crate::Failure;
 use crate::disk::Doing;
@@ -33,6 +33,7 @@ pub struct Pipeline {
     pub caveat: Option<String>,
     pub seed: u64,
     pub params: SettingsJson,
+    pub uses: Vec<Use>,
     pub nodes: IndexMap<String, Declared>,
     /// `None` where the file lists none.
     pub outputs: Option<Vec<Reference>>,
@@ -127,7 +128,8 @@ impl Pipeline {
         for (key, value) in &mut entries {
             params.substitute(value, &top.join(key), &mut pipeline.mistakes);
         }
-        (pipeline.params, pipeline.from_caller) = (params.values, params.from_caller);
+        (pipeline.params, pipeline.uses, pipeline.from_caller) =
+            (params.values, params.uses, params.from_caller);
 
         let mut take =
             |key: &str| (entries.shift_remove(key).filter(|value| !value.is_null()), top.join(key));

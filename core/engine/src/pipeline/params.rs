@@ -17,7 +17,16 @@ pub struct Params {
     set: HashSet<String>,
     /// The places of the values that start with something from `--set`.
     pub from_caller: HashSet<Vec<String>>,
+    pub uses: Vec<Use>,
     added: usize,
+}
+
+/// A place where a parameter stands.
+pub struct Use {
+    pub name: String,
+    pub path: Vec<String>,
+    /// The text before it and after it, unless that has parameters too.
+    pub around: Option<(String, String)>,
 }
 
 /// Reads `name=value` for a setting, whose type is not known. What is no YAML, such as a lone comma, is text.
@@ -97,6 +106,9 @@ impl Params {
             if self.added > MOST_ADDED {
                 bail!("parameters expand the pipeline past {} MB", MOST_ADDED >> 20);
             }
+            let is_alone = rest.len() == text.len() && !after.contains('$');
+            let around = is_alone.then(|| (before.into(), after.into()));
+            self.uses.push(Use { name: name.into(), path: place.path.clone(), around });
             if expanded.is_empty() && self.set.contains(name) {
                 self.from_caller.insert(place.path.clone());
             }

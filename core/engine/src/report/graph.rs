@@ -13,9 +13,23 @@ const BETWEEN_LAYERS: f64 = 56.0;
 const CHARACTER: f64 = 7.9;
 const LONGEST_NAME: usize = 28;
 
+pub struct Drawn<'a> {
+    pub name: &'a str,
+    pub operator: &'a str,
+    pub state: &'a str,
+    pub needs: Vec<&'a str>,
+}
+
+impl<'a> From<&'a NodeRecord> for Drawn<'a> {
+    fn from(NodeRecord { report, basis, .. }: &'a NodeRecord) -> Self {
+        let needs = basis.inputs.values().flatten().map(|source| source.node.as_str()).collect();
+        Self { name: &report.node, operator: &basis.operator, state: report.state.word(), needs }
+    }
+}
+
 /// A node, or a place where links from one node pass through a layer.
 struct Slot<'a> {
-    node: Option<&'a NodeRecord>,
+    node: Option<&'a Drawn<'a>>,
     layer: usize,
     /// Slots in the layer before.
     before: Vec<usize>,
@@ -29,12 +43,10 @@ impl Slot<'_> {
 }
 
 /// `nodes` are in an order in which each follows those that it needs.
-fn slots(nodes: &[NodeRecord]) -> Vec<Slot<'_>> {
-    let position: HashMap<&str, usize> =
-        nodes.iter().enumerate().map(|(i, node)| (node.report.node.as_str(), i)).collect();
+fn slots<'a>(nodes: &'a [Drawn]) -> Vec<Slot<'a>> {
+    let position: HashMap<&str, usize> = nodes.iter().enumerate().map(|(i, node)| (node.name, i)).collect();
     let needs = |i: usize| {
-        let needed =
-            nodes[i].basis.inputs.values().flatten().filter_map(|source| position.get(source.node.as_str()));
+        let needed = nodes[i].needs.iter().filter_map(|name| position.get(name));
         needed.copied().filter(move |&needed| needed < i)
     };
     let mut layers = vec![0; nodes.len()];
@@ -111,17 +123,14 @@ fn shortened(name: &str) -> String {
     }
 }
 
-pub fn draw(nodes: &[NodeRecord]) -> Markup {
+pub fn draw(nodes: &[Drawn]) -> Markup {
     let mut slots = slots(nodes);
     let mut layers = vec![Vec::new(); slots.iter().map(|slot| slot.layer + 1).max().unwrap_or(0)];
     slots.iter().enumerate().for_each(|(i, slot)| layers[slot.layer].push(i));
     let height = arrange(&mut slots, &mut layers);
     let mut spans: Vec<(f64, f64)> = Vec::new();
     for layer in &layers {
-        let names = layer
-            .iter()
-            .filter_map(|&i| slots[i].node)
-            .flat_map(|node| [&node.report.node, &node.basis.operator]);
+        let names = layer.iter().filter_map(|&i| slots[i].node).flat_map(|node| [node.name, node.operator]);
         let characters = names.map(|name| shortened(name).chars().count()).max().unwrap_or(0);
         let left = spans.last().map_or(1.0, |(_, right)| right + BETWEEN_LAYERS);
         spans.push((left, left + (characters as f64 * CHARACTER).ceil() + 12.0));
@@ -137,11 +146,11 @@ pub fn draw(nodes: &[NodeRecord]) -> Markup {
                     @if slot.node.is_some() { polygon points=(format!("{left},{y} {0},{1} {0},{2}", left - 7.0, y - 3.5, y + 3.5)) {} }
                 }
                 @if let Some(node) = slot.node {
-                    g class=(node.report.state.word()) {
-                        title { (node.report.node) ": " (node.report.state.word()) }
+                    g class=(node.state) data-node=(node.name) {
+                        title { (node.name) ": " (node.state) }
                         rect x=(left) y=(y - BOX_HEIGHT / 2.0) width=(right - left) height=(BOX_HEIGHT) rx="5" {}
-                        text x=((left + right) / 2.0) y=(y - 3.0) { (shortened(&node.report.node)) }
-                        text.operator x=((left + right) / 2.0) y=(y + 12.0) { (shortened(&node.basis.operator)) }
+                        text x=((left + right) / 2.0) y=(y - 3.0) { (shortened(node.name)) }
+                        text.operator x=((left + right) / 2.0) y=(y + 12.0) { (shortened(node.operator)) }
                     }
                 } @else {
                     path d=(format!("M{left} {y}H{right}")) {}

@@ -2,10 +2,10 @@
 //!
 //! It reads from the answer, through how far that can be trusted, to the figures, the tables and what went in.
 
-mod graph;
+pub mod graph;
 mod inputs;
 mod outputs;
-mod summary;
+pub mod summary;
 mod table;
 
 use base64::Engine;
@@ -14,25 +14,29 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use pozzolan_sdk::{Result, names};
 use sha2::{Digest, Sha256};
 
+use self::graph::Drawn;
 use self::outputs::Articles;
+pub use self::outputs::facts;
 use crate::memory::Published;
 use crate::results::folder::BLANK_SEAL;
 use crate::results::record::RunRecord;
 use crate::store::Store;
 
+pub const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = include_str!("sort.js");
 
 pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) -> Result<String> {
     let title = record.pipeline.title.as_ref().unwrap_or(&record.pipeline.file);
     let started = record.started.get(..16).unwrap_or_default().replace('T', " ");
     let Articles { lead, figures, others } = Articles::of(record, published, store)?;
+    let nodes: Vec<_> = record.nodes.iter().map(Drawn::from).collect();
     let sections = [
         ("answer", "The answer", summary::answer(record, &lead)),
         ("trust", "How far to trust it", summary::trust(record)),
         ("figures", "Figures", html! { @for figure in &figures { (figure) } }),
         ("tables", "Tables and models", html! { @for article in &others { (article) } }),
         ("methods", "Methods", methods(record)),
-        ("study", "The study", html! { div.scroll { (graph::draw(&record.nodes)) } (inputs::nodes(record)) }),
+        ("study", "The study", html! { div.scroll { (graph::draw(&nodes)) } (inputs::nodes(record)) }),
         ("inputs", "What went in", inputs::section(record)),
     ];
     let sections: Vec<_> = sections.iter().filter(|(.., body)| !body.0.is_empty()).collect();
@@ -47,7 +51,7 @@ pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) 
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content={ (policy) " 'sha256-" (STANDARD.encode(Sha256::digest(&script))) "'" };
                 title { (title) }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (PreEscaped(STYLE)) }
             }
             body {
                 header {
@@ -66,7 +70,7 @@ pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) 
 }
 
 /// Text in which what stands in backticks is set as code.
-fn prose(text: &str) -> Markup {
+pub fn prose(text: &str) -> Markup {
     html! {
         @for (i, piece) in text.split('`').enumerate() {
             @if i % 2 == 1 { code { (piece) } } @else { (piece) }

@@ -199,7 +199,7 @@ fn files(result: &ResultRecord) -> Markup {
     html! { span.screen { @for name in result.files.keys() { a href={ "./" (name) } { (name) } " " } } }
 }
 
-fn facts<T>(value: &Value<T>) -> Markup {
+pub fn facts<T>(value: &Value<T>) -> Markup {
     let list = |columns: &[Column]| columns.iter().map(Column::heading).collect::<Vec<_>>().join(", ");
     html! {
         dl {

@@ -175,9 +175,7 @@ impl Exporter<'_, '_> {
                     put(self.folder, format!("{stem}.parquet"), &|file| {
                         codec::write(stack.read(store).into(), codec::Aim::Size, file).map(drop)
                     })?;
-                    if stack.rows().max(1) * stack.schema.fields().len() <= workbook::MOST_CELLS
-                        && stack.schema.fields().len() <= 16_384
-                    {
+                    if workbook::fits(stack.rows(), stack.schema.fields().len()) {
                         put(self.folder, format!("{stem}.xlsx"), &|file| {
                             workbook::write(&|| stack.read(store), file)
                         })?;

@@ -10,10 +10,16 @@ use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook};
 use super::text;
 
 /// A larger table gets no workbook among the results, since writing one is some ten times slower than CSV.
-pub const MOST_CELLS: usize = 250_000;
+const MOST_CELLS: usize = 250_000;
 /// Excel's own limits.
 const MOST_ROWS: usize = 1_048_575;
+const MOST_COLUMNS: usize = 16_384;
 const LONGEST_TEXT: usize = 32_767;
+
+/// Whether a result of that size gets a workbook.
+pub(crate) fn fits(rows: usize, columns: usize) -> bool {
+    rows.max(1) * columns <= MOST_CELLS && columns <= MOST_COLUMNS
+}
 
 pub fn write(read: &dyn Fn() -> Parts, file: &mut dyn Write) -> Result<()> {
     let (columns, headings) = (read().layout().columns, text::headings(read)?);

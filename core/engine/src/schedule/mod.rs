@@ -17,6 +17,7 @@ use crate::check::Checked;
 use crate::check::graph::Node;
 use crate::check::variant::Variant;
 use crate::memory::Memory;
+use crate::serve::board::Board;
 use crate::store::Record;
 use crate::watch::sentry::Sentry;
 use crate::worker::pool::{News, Pool};
@@ -62,6 +63,7 @@ pub struct Scheduler<'a> {
     /// Whether tasks read copies of their files, since the files themselves keep changing.
     pub copies_files: bool,
     pub sentry: Option<&'a mut Sentry>,
+    pub board: Option<&'a Board>,
     pub observer: &'a mut dyn FnMut(&Event),
 }
 
@@ -110,6 +112,7 @@ impl<'a> Scheduler<'a> {
             reached.filter(|(_, (name, then))| self.cache.file(name) != *then).map(|(key, _)| key).collect();
         self.pool.cancel(|task| !graph.contains_key(&task.node) || outdated.contains(&task.key));
         self.pool.set_timeouts(|node| graph.get(node)?.timeout);
+        self.board.iter().for_each(|board| board.plan(self.checked));
         (self.observer)(&Event::Start { nodes: graph.keys().map(String::as_str).collect() });
         let (active, queue, waiting, finished, worth_retrying) = Default::default();
         let ready = (0..graph.len()).rev().filter(|&i| unfinished_inputs[i] == 0).collect();
@@ -303,6 +306,7 @@ impl<'a> Pass<'a> {
         let (tasks, pending) = (self.active[&i].tasks.len(), self.active[&i].pending);
         let (node, tasks_done) = (&self.nodes[i].name, tasks - pending);
         let share = (tasks_done as f64 + share) / tasks as f64;
+        self.with.board.iter().for_each(|board| board.progress(node, share, label));
         (self.with.observer)(&Event::Progress { node, share, tasks_done, tasks, label });
     }
 
@@ -374,6 +378,7 @@ impl<'a> Pass<'a> {
         let name = &self.nodes[i].name;
         ended.report.node = name.clone();
         self.with.pool.cancel(|task| task.node == *name && !self.waiting.contains_key(&task.key));
+        self.with.board.iter().for_each(|board| board.end(&ended.report, self.finished.get(name)));
         (self.with.observer)(&Event::Node(&ended.report));
         self.ended[i] = Some(ended);
         for &dependent in &self.dependents[i] {

@@ -89,14 +89,25 @@ fn digest<'a>(pieces: impl Iterator<Item = &'a [u8]>) -> Digest {
     Digest::of(&pieces.map(Digest::of_bytes).collect::<Vec<_>>())
 }
 
+/// A table as an Arrow stream.
+pub fn to_stream(table: &Table) -> Result<Vec<u8>> {
+    let mut writer = StreamWriter::try_new(Vec::new(), table.batch().schema_ref())?;
+    writer.write(table.batch())?;
+    Ok(writer.into_inner()?)
+}
+
+pub fn from_stream(stream: &[u8]) -> Result<Table> {
+    let reader = StreamReader::try_new(Cursor::new(stream), None)?;
+    let schema = reader.schema();
+    Table::concat(&schema, &reader.map(|batch| Ok(batch?.into())).collect::<Result<Vec<_>>>()?)
+}
+
 /// The value's JSON in the first row, and each table that it holds as an Arrow stream in a further one.
 fn to_pieces(value: &Value<Parts>) -> Result<Table> {
     let Packed { data, tables } = Packed::new(value)?;
     let mut pieces = vec![serde_json::to_vec(&data)?];
     for table in tables {
-        let mut writer = StreamWriter::try_new(Vec::new(), table.batch().schema_ref())?;
-        writer.write(table.batch())?;
-        pieces.push(writer.into_inner()?);
+        pieces.push(to_stream(&table)?);
     }
     let array: ArrayRef = Arc::new(LargeBinaryArray::from_iter_values(&pieces));
     Ok(Table::new(pieces.len())
@@ -109,11 +120,9 @@ fn from_pieces(table: &Table) -> Result<Value<Parts>> {
     let pieces: Vec<&[u8]> = pieces.into_iter().flatten().flatten().collect();
     let whole = table.layout().annotation(PIECES_KEY) == Some(digest(pieces.iter().copied()));
     let Some((json, streams)) = pieces.split_first().filter(|_| whole) else { bail!("it is damaged") };
-    let table = |stream: &&[u8]| {
-        let reader = StreamReader::try_new(Cursor::new(stream), None)?;
-        let schema = reader.schema();
-        Table::concat(&schema, &reader.map(|batch| Ok(batch?.into())).collect::<Result<Vec<_>>>()?)
-    };
-    Packed { data: serde_json::from_slice(json)?, tables: streams.iter().map(table).collect::<Result<_>>()? }
-        .unpack()
+    Packed {
+        data: serde_json::from_slice(json)?,
+        tables: streams.iter().copied().map(from_stream).collect::<Result<_>>()?,
+    }
+    .unpack()
 }

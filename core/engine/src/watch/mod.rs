@@ -27,7 +27,8 @@ impl Study {
     /// Returns once the [`waker`](Self::waker) has been told to stop.
     pub fn watch(&mut self, mut request: Request, rescan: Option<Duration>, audience: &mut dyn Audience) {
         let hints = Hints::new(self.waker(), vec![self.survey.results.clone(), self.store.folder().into()]);
-        let mut sentry = Sentry::new(hints, self.pipeline_path(), rescan);
+        let nudged = self.board.as_ref().map(|board| board.nudged.clone()).unwrap_or_default();
+        let mut sentry = Sentry::new(hints, nudged, self.pipeline_path(), rescan);
         let (mut retry_after, mut told_deaf) = (BETWEEN_RETRIES.0, false);
         while !self.pool.is_stopped() {
             let Some(run) = self
@@ -48,6 +49,7 @@ impl Study {
                 audience.rescans_only(reason);
                 told_deaf = true;
             }
+            self.board.iter().for_each(|board| board.finish(&run));
             audience.finished(run);
             sentry.finished();
             self.idle(&mut sentry, retry);

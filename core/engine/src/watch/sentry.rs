@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::env::consts::DLL_EXTENSION;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use super::hints::Hints;
@@ -22,6 +24,8 @@ const MOST_INTERRUPTIONS: usize = 3;
 
 pub struct Sentry {
     hints: Hints,
+    /// Set while a parameter has been changed from the page.
+    nudged: Arc<AtomicBool>,
     pipeline: PathBuf,
     /// The time between rescans, where the user has chosen it.
     rescan: Option<Duration>,
@@ -39,10 +43,11 @@ pub struct Sentry {
 }
 
 impl Sentry {
-    pub fn new(hints: Hints, pipeline: PathBuf, rescan: Option<Duration>) -> Self {
+    pub fn new(hints: Hints, nudged: Arc<AtomicBool>, pipeline: PathBuf, rescan: Option<Duration>) -> Self {
         let now = Instant::now();
         Self {
             hints,
+            nudged,
             pipeline,
             rescan,
             due: now,
@@ -73,6 +78,9 @@ impl Sentry {
 
     /// Whether it is time for another run. It costs next to nothing while no scan is due.
     pub fn poll(&mut self, survey: &mut Survey) -> bool {
+        if self.nudged.load(SeqCst) {
+            return true;
+        }
         if self.hints.take() {
             // However busy a folder is, scanning it takes a fifth of the time at most.
             self.due = self.due.min(self.last_scan.0 + (4 * self.last_scan.1).max(QUIET / 4));

@@ -10,12 +10,14 @@ use std::time::{Duration, Instant};
 
 use pozzolan_sdk::description::PluginDescription;
 use pozzolan_sdk::protocol::{PlanReply, PlanRequest};
-use pozzolan_sdk::{Error, Result, bail, names};
+use pozzolan_sdk::{Error, Result, Table, bail, names};
 
 use super::GRACE;
 use super::protocol::{ARGUMENT, Job, MARK, Order, Outcome, Progress, Report, Setup};
+use super::questions::Question;
 use crate::Digest;
 use crate::plugins::library::Library;
+use crate::store::Stored;
 
 /// How long a plugin may take to describe itself or to plan a node.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -114,9 +116,8 @@ impl Pool {
     }
 
     /// Replaces the workers if the plugins have changed, and cancels the tasks that used one of those that did.
-    pub fn configure(&mut self, setup: Setup) {
-        if setup != *self.setup {
-            let setup = Arc::new(setup);
+    pub fn configure(&mut self, setup: Arc<Setup>) {
+        if setup != self.setup {
             let digest =
                 |setup: &Setup, operator: &str| setup.operators.get(operator).map(|library| library.digest);
             self.cancel(|task| {
@@ -138,6 +139,17 @@ impl Pool {
         match self.ask(&Order::Plan(request.clone()))? {
             Report::Planned(reply) => reply,
             _ => bail!("the worker gave another answer than a plan"),
+        }
+    }
+
+    /// For a pool that runs no tasks. `None` means that the model has nothing to say to this.
+    pub fn question(&mut self, model: Stored, question: Question) -> Result<Option<Table>> {
+        let answer = self.ask(&Order::Ask(model, question));
+        // What the plugin has printed meanwhile would pile up.
+        self.signals.1.try_iter().for_each(drop);
+        match answer? {
+            Report::Answered(answer) => answer?.map(|carried| carried.table()).transpose(),
+            _ => bail!("the worker gave another answer than a table"),
         }
     }
 
@@ -316,7 +328,7 @@ impl Pool {
                     }
                     Some(News::Finished(key, outcome))
                 }
-                Report::Described(_) | Report::Planned(_) => None,
+                Report::Described(_) | Report::Planned(_) | Report::Answered(_) => None,
             },
         }
     }
@@ -377,7 +389,9 @@ fn listen(id: u64, mut output: impl BufRead, answers: &Sender<Report>, signals: 
             _ = signals.send(Signal::Printed(id, printed.trim_end().into()));
         }
         match serde_json::from_str(report) {
-            Ok(answer @ (Report::Described(_) | Report::Planned(_))) => _ = answers.send(answer),
+            Ok(answer @ (Report::Described(_) | Report::Planned(_) | Report::Answered(_))) => {
+                _ = answers.send(answer)
+            }
             Ok(report) => _ = signals.send(Signal::Report(id, Box::new(report))),
             Err(_) if report.is_empty() => {}
             // A report has been lost, so the worker is of no more use.

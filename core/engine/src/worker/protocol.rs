@@ -10,6 +10,7 @@ use pozzolan_sdk::protocol::{PlanReply, PlanRequest, SettingsJson};
 use pozzolan_sdk::{Kind, Parts, Result, SourceFile, Value};
 use serde::{Deserialize, Serialize};
 
+use super::questions::{Carried, Question};
 use crate::Digest;
 use crate::fingerprint::Fingerprint;
 use crate::plugins::library::Library;
@@ -29,6 +30,7 @@ pub enum Order {
     Describe(Library),
     Plan(PlanRequest),
     Run(Box<Job>),
+    Ask(Stored, Question),
     /// Lends the running task this many more threads.
     Threads(u32),
     /// Asks the running task to return, and the worker to end.
@@ -92,6 +94,7 @@ impl Held {
 pub enum Report {
     Described(Result<PluginDescription>),
     Planned(Result<PlanReply>),
+    Answered(Result<Option<Carried>>),
     /// The task is about to call this operator's plugin for the first time.
     Entered(String),
     /// The task has asked for this file, which had that hash.

@@ -39,6 +39,12 @@ pub fn table(worker: &'static Worker) -> &'static abi::Host {
     &TABLE
 }
 
+/// The host as a plugin sees it.
+pub fn host(worker: &'static Worker) -> pozzolan_sdk::Host {
+    // SAFETY: these are the functions that `pozzolan.h` describes.
+    unsafe { pozzolan_sdk::Host::new(table(worker)) }
+}
+
 fn worker() -> &'static Worker {
     WORKER.get().expect("plugins get the table from `table`")
 }

@@ -79,15 +79,33 @@ fn usual(values: &[f32]) -> [f32; 2] {
 }
 
 impl Detect {
+    /// The picture with its narrow dark things filled in. Its edge is repeated, or a shadow along that would be one.
+    fn filled(&self, values: &[f32], width: usize) -> Vec<f32> {
+        let (reach, height) = (self.widest.div_ceil(2), values.len() / width);
+        let (wider, within) =
+            (width + 2 * reach, |i: usize, size: usize| i.saturating_sub(reach).min(size - 1));
+        let mut padded = Vec::with_capacity(wider * (height + 2 * reach));
+        for y in 0..height + 2 * reach {
+            padded.extend((0..wider).map(|x| values[within(y, height) * width + within(x, width)]));
+        }
+        for grows in [true, false] {
+            cracks::spread(&mut padded, wider, reach, grows);
+        }
+        padded
+            .chunks(wider)
+            .skip(reach)
+            .take(height)
+            .flat_map(|row| &row[reach..][..width])
+            .copied()
+            .collect()
+    }
+
     fn darkness(&self, Grey { width, values, .. }: &Grey) -> Vec<f32> {
         let mut smooth = vec![0.0; values.len()];
         let binomial: Vec<[i32; 2]> =
             [-1, 0, 0, 1].into_iter().flat_map(|x| [-1, 0, 0, 1].map(|y| [x, y])).collect();
         averaged(values, *width, &binomial, |first, row| smooth[first..][..row.len()].copy_from_slice(row));
-        let mut filled = smooth.clone();
-        for grows in [true, false] {
-            cracks::spread(&mut filled, *width, self.widest.div_ceil(2), grows);
-        }
+        let filled = self.filled(&smooth, *width);
         // In what is nearly black, the camera's noise would be a large share.
         let floor = 0.25 * usual(&filled)[0] + 1e-6;
         smooth.iter_mut().zip(filled).for_each(|(own, filled)| *own = (filled - *own) / filled.max(floor));

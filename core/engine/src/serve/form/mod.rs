@@ -1,0 +1,283 @@
+//! Trying a mix: the fields that a study's models need, and what those say of a visitor's values.
+
+mod tested;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pozzolan_sdk::protocol::SettingsJson;
+use pozzolan_sdk::{Column, ColumnKind, Error, Host, Layout, Result, Signature, Table, names};
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use self::tested::Tests;
+use super::board::Seen;
+use super::outputs::without_pictures;
+use super::reply::sentence;
+use super::typed;
+use crate::Digest;
+use crate::check::fan;
+use crate::results::text::{Grid, json_rows};
+use crate::stack::{Stack, plain};
+use crate::store::{Header, Store, Stored};
+use crate::worker::pool::Pool;
+use crate::worker::protocol::{Held, Setup};
+use crate::worker::questions::{Carried, Question};
+
+/// Nobody types more by hand.
+const MOST_INPUTS: usize = 60;
+
+/// A model that the form can feed.
+pub struct Offered {
+    pub node: String,
+    name: String,
+    stored: Stored,
+    signature: Arc<Signature>,
+    /// The tables that its node was given.
+    tables: Vec<Arc<Stack>>,
+}
+
+impl Offered {
+    pub fn all(seen: &Seen, store: &Store) -> Vec<Self> {
+        let mut models = Vec::new();
+        for (node, card) in &seen.nodes {
+            let given = card
+                .inputs
+                .iter()
+                .filter_map(|(_, link)| seen.nodes.get(&link.node)?.outputs.get(link.port.unwrap_or(0)));
+            let given: Vec<_> = given.flat_map(|output| &output.values).collect();
+            for (name, _, output) in card.results(node) {
+                for (choices, held) in &output.values {
+                    let Held::Other(stored) = held else { continue };
+                    let Some(Header::Model(signature)) = store.header(stored.header) else { continue };
+                    let is_typed = |own: &Column| own.kind.is_numeric() || own.kind == ColumnKind::Text;
+                    if signature.inputs.len() > MOST_INPUTS || !signature.inputs.iter().all(is_typed) {
+                        continue;
+                    }
+                    let own = given.iter().filter(|(own, _)| {
+                        own.iter().all(|own| choices.iter().any(|choice| choice.value == own.value))
+                    });
+                    let tables = own.filter_map(|(_, held)| {
+                        if let Held::Table(stack) = held { Some(stack.clone()) } else { None }
+                    });
+                    let name = if output.values.len() > 1 {
+                        format!("{name} ({})", fan::describe(choices))
+                    } else {
+                        name.clone()
+                    };
+                    models.push(Self {
+                        node: node.clone(),
+                        name,
+                        stored: *stored,
+                        signature,
+                        tables: tables.collect(),
+                    });
+                }
+            }
+        }
+        models
+    }
+
+    pub fn key(models: &[Self], setup: &Setup) -> Digest {
+        let models: Vec<_> = models.iter().map(|own| (&own.name, own.stored.digest)).collect();
+        Digest::of(&(models, setup))
+    }
+
+    pub fn inputs(&self) -> &[Column] {
+        &self.signature.inputs
+    }
+}
+
+#[derive(Serialize)]
+struct Field {
+    #[serde(flatten)]
+    column: Column,
+    /// The least and the greatest that was tested.
+    range: Option<[f64; 2]>,
+    /// The texts that were tested.
+    choices: Vec<String>,
+    /// From one real test.
+    example: Json,
+}
+
+/// A model, what it was fitted on, and the share of tests that its intervals should hold.
+type Fitted = (Offered, Option<Tests>, Option<f64>);
+
+pub struct Form {
+    pub key: Digest,
+    models: Vec<Fitted>,
+    fields: Vec<Field>,
+    /// Two workers, so that no prediction waits for an explanation. Neither waits for a run.
+    workers: [Mutex<Pool>; 2],
+}
+
+/// Each row with its columns' names.
+fn objects(table: &Table) -> Result<Vec<SettingsJson>> {
+    let layout = table.layout();
+    Ok(json_rows(table)?.into_iter().map(|row| layout.names().map(String::from).zip(row).collect()).collect())
+}
+
+impl Form {
+    pub fn new(offered: Vec<Offered>, setup: Arc<Setup>, store: &Store) -> Result<Self> {
+        let worker = || {
+            let mut pool = Pool::new(1);
+            pool.configure(setup.clone());
+            Mutex::new(pool)
+        };
+        let key = Offered::key(&offered, &setup);
+        let mut form = Self { key, models: Vec::new(), fields: Vec::new(), workers: [worker(), worker()] };
+        for model in offered {
+            let own =
+                model.tables.iter().find(|stack| Layout::of(&stack.schema).supplies(model.inputs()).is_ok());
+            let table = match own {
+                Some(stack) => Some(without_pictures(stack.read(store))?),
+                None => form.ask(0, &model, Question::Tested).ok().flatten(),
+            };
+            let tests = table
+                .and_then(|table| Tests::new(&table, &model.signature).ok())
+                .filter(|own| own.table.rows() > 0);
+            let coverage = form.ask(0, &model, Question::Coverage).ok().flatten();
+            form.models.push((model, tests, coverage.and_then(|own| own.numbers("coverage").ok()?.pop())));
+        }
+        // The models that have tests come first, so that the fields have their order and units.
+        form.models.sort_by_key(|(_, tests, _)| tests.is_none());
+        for (model, tests, _) in &form.models {
+            let example =
+                tests.as_ref().map(|own| json_rows(&own.table.take(&[own.typical()])?)).transpose()?;
+            for (i, column) in model.inputs().iter().enumerate() {
+                if form.fields.iter().all(|own| names::fold(&own.column.name) != names::fold(&column.name)) {
+                    form.fields.push(Field {
+                        column: column.clone(),
+                        range: tests.as_ref().and_then(|own| own.range(i)),
+                        choices: tests.as_ref().map(|own| own.choices(i)).unwrap_or_default(),
+                        example: example.as_ref().map_or(Json::Null, |own| own[0][i].clone()),
+                    });
+                }
+            }
+        }
+        Ok(form)
+    }
+
+    fn ask(&self, worker: usize, model: &Offered, question: Question) -> Result<Option<Table>> {
+        self.workers[worker].lock().unwrap_or_else(PoisonError::into_inner).question(model.stored, question)
+    }
+
+    pub fn describe(&self) -> Json {
+        let model = |(own, tests, coverage): &Fitted| {
+            json!({
+                "model": own.name,
+                "inputs": own.inputs().iter().map(|own| &own.name).collect::<Vec<_>>(),
+                "outputs": own.signature.outputs,
+                "coverage": coverage,
+                "tests": tests.as_ref().map(|own| own.table.rows()),
+            })
+        };
+        json!({ "fields": self.fields, "models": self.models.iter().map(model).collect::<Vec<_>>() })
+    }
+
+    /// A visitor's values as a table of one row.
+    pub fn row(&self, inputs: &SettingsJson) -> Result<Table> {
+        let known = || self.fields.iter().map(|own| own.column.name.as_str());
+        let (mut row, mut errors) = (Table::new(1), Vec::new());
+        for (name, value) in inputs {
+            let Some(Field { column, range, .. }) = names::position(name, known()).map(|i| &self.fields[i])
+            else {
+                return Err(Error::new(format!("no model takes `{name}`")).suggest(name, known()));
+            };
+            row = match (column.kind, value) {
+                (ColumnKind::Text, Json::Null) => continue,
+                (ColumnKind::Text, _) => row.with(column.clone(), vec![plain(value).trim().to_string()]),
+                _ => {
+                    let number = typed::number(value, *range)
+                        .map_err(|error| errors.push(error.context(format!("`{name}`"))));
+                    row.with(
+                        Column::number(&column.name, column.unit.clone()),
+                        vec![number.unwrap_or(f64::NAN)],
+                    )
+                }
+            };
+        }
+        Error::all(errors)?;
+        let lacks: Vec<_> =
+            self.models.iter().map(|(own, ..)| row.layout().supplies(own.inputs()).err()).collect();
+        match lacks.iter().all(Option::is_some) {
+            true => Err(lacks
+                .into_iter()
+                .flatten()
+                .next()
+                .unwrap_or(Error::new("the study has no model that a form can feed"))),
+            false => Ok(row),
+        }
+    }
+
+    /// By the model of that name, or else by all.
+    pub fn predict(
+        &self,
+        row: &Table,
+        name: Option<&str>,
+        is_up_to_date: impl Fn(&str) -> bool,
+    ) -> Result<Json> {
+        let (carried, mut models) = (Carried::new(row)?, Vec::new());
+        for (model, tests, coverage) in self.called(name)? {
+            let mut said = json!({ "model": model.name, "up_to_date": is_up_to_date(&model.node) });
+            match self.ask(0, model, Question::Assess(carried.clone())) {
+                Ok(assessed) => {
+                    let assessed = assessed.unwrap_or(Table::new(1));
+                    let cells = objects(&assessed)?.remove(0);
+                    let output = |Column { name, unit, .. }: &Column| {
+                        let [value, lower, upper] =
+                            ["", "_lower", "_upper"].map(|end| cells.get(&format!("{name}{end}")));
+                        json!({ "name": name, "unit": unit, "value": value, "lower": lower, "upper": upper })
+                    };
+                    let beyond = tests.as_ref().map(|own| own.beyond(row)).transpose()?.unwrap_or_default();
+                    said["outputs"] = model.signature.outputs.iter().map(output).collect();
+                    said["outside"] =
+                        (cells.get("outside").is_some_and(|own| *own == true) || !beyond.is_empty()).into();
+                    (said["coverage"], said["beyond"]) = (json!(coverage), beyond.into());
+                }
+                Err(error) => said["error"] = sentence(&error).into(),
+            }
+            models.push(said);
+        }
+        Ok(json!({ "inputs": objects(row)?[0], "models": models }))
+    }
+
+    fn called(&self, name: Option<&str>) -> Result<Vec<&Fitted>> {
+        let models: Vec<_> =
+            self.models.iter().filter(|(own, ..)| name.is_none_or(|name| own.name == name)).collect();
+        let (name, known) = (name.unwrap_or_default(), self.models.iter().map(|(own, ..)| &own.name));
+        if models.is_empty() {
+            Err(Error::new(format!("there is no model `{name}`")).suggest(name, known))
+        } else {
+            Ok(models)
+        }
+    }
+
+    /// The model of that name, or else the first, with its own tests or else others that have its inputs.
+    fn chosen(&self, name: Option<&str>) -> Result<(&Offered, &Tests)> {
+        let (model, tests, _) = self.called(name)?[0];
+        let mut all = tests.iter().chain(self.models.iter().flat_map(|(_, tests, _)| tests));
+        let tests = all.find(|own| own.table.layout().supplies(model.inputs()).is_ok());
+        Ok((
+            model,
+            tests.ok_or_else(|| Error::new(format!("`{}` has no tests to compare with", model.name)))?,
+        ))
+    }
+
+    pub fn explain(&self, row: &Table, name: Option<&str>) -> Result<Json> {
+        let (model, tests) = self.chosen(name)?;
+        let question =
+            Question::Explain { row: Carried::new(row)?, background: Carried::new(&tests.sample()?)? };
+        let values = self.ask(1, model, question)?.unwrap_or(Table::new(0));
+        Ok(json!({ "model": model.name, "values": objects(&values)? }))
+    }
+
+    pub fn nearest(&self, row: &Table, name: Option<&str>) -> Result<Json> {
+        let (model, tests) = self.chosen(name)?;
+        let row = row.conform(&tests.inputs, Host::NONE)?;
+        let nearest = tests.nearest(&row)?;
+        let (columns, rows) = (nearest.layout().columns, json_rows(&nearest)?);
+        Ok(
+            json!({ "model": model.name, "inputs": objects(&row)?[0], "cells": Grid::new(columns.clone(), &rows).rows, "columns": columns, "rows": rows }),
+        )
+    }
+}

@@ -1,0 +1,130 @@
+// Serves the mix-design study in the current folder, and uses its page as a visitor would. The argument is the binary.
+
+const assert = require("node:assert/strict");
+const { execFileSync, spawn } = require("node:child_process");
+const { once } = require("node:events");
+const fs = require("node:fs");
+const { createInterface } = require("node:readline");
+const { chromium } = require("playwright-core");
+
+const pozzolan = process.argv[2];
+const MARKUP = "<img src=x onerror=alert(1)>";
+
+async function serve(port) {
+  const server = spawn(pozzolan, ["serve", "--json", "--port", port], { stdio: ["ignore", "pipe", "ignore"] });
+  process.on("exit", () => server.kill());
+  const [line] = await once(createInterface(server.stdout), "line");
+  return { server, url: new URL(JSON.parse(line).url) };
+}
+
+const state = (page, node, word) => page.locator(`#nodes [data-node=${node}] .state.${word}`).waitFor();
+const settled = (page) => page.locator("#status", { hasText: "up to date" }).waitFor();
+
+async function formEqualsTheCommand(page) {
+  await page.getByLabel("cement kg/m3").focus();
+  await page.keyboard.press("Control+A");
+  await page.keyboard.type("301,5");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("12");
+  const fields = await page.locator("#fields input[name]").evaluateAll((all) => all.map((own) => [own.name, own.value.replace(",", ".")]));
+  assert.deepEqual(fields.slice(0, 2).map((own) => own[1]), ["301.5", "12"]);
+  fs.writeFileSync("one.csv", [0, 1].map((i) => fields.map((own) => own[i]).join(",")).join("\n"));
+  const [row] = JSON.parse(execFileSync(pozzolan, ["predict", "results/strength.model.parquet", "one.csv", "--format", "json"], { stdio: "pipe" }));
+  const [value, lower, upper] = [row.strength, row.strength_lower, row.strength_upper].map((own) => Number(own.toPrecision(4)));
+  await page.locator(`[data-output=strength][data-value="${row.strength}"]`, { hasText: `${value}90 % interval: ${lower} to ${upper}` }).waitFor();
+  await page.locator("#waterfall", { hasText: "cement = 301.5" }).waitFor();
+  await page.locator("#nearest", { hasText: "strength" }).waitFor();
+  await page.getByLabel("cement kg/m3", { exact: true }).fill("900");
+  await page.getByText("No test had such a value of cement").waitFor();
+}
+
+async function frontLeadsToTheFormAndToABatch(page) {
+  const points = page.locator("#designs .point");
+  const [all, row] = [await points.count(), await points.last().getAttribute("data-row")];
+  await points.last().hover();
+  await page.locator("#recipe", { hasText: `Design ${Number(row) + 1}` }).waitFor();
+  await page.getByLabel("strength [MPa], at least").fill("40,5");
+  assert.ok((await points.count()) < all);
+  await page.getByLabel("Design", { exact: true }).press("Home");
+  const chosen = Number(await page.locator("#designs .chosen").getAttribute("data-row"));
+  const design = JSON.parse(execFileSync(pozzolan, ["show", ".", "front", "--format", "json"], { stdio: "pipe" }))[chosen];
+  assert.ok(design.strength >= 40.5);
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Batch sheet").press("Enter")]);
+  const weighed = Number(fs.readFileSync(await download.path(), "utf8").match(/^cement,([\d.]+)/m)[1]);
+  assert.ok(Math.abs(weighed - design.cement * 0.025) < 1e-6);
+  await page.getByText("Try it in the form").press("Enter");
+  await page.locator(`[data-output=strength][data-value="${design.strength}"]`).waitFor();
+}
+
+async function newDataArrivesAndStaysText(page) {
+  await page.locator("#nodes [data-node=tests] button").press("Enter");
+  await page.getByText("Rows 1 to 50 of 1030").waitFor();
+  const [header, first] = fs.readFileSync("data/strength.csv", "utf8").split(/\r?\n/);
+  fs.writeFileSync("data/strength-new.csv", `${header},${MARKUP}\n${first},${MARKUP}\n`);
+  await page.getByText("Rows 1 to 50 of 1031").waitFor();
+  await page.locator("#nodes [data-node=tests]", { hasText: "data/strength-new.csv is new" }).waitFor();
+  await page.locator("#node th button", { hasText: "onerror" }).press("Enter");
+  await page.locator("#node th[aria-sort=ascending]").waitFor();
+  assert.ok((await page.locator("#node tbody tr").first().textContent()).includes(MARKUP));
+  assert.equal(await page.locator("#node img").count(), 0);
+  await page.locator("#runs tbody tr").nth(1).waitFor();
+  await settled(page);
+}
+
+async function swappingTheLearnerRunsOnlyWhatFollows(page) {
+  const before = fs.readFileSync("pipeline.yaml", "utf8");
+  await page.getByLabel("learner", { exact: true }).selectOption("forest");
+  await page.locator("#command", { hasText: "--set learner=forest" }).waitFor();
+  await settled(page);
+  const ran = await page.locator("#nodes tr:has(.ran)").evaluateAll((rows) => rows.map((row) => row.dataset.node));
+  assert.deepEqual(ran.sort(), ["beeswarm", "drivers", "front", "pareto", "strength"]);
+  assert.equal(fs.readFileSync("pipeline.yaml", "utf8"), before);
+  assert.ok(await page.getByLabel("data", { exact: true }).isDisabled());
+  await page.locator("#graph [data-node=pareto]").click();
+  await page.locator("#node img").evaluate((image) => image.decode());
+}
+
+async function aFailureShowsItsCause(page) {
+  const good = fs.readFileSync("pipeline.yaml", "utf8");
+  fs.writeFileSync("pipeline.yaml", good.replace("0.99 <= volume <= 1.01", "volume >= 50"));
+  await state(page, "front", "failed");
+  await page.getByText("See why front failed").press("Enter");
+  await page.locator("#node .failure", { hasText: "volume >= 50" }).waitFor();
+  fs.writeFileSync("pipeline.yaml", good.replace("model.fit", "model.fitt"));
+  await page.locator("#trouble", { hasText: "did you mean `model.fit`?" }).waitFor();
+  await page.locator("#predictions .stale").first().waitFor();
+  fs.writeFileSync("pipeline.yaml", good);
+  await settled(page);
+}
+
+async function main() {
+  const { server, url } = await serve("0");
+  const browser = await chromium.launch({ executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim() });
+  const page = await browser.newPage();
+  const surprises = [];
+  page.setDefaultTimeout(90_000);
+  await page.goto(url.href);
+  for (const event of ["pageerror", "dialog", "load"]) page.on(event, (own) => surprises.push(`${event}: ${own}`));
+  page.on("request", (request) => request.url().startsWith(url.origin) || surprises.push(request.url()));
+  await settled(page);
+  for (const step of [formEqualsTheCommand, frontLeadsToTheFormAndToABatch, newDataArrivesAndStaysText, swappingTheLearnerRunsOnlyWhatFollows, aFailureShowsItsCause]) {
+    await step(page);
+  }
+
+  server.kill("SIGKILL");
+  await page.locator("#status", { hasText: "not connected" }).waitFor();
+  await serve(url.port);
+  await settled(page);
+  assert.equal(await page.getByLabel("learner", { exact: true }).inputValue(), "boosting");
+
+  await page.setViewportSize({ width: 375, height: 700 });
+  assert.equal(await page.locator("html").evaluate((root) => root.scrollWidth), 375);
+  assert.deepEqual(surprises, []);
+  await browser.close();
+  console.log("every step held");
+}
+
+main().then(() => process.exit(0), (error) => {
+  console.error(error);
+  process.exit(1);
+});

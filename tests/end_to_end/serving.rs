@@ -1,0 +1,207 @@
+//! `serve`, as a script sees it.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use serde_json::{Value as Json, json};
+
+use crate::lab::Lab;
+use crate::running::{Gate, Running, eventually};
+use crate::sheet::{Sheet, assert_close};
+
+struct Served {
+    running: Running,
+    /// The address and the port.
+    place: String,
+    token: String,
+}
+
+impl Served {
+    fn start(lab: &Lab, command: &str) -> Self {
+        let running = Running::start(lab, &format!("{command} --port 0 --json"));
+        let url = running.until("serving").events("serving")[0]["url"].as_str().unwrap().replace("http://", "");
+        let (place, query) = url.split_once('/').unwrap();
+        Self { running, place: place.into(), token: query.replace("?token=", "") }
+    }
+
+    fn after_a_run(lab: &Lab) -> Self {
+        let served = Self::start(lab, "serve");
+        served.running.next_run();
+        served
+    }
+
+    /// The status, and the body. `head` lacks only the end.
+    fn exchange(&self, head: &str, body: &str) -> (u16, String) {
+        let (mut stream, mut reply) = (TcpStream::connect(&self.place).unwrap(), Vec::new());
+        write!(stream, "{head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        _ = stream.read_to_end(&mut reply);
+        let reply = String::from_utf8_lossy(&reply);
+        (reply[9..12].parse().unwrap(), reply.split_once("\r\n\r\n").unwrap().1.into())
+    }
+
+    fn get(&self, address: &str) -> (u16, String) {
+        self.exchange(&format!("GET {address} HTTP/1.1\r\nHost: {}", self.place), "")
+    }
+
+    fn post(&self, address: &str, body: &str) -> (u16, String) {
+        self.exchange(&format!("POST {address} HTTP/1.1\r\nHost: {}\r\nContent-Type: application/json", self.place), body)
+    }
+}
+
+#[track_caller]
+fn parsed((status, body): (u16, String)) -> Json {
+    assert_eq!(status, 200, "{body}");
+    serde_json::from_str(&body).unwrap()
+}
+
+#[track_caller]
+fn refused((status, body): (u16, String), expected: u16, cause: &str) {
+    assert!(status == expected && body.contains(cause), "{status}: {body}");
+}
+
+#[test]
+fn predictions_equal_the_commands_and_come_with_shares_neighbours_and_warnings() {
+    let lab = Lab::quick_mix_design();
+    let served = Served::after_a_run(&lab);
+    let fields = parsed(served.get("/api/form"))["fields"].as_array().unwrap().clone();
+    let mut inputs: serde_json::Map<_, _> = fields.iter().map(|own| (own["name"].as_str().unwrap().into(), own["example"].clone())).collect();
+    assert_eq!((&fields[0]["name"], &fields[0]["range"]), (&json!("cement"), &json!([102.0, 540.0])));
+    let ask = |call: &str, inputs: &_| served.post(&format!("/api/{call}"), &json!({ "inputs": inputs }).to_string());
+    let values = |inputs: &serde_json::Map<_, Json>| inputs.values().map(|own| own.as_f64().unwrap()).collect::<Vec<_>>();
+    let nearest = parsed(ask("nearest", &inputs));
+    assert_eq!(nearest["rows"][0].as_array().unwrap()[..8].iter().map(|own| own.as_f64().unwrap()).collect::<Vec<_>>(), values(&inputs));
+    assert_eq!(nearest["columns"][8]["name"], "strength");
+
+    inputs["cement"] = json!(301.5);
+    let row = values(&inputs).iter().map(f64::to_string).collect::<Vec<_>>().join(",");
+    lab.write("one.csv", format!("{}\n{row}\n", inputs.keys().cloned().collect::<Vec<_>>().join(",")));
+    inputs["cement"] = json!("301,5");
+    let expected = Sheet::parse(&lab.call("predict results/strength.model.parquet one.csv").succeeds().out);
+    let said = parsed(ask("predict", &inputs));
+    let found = ["value", "lower", "upper"].map(|end| said["models"][0]["outputs"][0][end].as_f64().unwrap());
+    assert_eq!(found[..], expected.matrix(&["strength", "strength_lower", "strength_upper"])[0]);
+    assert_eq!(said["models"][1]["outputs"][0]["name"], "cost");
+    let shares = parsed(ask("explain", &inputs))["values"].as_array().unwrap().clone();
+    let sum = shares.iter().map(|own| own["shap"].as_f64().unwrap()).sum::<f64>() + shares[0]["base"].as_f64().unwrap();
+    assert_close(&[sum], &found[..1], 1e-9);
+
+    inputs["cement"] = json!(900);
+    let model = &parsed(ask("predict", &inputs))["models"][0];
+    assert_eq!((&model["outside"], &model["beyond"]), (&json!(true), &json!(["cement"])));
+    inputs["cement"] = json!("much");
+    refused(ask("predict", &inputs), 400, "`cement`: `much` is not a number");
+    inputs.shift_remove("cement");
+    refused(ask("predict", &inputs), 400, "no column `cement`");
+
+    let batch = Sheet::parse(&served.get("/api/batch?output=front&row=1&litres=12,5").1);
+    let cement = batch.texts("ingredient").iter().position(|own| *own == "cement").unwrap();
+    let weighed: f64 = batch.texts("weigh")[cement].parse().unwrap();
+    assert_close(&[weighed], &[lab.sheet("results/front.csv").numbers("cement")[1] / 80.0], 1e-6);
+    assert!(!batch.texts("ingredient").contains(&"co2"));
+}
+
+#[test]
+fn a_table_is_paged_and_sorted_as_a_whole_while_another_node_is_at_work() {
+    let gate = Gate::new();
+    let lab = Lab::with(&format!(
+        "nodes:\n  data: {{ uses: table.read, with: {{ path: '*.csv' }} }}\n  slow: {{ uses: test.step, in: {{ data: data }}, with: {{ {} }} }}",
+        gate.setting()
+    ))
+    .with_plugin();
+    lab.write("a.csv", "load,note\n5,=1+1\n,b\n9,c\n");
+    lab.write("b.csv", "load,note\n7,d\n");
+    let served = Served::start(&lab, "watch --serve");
+    gate.arrivals(1);
+    let state = parsed(served.get("/api/state"));
+    assert_eq!([&state["nodes"][0]["state"], &state["nodes"][1]["state"]], ["ran", "running"]);
+    let page = parsed(served.get("/api/table?output=data&sort=load&descending=true&start=1&limit=5"));
+    assert_eq!((&page["total"], &page["positions"]), (&json!(4), &json!([3, 0, 1])));
+    assert!(served.get("/api/download?output=data").1.contains("'=1+1"));
+    refused(served.get("/api/table?output=slow"), 404, "no result `slow`");
+    gate.open();
+    eventually("the run ends", || parsed(served.get("/api/state"))["running"] == false);
+    assert_eq!(parsed(served.get("/api/history")).as_array().unwrap().len(), 1);
+}
+
+const PARAMS: &str = "
+params: { data: a.csv, part: 1, factor: 2, formula: load, learner: learn.linear, size: small, seed: 1 }
+seed: $seed
+nodes:
+  data: { uses: table.read, with: { path: [$data, 'part$part.csv'] } }
+  more: { uses: table.derive, in: { data: data }, with: { columns: { a: $factor * load * $part, b: $formula } } }
+  set: { uses: model.dataset, in: { data: more }, with: { target: a, features: load } }
+  trees_small: { uses: learn.forest, with: { trees: 2 } }
+  trees_large: { uses: learn.forest, with: { trees: 4 } }
+  model: { uses: model.fit, in: { data: set, learner: [$learner, trees_$size] } }
+outputs: [more, model]";
+
+fn with_params() -> Lab {
+    let lab = Lab::with(PARAMS);
+    lab.write("a.csv", "load\n1\n2\n3\n4\n5\n");
+    lab.write("part1.csv", "load\n6\n");
+    lab.write("secret.csv", "load\n777\n");
+    lab
+}
+
+#[test]
+fn only_harmless_parameters_can_be_changed_and_the_file_stays() {
+    let lab = with_params();
+    let (served, before) = (Served::after_a_run(&lab), lab.read("pipeline.yaml"));
+    for change in [json!({ "data": "secret.csv" }), json!({ "part": 2 }), json!({ "formula": "1" }), json!({ "factor": 3, "data": "b" })] {
+        refused(served.post("/api/params", &change.to_string()), 400, "cannot be changed from the page");
+    }
+    refused(served.post("/api/params", r#"{"learner": "table.read"}"#), 400, "must be one of");
+    refused(served.post("/api/params", r#"{"factor": "load"}"#), 400, "is not a number");
+    let state = parsed(served.get("/api/state"));
+    assert_eq!((&state["set"], &state["params"][5]["options"]), (&json!([]), &json!(["small", "large"])));
+
+    let state = parsed(served.post("/api/params", r#"{"factor": "2,5", "size": "large"}"#));
+    assert_eq!(state["set"], json!(["factor=2.5", "size=large"]));
+    assert_eq!(served.running.next_run().node("data")["state"], "cached");
+    assert_eq!((lab.sheet("results/more.csv").numbers("a")[1], lab.read("pipeline.yaml")), (5.0, before));
+
+    // What the page has chosen must not outlive the use that made it harmless.
+    lab.write("part2.csv", "load\n7\n");
+    lab.edit("pipeline.yaml", "part$part", "part$factor");
+    assert_eq!(served.running.next_run().events("done")[0]["ok"], true);
+    assert_eq!(parsed(served.get("/api/state"))["set"], json!(["size=large"]));
+}
+
+#[test]
+fn strangers_and_malformed_requests_are_refused() {
+    let lab = with_params();
+    let served = Served::after_a_run(&lab);
+    assert!(served.place.starts_with("127.0.0.1:"));
+    let own = format!("GET /api/state HTTP/1.1\r\nHost: {}", served.place);
+    refused(served.exchange("GET /api/state HTTP/1.1\r\nHost: localhost.example.org", ""), 403, "host name");
+    for origin in ["http://example.org", "http://127.0.0.1:1", "null"] {
+        refused(served.exchange(&format!("{own}\r\nOrigin: {origin}"), ""), 403, "another origin");
+    }
+    assert_eq!(served.exchange(&format!("{own}\r\nOrigin: http://{}", served.place), "").0, 200);
+    for address in ["/secret.csv", "/../secret.csv", "/api/download?output=../secret.csv", "/api/picture?output=data&row=99&column=load"] {
+        refused(served.get(address), 404, "error");
+    }
+    refused(served.get("/api/table?output=data&limit=99999999"), 400, "up to 10000");
+    refused(served.get("/api/table?output=data&start=-1"), 400, "`start` cannot be `-1`");
+    refused(served.get("/api/params"), 405, "POST is for");
+    refused(served.post("/api/predict", "{"), 400, "not the JSON");
+    refused(served.post("/api/predict", &format!(r#"{{"inputs": {{"load": {}"#, "[".repeat(100_000))), 400, "recursion limit");
+    refused(served.post("/api/predict", &" ".repeat(2 << 20)), 413, "up to 1 MB");
+    refused(served.exchange(&own.replace("GET /api/state", "POST /api/params"), "{}"), 415, "application/json");
+    assert_eq!(served.exchange("nonsense", "").0, 400);
+    lab.call(&format!("serve --port {}", served.place.split_once(':').unwrap().1)).exits(1).says("choose another --port");
+    lab.call("watch --port 0").exits(2).says("--serve");
+}
+
+#[test]
+fn under_a_name_of_its_own_the_page_needs_its_token() {
+    let lab = with_params();
+    let served = Served::start(&lab, "serve --host-name 127.0.0.1");
+    let with = |header: &str| served.exchange(&format!("GET /api/state HTTP/1.1\r\nHost: {}\r\n{header}", served.place), "");
+    refused(served.get("/"), 401, "a token is needed");
+    refused(served.get("/?token=guess"), 401, "a token is needed");
+    refused(with("Authorization: Bearer guess"), 401, "a token is needed");
+    assert_eq!(served.get(&format!("/?token={}", served.token)).0, 303);
+    assert_eq!(with(&format!("Authorization: Bearer {}", served.token)).0, 200);
+    assert_eq!(with(&format!("Cookie: a=b; pozzolan-{}={}", served.place.split_once(':').unwrap().1, served.token)).0, 200);
+}
