@@ -19,7 +19,10 @@ nodes:
   cracks:   { uses: crack.measure, in: { data: maps }, with: { scale: $mm_per_pixel } }
   overlays: { uses: crack.overlay, in: { data: maps } }
   widths:   { uses: table.group, in: { data: cracks }, with: { by: mix, columns: { width: mean(mean_width) } } }
-  tests:    { uses: table.join, in: { data: mixes, other: widths }, with: { on: mix } }
+  pictured: { uses: table.group, in: { data: photos }, with: { by: mix, columns: { photos: count(file) } } }
+  found:    { uses: table.join, in: { data: pictured, other: widths }, with: { on: mix } }
+  or_none:  { uses: table.derive, in: { data: found }, with: { columns: { width: "coalesce(width, 0)" } } }    # no crack
+  tests:    { uses: table.join, in: { data: mixes, other: or_none }, with: { on: mix } }
 
   dataset:
     uses: model.dataset
@@ -32,7 +35,7 @@ nodes:
     uses: design.search
     in: { models: model, optimizer: $optimizer }
     with:
-      vary: [pva, polyethylene, steel]
+      vary: { pva: [0, 1], polyethylene: [0, 0.5], steel: [0, 1.5] }    # up to the greatest dose that was tested
       maximize: >-       # `number` drops the unit
         0.4 * (1 - number(width) / $greatest_width) + 0.3 * number(compressive_strength) / $greatest_compressive
         + 0.3 * number(tensile_strength) / $greatest_tensile

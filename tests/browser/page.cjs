@@ -113,8 +113,11 @@ async function main() {
 
   server.kill("SIGKILL");
   await page.locator("#status", { hasText: "not connected" }).waitFor();
+  await page.getByLabel("cement kg/m3", { exact: true }).fill("222");
+  await page.locator("#predictions .error").waitFor();
   await serve(url.port);
   await settled(page);
+  await page.locator("#waterfall", { hasText: "cement = 222" }).waitFor();
   assert.equal(await page.getByLabel("learner", { exact: true }).inputValue(), "boosting");
 
   await page.setViewportSize({ width: 375, height: 700 });

@@ -8,7 +8,8 @@ use crate::lab::{Call, Lab, checkout};
 #[test]
 fn the_page_works_in_a_browser() {
     let modules = checkout("target/lint/node_modules");
-    let runs = |program: &str| Command::new(program).arg("--version").output().is_ok_and(|own| own.status.success());
+    let runs =
+        |program: &str| Command::new(program).arg("--version").output().is_ok_and(|own| own.status.success());
     if !(runs("chromium") && runs("node") && modules.join("playwright-core").exists()) {
         let lack = "the browser tests need Chromium, Node.js and playwright-core, which .ci/run installs";
         assert!(std::env::var_os("POZZOLAN_NEEDS_BROWSER").is_none(), "{lack}");

@@ -52,6 +52,31 @@ fn widths_and_their_growth_are_those_that_were_drawn() {
 }
 
 #[test]
+fn a_smaller_copy_keeps_its_millimetres_and_a_new_crack_its_own_track() {
+    let lab = widths();
+    let small = "  small: { uses: image.prepare, in: { data: photos }, with: { longest: 240 } }\n  maps: ";
+    lab.edit(
+        "pipeline.yaml",
+        "  maps:     { uses: crack.detect, in: { data: photos",
+        &format!("{small}{{ uses: crack.detect, in: {{ data: small"),
+    );
+    lab.write("data/photos/notes.txt", "taken at noon");
+    assert_close(&lab.show("cracks").numbers("length"), &[7.6, 11.1, 14.2], 0.45);
+
+    lab.pipeline(
+        "nodes:
+  cracks: { uses: table.read, with: { path: cracks.csv } }
+  growth: { uses: crack.growth, in: { data: cracks }, with: { when: month } }",
+    );
+    lab.write(
+        "cracks.csv",
+        "month,length,mean_width,max_width,area,left,top,right,bottom
+2027 m10,500,2,2,1,0,0,400,300\n2027 m10,60,8,8,1,300,10,360,20\n2027 m9,60,7,7,1,300,10,360,20\n",
+    );
+    assert_close(&lab.show("growth").numbers("mean_width_growth"), &[f64::NAN, 1.0, f64::NAN], 0.0);
+}
+
+#[test]
 fn the_inspection_learns_and_a_new_photo_costs_one_prediction() {
     let lab = inspection("");
     lab.run("").succeeds();
@@ -97,6 +122,13 @@ fn image_learners_validate_and_tune_with_each_photos_tiles_on_one_side() {
   resnet: { uses: learn.image_classifier, with: { network: resnet18 } }
   offline: { uses: model.fit, in: { data: labelled, learner: resnet } }",
     );
+    std::fs::copy(
+        lab.path("data/test/images").read_dir().unwrap().next().unwrap().unwrap().path(),
+        lab.path("one.jpg"),
+    )
+    .unwrap();
+    lab.run("classifier --out saved").succeeds();
+    lab.call("predict saved/classifier.model.parquet one.jpg").succeeds().says("probability");
     let mut folds = lab.show("of_tiles.predictions").matrix(&["row", "fold"]);
     folds.sort_by(|a, b| a[0].total_cmp(&b[0]));
     assert!(folds.len() == 36 && folds.chunks(2).all(|tiles| tiles[0][1] == tiles[1][1]));

@@ -19,7 +19,8 @@ struct Served {
 impl Served {
     fn start(lab: &Lab, command: &str) -> Self {
         let running = Running::start(lab, &format!("{command} --port 0 --json"));
-        let url = running.until("serving").events("serving")[0]["url"].as_str().unwrap().replace("http://", "");
+        let url =
+            running.until("serving").events("serving")[0]["url"].as_str().unwrap().replace("http://", "");
         let (place, query) = url.split_once('/').unwrap();
         Self { running, place: place.into(), token: query.replace("?token=", "") }
     }
@@ -33,7 +34,8 @@ impl Served {
     /// The status, and the body. `head` lacks only the end.
     fn exchange(&self, head: &str, body: &str) -> (u16, String) {
         let (mut stream, mut reply) = (TcpStream::connect(&self.place).unwrap(), Vec::new());
-        write!(stream, "{head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        write!(stream, "{head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+            .unwrap();
         _ = stream.read_to_end(&mut reply);
         let reply = String::from_utf8_lossy(&reply);
         (reply[9..12].parse().unwrap(), reply.split_once("\r\n\r\n").unwrap().1.into())
@@ -44,7 +46,10 @@ impl Served {
     }
 
     fn post(&self, address: &str, body: &str) -> (u16, String) {
-        self.exchange(&format!("POST {address} HTTP/1.1\r\nHost: {}\r\nContent-Type: application/json", self.place), body)
+        self.exchange(
+            &format!("POST {address} HTTP/1.1\r\nHost: {}\r\nContent-Type: application/json", self.place),
+            body,
+        )
     }
 }
 
@@ -64,12 +69,23 @@ fn predictions_equal_the_commands_and_come_with_shares_neighbours_and_warnings()
     let lab = Lab::quick_mix_design();
     let served = Served::after_a_run(&lab);
     let fields = parsed(served.get("/api/form"))["fields"].as_array().unwrap().clone();
-    let mut inputs: serde_json::Map<_, _> = fields.iter().map(|own| (own["name"].as_str().unwrap().into(), own["example"].clone())).collect();
+    let mut inputs: serde_json::Map<_, _> =
+        fields.iter().map(|own| (own["name"].as_str().unwrap().into(), own["example"].clone())).collect();
     assert_eq!((&fields[0]["name"], &fields[0]["range"]), (&json!("cement"), &json!([102.0, 540.0])));
-    let ask = |call: &str, inputs: &_| served.post(&format!("/api/{call}"), &json!({ "inputs": inputs }).to_string());
-    let values = |inputs: &serde_json::Map<_, Json>| inputs.values().map(|own| own.as_f64().unwrap()).collect::<Vec<_>>();
+    let ask = |call: &str, inputs: &_| {
+        served.post(&format!("/api/{call}"), &json!({ "inputs": inputs }).to_string())
+    };
+    let values = |inputs: &serde_json::Map<_, Json>| {
+        inputs.values().map(|own| own.as_f64().unwrap()).collect::<Vec<_>>()
+    };
     let nearest = parsed(ask("nearest", &inputs));
-    assert_eq!(nearest["rows"][0].as_array().unwrap()[..8].iter().map(|own| own.as_f64().unwrap()).collect::<Vec<_>>(), values(&inputs));
+    assert_eq!(
+        nearest["rows"][0].as_array().unwrap()[..8]
+            .iter()
+            .map(|own| own.as_f64().unwrap())
+            .collect::<Vec<_>>(),
+        values(&inputs)
+    );
     assert_eq!(nearest["columns"][8]["name"], "strength");
 
     inputs["cement"] = json!(301.5);
@@ -80,19 +96,24 @@ fn predictions_equal_the_commands_and_come_with_shares_neighbours_and_warnings()
     let said = parsed(ask("predict", &inputs));
     let found = ["value", "lower", "upper"].map(|end| said["models"][0]["outputs"][0][end].as_f64().unwrap());
     assert_eq!(found[..], expected.matrix(&["strength", "strength_lower", "strength_upper"])[0]);
-    assert_eq!(said["models"][1]["outputs"][0]["name"], "cost");
+    assert_eq!(said["models"][1]["outputs"][0]["name"], "co2");
     let shares = parsed(ask("explain", &inputs))["values"].as_array().unwrap().clone();
-    let sum = shares.iter().map(|own| own["shap"].as_f64().unwrap()).sum::<f64>() + shares[0]["base"].as_f64().unwrap();
+    let sum = shares.iter().map(|own| own["shap"].as_f64().unwrap()).sum::<f64>()
+        + shares[0]["base"].as_f64().unwrap();
     assert_close(&[sum], &found[..1], 1e-9);
 
     inputs["cement"] = json!(900);
     let model = &parsed(ask("predict", &inputs))["models"][0];
     assert_eq!((&model["outside"], &model["beyond"]), (&json!(true), &json!(["cement"])));
+    inputs["age"] = json!(0);
+    assert_eq!(parsed(ask("predict", &inputs))["models"][0]["outputs"][0]["value"], Json::Null);
+    refused(ask("explain", &inputs), 400, "no prediction to explain");
     inputs["cement"] = json!("much");
     refused(ask("predict", &inputs), 400, "`cement`: `much` is not a number");
     inputs.shift_remove("cement");
-    refused(ask("predict", &inputs), 400, "no column `cement`");
+    refused(ask("predict", &inputs), 400, "a value is needed for `cement`");
 
+    refused(served.get("/api/batch?output=front&row=1&litres=1&hash=0"), 409, "has changed");
     let batch = Sheet::parse(&served.get("/api/batch?output=front&row=1&litres=12,5").1);
     let cement = batch.texts("ingredient").iter().position(|own| *own == "cement").unwrap();
     let weighed: f64 = batch.texts("weigh")[cement].parse().unwrap();
@@ -147,7 +168,12 @@ fn with_params() -> Lab {
 fn only_harmless_parameters_can_be_changed_and_the_file_stays() {
     let lab = with_params();
     let (served, before) = (Served::after_a_run(&lab), lab.read("pipeline.yaml"));
-    for change in [json!({ "data": "secret.csv" }), json!({ "part": 2 }), json!({ "formula": "1" }), json!({ "factor": 3, "data": "b" })] {
+    for change in [
+        json!({ "data": "secret.csv" }),
+        json!({ "part": 2 }),
+        json!({ "formula": "1" }),
+        json!({ "factor": 3, "data": "b" }),
+    ] {
         refused(served.post("/api/params", &change.to_string()), 400, "cannot be changed from the page");
     }
     refused(served.post("/api/params", r#"{"learner": "table.read"}"#), 400, "must be one of");
@@ -178,18 +204,33 @@ fn strangers_and_malformed_requests_are_refused() {
         refused(served.exchange(&format!("{own}\r\nOrigin: {origin}"), ""), 403, "another origin");
     }
     assert_eq!(served.exchange(&format!("{own}\r\nOrigin: http://{}", served.place), "").0, 200);
-    for address in ["/secret.csv", "/../secret.csv", "/api/download?output=../secret.csv", "/api/picture?output=data&row=99&column=load"] {
+    for address in [
+        "/secret.csv",
+        "/../secret.csv",
+        "/api/download?output=../secret.csv",
+        "/api/picture?output=data&row=99&column=load",
+    ] {
         refused(served.get(address), 404, "error");
     }
     refused(served.get("/api/table?output=data&limit=99999999"), 400, "up to 10000");
     refused(served.get("/api/table?output=data&start=-1"), 400, "`start` cannot be `-1`");
     refused(served.get("/api/params"), 405, "POST is for");
     refused(served.post("/api/predict", "{"), 400, "not the JSON");
-    refused(served.post("/api/predict", &format!(r#"{{"inputs": {{"load": {}"#, "[".repeat(100_000))), 400, "recursion limit");
+    refused(
+        served.post("/api/predict", &format!(r#"{{"inputs": {{"load": {}"#, "[".repeat(100_000))),
+        400,
+        "recursion limit",
+    );
     refused(served.post("/api/predict", &" ".repeat(2 << 20)), 413, "up to 1 MB");
-    refused(served.exchange(&own.replace("GET /api/state", "POST /api/params"), "{}"), 415, "application/json");
+    refused(
+        served.exchange(&own.replace("GET /api/state", "POST /api/params"), "{}"),
+        415,
+        "application/json",
+    );
     assert_eq!(served.exchange("nonsense", "").0, 400);
-    lab.call(&format!("serve --port {}", served.place.split_once(':').unwrap().1)).exits(1).says("choose another --port");
+    lab.call(&format!("serve --port {}", served.place.split_once(':').unwrap().1))
+        .exits(1)
+        .says("choose another --port");
     lab.call("watch --port 0").exits(2).says("--serve");
 }
 
@@ -197,11 +238,17 @@ fn strangers_and_malformed_requests_are_refused() {
 fn under_a_name_of_its_own_the_page_needs_its_token() {
     let lab = with_params();
     let served = Served::start(&lab, "serve --host-name 127.0.0.1");
-    let with = |header: &str| served.exchange(&format!("GET /api/state HTTP/1.1\r\nHost: {}\r\n{header}", served.place), "");
+    let with = |header: &str| {
+        served.exchange(&format!("GET /api/state HTTP/1.1\r\nHost: {}\r\n{header}", served.place), "")
+    };
     refused(served.get("/"), 401, "a token is needed");
     refused(served.get("/?token=guess"), 401, "a token is needed");
     refused(with("Authorization: Bearer guess"), 401, "a token is needed");
     assert_eq!(served.get(&format!("/?token={}", served.token)).0, 303);
     assert_eq!(with(&format!("Authorization: Bearer {}", served.token)).0, 200);
-    assert_eq!(with(&format!("Cookie: a=b; pozzolan-{}={}", served.place.split_once(':').unwrap().1, served.token)).0, 200);
+    assert_eq!(
+        with(&format!("Cookie: a=b; pozzolan-{}={}", served.place.split_once(':').unwrap().1, served.token))
+            .0,
+        200
+    );
 }

@@ -8,7 +8,7 @@ const FEWEST_LINES: usize = 4;
 const MOST_MISSED: usize = 3;
 /// Between two lines, it may move sideways by this many spacings, and by one more for each that it is missed on.
 const SWAY: f64 = 2.2;
-/// The gaps that a jump's peak must have on each side.
+/// Some part of a jump must have this many gaps on each side.
 const FLANK: usize = 2;
 /// One piece of a crack goes on in another that starts within so many spacings of its end.
 const BRIDGE: f64 = 8.0;
@@ -94,7 +94,7 @@ fn peaks(gaps: &[Gap], noise: f64, least: f64, blur: f64) -> Vec<Jump> {
         let whole = own.clone().map(opening).sum::<f64>();
         // A stray point lengthens one gap and shortens the next, and those at a field's edge stray most.
         let wider = &gaps[own.start().saturating_sub(FLANK)..gaps.len().min(own.end() + FLANK + 1)];
-        let lasts = (FLANK..gaps.len().saturating_sub(FLANK)).contains(&peak)
+        let lasts = own.clone().any(|gap| (FLANK..gaps.len().saturating_sub(FLANK)).contains(&gap))
             && wider.iter().map(|gap| gap.at.opening).sum::<f64>() > 0.5 * whole;
         if lasts && whole >= least.max(SURE * noise) {
             found.push(Jump {

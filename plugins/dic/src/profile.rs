@@ -10,7 +10,8 @@ use crate::summary::{self, FIELD};
 ///
 /// `exx` is averaged along each level of points, with lost ones interpolated from their neighbours, so that cracks
 /// count with their share. A line is fitted through those means. Each level weighs less the more its strain varies, so
-/// the smooth compression zone counts most. Take the region where the moment is constant.
+/// the smooth compression zone counts most. A level far from the line weighs less too, as where a crack's own points were lost. Take
+/// the region where the moment is constant.
 ///
 /// `curvature` is positive where the bottom is stretched, `neutral_axis` is the height above the `soffit` at which the
 /// strain is zero, and `misfit` is the weighted root mean square of the levels' distances from the line.
@@ -23,6 +24,8 @@ pub struct Profile {
     /// The `y` of the beam's bottom face.
     soffit: f64,
 }
+
+const ROUNDS: usize = 10;
 
 /// A level of points: its height, its mean strain, and the variance along it.
 type Level = [f64; 3];
@@ -64,8 +67,24 @@ fn levels(frame: &Frame) -> Vec<Level> {
 /// The strain at a height of zero, its slope, and the misfit.
 fn line(levels: &[Level]) -> [f64; 3] {
     let floor = (0.1 * median(levels.iter().map(|own| own[2]))).max(1e-16);
-    let sum =
-        |term: &dyn Fn(&Level) -> f64| levels.iter().map(|own| term(own) / (own[2] + floor)).sum::<f64>();
+    let usual: Vec<f64> = levels.iter().map(|own| (own[2] + floor).recip()).collect();
+    let mut weights = usual.clone();
+    for _ in 0..ROUNDS {
+        let [bottom, slope, _] = weighted_line(levels, &weights);
+        let misses = || {
+            levels.iter().zip(&usual).map(|(own, weight)| weight * (own[1] - bottom - slope * own[0]).powi(2))
+        };
+        // Cauchy's weights, at three times the typical miss.
+        let scale = (9.0 * median(misses())).max(1e-12);
+        weights = misses().zip(&usual).map(|(miss, weight)| weight / (1.0 + miss / scale)).collect();
+    }
+    weighted_line(levels, &weights)
+}
+
+fn weighted_line(levels: &[Level], weights: &[f64]) -> [f64; 3] {
+    let sum = |term: &dyn Fn(&Level) -> f64| {
+        levels.iter().zip(weights).map(|(own, weight)| term(own) * weight).sum::<f64>()
+    };
     let mean = |term: &dyn Fn(&Level) -> f64| sum(term) / sum(&|_| 1.0);
     let (y, strain) = (mean(&|own| own[0]), mean(&|own| own[1]));
     let slope = mean(&|own| (own[0] - y) * (own[1] - strain)) / mean(&|own| (own[0] - y).powi(2));
@@ -91,7 +110,7 @@ impl Operator for Profile {
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        task.host.method("A plane section was fitted to the mean strains over the depth in {field}, by weighted least squares.");
+        task.host.method("A plane section was fitted to the mean strains over the depth in {field}, by robust weighted least squares.");
         summary::of_frames(task, |frame| {
             let mut levels = levels(&self.region.of(frame, "exx")?);
             if levels.len() < 3 {

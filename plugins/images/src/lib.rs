@@ -1,6 +1,7 @@
 //! The operators that work on photos, and on the cracks in them.
 
 mod crack;
+mod mask;
 mod prepare;
 mod read;
 

@@ -5,6 +5,8 @@ use pozzolan_pictures::{self as pictures, Grey};
 use pozzolan_sdk::Place;
 use pozzolan_sdk::prelude::*;
 
+/// The column of the factor by which a photo has been resized. It is empty for one that has lost its shape.
+pub const RESIZED: &str = "resized_by";
 const MOST_TILES: usize = 100_000;
 
 /// Turns photos grey, resizes them, normalises their contrast and cuts them into tiles, in that order.
@@ -12,7 +14,7 @@ const MOST_TILES: usize = 100_000;
 /// Masks are resized and cut with their photos. Each tile keeps its photo's `file`, by which `model.dataset` groups, so
 /// the tiles of one photo never straddle a split. It also gets its `left` and `top`, and `cracked`, the share of its
 /// pixels that a `mask` marks. The last tile of a row is moved back to fit. Augmentation is left to the learners, which
-/// apply it in training only.
+/// apply it in training only. A resized photo gets `resized_by`, so that `crack.measure` can take its original scale.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Prepare {
@@ -98,7 +100,11 @@ impl Prepare {
             .collect())
     }
 
-    fn placed(&self, table: Table, tiles: &[[u32; 4]], cracked: Option<Vec<f64>>) -> Table {
+    fn placed(&self, mut table: Table, tiles: &[[u32; 4]], cracked: Option<Vec<f64>>, factor: f64) -> Table {
+        if self.size.is_some() || self.longest.is_some() {
+            let earlier = table.numbers(RESIZED).unwrap_or(vec![1.0; tiles.len()]);
+            table = table.with(RESIZED, earlier.iter().map(|own| own * factor).collect::<Vec<_>>());
+        }
         let table =
             pictures::with_sizes(table, &tiles.iter().map(|own| [own[2], own[3]]).collect::<Vec<_>>());
         if self.tile.is_none() {
@@ -114,9 +120,14 @@ impl Prepare {
         let columns: Vec<Column> =
             row.layout().columns.into_iter().filter(|own| own.kind == ColumnKind::Image).collect();
         let decode = |(i, column): (usize, &Column)| {
-            Ok(self.prepared(pictures::decode(pictures::cells(row, &column.name)?[0])?, i == 0))
+            let picture = pictures::decode(pictures::cells(row, &column.name)?[0])?;
+            Ok(([picture.width(), picture.height()], self.prepared(picture, i == 0)))
         };
-        let all = columns.iter().enumerate().map(decode).collect::<Result<Vec<_>>>()?;
+        let (sizes, all): (Vec<_>, Vec<_>) = columns.iter().enumerate().map(decode).collect::<Result<_>>()?;
+        let [across, down] =
+            [0, 1].map(|i| f64::from([all[0].width(), all[0].height()][i]) / f64::from(sizes[0][i]));
+        let factor =
+            if self.size.is_none() || (across / down - 1.0).abs() < 0.01 { across } else { f64::NAN };
         let tiles = self.tiles([all[0].width(), all[0].height()])?;
         let (mut table, mut cracked) = (
             row.select(row.layout().names().filter(|name| columns.iter().all(|own| own.name != *name)))?
@@ -134,7 +145,7 @@ impl Prepare {
                 cracked = Some(tiles.iter().map(|tile| share(cut(tile).into_luma8())).collect());
             }
         }
-        Ok(self.placed(table.select(row.layout().names())?, &tiles, cracked))
+        Ok(self.placed(table.select(row.layout().names())?, &tiles, cracked, factor))
     }
 }
 
@@ -153,14 +164,15 @@ impl Operator for Prepare {
         }
         let layout = plan.layout("data")?;
         plan.check(Place::port("data"), pictures::column_of(&layout))?;
-        let added = self.placed(Table::new(0), &[], layout.get("mask").map(|_| Vec::new())).layout().columns;
+        let added =
+            self.placed(Table::new(0), &[], layout.get("mask").map(|_| Vec::new()), 1.0).layout().columns;
         Some(vec![added.into_iter().fold(layout, Layout::with).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let data: Table = task.input("data")?;
         let all = task.host.map(data.rows(), |row| self.of_row(&data.take(&[row])?, task.host))?;
-        let Some(first) = all.first() else { return Ok(vec![self.placed(data, &[], None).into()]) };
+        let Some(first) = all.first() else { return Ok(vec![self.placed(data, &[], None, 1.0).into()]) };
         Ok(vec![Table::concat(first.batch().schema_ref(), &all)?.into()])
     }
 }

@@ -7,6 +7,7 @@ use pozzolan_sdk::SourceFile;
 use pozzolan_sdk::prelude::*;
 
 const MOST_BYTES: u64 = 1 << 30;
+const DOCUMENTS: [&str; 10] = ["txt", "md", "csv", "json", "xml", "xmp", "pdf", "docx", "xlsx", "ini"];
 const ENDINGS: [&str; 4] = ["", "_mask", "_label", "_gt"];
 const EXTENSIONS: [&str; 6] = ["png", "bmp", "tif", "tiff", "jpg", "jpeg"];
 
@@ -14,7 +15,7 @@ const EXTENSIONS: [&str; 6] = ["png", "bmp", "tif", "tiff", "jpg", "jpeg"];
 ///
 /// A photo is turned as its EXIF data says. Of a TIFF with several pages, the first is taken. A file that is damaged
 /// or cut short is refused, and so is one above 200 megapixels or 1 GB. Each file is read on its own, so a new one
-/// costs one task.
+/// costs one task. Notes and spreadsheets among the photos are passed over.
 ///
 /// Labels come from the path, as in `photos/{label}/*.jpg`, or from a table that `table.join` matches on a `{name}`.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -23,7 +24,7 @@ pub struct Read {
     /// The file, or a pattern such as `photos/*.jpg`. A `{name}` in it matches like `*`, and becomes a column.
     path: Glob,
     /// The folder of the masks, from that of the photo, such as `../masks`. A mask has its photo's name, perhaps with
-    /// `_mask`, `_label` or `_gt`, and any extension. It is bright on the cracks, unless it is mostly bright.
+    /// `_mask`, `_label` or `_gt`, in any of these formats. Its cracks are what differs from its commonest colour.
     masks: Option<String>,
 }
 
@@ -39,9 +40,10 @@ fn mask(photo: &SourceFile, folder: &str, size: [u32; 2], host: Host) -> Result<
     let (own, name) = photo.name.rsplit_once('/').unwrap_or((".", &photo.name));
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let extensions = || EXTENSIONS.iter().flat_map(|own| [own.to_string(), own.to_uppercase()]);
-    let names = ENDINGS.iter().flat_map(|ending| {
-        extensions().map(move |extension| format!("{own}/{folder}/{stem}{ending}.{extension}"))
-    });
+    let stems =
+        ENDINGS.iter().map(|ending| format!("{stem}{ending}")).chain([name.into(), stem.to_lowercase()]);
+    let names = stems
+        .flat_map(|stem| extensions().map(move |extension| format!("{own}/{folder}/{stem}.{extension}")));
     // Each name that is tried becomes part of the result's key, so a mask that turns up later is noticed.
     let found = names
         .filter(|other| *other != format!("{own}/./{name}"))
@@ -49,14 +51,12 @@ fn mask(photo: &SourceFile, folder: &str, size: [u32; 2], host: Host) -> Result<
     let Some((path, name)) = found else {
         bail!("there is no mask `{stem}.png`, or the like, in `{folder}`")
     };
-    let mut mask = pozzolan_cracks::decode_for(&bytes(&path)?, size).map_err(|error| error.context(&name))?;
-    let half = mask.iter().max().map_or(0, |most| most / 2);
-    let is_inverted = 2 * mask.iter().filter(|own| **own > half).count() > mask.len();
-    if is_inverted {
-        host.note("a mask that is mostly bright is taken to be dark on its cracks");
-    }
-    mask.iter_mut().for_each(|own| *own = if (*own > half) != is_inverted { 255 } else { 0 });
-    pictures::png(&mask.into())
+    let read = || {
+        let picture = pictures::decode(&bytes(&path)?)?;
+        pozzolan_cracks::check_size([picture.width(), picture.height()], size)?;
+        pictures::png(&crate::mask::marked(picture)?.into())
+    };
+    read().map_err(|error| error.context(&name))
 }
 
 impl Read {
@@ -85,6 +85,11 @@ impl Operator for Read {
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let file = task.file()?;
+        if file.name.rsplit_once('.').is_some_and(|(_, own)| DOCUMENTS.contains(&own.to_lowercase().as_str()))
+        {
+            task.host.note("it is no image, and is passed over");
+            return Ok(vec![self.table(Vec::new(), &[], &[], &[]).into()]);
+        }
         let read = || {
             let bytes = bytes(&file.path)?;
             let size = pictures::decode(&bytes).map(|own| [own.width(), own.height()])?;

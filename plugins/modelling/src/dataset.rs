@@ -125,7 +125,7 @@ with:
             roles.grouping = format!("recipe: equal inputs{but}, to within rounding");
             pozzolan_recipes::by_recipe(&data.select(&recipe)?)?
         } else {
-            pozzolan_recipes::by_columns(&data.select(&group_by)?)?
+            leaks::with_copies(&data, &group_by, host)?
         };
         if group_by.is_empty() {
             leaks::warn_of_split_mixes(&data, &groups, host)?;

@@ -158,6 +158,25 @@ fn few_ratios(x: &[f64], y: &[f64]) -> bool {
     share(logs(&mut x.iter().zip(y).map(|(x, y)| y / x))) >= 0.9 && share(logs(&mut y.iter().copied())) < 0.6
 }
 
+/// The groups that the `keys` make, where those with copies of one photo count as one.
+pub fn with_copies(data: &Table, keys: &[String], host: Host) -> Result<Vec<u32>> {
+    let (groups, layout) = (pozzolan_recipes::by_columns(&data.select(keys)?)?, data.layout());
+    // Blank tiles of different photos may be equal.
+    let whole = pozzolan_pictures::column_of(&layout).ok().filter(|_| layout.get("left").is_none());
+    let Some(photo) = whole else { return Ok(groups) };
+    let (mut first, mut joined) = (std::collections::HashMap::new(), groups.clone());
+    for (row, file) in pozzolan_pictures::cells(data, &photo.name)?.into_iter().enumerate() {
+        let (original, copy) = (joined[*first.entry(file).or_insert(row)], joined[row]);
+        if original != copy {
+            host.note("some photos are copies of others, and are grouped with those");
+            joined.iter_mut().filter(|own| **own == copy).for_each(|own| *own = original);
+        }
+    }
+    pozzolan_recipes::by_columns(
+        &Table::new(data.rows()).with("group", Vec::from_iter(joined.into_iter().map(i64::from))),
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use pozzolan_sdk::random::{self, RngExt};

@@ -197,6 +197,12 @@ impl Learner for Classifier {
             }
             _ => {}
         }
+        let mut spellings = std::collections::HashMap::new();
+        if let Some((one, other)) =
+            classes.iter().find_map(|own| Some((spellings.insert(own.to_lowercase(), own)?, own)))
+        {
+            bail!("the classes `{one}` and `{other}` differ only in case: spell them alike");
+        }
         let truths: Vec<usize> =
             labels.iter().map(|label| classes.partition_point(|own| own < label)).collect();
         let (backbone, size) = match self.network {

@@ -27,7 +27,8 @@ const SAMPLE: usize = 12_000_000;
 /// cross-entropy plus one less the Dice overlap.
 ///
 /// It predicts a *crack map*: a grey image that is 128 or more on a crack, and brighter the surer. That threshold is
-/// the one with the best F1 on the training photos.
+/// the lowest whose F1 on the training photos is within 0.005 of the best, since it is less sure of photos that it has
+/// not seen.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Segmenter {
@@ -134,7 +135,8 @@ impl Segmenter {
         };
         let f1 =
             |first: usize| (2.0 * from(first, 1) / (from(first, 0) + from(first, 1) + from(0, 1))).max(0.0);
-        Ok((1..26).max_by(|&a, &b| f1(a).total_cmp(&f1(b))).map_or(0.0, |best| (best as f32 - 13.0) / 4.0))
+        let best = (1..26).map(f1).fold(0.0, f64::max);
+        Ok((1..26).find(|&first| f1(first) >= best - 0.005).map_or(0.0, |first| (first as f32 - 13.0) / 4.0))
     }
 }
 

@@ -27,14 +27,20 @@ pub struct ReadingFlags {
 impl ReadingFlags {
     /// A pipeline whose node `data` reads `files`, beside other `nodes`. Whatever the user typed is passed as a
     /// parameter, in which a `$` means nothing.
-    pub fn pipeline(&self, files: Json, mut params: Json, mut nodes: Json) -> Result<Json, Failure> {
+    pub fn pipeline(
+        &self,
+        reader: &str,
+        files: Json,
+        mut params: Json,
+        mut nodes: Json,
+    ) -> Result<Json, Failure> {
         let mut settings = json!({ "path": files });
         for assignment in &self.settings {
             let (name, value) = pozzolan_engine::setting_from(assignment).map_err(Failure::mistake)?;
             settings[name] = value;
         }
         params["reading"] = settings;
-        nodes["data"] = json!({ "uses": "table.read", "with": "$reading" });
+        nodes["data"] = json!({ "uses": reader, "with": "$reading" });
         Ok(json!({ "pozzolan": 1, "params": params, "nodes": nodes }))
     }
 }
@@ -42,8 +48,10 @@ impl ReadingFlags {
 impl Inspect {
     pub fn run(mut self, global: &Global) -> Outcome {
         self.reading.settings.insert(0, "explain=true".into());
-        let (pipeline, cache) =
-            (self.reading.pipeline(self.file.into(), json!({}), json!({}))?, tempfile::tempdir()?);
+        let (pipeline, cache) = (
+            self.reading.pipeline("table.read", self.file.into(), json!({}), json!({}))?,
+            tempfile::tempdir()?,
+        );
         let study =
             Study::inline(pipeline, Options { cache: Some(cache.path().into()), ..global.options() })?;
         super::show::print(study, "data", self.format.chosen(global.json))

@@ -1,5 +1,7 @@
 //! `pozzolan predict`.
 
+use std::path::Path;
+
 use pozzolan_engine::{Options, Study};
 use serde_json::json;
 
@@ -12,7 +14,7 @@ use crate::listing::FormatFlag;
 pub struct Predict {
     /// A model that a run has saved, such as results/strength.model.parquet
     model: String,
-    /// The files with the model's inputs, in any units that convert
+    /// The files with the model's inputs, in any units that convert, or photos or their folder
     #[arg(required = true)]
     data: Vec<String>,
     #[command(flatten)]
@@ -21,13 +23,27 @@ pub struct Predict {
     format: FormatFlag,
 }
 
+fn is_photo(path: &Path) -> bool {
+    path.extension().is_some_and(|own| {
+        ["png", "jpg", "jpeg", "bmp", "tif", "tiff"].iter().any(|known| own.eq_ignore_ascii_case(known))
+    })
+}
+
+fn has_photos(path: &Path) -> bool {
+    is_photo(path)
+        || std::fs::read_dir(path).into_iter().flatten().flatten().any(|entry| is_photo(&entry.path()))
+}
+
 impl Predict {
     pub fn run(self, global: &Global) -> Outcome {
         let nodes = json!({
             "model": { "uses": "model.load", "with": { "path": "$model" } },
             "predictions": { "uses": "model.predict", "in": { "model": "model", "data": "data" } },
         });
-        let pipeline = self.reading.pipeline(self.data.into(), json!({ "model": self.model }), nodes)?;
+        let reader =
+            if self.data.iter().all(|own| has_photos(own.as_ref())) { "image.read" } else { "table.read" };
+        let pipeline =
+            self.reading.pipeline(reader, self.data.into(), json!({ "model": self.model }), nodes)?;
         let cache = tempfile::tempdir()?;
         let study =
             Study::inline(pipeline, Options { cache: Some(cache.path().into()), ..global.options() })?;

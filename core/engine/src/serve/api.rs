@@ -87,6 +87,7 @@ impl Api {
             "/api/picture" => named()?.picture(call, store)?,
             "/api/download" => named()?.download(call, store)?,
             "/api/batch" => self.batch(&named()?, call)?,
+            "/api/design" => self.form()?.inputs_in(&named()?.row(call.required("row")?, store)?)?.into(),
             "/api/history" => self.runs().into(),
             "/api/form" => self.form()?.describe().into(),
             "/api/predict" | "/api/explain" | "/api/nearest" => self.try_mix(path, &call.json()?)?.into(),
@@ -121,8 +122,8 @@ impl Api {
     }
 
     fn batch(&self, named: &Named, call: &Call) -> Result<Reply, Refusal> {
-        let (design, models) =
-            (named.row(call.required("row")?, &self.store)?, Offered::all(&self.board.seen(), &self.store));
+        let row: usize = call.required("row")?;
+        let (design, models) = (named.row(row, &self.store)?, Offered::all(&self.board.seen(), &self.store));
         let layout = design.layout();
         let inputs = models
             .iter()
@@ -135,7 +136,11 @@ impl Api {
             .map_err(Refusal::mistake)?;
         let mut file = Vec::new();
         write_csv(&|| sheet.clone().into(), &mut file)?;
-        Ok(Reply::new("text/csv; charset=utf-8", file).saved_as("batch.csv"))
+        Ok(Reply::new("text/csv; charset=utf-8", file).saved_as(&format!(
+            "batch-{}-{}.csv",
+            named.name,
+            row + 1
+        )))
     }
 
     fn runs(&self) -> Json {

@@ -18,8 +18,13 @@ pub fn sheet(design: &Table, ingredients: &[String], litres: f64) -> Result<Tabl
             converted
                 .map_or(Ok(f64::NAN), |own| own.numbers(&column.name).map(|own| own[0] * litres / 1000.0))?,
         );
-        amounts.push(design.texts_at(i)?.remove(0));
-        units.push(column.unit.map(|unit| unit.to_string()));
+        let is_number = column.kind == ColumnKind::Number;
+        amounts.push(if is_number { design.numbers(&column.name)?[0] } else { f64::NAN });
+        units.push(if is_number {
+            column.unit.map(|unit| unit.to_string())
+        } else {
+            design.texts_at(i)?.remove(0)
+        });
         names.push(column.name);
     }
     if masses.iter().all(|mass| mass.is_nan()) {
@@ -28,13 +33,14 @@ pub fn sheet(design: &Table, ingredients: &[String], litres: f64) -> Result<Tabl
     }
     masses.push(masses.iter().filter(|mass| !mass.is_nan()).sum());
     names.push(format!("total for {litres} L"));
-    amounts.push(None);
+    amounts.push(f64::NAN);
     units.push(None);
     // To a milligram, which no balance in a concrete lab beats.
-    let masses: Vec<f64> = masses.iter().map(|mass| (mass * 1e6).round() / 1e6).collect();
+    let [masses, amounts] =
+        [masses, amounts].map(|all| all.iter().map(|own| (own * 1e6).round() / 1e6).collect::<Vec<_>>());
     Ok(Table::new(names.len())
         .with("ingredient", names)
         .with(Column::number("weigh", Unit::parse("kg")), masses)
         .with("design", amounts)
-        .with("unit", units))
+        .with("unit or choice", units))
 }

@@ -30,13 +30,16 @@ impl Named {
         let (name, position): (String, _) =
             (call.required("output")?, call.optional("value")?.unwrap_or(0usize));
         let results = || seen.nodes.iter().flat_map(|(node, card)| card.results(node));
-        let held =
-            results().find(|(own, ..)| *own == name).and_then(|(.., output)| output.values.get(position));
         let unknown = || {
             Error::new(format!("there is no result `{name}`")).suggest(&name, results().map(|(own, ..)| own))
         };
-        let held = held.ok_or_else(|| Refusal::missing(unknown()))?.1.clone();
-        Ok(Self { name, held })
+        let (.., output) =
+            results().find(|(own, ..)| *own == name).ok_or_else(|| Refusal::missing(unknown()))?;
+        if call.query.get("hash").is_some_and(|hash| *hash != output.digest.to_string()) {
+            return Err(Refusal::new(hyper::StatusCode::CONFLICT, format!("`{name}` has changed meanwhile")));
+        }
+        let beyond = || Refusal::missing(Error::new(format!("`{name}` has no value {position}")));
+        Ok(Self { held: output.values.get(position).ok_or_else(beyond)?.1.clone(), name })
     }
 
     pub fn stack(&self) -> Result<&Stack, Refusal> {

@@ -6,7 +6,6 @@ use serde_json::Value as Json;
 /// A comma is a decimal mark. Where it might part thousands, as in `1,040`, the `range` must settle that.
 pub fn number(value: &Json, range: Option<[f64; 2]>) -> Result<f64> {
     let text = match value {
-        Json::Bool(flag) => return Ok(f64::from(*flag)),
         Json::String(text) => text.trim().replace('−', "-"),
         Json::Null => String::new(),
         other => other.to_string(),
@@ -33,6 +32,15 @@ pub fn number(value: &Json, range: Option<[f64; 2]>) -> Result<f64> {
         [false, true] => Ok(grouped),
         _ => Err(Error::new(format!("`{text}` can be read in two ways"))
             .help(format!("write {decimal} or {grouped}"))),
+    }
+}
+
+/// True or false, as a model takes it.
+pub fn flag(value: &Json) -> Result<f64> {
+    match crate::stack::plain(value).trim().to_lowercase().as_str() {
+        "true" | "yes" | "1" => Ok(1.0),
+        "false" | "no" | "0" => Ok(0.0),
+        _ => bail!("it must be true or false"),
     }
 }
 

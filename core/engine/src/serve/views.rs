@@ -48,7 +48,11 @@ pub fn node(board: &Board, name: &str, store: &Store) -> Result<Markup, Refusal>
     for (i, (output, port, values)) in card.results(name).enumerate() {
         let shown = values.values.iter().enumerate().map(|(position, (choices, held))| {
             let query = form_urlencoded::Serializer::new(String::new())
-                .extend_pairs([("output", &output), ("value", &position.to_string())])
+                .extend_pairs([
+                    ("output", &output),
+                    ("value", &position.to_string()),
+                    ("hash", &values.digest.to_string()),
+                ])
                 .finish();
             let body = value(held, port, &query, store)?;
             Ok(html! { @if !choices.is_empty() { p.quiet { "For " (fan::describe(choices)) } } (body) })
@@ -83,7 +87,7 @@ fn settings(card: &Card) -> Markup {
     html! {
         dl { @for (port, link) in &card.inputs { dt { "in: " (port) } dd { (link.label) } } }
         @for settings in card.settings.iter().take(MOST_VARIANTS) {
-            dl { @for (name, value) in settings { dt { (name) } dd { code { (plain(value)) } } } }
+            dl { @for (name, value) in settings.iter().filter(|(_, own)| !own.is_null()) { dt { (name) } dd { code { (plain(value)) } } } }
         }
         @if card.settings.len() > MOST_VARIANTS { p.quiet { (MOST_VARIANTS) " of " (card.settings.len()) " combinations." } }
     }
@@ -91,9 +95,7 @@ fn settings(card: &Card) -> Markup {
 
 /// A table is left for the script to fill, a page at a time.
 fn value(held: &Held, port: &Port, query: &str, store: &Store) -> Result<Markup> {
-    let cell = |row: usize, column: &str| {
-        format!("api/picture?{query}&row={row}&column={column}&hash={}", held.digest().short())
-    };
+    let cell = |row: usize, column: &str| format!("api/picture?{query}&row={row}&column={column}");
     Ok(match held {
         Held::Other(stored) => html! {
             (report::facts(&store.read(stored)?))

@@ -55,6 +55,11 @@ pub fn answer(worker: &'static Worker, stored: &Stored, question: Question) -> R
             model.ask::<Coverage>(&(), host)?.map(|share| Table::new(1).with("coverage", vec![share]))
         }
         Question::Explain { row, background } => {
+            // The learner behind it would fill the gap in, and so explain another mix.
+            let assessed = model.assess(&row.table()?, host)?;
+            if assessed.batch().columns().first().is_some_and(|own| own.logical_null_count() > 0) {
+                bail!("there is no prediction to explain");
+            }
             let inputs = [
                 ("model", model.into()),
                 ("data", row.table()?.into()),

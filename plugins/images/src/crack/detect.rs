@@ -1,6 +1,6 @@
 //! `crack.detect`: dark ridges in a photo, found with no training.
 
-use image::GrayImage;
+use image::{GrayImage, imageops};
 use pozzolan_cracks::{self as cracks, Piece};
 use pozzolan_pictures::{self as pictures, Grey};
 use pozzolan_sdk::prelude::*;
@@ -14,6 +14,11 @@ const STRONG: f32 = 3.6;
 /// From this darkness on, a short thing is a crack too. A fainter one must be the more slender.
 const DEEP: f64 = 0.35;
 const SLENDER: f64 = 2.5;
+/// This is slender enough for a faint thing that stands so far out of the texture.
+const PLAIN: (f64, f32) = (7.0, 12.0);
+const WIDEST: usize = 50;
+/// Wider cracks are sought in a photo that is so many times smaller, and must be so dark, since shadows look alike.
+const COARSER: (u32, f64) = (4, 0.45);
 
 /// Finds cracks as long, dark ridges, with no training.
 ///
@@ -27,9 +32,9 @@ const SLENDER: f64 = 2.5;
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Detect {
-    /// The widest crack to look for, in pixels.
+    /// The widest crack to look for, in pixels. By default that is 50, and wider ones are found if they are very dark.
     #[schemars(range(min = 3, max = 1000))]
-    widest: usize,
+    widest: Option<usize>,
     /// The shortest, in pixels.
     #[schemars(range(min = 5))]
     least_length: f64,
@@ -43,7 +48,7 @@ pub struct Detect {
 
 impl Default for Detect {
     fn default() -> Self {
-        Self { widest: 50, least_length: 50.0, least_contrast: 0.08, sensitivity: 1.0 }
+        Self { widest: None, least_length: 50.0, least_contrast: 0.08, sensitivity: 1.0 }
     }
 }
 
@@ -81,12 +86,16 @@ fn usual(values: &[f32]) -> [f32; 2] {
 impl Detect {
     /// The picture with its narrow dark things filled in. Its edge is repeated, or a shadow along that would be one.
     fn filled(&self, values: &[f32], width: usize) -> Vec<f32> {
-        let (reach, height) = (self.widest.div_ceil(2), values.len() / width);
+        let (reach, height) = (self.widest.unwrap_or(WIDEST).div_ceil(2), values.len() / width);
         let (wider, within) =
             (width + 2 * reach, |i: usize, size: usize| i.saturating_sub(reach).min(size - 1));
         let mut padded = Vec::with_capacity(wider * (height + 2 * reach));
         for y in 0..height + 2 * reach {
-            padded.extend((0..wider).map(|x| values[within(y, height) * width + within(x, width)]));
+            // A crack that runs into a corner would fill all that lies beyond it.
+            let is_corner = |x: usize| within(x, width) + reach != x && within(y, height) + reach != y;
+            padded.extend((0..wider).map(|x| {
+                if is_corner(x) { f32::MAX } else { values[within(y, height) * width + within(x, width)] }
+            }));
         }
         for grows in [true, false] {
             cracks::spread(&mut padded, wider, reach, grows);
@@ -115,6 +124,39 @@ impl Detect {
     }
 
     pub(super) fn map(&self, photo: &Grey, host: Host) -> Result<GrayImage> {
+        self.map_of_depth(photo, 0.0, host)
+    }
+
+    fn map_of_depth(&self, photo: &Grey, least_depth: f64, host: Host) -> Result<GrayImage> {
+        let (mut map, by) = (self.narrow(photo, least_depth, host)?, COARSER.0 as usize);
+        if self.widest.is_some() || photo.width.min(photo.height) < by * WIDEST {
+            return Ok(map);
+        }
+        let (width, height) = (photo.width / by, photo.height / by);
+        let mean = |i: usize| {
+            (0..by).flat_map(|y| &photo.row(i / width * by + y)[i % width * by..][..by]).sum::<f32>()
+                / (by * by) as f32
+        };
+        let small = Grey { width, height, values: (0..width * height).map(mean).collect() };
+        let coarse =
+            Self { least_length: self.least_length / 2.0, ..*self }.map_of_depth(&small, COARSER.1, host)?;
+        let (mut cores, mut wide) = (coarse.clone(), GrayImage::new(coarse.width(), coarse.height()));
+        cracks::spread(&mut cores, width, 2 * WIDEST / (5 * by), false);
+        let all = cracks::pieces(&coarse, cracks::ON, 1);
+        let is_wide = |piece: &&Piece| piece.pixels().any(|[x, y]| cores[(x, y)][0] >= cracks::ON);
+        all.iter().filter(is_wide).flat_map(Piece::pixels).for_each(|[x, y]| wide[(x, y)][0] = 255);
+        if wide.contains(&255) {
+            let wide = imageops::resize(&wide, map.width(), map.height(), imageops::Triangle);
+            map.iter_mut()
+                .zip(wide.iter())
+                .filter(|(_, wide)| **wide >= cracks::ON)
+                .for_each(|(own, _)| *own = 255);
+        }
+        Ok(map)
+    }
+
+    /// The cracks up to the widest.
+    fn narrow(&self, photo: &Grey, least_depth: f64, host: Host) -> Result<GrayImage> {
         let (width, darkness) = (photo.width, self.darkness(photo));
         let mut ridges = vec![f32::MIN; darkness.len()];
         for (sin, cos) in (0..8).map(|i| (f64::from(i) * std::f64::consts::FRAC_PI_8).sin_cos()) {
@@ -142,7 +184,10 @@ impl Detect {
             };
             span >= self.least_length && mean(&ridges) > level + STRONG * unit && {
                 let depth = f64::from(mean(&deepest));
-                super::axis::slenderness(piece) >= SLENDER / if depth > DEEP { 1.0 } else { depth }
+                let enough = if mean(&ridges) > level + PLAIN.1 * unit { PLAIN.0 } else { f64::INFINITY };
+                depth >= least_depth
+                    && super::axis::slenderness(piece)
+                        >= enough.min(SLENDER / if depth > DEEP { 1.0 } else { depth })
             }
         };
         let all = cracks::pieces(&map, cracks::ON, 3);

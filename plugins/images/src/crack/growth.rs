@@ -12,8 +12,8 @@ const SLACK: u32 = 20;
 
 /// Follows measured cracks through dated photos of the same place, and gives their growth.
 ///
-/// The photos must be taken from one position. A crack goes on the longest one in the last photo with cracks whose box
-/// its own mostly covers, and takes that one's `track`. Its growth is the change since then, and is empty for a new crack.
+/// The photos must be taken from one position. A crack goes on one in the last photo with cracks whose box its own
+/// mostly covers, and takes that one's `track`. The pairs whose boxes agree best are made first. Its growth is the change since then, and is empty for a new crack.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Growth {
@@ -54,10 +54,15 @@ impl Growth {
         (0..data.rows()).for_each(|row| {
             places.entry(keys.iter().map(|own| &own[row]).collect::<Vec<_>>()).or_default().push(row)
         });
+        // `2027-9-1` comes before `2027-10-1`.
+        let parted = |text: &str| {
+            text.split(|c: char| !c.is_ascii_digit()).filter_map(|own| own.parse().ok()).collect::<Vec<u64>>()
+        };
+        let parts: Vec<_> = texts.iter().flatten().map(|text| (parted(text), text)).collect();
         let files = data.texts("file").unwrap_or_else(|_| vec![None; data.rows()]);
         let ordered = |mut rows: Vec<usize>| {
             rows.sort_by(|&a, &b| {
-                numbers.as_ref().map_or_else(|| texts[a].cmp(&texts[b]), |own| own[a].total_cmp(&own[b]))
+                numbers.as_ref().map_or_else(|| parts[a].cmp(&parts[b]), |own| own[a].total_cmp(&own[b]))
             });
             if let Some(pair) = rows
                 .windows(2)
@@ -101,11 +106,16 @@ impl Operator for Growth {
             let (mut count, mut last) = (0.0, Vec::<usize>::new());
             for mut rows in photos {
                 rows.sort_by(|&a, &b| sizes.row(b)[0].total_cmp(&sizes.row(a)[0]));
+                let pairs = rows.iter().flat_map(|&row| last.iter().map(move |&old| (row, old)));
+                let mut pairs: Vec<_> =
+                    pairs.filter(|&(row, old)| widened(row).cover(widened(old)) >= 0.5).collect();
+                let agreement = |&(row, old): &(usize, usize)| widened(row).overlap(widened(old));
+                pairs.sort_by(|a, b| agreement(b).total_cmp(&agreement(a)));
+                let mut taken = std::collections::HashSet::new();
+                for (row, old) in pairs {
+                    earlier[row] = earlier[row].or_else(|| taken.insert(old).then_some(old));
+                }
                 for &row in &rows {
-                    earlier[row] = last
-                        .iter()
-                        .position(|&old| widened(row).cover(widened(old)) >= 0.5)
-                        .map(|i| last.remove(i));
                     count += f64::from(earlier[row].is_none());
                     tracks[row] = earlier[row].map_or(count, |old| tracks[old]);
                 }

@@ -20,7 +20,7 @@ const SEVERITIES: [&str; 3] = ["minor", "moderate", "severe"];
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
 pub struct Measure {
-    /// The millimetres in a pixel, or the column that has them. Without it, sizes are in pixels, and there is no severity.
+    /// The millimetres in a pixel of the photo as it was read, or the column that has them. Without it, sizes are in pixels, and there is no severity.
     scale: Option<ColumnName>,
     /// The greatest widths in mm from which a crack is `moderate`, and `severe`. A finer one is `minor`.
     severity: [f64; 2],
@@ -57,7 +57,12 @@ impl Measure {
                 .numbers(name)?[0],
             )
         };
-        Some(self.constant().map_or_else(own, Ok)?)
+        let resized = row.numbers(crate::prepare::RESIZED).map_or(1.0, |own| own[0]);
+        if resized.is_nan() {
+            return Err(Error::new("the photo has been squeezed, so it has no one scale")
+                .help("resize it with `longest`"));
+        }
+        Some(self.constant().map_or_else(own, Ok)? / resized)
             .filter(|own| own.is_normal() && *own > 0.0)
             .ok_or_else(|| Error::new("the scale must be above zero").at(at!("scale")))
     }

@@ -90,6 +90,22 @@ impl Overlay {
     }
 }
 
+/// A file's name, after those of its folders that label it.
+fn called(file: &str, row: &Table) -> String {
+    let texts = row
+        .columns()
+        .enumerate()
+        .filter(|(_, (own, _))| matches!(own.kind, ColumnKind::Text | ColumnKind::Number));
+    let labels: Vec<String> = texts.filter_map(|(i, _)| row.texts_at(i).ok()?.pop()?).collect();
+    let (folders, name) = file.rsplit_once('/').unwrap_or(("", file));
+    folders
+        .split('/')
+        .filter(|folder| labels.iter().any(|own| own == folder))
+        .chain([name])
+        .collect::<Vec<_>>()
+        .join("/")
+}
+
 fn added() -> [Column; 3] {
     [
         Column::text("caption"),
@@ -119,10 +135,7 @@ impl Operator for Overlay {
             let (table, [caption, whole, small]) = (scene.labels.clone(), added());
             let picture = self.draw(row, scene)?;
             let thumbnail = picture.thumbnail(SMALL.min(picture.width()), SMALL.min(picture.height()));
-            let table = table.with(
-                caption,
-                vec![format!("{}: {found}", cell("file").rsplit('/').next().unwrap_or_default())],
-            );
+            let table = table.with(caption, vec![format!("{}: {found}", called(&cell("file"), row))]);
             Ok(table
                 .with(whole, pictures::column(&[pictures::jpeg(&picture)?]))
                 .with(small, pictures::column(&[pictures::jpeg(&thumbnail)?])))

@@ -89,6 +89,19 @@ fn an_arc_a_fork_and_a_wedge_are_measured() {
 }
 
 #[test]
+fn a_gaping_crack_and_one_through_the_corners_are_measured() {
+    let [(gaping, _)] = &measured(&photo(|_, y| y.abs() < 35.0))[..] else { panic!("one crack") };
+    assert!(
+        (gaping.mean_width - 70.0).abs() < 2.0 && (gaping.length - 400.0).abs() < 20.0,
+        "{} {}",
+        gaping.mean_width,
+        gaping.length
+    );
+    let [(diagonal, _)] = &measured(&photo(|x, y| (x - y).abs() < 14.0))[..] else { panic!("one crack") };
+    assert!((diagonal.length / 566.0 - 1.0).abs() < 0.05, "{}", diagonal.length);
+}
+
+#[test]
 fn sound_concrete_has_no_crack() {
     assert!(measured(&photo(|_, _| false)).is_empty());
     assert!(measured(&Grey { width: 3, height: 1, values: vec![0.0; 3] }).is_empty());

@@ -20,12 +20,16 @@ pub fn decode(file: &[u8]) -> Result<GrayImage> {
 }
 
 /// The map of a photo of that size.
-pub fn decode_for(file: &[u8], [width, height]: [u32; 2]) -> Result<GrayImage> {
+pub fn decode_for(file: &[u8], photo: [u32; 2]) -> Result<GrayImage> {
     let map = decode(file)?;
-    if map.dimensions() != (width, height) {
-        bail!("the mask has {} by {} pixels, and its photo {width} by {height}", map.width(), map.height());
+    check_size([map.width(), map.height()], photo).map(|()| map)
+}
+
+pub fn check_size(map: [u32; 2], [width, height]: [u32; 2]) -> Result<()> {
+    if map != [width, height] {
+        bail!("the mask has {} by {} pixels, and its photo {width} by {height}", map[0], map[1]);
     }
-    Ok(map)
+    Ok(())
 }
 
 /// Of two classes, the one whose name says that it is what is sought.

@@ -60,7 +60,7 @@ pub struct Pinn {
 
 impl Default for Pinn {
     fn default() -> Self {
-        let (data, equilibrium, monotonicity, smoothness) = (1.0, 1.0, 1.0, 4e-6);
+        let (data, equilibrium, monotonicity, smoothness) = (1.0, 1.0, 1.0, 1e-5);
         Self {
             mix: None,
             data,

@@ -82,6 +82,17 @@ impl Offered {
         Digest::of(&(models, setup))
     }
 
+    fn check(&self, row: &Table) -> Result<()> {
+        let layout = row.layout();
+        let lacking: Vec<_> =
+            self.inputs().iter().map(|own| &own.name).filter(|name| layout.get(name).is_none()).collect();
+        if lacking.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::new(format!("a value is needed for {}", names::list(lacking))))
+        }
+    }
+
     pub fn inputs(&self) -> &[Column] {
         &self.signature.inputs
     }
@@ -184,11 +195,15 @@ impl Form {
                 return Err(Error::new(format!("no model takes `{name}`")).suggest(name, known()));
             };
             row = match (column.kind, value) {
-                (ColumnKind::Text, Json::Null) => continue,
+                _ if value.is_null() || plain(value).trim().is_empty() => continue,
                 (ColumnKind::Text, _) => row.with(column.clone(), vec![plain(value).trim().to_string()]),
                 _ => {
-                    let number = typed::number(value, *range)
-                        .map_err(|error| errors.push(error.context(format!("`{name}`"))));
+                    let number = if column.kind == ColumnKind::Boolean {
+                        typed::flag(value)
+                    } else {
+                        typed::number(value, *range)
+                    };
+                    let number = number.map_err(|error| errors.push(error.context(format!("`{name}`"))));
                     row.with(
                         Column::number(&column.name, column.unit.clone()),
                         vec![number.unwrap_or(f64::NAN)],
@@ -197,8 +212,7 @@ impl Form {
             };
         }
         Error::all(errors)?;
-        let lacks: Vec<_> =
-            self.models.iter().map(|(own, ..)| row.layout().supplies(own.inputs()).err()).collect();
+        let lacks: Vec<_> = self.models.iter().map(|(own, ..)| own.check(&row).err()).collect();
         match lacks.iter().all(Option::is_some) {
             true => Err(lacks
                 .into_iter()
@@ -207,6 +221,17 @@ impl Form {
                 .unwrap_or(Error::new("the study has no model that a form can feed"))),
             false => Ok(row),
         }
+    }
+
+    /// A design's values for the fields that it has, in their units.
+    pub fn inputs_in(&self, design: &Table) -> Result<Json> {
+        let layout = design.layout();
+        let given = self
+            .fields
+            .iter()
+            .map(|own| own.column.clone())
+            .filter(|own| layout.supplies(std::slice::from_ref(own)).is_ok());
+        Ok(json!({ "inputs": objects(&design.conform(&given.collect::<Vec<_>>(), Host::NONE)?)?[0] }))
     }
 
     /// By the model of that name, or else by all.
@@ -219,7 +244,7 @@ impl Form {
         let (carried, mut models) = (Carried::new(row)?, Vec::new());
         for (model, tests, coverage) in self.called(name)? {
             let mut said = json!({ "model": model.name, "up_to_date": is_up_to_date(&model.node) });
-            match self.ask(0, model, Question::Assess(carried.clone())) {
+            match model.check(row).and_then(|()| self.ask(0, model, Question::Assess(carried.clone()))) {
                 Ok(assessed) => {
                     let assessed = assessed.unwrap_or(Table::new(1));
                     let cells = objects(&assessed)?.remove(0);
@@ -265,6 +290,7 @@ impl Form {
 
     pub fn explain(&self, row: &Table, name: Option<&str>) -> Result<Json> {
         let (model, tests) = self.chosen(name)?;
+        model.check(row)?;
         let question =
             Question::Explain { row: Carried::new(row)?, background: Carried::new(&tests.sample()?)? };
         let values = self.ask(1, model, question)?.unwrap_or(Table::new(0));
@@ -273,6 +299,7 @@ impl Form {
 
     pub fn nearest(&self, row: &Table, name: Option<&str>) -> Result<Json> {
         let (model, tests) = self.chosen(name)?;
+        model.check(row)?;
         let row = row.conform(&tests.inputs, Host::NONE)?;
         let nearest = tests.nearest(&row)?;
         let (columns, rows) = (nearest.layout().columns, json_rows(&nearest)?);

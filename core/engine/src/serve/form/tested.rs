@@ -50,7 +50,7 @@ impl Tests {
 
     /// The inputs in which a row has what no test had.
     pub fn beyond(&self, row: &Table) -> Result<Vec<String>> {
-        let (row, mut names) = (row.conform(&self.inputs, Host::NONE)?, Vec::new());
+        let (layout, row, mut names) = (row.layout(), row.conform(&self.inputs, Host::NONE)?, Vec::new());
         for (Column { name, .. }, values) in self.inputs.iter().zip(&self.values) {
             let is_within = match values {
                 Values::Texts(texts) => texts.contains(&row.texts(name)?[0]),
@@ -61,7 +61,7 @@ impl Tests {
                     (low - slack..=high + slack).contains(&row.numbers(name)?[0])
                 }
             };
-            names.extend((!is_within).then(|| name.clone()));
+            names.extend(layout.get(name).filter(|_| !is_within).map(|own| own.name.clone()));
         }
         Ok(names)
     }

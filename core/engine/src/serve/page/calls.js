@@ -38,11 +38,18 @@ export function inTurn(work) {
   };
 }
 
+let connections = 0;
+
+/** Has every part shown afresh, since any may have missed an answer. */
+export function lostConnection() {
+  connections += 1;
+}
+
 /** Runs `work` only when its key is another than that of its last success. */
 export function onChange() {
   let known = "";
   return async (/** @type {unknown} */ key, /** @type {() => unknown} */ work) => {
-    const own = JSON.stringify(key);
+    const own = JSON.stringify([connections, key]);
     if (own === known) return;
     known = own;
     try {

@@ -47,7 +47,10 @@ export async function showControls({ params, set: assignments }) {
       /** @type {HTMLInputElement} */ (input).value = plain(params[i].value);
     });
     const changed = params.filter((own) => plain(own.value) !== plain(own.default));
-    const reset = () => set(Object.fromEntries(changed.map((own) => [own.name, null])));
+    const reset = () => {
+      /** @type {HTMLElement | null} */ (part("controls").querySelector(":enabled"))?.focus();
+      set(Object.fromEntries(changed.map((own) => [own.name, null])));
+    };
     const flags = html("code", {}, assignments.map((own) => `--set ${quoted(own)}`).join(" "));
     fill(
       part("command"),

@@ -56,11 +56,22 @@ export function rounded(number) {
 /** @param {string} label @param {string[]} options @param {(value: string) => void} choose @param {string} [chosen] */
 export function menu(label, options, choose, chosen) {
   const listed = options.map((option) => html("option", { value: option, selected: option === chosen }, option));
-  const select = html("select", { "aria-label": label, change: () => choose(select.value) }, ...listed);
+  let [timer, keyed] = [0, -Infinity];
+  // An arrow key changes a closed menu at once, on the way to the option that is meant.
+  const change = (/** @type {Event} */ event) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => choose(select.value), event.timeStamp - keyed < 100 ? 900 : 0);
+  };
+  const select = html("select", { "aria-label": label, change, keydown: (event) => (keyed = event.timeStamp) }, ...listed);
   return html("label", {}, label, select);
+}
+
+/** What stands in backticks is set as code. @param {string} text */
+export function prose(text) {
+  return text.split("`").map((piece, i) => (i % 2 ? html("code", {}, piece) : piece));
 }
 
 /** @param {unknown} error */
 export function complaint(error) {
-  return html("p", { class: "error", role: "alert" }, error instanceof Error ? error.message : String(error));
+  return html("p", { class: "error", role: "alert" }, ...prose(error instanceof Error ? error.message : String(error)));
 }

@@ -24,15 +24,16 @@ function mix() {
 }
 
 /** @param {Said} said */
-function cards({ model, error, outputs = [], coverage, up_to_date }) {
+function cards({ model, error, outputs = [], coverage, outside, up_to_date }) {
   const stale = () => !up_to_date && html("dd", { class: "quiet" }, html("span", { class: "stale" }, "out of date"));
   if (error) return [html("div", {}, html("dt", {}, model), html("dd", { class: "quiet" }, complaint(error)))];
   return outputs.map(({ name, unit, value, lower, upper }) => {
     const share = coverage ? `${rounded(100 * coverage)} % interval` : "interval";
-    const interval = lower === null ? coverage && "too few tests for an interval" : `${share}: ${rounded(lower)} to ${rounded(upper)}`;
+    const without = value === null ? "something that it derives from these values is undefined" : coverage && "too few tests for an interval";
+    const interval = lower === null ? without : `${share}: ${rounded(lower)} to ${rounded(upper)}`;
     return html(
       "div",
-      { "data-model": model, "data-output": name, "data-value": String(value) },
+      { class: outside && "outside", "data-model": model, "data-output": name, "data-value": String(value) },
       html("dt", {}, heading({ name, unit })),
       html("dd", {}, typeof value === "string" ? value : rounded(value)),
       interval ? html("dd", { class: "quiet" }, interval) : null,
@@ -47,14 +48,20 @@ function warning(said) {
   const beyond = [...new Set(said.flatMap((own) => own.beyond ?? []))];
   inputs.forEach((input, name) => input.classList.toggle("beyond", beyond.includes(name)));
   const cause = beyond.length > 0 ? `No test had such a value of ${beyond.join(", ")}.` : "Each value was tested, but never in a mix like this.";
-  const text = `This mix lies outside the data. ${cause} The prediction may be far off, and beyond its interval.`;
-  return said.some((own) => own.outside) && html("p", { class: "warnings" }, text);
+  const [outside, tested] = [said.filter((own) => own.outside), said.filter((own) => own.coverage)];
+  const whose = outside.length < tested.length ? ` of ${outside.map((own) => own.model).join(", ")}` : "";
+  const text = `This mix lies outside the data${whose}. ${cause} The prediction may be far off, and beyond its interval.`;
+  return outside.length > 0 && html("p", { class: "warnings" }, text);
 }
 
 const predict = inTurn(async () => {
   try {
-    /** @type {{ models: Said[] }} */
-    const { models } = await json("api/predict", { inputs: mix() });
+    /** @type {{ models: Said[], inputs: Record<string, unknown> }} */
+    const { models, inputs: understood } = await json("api/predict", { inputs: mix() });
+    for (const [name, input] of inputs) {
+      const slider = input.nextElementSibling;
+      if (slider instanceof HTMLInputElement && !slider.matches(":active")) slider.value = String(understood[name]);
+    }
     fill(part("predictions"), html("dl", { class: "cards predictions" }, ...models.flatMap(cards)), warning(models));
   } catch (error) {
     fill(part("predictions"), complaint(error));
@@ -87,40 +94,41 @@ const compare = companion("nearest", async ({ model }) => {
     return [heading(column), html("strong", {}, typeof own === "number" ? rounded(own) : own), ...cells.map((row) => row[i])];
   };
   const heads = [{ name: "", kind: "text" }, ...["this mix", ...cells.map((_, i) => `${i + 1}`)].map((name) => ({ name, kind: "number" }))];
-  return table(heads, columns.map(line));
+  const isMeasured = (/** @type {number} */ i) => Number(!(columns[i].name in inputs));
+  return table(heads, [...columns.keys()].sort((a, b) => isMeasured(b) - isMeasured(a)).map((i) => line(columns[i], i)));
 });
 
 function update() {
+  part("from-design").hidden = true;
   return Promise.all([predict(), explain(), compare()]);
 }
 
 /** @param {Field} field @param {number} position @param {string | undefined} typed */
 function field({ name, kind, unit, range, choices, example }, position, typed) {
-  const [id, isText] = [`field-${position}`, kind === "text"];
+  const [id, isText] = [`field-${position}`, kind !== "number"];
+  if (kind === "boolean") [range, choices, example] = [null, ["true", "false"], Boolean(example)];
   const value = typed ?? String(typeof example === "number" ? Number(example.toPrecision(12)) : (example ?? (isText ? "" : 0)));
-  const input = html("input", { id, name, value, inputmode: !isText && "decimal", list: isText && `${id}-choices`, autocomplete: "off", "aria-describedby": `${id}-range` });
+  const input = html("input", { id, name, value, "data-unit": unit ?? "", inputmode: !isText && "decimal", list: isText && `${id}-choices`, autocomplete: "off", "aria-describedby": `${id}-range` });
   const [min, max] = range ?? [0, 0];
   const slider = html("input", { type: "range", min, max, step: "any", tabindex: -1, "aria-hidden": true, disabled: min === max });
-  const follow = () => (slider.value = input.value.replace(",", "."));
   slider.addEventListener("input", () => {
     input.value = String(Math.min(max, Math.max(min, Number(rounded(slider.valueAsNumber)))));
     update();
   });
-  input.addEventListener("input", follow);
   input.addEventListener("input", update);
-  follow();
   inputs.set(name, input);
-  const tested = range ? `tested ${rounded(min)} to ${rounded(max)}` : isText ? `${choices.length} tested` : "no tests";
+  const tested = range ? `tested ${rounded(min)} to ${rounded(max)}` : isText ? (choices.length <= 3 ? choices.join(" or ") : `${choices.length} tested`) : "no tests";
   const options = html("datalist", { id: `${id}-choices` }, ...choices.map((choice) => html("option", { value: choice })));
   return html("div", {}, html("label", { for: id }, heading({ name, unit })), input, isText ? options : slider, html("small", { id: `${id}-range` }, tested));
 }
 
-/** Puts a design's values in the fields of those names. @param {Map<string, unknown>} design */
-export function tryMix(design) {
-  for (const [name, input] of inputs) {
-    input.value = String(design.get(name) ?? input.value);
-    input.dispatchEvent(new Event("input"));
-  }
+/** @param {Record<string, unknown>} design Values by the names of their fields. */
+export async function tryMix(design) {
+  inputs.forEach((input, name) => (input.value = String(design[name] ?? input.value)));
+  const kept = [...inputs].filter(([name]) => !(name in design)).map(([name, input]) => `${name} (${input.value})`);
+  await update();
+  part("from-design").hidden = kept.length === 0;
+  part("from-design").textContent = `The design has no one value of ${kept.join(", ")}. Set that yourself: the design's own predictions may be for another.`;
   part("try").scrollIntoView();
   inputs.values().next().value?.focus({ preventScroll: true });
 }
@@ -135,7 +143,8 @@ export function showForm({ nodes }) {
     await fields(form.fields, () => {
       const [before, focused] = [inputs, document.activeElement];
       inputs = new Map();
-      fill(part("fields"), ...form.fields.map((own, i) => field(own, i, before.get(own.name)?.value)));
+      const typed = (/** @type {Field} */ { name, unit }) => (before.get(name)?.dataset.unit === (unit ?? "") ? before.get(name)?.value : undefined);
+      fill(part("fields"), ...form.fields.map((own, i) => field(own, i, typed(own))));
       before.forEach((input, name) => input === focused && inputs.get(name)?.focus());
     });
     const tested = form.models.filter((model) => model.tests !== null);

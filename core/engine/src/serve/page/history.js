@@ -12,12 +12,20 @@ import { table } from "./table.js";
 
 const MOST_SERIES = 12;
 
-/** The score that leads in one node's latest table, for each of its rows. @param {Scores} latest @param {Run[]} runs */
-function article({ node, columns, keys, least, rows }, runs) {
+/** The unit that a row has to itself, where a table scores several targets. @param {Scores} scores @param {any[]} row */
+function unitOf({ columns }, row) {
+  return row[columns.findIndex((own) => own.name === "unit")] ?? "";
+}
+
+/** The score that leads in one node's latest table, for each row that any run had in that unit. @param {Scores} latest @param {string} unit @param {Run[]} runs */
+function article({ node, columns, keys, least }, unit, runs) {
   const column = columns[least ?? columns.findIndex((own, i) => own.kind === "number" && !keys.includes(i))];
   if (!column) return null;
   const label = (/** @type {any[]} */ row, /** @type {number[]} */ keys) => keys.flatMap((key) => row[key] ?? []).join(", ") || column.name;
-  const names = [...new Set(rows.map((row) => label(row, keys)))].slice(0, MOST_SERIES);
+  const tables = runs.flatMap((run) => run.scores.filter((own) => own.node === node));
+  const labels = tables.flatMap((own) => own.rows.filter((row) => unitOf(own, row) === unit).map((row) => label(row, own.keys)));
+  const recent = new Set([...new Set([...labels].reverse())].slice(0, MOST_SERIES));
+  const names = [...new Set(labels)].filter((name) => recent.has(name));
   /** @type {(number | null)[][]} */
   const values = runs.map((run) => {
     const scores = run.scores.find((own) => own.node === node);
@@ -26,12 +34,13 @@ function article({ node, columns, keys, least, rows }, runs) {
   });
   const known = values.flat().filter((own) => own !== null);
   if (known.length === 0) return null;
-  const { plot, x, y } = axes(["run", [1, runs.length]], [titled(column), known], 260, Number.isInteger);
+  const { plot, x, y } = axes(["run", [1, runs.length]], [titled({ unit, ...column }), known], 260, Number.isInteger);
   const colour = (/** @type {number} */ i) => COLOURS[i % COLOURS.length];
   names.forEach((_, i) => {
-    const points = values.flatMap((own, run) => (own[i] === null ? [] : [[x(run + 1), y(own[i])]]));
+    const points = values.flatMap((own, run) => (own[i] === null ? [] : [[x(run + 1), y(own[i]), run]]));
+    const d = points.map(([cx, cy, run], k) => `${points[k - 1]?.[2] === run - 1 ? "L" : "M"}${cx} ${cy}`).join("");
     const dashes = i >= COLOURS.length && "5 4";
-    plot.append(svg("polyline", { points: points.join(" "), fill: "none", stroke: colour(i), "stroke-width": 2, "stroke-dasharray": dashes }));
+    plot.append(svg("path", { d, fill: "none", stroke: colour(i), "stroke-width": 2, "stroke-dasharray": dashes }));
     plot.append(...points.map(([cx, cy]) => svg("circle", { cx, cy, r: 3.5, fill: colour(i) })));
   });
   const legend = names.map((name, i) => html("span", {}, html("i", { style: `background: ${colour(i)}` }), name));
@@ -52,6 +61,7 @@ export async function showHistory() {
   /** @type {Run[]} */
   const runs = await json("api/history");
   const latest = new Map(runs.flatMap((run) => run.scores).map((scores) => [scores.node, scores]));
-  fill(part("runs"), ...[...latest.values()].map((scores) => article(scores, runs)));
+  const units = (/** @type {Scores} */ scores) => [...new Set(scores.rows.map((row) => unitOf(scores, row)))];
+  fill(part("runs"), ...[...latest.values()].flatMap((scores) => units(scores).map((unit) => article(scores, unit, runs))));
   part("history").hidden = !part("runs").hasChildNodes();
 }

@@ -1,6 +1,6 @@
 // Follows the study's state, and hands it to each part of the page.
 
-import { json, onChange, view } from "./calls.js";
+import { json, lostConnection, onChange, view } from "./calls.js";
 import { showControls } from "./controls.js";
 import { fill, html, part } from "./dom.js";
 import { showForm } from "./form.js";
@@ -36,7 +36,7 @@ function showStatus({ title, running, mistakes, nodes }) {
     part("trouble").hidden = failed.length + mistakes.length === 0;
     fill(
       part("trouble"),
-      html("h2", {}, "The last run failed, and some results are an earlier run's"),
+      html("h2", {}, "The last run failed"),
       ...mistakes.map((own) => html("pre", {}, own.rendered)),
       ...failed.map((node) => html("button", { click: () => choose(node, true) }, `See why ${node} failed`)),
     );
@@ -67,6 +67,7 @@ async function follow() {
     } catch (error) {
       say(error instanceof TypeError ? "not connected: trying again" : String(error), "failed");
       after = "";
+      lostConnection();
       await pause(700);
     }
   }

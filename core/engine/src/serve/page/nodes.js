@@ -1,7 +1,7 @@
 // The graph, the list of nodes, and the one that is chosen.
 
 import { inTurn, onChange, view } from "./calls.js";
-import { complaint, fill, html, part } from "./dom.js";
+import { complaint, fill, html, part, prose } from "./dom.js";
 import { paged } from "./table.js";
 
 /** @type {import("./main.js").StudyNode[]} */
@@ -11,7 +11,7 @@ const [shape, detail] = [onChange(), onChange()];
 
 const showChosen = inTurn(async () => {
   const node = nodes.find((own) => own.node === chosen);
-  if (!node) return;
+  if (!node) return detail(null, () => fill(part("node"), html("p", { class: "quiet" }, "Choose a node to see its settings and its result.")));
   const hasEnded = !["waiting", "running"].includes(node.state);
   await detail([node.node, node.state, node.up_to_date, node.settings, node.outputs, hasEnded && node.reason], async () => {
     const fresh = await view(`view/node?${new URLSearchParams({ name: node.node })}`);
@@ -51,7 +51,7 @@ function mark() {
     const bar = state === "running" && html("progress", { value: share || undefined, "aria-label": node });
     fill(status, html("span", { class: `state ${state}` }, state), " ", bar);
     fill(time, seconds !== null && `${seconds.toFixed(2)} s`);
-    fill(why, reason);
+    fill(why, ...prose(reason ?? ""));
     boxes.get(node)?.setAttribute("class", node === chosen ? `${state} chosen` : state);
     fill(boxes.get(node)?.querySelector("title") ?? html("title"), `${node}: ${state}`);
   });

@@ -3,7 +3,7 @@
 import { html, rounded, svg } from "./dom.js";
 import { COLOURS, WIDTH, scale } from "./plot.js";
 
-const [MOST_BARS, LINE, LEFT] = [12, 26, 230];
+const [MOST_BARS, LINE, LEFT] = [12, 26, 250];
 
 /** @param {{ feature: string, value: number | null, label?: string, shap: number, base: number, prediction: number }[]} values @param {string} unit */
 export function waterfall(values, unit) {
