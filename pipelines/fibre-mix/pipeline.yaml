@@ -24,10 +24,22 @@ nodes:
   or_none:  { uses: table.derive, in: { data: found }, with: { columns: { width: "coalesce(width, 0)" } } }    # no crack
   tests:    { uses: table.join, in: { data: mixes, other: or_none }, with: { on: mix } }
 
+  rated:
+    uses: table.derive
+    in: { data: tests }
+    with:
+      columns:
+        fitness: >-        # `number` drops the unit
+          0.4 * (1 - number(width) / $greatest_width) + 0.3 * number(compressive_strength) / $greatest_compressive
+          + 0.3 * number(tensile_strength) / $greatest_tensile
+
   dataset:
     uses: model.dataset
-    in: { data: tests }
-    with: { target: [width, compressive_strength, tensile_strength], features: [pva, polyethylene, steel], group_by: mix }
+    in: { data: rated }
+    with:
+      target: [fitness, width, compressive_strength, tensile_strength]
+      features: [pva, polyethylene, steel]
+      group_by: mix
   scores: { uses: model.validate, in: { data: dataset, learner: learn.linear }, with: { scheme: leave_one_group_out } }
   model:  { uses: model.fit, in: { data: dataset, learner: learn.linear } }
 
@@ -36,13 +48,11 @@ nodes:
     in: { models: model, optimizer: $optimizer }
     with:
       vary: { pva: [0, 1], polyethylene: [0, 0.5], steel: [0, 1.5] }    # up to the greatest dose that was tested
-      maximize: >-       # `number` drops the unit
-        0.4 * (1 - number(width) / $greatest_width) + 0.3 * number(compressive_strength) / $greatest_compressive
-        + 0.3 * number(tensile_strength) / $greatest_tensile
+      maximize: fitness
       subject_to: pva + polyethylene + steel <= 2
       extrapolate: true
 
-  convergence: { uses: chart.line, in: { data: best.history }, with: { y_label: fitness } }
+  convergence: { uses: chart.line, in: { data: best.history } }
   parity:      { uses: chart.parity, in: { data: scores.predictions }, with: { fit: none, marginals: false } }
 
 outputs: [best, scores, tests, parity, convergence, overlays, cracks]

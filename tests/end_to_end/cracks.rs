@@ -114,7 +114,7 @@ fn image_learners_validate_and_tune_with_each_photos_tiles_on_one_side() {
         "  tiny: { uses: learn.image_classifier, with: { size: 32, filters: [8], epochs: 1 } }
   of_tiles: { uses: model.validate, in: { data: labelled, learner: tiny }, with: { folds: 3 } }
   brief: { uses: learn.segmenter, with: { steps: 150, filters: [8], crop: 32 } }
-  tuned: { uses: learn.tuned, in: { learner: brief }, with: { vary: { rate: { choice: [0.00001, 0.01] } }, folds: 2, evaluations: 4 } }
+  tuned: { uses: learn.tuned, in: { learner: brief, optimizer: optimize.grid }, with: { vary: { rate: { choice: [0.00001, 0.01] } }, folds: 2 } }
   chosen: { uses: model.fit, in: { data: masked, learner: tuned } }
   one: { uses: model.fit, in: { data: masked, learner: brief } }
   sound: { uses: table.filter, in: { data: labelled }, with: { where: label == 'sound' } }

@@ -12,8 +12,9 @@ const SWAY: f64 = 2.2;
 const FLANK: usize = 2;
 /// One piece of a crack goes on in another that starts within so many spacings of its end.
 const BRIDGE: f64 = 8.0;
-/// It is a branch of one that passes within so many.
+/// It is a branch of one that passes within so many, or within fewer if the two run side by side.
 const FORK: f64 = 3.0;
+const ALONGSIDE: f64 = 2.5;
 /// The openings on a crack's lines must add up to this many times the least.
 const SUBSTANCE: f64 = 12.0;
 /// A jump counts if it is this many standard deviations of the noise.
@@ -157,7 +158,11 @@ fn joined(mut pieces: Vec<Vec<Jump>>, spacing: f64) -> Vec<Crack> {
         let (first, last) = (piece[0], piece[piece.len() - 1]);
         let follows =
             |lower: &Jump, upper: &Jump| upper.y >= lower.y - spacing && gap(lower, upper) <= BRIDGE;
-        let touches = |stem: &[Jump]| stem.iter().any(|own| gap(own, &first).min(gap(own, &last)) <= FORK);
+        let touches = |stem: &[Jump]| {
+            let [a, b] =
+                [first, last].map(|end| stem.iter().map(|own| gap(own, &end)).fold(f64::MAX, f64::min));
+            a.min(b) <= if (a - b).abs() < 1.0 { ALONGSIDE } else { FORK }
+        };
         if let Some(crack) = all.iter_mut().find(|own| follows(&own[0][own[0].len() - 1], &first)) {
             crack[0].extend(piece);
         } else if let Some(crack) = all.iter_mut().find(|own| follows(&last, &own[0][0])) {
