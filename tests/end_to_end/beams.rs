@@ -154,8 +154,7 @@ fn gauges_profiles_and_cracks_read_what_was_simulated() {
     );
 
     let cracks = lab.show("cracks").matrix(&["stage", "crack", "mean_opening"]);
-    // Each of the nine beams has three. Two that lie only three points apart merge where a point between them is lost.
-    assert!((26..=27).contains(&cracks.iter().filter(|row| row[0] == 11.0).count()));
+    assert_eq!(cracks.iter().filter(|row| row[0] == 11.0).count(), 3 * 9);
     assert!(cracks.iter().all(|row| row[1] <= 3.0));
     lab.call("run . empty").exits(1).says("stage_00.csv").says("no point lies in the region");
 }

@@ -12,7 +12,7 @@ const SWAY: f64 = 2.2;
 const FLANK: usize = 2;
 /// One piece of a crack goes on in another that starts within so many spacings of its end.
 const BRIDGE: f64 = 8.0;
-/// It is a branch of one that passes within so many, or within fewer if the two run side by side.
+/// It is a branch of a longer one that passes within so many of one end, or of any that passes within fewer of both.
 const FORK: f64 = 3.0;
 const ALONGSIDE: f64 = 2.5;
 /// The openings on a crack's lines must add up to this many times the least.
@@ -161,7 +161,8 @@ fn joined(mut pieces: Vec<Vec<Jump>>, spacing: f64) -> Vec<Crack> {
         let touches = |stem: &[Jump]| {
             let [a, b] =
                 [first, last].map(|end| stem.iter().map(|own| gap(own, &end)).fold(f64::MAX, f64::min));
-            a.min(b) <= if (a - b).abs() < 1.0 { ALONGSIDE } else { FORK }
+            // One line on which two cracks blur into each other must not make them one.
+            a.max(b) <= ALONGSIDE || (a.min(b) <= FORK && 4 * piece.len() < 3 * stem.len())
         };
         if let Some(crack) = all.iter_mut().find(|own| follows(&own[0][own[0].len() - 1], &first)) {
             crack[0].extend(piece);

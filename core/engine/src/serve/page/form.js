@@ -125,10 +125,10 @@ function field({ name, kind, unit, range, choices, example }, position, typed) {
 /** @param {Record<string, unknown>} design Values by the names of their fields. */
 export async function tryMix(design) {
   inputs.forEach((input, name) => (input.value = String(design[name] ?? input.value)));
-  const kept = [...inputs].filter(([name]) => !(name in design)).map(([name, input]) => `${name} (${input.value})`);
+  const kept = [...inputs].filter(([name]) => !(name in design)).map(([name, input]) => `${name} = ${input.value}`);
   await update();
   part("from-design").hidden = kept.length === 0;
-  part("from-design").textContent = `The design has no one value of ${kept.join(", ")}. Set that yourself: the design's own predictions may be for another.`;
+  part("from-design").textContent = `The form keeps ${kept.join(", ")}, which the design does not give. So its predictions may differ from the design's.`;
   part("try").scrollIntoView();
   inputs.values().next().value?.focus({ preventScroll: true });
 }
