@@ -1,6 +1,7 @@
-//! The binary carries the shipped studies, so a file that is added to one must rebuild it.
+//! The binary carries the shipped studies and the SDK, so a file that is added to one must rebuild it.
 
 fn main() {
+    println!("cargo::rerun-if-changed=../sdk");
     // Not the folders of the studies themselves: running one there writes to them, and would rebuild every time.
     println!("cargo::rerun-if-changed=../../pipelines/README.md");
     for study in std::fs::read_dir("../../pipelines").into_iter().flatten().flatten() {

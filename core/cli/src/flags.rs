@@ -29,7 +29,14 @@ impl Global {
     pub fn options(&self) -> Options {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         let jobs = self.jobs.map_or_else(cores, |jobs| jobs.get().into());
-        Options { assignments: Vec::new(), jobs, results: None, cache: None, plugins: self.sources() }
+        Options {
+            assignments: Vec::new(),
+            jobs,
+            results: None,
+            cache: None,
+            plugins: self.sources(),
+            uses_cluster: false,
+        }
     }
 }
 
@@ -47,12 +54,24 @@ pub struct StudyFlags {
     /// The folder for the cache [default: .pozzolan, beside the pipeline]
     #[arg(long, value_name = "FOLDER")]
     cache: Option<PathBuf>,
+    /// Where the tasks run
+    #[arg(long, value_enum, default_value_t = Executor::Local)]
+    executor: Executor,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Executor {
+    /// On this machine
+    Local,
+    /// As Slurm jobs, but for the quick ones. The nodes must see this program, the study and the cache
+    Slurm,
 }
 
 impl StudyFlags {
     pub fn open(&self, global: &Global) -> Result<Study, Failure> {
         let (assignments, results, cache) = (self.assignments.clone(), self.out.clone(), self.cache.clone());
-        Study::open(&self.pipeline, Options { assignments, results, cache, ..global.options() })
+        let uses_cluster = self.executor == Executor::Slurm;
+        Study::open(&self.pipeline, Options { assignments, results, cache, uses_cluster, ..global.options() })
     }
 }
 

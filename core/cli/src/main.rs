@@ -1,6 +1,7 @@
 //! The `pozzolan` command.
 
 mod commands;
+mod copying;
 mod flags;
 mod listing;
 mod manual;
@@ -11,13 +12,13 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use pozzolan_engine::plugins::library::Embedded;
-use pozzolan_engine::{Failure, worker};
+use pozzolan_engine::{Failure, cluster, worker};
 
 use self::commands::Command;
 
 static PLUGINS: &[Embedded] = &pozzolan_embed::plugins!(
-    charts, classical, concrete, design, dic, explainers, images, modelling, neural, optimizers, tables,
-    trees, vision
+    charts, classical, concrete, design, dic, explainers, images, modelling, neural, optimizers, python,
+    tables, trees, vision
 );
 
 /// glibc hands each of a large table's row groups back to the system, and faults the next in page by page.
@@ -42,6 +43,17 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == worker::ARGUMENT) {
         worker::serve(PLUGINS);
         return ExitCode::SUCCESS;
+    }
+    if let [_, argument, folder] = &Vec::from_iter(std::env::args_os())[..]
+        && argument == cluster::ARGUMENT
+    {
+        return cluster::work(folder.as_ref()).map_or_else(
+            |error| {
+                terminal::tell(error);
+                ExitCode::FAILURE
+            },
+            |()| ExitCode::SUCCESS,
+        );
     }
     let Arguments { command, global } = Arguments::parse();
     command.run(&global).unwrap_or_else(|failure| {

@@ -3,6 +3,7 @@
 //! It knows the kinds of value, but no method and nothing of concrete. [`Study`] is the way in.
 
 mod check;
+pub mod cluster;
 mod diagnostic;
 mod digest;
 mod disk;
@@ -12,6 +13,7 @@ mod memory;
 mod outline;
 mod pipeline;
 pub mod plugins;
+mod probes;
 mod report;
 pub mod results;
 mod schedule;

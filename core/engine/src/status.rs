@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use crate::check::graph::{Link, Node};
 use crate::memory::Memory;
+use crate::probes::Probes;
 use crate::results::folder;
 use crate::schedule::basis::{Basis, Detail};
 use crate::schedule::tasks::{self, Cache, Finished};
@@ -40,8 +41,9 @@ impl Study {
     pub fn status(&mut self, request: &Request) -> Result<Status, Failure> {
         let checked = self.prepare(request.scope())?;
         request.check_forced(&checked)?;
-        let Self { store, registry, survey, folder, memory, .. } = self;
-        let mut cache = Cache { store, registry, survey, folder, thorough: false };
+        let Self { store, registry, survey, folder, memory, pool, .. } = self;
+        let mut cache =
+            Cache { store, registry, survey, folder, probes: Probes::new(pool.setup()), thorough: false };
         let mut finished = Finished::new();
         let status = |node: &Node| {
             let forced = request.forced.contains(&node.name);
@@ -96,6 +98,9 @@ fn foresee(
     };
     // What it would reach is taken to be what it reached last time.
     old.plugins.keys().for_each(|operator| basis.reach_operator(operator, cache.registry));
+    if !old.software.is_empty() {
+        basis.software = cache.probes.known();
+    }
     if node.operator.glob_setting().is_none() {
         basis.files.extend(old.files.keys().filter_map(|name| Some((name.clone(), cache.file(name)?))));
     }

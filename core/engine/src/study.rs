@@ -13,6 +13,7 @@ use crate::disk::Doing;
 use crate::memory::Memory;
 use crate::pipeline::{self, Folders, Pipeline};
 use crate::plugins::{Registry, Sources};
+use crate::probes::Probes;
 use crate::results::history::History;
 use crate::results::{self, Published, Publisher};
 use crate::schedule::tasks::{self, Cache};
@@ -38,6 +39,8 @@ pub struct Options {
     pub results: Option<PathBuf>,
     pub cache: Option<PathBuf>,
     pub plugins: Sources,
+    /// Whether long tasks go to Slurm.
+    pub uses_cluster: bool,
 }
 
 /// What to run.
@@ -120,7 +123,10 @@ impl Study {
         }
         options.plugins.folders.iter_mut().for_each(|folder| *folder = caller.join(&folder));
         let id = Digest::of(&glob::relative_name(&cache, &folder.join(name.file_name().unwrap_or_default())));
-        let (store, pool) = (Store::at(&cache), Pool::new(options.jobs));
+        let (store, mut pool) = (Store::at(&cache), Pool::new(options.jobs));
+        if options.uses_cluster {
+            pool.join_cluster(&store)?;
+        }
         let survey = Survey::new(store.get(Shelf::Fingerprints, id).unwrap_or_default(), results);
         let (registry, memory, fresh, lock, board) = Default::default();
         Ok(Self {
@@ -144,6 +150,11 @@ impl Study {
     /// Lets another thread stop a run or a watch.
     pub fn waker(&self) -> Waker {
         self.pool.waker()
+    }
+
+    /// How long it may take to stop in good order.
+    pub fn time_to_stop(&self) -> Duration {
+        Duration::from_secs(if self.options.uses_cluster { 60 } else { 2 })
     }
 
     pub fn history(&self) -> History {
@@ -178,6 +189,7 @@ impl Study {
             cache: self.store.folder().into(),
             folder: self.folder.clone(),
             operators: operators.collect(),
+            code: self.registry.consents(&pipeline),
         });
         self.pool.configure(setup.clone());
         let offer = |board: &Arc<Board>| {
@@ -234,7 +246,8 @@ impl Study {
             request.check_forced(&checked)?;
             let Self { store, registry, survey, folder, pool, memory, fresh, board, .. } = self;
             let board = board.as_deref();
-            let cache = Cache { store, registry, survey, folder, thorough };
+            let cache =
+                Cache { store, registry, survey, folder, probes: Probes::new(pool.setup()), thorough };
             let (forced, last_try, sentry) = (&request.forced, passes >= MOST_PASSES, sentry.as_deref_mut());
             let copies_files = passes > 2;
             match (Scheduler {

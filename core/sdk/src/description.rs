@@ -37,6 +37,12 @@ pub struct Description {
     /// for a setting, or for the nodes on a port. A part in square brackets is left out if one of its own is empty.
     #[serde(default)]
     pub phrase: String,
+    /// Its tasks take less time than a cluster's queue would, so they stay on the user's machine.
+    #[serde(default)]
+    pub quick: bool,
+    /// It runs code that its settings name, or that its models hold. The host lets it only where the user has agreed.
+    #[serde(default)]
+    pub runs_code: bool,
 }
 
 /// Which of the plugin's functions serves an operator.

@@ -50,6 +50,17 @@ impl Encoder {
             .map(Self)
     }
 
+    /// The name of each encoded column, given the table that it was fitted on. A label's is `feature=label`.
+    pub fn names(&self, features: &Table) -> Vec<String> {
+        let names = |(encoding, (column, _)): (&Encoding, (Column, _))| match encoding {
+            Encoding::Number(_) => vec![column.name],
+            Encoding::Labels(labels) => {
+                labels.iter().map(|label| format!("{}={label}", column.name)).collect()
+            }
+        };
+        self.0.iter().zip(features.columns()).flat_map(names).collect()
+    }
+
     /// `rows` has the columns that it was fitted on, in their order.
     pub fn encode(&self, rows: &Table) -> Result<Encoded> {
         let (mut columns, mut owners) = (Vec::new(), Vec::new());

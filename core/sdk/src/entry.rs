@@ -21,7 +21,9 @@ type Start = fn(Recipe, Space, u64, Host) -> Result<(Opened, Outline)>;
 /// An operator, as [`plugin!`](crate::plugin) lists it.
 pub struct Entry {
     pub(crate) name: &'static str,
-    pub(crate) describe: fn() -> Description,
+    describe: fn() -> Description,
+    quick: bool,
+    runs_code: bool,
     pub(crate) plan: fn(PlanRequest) -> PlanReply,
     pub(crate) run: Option<fn(RunRequest, Host) -> Result<Outputs>>,
     pub(crate) fit: Option<fn(FitRequest, Host) -> Result<FitReply>>,
@@ -35,7 +37,22 @@ impl Entry {
         describe: fn() -> Description,
         plan: fn(PlanRequest) -> PlanReply,
     ) -> Self {
-        Self { name, describe, plan, run: None, fit: None, load: None, start: None }
+        let (quick, runs_code) = (false, false);
+        Self { name, describe, quick, runs_code, plan, run: None, fit: None, load: None, start: None }
+    }
+
+    /// See [`Description::quick`].
+    pub const fn quick(self) -> Self {
+        Self { quick: true, ..self }
+    }
+
+    /// See [`Description::runs_code`].
+    pub const fn runs_code(self) -> Self {
+        Self { runs_code: true, ..self }
+    }
+
+    pub(crate) fn description(&self) -> Description {
+        Description { quick: self.quick, runs_code: self.runs_code, ..(self.describe)() }
     }
 
     pub const fn operator<O: Operator>() -> Self {
@@ -95,6 +112,8 @@ fn describe<S: Settings>(
         settings: schema.to_value(),
         example: example.trim().into(),
         citations: cited.iter().map(ToString::to_string).collect(),
+        quick: false,
+        runs_code: false,
     }
 }
 
@@ -124,6 +143,10 @@ fn plan<S: Settings>(request: PlanRequest, check: impl Fn(&S, &mut Plan) -> Opti
 fn plan_recipe<S: Settings>(request: PlanRequest, check: fn(&S, &mut Plan)) -> PlanReply {
     plan(request, |settings, plan| {
         check(settings, plan);
+        // One that takes any setting may be tuned on those that the node leaves out.
+        if schemars::schema_for!(S).get("additionalProperties").is_some_and(|others| *others == true) {
+            return None;
+        }
         Some(vec![plan.recipe(serde_json::to_value(settings).and_then(serde_json::from_value).ok()?)?])
     })
 }

@@ -85,7 +85,7 @@ fn wrap(host: &'static abi::Host) -> Host {
 
 extern "C" fn describe<L: Listing>(reply: &mut Message) -> Status {
     respond(reply, || {
-        let operators = L::ENTRIES.iter().map(|entry| (entry.describe)()).collect();
+        let operators = L::ENTRIES.iter().map(Entry::description).collect();
         encode(&PluginDescription { name: L::NAME.into(), version: L::VERSION.into(), operators }).map(Some)
     })
 }

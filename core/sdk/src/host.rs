@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::protocol::{Level, Notice, OpenRequest};
-use crate::setting::FilePath;
+use crate::protocol::{Level, LoadRequest, Notice, OpenRequest, Probe, Versions};
+use crate::setting::{Consent, FilePath};
 use crate::{Error, Result, SourceFile, Value, abi, bail, wire};
 
 #[derive(Clone, Copy)]
@@ -57,9 +57,20 @@ impl Host {
         self.request(c"file", file)
     }
 
-    /// Reads a model, learner or optimizer that a run has saved.
-    pub fn load(self, file: &SourceFile) -> Result<Value> {
-        self.request(c"load", file)
+    /// The pipeline's folder, where the paths in settings start. It must not reach a result.
+    pub fn folder(self) -> Result<PathBuf> {
+        self.request(c"folder", &())
+    }
+
+    /// What a program says of its installation, or `None` if there is no such program. The result is computed again
+    /// when that changes. Only an operator that [runs code](crate::Entry::runs_code) may ask.
+    pub fn probe(self, probe: &Probe) -> Result<Option<Versions>> {
+        self.request(c"probe", probe)
+    }
+
+    /// Reads a model, learner or optimizer that a run has saved. One that holds code needs the user's consent.
+    pub fn load(self, file: &SourceFile, consent: Consent) -> Result<Value> {
+        self.request(c"load", &LoadRequest { file: file.clone(), trust: consent.0 })
     }
 
     /// The names of the nodes on a port. Ask only when needed: renaming them then computes the result again.

@@ -60,6 +60,7 @@ mod scale;
 pub mod setting;
 pub mod spelling;
 mod table;
+pub mod testing;
 mod threads;
 pub mod units;
 mod value;

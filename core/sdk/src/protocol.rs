@@ -1,5 +1,8 @@
 //! The requests and replies that cross the C interface. Operators never see them; the host and the SDK do.
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +66,36 @@ pub enum OpenRequest {
     Model(Model),
     Search { optimizer: Recipe, space: Space, seed: u64 },
 }
+
+#[derive(Serialize, Deserialize)]
+pub struct LoadRequest {
+    #[serde(flatten)]
+    pub file: SourceFile,
+    #[serde(default)]
+    pub trust: bool,
+}
+
+/// A command that prints [`Versions`] as JSON, on its last line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Probe {
+    /// A name on `PATH`, or a path from the pipeline's folder.
+    pub program: String,
+    pub arguments: Vec<String>,
+}
+
+impl Probe {
+    /// What to start, given the pipeline's folder.
+    pub fn path(&self, folder: &Path) -> PathBuf {
+        if self.program.contains(std::path::is_separator) {
+            folder.join(&self.program)
+        } else {
+            (&self.program).into()
+        }
+    }
+}
+
+/// The version of each part of an installation, by its name.
+pub type Versions = BTreeMap<String, String>;
 
 /// Something that a task tells the user. It is kept with the result, and shown again when that is reused.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

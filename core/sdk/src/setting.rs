@@ -62,6 +62,22 @@ text_settings! {
     Glob: "glob", ["string", "array"];
     /// One file, to be opened through [`Host::file`](crate::Host::file).
     FilePath: "file", "string";
+    /// A program's name on `PATH`, or its path. See [`Probe`](crate::protocol::Probe).
+    Program: "program", "string";
+}
+
+/// The user's word that code in a file may be run.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Consent(pub bool);
+
+impl JsonSchema for Consent {
+    fn schema_name() -> Cow<'static, str> {
+        "Consent".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "boolean", "format": "consent" })
+    }
 }
 
 /// YAML reads `28` as a number, even where the user meant a column of that name.

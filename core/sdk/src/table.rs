@@ -6,6 +6,8 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt64Array};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
+use arrow_ipc::reader::StreamReader;
+use arrow_ipc::writer::StreamWriter;
 use arrow_schema::{DataType, FieldRef, Metadata, Schema, SchemaRef};
 use serde::Serialize;
 
@@ -189,6 +191,19 @@ impl Table {
             [only] => Ok(only.clone()),
             _ => Ok(Self(arrow_select::concat::concat_batches(schema, tables.iter().map(Table::batch))?)),
         }
+    }
+
+    /// In Arrow's streaming format.
+    pub fn to_stream(&self) -> Result<Vec<u8>> {
+        let mut writer = StreamWriter::try_new(Vec::new(), self.0.schema_ref())?;
+        writer.write(&self.0)?;
+        Ok(writer.into_inner()?)
+    }
+
+    pub fn from_stream(stream: &[u8]) -> Result<Self> {
+        let reader = StreamReader::try_new(stream, None)?;
+        let schema = reader.schema();
+        Self::concat(&schema, &reader.map(|batch| Ok(batch?.into())).collect::<Result<Vec<_>>>()?)
     }
 
     /// The `wanted` columns under their names, in their order and units, with numbers as `f64`.

@@ -140,7 +140,7 @@ pub struct Charted<C> {
 }
 
 pub const fn entry<C: Chart>() -> Entry {
-    Entry::operator::<Charted<C>>()
+    Entry::operator::<Charted<C>>().quick()
 }
 
 impl<C: Chart> Charted<C> {

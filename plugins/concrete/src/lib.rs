@@ -11,13 +11,13 @@ use pozzolan_sdk::prelude::*;
 plugin!(
     "concrete",
     [
-        Entry::operator::<curve::metrics::Metrics>(),
-        Entry::operator::<curve::stress::Stress>(),
-        Entry::operator::<curve::screen::Screen>(),
-        Entry::model::<mix::inventory::Inventory, mix::inventory::Sums>(),
-        Entry::operator::<mix::proportion::Proportion>(),
-        Entry::operator::<mix::convert::Convert>(),
+        Entry::operator::<curve::metrics::Metrics>().quick(),
+        Entry::operator::<curve::stress::Stress>().quick(),
+        Entry::operator::<curve::screen::Screen>().quick(),
+        Entry::model::<mix::inventory::Inventory, mix::inventory::Sums>().quick(),
+        Entry::operator::<mix::proportion::Proportion>().quick(),
+        Entry::operator::<mix::convert::Convert>().quick(),
         Entry::operator::<section::law::Law>(),
-        Entry::model::<section::response::Response, section::response::Beam>(),
+        Entry::model::<section::response::Response, section::response::Beam>().quick(),
     ]
 );

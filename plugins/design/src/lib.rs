@@ -27,7 +27,7 @@ plugin!(
     "design",
     [
         Entry::operator::<search::DesignSearch>(),
-        Entry::operator::<pick::Pick>(),
+        Entry::operator::<pick::Pick>().quick(),
         Entry::operator::<suggest::Suggest>()
     ]
 );

@@ -19,12 +19,12 @@ use pozzolan_sdk::prelude::*;
 plugin!(
     "dic",
     [
-        Entry::operator::<read::Read>(),
+        Entry::operator::<read::Read>().quick(),
         Entry::operator::<correlate::Correlate>(),
         Entry::operator::<strain::Strain>(),
-        Entry::operator::<average::Average>(),
-        Entry::operator::<profile::Profile>(),
-        Entry::operator::<gauge::Gauge>(),
+        Entry::operator::<average::Average>().quick(),
+        Entry::operator::<profile::Profile>().quick(),
+        Entry::operator::<gauge::Gauge>().quick(),
         Entry::operator::<cracks::Cracks>(),
         Entry::operator::<patches::Patches>(),
     ]

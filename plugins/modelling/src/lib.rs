@@ -22,12 +22,12 @@ use pozzolan_sdk::{Entry, plugin};
 plugin!(
     "modelling",
     [
-        Entry::operator::<dataset::Dataset>(),
+        Entry::operator::<dataset::Dataset>().quick(),
         Entry::model::<fit::Fit, surrogate::Surrogate>(),
-        Entry::model::<formula::Formulas, formula::FormulaModel>(),
-        Entry::operator::<load::Load>(),
+        Entry::model::<formula::Formulas, formula::FormulaModel>().quick(),
+        Entry::operator::<load::Load>().quick(),
         Entry::operator::<predict::Predict>(),
-        Entry::operator::<score::Score>(),
+        Entry::operator::<score::Score>().quick(),
         Entry::operator::<validate::Validate>(),
         Entry::learner::<learn::auto::Auto>(),
         Entry::learner::<learn::blend::Blend>(),

@@ -34,20 +34,20 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 plugin!(
     "tables",
     [
-        Entry::operator::<read::Read>(),
-        Entry::operator::<select::Select>(),
-        Entry::operator::<filter::Filter>(),
-        Entry::operator::<derive::Derive>(),
-        Entry::operator::<join::Join>(),
-        Entry::operator::<stack::Stack>(),
-        Entry::operator::<group::Group>(),
-        Entry::operator::<pivot::Pivot>(),
-        Entry::operator::<unpivot::Unpivot>(),
-        Entry::operator::<split::Split>(),
-        Entry::operator::<clean::Clean>(),
-        Entry::operator::<correct::Correct>(),
-        Entry::operator::<require::Require>(),
-        Entry::operator::<describe::Describe>(),
-        Entry::operator::<correlate::Correlate>()
+        Entry::operator::<read::Read>().quick(),
+        Entry::operator::<select::Select>().quick(),
+        Entry::operator::<filter::Filter>().quick(),
+        Entry::operator::<derive::Derive>().quick(),
+        Entry::operator::<join::Join>().quick(),
+        Entry::operator::<stack::Stack>().quick(),
+        Entry::operator::<group::Group>().quick(),
+        Entry::operator::<pivot::Pivot>().quick(),
+        Entry::operator::<unpivot::Unpivot>().quick(),
+        Entry::operator::<split::Split>().quick(),
+        Entry::operator::<clean::Clean>().quick(),
+        Entry::operator::<correct::Correct>().quick(),
+        Entry::operator::<require::Require>().quick(),
+        Entry::operator::<describe::Describe>().quick(),
+        Entry::operator::<correlate::Correlate>().quick()
     ]
 );

@@ -8,6 +8,7 @@ mod graph;
 mod inspect;
 mod new;
 mod operators;
+mod plugin;
 mod predict;
 mod run;
 mod schema;
@@ -33,6 +34,8 @@ pub enum Command {
     Inspect(inspect::Inspect),
     Predict(predict::Predict),
     Operators(operators::Operators),
+    #[command(subcommand)]
+    Plugin(plugin::Plugin),
     Schema(schema::Schema),
     Gc(gc::Gc),
     Completions(completions::Completions),
@@ -53,6 +56,7 @@ impl Command {
             Self::Inspect(command) => command.run(global),
             Self::Predict(command) => command.run(global),
             Self::Operators(command) => command.run(global),
+            Self::Plugin(command) => command.run(global),
             Self::Schema(command) => command.run(global),
             Self::Gc(command) => command.run(global),
             Self::Completions(command) => command.run(),

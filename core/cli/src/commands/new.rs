@@ -1,18 +1,16 @@
 //! `pozzolan new`.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use pozzolan_engine::Failure;
 use pozzolan_sdk::Error;
 use serde_json::json;
 
-use crate::Outcome;
 use crate::flags::Global;
 use crate::terminal::say;
+use crate::{Outcome, copying};
 
 static STUDIES: &[(&str, &[u8])] = &pozzolan_embed::files!("../../pipelines");
 
@@ -38,18 +36,7 @@ impl New {
                 Error::new(format!("there is no study `{}`", self.from)).suggest(&self.from, studies),
             ));
         }
-        if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-            return Err(Failure::mistake(
-                Error::new(format!("{} exists already", taken.display())).help("choose another folder"),
-            ));
-        }
-        for (path, bytes) in files {
-            let write = || {
-                fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
-                File::create_new(&path)?.write_all(bytes)
-            };
-            write().map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))?;
-        }
+        copying::write_new(&files)?;
         match global.json {
             true => say(json!({ "event": "done", "ok": true })),
             false => {

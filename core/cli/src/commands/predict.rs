@@ -17,6 +17,9 @@ pub struct Predict {
     /// The files with the model's inputs, in any units that convert, or photos or their folder
     #[arg(required = true)]
     data: Vec<String>,
+    /// Let the code in a model from `python.learner` run, with all your rights
+    #[arg(long)]
+    trust: bool,
     #[command(flatten)]
     reading: super::inspect::ReadingFlags,
     #[command(flatten)]
@@ -37,7 +40,7 @@ fn has_photos(path: &Path) -> bool {
 impl Predict {
     pub fn run(self, global: &Global) -> Outcome {
         let nodes = json!({
-            "model": { "uses": "model.load", "with": { "path": "$model" } },
+            "model": { "uses": "model.load", "with": { "path": "$model", "trust": self.trust } },
             "predictions": { "uses": "model.predict", "in": { "model": "model", "data": "data" } },
         });
         let reader =

@@ -1,7 +1,6 @@
 //! `pozzolan run`.
 
 use std::process::{self, ExitCode};
-use std::time::Duration;
 
 use pozzolan_engine::Study;
 use pozzolan_sdk::Error;
@@ -41,12 +40,12 @@ impl Run {
     }
 }
 
-/// Lets Ctrl-C end the workers in good order. Nothing depends on that, so it is not waited for long.
+/// Lets Ctrl-C end the workers and cancel the cluster's jobs, but does not wait for that without end.
 pub fn stop_on_interrupt(study: &Study) {
-    let waker = study.waker();
+    let (waker, patience) = (study.waker(), study.time_to_stop());
     _ = ctrlc::set_handler(move || {
         waker.stop();
-        std::thread::sleep(Duration::from_secs(2));
+        std::thread::sleep(patience);
         process::exit(INTERRUPTED.into());
     });
 }

@@ -8,10 +8,11 @@ use indexmap::IndexMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
+use pozzolan_sdk::description::Role;
 use pozzolan_sdk::{Error, Place, Port, Result, names};
 
 use super::variant::Variant;
-use crate::pipeline::{Declared, Pipeline, Reference, node_place};
+use crate::pipeline::{Declared, Pipeline, Reference, Resources, node_place};
 use crate::plugins::{Operator, Registry};
 
 /// The nodes whose operators exist, each after those that it needs. Until a check has passed, a link may lead to
@@ -26,6 +27,7 @@ pub struct Node {
     pub operator: Arc<Operator>,
     pub inputs: Vec<Input>,
     pub timeout: Option<Duration>,
+    pub resources: Option<Resources>,
     /// One for each combination of its `matrix`. The check fills them in.
     pub variants: Vec<Variant>,
 }
@@ -48,6 +50,22 @@ pub struct Link {
 impl Node {
     pub fn needs(&self) -> impl Iterator<Item = &str> {
         self.inputs.iter().flat_map(|input| &input.links).map(|link| link.node.as_str())
+    }
+
+    /// What each of its tasks would ask of a cluster, or `None` if they are better run here. A learner or an optimizer
+    /// does its work within the tasks that use it, so those take its resources, unless they have their own.
+    pub fn demand(&self, graph: &Graph) -> Option<Resources> {
+        let description = &self.operator.description;
+        let given = self.given_resources(graph).cloned();
+        given
+            .or_else(|| (!description.quick).then(Resources::default))
+            .filter(|_| description.role == Role::Operator)
+    }
+
+    fn given_resources<'a>(&'a self, graph: &'a Graph) -> Option<&'a Resources> {
+        let needed = self.needs().filter_map(|name| graph.nodes.get(name));
+        let mut recipes = needed.filter(|node| node.operator.description.role != Role::Operator);
+        self.resources.as_ref().or_else(|| recipes.find_map(|node| node.given_resources(graph)))
     }
 
     pub fn outputs(&self) -> &[Port] {
@@ -187,6 +205,7 @@ impl<'a> Resolver<'a> {
             operator: operator?.clone(),
             inputs,
             timeout: declared.timeout,
+            resources: declared.resources.clone(),
             variants: Vec::new(),
         })
     }

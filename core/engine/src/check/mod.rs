@@ -89,6 +89,14 @@ impl Checker<'_> {
             for variant in &mut node.variants {
                 let patterns = variant.take_patterns(&node.name, &node.operator, &pipeline);
                 let patterns = patterns.map_err(|error| mistakes.push(error)).unwrap_or_default();
+                if reads_files {
+                    mistakes.extend(variant.missing_files(
+                        &node.name,
+                        &node.operator,
+                        &pipeline.folders.pipeline,
+                        self.survey,
+                    ));
+                }
                 for (pattern, text, place) in patterns.into_iter().filter(|_| reads_files) {
                     mistakes.extend(
                         variant

@@ -97,6 +97,20 @@ impl Variant {
                 *path = glob::relative_name(&pipeline.folders.pipeline, &base.join(glob::expand_home(path)));
             }
         }
+        for setting in operator.settings_with_format("program") {
+            let base = pipeline.base(&self.absolute(node, &at!(setting)));
+            if let Some(Json::String(program)) = self.settings.get_mut(setting)
+                && program.contains(std::path::is_separator)
+            {
+                // An installed program stays where it is when the study moves.
+                *program = match glob::expand_home(program) {
+                    path if path.is_absolute() => path.to_string_lossy().into(),
+                    path => {
+                        format!("./{}", glob::relative_name(&pipeline.folders.pipeline, &base.join(path)))
+                    }
+                };
+            }
+        }
         let Some(setting) = operator.glob_setting() else { return Ok(Vec::new()) };
         let texts = match self.settings.insert(setting.into(), "".into()) {
             Some(Json::Array(texts)) => texts,
@@ -112,6 +126,24 @@ impl Variant {
             Ok((pattern, text, place))
         };
         texts.iter().enumerate().map(pattern).collect()
+    }
+
+    /// The mistakes of the settings that name a single file which is not there.
+    pub fn missing_files(
+        &self,
+        node: &str,
+        operator: &Operator,
+        folder: &Path,
+        survey: &mut Survey,
+    ) -> Vec<Error> {
+        let missing = |setting: &str| {
+            let text = self.settings.get(setting)?.as_str()?;
+            let path = Some(folder.join(text)).filter(|path| !path.exists())?;
+            // So that a watch sees it come.
+            _ = survey.look(&path);
+            Some(self.place(node, near_miss(format!("there is no file `{text}`"), &path).at(at!(setting))))
+        };
+        operator.settings_with_format("file").filter_map(missing).collect()
     }
 
     /// Adds the files that a pattern matches.
@@ -156,12 +188,13 @@ fn number(name: &str, text: &str) -> Option<f64> {
 }
 
 fn nothing_found(pattern: &Pattern, text: &str) -> Error {
-    let root = &pattern.root;
-    let error = Error::new(if pattern.is_single() {
-        format!("there is no file `{text}`")
-    } else {
-        format!("no file matches `{text}`")
-    });
+    let message = if pattern.is_single() { "there is no file" } else { "no file matches" };
+    near_miss(format!("{message} `{text}`"), &pattern.root)
+}
+
+/// An error that suggests the name which was meant by the first missing step of a path.
+fn near_miss(message: String, root: &Path) -> Error {
+    let error = Error::new(message);
     let Some(folder) = root.ancestors().find(|folder| folder.is_dir()) else { return error };
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let present: Vec<String> =

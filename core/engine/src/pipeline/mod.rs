@@ -1,6 +1,7 @@
 //! A pipeline file, read into nodes. What its operators and references mean is left to the check.
 
 mod params;
+mod resources;
 pub mod schema;
 mod source;
 
@@ -16,6 +17,7 @@ use serde_json::Value as Json;
 
 use self::params::Params;
 pub use self::params::{Use, setting_from};
+pub use self::resources::Resources;
 pub use self::source::Source;
 use crate::Failure;
 use crate::disk::Doing;
@@ -23,7 +25,7 @@ use crate::disk::Doing;
 pub const FILE_NAME: &str = "pipeline.yaml";
 const VERSION: u64 = 1;
 const TOP_KEYS: [&str; 7] = ["pozzolan", "title", "caveat", "seed", "params", "nodes", "outputs"];
-const NODE_KEYS: [&str; 5] = ["uses", "in", "with", "matrix", "timeout"];
+const NODE_KEYS: [&str; 6] = ["uses", "in", "with", "matrix", "timeout", "resources"];
 
 #[derive(Default)]
 pub struct Pipeline {
@@ -59,6 +61,7 @@ pub struct Declared {
     pub settings: SettingsJson,
     pub matrix: IndexMap<String, Vec<Json>>,
     pub timeout: Option<Duration>,
+    pub resources: Option<Resources>,
 }
 
 pub struct Connection {
@@ -271,6 +274,13 @@ impl Pipeline {
                     self.mistake(place, Error::new("`timeout` must be a time such as `90s`, `10min` or `2h`"))
                 }
             },
+        }
+        if let (resources, place) = take("resources")
+            && !resources.is_null()
+        {
+            let entries = self.map(resources, &place, "`resources`", &Resources::KEYS);
+            node.resources =
+                Resources::read(&entries, &place).map_err(|error| self.mistakes.push(error)).ok();
         }
         self.nodes.insert(name, node);
     }

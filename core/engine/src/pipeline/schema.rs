@@ -3,7 +3,7 @@
 use pozzolan_sdk::description::Description;
 use serde_json::{Map, Value as Json, json};
 
-use super::VERSION;
+use super::{Resources, VERSION};
 
 const PARAMETER: &str = "#/definitions/parameter";
 const REFERENCES: &str = "#/definitions/references";
@@ -47,6 +47,7 @@ pub fn generate(operators: &[&Description]) -> Json {
                         "additionalProperties": or_parameter(json!({ "type": "array", "minItems": 1 })),
                     },
                     "timeout": { "description": "The longest that a task may take, such as `10min`.", "type": ["string", "number"] },
+                    "resources": allowing_parameters(Resources::schema()),
                 },
                 "allOf": operators.iter().map(|operator| node(operator)).collect::<Vec<_>>(),
             },

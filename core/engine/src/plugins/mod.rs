@@ -1,5 +1,6 @@
 //! Which plugins there are, and which operators they offer. Nothing here loads one.
 
+mod installed;
 pub mod library;
 
 use std::collections::BTreeMap;
@@ -10,9 +11,11 @@ use std::sync::Arc;
 use pozzolan_sdk::description::{Description, PluginDescription, Role};
 use pozzolan_sdk::{Error, Kind, Port, Result, bail};
 
+pub use self::installed::Listed;
 use self::library::{Embedded, Library};
 use crate::disk::{self, Doing};
 use crate::glob::{Match, Pattern};
+use crate::pipeline::{Declared, Pipeline};
 use crate::survey::Survey;
 use crate::worker::pool::Pool;
 use crate::{Digest, Failure, gc};
@@ -36,7 +39,7 @@ pub fn copies_folder() -> Result<PathBuf> {
 impl Sources {
     /// Every folder that is searched, whether it exists or not.
     fn all_folders(&self) -> Vec<PathBuf> {
-        let own = dirs::data_dir().map(|folder| folder.join("pozzolan").join("plugins"));
+        let own = installed::folder().ok();
         let variable = std::env::var_os(PATH_VARIABLE).unwrap_or_default();
         // An empty entry must not come to mean the current folder, which others may write to.
         let listed = std::env::split_paths(&variable).filter(|folder| !folder.as_os_str().is_empty());
@@ -160,7 +163,11 @@ impl Registry {
         for description in operators {
             if let Some(Operator { plugin: first, .. }) = self.get(&description.name).map(Arc::as_ref) {
                 let (operator, origin) = (&description.name, first.library.origin());
-                bail!("the operator `{operator}` is already offered by `{}` ({origin})", first.name);
+                let error = Error::new(format!(
+                    "the operator `{operator}` is already offered by `{}` ({origin})",
+                    first.name
+                ));
+                return Err(error.help("`pozzolan plugin list` shows where each comes from"));
             }
             self.operators
                 .insert(description.name.clone(), Arc::new(Operator::new(description, plugin.clone())?));
@@ -186,6 +193,21 @@ impl Registry {
     /// In the order of their names.
     pub fn operators(&self) -> impl Iterator<Item = &Arc<Operator>> {
         self.operators.values()
+    }
+
+    /// For each operator that runs code, whether a pipeline agrees to that: by using it, or by trusting a file. A
+    /// cache that came with somebody's study could otherwise bring code into a pipeline that has none.
+    pub(crate) fn consents(&self, pipeline: &Pipeline) -> BTreeMap<String, bool> {
+        let trusts = |node: &Declared| {
+            let operator = node.uses.as_deref().and_then(|name| self.get(name));
+            let mut consents = operator.into_iter().flat_map(|own| own.settings_with_format("consent"));
+            consents.any(|setting| node.settings.get(setting).is_some_and(|given| *given == true))
+        };
+        let agrees = |name: &String| {
+            pipeline.nodes.values().any(|node| node.uses.as_ref() == Some(name) || trusts(node))
+        };
+        let coding = self.operators.iter().filter(|(_, operator)| operator.description.runs_code);
+        coding.map(|(name, _)| (name.clone(), agrees(name))).collect()
     }
 
     /// The hash of the plugin that offers an operator.

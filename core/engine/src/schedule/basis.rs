@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use pozzolan_sdk::names;
-use pozzolan_sdk::protocol::SettingsJson;
+use pozzolan_sdk::protocol::{SettingsJson, Versions};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -13,7 +13,7 @@ use crate::check::graph::{Link, Node};
 use crate::plugins::Registry;
 use crate::stack::plain;
 use crate::store::Reached;
-use crate::{Digest, VERSION};
+use crate::{Digest, VERSION, probes};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Basis {
@@ -28,6 +28,9 @@ pub struct Basis {
     pub files: BTreeMap<String, Digest>,
     /// By the names of the operators that the tasks called.
     pub plugins: BTreeMap<String, PluginUsed>,
+    /// The versions of the other software that the tasks used, such as an interpreter's packages.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub software: Versions,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +76,7 @@ impl Basis {
             inputs: inputs.collect(),
             files: files.collect(),
             plugins: BTreeMap::new(),
+            software: Versions::new(),
         }
     }
 
@@ -85,6 +89,7 @@ impl Basis {
     /// Adds what a task reached through the host.
     pub fn reach(&mut self, reached: &Reached, registry: &Registry) {
         self.files.extend(reached.files.iter().filter_map(|(name, digest)| Some((name.clone(), (*digest)?))));
+        self.software.extend(reached.probes.iter().filter_map(|(_, versions)| versions.clone()).flatten());
         reached.operators.keys().for_each(|operator| self.reach_operator(operator, registry));
     }
 
@@ -130,6 +135,10 @@ impl Basis {
             .filter(|(operator, now)| old.plugins.get(*operator).is_some_and(|then| then.hash != now.hash));
         let rebuilt: BTreeSet<&String> = rebuilt.map(|(_, plugin)| &plugin.name).collect();
         changes.extend(rebuilt.into_iter().map(|name| format!("the plugin `{name}` changed")));
+        if !self.software.is_empty() && !old.software.is_empty() {
+            let most = if detail == Detail::Full { usize::MAX } else { 3 };
+            changes.extend(probes::differences(&old.software, &self.software).take(most));
+        }
         let ports: indexmap::IndexSet<&String> = self.inputs.keys().chain(old.inputs.keys()).collect();
         changes.extend(ports.into_iter().filter_map(|port| self.input_change(old, port)));
         changes

@@ -5,7 +5,7 @@ pub mod event;
 pub mod tasks;
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
 
 use pozzolan_sdk::{Error, names};
 
@@ -20,7 +20,7 @@ use crate::memory::Memory;
 use crate::serve::board::Board;
 use crate::store::Record;
 use crate::watch::sentry::Sentry;
-use crate::worker::pool::{News, Pool};
+use crate::worker::pool::{Errand, News, Pool};
 use crate::worker::protocol::Outcome;
 
 const MOST_ERRORS: usize = 10;
@@ -88,6 +88,8 @@ struct Pass<'a> {
     ready: Vec<usize>,
     active: HashMap<usize, Active<'a>>,
     queue: BinaryHeap<(usize, Reverse<TaskId>)>,
+    /// Those that are for the cluster, which takes them all at once.
+    outbound: BTreeMap<usize, Vec<usize>>,
     /// The tasks that wait for each key that is queued or running. Equal tasks run once.
     waiting: HashMap<Digest, Vec<TaskId>>,
     ended: Vec<Option<Ended>>,
@@ -111,10 +113,10 @@ impl<'a> Scheduler<'a> {
         let outdated: Vec<Digest> =
             reached.filter(|(_, (name, then))| self.cache.file(name) != *then).map(|(key, _)| key).collect();
         self.pool.cancel(|task| !graph.contains_key(&task.node) || outdated.contains(&task.key));
-        self.pool.set_timeouts(|node| graph.get(node)?.timeout);
+        self.pool.begin_pass(|node| graph.get(node)?.timeout);
         self.board.iter().for_each(|board| board.plan(self.checked));
         (self.observer)(&Event::Start { nodes: graph.keys().map(String::as_str).collect() });
-        let (active, queue, waiting, finished, worth_retrying) = Default::default();
+        let (active, queue, outbound, waiting, finished, worth_retrying) = Default::default();
         let ready = (0..graph.len()).rev().filter(|&i| unfinished_inputs[i] == 0).collect();
         let (nodes, ended) = (graph.values().collect(), graph.values().map(|_| None).collect());
         Pass {
@@ -126,6 +128,7 @@ impl<'a> Scheduler<'a> {
             ready,
             active,
             queue,
+            outbound,
             waiting,
             ended,
             finished,
@@ -215,35 +218,47 @@ impl<'a> Pass<'a> {
     fn want(&mut self, (i, t): TaskId) {
         let key = self.active[&i].tasks[t].key;
         let waiting = self.waiting.entry(key).or_default();
-        if waiting.is_empty() && self.with.pool.running().all(|task| task.key != key) {
-            self.queue.push((self.heights[i], Reverse((i, t))));
+        if waiting.is_empty() && !self.with.pool.is_running(key) {
+            match self.with.pool.has_cluster() && self.nodes[i].demand(&self.with.checked.graph).is_some() {
+                true => self.outbound.entry(i).or_default().push(t),
+                false => self.queue.push((self.heights[i], Reverse((i, t)))),
+            }
         }
         waiting.push((i, t));
     }
 
     fn dispatch(&mut self) {
-        while let Some(&(_, Reverse((i, t)))) = self.queue.peek() {
-            if self.with.pool.free_threads() == 0 && !self.make_room(i) {
+        for (i, tasks) in std::mem::take(&mut self.outbound) {
+            let errands: Vec<Errand> = tasks.into_iter().filter_map(|t| self.errand((i, t))).collect();
+            let (node, graph) = (self.nodes[i], &self.with.checked.graph);
+            self.with.pool.submit(errands, node.demand(graph).unwrap_or_default());
+        }
+        while let Some(&(_, Reverse(id))) = self.queue.peek() {
+            if self.with.pool.free_threads() == 0 && !self.make_room(id.0) {
                 return;
             }
             self.queue.pop();
-            let (node, Active { basis, tasks, .. }) = (self.nodes[i], &self.active[&i]);
-            let (key, by_part) = (tasks[t].key, tasks[t].is_by_part());
-            let started = tasks[t]
-                .job(node, basis, self.with.copies_files)
-                .and_then(|job| self.with.pool.start(job, &node.name, by_part, node.timeout));
-            if let Err(error) = started {
-                self.worth_retrying = true;
-                self.waiting
-                    .remove(&key)
-                    .into_iter()
-                    .flatten()
-                    .for_each(|id| self.settle(id, Err(error.clone())));
-            }
+            let Some(errand) = self.errand(id) else { continue };
+            let key = errand.job.key;
+            self.with.pool.start(errand).unwrap_or_else(|error| self.abandon(key, &error));
         }
         if self.ready.is_empty() {
             self.with.pool.share_threads();
         }
+    }
+
+    /// A task as the pool takes it. One that cannot be started fails here.
+    fn errand(&mut self, (i, t): TaskId) -> Option<Errand> {
+        let (node, Active { basis, tasks, .. }) = (self.nodes[i], &self.active[&i]);
+        let (key, by_part) = (tasks[t].key, tasks[t].is_by_part());
+        let job = tasks[t].job(node, basis, self.with.copies_files, self.with.pool.pass());
+        let job = job.map_err(|error| self.abandon(key, &error)).ok()?;
+        Some(Errand { job, node: node.name.clone(), by_part, timeout: node.timeout })
+    }
+
+    fn abandon(&mut self, key: Digest, error: &Error) {
+        self.worth_retrying = true;
+        self.waiting.remove(&key).into_iter().flatten().for_each(|id| self.settle(id, Err(error.clone())));
     }
 
     /// Cancels the tasks of an earlier pass that took the whole of an input which node `i` is about to change.
@@ -268,6 +283,12 @@ impl<'a> Pass<'a> {
             let result = match &outcome {
                 Outcome::Done(record) if self.with.cache.holds(record, &self.active[&i].tasks[t]) => {
                     Ok(record.clone())
+                }
+                Outcome::Done(record)
+                    if let Some(error) = self.with.cache.probes.mismatch(&record.reached) =>
+                {
+                    self.worth_retrying = true;
+                    Err(error)
                 }
                 // An equal task of another node ran, and asked for the names of its own inputs.
                 Outcome::Done(_) if place > 0 => {

@@ -14,6 +14,7 @@ use crate::check::graph::{Link, Node};
 use crate::check::variant::Found;
 use crate::glob;
 use crate::plugins::Registry;
+use crate::probes::Probes;
 use crate::stack::{self, Choice, Stack};
 use crate::store::{Header, Record, Shelf, Store, Stored};
 use crate::survey::Survey;
@@ -119,7 +120,7 @@ impl Task<'_> {
         if named { message.into() } else { format!("{}: {message}", self.origin) }
     }
 
-    pub fn job(&self, node: &Node, basis: &Basis, copies_file: bool) -> Result<Job> {
+    pub fn job(&self, node: &Node, basis: &Basis, copies_file: bool, pass: u64) -> Result<Job> {
         let (mut settings, mut inputs) =
             (basis.settings[self.variant].clone(), self.combination.inputs.clone());
         for (input, values) in node.inputs.iter().zip(inputs.values_mut()) {
@@ -146,6 +147,7 @@ impl Task<'_> {
             file,
             copies_file,
             outputs,
+            pass,
         })
     }
 }
@@ -156,6 +158,7 @@ pub struct Cache<'a> {
     pub registry: &'a Registry,
     pub survey: &'a mut Survey,
     pub folder: &'a Path,
+    pub probes: Probes,
     /// Whether to hash each value, and not just to see that it is there. It is set once damage has been found.
     pub thorough: bool,
 }
@@ -176,6 +179,7 @@ impl Cache<'_> {
             && reached.labels.iter().all(same_labels)
             && record.outputs.iter().all(present)
             && reached.files.iter().all(|(name, digest)| self.file(name) == *digest)
+            && reached.probes.iter().all(|(probe, then)| self.probes.ask(probe).is_ok_and(|now| now == *then))
     }
 
     /// The hash of a file by its path from the pipeline's folder.

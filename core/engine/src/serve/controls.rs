@@ -15,6 +15,9 @@ use crate::pipeline::{Pipeline, Use};
 use crate::plugins::{Operator, Registry};
 use crate::stack::plain;
 
+/// The formats of the settings that say what is read or run.
+const LOCKED: &[&str] = &["file", "glob", "program", "consent"];
+
 #[derive(Serialize)]
 pub struct Control {
     pub name: String,
@@ -140,7 +143,7 @@ fn allowed(used: &Use, default: &Json, pipeline: &Pipeline, registry: &Registry)
         // Another operator might take one of the node's settings for a path.
         ["nodes", node, "uses"] => {
             let reads_files = |name: &&str| {
-                registry.get(name).is_some_and(|own| mentions(&own.description.settings, &["file", "glob"]))
+                registry.get(name).is_some_and(|own| mentions(&own.description.settings, LOCKED))
             };
             menu(
                 bare(operator_of(node)?.description.outputs.first()?.kind)
@@ -152,7 +155,7 @@ fn allowed(used: &Use, default: &Json, pipeline: &Pipeline, registry: &Registry)
             let schema = operator_of(node)?.description.settings["properties"].get(setting)?;
             let choices: Vec<Json> = settings::choices(schema).into_iter().cloned().collect();
             match default {
-                _ if mentions(schema, &["file", "glob"]) => None,
+                _ if mentions(schema, LOCKED) => None,
                 Json::Number(_)
                     if mentions(schema, &["formula"]) || (is_whole && schema["type"] != "string") =>
                 {

@@ -1,12 +1,10 @@
 //! How each kind of value is written as Parquet. `docs/formats.md` specifies it.
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, LargeBinaryArray};
-use arrow_ipc::reader::StreamReader;
-use arrow_ipc::writer::StreamWriter;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::basic::Compression;
@@ -89,25 +87,12 @@ fn digest<'a>(pieces: impl Iterator<Item = &'a [u8]>) -> Digest {
     Digest::of(&pieces.map(Digest::of_bytes).collect::<Vec<_>>())
 }
 
-/// A table as an Arrow stream.
-pub fn to_stream(table: &Table) -> Result<Vec<u8>> {
-    let mut writer = StreamWriter::try_new(Vec::new(), table.batch().schema_ref())?;
-    writer.write(table.batch())?;
-    Ok(writer.into_inner()?)
-}
-
-pub fn from_stream(stream: &[u8]) -> Result<Table> {
-    let reader = StreamReader::try_new(Cursor::new(stream), None)?;
-    let schema = reader.schema();
-    Table::concat(&schema, &reader.map(|batch| Ok(batch?.into())).collect::<Result<Vec<_>>>()?)
-}
-
 /// The value's JSON in the first row, and each table that it holds as an Arrow stream in a further one.
 fn to_pieces(value: &Value<Parts>) -> Result<Table> {
     let Packed { data, tables } = Packed::new(value)?;
     let mut pieces = vec![serde_json::to_vec(&data)?];
     for table in tables {
-        pieces.push(to_stream(&table)?);
+        pieces.push(table.to_stream()?);
     }
     let array: ArrayRef = Arc::new(LargeBinaryArray::from_iter_values(&pieces));
     Ok(Table::new(pieces.len())
@@ -122,7 +107,7 @@ fn from_pieces(table: &Table) -> Result<Value<Parts>> {
     let Some((json, streams)) = pieces.split_first().filter(|_| whole) else { bail!("it is damaged") };
     Packed {
         data: serde_json::from_slice(json)?,
-        tables: streams.iter().copied().map(from_stream).collect::<Result<_>>()?,
+        tables: streams.iter().copied().map(Table::from_stream).collect::<Result<_>>()?,
     }
     .unpack()
 }

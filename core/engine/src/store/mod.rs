@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_schema::SchemaRef;
-use pozzolan_sdk::protocol::Notice;
+use pozzolan_sdk::protocol::{Notice, Probe, Versions};
 use pozzolan_sdk::{Parts, Result, Signature, Value, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -55,6 +55,8 @@ pub enum Shelf {
     /// The hashes of each study's files.
     Fingerprints,
     Staging,
+    /// A folder for each batch of tasks that is on a cluster.
+    Batches,
 }
 
 /// A value in the store.
@@ -92,6 +94,9 @@ pub struct Reached {
     pub files: BTreeMap<String, Option<Digest>>,
     /// The names of the nodes on a port.
     pub labels: BTreeMap<String, Vec<String>>,
+    /// What programs said of their installations. `None` for one that did not exist.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probes: Vec<(Probe, Option<Versions>)>,
 }
 
 #[derive(Clone)]
@@ -121,6 +126,7 @@ impl Store {
             Shelf::Studies => "studies",
             Shelf::Fingerprints => "fingerprints",
             Shelf::Staging => "staging",
+            Shelf::Batches => "batches",
         };
         self.0.folder.join(OWN).join(name)
     }
@@ -146,7 +152,10 @@ impl Store {
     /// Makes the folders, and keeps `gc` away for as long as the returned file is open.
     pub fn enter(&self) -> Result<File> {
         let lock = self.lock_file()?;
-        if lock.try_lock().is_ok() {
+        // A cluster's jobs hold no lock, which many shared file systems would not show here.
+        let has_jobs =
+            fs::read_dir(self.shelf(Shelf::Batches)).is_ok_and(|mut batches| batches.next().is_some());
+        if !has_jobs && lock.try_lock().is_ok() {
             // Nobody else is here, so these were left by a crash.
             disk::empty(&self.shelf(Shelf::Staging));
             lock.unlock().doing("unlock", self.folder())?;

@@ -2,15 +2,17 @@
 
 mod calls;
 pub(crate) mod pool;
+mod process;
 pub(crate) mod protocol;
 pub(crate) mod questions;
 mod services;
 mod state;
 
 use std::io::{BufRead, Write};
+use std::process::exit;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
-use std::{io, process, thread};
+use std::{io, thread};
 
 use pozzolan_sdk::description::Role;
 use pozzolan_sdk::protocol::RunRequest;
@@ -46,7 +48,7 @@ pub fn serve(embedded: &'static [Embedded]) {
                 Order::Setup(_) | Order::Threads(_) | Order::Cancel => {}
             }
         }
-        process::exit(0);
+        exit(0);
     });
     work.expect("a thread for the tasks");
     for order in orders {
@@ -64,7 +66,7 @@ pub fn serve(embedded: &'static [Embedded]) {
             }
         }
     }
-    process::exit(0);
+    exit(0);
 }
 
 fn report(report: &Report) {

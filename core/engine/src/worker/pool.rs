@@ -1,8 +1,6 @@
 //! The scheduler's side of the workers: starting them, giving them tasks and threads, and replacing them.
 
-use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
@@ -13,18 +11,20 @@ use pozzolan_sdk::protocol::{PlanReply, PlanRequest};
 use pozzolan_sdk::{Error, Result, Table, bail, names};
 
 use super::GRACE;
-use super::protocol::{ARGUMENT, Job, MARK, Order, Outcome, Progress, Report, Setup};
+use super::process::Process;
+use super::protocol::{Job, Order, Outcome, Progress, Report, Setup};
 use super::questions::Question;
 use crate::Digest;
+use crate::cluster::Cluster;
+use crate::pipeline::Resources;
 use crate::plugins::library::Library;
-use crate::store::Stored;
+use crate::store::{Store, Stored};
 
 /// How long a plugin may take to describe itself or to plan a node.
 const PATIENCE: Duration = Duration::from_secs(60);
-/// The longest line that is read from a worker at once.
-const LONGEST_LINE: u64 = 16 << 20;
 
-enum Signal {
+pub(super) enum Signal {
+    Cluster(News),
     Report(u64, Box<Report>),
     Printed(u64, String),
     Closed(u64),
@@ -57,15 +57,15 @@ pub enum News {
     Woken,
 }
 
-struct Process {
-    id: u64,
-    child: Child,
-    orders: ChildStdin,
-    answers: Receiver<Report>,
-    setup: Arc<Setup>,
+/// A task to be started.
+pub struct Errand {
+    pub job: Job,
+    pub node: String,
+    pub by_part: bool,
+    pub timeout: Option<Duration>,
 }
 
-/// A task in a worker. It outlives the run that started it, so that the next run can take it over.
+/// A task in a worker or on the cluster. It outlives the run that started it, so that the next run can take it over.
 pub struct Running {
     pub key: Digest,
     pub node: String,
@@ -73,9 +73,15 @@ pub struct Running {
     pub by_part: bool,
     /// The files that it has asked for, with their hashes.
     pub files: Vec<(String, Option<Digest>)>,
+    /// The operators that it is known to have called.
+    entered: Vec<String>,
+    setup: Arc<Setup>,
+}
+
+struct Local {
+    task: Running,
     process: Process,
     threads: usize,
-    entered: Vec<String>,
     started: Instant,
     timeout: Option<Duration>,
 }
@@ -84,7 +90,11 @@ pub struct Pool {
     jobs: usize,
     setup: Arc<Setup>,
     idle: Vec<Process>,
-    running: BTreeMap<u64, Running>,
+    running: BTreeMap<u64, Local>,
+    cluster: Option<Cluster>,
+    /// The tasks that are on the cluster.
+    remote: HashMap<Digest, Running>,
+    pass: u64,
     /// The threads that see to the end of dismissed workers.
     reapers: Vec<JoinHandle<()>>,
     signals: (Sender<Signal>, Receiver<Signal>),
@@ -94,17 +104,36 @@ pub struct Pool {
 
 impl Pool {
     pub fn new(jobs: usize) -> Self {
-        let (setup, idle, running, reapers) = Default::default();
+        let (setup, idle, running, cluster, remote, pass, reapers) = Default::default();
         Self {
             jobs: jobs.max(1),
             setup,
             idle,
             running,
+            cluster,
+            remote,
+            pass,
             reapers,
             signals: mpsc::channel(),
             spawned: 0,
             stopped: false,
         }
+    }
+
+    /// Makes [`submit`](Self::submit) possible.
+    pub fn join_cluster(&mut self, store: &Store) -> Result<()> {
+        let signals = self.signals.0.clone();
+        self.cluster =
+            Some(Cluster::start(store.clone(), move |news| _ = signals.send(Signal::Cluster(news)))?);
+        Ok(())
+    }
+
+    pub fn has_cluster(&self) -> bool {
+        self.cluster.is_some()
+    }
+
+    pub fn setup(&self) -> &Setup {
+        &self.setup
     }
 
     pub fn waker(&self) -> Waker {
@@ -120,9 +149,7 @@ impl Pool {
         if setup != self.setup {
             let digest =
                 |setup: &Setup, operator: &str| setup.operators.get(operator).map(|library| library.digest);
-            self.cancel(|task| {
-                task.entered.iter().any(|op| digest(&task.process.setup, op) != digest(&setup, op))
-            });
+            self.cancel(|task| task.entered.iter().any(|op| digest(&task.setup, op) != digest(&setup, op)));
             self.setup = setup;
             std::mem::take(&mut self.idle).into_iter().for_each(|process| self.dismiss(process));
         }
@@ -155,7 +182,7 @@ impl Pool {
 
     /// Waits for the answer to an order that takes little time, and so needs no share of the threads.
     fn ask(&mut self, order: &Order) -> Result<Report> {
-        let mut process = self.send(order)?;
+        let process = self.send(order)?;
         match process.answers.recv_timeout(PATIENCE) {
             Ok(answer) => {
                 self.idle.push(process);
@@ -188,30 +215,44 @@ impl Pool {
     }
 
     pub fn running(&self) -> impl Iterator<Item = &Running> {
-        self.running.values()
+        self.running.values().map(|local| &local.task).chain(self.remote.values())
     }
 
-    pub fn start(&mut self, job: Job, node: &str, by_part: bool, timeout: Option<Duration>) -> Result<()> {
-        let key = job.key;
-        let process = self.send(&Order::Run(Box::new(job)))?;
-        let task = Running {
-            key,
-            node: node.into(),
-            by_part,
-            files: Vec::new(),
-            process,
-            threads: 1,
-            entered: Vec::new(),
-            started: Instant::now(),
-            timeout,
-        };
-        self.running.insert(task.process.id, task);
+    pub fn is_running(&self, key: Digest) -> bool {
+        self.remote.contains_key(&key) || self.running.values().any(|local| local.task.key == key)
+    }
+
+    fn task(&self, errand: &Errand, entered: Vec<String>) -> Running {
+        let (key, node, by_part) = (errand.job.key, errand.node.clone(), errand.by_part);
+        Running { key, node, by_part, files: Vec::new(), entered, setup: self.setup.clone() }
+    }
+
+    pub fn start(&mut self, errand: Errand) -> Result<()> {
+        let task = self.task(&errand, Vec::new());
+        let process = self.send(&Order::Run(Box::new(errand.job)))?;
+        let local = Local { task, process, threads: 1, started: Instant::now(), timeout: errand.timeout };
+        self.running.insert(local.process.id, local);
         Ok(())
     }
 
-    /// Gives the running tasks the timeouts that their nodes have now.
-    pub fn set_timeouts(&mut self, of_node: impl Fn(&str) -> Option<Duration>) {
-        self.running.values_mut().for_each(|task| task.timeout = of_node(&task.node));
+    /// Sends tasks of one node to the cluster.
+    pub fn submit(&mut self, errands: Vec<Errand>, resources: Resources) {
+        for errand in &errands {
+            self.remote.insert(errand.job.key, self.task(errand, vec![errand.job.operator.clone()]));
+        }
+        if let Some(cluster) = &self.cluster {
+            cluster.submit(errands, resources, self.setup.clone());
+        }
+    }
+
+    /// Starts a pass over the graph, and gives the running tasks the timeouts that their nodes have now.
+    pub fn begin_pass(&mut self, timeout: impl Fn(&str) -> Option<Duration>) {
+        self.pass += 1;
+        self.running.values_mut().for_each(|local| local.timeout = timeout(&local.task.node));
+    }
+
+    pub fn pass(&self) -> u64 {
+        self.pass
     }
 
     /// Deals the free threads out among the running tasks. For when no task is waiting for one.
@@ -227,19 +268,22 @@ impl Pool {
     }
 
     pub fn cancel(&mut self, unwanted: impl Fn(&Running) -> bool) {
-        let cancelled: Vec<_> = self.running.extract_if(.., |_, task| unwanted(task)).collect();
-        cancelled.into_iter().for_each(|(_, task)| self.dismiss(task.process));
+        let cancelled: Vec<_> = self.running.extract_if(.., |_, local| unwanted(&local.task)).collect();
+        cancelled.into_iter().for_each(|(_, local)| self.dismiss(local.process));
+        let withdrawn: Vec<Digest> =
+            self.remote.extract_if(|_, task| unwanted(task)).map(|(key, _)| key).collect();
+        if let Some(cluster) = self.cluster.as_ref().filter(|_| !withdrawn.is_empty()) {
+            cluster.withdraw(withdrawn);
+        }
     }
 
     fn dismiss(&mut self, mut process: Process) {
         _ = process.send(&Order::Cancel);
-        let Process { mut child, answers, .. } = process;
         self.reapers.retain(|reaper| !reaper.is_finished());
         self.reapers.push(thread::spawn(move || {
             // The channel closes with the worker's output.
-            _ = answers.recv_timeout(2 * GRACE);
-            _ = child.kill();
-            _ = child.wait();
+            _ = process.answers.recv_timeout(2 * GRACE);
+            process.end();
         }));
     }
 
@@ -271,26 +315,30 @@ impl Pool {
     }
 
     fn time_out(&mut self, id: u64, timeout: Duration) -> Option<News> {
-        let task = self.running.remove(&id)?;
-        self.dismiss(task.process);
+        let Local { task, process, .. } = self.running.remove(&id)?;
+        self.dismiss(process);
         let error = Error::new(format!("it ran past its timeout of {}", humantime::format_duration(timeout)));
         Some(News::Finished(task.key, Outcome::Failed(error)))
     }
 
     fn receive(&mut self, signal: Signal) -> Option<News> {
         match signal {
+            Signal::Cluster(News::Finished(key, outcome)) => {
+                self.remote.remove(&key).map(|_| News::Finished(key, outcome))
+            }
+            Signal::Cluster(news) => Some(news),
             Signal::Wake => Some(News::Woken),
             Signal::Stop => {
                 self.stopped = true;
                 Some(News::Woken)
             }
             Signal::Printed(id, line) => Some(News::Printed(match self.running.get(&id) {
-                Some(task) => format!("{}: {line}", task.node),
+                Some(local) => format!("{}: {line}", local.task.node),
                 None => line,
             })),
             Signal::Closed(id) => {
-                let mut task = self.running.remove(&id)?;
-                let (status, entered) = (task.process.end(), names::list(&task.entered));
+                let Local { task, process, .. } = self.running.remove(&id)?;
+                let (status, entered) = (process.end(), names::list(&task.entered));
                 if status.contains("SIGKILL") {
                     let error = Error::new(format!("the worker was killed while it ran {entered}"));
                     return Some(News::Finished(
@@ -299,11 +347,8 @@ impl Pool {
                     ));
                 }
                 let error = Error::new(format!("the worker crashed ({status}) while it ran {entered}"));
-                let foreign = task
-                    .entered
-                    .iter()
-                    .rev()
-                    .find_map(|name| task.process.setup.operators.get(name)?.path.as_ref());
+                let foreign =
+                    task.entered.iter().rev().find_map(|name| task.setup.operators.get(name)?.path.as_ref());
                 let error = foreign
                     .iter()
                     .fold(error, |error, path| error.help(format!("look to the plugin {}", path.display())));
@@ -311,16 +356,16 @@ impl Pool {
             }
             Signal::Report(id, report) => match *report {
                 Report::Entered(operator) => {
-                    self.running.get_mut(&id)?.entered.push(operator);
+                    self.running.get_mut(&id)?.task.entered.push(operator);
                     None
                 }
                 Report::Reached(name, digest) => {
-                    self.running.get_mut(&id)?.files.push((name.clone(), digest));
+                    self.running.get_mut(&id)?.task.files.push((name.clone(), digest));
                     Some(News::Reached(name, digest))
                 }
-                Report::Progress(progress) => Some(News::Progress(self.running.get(&id)?.key, progress)),
+                Report::Progress(progress) => Some(News::Progress(self.running.get(&id)?.task.key, progress)),
                 Report::Finished(outcome) => {
-                    let Running { key, process, .. } = self.running.remove(&id)?;
+                    let Local { task: Running { key, .. }, process, .. } = self.running.remove(&id)?;
                     if process.setup == self.setup {
                         self.idle.push(process)
                     } else {
@@ -336,68 +381,9 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
+        self.remote.clear();
         self.cancel(|_| true);
         std::mem::take(&mut self.idle).into_iter().for_each(|process| self.dismiss(process));
         self.reapers.drain(..).for_each(|reaper| _ = reaper.join());
     }
-}
-
-impl Process {
-    fn spawn(id: u64, setup: Arc<Setup>, signals: Sender<Signal>) -> io::Result<Self> {
-        let (output, writer) = io::pipe()?;
-        let mut command = Command::new(own_binary()?);
-        command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
-        #[cfg(unix)]
-        {
-            use std::os::unix::process::CommandExt;
-            // In a group of its own, Ctrl-C reaches the host alone, and is not mistaken for a crash.
-            command.process_group(0).arg0("pozzolan");
-        }
-        let mut child = command.spawn()?;
-        let orders = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
-        let (answer, answers) = mpsc::channel();
-        thread::Builder::new().spawn(move || listen(id, BufReader::new(output), &answer, &signals))?;
-        let mut process = Self { id, child, orders, answers, setup: setup.clone() };
-        process.send(&Order::Setup(setup))?;
-        Ok(process)
-    }
-
-    fn send(&mut self, order: &Order) -> io::Result<()> {
-        let mut line = serde_json::to_vec(order)?;
-        line.push(b'\n');
-        self.orders.write_all(&line)
-    }
-
-    /// Says how a worker that has closed its output ended.
-    fn end(&mut self) -> String {
-        _ = self.child.kill();
-        self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
-    }
-}
-
-/// On Linux this path works even after an upgrade has replaced the file under a long `watch`.
-fn own_binary() -> io::Result<std::path::PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
-}
-
-fn listen(id: u64, mut output: impl BufRead, answers: &Sender<Report>, signals: &Sender<Signal>) {
-    let mut line = Vec::new();
-    while output.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
-        let text = String::from_utf8_lossy(&line);
-        let (printed, report) = text.split_once(MARK).unwrap_or((&text, ""));
-        if !printed.trim().is_empty() {
-            _ = signals.send(Signal::Printed(id, printed.trim_end().into()));
-        }
-        match serde_json::from_str(report) {
-            Ok(answer @ (Report::Described(_) | Report::Planned(_) | Report::Answered(_))) => {
-                _ = answers.send(answer)
-            }
-            Ok(report) => _ = signals.send(Signal::Report(id, Box::new(report))),
-            Err(_) if report.is_empty() => {}
-            // A report has been lost, so the worker is of no more use.
-            Err(_) => break,
-        }
-        line.clear();
-    }
-    _ = signals.send(Signal::Closed(id));
 }

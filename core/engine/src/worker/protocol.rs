@@ -43,6 +43,14 @@ pub struct Setup {
     /// The pipeline's folder.
     pub folder: PathBuf,
     pub operators: BTreeMap<String, Library>,
+    /// The operators that run code, each with whether the pipeline lets it.
+    pub code: BTreeMap<String, bool>,
+}
+
+impl Setup {
+    pub fn allows_code(&self) -> bool {
+        self.code.values().any(|allowed| *allowed)
+    }
 }
 
 /// A task, with all that a worker needs to run it.
@@ -58,6 +66,8 @@ pub struct Job {
     /// Whether to read a copy of the file, which a logger cannot append to meanwhile.
     pub copies_file: bool,
     pub outputs: Vec<Kind>,
+    /// Counts the passes over the graph. What a probe has said holds for one.
+    pub pass: u64,
 }
 
 /// A value in the store, as nodes hand it on.
@@ -110,7 +120,7 @@ pub struct Progress {
     pub label: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Outcome {
     /// The record is in the store.
     Done(Record),

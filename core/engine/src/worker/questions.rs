@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::state::Worker;
 use super::{calls, services};
-use crate::store::{Stored, codec};
+use crate::store::Stored;
 
 /// So many rows of tests still fit in one of a worker's lines.
 const MOST_TESTED: usize = 20_000;
@@ -29,11 +29,11 @@ pub struct Carried(String);
 
 impl Carried {
     pub fn new(table: &Table) -> Result<Self> {
-        Ok(Self(STANDARD.encode(codec::to_stream(table)?)))
+        Ok(Self(STANDARD.encode(table.to_stream()?)))
     }
 
     pub fn table(&self) -> Result<Table> {
-        codec::from_stream(&STANDARD.decode(&self.0)?)
+        Table::from_stream(&STANDARD.decode(&self.0)?)
     }
 }
 

@@ -8,8 +8,10 @@ use std::sync::OnceLock;
 
 use pozzolan_sdk::abi::{self, Message, Status};
 use pozzolan_sdk::export::{guard, respond};
-use pozzolan_sdk::wire::{decode, encode};
-use pozzolan_sdk::{Parts, Result, SourceFile, Value};
+use pozzolan_sdk::protocol::LoadRequest;
+use pozzolan_sdk::wire::{Packed, decode, encode};
+use pozzolan_sdk::{Error, Parts, Result, Value};
+use serde_json::Value as Json;
 
 use super::calls::{self, Opened};
 use super::protocol::Progress;
@@ -61,6 +63,8 @@ unsafe extern "C" fn request(
         Ok(Some(match name.to_bytes() {
             b"fit" => encode(&calls::fit(worker(), &TABLE, &decode(request)?)?)?,
             b"file" => encode(&worker().reach_file(&decode::<String>(request)?)?)?,
+            b"folder" => encode(&worker().setup.folder)?,
+            b"probe" => encode(&worker().reach_probe(decode(request)?)?)?,
             b"load" => encode(&load(&decode(request)?)?)?,
             b"labels" => encode(&worker().reach_labels(&decode::<String>(request)?))?,
             b"notice" => {
@@ -72,9 +76,27 @@ unsafe extern "C" fn request(
     })
 }
 
-fn load(file: &SourceFile) -> Result<Value<Parts>> {
+fn load(LoadRequest { file, trust }: &LoadRequest) -> Result<Value<Parts>> {
     // The Parquet reader panics on some kinds of damage.
-    guard(|| codec::read(fs::read(&file.path)?)).doing("load", file.name.as_ref())
+    let value = guard(|| codec::read(fs::read(&file.path)?)).doing("load", file.name.as_ref())?;
+    let packed = Packed::new(&value)?;
+    // Anywhere at all, since only each payload's owner knows where it keeps the models and recipes within it.
+    match worker().setup.code.keys().find(|operator| !trust && mentions(&packed.data, operator)) {
+        Some(operator) => Err(Error::new(format!(
+            "{} holds code from `{operator}`, which would run with all your rights",
+            file.name
+        ))
+        .help("if you trust whoever made it, add --trust to `predict`, or `trust: true` to `model.load`")),
+        None => packed.unpack(),
+    }
+}
+
+fn mentions(json: &Json, text: &str) -> bool {
+    match json {
+        Json::Array(items) => items.iter().any(|item| mentions(item, text)),
+        Json::Object(entries) => entries.values().any(|entry| mentions(entry, text)),
+        other => other == text,
+    }
 }
 
 extern "C" fn open(

@@ -6,14 +6,15 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use pozzolan_sdk::protocol::Notice;
-use pozzolan_sdk::{Error, Model, Result, abi};
+use pozzolan_sdk::protocol::{Notice, Probe, Versions};
+use pozzolan_sdk::{Error, Model, Result, abi, bail};
 
 use super::protocol::{Job, Progress, Report, Setup};
 use super::report;
 use crate::disk::Doing;
 use crate::fingerprint::Fingerprint;
 use crate::plugins::library::{Embedded, Library};
+use crate::probes::Probes;
 use crate::store::{Reached, Store};
 use crate::{Digest, glob, plugins};
 
@@ -22,8 +23,10 @@ const MOST_NOTICES: usize = 100;
 const BETWEEN_PROGRESS: Duration = Duration::from_millis(100);
 
 pub struct Worker {
-    setup: Arc<Setup>,
+    pub setup: Arc<Setup>,
     embedded: &'static [Embedded],
+    /// With the pass in which they were asked.
+    probes: Mutex<(u64, Probes)>,
     pub store: Store,
     loaded: Mutex<HashMap<Digest, &'static abi::Plugin>>,
     task: Mutex<TaskState>,
@@ -41,6 +44,7 @@ pub struct TaskState {
     /// The files that it may have read, by name, as they were when it was given them.
     files: BTreeMap<String, (PathBuf, Fingerprint)>,
     last_progress: Option<Instant>,
+    pass: u64,
 }
 
 impl TaskState {
@@ -55,6 +59,7 @@ impl TaskState {
             labels: labels.collect(),
             files: files.collect(),
             last_progress: Some(Instant::now()),
+            pass: job.pass,
             ..Self::default()
         }
     }
@@ -72,6 +77,7 @@ impl Worker {
         let (loaded, task, models, spare_threads, cancelled) = Default::default();
         Self {
             store: Store::at(&setup.cache),
+            probes: Mutex::new((0, Probes::new(&setup))),
             setup,
             embedded,
             loaded,
@@ -107,6 +113,9 @@ impl Worker {
             Error::new(format!("no plugin offers `{operator}`"))
                 .help("give the folder of its plugin with --plugin-dir")
         })?;
+        if self.setup.code.get(operator) == Some(&false) {
+            bail!("`{operator}` runs code, and the pipeline neither uses it nor trusts a file with it");
+        }
         if self.task().reached.operators.insert(operator.into(), library.digest).is_none() {
             report(&Report::Entered(operator.into()));
         }
@@ -125,6 +134,20 @@ impl Worker {
             task.files.insert(name.into(), (path.clone(), fingerprint.doing("read", name.as_ref())?));
         }
         Ok(path)
+    }
+
+    /// What a program says of its installation. The running task's result then depends on it.
+    pub fn reach_probe(&self, probe: Probe) -> Result<Option<Versions>> {
+        let (pass, mut probes) =
+            (self.task().pass, self.probes.lock().unwrap_or_else(PoisonError::into_inner));
+        if probes.0 != pass {
+            *probes = (pass, Probes::new(&self.setup));
+        }
+        let (versions, reached) = (probes.1.ask(&probe)?, &mut self.task().reached.probes);
+        if let Err(place) = reached.binary_search_by(|(known, _)| known.cmp(&probe)) {
+            reached.insert(place, (probe, versions.clone()));
+        }
+        Ok(versions)
     }
 
     /// The names of the nodes on a port. The running task's result then depends on them.

@@ -65,7 +65,7 @@ fn variable(name: &str, written: &Written, own: Option<&Json>) -> Result<Variabl
         Wanted::Range([Some(low), Some(high)], spacing) => {
             let is_count = low >= 1.0 && low.fract() == 0.0 && high.fract() == 0.0;
             let whole = spacing.whole
-                || own.is_some_and(|own| own.is_u64() || own.is_i64() || (own.is_null() && is_count));
+                || own.filter(|own| !own.is_null()).map_or(is_count, |own| own.is_u64() || own.is_i64());
             Variable::range(name, low, high, Spacing { whole, ..spacing })
         }
         Wanted::Range(..) => bail!("the range of `{name}` needs both its ends"),
