@@ -1,29 +1,18 @@
 //! The live page in Chromium. `tests/browser/page.cjs` has the steps.
 
-use std::io::Write;
 use std::process::Command;
 
-use crate::lab::{Call, Lab, checkout};
+use crate::lab::{BINARY, Call, Lab, checkout};
+use crate::tools::{have, runs};
 
 #[test]
 fn the_page_works_in_a_browser() {
-    let modules = checkout("target/lint/node_modules");
-    let runs =
-        |program: &str| Command::new(program).arg("--version").output().is_ok_and(|own| own.status.success());
-    if !(runs("chromium") && runs("node") && modules.join("playwright-core").exists()) {
-        let lack = "the browser tests need Chromium, Node.js and playwright-core, which .ci/run installs";
-        assert!(std::env::var_os("POZZOLAN_NEEDS_BROWSER").is_none(), "{lack}");
-        // `eprintln!` would be hidden from a test that passes.
-        return writeln!(std::io::stderr(), "skipped: {lack}").unwrap();
+    let modules = checkout("target/tools/node_modules");
+    let is_there = runs("chromium") && runs("node") && modules.join("playwright-core").exists();
+    if !have(is_there, "Chromium, Node.js and playwright-core") {
+        return;
     }
-    let lab = Lab::quick_mix_design();
-    let (pozzolan, mut node) = (lab.command(""), Command::new("node"));
-    node.arg(checkout("tests/browser/page.cjs")).arg(pozzolan.get_program());
-    for (name, value) in pozzolan.get_envs() {
-        match value {
-            Some(value) => node.env(name, value),
-            None => node.env_remove(name),
-        };
-    }
-    Call::of(node.env("NODE_PATH", modules).current_dir(lab.path(""))).succeeds().says("every step held");
+    let (lab, mut node) = (Lab::quick_mix_design(), Command::new("node"));
+    lab.prepare(&mut node).arg(checkout("tests/browser/page.cjs")).arg(BINARY);
+    Call::of(node.env("NODE_PATH", modules)).succeeds().says("every step held");
 }

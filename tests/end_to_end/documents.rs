@@ -29,12 +29,18 @@ fn every_operators_example_runs_in_a_shipped_study() {
         ("inspection", crate::cracks::inspection("")),
     ];
     labs.iter().for_each(|(study, lab)| run_examples(lab, study));
+    if crate::tools::have_python() {
+        let lab = Lab::quick_mix_design();
+        fs::copy(checkout("tests/python/methods.py"), lab.path("methods.py")).unwrap();
+        run_examples(&lab, "python");
+    }
 }
 
 /// The study whose nodes an operator's example uses.
 fn study_of(operator: &str) -> &'static str {
     match operator.split_once('.').unwrap() {
         ("curve", _) => "specimens",
+        ("python", _) => "python",
         ("dic", "correlate" | "strain") | ("chart", "field") => "images",
         ("crack", "growth") => "widths",
         ("image" | "crack", _) | ("learn", "segmenter" | "image_classifier") | ("explain", "gradcam") => {

@@ -1,4 +1,4 @@
-//! The binary works alone after `cargo install --git`, although cargo installs no libraries.
+//! The binary works alone after `cargo install --git` or `pip install`, although neither installs a library.
 
 use std::path::Path;
 use std::process::Command;
@@ -22,8 +22,26 @@ fn the_installed_binary_runs_a_study_with_the_sources_gone() {
     installed.succeeds();
     std::fs::remove_dir_all(lab.path("source")).unwrap();
 
+    runs_the_main_job(&lab, "root/bin/pozzolan");
+}
+
+#[test]
+#[ignore = "needs the wheel that .ci/run builds"]
+fn the_wheel_runs_a_study_in_a_new_virtual_environment() {
+    let (lab, wheels) = (Lab::empty(), checkout("target/wheels"));
+    Call::of(Command::new("python3").args(["-m", "venv"]).arg(lab.path("venv"))).succeeds();
+    Call::of(
+        Command::new(lab.path("venv/bin/pip"))
+            .args(["install", "--no-index", "pozzolan", "--find-links"])
+            .arg(wheels),
+    )
+    .succeeds();
+    runs_the_main_job(&lab, "venv/bin/pozzolan");
+}
+
+fn runs_the_main_job(lab: &Lab, binary: &str) {
     let call = |arguments: &str| {
-        let mut command = Command::new(lab.path("root/bin/pozzolan"));
+        let mut command = Command::new(lab.path(binary));
         Call::of(
             command
                 .args(arguments.split(' '))
@@ -35,4 +53,5 @@ fn the_installed_binary_runs_a_study_with_the_sources_gone() {
     call("new study --from mix-design").succeeds();
     call("run study").succeeds().says("16 ran");
     assert!(lab.sheet("study/results/front.csv").rows.len() > 50);
+    assert_eq!(call("plugin list").succeeds().out, lab.call("plugin list").out);
 }

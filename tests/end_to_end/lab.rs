@@ -105,17 +105,42 @@ impl Lab {
     /// The command for `arguments`, which are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(BINARY);
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        self.prepare(&mut command).args(arguments.split_whitespace());
         if self.path("plugins").exists() {
             command.args(["--plugin-dir", "plugins"]);
         }
-        // Tests share the copies of the plugins, and leave the user's own folders alone.
-        let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home");
-        command.env("HOME", &home).env("RUST_BACKTRACE", "0");
-        for variable in ["XDG_CACHE_HOME", "XDG_DATA_HOME", "POZZOLAN_PLUGIN_PATH"] {
-            command.env_remove(variable);
-        }
         command
+    }
+
+    /// For a test that installs plugins.
+    pub fn with_own_home(self) -> Self {
+        fs::create_dir(self.path("home")).unwrap();
+        self
+    }
+
+    /// Makes a command run in the lab, with its folder `bin`, the binary and the tests' Python first on `PATH`.
+    pub fn prepare<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        let variable = |name: &str| std::env::var_os(name);
+        let first = [self.path("bin"), Path::new(BINARY).with_file_name(""), crate::tools::python_folder()];
+        let rest = variable("PATH").unwrap_or_default();
+        command.env(
+            "PATH",
+            std::env::join_paths(first.into_iter().chain(std::env::split_paths(&rest))).unwrap(),
+        );
+        // Tests share the copies of the plugins, and leave the user's own folders alone, but for those of Rust.
+        for (name, usual) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
+            command.env(name, variable(name).unwrap_or(std::env::home_dir().unwrap().join(usual).into()));
+        }
+        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home");
+        command.env("HOME", Some(self.path("home")).filter(|own| own.exists()).unwrap_or(shared));
+        for name in ["XDG_CACHE_HOME", "XDG_DATA_HOME", "POZZOLAN_PLUGIN_PATH"] {
+            command.env_remove(name);
+        }
+        command.envs(
+            variable("POZZOLAN_TEST_CLUSTER")
+                .map(|folder| ("SLURM_CONF", Path::new(&folder).join("slurm.conf"))),
+        );
+        command.env("RUST_BACKTRACE", "0").current_dir(self.0.path())
     }
 
     pub fn call(&self, arguments: &str) -> Call {

@@ -1,6 +1,7 @@
 //! Tests that drive the real binary in temporary folders.
 
 mod accuracy;
+mod authoring;
 mod beams;
 mod browser;
 mod cache_care;
@@ -17,10 +18,12 @@ mod images;
 mod install;
 mod lab;
 mod learners;
+mod manual;
 mod mistakes;
 mod models;
 mod parts;
 mod plugins;
+mod python;
 mod reading;
 mod report;
 mod results;
@@ -29,8 +32,11 @@ mod scoring;
 mod serving;
 mod sheet;
 mod simulated;
+#[cfg(target_os = "linux")]
+mod slurm;
 mod specimens;
 mod studies;
 mod study;
 mod tables;
+mod tools;
 mod watching;

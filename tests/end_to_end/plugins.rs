@@ -118,19 +118,40 @@ mod c {
         lab.write("a.csv", "load [kN],mix\n1.5,A\n");
         lab.write("plugins/README", "");
         let mut compiler = std::process::Command::new("cc");
-        compiler
-            .args(["-shared", "-fPIC", "-std=c99", "-Wall", "-Werror", "-Wno-unused-function", "-I"])
-            .arg(checkout("core/abi/include"));
+        compiler.args(["-shared", "-fPIC", "-std=c99", "-Wall", "-Werror", "-Wno-unused-function"]);
         let library = lab.path(&format!("plugins/{name}{}", std::env::consts::DLL_SUFFIX));
-        Call::of(compiler.args(flags).arg(checkout("tests/plugin/copy.c")).arg("-o").arg(library)).succeeds();
+        Call::of(compiler.args(flags).arg(checkout("tests/plugin/c/plain.c")).arg("-o").arg(library))
+            .succeeds();
         lab
     }
 
     #[test]
-    fn a_plugin_built_from_the_header_runs() {
+    fn a_plugin_built_for_version_1_of_the_interface_runs() {
         let lab = lab("copy", &[]);
         lab.call("run .").succeeds().says("copied in C");
         assert_eq!(lab.read("results/b.csv"), lab.read("a.csv"));
+    }
+
+    #[test]
+    fn a_learner_in_c_is_fitted_saved_and_applied() {
+        let lab = lab("plain", &[]);
+        lab.pipeline(
+            "
+nodes:
+  data: { uses: table.read, with: { path: a.csv } }
+  dataset: { uses: model.dataset, in: { data: data }, with: { target: y } }
+  model: { uses: model.fit, in: { data: dataset, learner: learn.c_mean } }",
+        );
+        lab.write("a.csv", "x,y\n1,10\n2,20\n3,60\n");
+        lab.run("").succeeds();
+        let predicted = lab.call("predict results/model.model.parquet a.csv").succeeds();
+        assert_eq!(Sheet::parse(&predicted.out).numbers("y"), [30.0; 3]);
+    }
+
+    #[test]
+    fn todays_header_agrees_with_the_host_too() {
+        let header = checkout("core/abi/include/pozzolan.h");
+        lab("plain", &["-include", header.to_str().unwrap()]).call("run .").succeeds().says("copied in C");
     }
 
     #[test]

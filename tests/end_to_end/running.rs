@@ -137,6 +137,12 @@ impl Gate {
         ids()
     }
 
+    /// How many tasks have come.
+    #[cfg(target_os = "linux")]
+    pub fn starts(&self) -> usize {
+        self.0.results("").values().map(Vec::len).sum()
+    }
+
     pub fn open(&self) {
         self.0.write("open", "");
     }

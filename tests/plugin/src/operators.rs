@@ -1,5 +1,6 @@
 //! Operators that exercise the host's services, and that fail or wait on request.
 
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -44,7 +45,7 @@ pub struct Step {
     print: Option<String>,
     /// A file whose text becomes the column `note`.
     note: Option<FilePath>,
-    /// A folder. Each task leaves a file there that is named by its process, and waits for one named `open`.
+    /// A folder. Each task adds a dot to a file there that is named by its process, and waits for one named `open`.
     gate: Option<String>,
 }
 
@@ -68,7 +69,11 @@ impl Operator for Step {
             data = data.with("note", notes);
         }
         if let Some(gate) = self.gate.as_deref().map(Path::new) {
-            fs::write(gate.join(std::process::id().to_string()), "")?;
+            let mut own = fs::File::options()
+                .create(true)
+                .append(true)
+                .open(gate.join(std::process::id().to_string()))?;
+            own.write_all(b".")?;
             while !gate.join("open").exists() {
                 task.host.progress(1, 2, "at the gate")?;
                 thread::sleep(Duration::from_millis(5));

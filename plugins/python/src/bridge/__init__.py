@@ -1,1 +1,1 @@
-"""What runs in the user's interpreter. The plugin carries these files, and `start` installs them in memory."""
+"""What runs in the user's interpreter. The plugin carries these files, and `start` loads them."""

@@ -1,4 +1,4 @@
-"""The pipes to the plugin. They are moved aside at once, so that nothing which a script prints or reads meets them."""
+"""The pipes to the plugin. They are moved aside, so that a script which prints or reads never meets them."""
 
 from __future__ import annotations
 
@@ -38,7 +38,9 @@ class Channel:
 
     def send(self, body: Any, blobs: Sequence[bytes] = ()) -> None:
         with self.turn:
-            self.output.write(json.dumps({"body": body, "blobs": [len(blob) for blob in blobs]}).encode() + b"\n")
+            self.output.write(
+                json.dumps({"body": body, "blobs": [len(blob) for blob in blobs]}).encode() + b"\n"
+            )
             self.output.writelines(blobs)
             self.output.flush()
 

@@ -44,11 +44,17 @@ def prepare(workspace: Workspace, request: dict[str, Any]) -> tuple[Callable[...
     parameters = inspect.signature(function).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     given = {"seed": seed} if "seed" in parameters else {}
-    given.update({key: value for key, value in request["arguments"].items() if takes_any or key in parameters})
-    return functools.partial(function, **given), {k: v for k, v in request["arguments"].items() if k not in given}
+    given.update(
+        {key: value for key, value in request["arguments"].items() if takes_any or key in parameters}
+    )
+    return functools.partial(function, **given), {
+        k: v for k, v in request["arguments"].items() if k not in given
+    }
 
 
-def fit(make: Callable[[], Any], settings: dict[str, Any], x: pd.DataFrame, y: pd.Series, groups: pd.Series) -> Any:
+def fit(
+    make: Callable[[], Any], settings: dict[str, Any], x: pd.DataFrame, y: pd.Series, groups: pd.Series
+) -> Any:
     estimator = make()
     if inspect.isclass(estimator) or not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
         raise Refusal(f"the function returned {estimator!r}, not an estimator with `fit` and `predict`")
@@ -61,7 +67,11 @@ def fit(make: Callable[[], Any], settings: dict[str, Any], x: pd.DataFrame, y: p
     tested = y.notna().to_numpy()
     if not tested.any():
         raise Refusal(f"no row has a value for `{y.name}`")
-    extra = {"groups": groups[tested].to_numpy()} if "groups" in inspect.signature(estimator.fit).parameters else {}
+    extra = (
+        {"groups": groups[tested].to_numpy()}
+        if "groups" in inspect.signature(estimator.fit).parameters
+        else {}
+    )
     estimator.fit(x[tested].reset_index(drop=True), y[tested].astype(float).reset_index(drop=True), **extra)
     return estimator
 

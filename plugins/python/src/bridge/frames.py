@@ -1,4 +1,4 @@
-"""Tables as DataFrames, and what a function returns as a table with the few types that Pozzolan's operators expect."""
+"""Tables as DataFrames, and DataFrames as tables with the few types that other operators expect."""
 
 from __future__ import annotations
 
@@ -35,8 +35,12 @@ def as_table(returned: Any, function: str) -> pa.Table:
     index = returned.index
     columns = [(heading(name), returned.iloc[:, i]) for i, name in enumerate(returned.columns)]
     # An index of plain row numbers says nothing, and one that was also kept as a column nothing new.
-    if any(name is not None for name in index.names) or not (pd.api.types.is_integer_dtype(index) or index.empty):
-        names = [f"index{level or ''}" if name is None else str(name) for level, name in enumerate(index.names)]
+    if any(name is not None for name in index.names) or not (
+        pd.api.types.is_integer_dtype(index) or index.empty
+    ):
+        names = [
+            f"index{level or ''}" if name is None else str(name) for level, name in enumerate(index.names)
+        ]
         taken = {name for name, _ in columns}
         columns[:0] = [(name, index.get_level_values(i)) for i, name in enumerate(names) if name not in taken]
     typed = [column(name, values) for name, values in columns]

@@ -1,4 +1,4 @@
-"""The user's own modules: importing them afresh for each call, and telling the host of every file that they rest on."""
+"""The user's own modules: importing them afresh for each call, and telling the host what files they use."""
 
 from __future__ import annotations
 
@@ -87,7 +87,9 @@ class Workspace(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     ) -> importlib.machinery.ModuleSpec | None:
         if name not in self.sources:
             finders = sys.meta_path[sys.meta_path.index(self) + 1 :]
-            specs = (finder.find_spec(name, path, target) for finder in finders if hasattr(finder, "find_spec"))
+            specs = (
+                finder.find_spec(name, path, target) for finder in finders if hasattr(finder, "find_spec")
+            )
             found = next(filter(None, specs), None)
             folders = list(found.submodule_search_locations or []) if found else []
             origin = (found.origin or next(iter(folders), None)) if found else None
@@ -99,11 +101,15 @@ class Workspace(importlib.abc.MetaPathFinder, importlib.abc.Loader):
                 self.channel.depend_on(from_study(STUDY / origin))
                 return found
             else:
-                self.sources[name] = Source(path=f"{from_study(STUDY / origin)}/__init__.py", text="", is_package=True)
+                self.sources[name] = Source(
+                    path=f"{from_study(STUDY / origin)}/__init__.py", text="", is_package=True
+                )
         source = self.sources[name]
         file = STUDY / source["path"]
         within = [str(file.parent)] if source["is_package"] else None
-        return importlib.util.spec_from_file_location(name, file, loader=self, submodule_search_locations=within)
+        return importlib.util.spec_from_file_location(
+            name, file, loader=self, submodule_search_locations=within
+        )
 
     def exec_module(self, module: ModuleType) -> None:
         """From the text itself: a cached .pyc can hide an edit within the same second."""
@@ -138,7 +144,7 @@ class Workspace(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             self.depend_on_data(started)
 
     def depend_on_data(self, started: int) -> None:
-        """The files that the call has read, but not those that it wrote, itself or through another program."""
+        """The files that the call has read, but not those that it or its programs wrote."""
         for path, stamp in sorted(OPENED.items()):
             if stamp and not started <= stamp[0] <= time.time_ns():
                 self.channel.depend_on(from_study(path))
@@ -149,7 +155,9 @@ class Workspace(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 # Each file that was opened, with its stamp at the time, or None if that was to write it.
 OPENED: dict[Path, tuple[int, int] | None] = {}
 # The system's own files, such as fonts and time zones, are no data.
-SYSTEM = [Path(folder) for folder in ("/proc", "/sys", "/dev", "/etc", "/usr", "/System", "/Library", sys.prefix)]
+SYSTEM = [
+    Path(folder) for folder in ("/proc", "/sys", "/dev", "/etc", "/usr", "/System", "/Library", sys.prefix)
+]
 
 
 def stamp_of(path: Path) -> tuple[int, int]:

@@ -60,7 +60,12 @@ def account(error: BaseException) -> str:
     if isinstance(error, Refusal):
         return str(error)
     trace = traceback.TracebackException.from_exception(error)
-    machinery = ("<bridge", "<frozen importlib", os.path.dirname(traceback.__file__) + os.sep + "importlib", ast.__file__)
+    machinery = (
+        "<bridge",
+        "<frozen importlib",
+        os.path.dirname(traceback.__file__) + os.sep + "importlib",
+        ast.__file__,
+    )
     trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(machinery)]
     summary = f"{type(error).__name__}: {error}".strip().splitlines()[0]
     text = f"Python raised {summary}\n{''.join(trace.format()).rstrip()}"

@@ -1,0 +1,221 @@
+//! `python.table` and `python.learner`, in a real interpreter.
+
+use crate::lab::{Call, Lab, checkout};
+use crate::running::{Running, eventually};
+use crate::sheet::{Sheet, assert_close};
+use crate::tools::have_python;
+
+const TABLE: &str = "
+nodes:
+  data: { uses: table.read, with: { path: a.csv } }
+  own: { uses: python.table, in: { data: data }, with: { file: lab/own.py, function: change } }";
+
+fn lab(script: &str) -> Lab {
+    let lab = Lab::with(TABLE);
+    lab.write("a.csv", "mix,load [kN],cast\nA,10,2026-01-05\nB,,2026-01-06\nA,30,2026-01-07\n");
+    lab.write("lab/own.py", script);
+    lab
+}
+
+#[test]
+fn frames_go_in_and_out_with_their_units_and_print_breaks_nothing() {
+    if !have_python() {
+        return;
+    }
+    let lab = lab("import os, sys
+def change(tests, areas):
+    print('in', tests.attrs['units']['load'], end='')
+    os.write(1, b'\\xff{')
+    assert sys.stdin.read() == ''
+    both = tests.merge(areas)
+    both['stress [MPa]'] = 1000 * both['load'] / both['area']
+    both['cured'] = both['cast'] - both['cast'].min()
+    return both.set_index('mix').drop(columns='cast')");
+    lab.write("b.csv", "mix,area [mm2]\nA,100\nB,200\n");
+    lab.edit("pipeline.yaml", "  own:", "  areas: { uses: table.read, with: { path: b.csv } }\n  own:");
+    lab.edit("pipeline.yaml", "data: data }", "data: [data, areas] }");
+    lab.run("").succeeds().says("own: in kN");
+    let expected = "mix,load [kN],area [mm2],stress [MPa],cured [s]\nA,10,100,100,0\nB,,200,,86400\nA,30,100,300,172800\n";
+    assert_eq!(lab.read("results/own.csv"), expected);
+    assert!(!lab.path("lab/__pycache__").exists());
+}
+
+#[test]
+fn the_script_its_modules_its_files_and_the_packages_decide_what_runs_again() {
+    if !have_python() {
+        return;
+    }
+    let lab = lab("from shared.factors import FACTOR
+def change(tests):
+    return tests.assign(scaled=tests['load'] * FACTOR + float(open('offset.txt').read()))");
+    lab.write("lab/shared/factors.py", "FACTOR = 2");
+    lab.write("offset.txt", "0");
+    let package =
+        |version| lab.write("site/extra-1.dist-info/METADATA", format!("Name: extra\nVersion: {version}\n"));
+    let run = || Call::of(lab.command("run . --json").env("PYTHONPATH", lab.path("site"))).succeeds();
+    let reruns = |reason: &str, first: f64| {
+        assert_eq!(run().node("own")["reason"], reason);
+        assert_eq!(lab.sheet("results/own.csv").numbers("scaled")[0], first);
+    };
+    package("1.0");
+    reruns("it has not run before", 20.0);
+    lab.write("lab/unused.py", "");
+    reruns("nothing changed", 20.0);
+    lab.write("lab/shared/factors.py", "FACTOR = 3");
+    reruns("lab/shared/factors.py changed", 30.0);
+    lab.write("offset.txt", "1");
+    reruns("offset.txt changed", 31.0);
+    package("1.1");
+    reruns("extra changed from 1.0 to 1.1", 31.0);
+}
+
+#[test]
+fn a_watch_follows_the_script_through_a_traceback_and_a_missing_module() {
+    if !have_python() {
+        return;
+    }
+    let lab = lab("def change(tests):\n    return tests.assign(new=1 / 0)\n");
+    let watch = Running::start(&lab, "watch . --json");
+    watch.next_run().says("ZeroDivisionError").says(r#"File \"lab/own.py\", line 2, in change"#);
+    lab.write("lab/own.py", "import later\ndef change(tests):\n    return tests.assign(new=later.VALUE)\n");
+    watch.until("No module named 'later'");
+    lab.write("lab/later.py", "VALUE = 7");
+    watch.catches_up(&lab);
+    assert_eq!(lab.sheet("results/own.csv").numbers("new"), [7.0; 3]);
+}
+
+#[test]
+fn check_runs_nothing_and_failures_name_their_cause() {
+    if !have_python() {
+        return;
+    }
+    let lab = lab("open('ran', 'w')\ndef chang(tests): pass");
+    lab.call("check .").succeeds();
+    lab.call("status .").succeeds();
+    assert!(!lab.path("ran").exists());
+    lab.run("").exits(1).says("has no function `change`; did you mean `chang`?");
+    for (body, cause) in
+        [("pass", "returned nothing"), ("import os; os._exit(3)", "exit"), ("raise SystemExit", "SystemExit")]
+    {
+        lab.write("lab/own.py", format!("def change(tests):\n    {body}"));
+        lab.run("").exits(1).says(cause);
+    }
+    lab.edit("pipeline.yaml", "function:", "python: nowhere/python, function:");
+    lab.run("").exits(1).says("there is no program `./nowhere/python`");
+    lab.edit("pipeline.yaml", "own.py", "onw.py");
+    lab.call("check .").exits(2).says("there is no file `lab/onw.py`");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_interpreter_outlives_a_timeout_or_a_killed_host() {
+    if !have_python() {
+        return;
+    }
+    let lab = lab("import time\ndef change(tests):\n    open('started', 'w')\n    time.sleep(600)");
+    let run = Running::start(&lab, "run .");
+    eventually("the script starts", || lab.path("started").exists());
+    drop(run);
+    eventually("all have ended", || lab.processes().is_empty());
+    lab.edit("pipeline.yaml", "uses: python.table", "timeout: 3s, uses: python.table");
+    lab.run("").exits(1).says("timeout");
+    eventually("all have ended", || lab.processes().is_empty());
+}
+
+#[test]
+fn xgboost_scores_as_in_a_notebook_and_can_be_tuned_explained_and_searched() {
+    if !have_python() {
+        return;
+    }
+    let lab = Lab::quick_mix_design();
+    std::fs::copy(checkout("tests/python/methods.py"), lab.path("methods.py")).unwrap();
+    std::fs::copy(checkout("tests/data/strength-with-folds.csv"), lab.path("data/strength.csv")).unwrap();
+    let nodes = "  xgboost: { uses: python.learner, with: { file: methods.py, function: boosted } }
+  small: { uses: python.learner, with: { file: methods.py, function: boosted, n_estimators: 40, learning_rate: 0.2 } }
+  tuned: { uses: learn.tuned, in: { learner: small }, with: { vary: { max_depth: [1, 4] }, evaluations: 4, folds: 2 } }
+  scores: ";
+    lab.edit("pipeline.yaml", "  scores: ", nodes);
+    lab.edit("pipeline.yaml", "[linear, forest, svr, boosting]", "[xgboost]");
+    lab.edit("pipeline.yaml", "target: strength", "target: strength\n      folds: fold");
+    lab.edit(
+        "pipeline.yaml",
+        "data: tests } }",
+        "data: tests }, with: { background: 5, evaluations: 200000 } }",
+    );
+    lab.run("--set learner=tuned").succeeds().says("max_depth: ");
+    // From benches/peers/study.py.
+    assert_close(&lab.sheet("results/scores.csv").numbers("rmse"), &[5.58], 0.005);
+    assert!(lab.sheet("results/front.csv").rows.len() > 3);
+
+    let predicted = Sheet::parse(
+        &lab.call("predict --trust results/strength.model.parquet data/strength.csv").succeeds().out,
+    );
+    let shap = lab.show("drivers --set learner=tuned");
+    let (base, values) = (shap.numbers("base")[0], shap.numbers("shap"));
+    let totals: Vec<f64> = values.chunks(11).map(|row| base + row.iter().sum::<f64>()).collect();
+    assert_close(&totals, &predicted.numbers("strength"), 1e-6);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_manuals_example_runs() {
+    if have_python() {
+        let lab = Lab::empty();
+        assert!(crate::manual::follow(&lab, "docs/python.md", "## An example").contains("max_depth: "));
+        assert_eq!(lab.sheet("predicted.csv").rows.len(), 1030);
+    }
+}
+
+#[test]
+fn a_model_with_version_1_of_the_payload_still_predicts() {
+    if have_python() {
+        let lab = Lab::empty();
+        std::fs::copy(checkout("tests/data/models-1/python/line.model.parquet"), lab.path("m.parquet"))
+            .unwrap();
+        lab.write("a.csv", "x\n10\n");
+        assert_eq!(
+            Sheet::parse(&lab.call("predict --trust m.parquet a.csv").succeeds().out).numbers("y"),
+            [30.0]
+        );
+    }
+}
+
+#[test]
+fn a_saved_model_stands_alone_and_runs_only_when_it_is_trusted() {
+    if !have_python() {
+        return;
+    }
+    let lab = Lab::with(
+        "
+nodes:
+  data: { uses: table.read, with: { path: a.csv } }
+  dataset: { uses: model.dataset, in: { data: data }, with: { target: y } }
+  own: { uses: python.learner, with: { file: own.py, function: make } }
+  blend: { uses: learn.blend, in: { learners: [own] } }
+  model: { uses: model.fit, in: { data: dataset, learner: blend } }",
+    );
+    lab.write("a.csv", "x,kind,y\n1,a,20\n2,b,43\n,a,30\n4,b,71\n");
+    lab.write("own.py", "from classes import Noisy\ndef make():\n    return Noisy()");
+    let classes = "import numpy as np
+open('ran', 'w')
+class Noisy:
+    def fit(self, X, y):
+        assert list(X) == ['x', 'kind=a', 'kind=b'][:X.shape[1]] or len(X) < 4
+        assert not X.isna().any().any()
+        self.level = y.mean() + np.random.rand()
+    def predict(self, X):
+        return np.full(len(X), self.level)";
+    lab.write("classes.py", classes);
+    lab.run("--jobs 1").succeeds();
+    assert!(lab.results("results") == lab.cold_results());
+
+    let other = Lab::with("nodes: { model: { uses: model.load, with: { path: m.parquet } } }");
+    std::fs::copy(lab.path("results/model.model.parquet"), other.path("m.parquet")).unwrap();
+    other.write("new.csv", "x,kind\n3,a\n");
+    other.call("predict m.parquet new.csv").exits(1).says("holds code").says("--trust");
+    other.run("").exits(1).says("trust: true");
+    assert!(!other.path("ran").exists());
+    let predicted =
+        Sheet::parse(&other.call("predict --trust m.parquet new.csv").succeeds().out).numbers("y");
+    assert!((41.0..42.0).contains(&predicted[0]) && other.path("ran").exists());
+}

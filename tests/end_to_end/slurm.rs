@@ -1,0 +1,202 @@
+//! `--executor slurm`, against the real Slurm that `tests/slurm/cluster` starts.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::lab::{Call, Lab, checkout};
+use crate::running::{Gate, Running, eventually};
+use crate::tools::have;
+
+/// The cluster, which one test has at a time.
+struct Slurm {
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Slurm {
+    fn take() -> Option<Self> {
+        static TURN: Mutex<()> = Mutex::new(());
+        // Never the user's own cluster: these tests cancel jobs.
+        let is_there = std::env::var_os("POZZOLAN_TEST_CLUSTER").is_some();
+        have(is_there, "a Slurm cluster of its own")
+            .then(|| Self { _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) })
+    }
+
+    fn call(&self, program: &str, arguments: &[&str]) -> String {
+        let conf =
+            std::path::Path::new(&std::env::var_os("POZZOLAN_TEST_CLUSTER").unwrap()).join("slurm.conf");
+        Call::of(Command::new(program).args(arguments).env("SLURM_CONF", conf)).succeeds().out
+    }
+
+    fn node(&self, action: &str, node: &str) {
+        let (script, folder) =
+            (checkout("tests/slurm/cluster"), std::env::var("POZZOLAN_TEST_CLUSTER").unwrap());
+        self.call(script.to_str().unwrap(), &[action, &folder, node]);
+    }
+
+    /// The queued and running jobs, each as `format` has it.
+    fn jobs(&self, format: &str) -> Vec<String> {
+        let listed =
+            self.call("squeue", &["--noheader", "--array", "--states=pending,running", "--format", format]);
+        listed.lines().map(String::from).collect()
+    }
+
+    fn running_on(&self, node: &str) -> String {
+        self.jobs("%N %i").iter().find_map(|job| Some(job.strip_prefix(node)?.trim().into())).unwrap()
+    }
+}
+
+const RUN: &str = "run . --json --executor slurm";
+
+/// Tasks that each leave a file at the gate, and wait there.
+fn gated(gate: &Gate, tasks: usize, resources: &str) -> Lab {
+    let (lines, gate) =
+        (Vec::from_iter((0..tasks).map(|task| format!("line {task}"))).join(", "), gate.setting());
+    let lab = Lab::with(&format!(
+        "
+nodes:
+  data: {{ uses: table.read, with: {{ path: a.csv }} }}
+  step: {{ uses: test.step, in: {{ data: data }}, with: {{ {gate} }}, matrix: {{ print: [{lines}] }}, resources: {{ {resources} }} }}"
+    ));
+    lab.write("a.csv", "x\n1\n");
+    lab.with_plugin()
+}
+
+/// Puts a script in the place of a command. It has the real one as `$real`.
+fn wrap(lab: &Lab, program: &str, script: &str) {
+    lab.write(&format!("bin/{program}"), format!("#!/bin/sh\nreal=/usr/bin/{program}\n{script}\n"));
+    std::fs::set_permissions(lab.path(&format!("bin/{program}")), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+#[test]
+fn a_sweep_gives_the_bytes_of_a_local_run_whatever_the_folder_is_called() {
+    let Some(slurm) = Slurm::take() else { return };
+    let (lab, folder) = (Lab::empty(), "a b'\"$(touch x)`touch x`;%j\\");
+    let trees = Vec::from_iter((1..=50).map(|trees| trees.to_string())).join(", ");
+    Call::of(lab.command("new").arg(folder)).succeeds();
+    let pipeline = format!("{folder}/pipeline.yaml");
+    lab.edit(&pipeline, "with: { trees: 400 }", &format!("matrix: {{ trees: [{trees}] }}, resources: {{ cpus: 2, memory: 1GB, time: 20min, partition: second }}"));
+    lab.edit(&pipeline, "[linear, forest, svr, boosting]", "forest");
+    // As on a cluster with a name, and with short arrays.
+    let record = format!("echo \"$@\" >>'{}'", lab.path("calls").display());
+    let refuse =
+        "case \"$*\" in *--array=0-[1-9][0-9]\\ *) echo 'Invalid job array specification' >&2; exit 1; esac";
+    wrap(&lab, "sbatch", &format!("{refuse}\n{record}\necho \"$($real \"$@\");lab\""));
+    let run = Call::of(lab.command("run --json --executor slurm").args([folder, "parity"])).succeeds();
+    assert_eq!(run.node("scores")["tasks_ran"], 50);
+    let calls = lab.read("calls");
+    assert!(calls.contains("--cpus-per-task=2 --mem=1024M --time=20 --partition=second"), "{calls}");
+    assert!(
+        calls.lines().count() < 4 && calls.lines().all(|call| call.contains("pozzolan-scores-")),
+        "{calls}"
+    );
+    Call::of(lab.command("run --cache other --out local").args([folder, "parity"])).succeeds();
+    assert!(
+        lab.results(&format!("{folder}/results")) == lab.results("local") && !lab.results("local").is_empty()
+    );
+    assert!(!lab.path("x").exists());
+    eventually("the spare jobs are gone", || slurm.jobs("%i").is_empty());
+}
+
+#[test]
+fn a_cancelled_job_a_requeued_one_and_a_dead_node_cost_only_their_own_tasks() {
+    let Some(slurm) = Slurm::take() else { return };
+    let gate = Gate::new();
+    let lab = gated(&gate, 4, "");
+    let run = Running::start(&lab, RUN);
+    gate.arrivals(4);
+    slurm.call("scancel", &[&slurm.running_on("n1")]);
+    gate.arrivals(5);
+    slurm.call("scontrol", &["requeue", &slurm.running_on("n1")]);
+    gate.arrivals(6);
+    slurm.node("kill", "n2");
+    gate.open();
+    let done = run.next_run();
+    slurm.node("revive", "n2");
+    assert_eq!(done.node("step")["tasks_ran"], 4);
+    assert_eq!(gate.starts(), 4 + 1 + 1 + 2);
+}
+
+#[test]
+fn a_restarted_host_picks_its_jobs_up_and_ctrl_c_cancels_those_alone() {
+    let Some(slurm) = Slurm::take() else { return };
+    let others = slurm
+        .call("sbatch", &["--parsable", "--hold", "--output=/dev/null", "--wrap=true"])
+        .trim()
+        .to_string();
+    let gate = Gate::new();
+    let lab = gated(&gate, 3, "");
+    let killed = Running::start(&lab, RUN);
+    gate.arrivals(3);
+    drop(killed);
+    let run = Running::start(&lab, RUN);
+    run.until("3 running");
+    gate.open();
+    assert_eq!((run.next_run().node("step")["tasks_ran"].clone(), gate.starts()), (3.into(), 3));
+
+    let gate = Gate::new();
+    let lab = gated(&gate, 6, "");
+    let mut run = Running::start(&lab, RUN);
+    gate.arrivals(4);
+    assert_eq!(run.interrupt(), Some(130));
+    assert_eq!(slurm.jobs("%i"), [others.as_str()]);
+    slurm.call("scancel", &[&others]);
+}
+
+#[test]
+fn a_result_that_shows_late_is_waited_for_while_the_queue_says_nothing() {
+    let Some(_slurm) = Slurm::take() else { return };
+    let gate = Gate::new();
+    let lab = gated(&gate, 1, "");
+    wrap(&lab, "squeue", "exit 0");
+    let run = Running::start(&lab, RUN);
+    gate.arrivals(1);
+    let signal =
+        |name: &str| Call::of(Command::new("kill").args([name, &run.child.id().to_string()])).succeeds();
+    signal("-STOP");
+    gate.open();
+    let batch =
+        std::fs::read_dir(lab.path(".pozzolan/store-1/batches")).unwrap().next().unwrap().unwrap().path();
+    eventually("the result is written", || std::fs::rename(batch.join("0.result"), lab.path("late")).is_ok());
+    signal("-CONT");
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    std::fs::rename(lab.path("late"), batch.join("0.result")).unwrap();
+    assert_eq!((run.next_run().node("step")["state"].clone(), gate.starts()), ("ran".into(), 1));
+}
+
+#[test]
+fn failures_say_whose_they_are() {
+    let Some(slurm) = Slurm::take() else { return };
+    let gate = Gate::new();
+    gate.open();
+    gated(&gate, 2, "partition: nowhere").call(RUN).exits(1).says("`sbatch` failed").says("nowhere");
+    let lab = gated(&gate, 2, "");
+    lab.edit("pipeline.yaml", "gate:", "fault: segfault, gate:");
+    lab.call(RUN).exits(1).says("SIGSEGV");
+    lab.edit("pipeline.yaml", "fault: segfault", "fault: hang");
+    let (run, mut cancelled) = (Running::start(&lab, RUN), BTreeSet::new());
+    let before = gate.starts();
+    for round in 1..=3 {
+        eventually("both tasks are at work", || gate.starts() == before + 2 * round);
+        slurm
+            .jobs("%i")
+            .into_iter()
+            .filter(|job| cancelled.insert(job.clone()))
+            .for_each(|job| _ = slurm.call("scancel", &[&job]));
+    }
+    run.next_run().says("started 3 times").says("CANCELLED");
+}
+
+#[test]
+fn resources_are_checked_and_change_no_result() {
+    let gate = Gate::new();
+    gate.open();
+    let lab = gated(&gate, 1, "cpus: 0, memory: 8, time: '1:30', partition: 'a b', gpus: 1");
+    let check = lab.call("check .").exits(2).says("5 mistakes");
+    check.says("`memory` must be a size with its unit").says("has no key `gpus`");
+    let lab = gated(&gate, 1, "cpus: 2");
+    lab.run("").succeeds();
+    lab.edit("pipeline.yaml", "cpus: 2", "memory: 2G");
+    assert_eq!(lab.run("").succeeds().nodes("ran"), "");
+}
