@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import POZZOLAN, ROOT, compare, seconds
+from timing import POZZOLAN, ROOT, seconds
 
 PIPELINE = """pozzolan: 1
 nodes:
@@ -23,6 +23,10 @@ nodes:
   none: { uses: table.filter, in: { data: tests }, with: { where: age < 0 } }
 """
 ROUNDS = 5
+
+
+def compare(work: str, ours: float, peer: str, theirs: float) -> None:
+    print(f"{work}: {ours:.3f} s; {peer} {theirs:.2f} s; {theirs / ours:.1f} times as fast", flush=True)
 
 
 def write_tests(path: Path, rows: int) -> None:

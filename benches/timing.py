@@ -1,10 +1,12 @@
 """Runs and times the commands of a benchmark."""
 
+import json
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
 POZZOLAN = str(ROOT / "target/release/pozzolan")
@@ -13,17 +15,31 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
 ENVIRONMENT["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), ENVIRONMENT["PATH"]])
 
 
-def seconds(folder: Path, *command: str) -> float:
-    """The wall time of a command, which must succeed."""
-    started = time.perf_counter()
+class Race(NamedTuple):
+    ours: float
+    theirs: float
+    accuracy: str
+
+
+def output(folder: Path, *command: str) -> str:
+    """What a command prints. It must succeed."""
     done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def seconds(folder: Path, *command: str) -> float:
+    """The wall time of a command."""
+    started = time.perf_counter()
+    output(folder, *command)
     return time.perf_counter() - started
 
 
-def compare(work: str, ours: float, peer: str, theirs: float) -> None:
-    print(f"{work}: {ours:.3f} s; {peer} {theirs:.2f} s; {theirs / ours:.1f} times as fast", flush=True)
+def task_seconds(folder: Path, node: str) -> float:
+    """The wall time of a node's one task, run afresh."""
+    events = map(json.loads, output(folder, POZZOLAN, "run", ".", node, "--force", node, "--json").splitlines())
+    return float(next(own["seconds"] for own in events if own["event"] == "node" and own["node"] == node))
 
 
 def peak(folder: Path, *command: str) -> str:
@@ -38,4 +54,5 @@ def peak(folder: Path, *command: str) -> str:
         except psutil.NoSuchProcess:
             continue
         time.sleep(0.02)
-    return f"{time.perf_counter() - started:.0f} s, {most / 1e6:.0f} MB, status {run.returncode}"
+    took = f"{time.perf_counter() - started:.1f} s, {most / 1e6:.0f} MB"
+    return f"{took}, FAILED" if run.returncode else took

@@ -43,11 +43,12 @@ nodes:
   encoder: { uses: learn.encoder }
   cnn:     { uses: learn.prepare, in: { learner: encoder }, with: { features: [patch, wfc, bar_diameter] } }
   hybrid:  { uses: learn.blend, in: { learners: [pinn, cnn] }, with: { folds: 4, evidence: 2 } }
+  latent_pinn: { uses: learn.encoder, in: { learner: pinn } }    # the PINN, also given the latent features
   boosting: { uses: learn.boosting, with: { column_share: 1 } }
   trees:   { uses: learn.prepare, in: { learner: boosting }, with: { features: [stage, wfc, bar_diameter] } }
   scores:
     uses: model.validate
-    in: { data: dataset, learner: [hybrid, pinn, cnn, trees] }
+    in: { data: dataset, learner: [hybrid, pinn, latent_pinn, cnn, trees] }
     with: { scheme: leave_one_group_out }
 
   # The law, from equilibrium alone, and what it would be if the steel's yield were 10 % off.

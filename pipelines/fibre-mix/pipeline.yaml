@@ -52,7 +52,21 @@ nodes:
       subject_to: pva + polyethylene + steel <= 2
       extrapolate: true
 
+  batch:                   # the masses for those doses, with the paper's design values and assumed densities
+    uses: mix.proportion
+    in: { data: doses }
+    with:
+      fck: 40 MPa
+      deviation: 5 MPa
+      water: 160 kg/m3
+      water_cement: 0.38
+      fibres:
+        pva_fibre: { share: pva, density: 1300 }
+        polyethylene_fibre: { share: polyethylene, density: 970 }
+        steel_fibre: { share: steel, density: 7850 }
+  doses: { uses: table.select, in: { data: best }, with: { columns: [pva, polyethylene, steel] } }
+
   convergence: { uses: chart.line, in: { data: best.history } }
   parity:      { uses: chart.parity, in: { data: scores.predictions }, with: { fit: none, marginals: false } }
 
-outputs: [best, scores, tests, parity, convergence, overlays, cracks]
+outputs: [best, batch, scores, tests, parity, convergence, overlays, cracks]

@@ -50,11 +50,11 @@ nodes:
   scores:
     uses: model.validate
     in: { data: [m1, m2, m3], learner: [lstm, forest, wide] }
-    with: { scheme: holdout, test_share: 0.3, random_split: true }
+    with: { scheme: holdout, test_share: 0.3, stratify: true, random_split: true }
   tuned_scores:
     uses: model.validate
     in: { data: m3, learner: tuned_forest }
-    with: { scheme: holdout, test_share: 0.3 }
+    with: { scheme: holdout, test_share: 0.3, stratify: true }
 
   model: { uses: model.fit, in: { data: m3, learner: lstm } }
   drivers:

@@ -67,6 +67,10 @@ nodes:
       subject_to: [volume == 1]
   choice: { uses: design.pick, in: { data: front }, with: { minimize: cost, subject_to: strength_lower >= 40 } }
 
+  # Estimates by the design codes, and no measurements. Yeh's strengths are those of cylinders.
+  flexural:  { uses: mix.convert, in: { data: choice }, with: { from: cylinder, to: flexural } }
+  estimates: { uses: mix.convert, in: { data: flexural }, with: { from: cylinder, to: tensile, mean: true } }
+
   forest:   { uses: model.fit, in: { data: dataset, learner: learn.forest } }    # for its out-of-bag error
   shuffled: { uses: explain.permutation, in: { model: strength, data: dataset } }
   curves:   { uses: explain.dependence, in: { model: strength } }
@@ -91,5 +95,5 @@ nodes:
   pareto:      { uses: chart.pareto, in: { data: front, tested: front.tested } }
   recipes:     { uses: chart.parallel, in: { data: front } }
 
-outputs: [choice, front, scores, boxes, heat_map, parity, residuals, densities, taylor, fit, by_fold, out_of_bag,
+outputs: [choice, estimates, front, scores, boxes, heat_map, parity, residuals, densities, taylor, fit, by_fold, out_of_bag,
           tornado, permutation, dependence, beeswarm, five_percent, pareto, recipes, summary, footprint, strength]

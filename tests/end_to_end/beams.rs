@@ -52,9 +52,10 @@ fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
     let lab = study("");
     lab.edit("pipeline.yaml", "{ scheme: leave_one_group_out }", "{ scheme: holdout, test_share: 0.12 }");
     lab.run("").succeeds();
-    let [hybrid, pinn, cnn, trees] = lab.sheet("results/scores.csv").numbers("rmse")[..] else {
+    let [hybrid, pinn, latent, cnn, trees] = lab.sheet("results/scores.csv").numbers("rmse")[..] else {
         panic!("four learners")
     };
+    assert!(latent < trees, "{latent} {trees}");
     assert!(hybrid <= 1.02 * pinn.min(cnn) && hybrid < trees && cnn < 3.0, "{hybrid} {pinn} {cnn} {trees}");
     assert!(
         lab.sheet("results/front.csv").numbers("peak_load").iter().all(|load| (30.0..80.0).contains(load))

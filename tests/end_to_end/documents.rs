@@ -68,6 +68,20 @@ fn run_examples(lab: &Lab, study: &str) {
     assert!(names.iter().all(|name| run.node(name)["errors"] == serde_json::json!([])));
 }
 
+#[cfg(unix)]
+#[test]
+fn the_tutorial_leads_to_a_mix_and_a_next_batch() {
+    let lab = Lab::empty();
+    assert!(
+        crate::manual::follow(&lab, "docs/tutorial.md", "# Tutorial").contains("strength-2027.csv is new")
+    );
+    let best = lab.sheet("lab/results/best.csv");
+    assert!(
+        best.numbers("early.strength_lower")[0] >= 10.0 && best.numbers("late.strength_lower")[0] >= 35.0
+    );
+    assert_eq!(lab.sheet("lab/results/next.csv").rows.len(), 3);
+}
+
 #[test]
 fn links_in_the_manual_lead_somewhere() {
     let pages = fs::read_dir(checkout("docs")).unwrap().map(|entry| entry.unwrap().path());

@@ -16,11 +16,14 @@ pub fn blocks(page: &str, heading: &str) -> Vec<(String, String)> {
     blocks
 }
 
-/// Runs each `sh` block in the lab's folder, and saves each block whose fence names a file. Returns what was printed.
+/// Runs each `sh` block in the lab's folder, and saves each block whose fence names a file, or appends it after `>>`.
+/// Returns what was printed.
 pub fn follow(lab: &Lab, page: &str, heading: &str) -> String {
     let mut printed = String::new();
     for (fence, text) in blocks(page, heading) {
-        if let Some((_, file)) = fence.split_once(' ') {
+        if let Some((_, file)) = fence.split_once(" >>") {
+            lab.write(file, lab.read(file) + &text);
+        } else if let Some((_, file)) = fence.split_once(' ') {
             lab.write(file, &text);
         } else if fence == "sh" {
             printed += &Call::of(lab.prepare(&mut Command::new("sh")).args(["-ec", &text])).succeeds().out;

@@ -15,7 +15,7 @@ pub fn have(is_there: bool, what: &str) -> bool {
     if !is_there {
         assert!(std::env::var_os("POZZOLAN_SKIP_NOTHING").is_none(), "this test needs {what}");
         // `eprintln!` would be hidden from a test that passes.
-        writeln!(std::io::stderr(), "skipped a test that needs {what}, which .ci/run installs").unwrap();
+        _ = writeln!(std::io::stderr(), "skipped a test that needs {what}, which .ci/run installs");
     }
     is_there
 }

@@ -11,6 +11,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
+use pozzolan_allocator as _;
 use pozzolan_engine::plugins::library::Embedded;
 use pozzolan_engine::{Failure, cluster, worker};
 
@@ -20,11 +21,6 @@ static PLUGINS: &[Embedded] = &pozzolan_embed::plugins!(
     charts, classical, concrete, design, dic, explainers, images, modelling, neural, optimizers, python,
     tables, trees, vision
 );
-
-/// glibc hands each of a large table's row groups back to the system, and faults the next in page by page.
-#[cfg(target_os = "linux")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A data-flow workbench for concrete and structural labs.
 #[derive(Parser)]

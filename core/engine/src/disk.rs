@@ -91,7 +91,12 @@ fn checksum(path: &Path, json: &[u8]) -> String {
 /// Writes something that can be worked out again, as JSON behind a checksum.
 pub fn write_checked(staging: &Path, path: &Path, value: &impl Serialize) -> Result<()> {
     let json = serde_json::to_vec(value)?;
-    Staged::of_bytes(staging, &[checksum(path, &json).as_bytes(), &json].concat())?.rename(path)
+    let bytes = [checksum(path, &json).as_bytes(), &json].concat();
+    // Replacing a file takes many times as long as reading it.
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    Staged::of_bytes(staging, &bytes)?.rename(path)
 }
 
 /// Reads what [`write_checked`] wrote. A file that is damaged counts as missing.
@@ -99,6 +104,21 @@ pub fn read_checked<T: DeserializeOwned>(path: &Path) -> Option<T> {
     let bytes = fs::read(path).ok()?;
     let (sum, json) = bytes.split_at_checked(65)?;
     (sum == checksum(path, json).as_bytes()).then(|| serde_json::from_slice(json).ok())?
+}
+
+/// Does a small read for each item, on two threads where there are `many`.
+pub fn read_each<T: Sync, U: Send>(items: &[T], many: usize, read: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    let each = |items: &[T]| items.iter().map(&read).collect::<Vec<U>>();
+    if items.len() < many {
+        return each(items);
+    }
+    let (first, second) = items.split_at(items.len() / 2);
+    std::thread::scope(|scope| {
+        let helper = scope.spawn(|| each(second));
+        let mut all = each(first);
+        all.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        all
+    })
 }
 
 /// Opens a file that serves only to be locked.

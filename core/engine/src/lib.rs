@@ -18,6 +18,7 @@ mod report;
 pub mod results;
 mod schedule;
 mod serve;
+mod show;
 mod stack;
 mod status;
 mod store;
@@ -26,7 +27,7 @@ mod survey;
 mod watch;
 pub mod worker;
 
-pub use check::settings::describe as describe_setting;
+pub use check::allowed::describe as describe_setting;
 pub use diagnostic::{Diagnostic, Failure};
 pub use digest::Digest;
 pub use outline::Outline;
@@ -34,9 +35,10 @@ pub use pipeline::schema::generate as pipeline_schema;
 pub use pipeline::setting_from;
 pub use schedule::event::{Event, NodeReport, State};
 pub use serve::Listen;
+pub use show::Shown;
 pub use status::{NodeStatus, Outlook, Status};
 pub use store::gc;
-pub use study::{Options, Request, Shown, Study};
+pub use study::{Options, Request, Study};
 pub use watch::Audience;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

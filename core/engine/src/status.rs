@@ -78,8 +78,12 @@ fn foresee(
     } else {
         Vec::new()
     };
-    let records: Vec<_> =
-        tasks.iter().filter(|_| !forced).filter_map(|task| Some((task, cache.look_up(task)?))).collect();
+    let records: Vec<_> = tasks
+        .iter()
+        .zip(cache.look_up(&tasks))
+        .filter(|_| !forced)
+        .filter_map(|(task, record)| Some((task, record?)))
+        .collect();
     let (tasks_cached, tasks_stale) = (records.len(), tasks.len() - records.len());
     let status =
         |state, reason| NodeStatus { node: node.name.clone(), state, tasks_stale, tasks_cached, reason };

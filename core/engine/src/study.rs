@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use pozzolan_sdk::{Error, Parts, Port, Result, Value};
+use pozzolan_sdk::{Error, Result};
 
-use crate::check::{Checked, Checker, Scope, fan};
+use crate::check::{Checked, Checker, Scope};
 use crate::disk::Doing;
 use crate::memory::Memory;
 use crate::pipeline::{self, Folders, Pipeline};
@@ -16,7 +16,7 @@ use crate::plugins::{Registry, Sources};
 use crate::probes::Probes;
 use crate::results::history::History;
 use crate::results::{self, Published, Publisher};
-use crate::schedule::tasks::{self, Cache};
+use crate::schedule::tasks::Cache;
 use crate::schedule::{Computed, Scheduler, Stop};
 use crate::serve::board::Board;
 use crate::serve::controls;
@@ -25,7 +25,7 @@ use crate::store::{Shelf, Store};
 use crate::survey::Survey;
 use crate::watch::sentry::Sentry;
 use crate::worker::pool::{Pool, Waker};
-use crate::worker::protocol::{Held, Setup};
+use crate::worker::protocol::Setup;
 use crate::{Diagnostic, Digest, Event, Failure, glob};
 
 /// How often a run starts over because a file changed under it, or the cache was damaged.
@@ -76,17 +76,6 @@ pub struct Study {
     /// Where a page is served.
     pub(crate) board: Option<Arc<Board>>,
 }
-
-/// The values of one output.
-pub struct Shown {
-    pub port: Port,
-    /// Each with the choices that set it apart, in words.
-    pub values: Vec<(String, Value<Readable>)>,
-    pub rows: usize,
-}
-
-/// Gives a table afresh each time.
-pub type Readable = Box<dyn Fn() -> Parts>;
 
 /// The absolute path, with links resolved as far as it exists.
 fn resolved(path: &Path) -> Result<PathBuf> {
@@ -230,7 +219,7 @@ impl Study {
 
     /// Runs what is out of date and hands it to `finish`, with the time at which the files were looked at.
     /// It starts over where the ground shifts under either, or `finish` returns `None`.
-    fn compute<T>(
+    pub(crate) fn compute<T>(
         &mut self,
         request: &Request,
         mut sentry: Option<&mut Sentry>,
@@ -338,39 +327,6 @@ impl Study {
 
     fn publisher<'a>(&'a mut self, history: &'a History) -> Publisher<'a> {
         Publisher { store: &self.store, history, survey: &mut self.survey, memory: &self.memory }
-    }
-
-    /// Runs what `NODE` or `NODE.port` needs, and hands its values to `show`. Nothing is published.
-    pub fn show(
-        &mut self,
-        reference: &str,
-        observer: &mut dyn FnMut(&Event),
-        show: &mut dyn FnMut(Shown) -> Result<()>,
-    ) -> Result<(), Failure> {
-        let request = Request { nodes: vec![reference.into()], forced: Vec::new() };
-        let shown = self.compute(&request, None, observer, |study, checked, computed, _| {
-            let link = &checked.outputs[0];
-            let Some(output) = tasks::output(&computed.finished, link) else {
-                let diagnostics =
-                    computed.nodes.iter().flat_map(|ended| ended.report.errors.clone()).collect();
-                return Err(Failure { is_mistake: false, diagnostics });
-            };
-            let (mut values, mut rows) = (Vec::new(), 0);
-            for (choices, held) in &output.values {
-                // Damage must come to light before the first row is printed.
-                held.objects().iter().try_for_each(|stored| study.store.bytes(stored).map(drop))?;
-                rows += held.objects().iter().map(|stored| stored.rows).sum::<usize>();
-                let (held, store) = (held.clone(), study.store.clone());
-                let value = held.read(&store)?.map_table(|_| match held {
-                    Held::Table(stack) => Ok(Box::new(move || stack.read(&store)) as Readable),
-                    Held::Other(_) => Err(Error::new("a table is stored as something else")),
-                })?;
-                values.push((fan::describe(choices), value));
-            }
-            let port = checked.graph.nodes[&link.node].outputs()[link.port.unwrap_or(0)].clone();
-            Ok(Some(show(Shown { port, values, rows })?))
-        });
-        Ok(shown?.ok_or_else(|| Error::new("interrupted"))?)
     }
 
     /// Frees space in the cache, and among the user's copies of plugins. Calls `waiting` if a run is under way.

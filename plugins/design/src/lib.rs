@@ -21,6 +21,7 @@ mod tests;
 mod trial;
 mod weights;
 
+use pozzolan_allocator as _;
 use pozzolan_sdk::prelude::*;
 
 plugin!(

@@ -3,7 +3,7 @@
 //! It is kept from the evaluations themselves, so nothing rests on what an optimizer says is best.
 
 use pozzolan_annotations::Front;
-use pozzolan_pareto::{covers, hypervolume, thin};
+use pozzolan_pareto::{hypervolume, non_dominated, thin};
 use pozzolan_sdk::prelude::*;
 
 use crate::problem::{Objective, Problem};
@@ -41,28 +41,34 @@ impl Record {
     }
 
     pub fn add(&mut self, number: usize, batch: &Evaluated) {
-        let (mut feasible, mut changed) = (0, false);
+        let (before, mut feasible) = (self.front.len(), 0);
         for (row, &violation) in batch.violations.iter().enumerate() {
             let (point, objectives) = (batch.points.row(row), batch.objectives.row(row));
             if self.closest.as_ref().is_none_or(|(least, _)| violation < *least) {
                 self.closest = Some((violation, point.to_vec()));
             }
-            feasible += usize::from(violation == 0.0);
-            if violation == 0.0 && !self.front.iter().any(|design| covers(&design.objectives, objectives)) {
-                self.front.retain(|design| !covers(objectives, &design.objectives));
+            if violation == 0.0 {
+                feasible += 1;
                 self.front.push(Design { point: point.to_vec(), objectives: objectives.to_vec() });
-                changed = true;
             }
         }
-        if self.front.len() > self.capacity {
-            let mut kept = vec![false; self.front.len()];
-            let rows: Vec<&[f64]> = self.front.iter().map(|design| &design.objectives[..]).collect();
-            thin(&rows, self.capacity).into_iter().for_each(|(i, _)| kept[i] = true);
-            let mut kept = kept.into_iter();
-            self.front.retain(|_| kept.next() == Some(true));
+        let changed = self.keep(non_dominated)[before..].contains(&true);
+        let capacity = self.capacity;
+        if self.front.len() > capacity {
+            self.keep(|rows| thin(rows, capacity).into_iter().map(|(i, _)| i).collect());
         }
         let front = changed.then(|| self.front_objectives());
         self.generations.push(Generation { number, evaluations: batch.points.rows(), feasible, front });
+    }
+
+    /// Keeps the chosen designs of the front, in their order, and says of each whether it was kept.
+    fn keep(&mut self, choose: impl Fn(&[&[f64]]) -> Vec<usize>) -> Vec<bool> {
+        let rows: Vec<&[f64]> = self.front.iter().map(|design| &design.objectives[..]).collect();
+        let mut kept = vec![false; rows.len()];
+        choose(&rows).into_iter().for_each(|i| kept[i] = true);
+        let mut verdicts = kept.iter();
+        self.front.retain(|_| verdicts.next() == Some(&true));
+        kept
     }
 
     fn front_objectives(&self) -> Matrix {

@@ -84,9 +84,10 @@ impl Goals {
             misses.push((Demand::Constraint(constraint), constraint.condition.misses(&designs)?));
         }
         let by = |amount: f64| Miss { amount, relative: amount };
-        if let Some((distances, reach)) =
-            reach.and_then(|(column, reach)| Some((designs.numbers(&column.name).ok()?, reach)))
+        if let Some((column, reach)) =
+            reach.filter(|(column, _)| designs.batch().column_by_name(&column.name).is_some())
         {
+            let distances = designs.numbers(&column.name)?;
             let beyond = |distance: f64| {
                 by(if distance.is_nan() { f64::INFINITY } else { (distance - reach).max(0.0) })
             };

@@ -17,6 +17,7 @@ mod splits;
 mod surrogate;
 mod validate;
 
+use pozzolan_allocator as _;
 use pozzolan_sdk::{Entry, plugin};
 
 plugin!(

@@ -91,7 +91,7 @@ impl Architecture {
                 false => sequence.into_iter().map(|step| backend.thinned(next, step)).collect(),
             };
             next += if is_raw { features } else { 1 };
-            sequence = recur(backend, next, units, inputs);
+            sequence = backend.recur(next, units, inputs);
             next += 1;
         }
         let is_last_only = !self.recurrent.is_empty();
@@ -111,23 +111,4 @@ impl Architecture {
             backend.dense(next + 1, &B::join(std::iter::once(x.clone()).chain(products).collect())),
         )
     }
-}
-
-/// The standard LSTM cell's output at each step, given the input's share of its gates. These are in the order forget,
-/// input, output and candidate.
-fn recur<B: Backend>(backend: &mut B, layer: usize, units: usize, inputs: Vec<B::Block>) -> Vec<B::Block> {
-    let (mut outputs, mut cell) = (Vec::new(), None);
-    for mut gates in inputs {
-        if let Some(last) = outputs.last() {
-            gates = B::add(gates, backend.dense(layer, last));
-        }
-        let gate = |i: usize, activation| B::activate(B::columns(&gates, i * units, units), activation);
-        let mut new = B::multiply(gate(1, Activation::Sigmoid), gate(3, Activation::Tanh));
-        if let Some(old) = cell {
-            new = B::add(new, B::multiply(gate(0, Activation::Sigmoid), old));
-        }
-        outputs.push(B::multiply(gate(2, Activation::Sigmoid), B::activate(new.clone(), Activation::Tanh)));
-        cell = Some(new);
-    }
-    outputs
 }

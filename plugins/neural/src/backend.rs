@@ -58,6 +58,9 @@ pub trait Backend {
 
     /// The layer in that position among the architecture's.
     fn dense(&mut self, layer: usize, x: &Self::Block) -> Self::Block;
+    /// The standard LSTM cell's output at each step, given the input's share of its gates. These are in the order forget,
+    /// input, output and candidate.
+    fn recur(&mut self, layer: usize, units: usize, inputs: Vec<Self::Block>) -> Vec<Self::Block>;
     fn columns(x: &Self::Block, first: usize, count: usize) -> Self::Block;
     fn join(blocks: Vec<Self::Block>) -> Self::Block;
     fn add(a: Self::Block, b: Self::Block) -> Self::Block;

@@ -1,8 +1,10 @@
 //! Runs a network on plain numbers. Each row has a vector lane to itself.
 
+use faer::{Accum, MatMut, MatRef};
 use pozzolan_sdk::Matrix;
 
 use crate::architecture::Architecture;
+use crate::arithmetic::{multiply, sigmoid, tanh};
 use crate::backend::{self, Activation, Backend, Layer};
 
 pub const LANES: usize = 64;
@@ -38,35 +40,6 @@ impl Batches {
 
 struct Lanes<'a>(Vec<(Layer, &'a [f32])>);
 
-/// Good to 3e-7, and without a branch or a call: the rational function that Eigen and XLA use.
-#[inline(always)]
-fn tanh(x: f32) -> f32 {
-    const ABOVE: [f32; 7] = [
-        -2.760_768_4e-16,
-        2.000_188e-13,
-        -8.604_672e-11,
-        5.122_297_3e-8,
-        1.485_722_35e-5,
-        6.372_619_5e-4,
-        4.893_524_6e-3,
-    ];
-    const BELOW: [f32; 4] = [1.198_258_4e-6, 1.185_347_1e-4, 2.268_434_7e-3, 4.893_525e-3];
-    let x = x.clamp(-7.9, 7.9);
-    let (square, mut above, mut below) = (x * x, 0.0, 0.0);
-    for term in ABOVE {
-        above = above * square + term;
-    }
-    for term in BELOW {
-        below = below * square + term;
-    }
-    x * above / below
-}
-
-#[inline(always)]
-fn sigmoid(x: f32) -> f32 {
-    0.5 + 0.5 * tanh(0.5 * x)
-}
-
 fn each(mut x: Block, change: impl Fn(f32) -> f32) -> Block {
     pulp::Arch::new().dispatch(
         #[inline(always)]
@@ -90,23 +63,35 @@ impl Backend for Lanes<'_> {
     fn dense(&mut self, layer: usize, x: &Block) -> Block {
         let (Layer { inputs, outputs, .. }, weights) = self.0[layer];
         let (weights, biases) = weights.split_at(inputs * outputs);
-        let mut y = Vec::with_capacity(outputs);
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for (unit, &bias) in biases.iter().enumerate() {
-                    let mut sums = [bias; LANES];
-                    for (i, x) in x.iter().enumerate() {
-                        let weight = weights[i * outputs + unit];
-                        for lane in 0..LANES {
-                            sums[lane] += weight * x[lane];
-                        }
-                    }
-                    y.push(sums);
-                }
-            },
+        let mut y: Block = biases.iter().map(|&bias| [bias; LANES]).collect();
+        multiply(
+            MatMut::from_column_major_slice_mut(y.as_flattened_mut(), LANES, outputs),
+            Accum::Add,
+            MatRef::from_column_major_slice(x.as_flattened(), LANES, inputs),
+            MatRef::from_row_major_slice(weights, inputs, outputs),
         );
         y
+    }
+
+    fn recur(&mut self, layer: usize, units: usize, inputs: Vec<Block>) -> Vec<Block> {
+        let (mut outputs, mut cell) = (Vec::new(), None);
+        for mut gates in inputs {
+            if let Some(last) = outputs.last() {
+                gates = Self::add(gates, self.dense(layer, last));
+            }
+            let gate =
+                |i: usize, activation| Self::activate(Self::columns(&gates, i * units, units), activation);
+            let mut new = Self::multiply(gate(1, Activation::Sigmoid), gate(3, Activation::Tanh));
+            if let Some(old) = cell {
+                new = Self::add(new, Self::multiply(gate(0, Activation::Sigmoid), old));
+            }
+            outputs.push(Self::multiply(
+                gate(2, Activation::Sigmoid),
+                Self::activate(new.clone(), Activation::Tanh),
+            ));
+            cell = Some(new);
+        }
+        outputs
     }
 
     fn columns(x: &Block, first: usize, count: usize) -> Block {

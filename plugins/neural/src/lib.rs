@@ -5,6 +5,7 @@
 //! each row that does not depend on its batch.
 
 mod architecture;
+mod arithmetic;
 mod backend;
 mod cnn;
 mod cnn_lstm;
@@ -14,12 +15,14 @@ mod lstm;
 mod mlp;
 mod network;
 mod pinn;
+mod recurrence;
 mod schedule;
 mod tape;
 #[cfg(test)]
 mod tests;
 mod wide;
 
+use pozzolan_allocator as _;
 use pozzolan_sdk::prelude::*;
 
 plugin!(

@@ -69,8 +69,7 @@ impl Default for Schedule {
 impl Schedule {
     pub fn train(&self, architecture: Architecture, samples: &Samples, task: &Task) -> Result<Network> {
         let lesson = Lesson::new(architecture, samples, self.validation_share, task.seed)?;
-        // burn would take every core, whatever `--jobs` says, and its sums would depend on their number.
-        rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| self.learn(lesson, task))
+        pozzolan_autodiff::on_one_thread(|| self.learn(lesson, task))
     }
 
     fn learn(&self, mut lesson: Lesson, task: &Task) -> Result<Network> {

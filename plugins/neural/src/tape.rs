@@ -6,6 +6,7 @@ use pozzolan_sdk::random::{Random, RngExt};
 
 use crate::architecture::Architecture;
 use crate::backend::{self, Activation, Backend, Layer};
+use crate::recurrence::Recurrence;
 
 pub struct Tape<'a> {
     device: Device,
@@ -43,13 +44,10 @@ impl<'a> Tape<'a> {
         let outputs = architecture.forward(&mut self, &x, z.columns());
         let slopes = self.block(slopes(outputs.try_to_vec_as()?), [z.rows(), 1]);
         let (mut gradients, mut all) = ((outputs * slopes).sum().backward(), Vec::new());
+        let unreached = || Error::new("a layer has no gradient");
         for (weights, biases) in self.layers {
-            // A sequence of one step never uses its recurrent weights.
-            let [inputs, outputs] = weights.dims();
-            let own = weights.grad_remove(&mut gradients).map(Tensor::try_into_vec_as).transpose()?;
-            all.extend(own.unwrap_or_else(|| vec![0.0_f32; inputs * outputs]));
-            let own = biases.grad_remove(&mut gradients).map(Tensor::try_into_vec_as).transpose()?;
-            all.extend(own.unwrap_or_else(|| vec![0.0_f32; outputs]));
+            all.extend(weights.grad_remove(&mut gradients).ok_or_else(unreached)?.try_into_vec_as::<f32>()?);
+            all.extend(biases.grad_remove(&mut gradients).ok_or_else(unreached)?.try_into_vec_as::<f32>()?);
         }
         Ok(all)
     }
@@ -61,6 +59,13 @@ impl Backend for Tape<'_> {
     fn dense(&mut self, layer: usize, x: &Tensor<2>) -> Tensor<2> {
         let (weights, biases) = self.layers[layer].clone();
         module::linear(x.clone(), weights, Some(biases))
+    }
+
+    fn recur(&mut self, layer: usize, _: usize, inputs: Vec<Tensor<2>>) -> Vec<Tensor<2>> {
+        let ((weights, biases), steps) = (self.layers[layer].clone(), inputs.len());
+        let weights = Tensor::cat(vec![weights, biases.unsqueeze()], 0);
+        let outputs = pozzolan_autodiff::apply(&Recurrence, Tensor::stack::<3>(inputs, 0), weights);
+        (0..steps).map(|step| outputs.clone().narrow(0, step, 1).squeeze_dim(0)).collect()
     }
 
     fn columns(x: &Tensor<2>, first: usize, count: usize) -> Tensor<2> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use foldhash::fast::FixedState;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, Random, RngExt};
 
@@ -68,7 +69,7 @@ impl Evolution {
         Self { settings, size, several_objectives, space, random, population, generation: 0 }
     }
 
-    fn fingerprints(&self) -> HashSet<u64> {
+    fn fingerprints(&self) -> HashSet<u64, FixedState> {
         self.population.members.iter().map(|member| fingerprint(&member.point)).collect()
     }
 

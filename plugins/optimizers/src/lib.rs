@@ -19,6 +19,7 @@ mod swarm;
 mod tests;
 mod variation;
 
+use pozzolan_allocator as _;
 use pozzolan_sdk::prelude::*;
 
 plugin!(

@@ -24,12 +24,8 @@ mod split;
 mod stack;
 mod unpivot;
 
+use pozzolan_allocator as _;
 use pozzolan_sdk::{Entry, plugin};
-
-/// It asks the system for huge pages, which takes a fifth off the time to read a large file.
-#[cfg(target_os = "linux")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 plugin!(
     "tables",

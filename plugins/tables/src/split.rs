@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use pozzolan_recipes::strata;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::quantile;
 use pozzolan_sdk::random::{self, Random, SliceRandom};
 
 use crate::grouping::{self, Groups};
 use crate::lineage::Roles;
 use crate::listed;
-use crate::moments::Moments;
 
 const SIDES: [&str; 3] = ["train", "test", "validation"];
 /// A side whose share of the rows misses the one asked for by more than this is worth a warning.
@@ -116,13 +115,13 @@ with: { test: 0.15, validation: 0.15, stratify: strength }";
         let mut random = random::seeded(task.seed);
         let strata = match &self.stratify {
             Some(name) if data.column(name)?.kind == ColumnKind::Number => {
-                by_quantile(&data.numbers(name)?, &groups, self.bins)
+                strata::by_quantile(&data.numbers(name)?, &groups.of_row, self.bins)
             }
             Some(name) => by_label(&grouping::groups(&data, &[name.to_string()])?, &groups, &mut random),
             None => vec![(0..count).collect()],
         };
         let shares = [1.0 - self.test - self.validation, self.test, self.validation];
-        let of_group = deal(strata, &sizes, &shares[..sides], &mut random);
+        let of_group = strata::deal(strata, &sizes, &shares[..sides], &mut random);
         let rows = [0, 1, 2].map(|side| {
             (0..data.rows()).filter(|&row| of_group[groups.of_row[row]] == side).collect::<Vec<_>>()
         });
@@ -143,26 +142,6 @@ with: { test: 0.15, validation: 0.15, stratify: strength }";
     }
 }
 
-/// The groups in each bin of their means. Equal means share a bin, and groups without one have their own.
-fn by_quantile(numbers: &[f64], groups: &Groups, bins: usize) -> Vec<Vec<usize>> {
-    let mut moments = vec![Moments::default(); groups.firsts.len()];
-    groups.of_row.iter().zip(numbers).for_each(|(&group, &x)| moments[group].add(x));
-    let mut sorted: Vec<f64> = moments.iter().map(Moments::mean).filter(|mean| mean.is_finite()).collect();
-    sorted.sort_unstable_by(f64::total_cmp);
-    let mut edges: Vec<f64> = (1..bins).map(|i| quantile(&sorted, i as f64 / bins as f64)).collect();
-    // A rare one of a few levels would share its neighbour's bin.
-    sorted.dedup();
-    if sorted.len() <= bins {
-        edges = sorted;
-    }
-    let mut strata = vec![Vec::new(); edges.len() + 2];
-    for (group, mean) in moments.iter().map(Moments::mean).enumerate() {
-        let bin = if mean.is_finite() { edges.partition_point(|edge| *edge < mean) } else { edges.len() + 1 };
-        strata[bin].push(group);
-    }
-    strata
-}
-
 /// The groups of which each label is the most frequent one.
 fn by_label(labels: &Groups, groups: &Groups, random: &mut Random) -> Vec<Vec<usize>> {
     let mut counts = BTreeMap::new();
@@ -176,68 +155,4 @@ fn by_label(labels: &Groups, groups: &Groups, random: &mut Random) -> Vec<Vec<us
     // Where each label is rare, their order would otherwise decide the split.
     strata.shuffle(random);
     strata
-}
-
-/// Each group's side, as a position in `shares`. There must be a group for each side, and each side gets one.
-///
-/// What rounding denies a side in one stratum, it gets in the next, so the whole is as exact as each stratum.
-fn deal(strata: Vec<Vec<usize>>, sizes: &[usize], shares: &[f64], random: &mut Random) -> Vec<usize> {
-    let mut members: Vec<Vec<usize>> = vec![Vec::new(); shares.len()];
-    let (mut filled, mut seen) = (vec![0.0; shares.len()], 0.0);
-    for mut stratum in strata {
-        stratum.shuffle(random);
-        seen += stratum.iter().map(|&group| sizes[group] as f64).sum::<f64>();
-        for side in 1..shares.len() {
-            while let Some(group) =
-                stratum.pop_if(|group| filled[side] + sizes[*group] as f64 / 2.0 <= shares[side] * seen)
-            {
-                filled[side] += sizes[group] as f64;
-                members[side].push(group);
-            }
-        }
-        members[0].append(&mut stratum);
-    }
-    for side in 0..shares.len() {
-        if members[side].is_empty() {
-            let spare = members.iter_mut().max_by_key(|groups| groups.len()).and_then(Vec::pop);
-            members[side].extend(spare);
-        }
-    }
-    let mut of_group = vec![0; sizes.len()];
-    for (side, groups) in members.iter().enumerate() {
-        groups.iter().for_each(|&group| of_group[group] = side);
-    }
-    of_group
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_bin_gives_its_share_and_every_row_has_the_same_chance() {
-        let numbers: Vec<f64> = (0..100).map(|i| f64::from(i).powi(3)).collect();
-        let rows = Groups { of_row: (0..100).collect(), firsts: (0..100).collect() };
-        let mut tested = [0; 100];
-        for seed in 0..1000 {
-            let strata = by_quantile(&numbers, &rows, 5);
-            let sides = deal(strata, &[1; 100], &[0.7, 0.2, 0.1], &mut random::seeded(seed));
-            for bin in sides.chunks(20) {
-                assert_eq!([1, 2].map(|side| bin.iter().filter(|own| **own == side).count()), [4, 2]);
-            }
-            sides.iter().zip(&mut tested).for_each(|(side, count)| *count += i32::from(*side == 1));
-        }
-        // Four standard deviations of a binomial count.
-        assert!(tested.iter().all(|count| (count - 200).abs() < 51), "{tested:?}");
-    }
-
-    #[test]
-    fn no_side_is_left_empty() {
-        for seed in 0..50 {
-            let mut sides =
-                deal(vec![vec![0, 1, 2]], &[50, 1, 9], &[0.98, 0.01, 0.01], &mut random::seeded(seed));
-            sides.sort_unstable();
-            assert_eq!(sides, [0, 1, 2]);
-        }
-    }
 }

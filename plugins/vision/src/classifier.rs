@@ -1,6 +1,7 @@
 //! `learn.image_classifier`: a class for each photo.
 
 use burn::tensor::{Tensor, activation};
+use pozzolan_autodiff::on_one_thread;
 use pozzolan_sdk::offers::{self, Call, Classes, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{Random, RngExt};
@@ -9,7 +10,7 @@ use pozzolan_sdk::{Scale, names};
 use crate::augment::{self, View};
 use crate::backbone::{self, Backbone};
 use crate::heat::{self, Heat};
-use crate::pass::{Pass, alone};
+use crate::pass::Pass;
 use crate::photos::{self, Photo};
 use crate::resnet;
 use crate::schedule::Schedule;
@@ -240,7 +241,7 @@ impl Fitted {
         rest: impl FnOnce(&mut Pass, Tensor<2>) -> Tensor<2> + Send,
     ) -> Result<Vec<f32>> {
         let photo = Photo::decode(file, Some(self.size))?;
-        alone(|| {
+        on_one_thread(|| {
             let (mut pass, values) =
                 (Pass::new(weights), photo.pixels.iter().map(|&value| f32::from(value)).collect());
             let means = backbone::means(self.backbone.maps(
@@ -278,8 +279,9 @@ impl Predictor for Fitted {
         call.answer::<offers::History>(|()| Ok(vec![Vec::from_iter(self.history.clone())]))?;
         call.answer::<offers::ClassMaps>(|(rows, class, is_augmented)| {
             let (files, class) = (photos::files(&rows)?, heat::class(&self.classes, class.as_deref())?);
-            let all: Vec<Heat> =
-                host.map(files.len(), |i| alone(|| Heat::of(self, files[i], class, is_augmented, host)))?;
+            let all: Vec<Heat> = host.map(files.len(), |i| {
+                on_one_thread(|| Heat::of(self, files[i], class, is_augmented, host))
+            })?;
             heat::table(&all, &self.classes)
         })
     }

@@ -2,12 +2,13 @@
 
 use burn::tensor::ops::AvgPoolOptions;
 use burn::tensor::{Tensor, activation, module};
+use pozzolan_autodiff::on_one_thread;
 use pozzolan_fields::patch::Patches;
 use pozzolan_sdk::offers::{self, Call, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{self as sdk, Scale};
 
-use crate::pass::{Pass, alone};
+use crate::pass::Pass;
 use crate::schedule::Schedule;
 use crate::weights::Weights;
 
@@ -196,7 +197,7 @@ impl Fitted {
             let result = self.settings.forward(&mut pass, &inputs, rows, self.targets.len())[part].clone();
             pass.values(result)
         };
-        alone(|| Ok(all.chunks(CHUNK).map(chunk).collect::<Result<Vec<_>>>()?.concat()))
+        on_one_thread(|| Ok(all.chunks(CHUNK).map(chunk).collect::<Result<Vec<_>>>()?.concat()))
     }
 
     fn with_latent(&self, rows: &Table, host: Host) -> Result<Table> {

@@ -22,12 +22,6 @@ pub struct Pass<'a> {
     leaves: Option<Vec<Tensor<1>>>,
 }
 
-/// Runs `work` on one thread. burn would take every core, whatever `--jobs` says, and its sums would depend on their
-/// number.
-pub fn alone<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(work)
-}
-
 impl<'a> Pass<'a> {
     /// The weights that a network starts from (He and others, 2015).
     pub fn initial(random: &'a mut Random, network: impl FnOnce(&mut Self)) -> Vec<f32> {

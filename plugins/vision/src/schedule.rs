@@ -3,12 +3,13 @@
 use std::time::Instant;
 
 use burn::tensor::Tensor;
+use pozzolan_autodiff::on_one_thread;
 use pozzolan_descent::Adam;
 use pozzolan_sdk::offers::Trace;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, Random, SliceRandom};
 
-use crate::pass::{Pass, alone};
+use crate::pass::Pass;
 
 const DECAY: f32 = 0.05;
 /// The share of the steps over which the rate rises.
@@ -35,8 +36,11 @@ impl Schedule {
         task: &Task,
     ) -> Result<(Vec<f32>, Trace)> {
         let (host, started, mut random) = (task.host, Instant::now(), random::seeded(task.seed));
-        let drawn =
-            || alone(|| Ok(Pass::initial(&mut random, |pass| _ = loss(pass, &[0], &mut random::seeded(0)))));
+        let drawn = || {
+            on_one_thread(|| {
+                Ok(Pass::initial(&mut random, |pass| _ = loss(pass, &[0], &mut random::seeded(0))))
+            })
+        };
         let mut adam = Adam::new(start.map_or_else(drawn, Ok)?);
         let mut trace = Trace { metric: "training loss".into(), steps: Vec::new(), values: Vec::new() };
         let (mut waiting, mut recent, batch) =
@@ -62,8 +66,11 @@ impl Schedule {
                 gradient.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope);
                 (value + more, gradient)
             };
-            let (value, gradient) =
-                host.map(shards.len(), |i| alone(|| shard(i)))?.into_iter().reduce(add).unwrap_or_default();
+            let (value, gradient) = host
+                .map(shards.len(), |i| on_one_thread(|| shard(i)))?
+                .into_iter()
+                .reduce(add)
+                .unwrap_or_default();
             if !value.is_finite() {
                 return Err(
                     Error::new("the training diverged").help(format!("lower `rate`, which is {}", self.rate))

@@ -1,6 +1,7 @@
 //! `learn.segmenter`: a U-Net that marks the cracks in a photo.
 
 use image::GrayImage;
+use pozzolan_autodiff::on_one_thread;
 use pozzolan_pictures as pictures;
 use pozzolan_sdk::names;
 use pozzolan_sdk::offers::{self, Call, Trace};
@@ -8,7 +9,7 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{Random, RngExt};
 
 use crate::augment::{self, View};
-use crate::pass::{Pass, alone};
+use crate::pass::Pass;
 use crate::photos::{self, Photo};
 use crate::schedule::Schedule;
 use crate::unet;
@@ -107,7 +108,7 @@ impl Segmenter {
             }
             Ok(sums)
         };
-        let tiles = host.map(across * down, |i| alone(|| tile(i)))?;
+        let tiles = host.map(across * down, |i| on_one_thread(|| tile(i)))?;
         let row = |y: usize| {
             tiles[y / kept * across..][..across]
                 .iter()

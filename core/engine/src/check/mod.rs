@@ -1,8 +1,9 @@
 //! Finds every mistake in a pipeline before any long work, and makes the graph that a run follows.
 
+pub mod allowed;
 pub mod fan;
 pub mod graph;
-pub mod settings;
+mod settings;
 mod shapes;
 pub mod variant;
 

@@ -6,6 +6,8 @@ use pozzolan_sdk::protocol::SettingsJson;
 use pozzolan_sdk::{Error, Place, at, names};
 use serde_json::Value as Json;
 
+use super::allowed::{alternatives, choices, describe, types};
+
 /// Settings as far as they are sound.
 #[derive(Default)]
 pub struct Validated {
@@ -76,81 +78,6 @@ fn unknown(owner: &str, name: &str, known: &[&str]) -> Error {
         false if known.is_empty() => error.help("it has no settings"),
         false => error.suggest(name, known),
     }
-}
-
-fn alternatives(schema: &Json) -> Option<&Vec<Json>> {
-    schema["anyOf"].as_array().or(schema["oneOf"].as_array())
-}
-
-fn types(schema: &Json) -> Vec<&str> {
-    match &schema["type"] {
-        Json::Array(types) => types.iter().filter_map(Json::as_str).collect(),
-        single => single.as_str().into_iter().collect(),
-    }
-}
-
-/// The values that a schema lists, if it lists any.
-pub fn choices(schema: &Json) -> Vec<&Json> {
-    let own = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
-    own.chain(alternatives(schema).into_iter().flatten().flat_map(choices))
-        .filter(|value| !value.is_null())
-        .collect()
-}
-
-/// What a schema allows, in words: `a number`, `a list of columns`.
-pub fn describe(schema: &Json) -> String {
-    describe_as(schema, false)
-}
-
-fn describe_as(schema: &Json, plural: bool) -> String {
-    let mut words: Vec<String> = match (alternatives(schema), choices(schema)) {
-        (Some(alternatives), _) => alternatives.iter().map(|schema| describe_as(schema, plural)).collect(),
-        (None, choices) if !choices.is_empty() => {
-            choices.iter().map(|c| format!("`{}`", crate::stack::plain(c))).collect()
-        }
-        _ if types(schema).is_empty() => vec![if plural { "values" } else { "any value" }.into()],
-        _ => types(schema).into_iter().map(|kind| describe_type(schema, kind, plural)).collect(),
-    };
-    words.retain(|word| !word.is_empty());
-    words.dedup();
-    words.join(" or ")
-}
-
-fn describe_type(schema: &Json, kind: &str, plural: bool) -> String {
-    let noun = |noun: &str| if plural { format!("{noun}s") } else { format!("a {noun}") };
-    match (kind, schema["format"].as_str()) {
-        ("null", _) => String::new(),
-        (_, Some(format @ ("column" | "formula" | "file" | "program"))) => noun(format),
-        (_, Some("glob")) => "a path or a pattern, or a list of them".into(),
-        ("string", _) => "text".into(),
-        ("boolean", _) => "true or false".into(),
-        ("integer", _) => noun("whole number") + &range(schema),
-        ("number", _) => noun("number") + &range(schema),
-        ("array", _) if schema["items"].is_object() => {
-            format!("{} of {}", noun("list"), describe_as(&schema["items"], true))
-        }
-        ("array", _) => noun("list"),
-        _ if schema["additionalProperties"].is_object() => {
-            format!("{} of names to {}", noun("map"), describe_as(&schema["additionalProperties"], true))
-        }
-        _ => noun("map"),
-    }
-}
-
-fn range(schema: &Json) -> String {
-    let bound = |keyword: &str| schema[keyword].as_f64();
-    if let (Some(low), Some(high)) = (bound("minimum"), bound("maximum")) {
-        return format!(" from {low} to {high}");
-    }
-    let words = [
-        ("minimum", "at least"),
-        ("exclusiveMinimum", "above"),
-        ("maximum", "at most"),
-        ("exclusiveMaximum", "below"),
-    ];
-    let limits: Vec<String> =
-        words.iter().filter_map(|(key, word)| Some(format!("{word} {}", bound(key)?))).collect();
-    if limits.is_empty() { String::new() } else { format!(" ({})", limits.join(" and ")) }
 }
 
 fn has_type(schema: &Json, value: &Json) -> bool {

@@ -148,9 +148,11 @@ impl Registry {
     pub(crate) fn discover(libraries: &[Library], pool: &mut Pool) -> Result<Self, Failure> {
         let folder = copies_folder()?;
         let (mut registry, mut errors) = (Self::default(), Vec::new());
-        for library in libraries {
-            let added =
-                describe(library, &folder, pool).and_then(|described| registry.add(library, described));
+        let cached =
+            disk::read_each(libraries, 4, |library| disk::read_checked(&description_path(library, &folder)));
+        for (library, cached) in libraries.iter().zip(cached) {
+            let described = cached.map_or_else(|| describe(library, &folder, pool), Ok);
+            let added = described.and_then(|described| registry.add(library, described));
             errors.extend(added.err().map(|error| error.context(format!("cannot use {}", library.origin()))));
         }
         Error::all(errors).map_err(Failure::mistake)?;
@@ -216,8 +218,12 @@ impl Registry {
     }
 }
 
+fn description_path(library: &Library, folder: &Path) -> PathBuf {
+    folder.join(format!("{}-{}.json", library.digest, crate::VERSION))
+}
+
 fn describe(library: &Library, folder: &Path, pool: &mut Pool) -> Result<PluginDescription> {
-    let path = folder.join(format!("{}-{}.json", library.digest, crate::VERSION));
+    let path = description_path(library, folder);
     if let Some(description) = disk::read_checked(&path) {
         return Ok(description);
     }

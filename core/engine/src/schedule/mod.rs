@@ -1,6 +1,7 @@
 //! Runs a checked graph: each node as soon as its inputs are there, and each task that the cache lacks in a worker.
 
 pub mod basis;
+mod ending;
 pub mod event;
 pub mod tasks;
 
@@ -9,8 +10,8 @@ use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
 
 use pozzolan_sdk::{Error, names};
 
-use self::basis::{Basis, Detail};
-use self::event::{Event, NodeReport, State};
+use self::basis::Basis;
+use self::event::{Event, NodeReport};
 use self::tasks::{Cache, Finished, Task};
 use crate::Digest;
 use crate::check::Checked;
@@ -22,8 +23,6 @@ use crate::store::Record;
 use crate::watch::sentry::Sentry;
 use crate::worker::pool::{Errand, News, Pool};
 use crate::worker::protocol::Outcome;
-
-const MOST_ERRORS: usize = 10;
 
 /// How a node ended, and what it depended on.
 pub struct Ended {
@@ -202,11 +201,11 @@ impl<'a> Pass<'a> {
             }
         };
         let forced = self.with.forced.contains(&node.name);
-        let mut look_up = |task: &Task| {
-            let usable = !forced || self.with.fresh.contains(&task.key);
-            usable.then(|| self.with.cache.look_up(task)).flatten().map(Ok)
+        let records = self.with.cache.look_up(&tasks).into_iter().zip(&tasks);
+        let usable = |(record, task): (Option<Record>, &Task)| {
+            record.filter(|_| !forced || self.with.fresh.contains(&task.key)).map(Ok)
         };
-        let results: Vec<_> = tasks.iter().map(&mut look_up).collect();
+        let results: Vec<_> = records.map(usable).collect();
         let missing: Vec<usize> = (0..tasks.len()).filter(|&t| results[t].is_none()).collect();
         let pending = missing.len();
         self.active.insert(i, Active { basis, tasks, results, pending });
@@ -329,84 +328,5 @@ impl<'a> Pass<'a> {
         let share = (tasks_done as f64 + share) / tasks as f64;
         self.with.board.iter().for_each(|board| board.progress(node, share, label));
         (self.with.observer)(&Event::Progress { node, share, tasks_done, tasks, label });
-    }
-
-    /// Ends a node whose tasks have all ended.
-    fn conclude(&mut self, i: usize) {
-        let Some(Active { mut basis, tasks, results, .. }) = self.active.remove(&i) else { return };
-        let node = self.nodes[i];
-        let (mut report, mut done, mut errors) = (NodeReport::default(), Vec::new(), Vec::new());
-        for (task, result) in tasks.iter().zip(results.iter().flatten()) {
-            match result {
-                Ok(record) => {
-                    let (count, seconds) = match self.with.fresh.contains(&task.key) {
-                        true => (&mut report.tasks_ran, &mut report.seconds),
-                        false => (&mut report.tasks_cached, &mut report.seconds_cached),
-                    };
-                    (*count, *seconds) = (*count + 1, *seconds + record.seconds);
-                    basis.reach(&record.reached, self.with.cache.registry);
-                    done.push((task, record));
-                }
-                Err(error) => {
-                    let mut error = node.variants[task.variant].place(&node.name, error.clone());
-                    error
-                        .problems
-                        .iter_mut()
-                        .for_each(|problem| problem.message = task.prefixed(&problem.message));
-                    errors.push(error);
-                    report.tasks_failed += 1;
-                }
-            }
-        }
-        if errors.is_empty() {
-            match tasks::assemble(node, &done, self.with.cache.store) {
-                Ok((outputs, notices)) => {
-                    self.finished.insert(node.name.clone(), outputs);
-                    report.state = if report.tasks_ran > 0 { State::Ran } else { State::Cached };
-                    report.reason = self.reason(node, &basis, report.state);
-                    report.tell(notices);
-                }
-                Err(error) => errors.push(Variant::default().place(&node.name, error)),
-            }
-        }
-        let report = if errors.is_empty() { report } else { self.failure(report, errors) };
-        self.end(i, Ended { report, basis, keys: tasks.iter().map(|task| task.key).collect() });
-    }
-
-    fn reason(&self, node: &Node, basis: &Basis, state: State) -> String {
-        let changes =
-            self.with.memory.basis(&node.name).map(|old| basis.changes(old, Detail::Brief).join("; "));
-        match (state, changes) {
-            _ if self.with.forced.contains(&node.name) => "it was forced".into(),
-            (State::Ran, None) => "it has not run before".into(),
-            (State::Ran, Some(changes)) if changes.is_empty() => "its result was not in the cache".into(),
-            (State::Ran, Some(changes)) => changes,
-            (_, Some(changes)) if changes.is_empty() => event::UNCHANGED.into(),
-            (_, Some(changes)) => format!("{changes}; the cache had all that this needs"),
-            (_, None) => "the cache had its result".into(),
-        }
-    }
-
-    fn failure(&self, report: NodeReport, errors: Vec<Error>) -> NodeReport {
-        let problems = errors.iter().flat_map(|error| &error.problems).take(MOST_ERRORS);
-        let errors: Vec<_> =
-            problems.map(|problem| self.with.checked.pipeline.source.locate(problem)).collect();
-        let reason = errors.iter().map(|error| error.message.as_str()).collect::<Vec<_>>().join("; ");
-        NodeReport { state: State::Failed, reason, errors, ..report }
-    }
-
-    fn end(&mut self, i: usize, mut ended: Ended) {
-        let name = &self.nodes[i].name;
-        ended.report.node = name.clone();
-        self.with.pool.cancel(|task| task.node == *name && !self.waiting.contains_key(&task.key));
-        self.with.board.iter().for_each(|board| board.end(&ended.report, self.finished.get(name)));
-        (self.with.observer)(&Event::Node(&ended.report));
-        self.ended[i] = Some(ended);
-        for &dependent in &self.dependents[i] {
-            self.unfinished_inputs[dependent] -= 1;
-            if self.unfinished_inputs[dependent] == 0 {
-                self.ready.push(dependent);
-            }
-        }
     }
 }

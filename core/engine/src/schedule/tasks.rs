@@ -12,13 +12,13 @@ use crate::Digest;
 use crate::check::fan::{self, Combination, Values};
 use crate::check::graph::{Link, Node};
 use crate::check::variant::Found;
-use crate::glob;
 use crate::plugins::Registry;
 use crate::probes::Probes;
 use crate::stack::{self, Choice, Stack};
-use crate::store::{Header, Record, Shelf, Store, Stored};
+use crate::store::{Header, Record, Shelf, Store};
 use crate::survey::Survey;
 use crate::worker::protocol::{Held, Job};
+use crate::{disk, glob};
 
 /// What an output of a finished node holds.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -164,20 +164,37 @@ pub struct Cache<'a> {
 }
 
 impl Cache<'_> {
-    pub fn look_up(&mut self, task: &Task) -> Option<Record> {
-        self.store.get(Shelf::Tasks, task.key).filter(|record| self.holds(record, task))
+    /// For each task, its record if that still holds.
+    pub fn look_up(&mut self, tasks: &[Task]) -> Vec<Option<Record>> {
+        let stored = disk::read_each(tasks, 32, |task| {
+            self.store.get(Shelf::Tasks, task.key).filter(|record| self.has_outputs(record))
+        });
+        stored
+            .into_iter()
+            .zip(tasks)
+            .map(|(record, task)| record.filter(|record| self.is_current(record, task)))
+            .collect()
     }
 
     pub fn holds(&mut self, record: &Record, task: &Task) -> bool {
+        self.has_outputs(record) && self.is_current(record, task)
+    }
+
+    fn has_outputs(&self, record: &Record) -> bool {
+        record
+            .outputs
+            .iter()
+            .all(|stored| self.store.has(stored) && (!self.thorough || self.store.is_intact(stored)))
+    }
+
+    /// Whether all that the task reached is as it was.
+    fn is_current(&mut self, record: &Record, task: &Task) -> bool {
         let reached = &record.reached;
         let same_labels = |(port, labels): (&String, &Vec<String>)| {
             task.combination.inputs.get(port).into_iter().flatten().map(|(label, _)| label).eq(labels)
         };
-        let present =
-            |stored: &Stored| self.store.has(stored) && (!self.thorough || self.store.is_intact(stored));
         reached.operators.iter().all(|(operator, digest)| self.registry.digest(operator) == Some(*digest))
             && reached.labels.iter().all(same_labels)
-            && record.outputs.iter().all(present)
             && reached.files.iter().all(|(name, digest)| self.file(name) == *digest)
             && reached.probes.iter().all(|(probe, then)| self.probes.ask(probe).is_ok_and(|now| now == *then))
     }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::typed;
-use crate::check::settings;
+use crate::check::allowed::choices;
 use crate::pipeline::{Pipeline, Use};
 use crate::plugins::{Operator, Registry};
 use crate::stack::plain;
@@ -153,7 +153,7 @@ fn allowed(used: &Use, default: &Json, pipeline: &Pipeline, registry: &Registry)
         }
         ["nodes", node, "with" | "matrix", setting, ..] => {
             let schema = operator_of(node)?.description.settings["properties"].get(setting)?;
-            let choices: Vec<Json> = settings::choices(schema).into_iter().cloned().collect();
+            let choices: Vec<Json> = choices(schema).into_iter().cloned().collect();
             match default {
                 _ if mentions(schema, LOCKED) => None,
                 Json::Number(_)

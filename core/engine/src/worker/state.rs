@@ -138,8 +138,9 @@ impl Worker {
 
     /// What a program says of its installation. The running task's result then depends on it.
     pub fn reach_probe(&self, probe: Probe) -> Result<Option<Versions>> {
-        let (pass, mut probes) =
-            (self.task().pass, self.probes.lock().unwrap_or_else(PoisonError::into_inner));
+        // The task is locked after the probes below, so it must be let go before them here.
+        let pass = self.task().pass;
+        let mut probes = self.probes.lock().unwrap_or_else(PoisonError::into_inner);
         if probes.0 != pass {
             *probes = (pass, Probes::new(&self.setup));
         }

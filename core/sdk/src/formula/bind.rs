@@ -113,6 +113,20 @@ impl Binder<'_> {
             Syntax::Number(value) => Ok(Term::new(Step::Number(*value), ColumnKind::Number, None)),
             Syntax::Text(text) => Ok(Term::new(Step::Text(text.clone()), ColumnKind::Text, None)),
             Syntax::Name(name) => self.name(name),
+            Syntax::Amount(..) => {
+                Err(Error::new("a number can have a unit only where it is compared with a column")
+                    .help("write `*` for a product; in a sum, a bare number takes its neighbour's unit"))
+            }
+            Syntax::Apply(function @ Function::Compare(_), sides)
+                if let Some(side) =
+                    sides.iter().position(|side| matches!(side.syntax, Syntax::Amount(..))) =>
+            {
+                let other = self.term(&sides[1 - side]).and_then(|other| self.settle(other))?;
+                let amount = self
+                    .amount(&sides[side], &other)
+                    .map_err(|error| error.span(sides[side].span.clone()))?;
+                self.apply(*function, if side == 0 { vec![amount, other] } else { vec![other, amount] })
+            }
             Syntax::Apply(function, arguments) => {
                 let terms: Vec<Result<Term>> = arguments.iter().map(|argument| self.term(argument)).collect();
                 Error::all(terms.iter().filter_map(|term| term.as_ref().err().cloned()))?;
@@ -120,6 +134,25 @@ impl Binder<'_> {
             }
         };
         term.map_err(|error| error.span(expression.span.clone()))
+    }
+
+    /// A number with a unit, as the bare number in the unit of what it is compared with.
+    fn amount(&mut self, expression: &Expression, other: &Term) -> Result<Term> {
+        let Syntax::Amount(value, unit) = &expression.syntax else { return self.term(expression) };
+        if self.layout.names().any(|column| column == unit.to_string()) {
+            return Err(Error::new(format!("`{unit}` may be the unit or the column"))
+                .help("write `*` for a product, or leave the unit out"));
+        }
+        let Some(wanted) = other.quantity.unit.as_ref().filter(|_| other.quantity.is_firm()) else {
+            let error = Error::new(format!("the other side has no known unit to compare {unit} with"));
+            return Err(
+                error.help("give its column one under `units` where it is read, or leave this one out")
+            );
+        };
+        // To twelve digits, so that 45 % is 0.45 and not a hair more.
+        let converted =
+            unit.to(wanted)?.map_or(Ok(*value), |own| format!("{:.11e}", own.apply(*value)).parse())?;
+        Ok(Term::new(Step::Number(converted), ColumnKind::Number, None))
     }
 
     fn name(&mut self, name: &str) -> Result<Term> {

@@ -100,10 +100,6 @@ fn binary(function: Function, a: f64, b: f64) -> f64 {
         Function::And if a == 0.0 || b == 0.0 => 0.0,
         Function::Or if a == 1.0 || b == 1.0 => 1.0,
         _ if a.is_nan() || b.is_nan() => f64::NAN,
-        Function::Add => a + b,
-        Function::Subtract => a - b,
-        Function::Multiply => a * b,
-        Function::Divide => a / b,
         Function::Power => a.powf(b),
         Function::Compare(comparison) => comparison.holds(a.partial_cmp(&b)),
         Function::Min => a.min(b),
@@ -156,7 +152,14 @@ impl Values {
             }
             (a, b, _) => {
                 let pairs = a.into_numbers().into_iter().zip(b.into_numbers());
-                Self::Numbers(pairs.map(|(a, b)| defined(binary(function, a, b))).collect())
+                // Apart from the others, these four become vector instructions.
+                Self::Numbers(match function {
+                    Function::Add => pairs.map(|(a, b)| defined(a + b)).collect(),
+                    Function::Subtract => pairs.map(|(a, b)| defined(a - b)).collect(),
+                    Function::Multiply => pairs.map(|(a, b)| defined(a * b)).collect(),
+                    Function::Divide => pairs.map(|(a, b)| defined(a / b)).collect(),
+                    _ => pairs.map(|(a, b)| defined(binary(function, a, b))).collect(),
+                })
             }
         }
     }

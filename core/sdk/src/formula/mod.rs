@@ -10,6 +10,7 @@ mod parse;
 mod quantity;
 #[cfg(test)]
 mod tests;
+mod token;
 
 pub use bind::Bound;
 pub use derivation::Derivation;

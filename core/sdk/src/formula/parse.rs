@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{Error, Result};
+use super::token::{Token, token};
+use crate::{Error, Result, Unit};
 
 /// These bound the depth of the tree, and so the stack that every walk over it needs.
 const MOST_TOKENS: usize = 1000;
@@ -20,6 +21,8 @@ pub(super) struct Expression {
 #[derive(Clone, Debug)]
 pub(super) enum Syntax {
     Number(f64),
+    /// A number with a unit, which only a comparison takes.
+    Amount(f64, Unit),
     Text(String),
     Name(String),
     /// An operator or a function, and its arguments.
@@ -91,29 +94,6 @@ const FUNCTIONS: &[(&str, Function, usize, usize)] = &[
     ("number", Function::Number, 1, 1),
 ];
 
-/// Each spelling of an operator between two operands, longer ones first.
-const INFIX: &[(&str, Function)] = &[
-    ("**", Function::Power),
-    ("<=", Function::Compare(Comparison::AtMost)),
-    (">=", Function::Compare(Comparison::AtLeast)),
-    ("==", Function::Compare(Comparison::Equal)),
-    ("!=", Function::Compare(Comparison::Unequal)),
-    ("&&", Function::And),
-    ("||", Function::Or),
-    ("≤", Function::Compare(Comparison::AtMost)),
-    ("≥", Function::Compare(Comparison::AtLeast)),
-    ("<", Function::Compare(Comparison::Less)),
-    (">", Function::Compare(Comparison::Greater)),
-    ("=", Function::Compare(Comparison::Equal)),
-    ("+", Function::Add),
-    ("-", Function::Subtract),
-    ("−", Function::Subtract),
-    ("*", Function::Multiply),
-    ("×", Function::Multiply),
-    ("/", Function::Divide),
-    ("^", Function::Power),
-];
-
 /// How tightly an operator binds.
 fn strength(function: Function) -> u8 {
     match function {
@@ -126,64 +106,6 @@ fn strength(function: Function) -> u8 {
         Function::Negate => 7,
         _ => 8,
     }
-}
-
-#[derive(Clone, Debug)]
-enum Token {
-    Operand(Syntax),
-    Infix(Function),
-    Not,
-    Open,
-    Close,
-    Comma,
-    End,
-}
-
-/// The first token of `rest`, which is not empty, and its length.
-fn token(rest: &str) -> Result<(Token, usize)> {
-    if let Some((spelling, function)) = INFIX.iter().find(|(spelling, _)| rest.starts_with(spelling)) {
-        return Ok((Token::Infix(*function), spelling.len()));
-    }
-    let word_end = |from: usize| {
-        let end = rest[from..].find(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
-        end.map_or(rest.len(), |end| from + end)
-    };
-    Ok(match rest.chars().next().unwrap_or_default() {
-        '(' => (Token::Open, 1),
-        ')' => (Token::Close, 1),
-        ',' => (Token::Comma, 1),
-        quote @ ('`' | '\'' | '"') => {
-            let end =
-                rest[1..].find(quote).ok_or_else(|| Error::new(format!("this {quote} is never closed")))?;
-            let inside = rest[1..=end].to_string();
-            (Token::Operand(if quote == '`' { Syntax::Name(inside) } else { Syntax::Text(inside) }), end + 2)
-        }
-        '0'..='9' | '.' => {
-            let mut end = word_end(0);
-            if rest[..end].ends_with(['e', 'E']) && rest[end..].starts_with(['+', '-']) {
-                end = word_end(end + 1);
-            }
-            let number = rest[..end].parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
-                Error::new(format!("`{}` is not a number", &rest[..end]))
-                    .help("write `*` between a number and a name, and backticks round a name that starts with a digit")
-            })?;
-            (Token::Operand(Syntax::Number(number)), end)
-        }
-        letter if letter.is_alphabetic() || letter == '_' => {
-            let word = &rest[..word_end(0)];
-            let token = match word {
-                "and" | "AND" => Token::Infix(Function::And),
-                "or" | "OR" => Token::Infix(Function::Or),
-                "not" | "NOT" => Token::Not,
-                _ => Token::Operand(Syntax::Name(word.into())),
-            };
-            (token, word.len())
-        }
-        other => {
-            return Err(Error::new(format!("`{other}` has no meaning in a formula"))
-                .help("put a column's name in backticks if it has such signs"));
-        }
-    })
 }
 
 struct Parser {
@@ -222,7 +144,7 @@ fn missing_operator(found: &Token) -> Error {
     match found {
         Token::Comma => Error::new("this comma separates nothing").help("write decimals with a point: 0.45"),
         _ => Error::new("an operator is missing before this")
-            .help("numbers take no units here, and a name with spaces needs backticks"),
+            .help("write `*` for a product, and backticks round a name with spaces"),
     }
 }
 
@@ -273,9 +195,12 @@ impl Parser {
         let (token, span) = self.next();
         let mut prefix = |function| {
             let operand = self.expression(strength(function))?;
-            Ok(Expression {
-                span: span.start..operand.span.end,
-                syntax: Syntax::Apply(function, vec![operand]),
+            let span = span.start..operand.span.end;
+            Ok(match operand.syntax {
+                Syntax::Amount(value, unit) if function == Function::Negate => {
+                    Expression { span, syntax: Syntax::Amount(-value, unit) }
+                }
+                _ => Expression { span, syntax: Syntax::Apply(function, vec![operand]) },
             })
         };
         match token {

@@ -67,6 +67,26 @@ fn units_follow_and_convert() {
 }
 
 #[test]
+fn an_amount_with_a_unit_can_be_compared_and_nothing_else() {
+    for text in [
+        "load <= 0.45 MN",
+        "10 MPa <= load / area < 3000 psi",
+        "clay == 10 % and gap / span >= 0.2%",
+        "-5 °F < t < 300 K",
+    ] {
+        assert_eq!(derive("x", text).unwrap(), "x: true false", "{text}");
+    }
+    for (text, cause) in [
+        ("load + 5 kN", "only where it is compared"),
+        ("load > 2 t", "the unit or the column"),
+        ("ln(load) > 2 kN", "no known unit"),
+        ("load > 2 MPa", "cannot be converted"),
+    ] {
+        assert!(derive("x", text).unwrap_err().to_string().contains(cause), "{text}");
+    }
+}
+
+#[test]
 fn a_conversion_made_by_hand_is_not_made_again() {
     assert_eq!(derive("x", "load * 1000 / area").unwrap(), "x: 20 40");
     assert_eq!(derive("x [MPa]", "load * 1000 / area").unwrap(), "x [MPa]: 20 40");

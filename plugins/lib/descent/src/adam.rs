@@ -9,7 +9,7 @@ pub const ADAM: &str = "Loshchilov and Hutter (2019). Decoupled weight decay reg
 /// The running means of the gradient and of its square (Kingma and Ba, 2015), and of the weights themselves.
 pub struct Adam {
     pub weights: Vec<f32>,
-    moments: Vec<[f32; 2]>,
+    moments: [Vec<f32>; 2],
     /// It trembles less than the weights do, and is what is judged and kept.
     pub average: Vec<f32>,
     steps: i32,
@@ -17,7 +17,12 @@ pub struct Adam {
 
 impl Adam {
     pub fn new(weights: Vec<f32>) -> Self {
-        Self { moments: vec![[0.0; 2]; weights.len()], average: weights.clone(), weights, steps: 0 }
+        Self {
+            moments: [(); 2].map(|()| vec![0.0; weights.len()]),
+            average: weights.clone(),
+            weights,
+            steps: 0,
+        }
     }
 
     /// It takes `decay` times `rate` of each weight off.
@@ -27,8 +32,10 @@ impl Adam {
             (LONGEST_GRADIENT / gradient.iter().map(|slope| slope * slope).sum::<f32>().sqrt()).min(1.0);
         let [first, second] = [0.9_f32, 0.999].map(|memory| 1.0 - memory.powi(self.steps));
         let share = (10.0 / (self.steps as f32 + 10.0)).max(0.02);
-        let each = self.weights.iter_mut().zip(&mut self.moments).zip(&mut self.average).zip(gradient);
-        for (((weight, [mean, square]), average), slope) in each {
+        let [means, squares] = &mut self.moments;
+        let each =
+            self.weights.iter_mut().zip(means.iter_mut().zip(squares)).zip(&mut self.average).zip(gradient);
+        for (((weight, (mean, square)), average), slope) in each {
             let slope = slope * shortening;
             // The tiny terms keep a dead unit's numbers clear of the slow subnormal ones.
             (*mean, *square) =

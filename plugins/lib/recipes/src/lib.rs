@@ -6,6 +6,7 @@ mod groups;
 mod neighbours;
 mod recipe;
 mod region;
+pub mod strata;
 
 pub use folds::{count, deal, hold_out};
 pub use groups::{among, by_columns, by_recipe};

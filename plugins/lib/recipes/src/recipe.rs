@@ -1,6 +1,6 @@
 //! Which inputs make a recipe. The others, age above all, may differ between the tests of one.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use pozzolan_sdk::{Column, ColumnKind, Result, Table};
@@ -55,14 +55,22 @@ pub fn recipe_columns(inputs: &Table) -> Result<Vec<String>> {
 /// The fewest columns without which far fewer distinct rows remain, given a hash of each cell.
 ///
 /// The same holds for any factor of a factorial design. So the other columns must also be such that none of them
-/// matters on its own: the ingredients of a recipe change together.
+/// matters on its own: the ingredients of a recipe change together. And it holds for binders that a few series of mixes
+/// sweep, so the columns must differ among the specimens of most recipes.
 fn per_specimen(hashes: &[Vec<u64>], rows: usize) -> Vec<usize> {
     let sum = |row: usize| hashes.iter().fold(0u64, |sum, column| sum.wrapping_add(column[row]));
     let sums: Vec<u64> = (0..rows).map(sum).collect();
-    let distinct = |without: &[usize]| {
-        let key =
-            |(row, sum): (usize, &u64)| without.iter().fold(*sum, |sum, &i| sum.wrapping_sub(hashes[i][row]));
-        sums.iter().enumerate().map(key).collect::<HashSet<u64>>().len() as f64
+    let key = |row: usize, without: &[usize]| {
+        without.iter().fold(sums[row], |sum, &i| sum.wrapping_sub(hashes[i][row]))
+    };
+    let distinct =
+        |without: &[usize]| (0..rows).map(|row| key(row, without)).collect::<HashSet<u64>>().len() as f64;
+    let differs_in_most = |(_, without): &(f64, Vec<usize>)| {
+        let mut recipes: HashMap<u64, Vec<u64>> = HashMap::new();
+        (0..rows).for_each(|row| recipes.entry(key(row, without)).or_default().push(sums[row]));
+        recipes.retain(|_, specimens| specimens.len() > 1);
+        let differing = recipes.values().filter(|specimens| specimens.iter().any(|own| *own != specimens[0]));
+        2 * differing.count() > recipes.len()
     };
     let (count, all) = (hashes.len(), distinct(&[]));
     let mut by_variety: Vec<usize> = (0..count).collect();
@@ -79,7 +87,13 @@ fn per_specimen(hashes: &[Vec<u64>], rows: usize) -> Vec<usize> {
             .filter(|i| !without.contains(i))
             .all(|i| distinct(&[without.as_slice(), &[i]].concat()) >= COLLAPSE * left)
     };
-    collapsing.into_iter().take(20).find(change_together).map(|(_, without)| without).unwrap_or_default()
+    collapsing
+        .into_iter()
+        .take(20)
+        .filter(differs_in_most)
+        .find(change_together)
+        .map(|(_, without)| without)
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -108,6 +122,18 @@ mod tests {
             recipe_columns(&mixes.with("density", column(4, 1)).with("pulse", column(5, 1))).unwrap(),
             expected
         );
+    }
+
+    #[test]
+    fn binders_that_a_few_series_sweep_are_part_of_it() {
+        // Twenty mixes of their own and two series of twenty, each at three ages.
+        let column = |own: fn(u32) -> u32| Vec::from_iter((0..180).map(|row| f64::from(own(row / 3))));
+        let base = column(|mix| if mix < 20 { mix } else { 20 + mix / 20 });
+        let mixes = ["water", "sand", "gravel"]
+            .iter()
+            .fold(Table::new(180), |table, name| table.with(*name, base.clone()));
+        let mixes = mixes.with("cement", column(|mix| 400 - mix)).with("slag", column(|mix| mix));
+        assert_eq!(recipe_columns(&mixes).unwrap().len(), 5);
     }
 
     #[test]

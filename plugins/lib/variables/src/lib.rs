@@ -111,7 +111,7 @@ impl Variable {
                     true => low.powf(1.0 - coordinate) * high.powf(coordinate),
                     false => low * (1.0 - coordinate) + high * coordinate,
                 };
-                (if spacing.whole { value.round() } else { value }).clamp(*low, *high)
+                (if spacing.whole { rounded(value) } else { value }).clamp(*low, *high)
             }
         }
     }
@@ -155,6 +155,12 @@ impl Variable {
         };
         share.is_finite().then(|| share.clamp(0.0, 1.0).abs())
     }
+}
+
+/// Out of line, or the compiler rounds every coordinate in case it is needed.
+#[inline(never)]
+fn rounded(value: f64) -> f64 {
+    value.round()
 }
 
 /// True is 1 and false is 0.

@@ -46,6 +46,8 @@ pub struct Validate {
     /// The share of the rows in a holdout.
     #[schemars(range(min = 0.01, max = 0.9))]
     test_share: f64,
+    /// Whether a holdout gets its share of each decile of the groups' means of the first target.
+    stratify: bool,
     /// How often the folds or the holdout are drawn anew.
     #[schemars(range(min = 1, max = 1000))]
     repeats: usize,
@@ -65,6 +67,7 @@ impl Default for Validate {
             scheme: Scheme::Folds,
             folds: 5,
             test_share: 0.2,
+            stratify: false,
             repeats: 1,
             coverage: 0.9,
             random_split: false,
@@ -109,6 +112,12 @@ impl Operator for Validate {
             plan.problem(at!("test_share"), Error::new("`test_share` needs `scheme: holdout`"));
         }
         let targets = roles::columns(&layout, &roles.targets);
+        if self.stratify && (self.scheme != Scheme::Holdout || recognition::target(&targets).is_some()) {
+            plan.problem(
+                at!("stratify"),
+                Error::new("`stratify` needs `scheme: holdout`, and a target of numbers"),
+            );
+        }
         if let Some(target) = recognition::target(&targets) {
             return Some(
                 recognised::tables(target, &[], &Splits::default(), &[])
@@ -130,7 +139,7 @@ impl Operator for Validate {
             return Ok(recognised::tables(target, &judged, &splits, &sample.rows).map(Into::into).into());
         }
         let loose = Training { groups: (0..data.rows() as u32).collect(), ..data.clone() };
-        let random = self.random_split.then(|| self.dealt(&loose.groups, task.seed)).transpose()?;
+        let random = self.random_split.then(|| self.dealt(&loose, task.seed)).transpose()?;
         let (count, done) =
             (splits.held.len() + random.as_ref().map_or(0, |own| own.held.len()), AtomicUsize::new(0));
         let fitted = || host.progress(done.fetch_add(1, Relaxed) + 1, count, "folds");

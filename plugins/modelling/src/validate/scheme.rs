@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use pozzolan_recipes::strata;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, random};
 
@@ -38,14 +39,16 @@ impl Splits {
 }
 
 impl Validate {
-    /// The splits that keep these groups whole.
-    pub(super) fn dealt(&self, groups: &[u32], seed: u64) -> Result<Splits> {
+    /// The splits that keep the groups whole.
+    pub(super) fn dealt(&self, data: &Training, seed: u64) -> Result<Splits> {
+        let groups = &data.groups;
         let (count, mut splits) = (pozzolan_recipes::count(groups), Splits::default());
         for repeat in 0..self.repeats {
             let seed = if repeat == 0 { seed } else { random::branch(seed, repeat as u64) };
             let folds = match self.scheme {
                 Scheme::Folds => splits::grouped(groups, self.folds, seed),
                 Scheme::LeaveOneGroupOut => splits::grouped(groups, count, seed),
+                Scheme::Holdout if self.stratify => vec![stratified(data, self.test_share, seed)?],
                 Scheme::Holdout => {
                     let is_held = pozzolan_recipes::hold_out(groups, self.test_share, seed);
                     vec![(0..groups.len()).filter(|&row| is_held[row]).collect()]
@@ -73,7 +76,7 @@ impl Validate {
             ));
             return Err(error.help("test more recipes, or give the dataset a `group_by`"));
         }
-        let splits = self.dealt(groups, task.seed)?;
+        let splits = self.dealt(&sample.training, task.seed)?;
         let what = match self.scheme {
             Scheme::Holdout => format!("{} held out", splits.held[0].len()),
             _ => format!("{} folds", splits.held.len() / self.repeats),
@@ -84,6 +87,20 @@ impl Validate {
         task.host.note(what);
         Ok(splits)
     }
+}
+
+/// The rows of a stratified holdout.
+fn stratified(data: &Training, share: f64, seed: u64) -> Result<Vec<usize>> {
+    let mut numbered = HashMap::new();
+    let number = |group| {
+        let next = numbered.len();
+        *numbered.entry(group).or_insert(next)
+    };
+    let groups: Vec<usize> = data.groups.iter().map(number).collect();
+    let sizes: Vec<usize> = splits::rows_by_fold(&groups).iter().map(Vec::len).collect();
+    let deciles = strata::by_quantile(&Matrix::from_table(&data.targets)?.column(0), &groups, 10);
+    let sides = strata::deal(deciles, &sizes, &[1.0 - share, share], &mut random::seeded(seed));
+    Ok((0..groups.len()).filter(|&row| sides[groups[row]] == 1).collect())
 }
 
 /// The folds in a column of the dataset.

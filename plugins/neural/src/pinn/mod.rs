@@ -93,9 +93,7 @@ impl Learner for Pinn {
         let evidence = Evidence::new(self, data, task.optional("pairs")?.as_ref(), task.host)?;
         let mut network = Network::new(&evidence.mixes, evidence.reached(), &self.layers)?;
         let (mixes, loss) = Loss::new(self, &evidence, &mut network)?;
-        // burn would take every core, whatever `--jobs` says, and its sums would depend on their number.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-        let history = pool.install(|| self.descend(&mut network, &mixes, &loss, task))?;
+        let history = pozzolan_autodiff::on_one_thread(|| self.descend(&mut network, &mixes, &loss, task))?;
         Ok(Fitted { network, reading: evidence.reading, steel_factor: self.steel_factor, history })
     }
 }

@@ -6,13 +6,8 @@ mod resampling;
 #[cfg(test)]
 mod tests;
 
-use burn::backend::autodiff::checkpoint::base::Checkpointer;
-use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
-use burn::backend::autodiff::grads::Gradients;
-use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
-use burn::backend::tensor::FloatTensor;
-use burn::backend::{Autodiff, Backend, Dispatch, Flex, TensorMetadata, backend_extension};
-use burn::tensor::{Tensor, TensorData};
+use burn::tensor::Tensor;
+use pozzolan_autodiff::{Forward, Operation, Passed, View};
 
 /// A convolution's filters come in multiples of this.
 pub const LANES: usize = 8;
@@ -28,82 +23,30 @@ pub enum Kernel {
     Join,
 }
 
-/// A tensor's numbers and its shape.
-#[derive(Clone, Copy)]
-struct View<'a>(&'a [f32], [usize; 4]);
-
-type Plain = FloatTensor<Flex>;
-
-fn view(tensor: &Plain) -> View<'_> {
-    let shape = tensor.shape();
-    View(
-        &tensor.storage()[..shape.num_elements()],
-        std::array::from_fn(|i| shape.get(i).copied().unwrap_or(1)),
-    )
-}
-
-fn tensor(values: Vec<f32>, shape: impl Into<burn::tensor::Shape>) -> Plain {
-    Plain::from_data(TensorData::new(values, shape))
-}
-
 impl Kernel {
-    pub fn apply<const D: usize>(self, a: Tensor<4>, b: Tensor<D>) -> Tensor<4> {
-        Tensor::from_dispatch(<Dispatch as Kernels>::kernel(a.into_dispatch(), b.into_dispatch(), self))
+    pub fn apply<const D: usize>(&'static self, a: Tensor<4>, b: Tensor<D>) -> Tensor<4> {
+        pozzolan_autodiff::apply(self, a, b)
     }
+}
 
-    fn forward(self, a: &Plain, b: &Plain) -> Plain {
+impl Operation for Kernel {
+    fn forward(&self, [a, b]: [View; 2]) -> Forward {
         let (values, shape) = match self {
-            Self::Convolve => convolution::forward(view(a), view(b).0),
-            Self::Pool => resampling::pool(view(a)),
-            Self::Join => resampling::join(view(a), view(b)),
+            Self::Convolve => convolution::forward(a, b.0),
+            Self::Pool => resampling::pool(a),
+            Self::Join => resampling::join(a, b),
         };
-        tensor(values, shape)
+        Forward { values, shape: shape.into(), kept: Vec::new() }
     }
-}
 
-#[backend_extension(Autodiff, Flex)]
-trait Kernels: Backend {
-    fn kernel(a: FloatTensor<Self>, b: FloatTensor<Self>, kernel: Kernel) -> FloatTensor<Self>;
-}
-
-impl Kernels for Flex {
-    fn kernel(a: Plain, b: Plain, kernel: Kernel) -> Plain {
-        kernel.forward(&a.to_contiguous(), &b.to_contiguous())
-    }
-}
-
-impl<C: CheckpointStrategy> Kernels for Autodiff<Flex, C> {
-    fn kernel(a: FloatTensor<Self>, b: FloatTensor<Self>, kernel: Kernel) -> FloatTensor<Self> {
-        let [first, second] = [&a, &b].map(|own| own.primitive().to_contiguous());
-        let output = kernel.forward(&first, &second);
-        match kernel.prepare::<C>([a.node(), b.node()]).compute_bound().stateful() {
-            OpsKind::Tracked(step) => step.finish([first, second, output.clone()], output),
-            OpsKind::UnTracked(step) => step.finish(output),
-        }
-    }
-}
-
-impl Backward<Flex, 2> for Kernel {
-    /// Both inputs, and the output.
-    type State = [Plain; 3];
-
-    fn backward(self, ops: Ops<Self::State, 2>, gradients: &mut Gradients, _: &mut Checkpointer) {
-        let (slopes, [a, b, output]) = (gradients.consume::<Flex>(&ops.node).to_contiguous(), &ops.state);
-        let found = match self {
-            Self::Convolve => convolution::backward(
-                view(a),
-                view(b).0,
-                view(output),
-                view(&slopes).0,
-                ops.parents[0].is_some(),
-            ),
-            Self::Pool => [Some(resampling::unpool(view(a), view(output), view(&slopes).0)), None],
-            Self::Join => resampling::part(view(a), view(b), view(&slopes).0).map(Some),
-        };
-        for ((parent, values), input) in ops.parents.iter().zip(found).zip([a, b]) {
-            if let (Some(parent), Some(values)) = (parent, values) {
-                gradients.register::<Flex>(parent.id, tensor(values, input.shape()));
-            }
+    fn backward(
+        &self,
+        Passed { inputs: [a, b], output, slopes, is_wanted, .. }: Passed,
+    ) -> [Option<Vec<f32>>; 2] {
+        match self {
+            Self::Convolve => convolution::backward(a, b.0, output, slopes, is_wanted[0]),
+            Self::Pool => [Some(resampling::unpool(a, output, slopes)), None],
+            Self::Join => resampling::part(a, b, slopes).map(Some),
         }
     }
 }

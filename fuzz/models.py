@@ -1,0 +1,68 @@
+"""Loads and applies the stored models with a few changes inside, under a hash that is right again."""
+
+import json
+import random
+import shutil
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from blake3 import blake3
+from mutation import NUMBERS, ROOT, faults, loop, mutate
+
+STORED = ROOT / "tests/data/models-1"
+MODELS = [path for path in STORED.rglob("*.model.parquet") if path.parent.name != "python"]
+
+
+def changed_table(stream: bytes) -> bytes:
+    table = pa.ipc.open_stream(stream).read_all()
+    column, draw = random.randrange(max(table.num_columns, 1)), random.random()
+    if draw < 0.3 or not table.num_rows or not table.num_columns:
+        table = table.slice(random.choice([1, table.num_rows // 2, table.num_rows]))
+    elif draw < 0.4:
+        table = table.remove_column(column)
+    elif isinstance((cells := table.column(column).to_pylist())[0], int | float):
+        cells[random.randrange(len(cells))] = random.choice([*NUMBERS, None, float("nan")])
+        values = pa.array([cell if cell is None else float(cell) for cell in cells], pa.float64())
+        table = table.set_column(column, table.field(column), values.cast(table.field(column).type, safe=False))
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def write_changed(model: Path, file: Path) -> None:
+    table = pq.read_table(model)
+    pieces = table.column(0).to_pylist()
+    if len(pieces) > 1 and random.random() < 0.3:
+        piece = random.randrange(1, len(pieces))
+        pieces[piece] = changed_table(pieces[piece])
+    else:
+        value = json.loads(pieces[0])
+        for _ in range(random.randint(1, 2)):
+            mutate(value["model"])
+        pieces[0] = json.dumps(value).encode()
+    hashes = json.dumps([blake3(piece).hexdigest() for piece in pieces], separators=(",", ":"))
+    metadata = {"pozzolan:format": "1", "pozzolan:pieces": f'"{blake3(hashes.encode()).hexdigest()}"'}
+    pq.write_table(pa.table([pieces], table.schema.with_metadata(metadata)), file)
+
+
+def attempt(folder: Path) -> tuple[int, dict[Path, str]]:
+    nodes: dict[str, Any] = {}
+    for rows in STORED.rglob("rows.*"):
+        nodes[rows.parent.name] = {"uses": "table.read", "with": {"path": str(rows)}}
+    for i, model in enumerate(MODELS * 2):
+        name = f"{model.name.split('.')[0]}_{i}"
+        write_changed(model, folder / f"{name}.parquet")
+        nodes[name] = {"uses": "model.load", "with": {"path": f"{name}.parquet"}, "timeout": 10}
+        inputs = {"model": name, "data": model.parent.name}
+        nodes[f"{name}-use"] = {"uses": "model.predict", "in": inputs, "timeout": 10}
+    (folder / "pipeline.yaml").write_text(json.dumps({"pozzolan": 1, "nodes": nodes}))
+    for leftover in ("results", ".pozzolan"):
+        shutil.rmtree(folder / leftover, ignore_errors=True)
+    found = faults(folder, "run").items()
+    return 2 * len(MODELS), {folder / (f"{n.split('-')[0]}.parquet" if n else "pipeline.yaml"): f for n, f in found}
+
+
+loop(attempt)
