@@ -1,4 +1,4 @@
-"""Many small files, beside Snakemake. Pozzolan reads each, applies a formula and sums up; Snakemake copies."""
+"""Many small files. Pozzolan reads each, applies a formula and sums up, and Snakemake copies each."""
 
 import shutil
 import statistics

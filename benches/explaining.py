@@ -19,7 +19,9 @@ def race(folder: Path) -> Race:
     seconds(folder, POZZOLAN, "new", ".", "--from", "mix-design")
     ours = statistics.median(task_seconds(folder, "drivers") for _ in range(5))
     x = pd.read_parquet(folder / "results/drivers.parquet").value.to_numpy().reshape(1030, -1)
-    model = XGBRegressor(n_estimators=800, learning_rate=0.04, max_depth=4, subsample=0.8, colsample_bytree=0.6)
+    model = XGBRegressor(
+        n_estimators=800, learning_rate=0.04, max_depth=4, subsample=0.8, colsample_bytree=0.6
+    )
     model.fit(x, pd.read_csv(folder / "data/strength.csv").iloc[:, -1])
     started = time.perf_counter()
     shap.TreeExplainer(model, np.array(x[::10][:100]), feature_perturbation="interventional").shap_values(x)

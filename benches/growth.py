@@ -1,4 +1,4 @@
-"""Every shipped study at its own data and at ten times that: the time, the memory, and the nodes that grew most.
+"""Every shipped study at its own data and at ten times that: time, memory, and the nodes that grew more.
 
 python benches/growth.py [STUDY ...]
 

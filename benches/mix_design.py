@@ -19,6 +19,8 @@ def race(folder: Path) -> Race:
     for i in range(3):
         ours.append(seconds(folder, POZZOLAN, "run", ".", "--cache", f"cache{i}", "--out", f"results{i}"))
         theirs.append(seconds(folder, sys.executable, str(ROOT / "benches/peers/study.py"), "peer"))
-    own, peer = (pd.read_csv(folder / name / "scores.csv", index_col="learner") for name in ("results0", "peer"))
+    own, peer = (
+        pd.read_csv(folder / name / "scores.csv", index_col="learner") for name in ("results0", "peer")
+    )
     scores = [f"{name} {own['rmse [MPa]'][name]:.2f}, {peer['rmse [MPa]'][name]:.2f}" for name in own.index]
     return Race(statistics.median(ours), statistics.median(theirs), f"RMSE: {'; '.join(scores)}")

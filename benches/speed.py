@@ -31,7 +31,12 @@ RACES: list[tuple[str, str, float, Callable[[Path], Race]]] = [
     ("mix-design, cold", "study.py", 10, mix_design.race),
     ("Forest", "scikit-learn", 5, lambda at: fitting.race(at, "forest", yeh, 3)),
     ("Boosting, 1,030 rows", "XGBoost", 1.5, lambda at: fitting.race(at, "boosting", yeh, 5)),
-    ("Boosting, 100,000 rows", "XGBoost", 1, lambda at: fitting.race(at, "boosting", fitting.friedman(125_000), 3)),
+    (
+        "Boosting, 100,000 rows",
+        "XGBoost",
+        1,
+        lambda at: fitting.race(at, "boosting", fitting.friedman(125_000), 3),
+    ),
     ("Tree SHAP", "shap", 50, explaining.race),
     ("NSGA-II on ZDT1", "pymoo", 20, searching.race),
     ("Boosting tuned by PSO", "XGBoost, pymoo", 2, lambda at: fitting.race(at, "tuned", yeh, 1)),
@@ -49,5 +54,13 @@ for work, peer, aim, race in RACES:
     if not arguments.words or any(word.lower() in work.lower() for word in arguments.words):
         with tempfile.TemporaryDirectory() as folder:
             ours, theirs, accuracy = race(Path(folder))
-        cells = [work, peer, f"{ours:.3g} s", f"{theirs:.3g} s", f"{theirs / ours:.1f}", f"{aim or ''}", accuracy]
+        cells = [
+            work,
+            peer,
+            f"{ours:.3g} s",
+            f"{theirs:.3g} s",
+            f"{theirs / ours:.1f}",
+            f"{aim or ''}",
+            accuracy,
+        ]
         print(f"| {' | '.join(cells)} |", flush=True)

@@ -38,7 +38,9 @@ def seconds(folder: Path, *command: str) -> float:
 
 def task_seconds(folder: Path, node: str) -> float:
     """The wall time of a node's one task, run afresh."""
-    events = map(json.loads, output(folder, POZZOLAN, "run", ".", node, "--force", node, "--json").splitlines())
+    events = map(
+        json.loads, output(folder, POZZOLAN, "run", ".", node, "--force", node, "--json").splitlines()
+    )
     return float(next(own["seconds"] for own in events if own["event"] == "node" and own["node"] == node))
 
 

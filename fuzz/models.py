@@ -25,7 +25,9 @@ def changed_table(stream: bytes) -> bytes:
     elif isinstance((cells := table.column(column).to_pylist())[0], int | float):
         cells[random.randrange(len(cells))] = random.choice([*NUMBERS, None, float("nan")])
         values = pa.array([cell if cell is None else float(cell) for cell in cells], pa.float64())
-        table = table.set_column(column, table.field(column), values.cast(table.field(column).type, safe=False))
+        table = table.set_column(
+            column, table.field(column), values.cast(table.field(column).type, safe=False)
+        )
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
@@ -62,7 +64,9 @@ def attempt(folder: Path) -> tuple[int, dict[Path, str]]:
     for leftover in ("results", ".pozzolan"):
         shutil.rmtree(folder / leftover, ignore_errors=True)
     found = faults(folder, "run").items()
-    return 2 * len(MODELS), {folder / (f"{n.split('-')[0]}.parquet" if n else "pipeline.yaml"): f for n, f in found}
+    return 2 * len(MODELS), {
+        folder / (f"{n.split('-')[0]}.parquet" if n else "pipeline.yaml"): f for n, f in found
+    }
 
 
 loop(attempt)

@@ -15,9 +15,54 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 POZZOLAN = str(ROOT / "target/release/pozzolan")
-NUMBERS = [0, 1, -1, 2, 3, 64, 65, 255, 4096, 10**6, 2**31, 2**32 - 1, 2**53, 2**64 - 1, 0.5, -0.5, 1e-300, 1e300]
-OTHERS = [None, True, "", " ", "é≥", "$", "${", "a.b", "[", "{x}", "**", "1/0", "x" * 300, [], {}, [[]], [None]]
-SIGNS = ["panicked", "crashed", "was killed", "timeout of", "allocation of", "overflowed its stack", "gave no answer"]
+NUMBERS = [
+    0,
+    1,
+    -1,
+    2,
+    3,
+    64,
+    65,
+    255,
+    4096,
+    10**6,
+    2**31,
+    2**32 - 1,
+    2**53,
+    2**64 - 1,
+    0.5,
+    -0.5,
+    1e-300,
+    1e300,
+]
+OTHERS: list[Any] = [
+    None,
+    True,
+    "",
+    " ",
+    "é≥",
+    "$",
+    "${",
+    "a.b",
+    "[",
+    "{x}",
+    "**",
+    "1/0",
+    "x" * 300,
+    [],
+    {},
+    [[]],
+    [None],
+]
+SIGNS = [
+    "panicked",
+    "crashed",
+    "was killed",
+    "timeout of",
+    "allocation of",
+    "overflowed its stack",
+    "gave no answer",
+]
 
 
 def places(value: Any) -> Iterator[tuple[Any, Any]]:

@@ -8,7 +8,22 @@ import yaml
 from mutation import ROOT, faults, loop, mutate
 
 STUDIES = [path.parent for path in ROOT.glob("pipelines/*/pipeline.yaml")]
-PIECES = ["&a ", "*a", "<<: ", "!!str ", "? ", "- ", "|\n", "---\n", "\t", "\r", "\ufeff", "\0", "é", *"{}[]:,'\"#\n"]
+PIECES = [
+    "&a ",
+    "*a",
+    "<<: ",
+    "!!str ",
+    "? ",
+    "- ",
+    "|\n",
+    "---\n",
+    "\t",
+    "\r",
+    "\ufeff",
+    "\0",
+    "é",
+    *"{}[]:,'\"#\n",
+]
 
 
 def attempt(folder: Path) -> tuple[int, dict[Path, str]]:
@@ -26,7 +41,8 @@ def attempt(folder: Path) -> tuple[int, dict[Path, str]]:
             cut = random.randrange(len(text))
             text = text[:cut] + random.choice(PIECES) + text[cut + random.choice([0, 0, 1, 20]) :]
     (file := own / f"{study.name}.yaml").write_text(text, encoding="utf-8")
-    return 1, {file: fault for fault in faults(own, "check", file.name).values()}
+    found = faults(own, "check", file.name)
+    return 1, {file: found.popitem()[1]} if found else {}
 
 
 loop(attempt)

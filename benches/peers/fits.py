@@ -57,7 +57,9 @@ def tuned(train: Any, test: Any) -> Any:
     x, y = X[train], Y[train]
 
     def model(point: Any) -> Any:
-        return xgboost(learning_rate=np.exp(point[0]), max_depth=round(point[1]), n_estimators=round(point[2]))
+        return xgboost(
+            learning_rate=np.exp(point[0]), max_depth=round(point[1]), n_estimators=round(point[2])
+        )
 
     def error(point: Any) -> float:
         held = cross_val_predict(model(point), x, y, cv=GroupKFold(3), groups=GROUPS[train])
@@ -82,7 +84,9 @@ def network(x: Any, y: Any, unseen: Any) -> Any:
     torch.manual_seed(0)
     features = x.shape[1]
     if LEARNER == "mlp":
-        layers = nn.Sequential(nn.Linear(features, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 1))
+        layers = nn.Sequential(
+            nn.Linear(features, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 1)
+        )
     else:
         layers = nn.ModuleList([nn.LSTM(features, 100, batch_first=True), nn.Linear(100, 1)])
 

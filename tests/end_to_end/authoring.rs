@@ -4,8 +4,6 @@ use std::env::consts::DLL_SUFFIX;
 use std::path::Path;
 
 use crate::lab::{Call, Lab};
-use crate::manual;
-use crate::running::Running;
 
 #[test]
 fn a_plugin_is_installed_replaced_listed_and_removed() {
@@ -46,17 +44,18 @@ fn a_new_plugin_needs_a_free_and_plain_name() {
     assert!(lab.read("mine/src/lib.rs") == "my work" && !lab.path("mine/Cargo.toml").exists());
 }
 
+#[cfg(unix)]
 #[test]
 #[ignore = "builds a crate, which takes minutes; .ci/run runs it"]
 fn the_manual_leads_to_a_learner_whose_rebuild_runs_only_its_own_nodes() {
     let lab = Lab::empty().with_own_home();
-    let printed = manual::follow(&lab, "docs/plugins.md", "## From nothing to a learner");
+    let printed = crate::manual::follow(&lab, "docs/plugins.md", "## From nothing to a learner");
     assert!(
         printed.contains("test result: ok. 1 passed") && printed.contains("fitted by `learn.nearby`"),
         "{printed}"
     );
 
-    let watch = Running::start(&lab, "watch study --json --set learner=learn.nearby");
+    let watch = crate::running::Running::start(&lab, "watch study --json --set learner=learn.nearby");
     assert_eq!(watch.next_run().nodes("ran"), "");
     lab.edit("nearby/src/lib.rs", "neighbours: 5", "neighbours: 3");
     lab.call("plugin install nearby").succeeds();

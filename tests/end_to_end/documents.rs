@@ -68,25 +68,16 @@ fn run_examples(lab: &Lab, study: &str) {
     assert!(names.iter().all(|name| run.node(name)["errors"] == serde_json::json!([])));
 }
 
-#[cfg(unix)]
-#[test]
-fn the_tutorial_leads_to_a_mix_and_a_next_batch() {
-    let lab = Lab::empty();
-    assert!(
-        crate::manual::follow(&lab, "docs/tutorial.md", "# Tutorial").contains("strength-2027.csv is new")
-    );
-    let best = lab.sheet("lab/results/best.csv");
-    assert!(
-        best.numbers("early.strength_lower")[0] >= 10.0 && best.numbers("late.strength_lower")[0] >= 35.0
-    );
-    assert_eq!(lab.sheet("lab/results/next.csv").rows.len(), 3);
-}
-
 #[test]
 fn links_in_the_manual_lead_somewhere() {
     let pages = fs::read_dir(checkout("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = pages.filter(|page| page.extension().is_some_and(|kind| kind == "md"));
-    for page in pages.chain(["README.md", "pipelines/README.md"].map(checkout)) {
+    let studies =
+        fs::read_dir(checkout("pipelines")).unwrap().map(|entry| entry.unwrap().path().join("README.md"));
+    for page in pages
+        .chain(studies.filter(|page| page.exists()))
+        .chain(["README.md", "pipelines/README.md"].map(checkout))
+    {
         for link in fs::read_to_string(&page).unwrap().split("](").skip(1) {
             let target = link.split([')', '#']).next().unwrap();
             assert!(

@@ -35,11 +35,14 @@ nodes:
     with: { vary: [cement, water, kind], fix: { age: 28 }, maximize: strength, minimize: cement, sweeps: 3 }
 ";
 
-/// The names of the operators that have a role.
+/// The names of the operators that have a role, but for those that run code.
 pub fn all(role: &str) -> Vec<String> {
     let lines = Lab::empty().call("operators --json").succeeds().out;
     let operators = lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
-    operators.filter(|own| own["role"] == role).map(|own| own["name"].as_str().unwrap().into()).collect()
+    operators
+        .filter(|own| own["role"] == role && own["runs_code"] == false)
+        .map(|own| own["name"].as_str().unwrap().into())
+        .collect()
 }
 
 /// The learners that take any table. The others have tests of their own.

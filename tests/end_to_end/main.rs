@@ -12,12 +12,15 @@ mod crashes;
 mod documents;
 mod drawn;
 mod edits;
+#[cfg(unix)]
+mod examples;
 mod explaining;
 mod fields;
 mod images;
 mod install;
 mod lab;
 mod learners;
+#[cfg(unix)]
 mod manual;
 mod mistakes;
 mod models;

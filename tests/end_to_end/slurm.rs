@@ -83,7 +83,7 @@ fn a_sweep_gives_the_bytes_of_a_local_run_whatever_the_folder_is_called() {
     let refuse =
         "case \"$*\" in *--array=0-[1-9][0-9]\\ *) echo 'Invalid job array specification' >&2; exit 1; esac";
     wrap(&lab, "sbatch", &format!("{refuse}\n{record}\necho \"$($real \"$@\");lab\""));
-    let run = Call::of(lab.command("run --json --executor slurm").args([folder, "parity"])).succeeds();
+    let run = Call::of(lab.command("run --json --executor slurm").args([folder, "scores"])).succeeds();
     assert_eq!(run.node("scores")["tasks_ran"], 50);
     let calls = lab.read("calls");
     assert!(calls.contains("--cpus-per-task=2 --mem=1024M --time=20 --partition=second"), "{calls}");
@@ -91,7 +91,7 @@ fn a_sweep_gives_the_bytes_of_a_local_run_whatever_the_folder_is_called() {
         calls.lines().count() < 4 && calls.lines().all(|call| call.contains("pozzolan-scores-")),
         "{calls}"
     );
-    Call::of(lab.command("run --cache other --out local").args([folder, "parity"])).succeeds();
+    Call::of(lab.command("run --cache other --out local").args([folder, "scores"])).succeeds();
     assert!(
         lab.results(&format!("{folder}/results")) == lab.results("local") && !lab.results("local").is_empty()
     );

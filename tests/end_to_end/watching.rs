@@ -226,7 +226,9 @@ fn a_rebuilt_plugin_and_a_file_that_a_task_asked_for_are_followed() {
         "  noted: { uses: test.step, in: { data: data }, with: { note: n/note.txt } }\noutputs: [noted,",
     );
     let watch = Running::start(&lab, "watch . --json");
-    assert_eq!(watch.next_run().nodes("failed"), "noted");
+    watch.next_run().says("there is no file `n/note.txt`");
+    lab.write("n/note.txt", "none");
+    watch.catches_up(&lab);
     for note in ["one", "two"] {
         lab.write("n/note.txt", note);
         assert_eq!(watch.catches_up(&lab).nodes("ran"), "noted");

@@ -2,11 +2,10 @@
 //!
 //! Each row has a lane to itself and adds up its terms in order, so its sum does not depend on its batch.
 
-#![allow(unsafe_code)]
-
 use std::f64::consts::{LN_2, LOG2_E};
 
 use pozzolan_sdk::Matrix;
+use pozzolan_vectors::{fused, multiply_add};
 
 type Lanes = [f64; Gaussians::LANES];
 
@@ -37,30 +36,7 @@ impl<'a> Gaussians<'a> {
 
     /// The sum for each row.
     pub fn sums(&self, z: &Matrix) -> Vec<f64> {
-        #[cfg(target_arch = "x86_64")]
-        {
-            if is_x86_feature_detected!("avx512f") {
-                // SAFETY: the processor has the feature that the function is compiled for.
-                return unsafe { self.sums_avx512(z) };
-            }
-            if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-                // SAFETY: the processor has both features that the function is compiled for.
-                return unsafe { self.sums_avx2(z) };
-            }
-        }
-        self.sums_with::<{ cfg!(target_arch = "aarch64") }>(z)
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx512f")]
-    fn sums_avx512(&self, z: &Matrix) -> Vec<f64> {
-        self.sums_with::<true>(z)
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,fma")]
-    fn sums_avx2(&self, z: &Matrix) -> Vec<f64> {
-        self.sums_with::<true>(z)
+        fused!(Self::sums_with(self, z))
     }
 
     #[inline(always)]
@@ -95,12 +71,6 @@ impl<'a> Gaussians<'a> {
         }
         all
     }
-}
-
-/// Without the instruction, a fused operation would be a slow call.
-#[inline(always)]
-fn multiply_add<const FUSED: bool>(a: f64, b: f64, c: f64) -> f64 {
-    if FUSED { a.mul_add(b, c) } else { a * b + c }
 }
 
 /// Two to a power that is not above zero, to a relative error of 1e-12, without a branch.

@@ -7,13 +7,14 @@ use pozzolan_sdk::random::{Random, RngExt};
 
 /// Simulated binary crossover: each coordinate, with even odds, is spread about the parents' mean.
 pub fn cross(a: &mut [f64], b: &mut [f64], index: f64, random: &mut Random) {
-    let exponent = (index + 1.0).recip();
+    // Single precision is plenty for a random spread, and its powers take half the time.
+    let exponent = (index + 1.0).recip() as f32;
     for (a, b) in a.iter_mut().zip(b) {
         if a == b || random.random() {
             continue;
         }
         let u: f64 = random.random();
-        let spread = if u <= 0.5 { 2.0 * u } else { 0.5 / (1.0 - u) }.powf(exponent);
+        let spread = f64::from((if u <= 0.5 { 2.0 * u } else { 0.5 / (1.0 - u) } as f32).powf(exponent));
         let side = if random.random() { 0.5 } else { -0.5 };
         let (mean, offset) = (f64::midpoint(*a, *b), side * spread * (*a - *b));
         (*a, *b) = ((mean + offset).clamp(0.0, 1.0), (mean - offset).clamp(0.0, 1.0));

@@ -11,7 +11,8 @@ use pozzolan_sdk::{Error, Result, abi, bail};
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
-use crate::disk::{Doing, Staged};
+use crate::disk::{self, Doing, Staged};
+use crate::fingerprint::Fingerprint;
 
 /// A standard plugin, as the binary carries it.
 pub struct Embedded {
@@ -51,7 +52,19 @@ impl Library {
     /// A copy that is named by its content, so that rebuilding the original cannot disturb a running task.
     fn copy(&self, folder: &Path, embedded: &[Embedded]) -> Result<PathBuf> {
         let path = folder.join(format!("{}{DLL_SUFFIX}", self.digest));
-        let is_whole = || Digest::of_file(&path).is_ok_and(|digest| digest == self.digest);
+        // Hashing a plugin takes longer than many a task, so that is remembered as for any other file.
+        let memory = folder.join(format!("{}-checked.json", self.digest));
+        let is_whole = || {
+            let mut known =
+                disk::read_checked(&memory).filter(|known: &Fingerprint| known.digest == self.digest);
+            if known.is_none() || !Fingerprint::renew(&mut known, &path) {
+                known = Fingerprint::of(&path).ok();
+            }
+            known.is_some_and(|known| {
+                _ = disk::write_checked(folder, &memory, &known);
+                known.digest == self.digest
+            })
+        };
         if !is_whole() {
             fs::create_dir_all(folder).doing("create", folder)?;
             // Windows refuses to replace a copy that another worker has made and loaded meanwhile.

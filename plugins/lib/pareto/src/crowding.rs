@@ -13,8 +13,7 @@ struct Chain {
 /// A chain for each objective in which the points differ.
 fn chains(points: &[&[f64]]) -> Vec<Chain> {
     let chain = |objective: usize| {
-        let mut order: Vec<usize> = (0..points.len()).collect();
-        order.sort_by(|&a, &b| points[a][objective].total_cmp(&points[b][objective]));
+        let order = crate::dominance::along(points, objective);
         let mut neighbours = vec![[None; 2]; points.len()];
         for pair in order.windows(2) {
             neighbours[pair[0]][1] = Some(pair[1]);

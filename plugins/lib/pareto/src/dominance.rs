@@ -12,13 +12,27 @@ pub fn covers(a: &[f64], b: &[f64]) -> bool {
 /// Whether `a` is at least as good as `b` in every objective, and better in one.
 #[inline]
 pub fn dominates(a: &[f64], b: &[f64]) -> bool {
-    covers(a, b) && a != b
+    covers(a, b) & !covers(b, a)
+}
+
+/// The positions by one objective. Equal ones keep their order.
+pub(crate) fn along(points: &[&[f64]], objective: usize) -> Vec<usize> {
+    // As whole numbers that sort alike, with the two zeros as one. Those are compared without a branch.
+    let key = |(i, point): (usize, &&[f64])| {
+        let bits = (point[objective] + 0.0).to_bits();
+        u128::from(bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)) << 64 | i as u128
+    };
+    let mut keys: Vec<u128> = points.iter().enumerate().map(key).collect();
+    keys.sort_unstable();
+    keys.into_iter().map(|key| key as usize).collect()
 }
 
 /// The positions in an order in which no point is dominated by a later one. Equal points keep their order.
 fn lexicographic(points: &[&[f64]]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..points.len()).collect();
-    order.sort_by(|&a, &b| points[a].partial_cmp(points[b]).unwrap_or(Ordering::Equal));
+    let mut order = along(points, 0);
+    for equal in order.chunk_by_mut(|&a, &b| points[a][0] == points[b][0]) {
+        equal.sort_by(|&a, &b| points[a].partial_cmp(points[b]).unwrap_or(Ordering::Equal));
+    }
     order
 }
 

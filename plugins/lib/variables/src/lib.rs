@@ -86,6 +86,7 @@ impl Variable {
     }
 
     /// See [`Space::steps`].
+    #[inline]
     pub fn steps(&self) -> usize {
         match self {
             Self::Range { low, high, .. } if low == high => 1,
@@ -102,6 +103,7 @@ impl Variable {
     }
 
     /// The value at a coordinate, or NaN for a choice that is no number.
+    #[inline]
     pub fn number(&self, coordinate: f64) -> f64 {
         match self {
             Self::Choice(values) => number(&values[self.step(coordinate)]).unwrap_or(f64::NAN),

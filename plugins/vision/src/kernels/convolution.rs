@@ -1,6 +1,8 @@
 //! Direct 3 by 3 convolution. With the channels last, the three pixels of a kernel's row lie side by side, so everything
 //! comes down to one loop: eight numbers, each times one vector, added to eight vectors.
 
+use pozzolan_vectors::fused;
+
 use super::{LANES, View};
 
 type Lanes = [f32; LANES];
@@ -27,19 +29,6 @@ impl Padded {
             self.row_mut(y)[..row.len()].copy_from_slice(row);
         }
     }
-}
-
-/// Runs `work` with the processor's fused multiply-add, where it has one.
-macro_rules! fused {
-    ($work:ident($($argument:expr),*)) => {{
-        #[cfg(target_arch = "x86_64")]
-        match pulp::x86::V3::try_new() {
-            Some(simd) => simd.vectorize(#[inline(always)] || $work::<true>($($argument),*)),
-            None => $work::<false>($($argument),*),
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        $work::<{ cfg!(target_arch = "aarch64") }>($($argument),*)
-    }};
 }
 
 #[inline(always)]

@@ -126,11 +126,11 @@ function field({ name, kind, unit, range, choices, example }, position, typed) {
 export async function tryMix(design) {
   inputs.forEach((input, name) => (input.value = String(design[name] ?? input.value)));
   const kept = [...inputs].filter(([name]) => !(name in design)).map(([name, input]) => `${name} = ${input.value}`);
-  await update();
   part("from-design").hidden = kept.length === 0;
   part("from-design").textContent = `The form keeps ${kept.join(", ")}, which the design does not give. So its predictions may differ from the design's.`;
   part("try").scrollIntoView();
   inputs.values().next().value?.focus({ preventScroll: true });
+  await update();
 }
 
 /** @param {import("./main.js").State} state */
