@@ -37,7 +37,7 @@ def race(folder: Path) -> Race:
     hypervolume, rounds = HV(ref_point=[1.1, 1.1]), []
     for seed in range(5):
         (folder / "pipeline.yaml").write_text(PIPELINE.replace("SEED", str(seed)))
-        ours = task_seconds(folder, "front")
+        ours = statistics.median(task_seconds(folder, "front") for _ in range(3))
         front = pd.read_parquet(folder / "results/front.parquet")[["f1", "f2"]].to_numpy()
         started = time.perf_counter()
         found = minimize(get_problem("zdt1"), NSGA2(pop_size=100), ("n_gen", 250), seed=seed)

@@ -1,6 +1,9 @@
 //! Runs any optimizer on any evaluation: where it starts, the loop, and the sweep of weights that lets an
 //! optimizer for one objective trace a front.
 
+use std::sync::mpsc;
+use std::thread;
+
 use pozzolan_pareto::{crowding, fronts, thin};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random;
@@ -8,6 +11,8 @@ use pozzolan_sdk::random;
 use crate::record::Record;
 use crate::weights::{shares, weighted_sum};
 
+/// The most generations that a search may be ahead of its record.
+const AHEAD: usize = 16;
 /// How many of the best start points are put in an order that spreads them.
 const SPREAD: usize = 64;
 /// The weight of the plain sum beside the greatest term, which breaks the ties among designs that share that.
@@ -69,13 +74,27 @@ impl<S: Search> Driver<'_, S> {
     /// Runs one search to its end, and returns the number of its last generation.
     fn run(&mut self, mut search: S, stage: Stage, tell: impl Fn(Evaluated) -> Evaluated) -> Result<usize> {
         let batches = search.outline().batches.max(1);
-        let done = search.run(self.space.dimensions, |points, done| {
-            let batch = (self.evaluate)(points)?;
-            self.record.add(stage.generation + done, &batch);
-            let passed = stage.run.saturating_mul(batches).saturating_add(done.min(batches));
-            self.task.host.progress(passed, stage.runs.saturating_mul(batches), "generations")?;
-            Ok(tell(batch))
-        })?;
+        let (host, record) = (self.task.host, &mut *self.record);
+        let mut search = |note: &mut dyn FnMut(usize, &Evaluated)| {
+            search.run(self.space.dimensions, |points, done| {
+                let batch = (self.evaluate)(points)?;
+                note(stage.generation + done, &batch);
+                let passed = stage.run.saturating_mul(batches).saturating_add(done.min(batches));
+                host.progress(passed, stage.runs.saturating_mul(batches), "generations")?;
+                Ok(tell(batch))
+            })
+        };
+        // Nothing within a run reads the record, so another thread can keep it. That one is idle most of the time, and
+        // stays free for the models.
+        let spare = host.take_threads(1).threads();
+        let done = match spare {
+            0 => search(&mut |number, batch| record.add(number, batch)),
+            _ => thread::scope(|scope| {
+                let (batches, queue) = mpsc::sync_channel::<(usize, Evaluated)>(AHEAD);
+                scope.spawn(move || queue.iter().for_each(|(number, batch)| record.add(number, &batch)));
+                search(&mut |number, batch| _ = batches.send((number, batch.clone())))
+            }),
+        }?;
         Ok(stage.generation + done)
     }
 }

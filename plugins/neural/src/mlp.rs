@@ -12,7 +12,8 @@ use crate::schedule::Schedule;
 ///
 /// The features and the target are standardised, and AdamW trains it on shuffled batches. Some groups are held out
 /// inside the fit, and the weights that are kept are a running mean from the epoch that predicted those best. The
-/// model's history is the training curve: the RMSE on both parts, by epoch. The other networks train alike.
+/// model's history is the training curve: the RMSE by epoch on those, and on up to 256 training rows. The other
+/// networks train alike.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Mlp {

@@ -11,6 +11,7 @@ use crate::lanes::{Batches, LANES};
 
 /// Multiplications that are worth a thread.
 const CHUNK: usize = 10_000_000;
+const MOST_FOLLOWED: usize = 256;
 /// With fewer groups than this to hold out, their error says too little to stop by.
 const FEWEST_HELD_OUT: f64 = 3.0;
 
@@ -60,6 +61,8 @@ pub struct Lesson {
     network: Network,
     pub layers: Vec<Layer>,
     pub training: Rows,
+    /// What the training curve follows, where that is not all the training rows.
+    sample: Option<Rows>,
     held_out: Option<Rows>,
     /// The step that did best on the held-out rows, and its error.
     best: Option<(u32, f64)>,
@@ -94,7 +97,16 @@ impl Lesson {
             .map(|metric| trace(metric))
             .collect();
         let network = Network { architecture, features, target, weights: Matrix::default(), history };
-        Ok(Self { network, layers, training, held_out, best: None })
+        Ok(Self { network, layers, training, sample: None, held_out, best: None })
+    }
+
+    /// Lets the training curve follow an even sample. Predicting every row would add a third to each epoch.
+    pub fn sampled(self) -> Self {
+        let rows = Vec::from_iter(
+            (0..self.training.y.len()).step_by(self.training.y.len().div_ceil(MOST_FOLLOWED).max(1)),
+        );
+        let (z, y) = (self.training.z.take(&rows), rows.iter().map(|&row| self.training.y[row]).collect());
+        Self { sample: Some(Rows { batches: Batches::new(&z), z, y }), ..self }
     }
 
     pub fn architecture(&self) -> &Architecture {
@@ -110,7 +122,7 @@ impl Lesson {
 
     /// Notes the weights after a step, and returns their training error and the steps since the best.
     pub fn record(&mut self, step: u32, weights: &[f32]) -> (f64, u32) {
-        let all = std::iter::once(&self.training).chain(&self.held_out);
+        let all = std::iter::once(self.sample.as_ref().unwrap_or(&self.training)).chain(&self.held_out);
         let errors: Vec<f64> = all.map(|rows| self.error(rows, weights)).collect();
         for (trace, error) in
             self.network.history.iter_mut().zip(&errors).filter(|(_, error)| error.is_finite())

@@ -68,7 +68,7 @@ impl Default for Schedule {
 
 impl Schedule {
     pub fn train(&self, architecture: Architecture, samples: &Samples, task: &Task) -> Result<Network> {
-        let lesson = Lesson::new(architecture, samples, self.validation_share, task.seed)?;
+        let lesson = Lesson::new(architecture, samples, self.validation_share, task.seed)?.sampled();
         pozzolan_autodiff::on_one_thread(|| self.learn(lesson, task))
     }
 

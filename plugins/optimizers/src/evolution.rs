@@ -59,8 +59,12 @@ pub struct Evolution {
 
 /// Stands for a point in a set. Where two points collide, one is merely bred again.
 pub fn fingerprint(point: &[f64]) -> u64 {
-    let mix = |hash: u64, x: &f64| (hash ^ x.to_bits()).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
-    point.iter().fold(1, mix)
+    let mix = |(i, x): (usize, &f64)| {
+        let product = u128::from(x.to_bits() ^ (i as u64 + 1).wrapping_mul(0xD6E8_FEB8_6659_FD93))
+            * 0x9E37_79B9_7F4A_7C15;
+        (product >> 64) as u64 ^ product as u64
+    };
+    point.iter().enumerate().map(mix).fold(0, u64::wrapping_add)
 }
 
 impl Evolution {
@@ -70,7 +74,9 @@ impl Evolution {
     }
 
     fn fingerprints(&self) -> HashSet<u64, FixedState> {
-        self.population.members.iter().map(|member| fingerprint(&member.point)).collect()
+        let mut all = HashSet::with_capacity_and_hasher(2 * self.size.population + 1, FixedState::default());
+        all.extend(self.population.members.iter().map(|member| fingerprint(&member.point)));
+        all
     }
 
     fn breed(&mut self) -> [Vec<f64>; 2] {

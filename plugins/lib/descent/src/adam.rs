@@ -28,8 +28,12 @@ impl Adam {
     /// It takes `decay` times `rate` of each weight off.
     pub fn step(&mut self, gradient: &[f32], rate: f32, decay: f32) {
         self.steps = self.steps.saturating_add(1);
-        let shortening =
-            (LONGEST_GRADIENT / gradient.iter().map(|slope| slope * slope).sum::<f32>().sqrt()).min(1.0);
+        // Separate sums do not wait on each other.
+        let mut sums = [0.0_f32; 16];
+        for slopes in gradient.chunks(16) {
+            sums.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope * slope);
+        }
+        let shortening = (LONGEST_GRADIENT / sums.iter().sum::<f32>().sqrt()).min(1.0);
         let [first, second] = [0.9_f32, 0.999].map(|memory| 1.0 - memory.powi(self.steps));
         let share = (10.0 / (self.steps as f32 + 10.0)).max(0.02);
         let [means, squares] = &mut self.moments;

@@ -12,7 +12,10 @@ pub fn covers(a: &[f64], b: &[f64]) -> bool {
 /// Whether `a` is at least as good as `b` in every objective, and better in one.
 #[inline]
 pub fn dominates(a: &[f64], b: &[f64]) -> bool {
-    covers(a, b) & !covers(b, a)
+    match (a, b) {
+        ([a0, a1], [b0, b1]) => (a0 <= b0) & (a1 <= b1) & ((a0 < b0) | (a1 < b1)),
+        _ => covers(a, b) && a != b,
+    }
 }
 
 /// The positions by one objective. Equal ones keep their order.
