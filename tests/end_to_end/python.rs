@@ -70,6 +70,47 @@ def change(tests):
 }
 
 #[test]
+fn what_an_editable_package_or_another_process_uses_decides_too() {
+    if !have_python() {
+        return;
+    }
+    let lab = lab("import editable, joblib
+def apart():
+    from deep.er import terms
+    return terms.TERM + int(open('term.txt').read())
+def change(tests):
+    return tests.assign(sum=editable.TERM + joblib.Parallel(n_jobs=2)([joblib.delayed(apart)()])[0])");
+    lab.write("src/editable.egg-info/PKG-INFO", "Name: editable\nVersion: 1\n");
+    let terms = [("src/editable.py", "TERM = "), ("lab/deep/er/terms.py", "TERM = "), ("term.txt", "")];
+    terms.iter().for_each(|(file, start)| lab.write(file, format!("{start}1")));
+    let sum = || {
+        Call::of(lab.command("run .").env("PYTHONPATH", lab.path("src"))).succeeds();
+        lab.sheet("results/own.csv").numbers("sum")[0]
+    };
+    assert_eq!(sum(), 3.0);
+    for ((file, start), expected) in terms.iter().zip([13.0, 23.0, 33.0]) {
+        lab.write(file, format!("{start}11"));
+        assert_eq!(sum(), expected);
+    }
+}
+
+#[test]
+fn one_scripts_global_settings_do_not_reach_another() {
+    if !have_python() {
+        return;
+    }
+    let lab = lab("import pandas\npandas.set_option('display.width', 7)\ndef change(tests): return tests");
+    lab.write(
+        "next.py",
+        "import pandas\ndef change(tests): return tests.assign(width=pandas.get_option('display.width'))",
+    );
+    let next = "  next: { uses: python.table, in: { data: own }, with: { file: next.py, function: change } }\n  own:";
+    lab.edit("pipeline.yaml", "  own:", next);
+    lab.run("--jobs 1").succeeds();
+    assert_eq!(lab.sheet("results/next.csv").numbers("width"), [80.0; 3]);
+}
+
+#[test]
 fn a_watch_follows_the_script_through_a_traceback_and_a_missing_module() {
     if !have_python() {
         return;
@@ -94,9 +135,12 @@ fn check_runs_nothing_and_failures_name_their_cause() {
     lab.call("status .").succeeds();
     assert!(!lab.path("ran").exists());
     lab.run("").exits(1).says("has no function `change`; did you mean `chang`?");
-    for (body, cause) in
-        [("pass", "returned nothing"), ("import os; os._exit(3)", "exit"), ("raise SystemExit", "SystemExit")]
-    {
+    for (body, cause) in [
+        ("pass", "returned nothing"),
+        ("return tests.groupby('mix').agg({'mix': 'count'})", "both called `mix`"),
+        ("import os; os._exit(3)", "exit"),
+        ("raise SystemExit", "SystemExit"),
+    ] {
         lab.write("lab/own.py", format!("def change(tests):\n    {body}"));
         lab.run("").exits(1).says(cause);
     }
@@ -112,13 +156,18 @@ fn no_interpreter_outlives_a_timeout_or_a_killed_host() {
     if !have_python() {
         return;
     }
-    let lab = lab("import time\ndef change(tests):\n    open('started', 'w')\n    time.sleep(600)");
+    let lab = lab(
+        "import os, time\ndef change(tests):\n    os.fork()\n    open('started', 'w')\n    time.sleep(600)",
+    );
     let run = Running::start(&lab, "run .");
     eventually("the script starts", || lab.path("started").exists());
     drop(run);
     eventually("all have ended", || lab.processes().is_empty());
     lab.edit("pipeline.yaml", "uses: python.table", "timeout: 3s, uses: python.table");
     lab.run("").exits(1).says("timeout");
+    lab.edit("pipeline.yaml", "timeout: 3s, ", "");
+    lab.edit("lab/own.py", "os.fork()", "if os.fork(): os._exit(9)");
+    lab.run("").exits(1).says("Python ended before it had answered");
     eventually("all have ended", || lab.processes().is_empty());
 }
 
@@ -198,13 +247,17 @@ nodes:
     lab.write("own.py", "from classes import Noisy\ndef make():\n    return Noisy()");
     let classes = "import numpy as np
 open('ran', 'w')
+SHIFT = float(open('shift.txt').read())
 class Noisy:
     def fit(self, X, y):
         assert list(X) == ['x', 'kind=a', 'kind=b'][:X.shape[1]] or len(X) < 4
         assert not X.isna().any().any()
         self.level = y.mean() + np.random.rand()
     def predict(self, X):
-        return np.full(len(X), self.level)";
+        from late import full
+        return full(len(X), self.level + SHIFT)";
+    lab.write("late.py", "from numpy import full");
+    lab.write("shift.txt", "0");
     lab.write("classes.py", classes);
     lab.run("--jobs 1").succeeds();
     assert!(lab.results("results") == lab.cold_results());
@@ -215,6 +268,12 @@ class Noisy:
     other.call("predict m.parquet new.csv").exits(1).says("holds code").says("--trust");
     other.run("").exits(1).says("trust: true");
     assert!(!other.path("ran").exists());
+    other.write("shift.txt", "30");
+    other
+        .call("predict --trust m.parquet new.csv")
+        .exits(1)
+        .says("reads shift.txt, which must be here as it was");
+    other.write("shift.txt", "0");
     let predicted =
         Sheet::parse(&other.call("predict --trust m.parquet new.csv").succeeds().out).numbers("y");
     assert!((41.0..42.0).contains(&predicted[0]) && other.path("ran").exists());

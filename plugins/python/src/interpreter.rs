@@ -2,10 +2,13 @@
 //!
 //! A message is a line of JSON, whose `blobs` has the lengths of the Arrow streams and pickles that follow.
 
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::protocol::{Probe, Versions};
@@ -16,8 +19,9 @@ use serde_json::{Value as Json, json};
 const START: &str = include_str!("bridge/start.py");
 const VERSIONS: &str = include_str!("bridge/versions.py");
 /// In the order in which they import each other.
-const MODULES: [(&str, &str); 5] = [
+const MODULES: [(&str, &str); 6] = [
     ("channel", include_str!("bridge/channel.py")),
+    ("files", include_str!("bridge/files.py")),
     ("scripts", include_str!("bridge/scripts.py")),
     ("frames", include_str!("bridge/frames.py")),
     ("estimators", include_str!("bridge/estimators.py")),
@@ -39,6 +43,8 @@ const VARIABLES: [(&str, &str); 8] = [
 
 /// Importing scikit-learn takes longer than most fits.
 static IDLE: Mutex<Vec<Interpreter>> = Mutex::new(Vec::new());
+/// For how many functions and models interpreters are kept.
+const MOST_OWNERS: usize = 8;
 
 /// An interpreter with its packages, as they are now.
 #[derive(Clone, PartialEq)]
@@ -74,8 +80,12 @@ impl Installation {
         })
     }
 
-    /// Lends an interpreter for one or more calls.
-    pub fn with<T>(&self, work: impl FnOnce(&mut Interpreter) -> Result<T>) -> Result<T> {
+    /// Lends an interpreter for one or more calls. Code can change a package's global settings, so it has run no
+    /// other than the `owner`'s, as that is now.
+    pub fn with<T>(&self, owner: impl Hash, work: impl FnOnce(&mut Interpreter) -> Result<T>) -> Result<T> {
+        let mut hasher = DefaultHasher::new();
+        owner.hash(&mut hasher);
+        let owner = hasher.finish();
         let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
         let warm = {
             let mut idle = idle();
@@ -83,21 +93,40 @@ impl Installation {
                 let is_outdated = own.installation.program == self.program && own.installation != *self;
                 !is_outdated && matches!(own.child.try_wait(), Ok(None))
             });
-            idle.iter().rposition(|own| own.installation == *self).map(|i| idle.remove(i))
+            idle.iter()
+                .rposition(|own| own.owner == owner && own.installation == *self)
+                .map(|i| idle.remove(i))
         };
+        let warm = warm.filter(|own| own.modules.iter().all(|(path, then)| stamp(path) == *then));
         let start = || {
-            Interpreter::start(self)
+            Interpreter::start(self, owner)
                 .map_err(|error| Error::new(format!("cannot start {}: {error}", self.program.display())))
         };
         let mut interpreter = warm.map_or_else(start, Ok)?;
         let result = work(&mut interpreter);
-        idle().push(interpreter);
+        let (mut idle, mut recent) = (idle(), Vec::new());
+        idle.push(interpreter);
+        for own in idle.iter().rev() {
+            if recent.len() < MOST_OWNERS && !recent.contains(&own.owner) {
+                recent.push(own.owner);
+            }
+        }
+        idle.retain(|own| recent.contains(&own.owner));
         result
     }
 }
 
+type Stamp = Option<(SystemTime, u64)>;
+
+fn stamp(path: &Path) -> Stamp {
+    path.metadata().ok().and_then(|metadata| Some((metadata.modified().ok()?, metadata.len())))
+}
+
 pub struct Interpreter {
     installation: Installation,
+    owner: u64,
+    /// The user's own, as they were when it first read them.
+    modules: HashMap<PathBuf, Stamp>,
     child: Child,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
@@ -119,7 +148,7 @@ enum Said {
 }
 
 impl Interpreter {
-    fn start(installation: &Installation) -> io::Result<Self> {
+    fn start(installation: &Installation, owner: u64) -> io::Result<Self> {
         let mut command = Command::new(&installation.program);
         command.envs(VARIABLES.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
         let mut child = command
@@ -129,8 +158,14 @@ impl Interpreter {
             .stdout(Stdio::piped())
             .spawn()?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let mut started =
-            Self { installation: installation.clone(), child, input, output: BufReader::new(output) };
+        let mut started = Self {
+            installation: installation.clone(),
+            owner,
+            modules: HashMap::new(),
+            child,
+            input,
+            output: BufReader::new(output),
+        };
         writeln!(started.input, "{}", json!(MODULES))?;
         let mut line = Vec::new();
         while !line.ends_with(READY) {
@@ -155,6 +190,10 @@ impl Interpreter {
                 Ok((Said::File(file), _)) => {
                     // One that is missing has been noted too.
                     _ = host.file(&file);
+                    let path = self.installation.folder.join(&*file);
+                    if path.extension().is_some_and(|extension| extension == "py") {
+                        self.modules.entry(path).or_insert_with_key(|path| stamp(path));
+                    }
                     heard = self.exchange(&Json::Null, &[]);
                 }
                 Ok((Said::Done(reply), blobs)) => return Ok((serde_json::from_value(reply)?, blobs)),

@@ -38,7 +38,7 @@ fn yes() -> bool {
 }
 
 /// One of the user's own modules.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, Hash)]
 struct Source {
     /// From the pipeline's folder.
     path: String,
@@ -51,7 +51,9 @@ struct Source {
 struct Code {
     /// By module.
     sources: BTreeMap<String, Source>,
-    /// The packages that those import.
+    /// SHA-256, of the data files that they read.
+    digests: BTreeMap<String, String>,
+    /// The packages that they import.
     packages: Vec<String>,
 }
 
@@ -61,6 +63,8 @@ pub struct Estimators {
     /// Of Python, and of the packages that the script imports.
     versions: Versions,
     sources: BTreeMap<String, Source>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    digests: BTreeMap<String, String>,
     /// With the names of its columns.
     encoder: Option<(Encoder, Vec<String>)>,
     /// One cell: a list with an estimator for each target.
@@ -107,13 +111,15 @@ impl Learner for PythonLearner {
             [encoded(encoder.as_ref(), &data.features)?, data.targets.to_stream()?, groups.to_stream()?];
         let installation = Installation::find(self.script.python.as_ref(), host)?;
         let request = self.script.invocation(task.seed);
-        let (Code { sources, packages }, pickle) = installation
-            .with(|python| python.call("fit", &request, &blobs.each_ref().map(Vec::as_slice), host))?;
+        let (Code { sources, digests, packages }, pickle) = installation
+            .with(self.script.owner(), |python| {
+                python.call("fit", &request, &blobs.each_ref().map(Vec::as_slice), host)
+            })?;
         let mut versions = installation.versions;
         versions.retain(|name, _| name == "Python" || packages.contains(name));
         let cell: ArrayRef = Arc::new(LargeBinaryArray::from_iter_values([pickle.concat()]));
         let (python, pickle) = (self.script.python.clone(), Table::new(1).with("pickle", cell));
-        Ok(Estimators { python, versions, sources, encoder, pickle, id: new_id() })
+        Ok(Estimators { python, versions, sources, digests, encoder, pickle, id: new_id() })
     }
 }
 
@@ -140,7 +146,7 @@ impl Predictor for Estimators {
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         let x = encoded(self.encoder.as_ref(), rows)?;
-        let predicted = self.installation(host)?.with(|python| {
+        let predicted = self.installation(host)?.with(&self.sources, |python| {
             let (is_loaded, predicted): (bool, _) =
                 python.call("predict", &json!({ "id": self.id }), &[&x], host)?;
             if is_loaded {
@@ -150,7 +156,7 @@ impl Predictor for Estimators {
             let pickle = cells
                 .and_then(|cells| cells.iter().next()?)
                 .ok_or_else(|| Error::new("the model is damaged"))?;
-            let request = json!({ "id": self.id, "sources": self.sources });
+            let request = json!({ "id": self.id, "sources": self.sources, "digests": self.digests });
             python.call::<bool>("predict", &request, &[&x, pickle], host).map(|(_, predicted)| predicted)
         })?;
         let predicted = Table::from_stream(&predicted.concat())?;

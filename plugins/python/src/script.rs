@@ -43,6 +43,11 @@ impl Script {
         }
     }
 
+    /// Calls with the same owner may share an interpreter.
+    pub fn owner(&self) -> (&str, &str) {
+        (&self.file, &self.function)
+    }
+
     pub fn invocation(&self, seed: u64) -> Invocation<'_> {
         // Most libraries take a seed of 31 bits.
         Invocation {

@@ -14,7 +14,7 @@ use crate::script::Script;
 ///
 /// Any further setting is passed to the function by name, and so is `seed` if it has such a parameter. A frame's units
 /// are in `frame.attrs["units"]`. A returned column has the unit in its name, as in `load [kN]`, or else that of the
-/// input column of its name. An index that has names becomes columns.
+/// input column of its name. The index becomes columns, unless it is whole numbers without a name.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct PythonTable {
     #[serde(flatten)]
@@ -39,7 +39,9 @@ impl Operator for PythonTable {
         let streams = inputs.iter().map(Table::to_stream).collect::<Result<Vec<_>>>()?;
         let blobs: Vec<&[u8]> = streams.iter().map(Vec::as_slice).collect();
         let ((), returned) = Installation::find(self.script.python.as_ref(), host)?
-            .with(|python| python.call("table", &self.script.invocation(task.seed), &blobs, host))?;
+            .with(self.script.owner(), |python| {
+                python.call("table", &self.script.invocation(task.seed), &blobs, host)
+            })?;
         let returned = Table::from_stream(&returned.concat())?;
         let columns =
             returned.columns().map(|(column, array)| restore(column, array, &returned, &inputs, host));

@@ -9,7 +9,6 @@ mod services;
 mod state;
 
 use std::io::{BufRead, Write};
-use std::process::exit;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{io, thread};
@@ -48,7 +47,7 @@ pub fn serve(embedded: &'static [Embedded]) {
                 Order::Setup(_) | Order::Threads(_) | Order::Cancel => {}
             }
         }
-        exit(0);
+        leave();
     });
     work.expect("a thread for the tasks");
     for order in orders {
@@ -66,7 +65,19 @@ pub fn serve(embedded: &'static [Embedded]) {
             }
         }
     }
-    exit(0);
+    leave();
+}
+
+/// Ends the process, and with it the programs that its plugins have started.
+fn leave() -> ! {
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    // SAFETY: the calls take only numbers. There is a group with this process's id only if it leads one.
+    unsafe {
+        libc::signal(libc::SIGTERM, libc::SIG_IGN);
+        libc::killpg(libc::getpid(), libc::SIGTERM);
+    }
+    std::process::exit(0)
 }
 
 fn report(report: &Report) {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import queue
+import sys
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -23,9 +24,17 @@ class Channel:
         self.messages: queue.SimpleQueue[tuple[Any, list[bytes]]] = queue.SimpleQueue()
         self.turn = threading.RLock()
         self.process = os.getpid()
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=self.let_go)
         threading.Thread(target=self.listen, daemon=True).start()
         self.output.write(b"pozzolan:ready\n")
         self.output.flush()
+
+    def let_go(self) -> None:
+        """A child that kept the pipes open would hide this process's end."""
+        with open(os.devnull, "r+b") as nothing:
+            for pipe in (self.input, self.output):
+                os.dup2(nothing.fileno(), pipe.fileno(), inheritable=False)
 
     def listen(self) -> None:
         """Ends the process when the worker has gone, even amid a fit."""

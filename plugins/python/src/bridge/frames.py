@@ -41,8 +41,13 @@ def as_table(returned: Any, function: str) -> pa.Table:
         names = [
             f"index{level or ''}" if name is None else str(name) for level, name in enumerate(index.names)
         ]
-        taken = {name for name, _ in columns}
-        columns[:0] = [(name, index.get_level_values(i)) for i, name in enumerate(names) if name not in taken]
+        taken, levels = dict(columns), [(name, index.get_level_values(i)) for i, name in enumerate(names)]
+        for name, values in levels:
+            if name in taken and not pd.Index(taken[name]).equals(values):
+                raise Refusal(
+                    f"`{function}` returned an index and another column that are both called `{name}`"
+                )
+        columns[:0] = [level for level in levels if level[0] not in taken]
     typed = [column(name, values) for name, values in columns]
     return pa.Table.from_arrays([array for _, array in typed], [name for name, _ in typed])
 
@@ -72,4 +77,7 @@ def column(name: str, values: Any) -> tuple[str, pa.Array]:
         (pa.types.is_integer(kind), pa.int64()),
         (pa.types.is_large_string(kind), pa.string()),
     ]
-    return name, array.cast(next((to for fits, to in plain if fits), kind))
+    try:
+        return name, array.cast(next((to for fits, to in plain if fits), kind))
+    except pa.ArrowInvalid:
+        raise Refusal(f"the column `{name}` has a whole number past 2^63; return it as text") from None

@@ -11,20 +11,23 @@ import importlib.util
 import linecache
 import os
 import sys
-import sysconfig
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, TypedDict
+from typing import NamedTuple, TypedDict
 
 from .channel import Channel, Refusal
-
-STUDY = Path.cwd()
-# What lies in these is covered by the versions of Python and its packages.
-LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib")] + [
-    Path(folder) for folder in sys.path if Path(folder) != STUDY and any(Path(folder).glob("*.*-info"))
-]
+from .files import (
+    OPENED,
+    STUDY,
+    digest_of,
+    from_study,
+    is_installed,
+    is_written_since,
+    note_reading,
+    stamp_of,
+)
 
 
 class Source(TypedDict):
@@ -33,34 +36,44 @@ class Source(TypedDict):
     is_package: bool
 
 
-def is_installed(path: Path) -> bool:
-    return any(path.is_relative_to(folder) for folder in LIBRARIES) or "site-packages" in path.parts
+def namespace(folder: Path) -> Source:
+    """A package with no `__init__.py`."""
+    return Source(path=f"{from_study(folder)}/__init__.py", text="", is_package=True)
 
 
-def from_study(path: Path) -> str:
-    # On Windows there is no relative path to another drive.
-    return Path(os.path.relpath(path, STUDY) if path.drive == STUDY.drive else path).as_posix()
+class Parsed(NamedTuple):
+    code: CodeType
+    # The full name of whatever it may import, anywhere in its text.
+    imports: frozenset[str]
+    texts: frozenset[str]
 
 
 @functools.lru_cache(maxsize=256)
-def compiled(path: str, text: str) -> tuple[CodeType, frozenset[str]]:
-    """A module's code, and the top-level names that it imports."""
+def parsed(path: str, text: str, package: str) -> Parsed:
     tree = ast.parse(text, path)
-    names: list[str] = []
+    imports: list[str] = []
+    texts = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            names.append(node.module)
-    return compile(tree, path, "exec", dont_inherit=True), frozenset(name.split(".")[0] for name in names)
+            imports += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            with contextlib.suppress(ImportError):
+                module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                imports += [f"{module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            texts.append(node.value)
+    return Parsed(compile(tree, path, "exec", dont_inherit=True), frozenset(imports), frozenset(texts))
 
 
 class Workspace(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """One set of the user's modules. A saved model has its own, from the texts that it was fitted with."""
 
-    def __init__(self, channel: Channel, sources: dict[str, Source]) -> None:
+    def __init__(self, channel: Channel, sources: dict[str, Source], digests: dict[str, str]) -> None:
         self.channel = channel
         self.sources = sources
+        # Of the data files that a saved model's fit read.
+        self.digests = digests
+        self.data: list[Path] = []
         self.modules: dict[str, ModuleType] = {}
         self.imported: set[str] = set()
         self.folder: Path | None = None
@@ -101,9 +114,7 @@ class Workspace(importlib.abc.MetaPathFinder, importlib.abc.Loader):
                 self.channel.depend_on(from_study(STUDY / origin))
                 return found
             else:
-                self.sources[name] = Source(
-                    path=f"{from_study(STUDY / origin)}/__init__.py", text="", is_package=True
-                )
+                self.sources[name] = namespace(STUDY / origin)
         source = self.sources[name]
         file = STUDY / source["path"]
         within = [str(file.parent)] if source["is_package"] else None
@@ -116,13 +127,53 @@ class Workspace(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         source = self.sources[module.__name__]
         path, text = source["path"], source["text"]
         linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
-        code, names = compiled(path, text)
+        code, imports, _ = self.parse(module.__name__)
+        names = {name.split(".")[0] for name in imports}
         if self.folder:
             # A module that is written later may be just what the script lacks.
             for name in sorted(names - self.imported):
                 self.channel.depend_on(from_study(self.folder / f"{name}.py"))
+                self.channel.depend_on(from_study(self.folder / name / "__init__.py"))
         self.imported |= names
         exec(code, vars(module))
+
+    def parse(self, name: str) -> Parsed:
+        source = self.sources[name]
+        return parsed(
+            source["path"], source["text"], name if source["is_package"] else name.rpartition(".")[0]
+        )
+
+    def follow_mentions(self, started: int) -> None:
+        """Takes in the modules and files that the texts name, which another process or call may use."""
+        used, seen = set(self.sources), set[str]()
+        while name := min(self.sources.keys() - seen, default=None):
+            seen.add(name)
+            path = self.sources[name]["path"]
+            if name not in used and is_written_since(stamp_of(STUDY / path), started):
+                raise Refusal(f"{path} changed while the script ran; run it again")
+            with contextlib.suppress(SyntaxError):
+                _, imports, texts = self.parse(name)
+                for module in sorted(imports):
+                    self.find_unused(module)
+                for file in filter(os.path.isfile, texts):
+                    note_reading(file)
+
+    def find_unused(self, name: str) -> None:
+        """As an import would, but runs nothing."""
+        parent, _, own = name.rpartition(".")
+        if not parent:
+            if name not in sys.modules:
+                self.find_spec(name, None)
+            return
+        self.find_unused(parent)
+        if name not in self.sources and parent in self.sources and self.sources[parent]["is_package"]:
+            path = (STUDY / self.sources[parent]["path"]).with_name(own)
+            if (path / "__init__.py").is_file():
+                self.read(name, path / "__init__.py", is_package=True)
+            elif path.with_suffix(".py").is_file():
+                self.read(name, path.with_suffix(".py"), is_package=False)
+            elif path.is_dir():
+                self.sources[name] = namespace(path)
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
@@ -136,6 +187,9 @@ class Workspace(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         started = time.time_ns()
         try:
             yield
+            if self.folder:
+                os.chdir(STUDY)
+                self.follow_mentions(started)
         finally:
             os.chdir(STUDY)
             sys.meta_path.remove(self)
@@ -146,33 +200,12 @@ class Workspace(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def depend_on_data(self, started: int) -> None:
         """The files that the call has read, but not those that it or its programs wrote."""
         for path, stamp in sorted(OPENED.items()):
-            if stamp and not started <= stamp[0] <= time.time_ns():
-                self.channel.depend_on(from_study(path))
+            if stamp and not is_written_since(stamp, started):
+                name = from_study(path)
+                self.channel.depend_on(name)
                 if stamp != stamp_of(path):
-                    raise Refusal(f"{from_study(path)} changed while the script read it; run it again")
-
-
-# Each file that was opened, with its stamp at the time, or None if that was to write it.
-OPENED: dict[Path, tuple[int, int] | None] = {}
-# The system's own files, such as fonts and time zones, are no data.
-SYSTEM = [
-    Path(folder) for folder in ("/proc", "/sys", "/dev", "/etc", "/usr", "/System", "/Library", sys.prefix)
-]
-
-
-def stamp_of(path: Path) -> tuple[int, int]:
-    with contextlib.suppress(OSError):
-        return (stat := path.stat()).st_mtime_ns, stat.st_size
-    return 0, 0
-
-
-def note_opening(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and isinstance(arguments[0], (str, os.PathLike)):
-        path = Path(os.path.abspath(arguments[0]))
-        # Libraries keep their settings and caches under hidden names.
-        is_hidden = any(part.startswith(".") and part != ".." for part in Path(from_study(path)).parts)
-        is_system = not path.is_relative_to(STUDY) and any(path.is_relative_to(folder) for folder in SYSTEM)
-        if arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            OPENED[path] = None
-        elif not (is_hidden or is_system or is_installed(path) or path.suffix == ".pyc" or path.is_dir()):
-            OPENED.setdefault(path, stamp_of(path))
+                    raise Refusal(f"{name} changed while the script read it; run it again")
+                if name in self.digests and self.digests[name] != digest_of(path):
+                    raise Refusal(f"the model's code reads {name}, which must be here as it was for the fit")
+                if self.folder:
+                    self.data.append(path)

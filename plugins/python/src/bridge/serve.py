@@ -11,7 +11,8 @@ from typing import Any
 
 from . import estimators, frames
 from .channel import Channel, Refusal
-from .scripts import Workspace, note_opening
+from .files import digest_of, from_study, note_opening
+from .scripts import Workspace
 
 Reply = tuple[Any, list[bytes]]
 
@@ -21,7 +22,7 @@ LOADED: dict[int, tuple[Workspace, list[Any]]] = {}
 
 
 def table(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Reply:
-    workspace = Workspace(channel, {})
+    workspace = Workspace(channel, {}, {})
     with workspace.entered():
         function, others = estimators.prepare(workspace, request)
         for name in others:
@@ -31,19 +32,24 @@ def table(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Repl
 
 
 def fit(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Reply:
-    workspace = Workspace(channel, {})
+    workspace = Workspace(channel, {}, {})
     x, targets, groups = map(frames.read, blobs)
     with workspace.entered():
         make, settings = estimators.prepare(workspace, request)
         fitted = [estimators.fit(make, settings, x, targets[name], groups["group"]) for name in targets]
         saved = estimators.pickled(fitted)
-    return {"sources": workspace.sources, "packages": estimators.packages(workspace.imported)}, [saved]
+    modules = {source["path"] for source in workspace.sources.values()}
+    digests = {
+        from_study(path): digest_of(path) for path in workspace.data if from_study(path) not in modules
+    }
+    packages = estimators.packages(workspace.imported)
+    return {"sources": workspace.sources, "digests": digests, "packages": packages}, [saved]
 
 
 def predict(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Reply:
     """Says whether it had the model. If not, it is asked again with the pickle."""
     if "sources" in request:
-        workspace = Workspace(channel, request["sources"])
+        workspace = Workspace(channel, request["sources"], request["digests"])
         with workspace.entered():
             LOADED[request["id"]] = workspace, pickle.loads(blobs[1])
     if request["id"] not in LOADED:
