@@ -2,14 +2,16 @@
 
 import json
 import random
+import re
 import shutil
+import subprocess
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from blake3 import blake3
-from mutation import NUMBERS, ROOT, faults, loop, mutate
+from mutation import NUMBERS, POZZOLAN, ROOT, SIGNS, faults, loop, mutate
 
 STORED = ROOT / "tests/data/models-1"
 MODELS = [path for path in STORED.rglob("*.model.parquet") if path.parent.name != "python"]
@@ -60,7 +62,14 @@ def attempt(folder: Path) -> tuple[int, dict[Path, str]]:
         nodes[name] = {"uses": "model.load", "with": {"path": f"{name}.parquet"}, "timeout": 10}
         inputs = {"model": name, "data": model.parent.name}
         nodes[f"{name}-use"] = {"uses": "model.predict", "in": inputs, "timeout": 10}
-    (folder / "pipeline.yaml").write_text(json.dumps({"pozzolan": 1, "nodes": nodes}))
+    pipeline = folder / "pipeline.yaml"
+    pipeline.write_text(json.dumps({"pozzolan": 1, "nodes": nodes}, indent=1))
+    # One model that the check refuses would keep all others from running.
+    check = subprocess.run([POZZOLAN, "check", str(pipeline)], capture_output=True, text=True).stderr
+    for name, reason in re.findall(r"cannot load (\w+)\.parquet: (.*)", check):
+        if not any(sign in reason for sign in SIGNS):
+            del nodes[name], nodes[f"{name}-use"]
+    pipeline.write_text(json.dumps({"pozzolan": 1, "nodes": nodes}, indent=1))
     for leftover in ("results", ".pozzolan"):
         shutil.rmtree(folder / leftover, ignore_errors=True)
     found = faults(folder, "run").items()

@@ -103,10 +103,15 @@ def faults(folder: Path, *arguments: str) -> dict[str, str]:
     except subprocess.TimeoutExpired:
         return {"": "it hangs"}
     if done.returncode not in (0, 1, 2):
-        return {"": done.stderr.decode(errors="replace")[:300]}
+        return {"": f"status {done.returncode}: " + done.stderr.decode(errors="replace")[-400:]}
     events = [json.loads(line) for line in done.stdout.splitlines()]
     said = {event.get("node", ""): event.get("reason", event.get("message", "")) for event in events}
-    return {node: text for node, text in said.items() if any(sign in text for sign in SIGNS)}
+    return {
+        node: line
+        for node, text in said.items()
+        for line in text.splitlines()
+        if any(sign in line for sign in SIGNS)
+    }
 
 
 def loop(attempt: Callable[[Path], tuple[int, dict[Path, str]]]) -> None:
@@ -120,6 +125,7 @@ def loop(attempt: Callable[[Path], tuple[int, dict[Path, str]]]) -> None:
             for file, fault in found.items():
                 if (kind := "".join(filter(str.isalpha, fault))) not in seen:
                     seen.add(kind)
-                    print(shutil.copy(file, findings / f"{len(seen)}-{file.name}"), fault, flush=True)
+                    kept = shutil.copytree(file.parent, findings / str(len(seen)), dirs_exist_ok=True)
+                    print(Path(kept, file.name), fault, flush=True)
     print(f"{tried} files, {len(seen)} kinds of fault")
     sys.exit(bool(seen))

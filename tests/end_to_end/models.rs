@@ -117,6 +117,21 @@ fn a_damaged_model_is_refused_and_never_predicts_wrongly() {
     }
 }
 
+#[test]
+fn the_models_that_the_fuzzer_found_are_refused() {
+    let lab = Lab::empty();
+    for file in std::fs::read_dir(checkout("tests/data/fuzzed")).unwrap().map(|entry| entry.unwrap()) {
+        let name = file.file_name().into_string().unwrap();
+        let rows = match name.split('-').next().unwrap() {
+            "encoder" => "beams/rows.parquet",
+            "image_classifier" | "segmenter" => "photos/rows.parquet",
+            _ => "rows.csv",
+        };
+        let rows = checkout("tests/data/models-1").join(rows);
+        Call::of(lab.command("predict").args([file.path(), rows])).exits(1).says("damaged");
+    }
+}
+
 /// These files must keep opening in every release. Add to them, and never write them again.
 #[test]
 fn stored_models_still_predict_what_they_did() {

@@ -10,7 +10,7 @@ use pozzolan_sdk::{Scale, names};
 use crate::augment::{self, View};
 use crate::backbone::{self, Backbone};
 use crate::heat::{self, Heat};
-use crate::pass::Pass;
+use crate::pass::{Pass, check_sizes};
 use crate::photos::{self, Photo};
 use crate::resnet;
 use crate::schedule::Schedule;
@@ -254,7 +254,15 @@ impl Fitted {
         })
     }
 
+    fn check(&self) -> Result<()> {
+        if let Backbone::Small(filters) = &self.backbone {
+            check_sizes(filters, 1..=512, 10)?;
+        }
+        check_sizes(&[self.size], 32..=1024, 1).and(check_sizes(&[self.classes.len()], 1..=usize::MAX, 1))
+    }
+
     fn probabilities(&self, rows: &Table, host: Host) -> Result<Classes> {
+        self.check()?;
         let (files, count) = (photos::files(rows)?, self.classes.len());
         let own = |i: usize| {
             self.look(&self.weights, files[i], |pass, means| {
@@ -278,6 +286,7 @@ impl Predictor for Fitted {
         call.answer::<offers::Probabilities>(|rows| self.probabilities(&rows, host))?;
         call.answer::<offers::History>(|()| Ok(vec![Vec::from_iter(self.history.clone())]))?;
         call.answer::<offers::ClassMaps>(|(rows, class, is_augmented)| {
+            self.check()?;
             let (files, class) = (photos::files(&rows)?, heat::class(&self.classes, class.as_deref())?);
             let all: Vec<Heat> = host.map(files.len(), |i| {
                 on_one_thread(|| Heat::of(self, files[i], class, is_augmented, host))

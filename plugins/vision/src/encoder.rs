@@ -8,7 +8,7 @@ use pozzolan_sdk::offers::{self, Call, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{self as sdk, Scale};
 
-use crate::pass::Pass;
+use crate::pass::{Pass, check_sizes};
 use crate::schedule::Schedule;
 use crate::weights::Weights;
 
@@ -76,7 +76,7 @@ impl Scaling {
         };
         let knee = |channel: usize| {
             let own = values.chunks(shape[1] * shape[2]).skip(channel).step_by(shape[0]).flatten();
-            pozzolan_fields::median(own.map(|value| f64::from(value.abs()))).max(1e-9) as f32
+            pozzolan_statistics::median(own.map(|value| f64::from(value.abs()))).max(1e-9) as f32
         };
         let others: Vec<String> =
             features.layout().names().filter(|name| *name != patch).map(String::from).collect();
@@ -190,6 +190,12 @@ pub struct Fitted {
 impl Fitted {
     /// The latent features, or the head's outputs, row after row.
     fn run(&self, rows: &Table, part: usize, host: Host) -> Result<Vec<f32>> {
+        check_sizes(&self.settings.filters, 1..=256, 6).and(check_sizes(
+            &[self.settings.latent],
+            1..=256,
+            1,
+        ))?;
+        check_sizes(&[self.targets.len(), self.scaling.knees.len()], 1..=usize::MAX, 2)?;
         let (inputs, all) = (self.scaling.apply(rows)?, Vec::from_iter(0..rows.rows()));
         let chunk = |rows: &[usize]| {
             host.proceed()?;

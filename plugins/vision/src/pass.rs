@@ -1,6 +1,8 @@
 //! One pass through a network. A network is a function that asks the pass for its layers, each of which takes the next
 //! weights from one flat list.
 
+use std::ops::RangeInclusive;
+
 use burn::tensor::ops::ConvOptions;
 use burn::tensor::{Device, Tensor, TensorData, module};
 use pozzolan_sdk::prelude::*;
@@ -20,6 +22,14 @@ pub struct Pass<'a> {
     is_short: bool,
     /// The weights as tensors, where their gradient is wanted.
     leaves: Option<Vec<Tensor<1>>>,
+}
+
+/// Refuses the sizes of a saved network that no settings could have given, before any memory is asked for them.
+pub fn check_sizes(sizes: &[usize], allowed: RangeInclusive<usize>, most: usize) -> Result<()> {
+    if !(1..=most).contains(&sizes.len()) || !sizes.iter().all(|size| allowed.contains(size)) {
+        bail!("the model is damaged: no network has its sizes");
+    }
+    Ok(())
 }
 
 impl<'a> Pass<'a> {

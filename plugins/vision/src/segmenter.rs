@@ -9,7 +9,7 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{Random, RngExt};
 
 use crate::augment::{self, View};
-use crate::pass::Pass;
+use crate::pass::{Pass, check_sizes};
 use crate::photos::{self, Photo};
 use crate::schedule::Schedule;
 use crate::unet;
@@ -208,6 +208,7 @@ impl Predictor for Fitted {
     const VERSION: u32 = 1;
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
+        check_sizes(&self.settings.filters, 1..=512, 6).and(check_sizes(&[self.settings.views], 1..=8, 1))?;
         let files = photos::files(rows)?;
         let map = |i: usize| {
             let photo = Photo::decode(files[i], None)?;
