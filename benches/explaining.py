@@ -18,11 +18,16 @@ from xgboost import XGBRegressor
 def race(folder: Path) -> Race:
     seconds(folder, POZZOLAN, "new", ".", "--from", "mix-design")
     ours = statistics.median(task_seconds(folder, "drivers") for _ in range(5))
-    x = pd.read_parquet(folder / "results/drivers.parquet").value.to_numpy().reshape(1030, -1)
+    own = pd.read_parquet(folder / "results/drivers.parquet")
+    x = own.value.to_numpy().reshape(1030, -1)
     model = XGBRegressor(
         n_estimators=800, learning_rate=0.04, max_depth=4, subsample=0.8, colsample_bytree=0.6
     )
     model.fit(x, pd.read_csv(folder / "data/strength.csv").iloc[:, -1])
     started = time.perf_counter()
-    shap.TreeExplainer(model, np.array(x[::10][:100]), feature_perturbation="interventional").shap_values(x)
-    return Race(ours, time.perf_counter() - started, "both exact")
+    explainer = shap.TreeExplainer(model, np.array(x[::10][:100]), feature_perturbation="interventional")
+    values = explainer.shap_values(x)
+    theirs, rows = time.perf_counter() - started, own.groupby("row")
+    misses = [rows.shap.sum() + rows.base.first() - rows.prediction.first()]
+    misses.append(values.sum(axis=1) + explainer.expected_value - model.predict(x))
+    return Race(ours, theirs, "sums off by {:.0e}, {:.0e}".format(*(np.abs(miss).max() for miss in misses)))

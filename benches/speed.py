@@ -54,13 +54,14 @@ for work, peer, aim, race in RACES:
     if not arguments.words or any(word.lower() in work.lower() for word in arguments.words):
         with tempfile.TemporaryDirectory() as folder:
             ours, theirs, accuracy = race(Path(folder))
+        verdict = f"{aim}, {'met' if theirs / ours >= aim else 'missed'}" if aim else ""
         cells = [
             work,
             peer,
             f"{ours:.3g} s",
             f"{theirs:.3g} s",
             f"{theirs / ours:.1f}",
-            f"{aim or ''}",
+            verdict,
             accuracy,
         ]
         print(f"| {' | '.join(cells)} |", flush=True)

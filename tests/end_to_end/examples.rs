@@ -41,7 +41,15 @@ fn the_tutorial_leads_to_a_mix_and_a_next_batch() {
     assert!(
         best.numbers("early.strength_lower")[0] >= 10.0 && best.numbers("late.strength_lower")[0] >= 35.0
     );
-    assert_eq!(lab.sheet("lab/results/next.csv").rows.len(), 3);
+    let next = lab.sheet("lab/results/next.csv").matrix(&[
+        "water_binder",
+        "distance",
+        "early.strength",
+        "late.strength",
+    ]);
+    let is_concrete =
+        |mix: &Vec<f64>| (0.3..=0.7).contains(&mix[0]) && mix[1] <= 1.5 && 1.3 * mix[2] < mix[3];
+    assert!(next.len() == 3 && next.iter().all(is_concrete), "{next:?}");
 }
 
 #[test]

@@ -43,9 +43,11 @@ impl Running {
     /// The lines up to the next that has `text` in it.
     #[track_caller]
     pub fn until(&self, text: &str) -> Call {
-        let mut out = String::new();
+        let (mut out, deadline) = (String::new(), Instant::now() + 3 * PATIENCE);
         loop {
-            let Ok(line) = self.lines.recv_timeout(PATIENCE) else { panic!("no `{text}` after:\n{out}") };
+            let Ok(line) = self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) else {
+                panic!("no `{text}` after:\n{out}")
+            };
             out += &format!("{line}\n");
             if line.contains(text) {
                 return Call { status: None, out, err: String::new() };

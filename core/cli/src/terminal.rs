@@ -220,6 +220,13 @@ impl Console {
                 json!({ "event": "done", "ok": record.ok, "run": record.id, "report": report.to_string_lossy() }),
             );
         }
+        for (node, finding) in record
+            .nodes
+            .iter()
+            .flat_map(|node| node.report.findings.iter().map(|own| (&node.report.node, own)))
+        {
+            say(format!("\n{}  {}", style(node).bold(), listing::printable(finding)));
+        }
         let count = |state: State| match record.nodes.iter().filter(|node| node.report.state == state).count()
         {
             0 => None,

@@ -121,7 +121,13 @@ pub fn reconcile<'a>(
             i.into_iter().for_each(|i| found[i].push((origin, column)));
         }
     }
-    let (mut notices, mut errors) = (Vec::new(), Vec::new());
+    if let Some(hidden) = found.iter().position(Vec::is_empty) {
+        return Err(Error::new(format!(
+            "it gave two columns that are called `{}`",
+            own.columns[hidden].name
+        )));
+    }
+    let (mut notices, mut errors, mut assumed) = (Vec::new(), Vec::new(), Assumed::new());
     for (column, found) in own.columns.iter_mut().zip(&found) {
         if let Some((origin, _)) =
             layouts.iter().find(|(origin, _)| found.iter().all(|(has, _)| has != origin))
@@ -132,8 +138,12 @@ pub fn reconcile<'a>(
             );
             notices.push(Notice { level: Level::Warning, text });
         }
-        errors.extend(merge(column, found, &mut notices).err());
+        errors.extend(merge(column, found, &mut notices, &mut assumed).err());
     }
+    notices.extend(assumed.into_iter().map(|((origin, first), headings)| Notice {
+        level: Level::Warning,
+        text: format!("{origin} has no unit for what is taken as {}, as in {first}", names::list(headings)),
+    }));
     Error::all(errors)?;
 
     let mut reconciled = Reconciled { choices: Vec::new(), choice_names: Vec::new(), own, notices };
@@ -161,8 +171,16 @@ pub fn reconcile<'a>(
     Ok(reconciled)
 }
 
+/// For a part that lacks units, and the part that has them: the headings that are assumed.
+type Assumed<'a> = indexmap::IndexMap<(&'a str, &'a str), Vec<String>>;
+
 /// Gives `column` the kind and the unit of the first part that has one.
-fn merge(column: &mut Column, found: &[(&str, &Column)], notices: &mut Vec<Notice>) -> Result<()> {
+fn merge<'a>(
+    column: &mut Column,
+    found: &[(&'a str, &Column)],
+    notices: &mut Vec<Notice>,
+    assumed: &mut Assumed<'a>,
+) -> Result<()> {
     let name = &column.name;
     let mut filled = found.iter().filter(|(_, own)| own.kind != ColumnKind::Empty);
     // Labels such as `7` and `7b` are numbers in a file that has only the first kind.
@@ -189,20 +207,17 @@ fn merge(column: &mut Column, found: &[(&str, &Column)], notices: &mut Vec<Notic
         return Ok(());
     };
     for (origin, own) in found.iter().filter(|(_, own)| own.kind != ColumnKind::Empty) {
-        let (level, text) = match own.unit.as_ref().map(|own| (own, own.to(unit))) {
+        match own.unit.as_ref().map(|own| (own, own.to(unit))) {
             Some((_, Err(error))) => {
                 return Err(error.context(format!("column `{name}` in {origin} and {first}")));
             }
-            Some((_, Ok(None))) => continue,
+            Some((_, Ok(None))) => {}
             Some((own, Ok(_))) => {
-                (Level::Note, format!("`{name}` in {origin} was converted from {own} to {unit}"))
+                let text = format!("`{name}` in {origin} was converted from {own} to {unit}");
+                notices.push(Notice { level: Level::Note, text });
             }
-            None => (
-                Level::Warning,
-                format!("`{name}` has no unit in {origin}, and is taken as {unit}, as in {first}"),
-            ),
-        };
-        notices.push(Notice { level, text });
+            None => assumed.entry((origin, first)).or_default().push(format!("{name} [{unit}]")),
+        }
     }
     column.unit = Some(unit.clone());
     Ok(())

@@ -4,6 +4,7 @@
 //! differences. A volume or a total needs one step.
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::dot;
 
 const MOST_STEPS: usize = 12;
 /// In the unit cube.
@@ -13,10 +14,6 @@ pub const TOLERANCE: f64 = 1e-9;
 
 pub fn is_met([a, b]: [f64; 2], tolerance: f64) -> bool {
     (a - b).abs() <= tolerance * if a == 0.0 || b == 0.0 { 1.0 } else { a.abs().max(b.abs()) }
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 /// `sides` gives those of each equation for each point. Only the coordinates in `free` are moved.

@@ -8,6 +8,9 @@ use crate::problem::Problem;
 use crate::surrogate::Surrogate;
 use crate::trial::Trial;
 
+/// As a share of a range, from its low end.
+const TRACE: f64 = 1e-6;
+
 pub struct Judge<'a, M> {
     pub problem: &'a Problem,
     pub models: &'a [M],
@@ -36,6 +39,21 @@ impl<'a, M: Surrogate> Judge<'a, M> {
                 }
             }
         }
+        for (model, column) in scope.derived.iter().filter(|(_, column)| wanted(column)) {
+            let cases = scope.uses.iter().filter(|own| own.model == *model);
+            let values = cases.map(|own| {
+                Ok(self.models[*model]
+                    .features(&self.problem.in_case(inputs, own.case))?
+                    .array(&column.name)?
+                    .clone())
+            });
+            let mut values = values.collect::<Result<Vec<_>>>()?;
+            values.dedup();
+            if values.len() > 1 {
+                bail!("`{}` differs between the cases, so a formula cannot use it", column.name);
+            }
+            columns.extend(values.pop().map(|values| (column.clone(), values)));
+        }
         let designs = Table::from_columns(inputs.rows(), columns);
         match distances {
             Some(distances) => Ok(designs.with(&scope.distance, distances)),
@@ -58,8 +76,12 @@ impl<'a, M: Surrogate> Judge<'a, M> {
         goals.judge(designs, &outputs, self.reach.map(|reach| (&scope.distance, reach)))
     }
 
-    /// Moves points onto the constraints that are equations, as far as the ranges allow.
+    /// Takes a trace of an ingredient as none, and moves points onto the constraints that are equations, as far as the
+    /// ranges allow.
     pub fn repair(&self, points: &mut Matrix, domain: &Domain) -> Result<()> {
+        for row in 0..points.rows() {
+            points.row_mut(row).iter_mut().for_each(|x| *x = if *x < TRACE { 0.0 } else { *x });
+        }
         let all = self.problem.goals.constraints.iter().map(|constraint| &constraint.condition);
         let equations: Vec<_> = all.filter(|condition| condition.bound.is_equation()).collect();
         if equations.is_empty() {

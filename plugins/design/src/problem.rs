@@ -9,6 +9,9 @@ use crate::brief::Brief;
 use crate::inputs::{self, Input, Rule};
 use crate::scope::{Expression, Scope, Source};
 
+/// The most variables that a sentence lists.
+const MOST_LISTED: usize = 12;
+
 pub struct Objective {
     pub column: Column,
     /// What fills the column, unless it is an input or a result.
@@ -90,7 +93,8 @@ impl Problem {
     pub fn new(brief: &Brief, sources: &[Source], listed: Option<&Layout>) -> Result<Self> {
         let mut errors = Vec::new();
         let inputs = inputs::resolve(brief, sources, listed, &mut errors);
-        let scope = Scope::new(&inputs, sources, &Vec::from_iter(brief.cases.keys()), &mut errors);
+        let scope = Scope::new(&inputs, sources, &Vec::from_iter(brief.cases.keys()), &mut errors)
+            .with_features(&brief.mentioned(), sources);
         let goals = Goals::new(brief, &scope);
         Error::all(errors.into_iter().chain(goals.as_ref().err().cloned()))?;
         Ok(Self { inputs, scope, goals: goals? })
@@ -158,7 +162,20 @@ impl Problem {
             Ok(format!("`{}` {from} {}", column.name, column.amount(most)))
         };
         let ranges = self.goals.objectives.iter().map(range).collect::<Result<Vec<_>>>()?;
-        Ok(format!("{}, with a predicted {}.", names::count(designs.rows(), "design"), names::joined(ranges)))
+        let found =
+            format!("{}, with a predicted {}", names::count(designs.rows(), "design"), names::joined(ranges));
+        let amount = |Input { column, .. }: &Input| {
+            let text = || designs.texts(&column.name).ok()?.pop()?;
+            let value = designs
+                .numbers(&column.name)
+                .map_or_else(|_| text().unwrap_or_default(), |own| column.amount(own[0]));
+            format!("`{}` {value}", column.name)
+        };
+        let varied = Vec::from_iter(self.inputs.iter().filter(|input| input.is_varied()));
+        Ok(match designs.rows() == 1 && varied.len() <= MOST_LISTED {
+            true => format!("{found}: {}.", names::joined(varied.into_iter().map(amount))),
+            false => found + ".",
+        })
     }
 }
 

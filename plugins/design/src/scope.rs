@@ -65,6 +65,8 @@ pub struct Scope {
     /// The inputs, each model's results, and the distance.
     pub layout: Layout,
     pub uses: Vec<Use>,
+    /// The models' derived features that the formulas name, each with its model.
+    pub derived: Vec<(usize, Column)>,
     /// The column that says how far a design lies from the data.
     pub distance: Column,
     /// Whether every model's results are known.
@@ -115,7 +117,32 @@ impl Scope {
         }
         let distance = Column::number(layout.free_name("distance"), None);
         let complete = sources.iter().all(|source| source.signature.is_some());
-        Self { layout: layout.with(distance.clone()), uses, distance, complete, aliases, shared }
+        Self {
+            layout: layout.with(distance.clone()),
+            uses,
+            derived: Vec::new(),
+            distance,
+            complete,
+            aliases,
+            shared,
+        }
+    }
+
+    /// Adds those of the `names` that mean a model's derived feature, and nothing else.
+    pub fn with_features(mut self, names: &[String], sources: &[Source]) -> Self {
+        for (model, signature) in
+            sources.iter().enumerate().filter_map(|(i, own)| Some((i, own.signature.as_ref()?)))
+        {
+            let (features, inputs) =
+                (Layout::new(signature.features.clone()), Layout::new(signature.inputs.clone()));
+            for name in names.iter().filter(|name| inputs.get(name).is_none()) {
+                if let Some(feature) = features.get(name).filter(|_| self.column(name).is_none()) {
+                    self.layout.columns.push(feature.clone());
+                    self.derived.push((model, feature.clone()));
+                }
+            }
+        }
+        self
     }
 
     /// The columns of a table whose designs have been evaluated already.
@@ -175,7 +202,7 @@ impl Scope {
         }
         let long = self.aliases.keys().map(String::as_str).filter(|_| name.contains('.'));
         let help = names::suggestion(name, self.layout.names().chain(long));
-        (format!("`{name}` is no variable, fixed input or output of a model"), help)
+        (format!("`{name}` is no variable, fixed input, feature or output of a model"), help)
     }
 }
 

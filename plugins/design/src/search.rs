@@ -22,7 +22,7 @@ use crate::weights::{self, Weights};
 /// that no other design found beats in all objectives. With one objective, that is a single design. A design
 /// for which any output is undefined does not count.
 ///
-/// Objectives and constraints are formulas over the variables, the fixed inputs, the models' outputs and what
+/// Objectives and constraints are formulas over the variables, the fixed inputs, the models' features and outputs, and what
 /// comes with those, such as `strength_lower`. Where two models share a name, write `node.output`.
 ///
 /// An equation such as `volume == 1` is met to nine digits: each proposal is moved onto it by Newton's method, in

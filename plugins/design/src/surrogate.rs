@@ -16,6 +16,11 @@ pub trait Surrogate {
     /// The outputs for each row, followed by the signature's extras if they are asked for.
     fn predict(&self, rows: &Table, extras: bool) -> Result<Table>;
 
+    /// What its learner sees.
+    fn features(&self, rows: &Table) -> Result<Table> {
+        Ok(rows.clone())
+    }
+
     /// See [`offers::Tested`].
     fn tested(&self) -> Result<Option<Table>>;
 
@@ -35,12 +40,6 @@ pub struct Hosted {
 impl Hosted {
     pub fn new(model: Model, host: Host) -> Self {
         Self { model, host, stand_in: OnceCell::new() }
-    }
-
-    /// What its learner sees.
-    fn features(&self, rows: &Table) -> Result<Table> {
-        let inputs = self.model.inputs_of(rows, self.host)?;
-        Ok(self.model.ask::<offers::Features>(&inputs, self.host)?.unwrap_or(inputs))
     }
 
     /// A stand-in knows only how far a row is from the tested ones. The model's own error, which its intervals show, is
@@ -73,7 +72,7 @@ impl Hosted {
             Training { features: self.features(&tested)?, targets: self.predict(&tested, false)?, groups };
         let outputs = pozzolan_sdk::names::list(data.targets.layout().names());
         self.host.note(format!(
-            "the model of {outputs} has no uncertainty of its own, so a Gaussian process gives it one"
+            "a Gaussian process says how much less sure the model of {outputs} is away from its data"
         ));
         Recipe::new("learn.gaussian_process").fit(&data, 0, self.host).map(Some)
     }
@@ -86,6 +85,11 @@ impl Surrogate for Hosted {
 
     fn predict(&self, rows: &Table, extras: bool) -> Result<Table> {
         if extras { self.model.assess(rows, self.host) } else { self.model.predict(rows, self.host) }
+    }
+
+    fn features(&self, rows: &Table) -> Result<Table> {
+        let inputs = self.model.inputs_of(rows, self.host)?;
+        Ok(self.model.ask::<offers::Features>(&inputs, self.host)?.unwrap_or(inputs))
     }
 
     fn tested(&self) -> Result<Option<Table>> {

@@ -62,7 +62,7 @@ impl Trial<'_> {
                     "the closest lies outside the data, {} beyond `reach`",
                     names::round(amount)
                 ))
-                .help("test mixes there, or set `extrapolate: true` to trust the models beyond their data"),
+                .help("test mixes there, raise `reach`, or let a search `extrapolate` beyond the models' data"),
                 Demand::Defined(column) => error(format!("`{}` is undefined for the closest", column.name)),
             })
         };

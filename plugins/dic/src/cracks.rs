@@ -1,10 +1,11 @@
 //! `dic.cracks`: where cracks lie, and how far they have opened at each stage.
 
 use pozzolan_annotations::Photo;
-use pozzolan_fields::{Frame, Region, ends, median};
+use pozzolan_fields::{Frame, Region, ends};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 use pozzolan_statistics::mean;
+use pozzolan_statistics::median;
 
 use crate::jumps::{self, Crack, Jump};
 use crate::summary::{self, FIELD};

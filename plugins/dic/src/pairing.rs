@@ -167,7 +167,7 @@ impl Source {
                 error.help("give both tables a column that tells the tests apart, such as `specimen`")
             );
         }
-        let usual = pozzolan_fields::median(
+        let usual = pozzolan_statistics::median(
             times.windows(2).map(|pair| pair[1] - pair[0]).filter(|step| *step > 0.0),
         );
         added.iter().try_fold(frame, |frame, column| {

@@ -1,8 +1,9 @@
 //! `dic.profile`: the strain over a beam's depth, and the plane section through it.
 
-use pozzolan_fields::{Cloud, Frame, Region, median};
+use pozzolan_fields::{Cloud, Frame, Region};
 use pozzolan_sdk::Scale;
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::median;
 
 use crate::summary::{self, FIELD};
 

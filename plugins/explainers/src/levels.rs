@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::quantile;
+use pozzolan_statistics::sorted;
 
-use crate::probe::{Probe, sorted};
+use crate::probe::Probe;
 
 /// More labels than this name rows, and describe nothing.
 const MOST_LABELS: usize = 200;

@@ -185,10 +185,3 @@ pub fn cells<'a, R, T>(records: &'a [R], cell: impl Fn(&'a R) -> T) -> Vec<T> {
 pub fn known_mean(values: impl IntoIterator<Item = f64>) -> f64 {
     pozzolan_statistics::mean(values.into_iter().filter(|value| value.is_finite()))
 }
-
-/// The known values of a column, rising.
-pub fn sorted(mut values: Vec<f64>) -> Vec<f64> {
-    values.retain(|value| value.is_finite());
-    values.sort_unstable_by(f64::total_cmp);
-    values
-}

@@ -3,8 +3,9 @@
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
 use pozzolan_sdk::{Scale, names, quantile};
+use pozzolan_statistics::sorted;
 
-use crate::probe::{self, Outcomes, Scope, cells, known_mean, sorted};
+use crate::probe::{self, Outcomes, Scope, cells, known_mean};
 use crate::slider::Slider;
 
 /// The most rows among which neighbours are sought.
@@ -77,7 +78,7 @@ impl Operator for RelativeSensitivity {
                     .iter()
                     .zip(high)
                     .map(|(low, high)| (high / low).ln() / (factors[1] / factors[0]).ln());
-                Sensitivity { output, feature: inputs[i].name.clone(), values: sorted(slopes.collect()) }
+                Sensitivity { output, feature: inputs[i].name.clone(), values: sorted(slopes) }
             };
             Ok(low?.into_iter().zip(high?).enumerate().map(of_output).collect::<Vec<_>>())
         };

@@ -1,8 +1,9 @@
 //! Predictions with one input moved a little.
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::sorted;
 
-use crate::probe::{Probe, cells, sorted};
+use crate::probe::{Probe, cells};
 
 /// Trees answer in steps, which a small move seldom crosses if the input was tested at a few values only. Such a
 /// model is read along straight lines between the tested values.

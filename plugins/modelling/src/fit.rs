@@ -15,6 +15,8 @@ use crate::splits;
 use crate::surrogate::{self, Stored};
 
 const CALIBRATION_FOLDS: usize = 5;
+/// With fewer groups, each fit lacks nearly the same few whatever the seed. With more, their errors even out.
+const UNSTEADY: std::ops::Range<usize> = 20..150;
 
 /// Fits a learner on all rows of a dataset.
 ///
@@ -22,8 +24,8 @@ const CALIBRATION_FOLDS: usize = 5;
 /// whoever gets its file can read those recipes. Each prediction comes with:
 ///
 /// - an interval, `NAME_lower` to `NAME_upper`, calibrated on the errors of five more fits that each hold out a
-///   fifth of the groups. Its width follows the prediction. With too few groups (nine, for 90 %) it is empty.
-/// - a flag `outside`, set where an input is beyond its tested range, or the recipe is further from every tested
+///   fifth of the groups. From 20 to 150 groups, that is done three times over, as it would hang on the seed. Its width follows the prediction. With too few groups (nine, for 90 %) it is empty.
+/// - a flag `outside`, set where an input or a derived column is beyond its tested range, or the recipe is further from every tested
 ///   one than nine in ten of those are from their nearest neighbour. The interval does not hold there.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -72,8 +74,10 @@ impl Operator for Fit {
             return as_it_is(&sample, &learner, task);
         }
         let (data, is_enough) = (&sample.training, sample.groups() >= fewest_groups(self.coverage));
-        let folds =
-            if is_enough { splits::grouped(&data.groups, CALIBRATION_FOLDS, task.seed) } else { Vec::new() };
+        let repeats = u64::from(is_enough) * if UNSTEADY.contains(&sample.groups()) { 3 } else { 1 };
+        let dealt =
+            |repeat| splits::grouped(&data.groups, CALIBRATION_FOLDS, task.seed.wrapping_add(repeat << 32));
+        let folds: Vec<Vec<usize>> = (0..repeats).flat_map(dealt).collect();
         let (done, whole) = (AtomicUsize::new(0), OnceLock::new());
         let fitted = || host.progress(done.fetch_add(1, Relaxed) + 1, 1 + folds.len(), "fits");
         let held = host.map(2, |item| {

@@ -1,6 +1,6 @@
 //! The model that `model.fit` makes: a learner's, wrapped in its derived features, its interval and its region.
 
-use pozzolan_recipes::Region;
+use pozzolan_recipes::{Ranges, Region};
 use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::offers::{self, Call};
 use pozzolan_sdk::prelude::*;
@@ -34,6 +34,8 @@ pub struct Surrogate {
     stored: Stored,
     derivation: Derivation,
     region: Region,
+    /// Of the derived features alone, whose ranges count too.
+    derived: Ranges,
 }
 
 impl Serialize for Surrogate {
@@ -47,7 +49,11 @@ impl TryFrom<Stored> for Surrogate {
 
     fn try_from(stored: Stored) -> Result<Self> {
         let derivation = Derivation::bind(&stored.derive, &Layout::new(stored.inputs.clone()))?;
+        // A derived feature may need an input that is no number or text, which the tested rows lack.
+        let features = derivation.apply(&stored.tested).unwrap_or(Table::new(0));
+        let is_derived = |name: &&str| derivation.columns().any(|own| own.name == *name);
         Ok(Self {
+            derived: Ranges::of(&features.select(features.layout().names().filter(is_derived))?)?,
             region: Region::new(&stored.tested, &stored.recipe, Some(stored.spacing))?,
             derivation,
             stored,
@@ -81,6 +87,11 @@ fn undefined(inputs: &Table, features: &Table) -> Vec<bool> {
 }
 
 impl Surrogate {
+    fn distances(&self, rows: &Table) -> Result<Vec<f64>> {
+        let mut distances = self.region.distances(rows)?;
+        self.derived.widen(&mut distances, &self.derivation.apply(rows)?).map(|()| distances)
+    }
+
     fn features(&self, rows: &Table, host: Host) -> Result<Table> {
         self.stored.inner.inputs_of(&self.derivation.apply(rows)?, host)
     }
@@ -105,8 +116,7 @@ impl Surrogate {
             ends.extend([lower.into_array(), upper.into_array()]);
         }
         arrays.append(&mut ends);
-        let outside: Vec<bool> =
-            self.region.distances(rows)?.into_iter().map(|distance| distance > 1.0).collect();
+        let outside: Vec<bool> = self.distances(rows)?.into_iter().map(|distance| distance > 1.0).collect();
         arrays.push(outside.into_array());
         Ok(Table::from_columns(rows.rows(), outputs.iter().cloned().chain(extras(outputs)).zip(arrays)))
     }
@@ -131,7 +141,7 @@ impl Predictor for Surrogate {
         call.answer::<offers::Coverage>(|()| Ok(self.stored.coverage))?;
         call.answer::<offers::Tested>(|()| Ok(self.stored.tested.clone()))?;
         call.answer::<offers::Distance>(|rows| {
-            Ok(Table::new(rows.rows()).with("distance", self.region.distances(&rows)?))
+            Ok(Table::new(rows.rows()).with("distance", self.distances(&rows)?))
         })
     }
 }

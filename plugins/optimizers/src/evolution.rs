@@ -12,6 +12,10 @@ use crate::variation::{Mutation, cross};
 
 /// A population that breeds only copies after this many tries for each child is topped up at random.
 const TRIES: usize = 20;
+/// One objective has no front along which NSGA-II would spread. So its members are kept this far apart at first, and
+/// less and less over this share of the generations.
+const FIRST_RADIUS: f64 = 0.2;
+const SPREAD_FOR: f64 = 0.8;
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -128,7 +132,11 @@ impl Search for Evolution {
         let mut seen = self.fingerprints();
         let told = Member::all(&batch, &self.space)?;
         self.population.members.extend(told.into_iter().filter(|new| seen.insert(fingerprint(&new.point))));
-        self.population.select(self.size.population, &mut self.random);
+        let left = 1.0 - self.generation as f64 / (SPREAD_FOR * self.size.generations as f64);
+        match self.several_objectives && self.space.objectives == 1 && left > 0.0 {
+            true => self.population.clear(self.size.population, FIRST_RADIUS * left * left, &mut self.random),
+            false => self.population.select(self.size.population, &mut self.random),
+        }
         Ok(())
     }
 

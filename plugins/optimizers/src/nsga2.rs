@@ -13,8 +13,8 @@ use crate::evolution::{Breeding, Evolution};
 /// front that fits is thinned by dropping its most crowded point, one at a time.
 ///
 /// A search costs `population` × `generations` evaluations. Where it is given start points, such as tested
-/// mixes, they make up to nine tenths of the first generation, and the rest is random. One objective works
-/// too. With more than four, nearly every point is on the first front, and progress is slow.
+/// mixes, they make up to nine tenths of the first generation, and the rest is random. With one objective,
+/// members are kept apart by a distance that shrinks to nothing, so that several valleys are explored. With more than four, nearly every point is on the first front, and progress is slow.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Nsga2 {

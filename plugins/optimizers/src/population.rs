@@ -100,6 +100,20 @@ impl Population {
         self.members = self.members.drain(..).zip(standings).filter_map(placed).collect();
     }
 
+    /// For one objective: keeps the best `size` of those that lie further than `radius` from every better one that is
+    /// kept, and fills up with the best of the rest (Pétrowski's clearing). So no valley takes over the population.
+    pub fn clear(&mut self, size: usize, radius: f64, random: &mut Random) {
+        self.members.shuffle(random);
+        self.members.sort_by(Member::order);
+        let (mut kept, mut crowded): (Vec<Member>, _) = (Vec::new(), Vec::new());
+        for (rank, member) in self.members.drain(..).enumerate() {
+            let is_near =
+                |other: &Member| other.point.iter().zip(&member.point).all(|(a, b)| (a - b).abs() < radius);
+            if kept.iter().any(is_near) { &mut crowded } else { &mut kept }.push(Member { rank, ..member });
+        }
+        self.members = kept.into_iter().chain(crowded).take(size).collect();
+    }
+
     /// The better of two members drawn at random. There must be a member.
     pub fn tournament(&self, random: &mut Random) -> &Member {
         let [a, b] = [(); 2].map(|()| &self.members[random.random_range(0..self.members.len())]);

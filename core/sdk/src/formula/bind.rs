@@ -145,9 +145,9 @@ impl Binder<'_> {
         }
         let Some(wanted) = other.quantity.unit.as_ref().filter(|_| other.quantity.is_firm()) else {
             let error = Error::new(format!("the other side has no known unit to compare {unit} with"));
-            return Err(
-                error.help("give its column one under `units` where it is read, or leave this one out")
-            );
+            return Err(error.help(
+                "give it one (a column under `units`, a formula as `name [unit]`), or leave this one out",
+            ));
         };
         // To twelve digits, so that 45 % is 0.45 and not a hair more.
         let converted =

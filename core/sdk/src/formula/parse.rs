@@ -142,7 +142,8 @@ impl Formula {
 
 fn missing_operator(found: &Token) -> Error {
     match found {
-        Token::Comma => Error::new("this comma separates nothing").help("write decimals with a point: 0.45"),
+        Token::Comma => Error::new("this comma separates nothing")
+            .help("write decimals with a point, and thousands with no sign: 0.45, 6000"),
         _ => Error::new("an operator is missing before this")
             .help("write `*` for a product, and backticks round a name with spaces"),
     }

@@ -70,6 +70,7 @@ fn units_follow_and_convert() {
 fn an_amount_with_a_unit_can_be_compared_and_nothing_else() {
     for text in [
         "load <= 0.45 MN",
+        "load * span < 1 MN m and cement > 1 kg CO2e/m3",
         "10 MPa <= load / area < 3000 psi",
         "clay == 10 % and gap / span >= 0.2%",
         "-5 °F < t < 300 K",

@@ -63,14 +63,11 @@ pub(super) fn token(rest: &str) -> Result<(Token, usize)> {
             }
             let number = rest[..end].parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
                 Error::new(format!("`{}` is not a number", &rest[..end]))
-                    .help("write `*` between a number and a name, and backticks round a name that starts with a digit")
+                    .help("write a space before a unit, `*` before a name, and backticks round a name that starts with a digit")
             })?;
             let after = rest[end..].trim_start();
-            let length =
-                after.find(|c: char| c.is_whitespace() || "(),<>=!&|≤≥+*".contains(c)).unwrap_or(after.len());
-            let is_unit = after.starts_with(|c: char| c.is_alphabetic() || "%‰°".contains(c));
-            match Unit::parse(&after[..length]).filter(|_| is_unit) {
-                Some(unit) => {
+            match leading_unit(after) {
+                Some((unit, length)) => {
                     (Token::Operand(Syntax::Amount(number, unit)), rest.len() - after.len() + length)
                 }
                 None => (Token::Operand(Syntax::Number(number)), end),
@@ -91,4 +88,17 @@ pub(super) fn token(rest: &str) -> Result<(Token, usize)> {
                 .help("put a column's name in backticks if it has such signs"));
         }
     })
+}
+
+/// The longest unit of up to three words, such as `kg CO2e/m3`, that `text` starts with, and its length.
+fn leading_unit(text: &str) -> Option<(Unit, usize)> {
+    let words =
+        text.split(|c: char| "(),<>=!&|≤≥+*".contains(c)).next()?.split_inclusive(char::is_whitespace);
+    let words =
+        words.take(3).take_while(|word| word.starts_with(|c: char| c.is_alphabetic() || "%‰°".contains(c)));
+    let candidates = words.scan(0, |end, word| {
+        *end += word.len();
+        Some(text[..*end].trim_end())
+    });
+    candidates.filter_map(|words| Some((Unit::parse(words)?, words.len()))).last()
 }

@@ -85,14 +85,12 @@ impl Group {
     }
 
     fn mean(&self, of: impl Fn(&Specimen) -> f64) -> f64 {
-        let known: Vec<f64> = self.kept().map(of).filter(|value| !value.is_nan()).collect();
-        known.iter().sum::<f64>() / known.len() as f64
+        pozzolan_statistics::mean(self.kept().map(of).filter(|value| !value.is_nan()))
     }
 
     /// That of a sample.
     fn deviation(&self) -> f64 {
-        let (mean, count) = (self.mean(|specimen| specimen.value), self.kept().count() as f64);
-        (self.mean(|specimen| (specimen.value - mean).powi(2)) * count / (count - 1.0)).sqrt()
+        pozzolan_statistics::deviation(&Vec::from_iter(self.kept().map(|specimen| specimen.value)))
     }
 
     fn note(&self) -> Option<&'static str> {

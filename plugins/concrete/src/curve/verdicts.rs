@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 
 use pozzolan_sdk::names::round;
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::median;
 
 /// In mm, from a cube of paste to a beam.
 const SIZES: std::ops::RangeInclusive<f64> = 10.0..=10_000.0;
@@ -59,7 +60,7 @@ impl Specimen {
         let mut faults = Vec::new();
         let [width, depth, diameter, height] = self.dimensions;
         let is_cube = limits.form == Form::Standard && !self.is_cylinder();
-        let edge = median([width, depth, height].into_iter());
+        let edge = median([width, depth, height]);
         for (name, size) in limits.names.into_iter().zip(self.dimensions).filter(|(_, size)| !size.is_nan()) {
             if !SIZES.contains(&size) {
                 faults.push(format!("a {name} of {} mm is implausible", round(size)));
@@ -143,15 +144,6 @@ fn minority(among: &[usize], value: impl Fn(usize) -> f64, tolerance: f64) -> Ve
 /// A value exactly on the limit does not depart, however the arithmetic rounds. Nor does a missing one.
 fn departs(value: f64, from: f64, tolerance: f64) -> bool {
     (value - from).abs() > (tolerance + 1e-12) * from.abs()
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut sorted: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
-    sorted.sort_unstable_by(f64::total_cmp);
-    match sorted.len() {
-        0 => f64::NAN,
-        count => (sorted[(count - 1) / 2] + sorted[count / 2]) / 2.0,
-    }
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ use crate::judge::Judge;
 use crate::problem::Problem;
 use crate::surrogate::Surrogate;
 
+const REACH: f64 = 1.5;
 /// Each is drawn jointly with every suggestion.
 const MOST_PENDING: usize = 200;
 /// The exact hypervolume of each draw would take too long with more.
@@ -25,8 +26,8 @@ const MOST_OBJECTIVES: usize = 4;
 /// Suggests the batch of mixes whose tests are expected to improve most on those tested so far.
 ///
 /// It takes `design.search`'s objectives, constraints and cases. The mixes come from the ranges under `vary`, or from
-/// a table of `candidates`, whose other columns formulas may use. It is meant to explore, so a range that is written
-/// out may go beyond the data.
+/// a table of `candidates`, whose other columns formulas may use. It is meant to explore, so it goes twice as far
+/// from the tested mixes as a search, and without limit where a range or a fixed value is written beyond the data.
 ///
 /// A fitted model's outputs are uncertain, and the more so away from its data. `learn.gaussian_process` knows by how
 /// much. For any other learner, a Gaussian process through its predictions says so. Formulas and inventories are
@@ -51,11 +52,15 @@ pub struct Suggest {
     /// How many mixes an optimizer weighs for each suggestion, unless it has a budget of its own.
     #[schemars(range(min = 4, max = 1_000_000))]
     evaluations: usize,
+    /// From ranges, the greatest `distance` from a tested recipe. The data's edge is at 1, and the default is 1.5. Far
+    /// beyond it, a model predicts the mean of all tests for any mix, however absurd.
+    #[schemars(range(min = 0))]
+    reach: Option<f64>,
 }
 
 impl Default for Suggest {
     fn default() -> Self {
-        Self { brief: Brief::default(), batch: 5, spacing: 0.1, evaluations: 2000 }
+        Self { brief: Brief::default(), batch: 5, spacing: 0.1, evaluations: 2000, reach: None }
     }
 }
 
@@ -126,7 +131,9 @@ impl Suggest {
         start: Start<S>,
         task: &Task,
     ) -> Result<Table> {
-        let (judge, host) = (Judge { problem, models, reach: None }, task.host);
+        let is_within = Domain::new(problem, models, false, Host::NONE).is_ok();
+        let reach = self.reach.or(is_within.then_some(REACH)).filter(|_| listed.is_none());
+        let (judge, host) = (Judge { problem, models, reach }, task.host);
         let domain = Domain::new(problem, models, true, host)?;
         let Self { evaluations, spacing, .. } = *self;
         let pool: &dyn Pool<M> = match listed {
@@ -177,6 +184,15 @@ impl Suggest {
         }
         self.warn(&found, host);
         let designs = judge.trial(&joined(&taken[taken.len() - found.len()..])?, true)?.designs;
+        let distances = designs.numbers(&problem.scope.distance.name).unwrap_or_default();
+        if let far @ 1.. =
+            distances.iter().filter(|own| reach.is_none() && listed.is_none() && **own > 2.0 * REACH).count()
+        {
+            host.warn(format!(
+                "for {}, the predictions are guesses, far outside the data: `reach` limits that",
+                names::count(far, "suggestion")
+            ));
+        }
         Ok(designs.beside(&prospects(problem, &found)).annotated(Front::KEY, &problem.annotation()))
     }
 

@@ -51,7 +51,7 @@ fn every_mistake_is_reported_once_at_its_place() {
         "with.vary.cemnt: no model has an input `cemnt` (did you mean `cement`?)",
         "with.fix.water: `water` is both varied and fixed",
         "with.vary: the input `age` is neither varied nor fixed",
-        "with.maximize.0: `strenght` is no variable, fixed input or output of a model (did you mean",
+        "with.maximize.0: `strenght` is no variable, fixed input, feature or output of a model (did you mean",
         "with.maximize.1: an objective is a number",
         "with.minimize.1: `inventory.cost` is an objective twice",
         "with.subject_to.0: a constraint is a condition",

@@ -2,6 +2,7 @@
 
 use pozzolan_sdk::Scale;
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::dot;
 
 /// A term must take this share off the squared error that is left.
 const WORTHWHILE: f64 = 0.02;
@@ -49,10 +50,6 @@ pub struct Law {
     pub terms: Vec<Term>,
     /// The sum of its squared errors.
     error: f64,
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 /// The weights of the columns whose sum is nearest to `y`, by modified Gram-Schmidt. A column that follows from

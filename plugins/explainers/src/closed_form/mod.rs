@@ -5,10 +5,11 @@ mod law;
 use pozzolan_sdk::formula::Formula;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Scale, names};
+use pozzolan_statistics::sorted;
 use pozzolan_statistics::{r2, rmse};
 
 use self::law::{Form, Input, Law};
-use crate::probe::{self, Outcomes, Scope, cells, sorted, units};
+use crate::probe::{self, Outcomes, Scope, cells, units};
 
 /// Fits short formulas to a model's predictions, and says how well they follow it and over which ranges.
 ///

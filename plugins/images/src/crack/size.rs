@@ -3,7 +3,7 @@
 use image::GrayImage;
 use pozzolan_cracks::{ON, Piece};
 use pozzolan_pictures::Grey;
-use pozzolan_sdk::quantile;
+use pozzolan_statistics::median;
 
 use super::skeleton::{self, Branch};
 
@@ -23,11 +23,6 @@ pub struct Size {
 pub struct Ruler<'a> {
     pub map: &'a GrayImage,
     pub photo: Option<&'a Grey>,
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_unstable_by(f64::total_cmp);
-    quantile(&values, 0.5)
 }
 
 fn moved(at: Xy, way: Xy, by: f64) -> Xy {
@@ -122,10 +117,10 @@ impl Ruler<'_> {
             .map(|by| (grey(by), by))
             .min_by(|a, b| a.0.total_cmp(&b.0))?;
         // The darkest of many noisy pixels is too dark, and a map may be far wider than a fine crack.
-        let core = median(between(middle - 0.25 * width, middle + 0.25 * width, 6).map(grey).collect());
+        let core = median(between(middle - 0.25 * width, middle + 0.25 * width, 6).map(grey));
         let side = |sign: f64, edge: f64| {
             let beyond = edge + 2.5 + 0.15 * width;
-            let surface = median(between(beyond, beyond + 4.0, 4).map(|by| grey(sign * by)).collect());
+            let surface = median(between(beyond, beyond + 4.0, 4).map(|by| grey(sign * by)));
             let half = surface.midpoint(if surface - core > 0.8 * (surface - darkest.0) && width > 4.0 {
                 core
             } else {
@@ -146,7 +141,7 @@ impl Ruler<'_> {
     pub fn measure(&self, piece: &Piece, gap: u32) -> Size {
         let (mut length, mut all, mut widest) = (0.0, Vec::new(), (0.0, [0.0; 2]));
         for branch in skeleton::branches(piece, gap) {
-            let (line, depth) = (smoothed(&branch), median(branch.points.iter().map(|own| own.1).collect()));
+            let (line, depth) = (smoothed(&branch), median(branch.points.iter().map(|own| own.1)));
             let most = 2.0 * branch.points.iter().fold(2.0, |most, own| own.1.max(most));
             let width = |i: usize| {
                 let (at, along) = (line[i], tangent(&line, i, 4 + depth as usize));
@@ -159,7 +154,7 @@ impl Ruler<'_> {
             let widths: Vec<(f64, Xy)> =
                 (0..line.len()).step_by(2 + depth as usize / 8).filter_map(width).collect();
             for near in widths.windows((5 + 2 * (depth as usize / 2)).min(widths.len()).max(1)) {
-                let own = median(near.iter().map(|own| own.0).collect());
+                let own = median(near.iter().map(|own| own.0));
                 widest = if own > widest.0 { (own, near[near.len() / 2].1) } else { widest };
             }
             // A free end goes on as far as both its shoulders do, so a square end counts whole, and a round one by half.

@@ -1,6 +1,7 @@
 //! Limited-memory BFGS (Nocedal and Wright, 2006, algorithm 7.4), for a cost that is dear and may be undefined.
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::dot;
 
 /// The parameters are logarithms or weights, so a step changes none by more than this.
 const LONGEST_STEP: f64 = 1.0;
@@ -10,10 +11,6 @@ pub struct Stop {
     pub steps: usize,
     /// Two steps in a row that gain less than this end the descent.
     pub worthwhile: f64,
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 fn added(a: &[f64], times: f64, b: &[f64]) -> Vec<f64> {

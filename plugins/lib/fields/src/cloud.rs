@@ -1,6 +1,8 @@
 //! Points in a plane, on a grid or scattered: their neighbours, their rows, and planes through their values.
 
-use crate::{ends, median};
+use pozzolan_statistics::median;
+
+use crate::ends;
 
 pub struct Cloud<'a> {
     x: &'a [f64],

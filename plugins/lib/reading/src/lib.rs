@@ -4,6 +4,7 @@
 //! and named, and only then are its columns read as numbers, dates or text.
 
 mod account;
+mod beside;
 mod blocks;
 mod body;
 mod bulk;
@@ -33,7 +34,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use pozzolan_sdk::{Column, Error, Host, Layout, Result, Table, Unit, at, bail, names};
+use pozzolan_sdk::{Column, ColumnKind, Error, Host, Layout, Result, Table, Unit, at, bail, names};
 
 pub use self::account::Account;
 use self::blocks::Block;
@@ -116,6 +117,12 @@ fn read_up_to(path: &Path, most_bytes: u64, options: &Options, host: Host) -> Re
         }
     };
     let table = declare_units(table, options, &mut account)?;
+    let bare = Vec::from_iter(
+        table.layout().columns.into_iter().filter(|own| own.kind == ColumnKind::Number && own.unit.is_none()),
+    );
+    if !bare.is_empty() {
+        account.how(format!("no unit for {}", names::list(bare.iter().map(|own| &own.name))));
+    }
     account.how(format!(
         "{} and {}",
         names::count(table.rows(), "row"),

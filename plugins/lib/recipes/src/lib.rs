@@ -11,4 +11,4 @@ pub mod strata;
 pub use folds::{count, deal, hold_out};
 pub use groups::{among, by_columns, by_recipe};
 pub use recipe::{ageless_columns, is_age, recipe_columns};
-pub use region::Region;
+pub use region::{Ranges, Region};

@@ -12,8 +12,8 @@ const QUANTILE: f64 = 0.9;
 const MOST_SAMPLED: usize = 5000;
 
 pub struct Region {
-    /// Of all inputs, and of those that make a recipe.
-    axes: Vec<Axis>,
+    ranges: Ranges,
+    /// Of the inputs that make a recipe.
     recipe: Vec<Axis>,
     tree: Tree,
     /// How far tested recipes commonly lie from their nearest other one, with each range taken as 1.
@@ -39,16 +39,30 @@ impl Region {
             gaps.get((gaps.len().saturating_sub(1) as f64 * QUANTILE) as usize)
                 .map_or(TOLERANCE, |gap| gap.max(TOLERANCE))
         });
-        Ok(Self { axes: coordinates::axes(tested)?, recipe: axes, tree, spacing })
+        Ok(Self { ranges: Ranges::of(tested)?, recipe: axes, tree, spacing })
     }
 
-    /// Each row's distance from its nearest tested recipe, in spacings. Where an input is outside its range, it is
-    /// at least 1 plus the share of the range by which it is. So a row is inside the data if this is at most 1.
+    /// Each row's distance from its nearest tested recipe, in spacings, [widened](Ranges::widen) by the inputs' ranges.
+    /// A row is inside the data if this is at most 1.
     pub fn distances(&self, rows: &Table) -> Result<Vec<f64>> {
         let points = coordinates::points(&self.recipe, rows)?;
         let mut distances: Vec<f64> =
             points.iter_rows().map(|point| self.tree.nearest(point, |_| true) / self.spacing).collect();
-        for axis in &self.axes {
+        self.ranges.widen(&mut distances, rows).map(|()| distances)
+    }
+}
+
+/// The range of each column of numbers.
+pub struct Ranges(Vec<Axis>);
+
+impl Ranges {
+    pub fn of(tested: &Table) -> Result<Self> {
+        coordinates::axes(tested).map(Self)
+    }
+
+    /// Makes the distance of a row that is outside a range at least 1, plus the share of the range by which it is.
+    pub fn widen(&self, distances: &mut [f64], rows: &Table) -> Result<()> {
+        for axis in &self.0 {
             let Scale::Numbers { low, high, has_gaps, .. } = axis.scale else { continue };
             for (distance, x) in distances.iter_mut().zip(rows.numbers(&axis.name)?) {
                 let excess = if x.is_nan() {
@@ -62,7 +76,7 @@ impl Region {
                 }
             }
         }
-        Ok(distances)
+        Ok(())
     }
 }
 

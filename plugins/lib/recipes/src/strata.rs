@@ -12,8 +12,7 @@ pub fn by_quantile(numbers: &[f64], groups: &[usize], bins: usize) -> Vec<Vec<us
         *mean = if *count > 1.0 { *mean + (x - *mean) / *count } else { x };
     }
     let means: Vec<f64> = means.into_iter().map(|(mean, _)| mean).collect();
-    let mut sorted: Vec<f64> = means.iter().copied().filter(|mean| mean.is_finite()).collect();
-    sorted.sort_unstable_by(f64::total_cmp);
+    let mut sorted = pozzolan_statistics::sorted(means.iter().copied());
     let mut edges: Vec<f64> = (1..bins).map(|i| quantile(&sorted, i as f64 / bins as f64)).collect();
     // A rare one of a few levels would share its neighbour's bin.
     sorted.dedup();

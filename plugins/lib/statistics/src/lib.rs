@@ -1,4 +1,4 @@
-//! Statistics of paired numbers, which must all be finite. One that is undefined is NaN.
+//! Statistics of numbers, which must all be finite unless it is said otherwise. One that is undefined is NaN.
 
 mod line;
 mod passing;
@@ -10,6 +10,23 @@ use pozzolan_sdk::Scale;
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
     sum / count
+}
+
+/// Those that are not missing, rising.
+pub fn sorted(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    let mut known: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
+    known.sort_unstable_by(f64::total_cmp);
+    known
+}
+
+/// Of those that are not missing.
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    pozzolan_sdk::quantile(&sorted(values), 0.5)
+}
+
+#[inline]
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 /// Scaled by the largest value, so that no square overflows or vanishes.

@@ -22,9 +22,8 @@ const MOST_FOR_PROCESS: usize = 3000;
 pub struct Auto {}
 
 /// Whether positive numbers span more than a factor of ten, and their logarithms lie the more evenly round the median.
-fn has_long_tail(mut values: Vec<f64>) -> bool {
-    values.retain(|value| value.is_finite());
-    values.sort_by(f64::total_cmp);
+fn has_long_tail(values: Vec<f64>) -> bool {
+    let values = pozzolan_statistics::sorted(values);
     let [least, median, most] = [0.0, 0.5, 1.0].map(|share| quantile(&values, share));
     let lopsided = |low: f64, middle: f64, high: f64| ((middle - low) / (high - low) - 0.5).abs();
     least > 0.0

@@ -3,6 +3,7 @@
 use pozzolan_sdk::offers::{self, Call};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Scale, quantile};
+use pozzolan_statistics::sorted;
 
 /// Prepares the features for any learner, inside each fit, so that nothing is learned from held-out rows.
 ///
@@ -55,12 +56,6 @@ enum Scaling {
     Standard,
 }
 
-fn sorted(values: &[f64]) -> Vec<f64> {
-    let mut known: Vec<f64> = values.iter().copied().filter(|value| value.is_finite()).collect();
-    known.sort_by(f64::total_cmp);
-    known
-}
-
 /// What becomes of one feature that is a number.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Step {
@@ -79,7 +74,7 @@ fn logged(mut values: Vec<f64>, floor: Option<f64>) -> Vec<f64> {
 
 impl Prepare {
     fn floors(&self, features: &Table) -> Result<IndexMap<String, f64>> {
-        let floor = |name: &ColumnName| match sorted(&features.numbers(name)?).first() {
+        let floor = |name: &ColumnName| match sorted(features.numbers(name)?).first() {
             Some(least) if *least <= 0.0 => bail!("`{name}` goes down to {least}, which has no logarithm"),
             least => Ok((features.column(name)?.name, least.map_or(1.0, |least| least / 10.0))),
         };
@@ -92,7 +87,8 @@ impl Prepare {
         let screened = self.screen.as_ref().map_or(Ok(all.clone()), |names| all.select(names.iter()))?;
         for (column, _) in screened.columns().filter(|(column, _)| column.kind == ColumnKind::Number) {
             let values = logged(all.numbers(&column.name)?, floors.get(&column.name).copied());
-            let (known, scale) = (sorted(&values), Scale::of(&sorted(&values)));
+            let known = sorted(values.iter().copied());
+            let scale = Scale::of(&known);
             let [low, high] = [0.25, 0.75].map(|share| quantile(&known, share));
             let fences = [
                 (scale.mean, scale.mean, self.z_score.map(|z| z * scale.deviation)),
@@ -118,7 +114,7 @@ impl Prepare {
 
     fn step(&self, values: Vec<f64>, floor: Option<f64>) -> Step {
         let known =
-            Some(sorted(&logged(values, floor))).filter(|known| !known.is_empty()).unwrap_or(vec![0.0]);
+            Some(sorted(logged(values, floor))).filter(|known| !known.is_empty()).unwrap_or(vec![0.0]);
         let (standard, least) = (Scale::of(&known), known[0]);
         let filler = match self.impute {
             Impute::Median => quantile(&known, 0.5),
