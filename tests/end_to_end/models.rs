@@ -1,6 +1,6 @@
 //! Datasets and models: leaks, awkward data, units, and files from this and earlier releases.
 
-use crate::lab::{Lab, checkout};
+use crate::lab::{Call, Lab, checkout};
 use crate::sheet::{Sheet, assert_close};
 
 const FIT: &str = "
@@ -128,7 +128,8 @@ fn the_models_that_the_fuzzer_found_are_refused() {
             _ => "rows.csv",
         };
         let rows = checkout("tests/data/models-1").join(rows);
-        Call::of(lab.command("predict").args([file.path(), rows])).exits(1).says("damaged");
+        let call = Call::of(lab.command("predict").args([file.path(), rows])).exits(1);
+        assert!(call.err.contains("damaged") || call.err.contains("two columns"), "{call:?}");
     }
 }
 

@@ -166,6 +166,44 @@ fn a_result_that_shows_late_is_waited_for_while_the_queue_says_nothing() {
 }
 
 #[test]
+fn a_full_queue_is_waited_for_and_a_hanging_squeue_is_not() {
+    let Some(_slurm) = Slurm::take() else { return };
+    let gate = Gate::new();
+    let lab = gated(&gate, 1, "");
+    let (room, asked) = (lab.path("room"), lab.path("asked"));
+    let (room, asked) = (room.display(), asked.display());
+    wrap(
+        &lab,
+        "sbatch",
+        &format!(
+            "[ -e '{room}' ] && exec $real \"$@\"\necho >>'{room}-less'; echo QOSMaxSubmitJobPerUserLimit >&2; exit 1"
+        ),
+    );
+    let run = Running::start(&lab, RUN);
+    eventually("it has tried four times", || {
+        std::fs::read(lab.path("room-less")).is_ok_and(|tries| tries.len() > 3)
+    });
+    lab.write("room", "");
+    gate.arrivals(1);
+    wrap(&lab, "squeue", &format!("touch '{asked}'\nwhile [ -e '{room}' ]; do sleep 1; done"));
+    eventually("squeue hangs", || lab.path("asked").exists());
+    gate.open();
+    assert_eq!(run.next_run().node("step")["state"], "ran");
+}
+
+#[test]
+fn a_watch_does_not_wait_for_the_job_of_a_script_that_has_changed() {
+    let Some(_slurm) = Slurm::take().filter(|_| crate::tools::have_python()) else { return };
+    let lab = Lab::with("nodes: { own: { uses: python.table, with: { file: own.py, function: make } } }");
+    let script = "import pandas, time\ndef make():\n    open('started', 'w')\n    time.sleep(600)\n    return pandas.Series([1])";
+    lab.write("own.py", script);
+    let _watch = Running::start(&lab, "watch . --json --executor slurm");
+    eventually("the script starts", || lab.path("started").exists());
+    lab.edit("own.py", "600", "0");
+    eventually("the new script has run", || lab.path("results/own.csv").exists());
+}
+
+#[test]
 fn failures_say_whose_they_are() {
     let Some(slurm) = Slurm::take() else { return };
     let gate = Gate::new();

@@ -21,8 +21,11 @@ const USUAL: [&str; 5] = ["None", "Priority", "Resources", "BeginTime", "JobArra
 
 #[derive(Default)]
 struct Task {
-    /// The job that had claimed it before the queue was last looked at.
+    /// The job that has claimed it, and since when that is known.
     owner: Option<String>,
+    claimed: Option<Instant>,
+    /// How many of the files that it reads the host has been told of.
+    files: usize,
     /// Since when a file that is due has been missing: its result, or a value that this names.
     awaited: Option<Instant>,
     losses: usize,
@@ -39,6 +42,8 @@ pub struct Batch {
     elements: Elements,
     /// Whether the queue has to be looked at before more jobs are submitted.
     is_unsure: bool,
+    /// An answer to an earlier question than this may lack jobs.
+    submitted: Instant,
     /// The submissions since a task was last taken, and when the first of them was.
     barren: Option<(usize, Instant)>,
     told: BTreeSet<String>,
@@ -49,7 +54,18 @@ impl Batch {
     pub fn new(folder: Folder, manifest: Manifest, lock: File, wanted: Vec<usize>, is_adopted: bool) -> Self {
         let tasks = wanted.into_iter().map(|task| (task, Task::default())).collect();
         let (shared, elements, barren, told) = Default::default();
-        Self { folder, manifest, _lock: lock, tasks, shared, elements, is_unsure: is_adopted, barren, told }
+        Self {
+            folder,
+            manifest,
+            _lock: lock,
+            tasks,
+            shared,
+            elements,
+            is_unsure: is_adopted,
+            submitted: Instant::now(),
+            barren,
+            told,
+        }
     }
 
     pub fn is_over(&self) -> bool {
@@ -85,7 +101,8 @@ impl Batch {
         for number in Vec::from_iter(self.tasks.keys().copied()) {
             let Some(task) = self.tasks.get_mut(&number) else { continue };
             if listing.claimed.contains(&number) && task.owner.as_ref().is_none_or(String::is_empty) {
-                (task.owner, self.barren) = (Some(self.folder.owner(number)), None);
+                (task.owner, task.claimed, self.barren) =
+                    (Some(self.folder.owner(number)), Some(Instant::now()), None);
             }
             let Some(Ending { mut outcome, printed, files }) =
                 listing.ended.contains(&number).then(|| self.folder.ending(number)).flatten()
@@ -105,16 +122,21 @@ impl Batch {
             }
             printed.into_iter().for_each(|line| (around.tell)(News::Printed(line)));
             self.finish(number, outcome, around);
-            files.into_iter().for_each(|(name, digest)| (around.tell)(News::Reached(name, digest)));
+            files.into_iter().for_each(|(name, digest)| {
+                (around.tell)(News::Reached(self.manifest.keys[number], name, digest))
+            });
         }
     }
 
-    /// Takes in the queue as it was after the last [`collect`](Self::collect).
-    pub fn review(&mut self, elements: Elements, around: &Surroundings) {
+    /// Takes in the queue as it was at some moment after it was `asked` for.
+    pub fn review(&mut self, elements: Elements, asked: Instant, around: &Surroundings) {
+        if asked < self.submitted {
+            return;
+        }
         (self.elements, self.is_unsure) = (elements, false);
         let ended = self.folder.list().ended;
         for number in Vec::from_iter(self.tasks.keys().copied().filter(|number| !ended.contains(number))) {
-            self.review_task(number, around);
+            self.review_task(number, asked, around);
         }
         let queued: Vec<&Element> = self.elements.values().filter(|element| element.is_queued()).collect();
         for Element { reason, .. } in &queued {
@@ -128,9 +150,13 @@ impl Batch {
         }
     }
 
-    fn review_task(&mut self, number: usize, around: &Surroundings) {
+    fn review_task(&mut self, number: usize, asked: Instant, around: &Surroundings) {
         let Some(task) = self.tasks.get_mut(&number) else { return };
-        let Some(job) = task.owner.clone() else { return };
+        let Some(job) = task.owner.clone().filter(|_| task.claimed <= Some(asked)) else { return };
+        for (name, digest) in self.folder.files(number).into_iter().skip(task.files) {
+            task.files += 1;
+            (around.tell)(News::Reached(self.manifest.keys[number], name, digest));
+        }
         let element = self.elements.get(&job);
         // The likelier it is that the job did write a result, the longer that is waited for.
         let patience = match element {
@@ -182,7 +208,9 @@ impl Batch {
         let (tries, since) = self.barren.unwrap_or((0, Instant::now()));
         let error = if tries < MOST_TRIES {
             (self.barren, self.is_unsure) = (Some((tries + 1, since)), true);
-            match slurm::submit(&self.folder, &around.binary, &self.manifest.resources, free.len()) {
+            let answer = slurm::submit(&self.folder, &around.binary, &self.manifest.resources, free.len());
+            self.submitted = Instant::now();
+            match answer {
                 Ok((id, size)) => {
                     let queued = Element { state: "PENDING".into(), reason: "None".into() };
                     self.elements.extend((0..size).map(|index| (format!("{id}_{index}"), queued.clone())));
@@ -191,6 +219,12 @@ impl Batch {
                 }
                 // The cause may be the jobs that we have there already.
                 Err(_) if self.live_jobs() > 0 => return self.barren = None,
+                Err(error) if slurm::is_full(&error) => {
+                    if self.told.insert(error.to_string()) {
+                        self.say(&format!("waiting for room in the queue, since {error}"), around);
+                    }
+                    return self.barren = None;
+                }
                 Err(error) => {
                     self.is_unsure = false;
                     if tries + 1 < MOST_TRIES {

@@ -1,7 +1,8 @@
 //! A batch's folder in the cache, through which the host and the jobs speak.
 //!
 //! The host writes `N.task`. A job takes it by making `N.claim`, which only one can, and ends it with `N.result`. The
-//! host deletes the claim of a job that has died, and writes `N.withdrawn` where it no longer wants the task.
+//! host deletes the claim of a job that has died, and writes `N.withdrawn` where it no longer wants the task. While
+//! it runs, `N.files` has what it has read so far, for `watch` to follow.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -29,12 +30,15 @@ pub struct Manifest {
     pub keys: Vec<Digest>,
 }
 
+/// The files that a task has read, with what they held.
+pub type Files = Vec<(String, Option<Digest>)>;
+
 /// How a task ended, and what the host would have heard of it on its way.
 #[derive(Serialize, Deserialize)]
 pub struct Ending {
     pub outcome: Outcome,
     pub printed: Vec<String>,
-    pub files: Vec<(String, Option<Digest>)>,
+    pub files: Files,
 }
 
 /// The tasks that have each kind of file, at one moment.
@@ -127,7 +131,16 @@ impl Folder {
 
     /// Lets another job take the task.
     pub fn release(&self, task: usize) {
+        _ = fs::remove_file(self.file(task, "files"));
         _ = fs::remove_file(self.file(task, "claim"));
+    }
+
+    pub fn tell_files(&self, task: usize, files: &Files) {
+        _ = disk::write_checked(&self.0, &self.file(task, "files"), files);
+    }
+
+    pub fn files(&self, task: usize) -> Files {
+        disk::read_checked(&self.file(task, "files")).unwrap_or_default()
     }
 
     /// As if the task had never been started.

@@ -49,7 +49,7 @@ pub fn work(path: &Path) -> Result<()> {
             continue;
         }
         let job = patiently(|| folder.job(task)).ok_or("a task is missing").doing("read", path)?;
-        if let Some(ending) = run(job, &manifest, &mut pool, || folder.is_withdrawn(task))? {
+        if let Some(ending) = run(job, &manifest, &mut pool, &folder, task)? {
             if !matches!(ending.outcome, Outcome::Done(_)) {
                 // Slurm signals a job's processes one by one. A worker that it ended first has not failed.
                 sleep(Duration::from_secs(1));
@@ -68,7 +68,8 @@ fn run(
     mut job: Job,
     manifest: &Manifest,
     pool: &mut Pool,
-    is_withdrawn: impl Fn() -> bool,
+    folder: &Folder,
+    task: usize,
 ) -> Result<Option<Ending>> {
     let store = Store::at(&manifest.setup.cache);
     let inputs: Vec<_> = job.inputs.values().flatten().flat_map(|(_, held)| held.objects()).collect();
@@ -81,11 +82,15 @@ fn run(
     pool.start(Errand { job, node: manifest.node.clone(), by_part: false, timeout: manifest.timeout })?;
     pool.share_threads();
     let (mut printed, mut files, mut due) = (VecDeque::new(), Vec::new(), Instant::now());
+    let mut told = 0;
     loop {
         if Instant::now() >= due {
-            if is_withdrawn() {
+            if folder.is_withdrawn(task) {
                 pool.cancel(|_| true);
                 return Ok(None);
+            }
+            if std::mem::replace(&mut told, files.len()) < files.len() {
+                folder.tell_files(task, &files);
             }
             due = Instant::now() + Duration::from_secs(2);
         }
@@ -97,7 +102,7 @@ fn run(
                 printed.push_back(line);
                 printed.drain(..printed.len().saturating_sub(MOST_LINES));
             }
-            Some(News::Reached(name, digest)) => files.push((name, digest)),
+            Some(News::Reached(_, name, digest)) => files.push((name, digest)),
             Some(News::Progress(..) | News::Woken) | None => {}
         }
     }

@@ -18,7 +18,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use pozzolan_sdk::{Result, names};
+use pozzolan_sdk::{Error, Result, names};
 
 use self::batch::Batch;
 use self::folder::{Folder, Manifest};
@@ -49,7 +49,7 @@ impl Cluster {
     pub fn start(store: Store, tell: impl Fn(News) + Send + 'static) -> Result<Self> {
         let around = Surroundings { store, binary: std::env::current_exe()?, tell: Box::new(tell) };
         let (orders, queue) = mpsc::channel();
-        let agent = Agent { around, batches: Vec::new(), is_blind: false };
+        let agent = Agent { around, batches: Vec::new(), look: None, is_blind: false };
         Ok(Self(Some((orders, thread::Builder::new().spawn(move || agent.run(&queue))?))))
     }
 
@@ -85,6 +85,8 @@ struct Surroundings {
 struct Agent {
     around: Surroundings,
     batches: Vec<Batch>,
+    /// When the queue was asked for. A busy Slurm can take minutes to answer, so a thread waits for that.
+    look: Option<(Instant, JoinHandle<Result<slurm::Queue>>)>,
     /// Whether the last look at the queue failed.
     is_blind: bool,
 }
@@ -108,9 +110,12 @@ impl Agent {
                 Err(RecvTimeoutError::Disconnected) => break,
             }
             self.batches.iter_mut().for_each(|batch| batch.collect(&self.around));
-            if looked.elapsed() >= 10 * pause {
+            if self.look.is_some() {
                 self.review();
                 looked = Instant::now();
+            } else if looked.elapsed() >= 10 * pause && !self.batches.is_empty() {
+                let names = Vec::from_iter(self.batches.iter().map(|batch| batch.folder.name().to_string()));
+                self.look = Some((Instant::now(), thread::spawn(move || slurm::queue(&names))));
             }
             let mut live: usize = self.batches.iter().map(Batch::live_jobs).sum();
             for batch in &mut self.batches {
@@ -129,15 +134,17 @@ impl Agent {
     }
 
     fn review(&mut self) {
-        let names: Vec<&str> = self.batches.iter().map(|batch| batch.folder.name()).collect();
-        if names.is_empty() {
-            return;
-        }
-        match slurm::queue(&names) {
-            Ok(mut queue) => {
+        let is_late = self.look.as_ref().is_some_and(|(asked, _)| asked.elapsed() > LATENESS / 3);
+        let answer = match self.look.take_if(|(_, thread)| thread.is_finished()) {
+            Some((asked, thread)) => thread.join().expect("a command's output").map(|queue| (asked, queue)),
+            None if is_late => Err(Error::new("`squeue` gives no answer")),
+            None => return,
+        };
+        match answer {
+            Ok((asked, mut queue)) => {
                 self.is_blind = false;
                 for batch in &mut self.batches {
-                    batch.review(queue.remove(batch.folder.name()).unwrap_or_default(), &self.around);
+                    batch.review(queue.remove(batch.folder.name()).unwrap_or_default(), asked, &self.around);
                 }
             }
             Err(error) if !std::mem::replace(&mut self.is_blind, true) => {
@@ -214,14 +221,20 @@ impl Agent {
         }
     }
 
-    /// Removes the orphans whose jobs have ended. What they computed is in the store.
+    /// Removes the orphans whose jobs have ended, since what they computed is in the store. The others may yet be wanted.
     fn tidy(&self) {
         let orphans = self.orphans();
-        let names: Vec<&str> = orphans.iter().map(|(folder, ..)| folder.name()).collect();
+        let names = Vec::from_iter(orphans.iter().map(|(folder, ..)| folder.name().to_string()));
         let Some(Ok(queue)) = (!names.is_empty()).then(|| slurm::queue(&names)) else { return };
         for (folder, ..) in &orphans {
             if queue.get(folder.name()).is_none_or(|jobs| jobs.values().all(slurm::Element::has_ended)) {
                 folder.remove();
+            } else {
+                let name = folder.name();
+                _ = writeln!(
+                    std::io::stderr(),
+                    "warning: an earlier run's jobs go on; `scancel --name={name}` ends them"
+                );
             }
         }
     }

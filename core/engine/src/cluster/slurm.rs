@@ -23,6 +23,9 @@ pub struct Element {
 /// The elements that have one name, by `ARRAY_INDEX`. Slurm forgets each a few minutes after its end.
 pub type Elements = HashMap<String, Element>;
 
+/// By the jobs' name.
+pub type Queue = HashMap<String, Elements>;
+
 impl Element {
     /// A state that is not known here may be any of the many on the way, so it counts as alive.
     pub fn has_ended(&self) -> bool {
@@ -120,19 +123,24 @@ pub fn submit(
     }
 }
 
+/// Whether `sbatch` has refused for the number of jobs that the user, the account or the QOS has already.
+pub fn is_full(refusal: &Error) -> bool {
+    ["MaxSubmitJob", "GrpSubmitJob"].iter().any(|limit| refusal.to_string().contains(limit))
+}
+
 /// `--parsable` prints `id` or `id;cluster`.
 fn id(printed: &str) -> &str {
     printed.trim().lines().next_back().and_then(|line| line.split(';').next()).unwrap_or_default()
 }
 
-/// The jobs that have these names, by name.
-pub fn queue(names: &[&str]) -> Result<HashMap<String, Elements>> {
+/// The jobs that have these names.
+pub fn queue(names: &[String]) -> Result<Queue> {
     let fixed = ["--noheader", "--all", "--array", "--states=all", "--format=%j|%i|%T|%r"];
     Ok(parse(&run("squeue", |squeue| squeue.args(fixed).arg(format!("--name={}", names.join(","))))?))
 }
 
-fn parse(printed: &str) -> HashMap<String, Elements> {
-    let mut queue: HashMap<String, Elements> = HashMap::new();
+fn parse(printed: &str) -> Queue {
+    let mut queue = Queue::new();
     for line in printed.lines() {
         if let [name, id, state, reason] = line.trim().splitn(4, '|').collect::<Vec<_>>()[..] {
             let element = Element { state: state.into(), reason: reason.into() };

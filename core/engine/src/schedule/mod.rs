@@ -168,7 +168,7 @@ impl<'a> Pass<'a> {
                 }
                 Some(News::Printed(text)) => (self.with.observer)(&Event::Printed { text: &text }),
                 // Looking at the file puts it in the survey, also where the task goes on to fail.
-                Some(News::Reached(name, digest))
+                Some(News::Reached(_, name, digest))
                     if self.with.cache.file(&name) != digest && !self.with.last_try =>
                 {
                     return Err(Stop::Changed);

@@ -51,8 +51,8 @@ impl Waker {
 pub enum News {
     Progress(Digest, Progress),
     Printed(String),
-    /// A task has asked for this file, which had that hash.
-    Reached(String, Option<Digest>),
+    /// It has asked for this file, which had that hash.
+    Reached(Digest, String, Option<Digest>),
     Finished(Digest, Outcome),
     Woken,
 }
@@ -326,6 +326,12 @@ impl Pool {
             Signal::Cluster(News::Finished(key, outcome)) => {
                 self.remote.remove(&key).map(|_| News::Finished(key, outcome))
             }
+            Signal::Cluster(News::Reached(key, name, digest)) => {
+                if let Some(task) = self.remote.get_mut(&key) {
+                    task.files.push((name.clone(), digest));
+                }
+                Some(News::Reached(key, name, digest))
+            }
             Signal::Cluster(news) => Some(news),
             Signal::Wake => Some(News::Woken),
             Signal::Stop => {
@@ -360,8 +366,9 @@ impl Pool {
                     None
                 }
                 Report::Reached(name, digest) => {
-                    self.running.get_mut(&id)?.task.files.push((name.clone(), digest));
-                    Some(News::Reached(name, digest))
+                    let task = &mut self.running.get_mut(&id)?.task;
+                    task.files.push((name.clone(), digest));
+                    Some(News::Reached(task.key, name, digest))
                 }
                 Report::Progress(progress) => Some(News::Progress(self.running.get(&id)?.task.key, progress)),
                 Report::Finished(outcome) => {
