@@ -49,7 +49,7 @@ nodes:
   scores:
     uses: model.validate
     in: { data: dataset, learner: [hybrid, pinn, latent_pinn, cnn, trees] }
-    with: { scheme: leave_one_group_out }
+    with: { folds: 9 }    # one for each beam; a larger campaign shares them, as a fit for each would take hours
 
   # The law, from equilibrium alone, and what it would be if the steel's yield were 10 % off.
   concrete: { uses: model.fit, in: { data: dataset, learner: pinn } }

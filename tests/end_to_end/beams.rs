@@ -50,7 +50,7 @@ fn equilibrium_alone_finds_the_law_of_any_concrete() {
 #[test]
 fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
     let lab = study("");
-    lab.edit("pipeline.yaml", "{ scheme: leave_one_group_out }", "{ scheme: holdout, test_share: 0.12 }");
+    lab.edit("pipeline.yaml", "{ folds: 9 }", "{ scheme: holdout, test_share: 0.12 }");
     lab.run("").succeeds();
     let [hybrid, pinn, latent, cnn, trees] = lab.sheet("results/scores.csv").numbers("rmse")[..] else {
         panic!("four learners")

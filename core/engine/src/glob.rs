@@ -51,7 +51,8 @@ fn compile(text: &str, captures: &mut Vec<String>) -> Result<Step> {
     }
     let (mut regex, mut groups, mut rest) = (String::from("^"), Vec::new(), text);
     while let Some(first) = rest.chars().next() {
-        let enclosed = |close| rest.find(close).map(|end| &rest[1..end]).filter(|inside| !inside.is_empty());
+        let enclosed =
+            |close| rest.find(close).and_then(|end| rest.get(1..end)).filter(|inside| !inside.is_empty());
         let mut length = first.len_utf8();
         match (first, enclosed('}'), enclosed(']')) {
             ('*', ..) => regex += ".*",
@@ -309,6 +310,8 @@ mod tests {
         let expected = ["A/stage_1.csv A 1", "B1/stage_2.CSV B1 2", "B1/stage_10.csv B1 10"];
         assert_eq!(find(&files, "{beam}/stage_{stage}.csv"), expected);
         assert_eq!(find(&["A/A.csv", "A/B.csv"], "{beam}/{beam}.csv"), ["A/A.csv A"]);
+        assert_eq!(find(&["Würfel_Ø7.csv", "}a]"], "Würfel_Ø{size}.csv"), ["Würfel_Ø7.csv 7"]);
+        assert_eq!(find(&["}a]"], "}a]"), ["}a]"]);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The classical `learn.` operators, most of them fitted by linfa. What they store, and how they predict, is their
+//! The classical `learn.` operators, some of them fitted by linfa. What they store, and how they predict, is their
 //! own.
 
 mod clustered;
@@ -7,6 +7,7 @@ mod linear;
 #[cfg(test)]
 mod peer;
 mod process;
+mod smo;
 mod svr;
 
 use pozzolan_sdk::prelude::*;

@@ -1,20 +1,12 @@
 //! `learn.svr`: support vector regression with a Gaussian kernel.
 
-use linfa::Dataset;
-use linfa::traits::Fit;
-use linfa_svm::Svm;
-use ndarray::{Array1, Array2};
 use pozzolan_sdk::Scale;
 use pozzolan_sdk::prelude::*;
 
 use crate::gaussians::Gaussians;
+use crate::smo;
 
-/// linfa holds the kernel of every pair of rows, in eight bytes each.
-const MOST_ROWS: usize = 12_000;
-/// The solver stops where scikit-learn's does.
-const TOLERANCE: f64 = 1e-3;
-/// linfa refuses a tube of no width.
-const THINNEST_TUBE: f64 = 1e-9;
+const MOST_ROWS: usize = 50_000;
 /// Kernel evaluations that are worth a thread: about half a millisecond.
 const CHUNK: usize = 500_000;
 
@@ -25,9 +17,8 @@ const CHUNK: usize = 500_000;
 /// An error within `epsilon` costs nothing, and the rest of it costs `c` times its size. This is
 /// scikit-learn's `SVR` on standardised data.
 ///
-/// Memory grows with the square of the rows, and time at least as fast, so it takes at most 12,000 rows,
-/// which need 1.2 GB. A large `c` also slows the fit. Far from the data, the prediction falls back to a
-/// constant.
+/// Time grows with the square of the rows, so it takes at most 50,000. A large `c` also slows the fit. Far from
+/// the data, the prediction falls back to a constant.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Svr {
@@ -65,7 +56,7 @@ impl Regressor for Svr {
     fn fit(&self, &Samples { x, y, .. }: &Samples, task: &Task) -> Result<Machine> {
         if x.rows() > MOST_ROWS {
             return Err(Error::new(format!("`learn.svr` takes at most {MOST_ROWS} rows, not {}", x.rows()))
-                .help("its memory grows with the square of the rows: use `learn.boosting`, or fewer rows"));
+                .help("its time grows with the square of the rows: use `learn.boosting`, or fewer rows"));
         }
         task.host.proceed()?;
         let (features, target) = (Scale::of_columns(x), Scale::of(y));
@@ -73,22 +64,14 @@ impl Regressor for Svr {
         let gamma = self.gamma.unwrap_or(1.0 / varying.max(1) as f64);
         let z = Scale::apply_all(&features, x)?;
 
-        let records = Array2::from_shape_vec((z.rows(), z.columns()), z.values().to_vec())?;
-        let targets: Array1<f64> = y.iter().map(|&y| target.apply(y)).collect();
-        if !records.iter().chain(&targets).all(|value| value.is_finite()) {
+        let targets: Vec<f64> = y.iter().map(|&y| target.apply(y)).collect();
+        if !z.values().iter().chain(&targets).all(|value| value.is_finite()) {
             bail!("the numbers are too large to fit a support vector machine to");
         }
-        // Shrinking stays off: linfa's panics.
-        let solved = Svm::<f64, f64>::params()
-            .c_svr(self.c, Some(self.epsilon.max(THINNEST_TUBE)))
-            .gaussian_kernel(gamma.recip())
-            .eps(TOLERANCE)
-            .shrinking(false)
-            .fit(&Dataset::new(records, targets))?;
-
-        let kept: Vec<usize> = (0..z.rows()).filter(|&row| solved.alpha[row] != 0.0).collect();
-        let weights = kept.iter().map(|&row| solved.alpha[row]).collect();
-        Ok(Machine { features, target, gamma, support: z.take(&kept), weights, intercept: -solved.rho })
+        let (weights, intercept) = smo::solve(&z, &targets, gamma, self.c, self.epsilon, task.host)?;
+        let kept: Vec<usize> = (0..z.rows()).filter(|&row| weights[row] != 0.0).collect();
+        let weights = kept.iter().map(|&row| weights[row]).collect();
+        Ok(Machine { features, target, gamma, support: z.take(&kept), weights, intercept })
     }
 }
 
@@ -148,7 +131,7 @@ mod tests {
     fn too_many_rows_are_refused() {
         let x = Matrix::from_fn(MOST_ROWS + 1, 1, |row, _| row as f64);
         let error = peer::fit(&Svr::default(), &x, x.values()).err().unwrap();
-        assert!(error.to_string().contains("at most 12000 rows"));
+        assert!(error.to_string().contains("at most 50000 rows"));
     }
 
     #[test]
