@@ -103,7 +103,10 @@ def faults(folder: Path, *arguments: str) -> dict[str, str]:
     except subprocess.TimeoutExpired:
         return {"": "it hangs"}
     if done.returncode not in (0, 1, 2):
-        return {"": f"status {done.returncode}: " + done.stderr.decode(errors="replace").partition("panicked")[2][:60]}
+        return {
+            "": f"status {done.returncode}: "
+            + done.stderr.decode(errors="replace").partition("panicked")[2][:60]
+        }
     events = [json.loads(line) for line in done.stdout.splitlines()]
     said = {event.get("node", ""): event.get("reason", event.get("message", "")) for event in events}
     return {
