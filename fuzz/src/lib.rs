@@ -1,4 +1,4 @@
-//! What the fuzzer calls. Each function panics where a parser breaks a promise. `findings/` has the inputs that did.
+//! What the fuzzer calls. Each function panics where a parser breaks a promise.
 
 use pozzolan_sdk::formula::Formula;
 use pozzolan_sdk::{Column, ColumnKind, Host, Table, Unit, units};
