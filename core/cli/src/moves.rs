@@ -1,4 +1,4 @@
-//! How the scores moved between two runs, for reading.
+//! How scores and designs moved between two runs, for reading.
 
 use pozzolan_engine::results::diff::ScoreChange;
 use pozzolan_engine::results::text::Grid;

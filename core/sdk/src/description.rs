@@ -133,6 +133,8 @@ pub struct Port {
     #[serde(default)]
     pub by_part: bool,
     #[serde(default)]
+    pub gathers: bool,
+    #[serde(default)]
     pub labelled: bool,
     #[serde(default)]
     pub tag: Option<Tag>,
@@ -148,6 +150,7 @@ impl Port {
             default: None,
             many: false,
             by_part: false,
+            gathers: false,
             labelled: false,
             tag: None,
         }
@@ -192,6 +195,13 @@ impl Port {
     /// output must be a table.
     pub const fn by_part(mut self) -> Self {
         self.by_part = true;
+        self
+    }
+
+    /// While this input is connected, the one that is [`by_part`](Self::by_part) is taken whole. It suits a table
+    /// that grows with the parts, which each part's task would otherwise read again.
+    pub const fn gathers(mut self) -> Self {
+        self.gathers = true;
         self
     }
 

@@ -43,6 +43,7 @@ mod error;
 #[doc(hidden)]
 pub mod export;
 pub mod formula;
+mod grouping;
 mod host;
 mod learner;
 mod matrix;
@@ -71,6 +72,7 @@ pub use description::{Headline, Kind, Port, Tag};
 pub use encoder::Encoder;
 pub use entry::Entry;
 pub use error::{Error, Place, Problem, Result};
+pub use grouping::{Grouping, Groups};
 pub use host::Host;
 pub use learner::{Learner, Training};
 pub use matrix::Matrix;

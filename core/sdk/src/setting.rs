@@ -80,6 +80,11 @@ impl JsonSchema for Consent {
     }
 }
 
+/// For `#[serde(default = "…")]` on a switch that is on unless the user says otherwise.
+pub fn yes() -> bool {
+    true
+}
+
 /// YAML reads `28` as a number, even where the user meant a column of that name.
 fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     match serde_json::Value::deserialize(deserializer)? {

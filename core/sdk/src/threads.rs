@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, Scope};
 
+use crate::host::Loan;
 use crate::{Host, Result, export};
 
 impl Host {
@@ -13,7 +14,8 @@ impl Host {
     /// take longer than that. Of several errors, that of the first item is returned.
     pub fn map<T: Send>(self, count: usize, work: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
         let results = Mutex::new(Vec::with_capacity(count));
-        let job = Job { host: self, count, next: AtomicUsize::new(0), work: &work, results: &results };
+        let (next, loans) = Default::default();
+        let job = Job { host: self, count, next, loans, work: &work, results: &results };
         thread::scope(|scope| job.run(scope));
         let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
         results.sort_unstable_by_key(|&(item, _)| item);
@@ -25,6 +27,9 @@ struct Job<'a, T> {
     host: Host,
     count: usize,
     next: AtomicUsize,
+    /// One fewer than the threads at work. Whichever runs out of items gives one back, so the caller's thread is not
+    /// kept idle while it waits for the others.
+    loans: Mutex<Vec<Loan>>,
     work: &'a (dyn Fn(usize) -> Result<T> + Sync),
     results: &'a Mutex<Vec<(usize, Result<T>)>>,
 }
@@ -34,7 +39,7 @@ impl<T: Send> Job<'_, T> {
         loop {
             let item = self.next.fetch_add(1, Relaxed);
             if item >= self.count {
-                return;
+                return self.give_back();
             }
             if item + 1 < self.count {
                 self.recruit(scope);
@@ -50,11 +55,38 @@ impl<T: Send> Job<'_, T> {
     fn recruit<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
         let loan = self.host.take_threads(1);
         if loan.threads() > 0 {
+            self.loans.lock().unwrap_or_else(PoisonError::into_inner).push(loan);
             // Where the system refuses a thread, those that exist do the work.
-            _ = thread::Builder::new().spawn_scoped(scope, move || {
-                self.run(scope);
-                drop(loan);
-            });
+            if thread::Builder::new().spawn_scoped(scope, move || self.run(scope)).is_err() {
+                self.give_back();
+            }
         }
+    }
+
+    fn give_back(&self) {
+        self.loans.lock().unwrap_or_else(PoisonError::into_inner).pop();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+    use std::time::Duration;
+
+    use crate::testing::lending;
+
+    #[test]
+    fn a_caller_that_only_waits_leaves_its_thread_to_the_others() {
+        let (host, both) = (lending(1), Barrier::new(2));
+        let is_lent = |_| {
+            std::thread::sleep(Duration::from_millis(1));
+            host.take_threads(1).threads() == 1
+        };
+        let found = host.map(2, |item| {
+            both.wait();
+            Ok(item == 0 || (0..30_000).any(is_lent))
+        });
+        assert_eq!(found.unwrap(), [true, true]);
+        assert_eq!(host.take_threads(5).threads(), 1);
     }
 }

@@ -187,14 +187,7 @@ impl<'a> Part<'a> {
     }
 
     fn split_into(&self, by: &[impl AsRef<str>], most: usize, what: &str) -> Result<Vec<Self>> {
-        let columns = by.iter().map(|name| self.table.texts(name.as_ref())).collect::<Result<Vec<_>>>()?;
-        let mut groups: IndexMap<Vec<Option<&str>>, Vec<usize>> = IndexMap::new();
-        for row in 0..self.table.rows() {
-            groups
-                .entry(columns.iter().map(|column| column[row].as_deref()).collect())
-                .or_default()
-                .push(row);
-        }
+        let groups = self.table.groups(by)?.rows();
         if groups.len() > most {
             let message = format!(
                 "splitting by {} makes {} {what}, and at most {most} fit",
@@ -204,13 +197,19 @@ impl<'a> Part<'a> {
             return Err(Error::new(message).help("split by columns that have fewer values"));
         }
         let described = by.iter().map(|name| self.table.column(name.as_ref())).collect::<Result<Vec<_>>>()?;
-        let part = |(key, rows): (Vec<Option<&str>>, Vec<usize>)| {
+        let part = |rows: Vec<usize>| {
+            let first = self.table.take(&rows[..1])?;
+            let key = by
+                .iter()
+                .map(|name| Ok(first.texts(name.as_ref())?.remove(0)))
+                .collect::<Result<Vec<_>>>()?;
             // A setting that only some learners have says nothing of the others.
             let filled = described
                 .iter()
                 .zip(&key)
                 .filter(|(_, value)| value.is_some() || key.iter().all(Option::is_none));
-            let phrases: Vec<String> = filled.map(|(column, value)| self.phrase(column, *value)).collect();
+            let phrases: Vec<String> =
+                filled.map(|(column, value)| self.phrase(column, value.as_deref())).collect();
             Ok(Self { heading: phrases.join(", "), ..self.with(self.table.take(&rows)?) })
         };
         groups.into_iter().map(part).collect()

@@ -4,7 +4,7 @@ use pozzolan_fields::{Frame, Region, strain};
 use pozzolan_sdk::prelude::*;
 use pozzolan_statistics::{deviation, mean};
 
-use crate::pairing::{LOG, Pairing, STAGES};
+use crate::pairing::{LOG, Pairing, Readings, STAGES};
 use crate::summary::{self, FIELD};
 
 /// Averages each frame's strains over a region, and pairs the frame with the machine's readings.
@@ -14,7 +14,7 @@ use crate::summary::{self, FIELD};
 ///
 /// A frame's row of `stages` is the one that agrees with it in every column that both have, such as `specimen` and
 /// `stage`. `log` is matched in the same way, and interpolated at the frame's time if both have one. A frame that finds
-/// no row, no load or no valid point is an error.
+/// no row, no load or no valid point is an error. With either port connected, all frames are averaged in one task.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Average {
@@ -53,16 +53,24 @@ impl Operator for Average {
         let readings = self.pairing.readings(task)?;
         task.host.method("The strains in {field} were averaged at each load stage.");
         summary::of_frames(task, |frame| {
-            let frame = Frame { labels: readings.at(&frame.labels)?, ..self.region.of(frame, "exx")? };
-            let [exx, eyy, exy] = ["exx", "eyy", "exy"].map(|name| frame.values(name));
-            let all: Vec<[f64; 6]> =
-                (0..exx.len()).map(|i| strain::completed([exx[i], eyy[i], exy[i]])).collect();
-            let known: [Vec<f64>; 6] =
-                std::array::from_fn(|i| all.iter().map(|own| own[i]).filter(|own| own.is_finite()).collect());
-            let (means, spreads) =
-                (known.iter().map(|own| mean(own.iter().copied())), known.iter().map(|own| deviation(own)));
-            let counts = [known[0].len() as f64 / all.len() as f64, all.len() as f64];
-            Ok([frame.table(&columns(), &[means.chain(spreads).chain(counts).collect::<Vec<_>>()])?])
+            // Taken part by part, a frame is named by the host.
+            let named = |error: Error| if readings.is_empty() { error } else { error.context(frame.name()) };
+            Ok([self.average(frame, &readings).map_err(named)?])
         })
+    }
+}
+
+impl Average {
+    fn average(&self, frame: &Frame, readings: &Readings) -> Result<Table> {
+        let frame = Frame { labels: readings.at(&frame.labels)?, ..self.region.of(frame, "exx")? };
+        let [exx, eyy, exy] = ["exx", "eyy", "exy"].map(|name| frame.values(name));
+        let all: Vec<[f64; 6]> =
+            (0..exx.len()).map(|i| strain::completed([exx[i], eyy[i], exy[i]])).collect();
+        let known: [Vec<f64>; 6] =
+            std::array::from_fn(|i| all.iter().map(|own| own[i]).filter(|own| own.is_finite()).collect());
+        let (means, spreads) =
+            (known.iter().map(|own| mean(own.iter().copied())), known.iter().map(|own| deviation(own)));
+        let counts = [known[0].len() as f64 / all.len() as f64, all.len() as f64];
+        frame.table(&columns(), &[means.chain(spreads).chain(counts).collect::<Vec<_>>()])
     }
 }

@@ -7,6 +7,7 @@ mod correlation;
 mod cracks;
 mod gauge;
 mod jumps;
+mod log;
 mod pairing;
 mod patches;
 mod profile;

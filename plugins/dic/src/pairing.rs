@@ -3,14 +3,16 @@
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
+use crate::log::Log;
+
 pub const STAGES: Port =
     Port::table("stages", "A row for each frame, such as its `stage` with its `time` or its `load`.")
-        .optional();
+        .optional()
+        .gathers();
 pub const LOG: Port =
-    Port::table("log", "The machine's readings, which are interpolated at each frame's time.").optional();
-
-/// A reading that changes is not interpolated over more than this many of the log's usual steps.
-const GAP: f64 = 10.0;
+    Port::table("log", "The machine's readings, which are interpolated at each frame's time.")
+        .optional()
+        .gathers();
 
 // A doc comment here would become part of each operator's reference page.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -31,9 +33,14 @@ impl Default for Pairing {
 /// A table on a port, with its rows by the values of its keys.
 struct Source {
     port: &'static str,
-    table: Table,
     roles: Roles,
-    rows: IndexMap<Vec<String>, Vec<usize>>,
+    rows: IndexMap<Vec<String>, Rows>,
+}
+
+enum Rows {
+    /// Without times, a frame must have exactly one.
+    Listed(Table),
+    Timed(Log),
 }
 
 struct Roles {
@@ -50,15 +57,12 @@ pub struct Readings<'a> {
     host: Host,
 }
 
-/// Each row's keys, in which `07` is 7 and case does not count.
-fn keys(table: &Table, names: &[String]) -> Result<Vec<Vec<String>>> {
-    let columns = names.iter().map(|name| table.texts(name)).collect::<Result<Vec<_>>>()?;
+/// The keys of a table's first row, in which `07` is 7 and case does not count.
+fn key(table: &Table, names: &[String]) -> Result<Vec<String>> {
     let plain = |cell: &str| {
         cell.trim().parse::<f64>().map_or(cell.trim().to_lowercase(), |number| number.to_string())
     };
-    Ok((0..table.rows())
-        .map(|row| columns.iter().map(|cells| plain(cells[row].as_deref().unwrap_or(""))).collect())
-        .collect())
+    names.iter().map(|name| Ok(plain(table.texts(name)?[0].as_deref().unwrap_or("")))).collect()
 }
 
 impl Pairing {
@@ -102,20 +106,19 @@ impl Pairing {
         let (mut frames, mut sources) = (crate::summary::layout(&field, []), Vec::new());
         for port in ["stages", "log"] {
             let Some(table) = task.optional::<Table>(port)? else { continue };
-            let (roles, mut rows) =
-                (self.roles(port, &frames, &table.layout())?, IndexMap::<_, Vec<usize>>::new());
-            keys(&table, &roles.keys)?
-                .into_iter()
-                .enumerate()
-                .for_each(|(row, key)| rows.entry(key).or_default().push(row));
+            let roles = self.roles(port, &frames, &table.layout())?;
             frames.columns.extend(roles.added.iter().cloned());
-            sources.push(Source { port, table, roles, rows });
+            sources.push(Source::new(port, &table, roles)?);
         }
         Ok(Readings { settings: self, sources, host: task.host })
     }
 }
 
 impl Readings<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty()
+    }
+
     /// A frame's labels, with its readings.
     pub fn at(&self, labels: &Table) -> Result<Table> {
         let row = self.sources.iter().try_fold(labels.clone(), |row, source| source.join(row, self.host))?;
@@ -128,62 +131,42 @@ impl Readings<'_> {
 }
 
 impl Source {
+    fn new(port: &'static str, table: &Table, roles: Roles) -> Result<Self> {
+        let mut alike = IndexMap::<_, Vec<usize>>::new();
+        for rows in table.groups(&roles.keys)?.rows() {
+            alike.entry(key(&table.take(&rows[..1])?, &roles.keys)?).or_default().extend(rows);
+        }
+        let gathered = |(key, mut rows): (_, Vec<usize>)| {
+            rows.sort_unstable();
+            let own = table.take(&rows)?;
+            Ok(match &roles.time {
+                Some(time) => (key, Rows::Timed(Log::new(&own, time, &roles.added)?)),
+                None => (key, Rows::Listed(own.select(roles.added.iter().map(|column| &column.name))?)),
+            })
+        };
+        Ok(Self { port, rows: alike.into_iter().map(gathered).collect::<Result<_>>()?, roles })
+    }
+
     fn join(&self, frame: Table, host: Host) -> Result<Table> {
-        let (Roles { keys: names, time, added }, port) = (&self.roles, self.port);
+        let (names, port) = (&self.roles.keys, self.port);
         let shown =
             |name: &String| Ok(format!("{name} {}", frame.texts(name)?[0].as_deref().unwrap_or("(empty)")));
         let which = names.iter().map(shown).collect::<Result<Vec<_>>>()?.join(", ");
-        let Some(rows) = self.rows.get(&keys(&frame, names)?[0]) else {
-            bail!("`{port}` has no row for {which}")
-        };
-        let own = self.table.take(rows)?;
-        let Some(time) = time else {
-            if rows.len() > 1 {
-                let error = Error::new(format!("`{port}` has {} rows for {which}", rows.len()));
-                return Err(error.help(
-                    "give it one for each frame, or connect it to `log` and give each frame a `time`",
-                ));
+        match self.rows.get(&key(&frame, names)?) {
+            None => bail!("`{port}` has no row for {which}"),
+            Some(Rows::Listed(own)) if own.rows() == 1 => Ok(frame.beside(own)),
+            Some(Rows::Listed(own)) => {
+                Err(Error::new(format!("`{port}` has {} rows for {which}", own.rows()))
+                    .help("give it one for each frame, or connect it to `log` and give each frame a `time`"))
             }
-            return Ok(frame.beside(&own.select(added.iter().map(|column| &column.name))?));
-        };
-        let (now, times) = (
-            frame.conform(std::slice::from_ref(time), host)?.numbers(&time.name)?[0],
-            own.numbers(&time.name)?,
-        );
-        let [first, last] = pozzolan_fields::ends(times.iter().copied());
-        if now.is_nan() {
-            bail!("this stage has no `{}`, so its load is not known", time.name);
+            Some(Rows::Timed(log)) if !log.is_in_order() => {
+                let error = Error::new(format!(
+                    "the times in `log` go back, among the rows with equal {}",
+                    names::list(names)
+                ));
+                Err(error.help("give both tables a column that tells the tests apart, such as `specimen`"))
+            }
+            Some(Rows::Timed(log)) => log.beside(frame, host),
         }
-        if !(first..=last).contains(&now) {
-            let [now, first, last] = [now, first, last].map(|own| time.amount(own));
-            bail!("this stage is at {now}, and `log` runs only from {first} to {last}");
-        }
-        if !times.iter().filter(|own| own.is_finite()).is_sorted() {
-            let error = Error::new(format!(
-                "the times in `log` go back, among the rows with equal {}",
-                names::list(names)
-            ));
-            return Err(
-                error.help("give both tables a column that tells the tests apart, such as `specimen`")
-            );
-        }
-        let usual = pozzolan_statistics::median(
-            times.windows(2).map(|pair| pair[1] - pair[0]).filter(|step| *step > 0.0),
-        );
-        added.iter().try_fold(frame, |frame, column| {
-            let values = own.numbers(&column.name)?;
-            let known = || times.iter().zip(&values).filter(|(time, value)| (*time + *value).is_finite());
-            let value =
-                match (known().rfind(|(time, _)| **time <= now), known().find(|(time, _)| **time >= now)) {
-                    (Some((t0, y0)), Some((t1, y1))) if t1 > t0 => {
-                        let [least, most] = pozzolan_fields::ends(values.iter().copied());
-                        let is_gap = t1 - t0 > GAP * usual && (y1 - y0).abs() > 0.02 * (most - least);
-                        if is_gap { f64::NAN } else { y0 + (y1 - y0) * (now - t0) / (t1 - t0) }
-                    }
-                    (Some((_, y0)), Some(_)) => *y0,
-                    _ => f64::NAN,
-                };
-            Ok(frame.with(column, vec![value]))
-        })
     }
 }

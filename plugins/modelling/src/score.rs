@@ -304,7 +304,7 @@ impl Score {
             .name(rows, all().map(|(target, ..)| target))
             .with(units.column("measured"), all().map(|(_, own, i)| own.measured[i]).collect::<Vec<_>>())
             .with(units.column("predicted"), all().map(|(_, own, i)| own.predicted[i]).collect::<Vec<_>>());
-        [scores::with_headline(table, !is_seen.contains(&true)), predictions, recognition::confusion(&[])]
+        [scores::with_headline(table, !is_seen.contains(&true)), predictions, Table::new(0)]
     }
 }
 

@@ -29,12 +29,8 @@ pub struct PythonLearner {
     script: Script,
     /// As for the other learners, text becomes a column `feature=label` for each label, and a missing number the
     /// median. With `false`, the estimator gets the features as they are.
-    #[serde(default = "yes")]
+    #[serde(default = "pozzolan_sdk::setting::yes")]
     encode: bool,
-}
-
-fn yes() -> bool {
-    true
 }
 
 /// One of the user's own modules.

@@ -46,10 +46,6 @@ impl Operator for PythonTable {
         let columns =
             returned.columns().map(|(column, array)| restore(column, array, &returned, &inputs, host));
         let table = Table::from_columns(returned.rows(), columns.collect::<Result<Vec<_>>>()?);
-        let mut names = HashSet::new();
-        if let Some(twice) = table.layout().names().find(|name| !names.insert(name.to_string())) {
-            bail!("`{}` returned two columns that are called `{twice}`", self.script.function);
-        }
         host.method(format!(
             "The table {{node}} was computed by the Python function `{}`.",
             self.script.function

@@ -6,7 +6,7 @@ use pozzolan_sdk::{IntoArray, names};
 
 use crate::lineage::{self, Roles};
 use crate::moments::Moments;
-use crate::{cells, grouping, listed};
+use crate::{cells, listed};
 
 /// Drops repeated rows and, if asked, rows with empty cells and outliers, and lists each with the reason.
 ///
@@ -84,7 +84,7 @@ with: { missing: true, iqr: 1.5, columns: strength, by: age }";
         let (data, host): (Table, _) = (task.input("data")?, task.host);
         let mut reasons = vec![String::new(); data.rows()];
         if !resolved.repeats.is_empty() {
-            let groups = grouping::groups(&data, &listed::names(&resolved.repeats))?;
+            let groups = data.groups(&listed::names(&resolved.repeats))?;
             for (row, first) in groups.of_row.iter().map(|&group| groups.firsts[group]).enumerate() {
                 if first != row {
                     reasons[row] = format!("repeats row {}", first + 1);
@@ -102,7 +102,7 @@ with: { missing: true, iqr: 1.5, columns: strength, by: age }";
         }
         let complete: Vec<usize> = remaining(&reasons);
         if !resolved.judged.is_empty() {
-            let groups = grouping::groups(&data, &listed::names(&resolved.by))?;
+            let groups = data.groups(&listed::names(&resolved.by))?;
             let mut members = vec![Vec::new(); groups.firsts.len()];
             complete.iter().for_each(|&row| members[groups.of_row[row]].push(row));
             for column in &resolved.judged {

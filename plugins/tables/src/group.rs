@@ -1,10 +1,11 @@
 //! `table.group`: a row of statistics for each group of rows.
 
+use pozzolan_sdk::Grouping;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
 use crate::aggregate::{Aggregate, Statistic};
-use crate::grouping::{self, Grouping};
+use crate::grouping;
 use crate::{cells, lineage, listed};
 
 /// Sums up the rows that agree on some columns, with a row for each group.

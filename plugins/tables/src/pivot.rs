@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use pozzolan_sdk::Groups;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
 use crate::aggregate::{Aggregate, Statistic};
-use crate::grouping::{self, Groups};
+use crate::grouping;
 use crate::{cells, lineage, listed};
 
 const MOST_COLUMNS: usize = 10_000;
@@ -69,8 +70,8 @@ with: { names: age, values: strength, aggregate: mean }";
         }
         let mut data = whole.take(&named)?;
         let keys = listed::names(&by);
-        let rows = grouping::groups(&data, &keys)?;
-        let kinds = grouping::groups(&data, std::slice::from_ref(&names.name))?;
+        let rows = data.groups(&keys)?;
+        let kinds = data.groups(std::slice::from_ref(&names.name))?;
         let (height, width) = (rows.firsts.len(), kinds.firsts.len());
         if width > MOST_COLUMNS || height * width > cells::MOST_CELLS {
             let limits = format!("the limits are {MOST_COLUMNS} columns and {} cells", cells::MOST_CELLS);

@@ -29,12 +29,8 @@ pub struct Require {
     /// A JSON file with a contract of your own. It is read when the node runs, and not by `check`.
     file: Option<FilePath>,
     /// Whether a breach in a row fails the node. If not, the row passes on, with text that is no number emptied.
-    #[serde(default = "yes")]
+    #[serde(default = "pozzolan_sdk::setting::yes")]
     strict: bool,
-}
-
-fn yes() -> bool {
-    true
 }
 
 /// A column of the table that the contract has a term for.
@@ -206,7 +202,7 @@ fn check(
 }
 
 fn repeats(table: &Table, key: &[String]) -> Result<Vec<Breach>> {
-    let groups = grouping::groups(table, key)?;
+    let groups = table.groups(key)?;
     let first = |row: usize| groups.firsts[groups.of_row[row]];
     let rows: Vec<usize> = (0..table.rows()).filter(|&row| first(row) != row).collect();
     let breach = |(&row, label): (&usize, String)| Breach {

@@ -1,13 +1,11 @@
 //! `table.split`: rows for training, testing and validation.
 
-use std::collections::BTreeMap;
-
 use pozzolan_recipes::strata;
+use pozzolan_sdk::Groups;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::random::{self, Random, SliceRandom};
+use pozzolan_sdk::random;
 
-use crate::grouping::{self, Groups};
 use crate::lineage::Roles;
 use crate::listed;
 
@@ -103,7 +101,7 @@ with: { test: 0.15, validation: 0.15, stratify: strength }";
         };
         let groups = match by.is_empty() {
             true => Groups { of_row: (0..data.rows()).collect(), firsts: (0..data.rows()).collect() },
-            false => grouping::groups(&data, &by)?,
+            false => data.groups(&by)?,
         };
         let (count, sides) = (groups.firsts.len(), if self.validation > 0.0 { 3 } else { 2 });
         if count < sides {
@@ -114,10 +112,7 @@ with: { test: 0.15, validation: 0.15, stratify: strength }";
         groups.of_row.iter().for_each(|&group| sizes[group] += 1);
         let mut random = random::seeded(task.seed);
         let strata = match &self.stratify {
-            Some(name) if data.column(name)?.kind == ColumnKind::Number => {
-                strata::by_quantile(&data.numbers(name)?, &groups.of_row, self.bins)
-            }
-            Some(name) => by_label(&grouping::groups(&data, &[name.to_string()])?, &groups, &mut random),
+            Some(name) => strata::by_column(&data, name, &groups, self.bins, &mut random)?,
             None => vec![(0..count).collect()],
         };
         let shares = [1.0 - self.test - self.validation, self.test, self.validation];
@@ -140,19 +135,4 @@ with: { test: 0.15, validation: 0.15, stratify: strength }";
         }
         rows.iter().map(|rows| Ok(data.take(rows)?.into())).collect()
     }
-}
-
-/// The groups of which each label is the most frequent one.
-fn by_label(labels: &Groups, groups: &Groups, random: &mut Random) -> Vec<Vec<usize>> {
-    let mut counts = BTreeMap::new();
-    groups.of_row.iter().zip(&labels.of_row).for_each(|pair| *counts.entry(pair).or_insert(0) += 1);
-    let mut leading = vec![(0, 0); groups.firsts.len()];
-    for ((&group, &label), count) in counts {
-        leading[group] = leading[group].max((count, label));
-    }
-    let mut strata = vec![Vec::new(); labels.firsts.len()];
-    leading.iter().enumerate().for_each(|(group, &(_, label))| strata[label].push(group));
-    // Where each label is rare, their order would otherwise decide the split.
-    strata.shuffle(random);
-    strata
 }

@@ -15,7 +15,7 @@ use crate::listing::{self, printable};
 use crate::terminal::{event, say};
 use crate::{Outcome, moves};
 
-/// Say what changed between two runs: files, settings, plugins and scores
+/// Say what changed between two runs: files, settings, plugins, scores and chosen designs
 ///
 /// A run is its id, the number of runs before the last, or a run.json file. Two such files need no pipeline.
 #[derive(clap::Args)]
@@ -100,7 +100,7 @@ fn print(diff: &diff::Diff) {
             printable(&node.changes.join("\n  "))
         ));
     }
-    for (node, grid) in moves::tables(&diff.scores) {
+    for (node, grid) in [&diff.scores, &diff.designs].into_iter().flat_map(|own| moves::tables(own)) {
         say(format!("\n{} moved\n{}", style(printable(node)).bold(), listing::aligned(&grid)));
     }
 }

@@ -9,7 +9,7 @@ use super::{prose, table};
 use crate::check::fan;
 use crate::memory::Published;
 use crate::results::export;
-use crate::results::record::{ResultRecord, RunRecord};
+use crate::results::record::{FEW_DESIGNS, ResultRecord, RunRecord};
 use crate::results::text::Grid;
 use crate::schedule::tasks::Output;
 use crate::store::Store;
@@ -141,7 +141,7 @@ impl Writer<'_> {
     fn article(&self, results: &[ResultRecord]) -> Result<Markup> {
         let name = &results[0].node;
         let body = |(i, result): (usize, &ResultRecord)| {
-            let body = self.shown(result, |output| self.value(output, MOST_ROWS[i.min(1)]))?;
+            let body = self.shown(result, |output| self.value(output, result.tag, MOST_ROWS[i.min(1)]))?;
             Ok(html! { p.quiet { (prose(&result.description)) " " (files(result)) } (body) })
         };
         let bodies = results.iter().enumerate().map(body).collect::<Result<Vec<_>>>()?;
@@ -161,7 +161,7 @@ impl Writer<'_> {
         })
     }
 
-    fn value(&self, output: &Output, rows: usize) -> Result<Markup> {
+    fn value(&self, output: &Output, tag: Option<Tag>, rows: usize) -> Result<Markup> {
         let (mut shown, bytes) = (Vec::new(), self.bytes / output.values.len().max(1));
         for (choices, held) in &output.values {
             shown.push(html! { @if !choices.is_empty() { p.quiet { "For " (fan::describe(choices)) } } });
@@ -174,6 +174,11 @@ impl Writer<'_> {
                     )?;
                     if stack.rows() == 1 && columns > 6 {
                         table::card(&grid)
+                    } else if tag == Some(Tag::Front)
+                        && (2..=FEW_DESIGNS).contains(&stack.rows())
+                        && columns > 12
+                    {
+                        table::columns(&grid)
                     } else {
                         table::rows(&grid, stack.rows(), bytes)
                     }

@@ -40,11 +40,7 @@ pub fn rows(grid: &Grid, all: usize, mut bytes: usize) -> Markup {
     // On paper nothing scrolls, so a few long rows are printed as columns.
     let is_turned = grid.columns.len() > 16 && all <= 12 && rows.len() == all;
     html! {
-        @if is_turned {
-            table.print { @for (i, column) in grid.columns.iter().enumerate() {
-                tr { th { (column.heading()) } @for row in &grid.rows { td { (shortened(&row[i])) } } }
-            } }
-        }
+        @if is_turned { div.print { (columns(grid)) } }
         div.scroll.rows.screen[is_turned] tabindex="0" style={ "--columns:" (grid.columns.len()) } {
             table {
                 thead { tr { @for column in &grid.columns { th.text[!is_number(column)] { (heading(column)) } } } }
@@ -55,6 +51,15 @@ pub fn rows(grid: &Grid, all: usize, mut bytes: usize) -> Markup {
             p.quiet.screen[rows.len() > PRINTED_ROWS] { "The first " (rows.len()) " of " (names::count(all, "row")) ". Sorting covers only these." }
         }
         @if rows.len() > PRINTED_ROWS { p.quiet.print { (PRINTED_ROWS) " of " (names::count(all, "row")) "." } }
+    }
+}
+
+/// A few long rows, side by side.
+pub fn columns(grid: &Grid) -> Markup {
+    html! {
+        div.scroll { table.turned { @for (i, column) in grid.columns.iter().enumerate() {
+            tr { th.text { (heading(column)) } @for row in &grid.rows { td { (shortened(&row[i])) } } }
+        } } }
     }
 }
 

@@ -17,6 +17,7 @@ pub struct Diff {
     pub params: Vec<ParamChange>,
     pub nodes: Vec<NodeChanges>,
     pub scores: Vec<ScoreChange>,
+    pub designs: Vec<ScoreChange>,
 }
 
 #[derive(Serialize)]
@@ -32,7 +33,7 @@ pub struct NodeChanges {
     pub changes: Vec<String>,
 }
 
-/// One number in a table of scores. `None` stands for a row or a value that is missing on that side.
+/// One number in a table of scores or designs. `None` stands for a row or a value that is missing on that side.
 #[derive(Serialize)]
 pub struct ScoreChange {
     pub node: String,
@@ -63,6 +64,7 @@ impl Diff {
             params: names.into_iter().filter_map(param).collect(),
             nodes: nodes.into_iter().filter_map(node).collect(),
             scores: score_changes(&old.scores, &new.scores),
+            designs: score_changes(&old.designs, &new.designs),
             old: old.id.clone(),
             new: new.id.clone(),
         }
@@ -123,6 +125,7 @@ fn cells(scores: &Scores) -> indexmap::IndexMap<(String, String), f64> {
         };
         let name = scores.keys.iter().filter_map(key).collect::<Vec<_>>().join(", ");
         let name = match *seen.entry(name.clone()).and_modify(|times| *times += 1).or_insert(1) {
+            times if name.is_empty() && scores.rows.len() > 1 => format!("row {times}"),
             1 => name,
             times => format!("{name} ({times})"),
         };

@@ -74,6 +74,12 @@ pub fn gallery(
     })
 }
 
+/// Whether an output does not apply, which its operator says with a table of no columns.
+fn is_void(output: &Output) -> bool {
+    let is_bare = |stack: &Stack| stack.schema.fields().len() == stack.choice_columns && stack.rows() == 0;
+    output.values.iter().all(|(_, held)| matches!(held, Held::Table(stack) if is_bare(stack)))
+}
+
 impl Exporter<'_, '_> {
     pub fn export(&mut self, checked: &Checked, finished: &Finished) -> Result<Vec<ResultRecord>> {
         let mut records: Vec<ResultRecord> = Vec::new();
@@ -84,6 +90,9 @@ impl Exporter<'_, '_> {
                     continue;
                 }
                 let output = finished.get(&link.node).map(|outputs| &outputs[position]);
+                if position > 0 && link.port.is_none() && output.is_some_and(is_void) {
+                    continue;
+                }
                 let stem =
                     if position == 0 { link.node.clone() } else { format!("{}.{}", link.node, port.name) };
                 let files = match output {

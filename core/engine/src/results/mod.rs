@@ -84,11 +84,10 @@ pub(crate) fn describe(
         {
             match (tag, held) {
                 (Some(Tag::Scores), Held::Table(stack)) => {
-                    record.scores.push(Scores::of(
-                        &node.name,
-                        stack.read(store).whole()?,
-                        stack.choice_columns,
-                    )?);
+                    record.scores.push(Scores::of(&node.name, stack, store)?)
+                }
+                (Some(Tag::Front), Held::Table(stack)) if stack.rows() <= record::FEW_DESIGNS => {
+                    record.designs.push(Scores::of(&node.name, stack, store)?)
                 }
                 (Some(Tag::Dropped), Held::Table(stack)) => {
                     *record.dropped.entry(node.name.clone()).or_default() += stack.rows()

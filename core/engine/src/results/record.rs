@@ -4,17 +4,21 @@ use std::fs;
 use std::path::Path;
 
 use pozzolan_sdk::protocol::SettingsJson;
-use pozzolan_sdk::{Column, ColumnKind, Headline, Kind, Result, Table, Tag, bail};
+use pozzolan_sdk::{Column, ColumnKind, Headline, Kind, Result, Tag, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::text::Grid;
 use crate::disk::Doing;
 use crate::schedule::basis::Basis;
+use crate::stack::Stack;
+use crate::store::Store;
 use crate::{Diagnostic, Digest, NodeReport};
 
 pub const FORMAT: u32 = 1;
 const MOST_SCORES: usize = 1000;
+/// As many as can be read side by side.
+pub const FEW_DESIGNS: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RunRecord {
@@ -32,6 +36,9 @@ pub struct RunRecord {
     pub nodes: Vec<NodeRecord>,
     pub results: Vec<ResultRecord>,
     pub scores: Vec<Scores>,
+    /// The designs that were chosen or suggested, but no long fronts.
+    #[serde(default)]
+    pub designs: Vec<Scores>,
     /// The rows that each node has dropped, where it lists them.
     #[serde(default)]
     pub dropped: indexmap::IndexMap<String, usize>,
@@ -80,7 +87,7 @@ pub struct ResultRecord {
     pub files: indexmap::IndexMap<String, Digest>,
 }
 
-/// An output that is tagged as scores: its headline, if it has one.
+/// An output that is tagged as scores or as a front: its headline, if it has one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scores {
     pub node: String,
@@ -96,7 +103,8 @@ pub struct Scores {
 }
 
 impl Scores {
-    pub(crate) fn of(node: &str, table: Table, choices: usize) -> Result<Self> {
+    pub(crate) fn of(node: &str, stack: &Stack, store: &Store) -> Result<Self> {
+        let (table, choices) = (stack.read(store).whole()?, stack.choice_columns);
         let (layout, mut table) = (table.layout(), table.head(MOST_SCORES));
         let headline: Option<Headline> = layout.annotation(Headline::KEY);
         if let Some(Headline { columns, .. }) = &headline {
@@ -134,7 +142,7 @@ impl RunRecord {
             scores.rows.iter().all(|row| row.len() == width)
                 && scores.keys.iter().chain(&scores.least).all(|&key| key < width)
         };
-        if !record.scores.iter().all(is_sound) {
+        if !record.scores.iter().chain(&record.designs).all(is_sound) {
             bail!("the run record {} is damaged", path.display());
         }
         Ok(record)

@@ -49,7 +49,8 @@ pub struct Task<'a> {
 /// The tasks of a node whose inputs have all finished.
 pub fn split<'a>(node: &'a Node, basis: &Basis, finished: &Finished) -> Result<Vec<Task<'a>>> {
     let values = |link: &Link| output(finished, link).map(|output| output.values.clone()).unwrap_or_default();
-    let mapped = node.inputs.iter().position(|input| input.port.by_part);
+    let is_gathered = node.inputs.iter().any(|input| input.port.gathers && !input.links.is_empty());
+    let mapped = node.inputs.iter().position(|input| input.port.by_part && !is_gathered);
     let mut tasks = Vec::new();
     for combination in fan::combinations(node, values)?.into_iter().map(Arc::new) {
         let mut inputs: Vec<(&str, Vec<Digest>)> = Vec::new();

@@ -4,10 +4,12 @@ use image::{GrayImage, Luma, Rgba, RgbaImage, imageops};
 use pozzolan_annotations::Photo;
 use pozzolan_fields::{Cloud, Frame, ends};
 use pozzolan_pictures::{self as pictures, Grey};
+use pozzolan_sdk::indexmap::IndexSet;
 use pozzolan_sdk::{Host, Parts};
 
 use crate::chart::prelude::*;
 use crate::explained;
+use crate::page::MOST_PANELS;
 
 /// The pixels of all panels' maps together, and likewise of their photos.
 const PIXELS: f64 = 500_000.0;
@@ -18,8 +20,8 @@ const CRACK: Stroke = Stroke::solid(INK, 0.45);
 /// Draws a field as a coloured map to scale, with a panel for each frame, over its photo if that is connected.
 ///
 /// Lost points are left blank. Panels share one colour scale, which ends at the 1st and 99th percentile unless `range`
-/// is set. Of more than 12 frames, only the last of each `specimen` is drawn: `table.filter` chooses others. The map is a picture
-/// inside the figure, while all text and lines stay sharp.
+/// is set. Of more than 12 frames, only the last of each `specimen` is drawn, for up to 48: `table.filter` chooses
+/// others. The map is a picture inside the figure, while all text and lines stay sharp.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Field {
     /// The column that gives the colour. The default is `e1`, or else `exx`, or else `v`.
@@ -113,14 +115,22 @@ impl Chart for Field {
     fn gather(&self, data: Parts, host: Host) -> Result<Table> {
         let (schema, mut first, mut last, mut count) =
             (data.schema().clone(), Vec::new(), IndexMap::new(), 0);
+        let mut specimens = IndexSet::new();
         for frame in pozzolan_fields::frames(data) {
             let Frame { labels, points, .. } = frame?;
             count += 1;
             first.extend((count <= MOST_FRAMES).then(|| points.clone()));
-            last.insert(labels.texts("specimen").unwrap_or_default(), points);
+            let (specimen, _) = specimens.insert_full(labels.texts("specimen").unwrap_or_default());
+            if specimen < MOST_PANELS {
+                last.insert(specimen, points);
+            }
         }
         if count > MOST_FRAMES {
-            host.note(format!("of {count} frames, only each specimen's last is drawn"));
+            let which = match specimens.len() {
+                all if all > MOST_PANELS => format!("the last of the first {MOST_PANELS} of {all} specimens"),
+                _ => "each specimen's last".into(),
+            };
+            host.note(format!("of {count} frames, only {which} is drawn"));
             first = last.into_values().collect();
         }
         Table::concat(&schema, &first)

@@ -29,12 +29,8 @@ pub struct Parity {
     #[serde(flatten)]
     trend: Trend,
     /// Whether the densities of both are drawn along the edges.
-    #[serde(default = "yes")]
+    #[serde(default = "pozzolan_sdk::setting::yes")]
     marginals: bool,
-}
-
-fn yes() -> bool {
-    true
 }
 
 impl Chart for Parity {

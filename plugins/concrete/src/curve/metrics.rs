@@ -3,7 +3,7 @@
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
-use super::split::{Curves, Splitter, groups};
+use super::split::{Curves, Splitter};
 use crate::response::{Definition, Response, Yield};
 
 /// Finds the peak, yield and ultimate points of each load-deflection curve, in a row for each.
@@ -48,7 +48,7 @@ pub struct Metrics {
     #[serde(default = "eighty_five_percent")]
     level: f64,
     /// Whether to correct the zero of the deflection. If not, it is used as recorded.
-    #[serde(default = "yes")]
+    #[serde(default = "pozzolan_sdk::setting::yes")]
     toe: bool,
 }
 
@@ -62,10 +62,6 @@ fn at_level() -> Yield {
 
 fn eighty_five_percent() -> f64 {
     0.85
-}
-
-fn yes() -> bool {
-    true
 }
 
 /// The columns of one table that the settings name.
@@ -166,7 +162,7 @@ impl Metrics {
             ));
         }
         let names: Vec<String> = labels.layout().names().map(String::from).collect();
-        if self.by.is_none() && groups(labels, &names)?.len() < labels.rows() {
+        if self.by.is_none() && labels.groups(&names)?.firsts.len() < labels.rows() {
             host.warn("each file is taken as a curve, but no column names it; put `{specimen}` in the path");
         }
         if roles.deflection.is_none() {

@@ -3,7 +3,6 @@
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
-use super::split::groups;
 use super::verdicts::{DIMENSIONS, Form, Limits, Specimen, Verdict, judge};
 use crate::amount::{Amount, Wanted};
 
@@ -214,7 +213,7 @@ with:
             let specimens: Vec<Specimen> = rows.iter().map(specimen).collect();
             Group { verdict: judge(&specimens, &limits), rows, specimens }
         };
-        let groups: Vec<Group> = groups(&data, &by)?.into_values().map(group).collect();
+        let groups: Vec<Group> = data.groups(&by)?.rows().into_iter().map(group).collect();
         warn(&data, &groups, host);
 
         let keys = data.select(&by)?.take(&groups.iter().map(|group| group.rows[0]).collect::<Vec<_>>())?;

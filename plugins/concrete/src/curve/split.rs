@@ -55,8 +55,10 @@ impl Splitter<'_> {
             let part = part?;
             let load = part.numbers(self.load)?;
             let deflection = self.deflection.map(|name| part.numbers(name)).transpose()?;
-            for (key, rows) in groups(&part, self.by)? {
+            for rows in part.groups(self.by)?.rows() {
                 let first = part.take(&rows[..1])?;
+                let key =
+                    self.by.iter().map(|name| Ok(first.texts(name)?.remove(0))).collect::<Result<_>>()?;
                 let curve = curves.entry((if self.by_file { file } else { 0 }, key)).or_insert(Curve {
                     first,
                     load: Vec::new(),
@@ -104,19 +106,4 @@ fn repeats(first: &Table, part: &Table, rows: &[usize], position: usize) -> Resu
     let column = |table: &Table| table.batch().project(&[position]).map(Table::from);
     let (found, expected) = (column(part)?.take(rows)?, column(first)?.take(&vec![0; rows.len()])?);
     Ok(found.batch().columns() == expected.batch().columns())
-}
-
-/// The rows that agree on the columns `by`, in the order of their first.
-pub fn groups(table: &Table, by: &[String]) -> Result<IndexMap<Vec<Option<String>>, Vec<usize>>> {
-    let keys = by.iter().map(|name| table.texts(name)).collect::<Result<Vec<_>>>()?;
-    let (mut groups, mut latest) = (IndexMap::<_, Vec<usize>>::new(), 0);
-    for row in 0..table.rows() {
-        if row == 0 || keys.iter().any(|key| key[row] != key[row - 1]) {
-            let entry = groups.entry(keys.iter().map(|key| key[row].clone()).collect());
-            latest = entry.index();
-            entry.or_default();
-        }
-        groups[latest].push(row);
-    }
-    Ok(groups)
 }

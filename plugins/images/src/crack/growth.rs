@@ -47,13 +47,7 @@ impl Growth {
                 odd.as_deref().unwrap_or("an empty cell")
             );
         }
-        let (keys, mut places) = (
-            self.by.iter().map(|name| data.texts(name)).collect::<Result<Vec<_>>>()?,
-            IndexMap::<_, Vec<usize>>::new(),
-        );
-        (0..data.rows()).for_each(|row| {
-            places.entry(keys.iter().map(|own| &own[row]).collect::<Vec<_>>()).or_default().push(row)
-        });
+        let places = data.groups(&self.by)?.rows();
         // `2027-9-1` comes before `2027-10-1`.
         let parted = |text: &str| {
             text.split(|c: char| !c.is_ascii_digit()).filter_map(|own| own.parse().ok()).collect::<Vec<u64>>()
@@ -74,7 +68,7 @@ impl Growth {
             }
             Ok(rows.chunk_by(|&a, &b| texts[a] == texts[b]).map(Vec::from).collect())
         };
-        places.into_values().map(ordered).collect()
+        places.into_iter().map(ordered).collect()
     }
 }
 

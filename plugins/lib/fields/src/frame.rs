@@ -86,19 +86,16 @@ fn split(table: &Table, names: &[String]) -> Result<Vec<(Vec<Option<String>>, Ta
     let varying = labels
         .columns()
         .filter(|(_, cells)| cells.slice(0, rows - 1).as_ref() != cells.slice(1, rows - 1).as_ref());
-    let varying = varying.map(|(column, _)| labels.texts(&column.name)).collect::<Result<Vec<_>>>()?;
+    let varying: Vec<String> = varying.map(|(column, _)| column.name).collect();
     if varying.is_empty() {
         return Ok(vec![(key(0)?, table.clone())]);
     }
-    let mut groups: IndexMap<Vec<&Option<String>>, Vec<usize>> = IndexMap::new();
-    (0..rows).for_each(|row| {
-        groups.entry(varying.iter().map(|cells| &cells[row]).collect()).or_default().push(row)
-    });
+    let groups = labels.groups(&varying)?.rows();
     if groups.len() > rows / 2 {
         return Err(Error::new("the columns before `x` name single points, where they should name a frame")
             .help("read the files with `dic.read`"));
     }
-    groups.values().map(|rows| Ok((key(rows[0])?, table.take(rows)?))).collect()
+    groups.iter().map(|rows| Ok((key(rows[0])?, table.take(rows)?))).collect()
 }
 
 impl Frame {

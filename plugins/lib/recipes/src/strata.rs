@@ -1,10 +1,41 @@
 //! Splits whole groups so that each side gets its share of every stratum.
 
-use pozzolan_sdk::quantile;
+use std::collections::BTreeMap;
+
 use pozzolan_sdk::random::{Random, SliceRandom};
+use pozzolan_sdk::{ColumnKind, Groups, Result, Table, quantile};
+
+/// The groups in each stratum of a column: each of its labels, or so many bins of its numbers.
+pub fn by_column(
+    table: &Table,
+    name: &str,
+    groups: &Groups,
+    bins: usize,
+    random: &mut Random,
+) -> Result<Vec<Vec<usize>>> {
+    Ok(match table.column(name)?.kind {
+        ColumnKind::Number => by_quantile(&table.numbers(name)?, &groups.of_row, bins),
+        _ => by_label(&table.groups(&[name])?, groups, random),
+    })
+}
+
+/// The groups of which each label is the most frequent one.
+fn by_label(labels: &Groups, groups: &Groups, random: &mut Random) -> Vec<Vec<usize>> {
+    let mut counts = BTreeMap::new();
+    groups.of_row.iter().zip(&labels.of_row).for_each(|pair| *counts.entry(pair).or_insert(0) += 1);
+    let mut leading = vec![(0, 0); groups.firsts.len()];
+    for ((&group, &label), count) in counts {
+        leading[group] = leading[group].max((count, label));
+    }
+    let mut strata = vec![Vec::new(); labels.firsts.len()];
+    leading.iter().enumerate().for_each(|(group, &(_, label))| strata[label].push(group));
+    // Where each label is rare, their order would otherwise decide the split.
+    strata.shuffle(random);
+    strata
+}
 
 /// The groups in each bin of their means. Equal means share a bin, and groups without one have their own.
-pub fn by_quantile(numbers: &[f64], groups: &[usize], bins: usize) -> Vec<Vec<usize>> {
+fn by_quantile(numbers: &[f64], groups: &[usize], bins: usize) -> Vec<Vec<usize>> {
     let mut means = vec![(f64::NAN, 0.0); groups.iter().max().map_or(0, |last| last + 1)];
     for (&group, &x) in groups.iter().zip(numbers).filter(|(_, x)| x.is_finite()) {
         let (mean, count) = &mut means[group];

@@ -172,7 +172,7 @@ impl Verdicts {
 }
 
 /// How often each measured value got each prediction.
-pub fn confusion(counts: &[(String, String, f64)]) -> Table {
+fn confusion(counts: &[(String, String, f64)]) -> Table {
     Table::new(counts.len())
         .with("measured", counts.iter().map(|own| own.0.as_str()).collect::<Vec<_>>())
         .with("predicted", counts.iter().map(|own| own.1.as_str()).collect::<Vec<_>>())

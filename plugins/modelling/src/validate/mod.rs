@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use pozzolan_sdk::prelude::*;
 
 use self::outcome::Outcome;
-use self::scheme::{Scheme, Splits};
+use self::scheme::{Scheme, Splits, Stratify};
 use self::tables::Tables;
 use crate::interval::fewest_groups;
 use crate::recognition;
@@ -46,8 +46,8 @@ pub struct Validate {
     /// The share of the rows in a holdout.
     #[schemars(range(min = 0.01, max = 0.9))]
     test_share: f64,
-    /// Whether a holdout gets its share of each decile of the groups' means of the first target.
-    stratify: bool,
+    /// The column that a holdout gets its share of, as in `table.split`. `true` stands for the first target.
+    stratify: Stratify,
     /// How often the folds or the holdout are drawn anew.
     #[schemars(range(min = 1, max = 1000))]
     repeats: usize,
@@ -67,7 +67,7 @@ impl Default for Validate {
             scheme: Scheme::Folds,
             folds: 5,
             test_share: 0.2,
-            stratify: false,
+            stratify: Stratify::Target(false),
             repeats: 1,
             coverage: 0.9,
             random_split: false,
@@ -112,7 +112,12 @@ impl Operator for Validate {
             plan.problem(at!("test_share"), Error::new("`test_share` needs `scheme: holdout`"));
         }
         let targets = roles::columns(&layout, &roles.targets);
-        if self.stratify && (self.scheme != Scheme::Holdout || recognition::target(&targets).is_some()) {
+        if let Stratify::Column(name) = &self.stratify {
+            plan.check(at!("stratify"), layout.column(name));
+        }
+        if self.stratify != Stratify::Target(false)
+            && (self.scheme != Scheme::Holdout || recognition::target(&targets).is_some())
+        {
             plan.problem(
                 at!("stratify"),
                 Error::new("`stratify` needs `scheme: holdout`, and a target of numbers"),
@@ -139,7 +144,7 @@ impl Operator for Validate {
             return Ok(recognised::tables(target, &judged, &splits, &sample.rows).map(Into::into).into());
         }
         let loose = Training { groups: (0..data.rows() as u32).collect(), ..data.clone() };
-        let random = self.random_split.then(|| self.dealt(&loose, task.seed)).transpose()?;
+        let random = self.random_split.then(|| self.dealt(&sample, &loose.groups, task.seed)).transpose()?;
         let (count, done) =
             (splits.held.len() + random.as_ref().map_or(0, |own| own.held.len()), AtomicUsize::new(0));
         let fitted = || host.progress(done.fetch_add(1, Relaxed) + 1, count, "folds");

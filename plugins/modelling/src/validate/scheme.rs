@@ -24,6 +24,13 @@ pub enum Scheme {
     LeaveOneGroupOut,
 }
 
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Stratify {
+    Target(bool),
+    Column(ColumnName),
+}
+
 #[derive(Default)]
 pub struct Splits {
     pub held: Vec<Vec<usize>>,
@@ -39,17 +46,20 @@ impl Splits {
 }
 
 impl Validate {
-    /// The splits that keep the groups whole.
-    pub(super) fn dealt(&self, data: &Training, seed: u64) -> Result<Splits> {
-        let groups = &data.groups;
+    /// The splits of a sample that keep these groups whole.
+    pub(super) fn dealt(&self, sample: &Sample, groups: &[u32], seed: u64) -> Result<Splits> {
+        let strata = match &self.stratify {
+            Stratify::Target(is_wanted) => is_wanted.then(|| sample.training.targets.clone()),
+            Stratify::Column(name) => Some(sample.table.select([name])?),
+        };
         let (count, mut splits) = (pozzolan_recipes::count(groups), Splits::default());
         for repeat in 0..self.repeats {
             let seed = if repeat == 0 { seed } else { random::branch(seed, repeat as u64) };
-            let folds = match self.scheme {
-                Scheme::Folds => splits::grouped(groups, self.folds, seed),
-                Scheme::LeaveOneGroupOut => splits::grouped(groups, count, seed),
-                Scheme::Holdout if self.stratify => vec![stratified(data, self.test_share, seed)?],
-                Scheme::Holdout => {
+            let folds = match (self.scheme, &strata) {
+                (Scheme::Folds, _) => splits::grouped(groups, self.folds, seed),
+                (Scheme::LeaveOneGroupOut, _) => splits::grouped(groups, count, seed),
+                (Scheme::Holdout, Some(column)) => vec![stratified(groups, column, self.test_share, seed)?],
+                (Scheme::Holdout, None) => {
                     let is_held = pozzolan_recipes::hold_out(groups, self.test_share, seed);
                     vec![(0..groups.len()).filter(|&row| is_held[row]).collect()]
                 }
@@ -76,7 +86,7 @@ impl Validate {
             ));
             return Err(error.help("test more recipes, or give the dataset a `group_by`"));
         }
-        let splits = self.dealt(&sample.training, task.seed)?;
+        let splits = self.dealt(sample, groups, task.seed)?;
         let what = match self.scheme {
             Scheme::Holdout => format!("{} held out", splits.held[0].len()),
             _ => format!("{} folds", splits.held.len() / self.repeats),
@@ -89,18 +99,15 @@ impl Validate {
     }
 }
 
-/// The rows of a stratified holdout.
-fn stratified(data: &Training, share: f64, seed: u64) -> Result<Vec<usize>> {
-    let mut numbered = HashMap::new();
-    let number = |group| {
-        let next = numbered.len();
-        *numbered.entry(group).or_insert(next)
-    };
-    let groups: Vec<usize> = data.groups.iter().map(number).collect();
-    let sizes: Vec<usize> = splits::rows_by_fold(&groups).iter().map(Vec::len).collect();
-    let deciles = strata::by_quantile(&Matrix::from_table(&data.targets)?.column(0), &groups, 10);
-    let sides = strata::deal(deciles, &sizes, &[1.0 - share, share], &mut random::seeded(seed));
-    Ok((0..groups.len()).filter(|&row| sides[groups[row]] == 1).collect())
+/// The rows of a holdout that gets its share of each stratum of a column.
+fn stratified(groups: &[u32], column: &Table, share: f64, seed: u64) -> Result<Vec<usize>> {
+    let numbers: Vec<f64> = groups.iter().map(|&group| group.into()).collect();
+    let (groups, mut random) =
+        (Table::new(groups.len()).with("group", numbers).groups(&["group"])?, random::seeded(seed));
+    let sizes: Vec<usize> = groups.rows().iter().map(Vec::len).collect();
+    let strata = strata::by_column(column, &column.layout().columns[0].name, &groups, 10, &mut random)?;
+    let sides = strata::deal(strata, &sizes, &[1.0 - share, share], &mut random);
+    Ok((0..column.rows()).filter(|&row| sides[groups.of_row[row]] == 1).collect())
 }
 
 /// The folds in a column of the dataset.

@@ -33,7 +33,7 @@ impl Tables<'_> {
         let training = self.compare(self.outcomes, |own| &own.training);
         let training = training
             .rest(training.main(training.targets(Table::new(self.outcomes.len())), ""), &self.settings.pass);
-        [self.scores(), self.predictions(), self.folds(), training, crate::recognition::confusion(&[])]
+        [self.scores(), self.predictions(), self.folds(), training, Table::new(0)]
     }
 
     fn compare<'a>(&'a self, outcomes: &'a [Outcome], side: fn(&Outcome) -> &HeldOut) -> Scores<'a> {
