@@ -64,11 +64,11 @@ fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
     let beam = "data/campaign/D8-W0";
     lab.write(&format!("{beam}/dic/stage_12.csv"), lab.read(&format!("{beam}/dic/stage_11.csv")));
     let run = lab.call("run . averages").exits(1).says("1 of 109 tasks");
-    run.says("D8-W0/dic/stage_12.csv: `stages` has no row for specimen D8-W0, stage 12");
+    run.says("`stages` has no row for specimen D8-W0, stage 12");
     lab.write(&format!("{beam}/stages.csv"), lab.read(&format!("{beam}/stages.csv")) + "12,9000\n");
     lab.call("run . averages")
         .exits(1)
-        .says("stage_12.csv: this stage is at 9000 s, and `log` runs only from 0 s to 600 s");
+        .says("specimen D8-W0, stage 12: this stage is at 9000 s, and `log` runs only from 0 s to 600 s");
     let log = lab.read("data/campaign/D10-W0/load.csv");
     lab.write(
         "data/campaign/D10-W0/load.csv",
@@ -78,7 +78,7 @@ fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
             .map(|own| format!("{}\n", own.1))
             .collect::<String>(),
     );
-    lab.call("run . averages").exits(1).says("D10-W0/dic/stage_01.csv: this stage has no `load`");
+    lab.call("run . averages").exits(1).says("specimen D10-W0, stage 1: this stage has no `load`");
 }
 
 #[test]

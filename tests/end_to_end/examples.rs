@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::lab::{Call, Lab, checkout};
+use crate::lab::{Call, Lab};
 use crate::manual::{blocks, follow};
 use crate::running::Running;
 
@@ -21,6 +21,7 @@ const GIVEN: [&str; 6] = [
     "scores: { uses: model.validate, in: { data: dataset, learner: learn.linear } }",
 ];
 
+const RESNET: &str = "network: resnet18";
 const CUBE: &str = "Breite\t150\tmm\nMasse\t7900\tg\n\nZeit [s]\tKraft [kN]\n0\t0\n1\t410\n2\t830\n";
 
 fn all(kind: &str) -> impl Iterator<Item = (String, String)> {
@@ -54,20 +55,30 @@ fn the_tutorial_leads_to_a_mix_and_a_next_batch() {
 
 #[test]
 fn every_piece_of_a_pipeline_runs() {
+    run_pieces(|text| Some(text.replace(RESNET, "network: small, size: 32, epochs: 1")));
+}
+
+#[test]
+#[ignore = "downloads ResNet-18's weights; .ci/run runs it"]
+fn the_resnet_example_tells_cracked_patches_from_sound_ones() {
+    let lab = run_pieces(|text| text.contains(RESNET).then_some(text));
+    assert!(lab.show("scores").numbers("accuracy")[0] >= 0.9);
+}
+
+fn run_pieces(chosen: impl Fn(String) -> Option<String>) -> Lab {
     let lab = Lab::mix_design();
     lab.write("raw/A1.dat", CUBE);
     lab.write("log.csv", "beam,span [m]\nB1,0.9\n");
     lab.write("beams.json", all("json").find(|(page, _)| page.contains("contracts")).unwrap().1);
-    for i in 0..6 {
-        let (label, crack) = [("sound", None), ("crack", crate::drawn::level(50.0, 3.0))][i % 2];
+    for i in 0..10 {
+        let (label, crack) = [("sound", None), ("crack", crate::drawn::level(100.0, 5.0))][i % 2];
         fs::create_dir_all(lab.path(&format!("patches/{label}"))).unwrap();
-        crate::drawn::photo(i as u64, [64, 64], crack)[0]
+        crate::drawn::photo(i as u64, [128, 128], crack)[0]
             .save(lab.path(&format!("patches/{label}/{i}.jpg")))
             .unwrap();
     }
     for (page, text) in all("yaml") {
-        // Its weights would have to be downloaded.
-        let text = text.replace("network: resnet18", "network: small, size: 32, epochs: 1");
+        let Some(text) = chosen(text) else { continue };
         let is_free =
             |node: &&str| !text.lines().any(|line| line.starts_with(node.split(' ').next().unwrap()));
         let nodes: String =
@@ -83,9 +94,10 @@ fn every_piece_of_a_pipeline_runs() {
         let run = lab.run("");
         assert_eq!(run.status, Some(0), "{page}: {}", run.err);
     }
+    lab
 }
 
-fn shell(lab: &Lab, line: &str) -> Call {
+pub fn shell(lab: &Lab, line: &str) -> Call {
     Call::of(lab.prepare(&mut Command::new("sh")).args(["-c", line]))
 }
 
@@ -119,31 +131,6 @@ fn every_command_runs() {
                     shell(&lab, line).succeeds();
                 }
             }
-        }
-    }
-}
-
-/// Other tests run each study. With these settings some would take hours, so they are checked and planned.
-#[test]
-fn every_studys_own_commands_are_sound() {
-    let stand_ins = [
-        ("path/to/tests", "data/campaign"),
-        ("path/to/photos", "data/photos"),
-        ("photos/t", "data/t"),
-        ("site/{place}/", "data/photos/{place}_"),
-        ("test/000.tif", "data/reference.png"),
-        ("test/{stage}.tif", "data/frame_{stage}.png"),
-    ];
-    for study in fs::read_dir(checkout("pipelines")).unwrap().flatten().filter(|entry| entry.path().is_dir())
-    {
-        let (name, lab) = (study.file_name().into_string().unwrap(), Lab::empty());
-        lab.call(&format!("new . --from {name}")).succeeds();
-        let (_, commands) = &blocks(&format!("pipelines/{name}/README.md"), "# ")[0];
-        for line in commands.lines().filter(|line| !line.contains("predict")) {
-            let line = ["run", "watch", "show"].iter().fold(line.to_string(), |line, own| {
-                line.replace(&format!("pozzolan {own}"), "pozzolan status")
-            });
-            shell(&lab, &stand_ins.iter().fold(line, |line, (from, to)| line.replace(from, to))).succeeds();
         }
     }
 }

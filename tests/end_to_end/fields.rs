@@ -152,12 +152,10 @@ fn a_file_that_is_no_field_and_a_stage_with_no_load_are_named() {
         1e-12,
     );
     lab.write("stage_2.txt", &exports()[0].2);
-    lab.call("run . averages").exits(1).says("stage_2.txt: this stage has no `load`");
+    lab.call("run . averages").exits(1).says("stage 2: this stage has no `load`");
     lab.write("stage_2.txt", "x,y,exx,sigma\n1,1,0,-1\n2,1,0,-1\n");
     lab.write("loads.csv", "stage,load [kN]\n1,12.5\n2,20\n");
-    lab.call("run . averages")
-        .exits(1)
-        .says("stage_2.txt: none of the 2 points in the region has a valid `exx`");
+    lab.call("run . averages").exits(1).says("stage 2: none of the 2 points in the region has a valid `exx`");
     lab.write("stage_2.txt", "time,load\n1,2\n3,4\n");
     lab.call("run . field")
         .exits(1)

@@ -28,6 +28,7 @@ mod parts;
 mod plugins;
 mod python;
 mod reading;
+mod readmes;
 mod report;
 mod results;
 mod running;

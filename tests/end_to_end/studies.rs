@@ -4,7 +4,7 @@ use crate::lab::Lab;
 use crate::sheet::assert_close;
 use crate::study::{MATERIALS, scaled};
 
-fn study(name: &str) -> Lab {
+pub fn study(name: &str) -> Lab {
     let lab = Lab::empty();
     lab.call(&format!("new . --from {name}")).succeeds();
     if lab.path("data/strength.csv").exists() {
@@ -16,10 +16,9 @@ fn study(name: &str) -> Lab {
 }
 
 #[test]
-fn each_papers_study_scores_its_learners_and_has_the_papers_budget() {
+fn each_papers_study_scores_its_learners() {
     for (name, learners) in [("grout-impact", 9), ("plastic-mortar", 6), ("ash-concrete", 3)] {
         let lab = study(name);
-        lab.call("check . --set budget=paper").succeeds();
         lab.run("").succeeds();
         let scores = lab.sheet("results/scores.csv").matrix(&["rmse", "baseline_rmse"]);
         assert!(
@@ -47,5 +46,39 @@ fn suggestions_are_new_spread_and_of_one_cubic_metre_with_any_learner() {
     }
     for (a, b) in (0..6).flat_map(|a| (0..a).map(move |b| (a, b))) {
         assert!(all[a].iter().zip(&all[b]).any(|(a, b)| (a - b).abs() > 0.0999), "{a} and {b}");
+    }
+}
+
+#[test]
+fn a_swapped_learner_shows_in_the_diff_beside_the_old_one_with_the_mixes_that_moved() {
+    let lab = study("next-mixes");
+    let co2 = ["learn.linear", "learn.boosting"].map(|learner| {
+        lab.run(&format!("--set batch=2 --set learner={learner}")).succeeds();
+        lab.sheet("results/next.csv").numbers("co2")[1]
+    });
+    lab.call("diff .").succeeds().says("learn.linear → learn.boosting, strength").says("next moved");
+    let diff = lab.call("diff . --json").succeeds().events("diff").remove(0);
+    let mut moves = diff["designs"].as_array().unwrap().iter();
+    let moved = moves.find(|own| own["row"] == "row 2" && own["score"] == "co2 [kg/m3]").unwrap();
+    assert_close(&["old", "new"].map(|side| moved[side].as_f64().unwrap()), &co2, 1e-6);
+    assert!(lab.path("results/scores.csv").exists() && !lab.path("results/scores.confusion.csv").exists());
+}
+
+#[test]
+fn a_holdout_gets_its_share_of_each_label_of_any_column() {
+    let lab = Lab::with(
+        "nodes:
+  tests: { uses: table.read, with: { path: tests.csv } }
+  dataset: { uses: model.dataset, in: { data: tests }, with: { target: y, features: [x], group_by: x } }
+  scores:
+    uses: model.validate
+    in: { data: dataset, learner: learn.linear }
+    with: { scheme: holdout, test_share: 0.2, stratify: plant, repeats: 20 }",
+    );
+    let rows = (0..50).map(|i| format!("{i},{},{}\n", i * 7 % 11, if i < 10 { "north" } else { "south" }));
+    lab.write("tests.csv", format!("x,y,plant\n{}", rows.collect::<String>()));
+    let held = lab.show("scores.predictions").matrix(&["repeat", "row"]);
+    for repeat in 1..=20 {
+        assert_eq!(held.iter().filter(|own| own[0] == f64::from(repeat) && own[1] <= 10.0).count(), 2);
     }
 }

@@ -73,7 +73,7 @@ mod tests {
     use std::sync::Barrier;
     use std::time::Duration;
 
-    use crate::testing::lending;
+    use crate::testing::host::lending;
 
     #[test]
     fn a_caller_that_only_waits_leaves_its_thread_to_the_others() {

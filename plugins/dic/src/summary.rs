@@ -5,6 +5,9 @@ use pozzolan_sdk::prelude::*;
 
 pub const FIELD: Port = Port::table("field", "A field, from `dic.read`, `dic.correlate` or `dic.strain`.");
 
+/// Enough frames to show what the faulty ones have in common.
+const MOST_ERRORS: usize = 5;
+
 /// The columns that name a frame, followed by these.
 pub fn layout(field: &Layout, columns: impl IntoIterator<Item = Column>) -> Layout {
     let labels = Layout { columns: pozzolan_fields::labels(field), label: None, ..field.clone() };
@@ -21,11 +24,18 @@ pub fn of_frames<const N: usize>(
     task: &Task,
     mut work: impl FnMut(&Frame) -> Result<[Table; N]>,
 ) -> Result<Outputs> {
-    let mut all = [const { Vec::new() }; N];
+    let (mut all, mut errors) = ([const { Vec::new() }; N], Vec::new());
     for frame in pozzolan_fields::frames(task.input("field")?) {
         task.host.proceed()?;
-        all.iter_mut().zip(work(&frame?)?).for_each(|(all, table)| all.push(table));
+        match work(&frame?) {
+            Ok(tables) => all.iter_mut().zip(tables).for_each(|(all, table)| all.push(table)),
+            Err(error) => errors.push(error),
+        }
+        if errors.len() == MOST_ERRORS {
+            break;
+        }
     }
+    Error::all(errors)?;
     let joined = |tables: &Vec<Table>| match tables.first() {
         Some(first) => Ok(Table::concat(first.batch().schema_ref(), tables)?.into()),
         None => bail!("the field has no points"),

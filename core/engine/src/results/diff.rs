@@ -97,10 +97,12 @@ fn node_changes(old: Option<&NodeRecord>, new: Option<&NodeRecord>) -> Vec<Strin
 pub fn score_changes(old: &[Scores], new: &[Scores]) -> Vec<ScoreChange> {
     let mut changes = Vec::new();
     for (old, new) in new.iter().filter_map(|new| Some((old.iter().find(|old| old.node == new.node)?, new))) {
-        let (before, now) = (cells(old), cells(new));
+        let [old_names, new_names] = paired([old, new].map(row_names));
+        let (before, now) = (cells(old, &old_names), cells(new, &new_names));
         for key in now.keys().chain(before.keys()).collect::<IndexSet<_>>() {
             let [old, value] = [&before, &now].map(|cells| cells.get(key).copied());
-            if old != value {
+            // An equation that a design meets holds only to its last digits.
+            if !old.zip(value).is_some_and(|(a, b)| (a - b).abs() <= 1e-9 * a.abs()) {
                 changes.push(ScoreChange {
                     node: new.node.clone(),
                     row: key.0.clone(),
@@ -114,16 +116,40 @@ pub fn score_changes(old: &[Scores], new: &[Scores]) -> Vec<ScoreChange> {
     changes
 }
 
-/// The numbers of a table by the names of their row and column.
-fn cells(scores: &Scores) -> indexmap::IndexMap<(String, String), f64> {
-    let (mut cells, mut seen) = (indexmap::IndexMap::new(), HashMap::new());
-    for row in &scores.rows {
+/// What each row scores: the choices that made it, such as its learner, and then its subject.
+fn row_names(scores: &Scores) -> Vec<[String; 2]> {
+    let name = |row: &Vec<Json>| {
         let key = |&i: &usize| match &row[i] {
             Json::Null => None,
             Json::String(text) => Some(text.clone()),
             other => Some(format!("{}={}", scores.columns[i].name, plain(other))),
         };
-        let name = scores.keys.iter().filter_map(key).collect::<Vec<_>>().join(", ");
+        [true, false].map(|is_choice| {
+            let keys = scores.keys.iter().filter(|&&i| (i < scores.choices) == is_choice);
+            keys.filter_map(key).collect::<Vec<_>>().join(", ")
+        })
+    };
+    scores.rows.iter().map(name).collect()
+}
+
+/// Where one choice took the place of one other, as when a learner is swapped, their rows get one name.
+fn paired(mut names: [Vec<[String; 2]>; 2]) -> [Vec<[String; 2]>; 2] {
+    let [old, new] =
+        names.each_ref().map(|rows| rows.iter().map(|row| row[0].clone()).collect::<IndexSet<_>>());
+    if let ([gone], [come]) =
+        (&Vec::from_iter(old.difference(&new))[..], &Vec::from_iter(new.difference(&old))[..])
+    {
+        let swapped = names.iter_mut().flatten().filter(|row| [*gone, *come].contains(&&row[0]));
+        swapped.for_each(|row| row[0] = format!("{gone} → {come}"));
+    }
+    names
+}
+
+/// The numbers of a table by the names of their row and column.
+fn cells(scores: &Scores, names: &[[String; 2]]) -> indexmap::IndexMap<(String, String), f64> {
+    let (mut cells, mut seen) = (indexmap::IndexMap::new(), HashMap::new());
+    for (row, name) in scores.rows.iter().zip(names) {
+        let name = name.iter().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join(", ");
         let name = match *seen.entry(name.clone()).and_modify(|times| *times += 1).or_insert(1) {
             times if name.is_empty() && scores.rows.len() > 1 => format!("row {times}"),
             1 => name,

@@ -1,7 +1,7 @@
 //! A kit for a plugin's own tests: it holds an operator to its description, and to the rules that the cache relies on.
 
 mod description;
-mod host;
+pub(crate) mod host;
 #[cfg(test)]
 mod tests;
 
