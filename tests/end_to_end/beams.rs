@@ -68,7 +68,7 @@ fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
     lab.write(&format!("{beam}/stages.csv"), lab.read(&format!("{beam}/stages.csv")) + "12,9000\n");
     lab.call("run . averages")
         .exits(1)
-        .says("specimen D8-W0, stage 12: this stage is at 9000 s, and `log` runs only from 0 s to 600 s");
+        .says("specimen D8-W0, stage 12: this stage is at 9000 s, and `log` for specimen D8-W0 runs only from 0 s to 600 s");
     let log = lab.read("data/campaign/D10-W0/load.csv");
     lab.write(
         "data/campaign/D10-W0/load.csv",

@@ -161,3 +161,24 @@ fn a_file_that_is_no_field_and_a_stage_with_no_load_are_named() {
         .exits(1)
         .says("stage_2.txt: no positions with displacements or strains were found");
 }
+
+#[test]
+fn a_frame_never_gets_the_readings_of_another_specimen() {
+    let lab = Lab::with(
+        "nodes:
+  field: { uses: dic.read, with: { path: '{specimen}/stage_{stage}.txt' } }
+  stages: { uses: table.read, with: { path: stages.csv } }
+  log: { uses: table.read, with: { path: '{specimen}/log.csv' } }
+  lone: { uses: table.read, with: { path: lone.csv } }
+  averages: { uses: dic.average, in: { field: field, stages: stages, log: log } }
+  mistaken: { uses: dic.average, in: { field: field, stages: stages, log: lone } }",
+    );
+    lab.write("stages.csv", "stage,time [s]\n1,10\n");
+    for (specimen, load) in [("1.1", 40), ("1.10", 80), ("B", 120)] {
+        lab.write(&format!("{specimen}/stage_01.txt"), &exports()[0].2);
+        lab.write(&format!("{specimen}/log.csv"), format!("time [s],load [kN]\n0,0\n40,{load}\n"));
+    }
+    lab.write("lone.csv", "beam,time [s],load [kN]\nb,0,0\nb,40,40\n");
+    assert_eq!(lab.show("averages").numbers("load"), [10.0, 20.0, 30.0]);
+    lab.call("run . mistaken").exits(1).says("`log` names the specimens in `beam`");
+}

@@ -121,7 +121,7 @@ fn diff_compares_any_two_kept_runs() {
         diff.says("factor: 2 → 3").says("data/c.csv is new").says("3 * load").says("93 → 246");
     }
     let scores = &lab.call("diff . 2 --json").succeeds().events("diff")[0]["scores"];
-    assert_eq!(scores[2], json!({ "node": "total", "row": "", "score": "sum", "old": 93.0, "new": 246.0 }));
+    assert_eq!(scores[2], json!({ "node": "total", "row": "", "score": "sum", "old": 93, "new": 246 }));
 }
 
 /// The file must keep opening in every release. Never write it again.

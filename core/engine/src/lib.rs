@@ -1,6 +1,6 @@
 //! The host: it checks a pipeline, runs what is out of date in worker processes, and publishes the results.
 //!
-//! It knows the kinds of value, but no method and nothing of concrete. [`Study`] is the way in.
+//! It knows the kinds of value, and leaves every method to the plugins. [`Study`] is the way in.
 
 mod check;
 pub mod cluster;
@@ -25,6 +25,7 @@ mod store;
 mod study;
 mod survey;
 mod watch;
+mod wording;
 pub mod worker;
 
 pub use check::allowed::describe as describe_setting;

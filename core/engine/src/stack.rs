@@ -14,6 +14,7 @@ use serde_json::Value as Json;
 
 use crate::Digest;
 use crate::store::{Header, Store, Stored};
+use crate::wording::plain;
 
 /// What sets one task of a node apart from the others: the value of a setting, the node on a port, or what a
 /// `{name}` in a path matched.
@@ -49,15 +50,6 @@ pub fn piles<'a>(choices: impl Iterator<Item = &'a [Choice]>, are_datasets: bool
 }
 
 pub type Pile<'a> = (&'a [Choice], Vec<(usize, &'a [Choice])>);
-
-/// A value as a cell or a message shows it.
-pub fn plain(value: &Json) -> String {
-    match value {
-        Json::String(text) => text.clone(),
-        Json::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
-        other => other.to_string(),
-    }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stack {

@@ -34,6 +34,9 @@ pub enum ColumnKind {
 }
 
 impl ColumnKind {
+    /// Those of the files that an image cell can hold.
+    pub const IMAGE_EXTENSIONS: [&str; 6] = ["png", "bmp", "tif", "tiff", "jpg", "jpeg"];
+
     pub fn of(field: &Field) -> Self {
         match field.metadata().get(EXTENSION) {
             Some(name) if name == IMAGE => Self::Image,

@@ -1,12 +1,13 @@
 //! Numbers the rows that agree exactly on some columns.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, Float64Array, Int64Array, StringArray};
 
-use crate::{Result, Table};
+use crate::{Matrix, Result, Table};
 
 /// Groups, numbered from 0 as they first appear, over any number of parts. Empty cells agree with each other.
 #[derive(Default)]
@@ -86,6 +87,23 @@ impl Grouping {
 }
 
 impl Groups {
+    /// The groups of rows that have these keys.
+    pub fn of<K: Eq + Hash>(keys: impl IntoIterator<Item = K>) -> Self {
+        let (mut known, mut firsts) = (HashMap::new(), Vec::new());
+        let number = |(row, key)| {
+            *known.entry(key).or_insert_with(|| {
+                firsts.push(row);
+                firsts.len() - 1
+            })
+        };
+        Self { of_row: keys.into_iter().enumerate().map(number).collect(), firsts }
+    }
+
+    /// Each row's group, as [`Training`](crate::Training) holds it.
+    pub fn numbers(&self) -> Vec<u32> {
+        self.of_row.iter().map(|&group| group as u32).collect()
+    }
+
     /// The rows of each group of a whole table.
     pub fn rows(&self) -> Vec<Vec<usize>> {
         let mut rows = vec![Vec::new(); self.firsts.len()];
@@ -98,6 +116,21 @@ impl Table {
     /// The rows that agree on these columns, in the order of their first. [`Grouping`] does this over many parts.
     pub fn groups(&self, by: &[impl AsRef<str>]) -> Result<Groups> {
         Grouping::default().add(self, by)
+    }
+
+    /// The rows that agree on every column.
+    pub fn repeats(&self) -> Result<Groups> {
+        self.groups(&Vec::from_iter(self.layout().names()))
+    }
+}
+
+impl Matrix {
+    /// The distinct rows, and for each row its position among them.
+    pub fn distinct(&self) -> (Self, Vec<usize>) {
+        let groups = Groups::of(
+            (0..self.rows()).map(|row| self.row(row).iter().map(|x| x.to_bits()).collect::<Vec<_>>()),
+        );
+        (self.take(&groups.firsts), groups.of_row)
     }
 }
 

@@ -1,9 +1,10 @@
-//! Matching the names that people type against those that exist.
+//! Names as people type and read them: matching them against those that exist, and putting them in messages.
 
-/// A name without its case, spacing and separators, so that `Fly Ash` and `fly_ash` compare equal.
+/// A name without its case, spacing, separators and round brackets, so that `Fly Ash` and `fly_ash` compare equal.
 pub fn fold(name: &str) -> String {
     // A minus at the start is a sign, and separates nothing.
-    let is_separator = |&(i, c): &(usize, char)| c.is_whitespace() || c == '_' || (c == '-' && i > 0);
+    let is_separator =
+        |&(i, c): &(usize, char)| c.is_whitespace() || "_()".contains(c) || (c == '-' && i > 0);
     name.char_indices().filter(|c| !is_separator(c)).flat_map(|(_, c)| c.to_lowercase()).collect()
 }
 
@@ -80,6 +81,7 @@ mod tests {
     #[test]
     fn case_and_spacing_match_only_where_unambiguous() {
         assert_eq!(position("Fly Ash", ["cement", "fly_ash"].into_iter()), Some(1));
+        assert_eq!(position("strength_mean", ["Strength (Mean)"].into_iter()), Some(0));
         assert_eq!(position("x", ["X", "x"].into_iter()), Some(1));
         assert_eq!(position("flyash", ["Fly Ash", "fly_ash"].into_iter()), None);
     }

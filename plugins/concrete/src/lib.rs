@@ -16,6 +16,7 @@ plugin!(
         Entry::operator::<curve::screen::Screen>().quick(),
         Entry::model::<mix::inventory::Inventory, mix::inventory::Sums>().quick(),
         Entry::operator::<mix::proportion::Proportion>().quick(),
+        Entry::operator::<mix::batch::Batch>().quick(),
         Entry::operator::<mix::convert::Convert>().quick(),
         Entry::operator::<section::law::Law>(),
         Entry::model::<section::response::Response, section::response::Beam>().quick(),

@@ -26,8 +26,8 @@ struct Range {
 
 impl Range {
     fn of(values: &[f64]) -> Option<Self> {
-        let known = || values.iter().copied().filter(|value| value.is_finite());
-        Some(Self { low: known().reduce(f64::min)?, high: known().reduce(f64::max)? })
+        let [low, high] = pozzolan_statistics::ends(values.iter().copied().filter(|value| value.is_finite()));
+        (low <= high).then_some(Self { low, high })
     }
 
     fn within(self, other: Self) -> Self {

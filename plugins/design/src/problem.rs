@@ -156,8 +156,7 @@ impl Problem {
     /// What a table of designs offers, in a sentence.
     pub fn summary(&self, designs: &Table) -> Result<String> {
         let range = |Objective { column, .. }: &Objective| {
-            let values = designs.numbers(&column.name)?.into_iter();
-            let (least, most) = (values.clone().fold(f64::NAN, f64::min), values.fold(f64::NAN, f64::max));
+            let [least, most] = pozzolan_statistics::ends(designs.numbers(&column.name)?);
             let from = if least < most { format!("from {} to", names::round(least)) } else { "of".into() };
             Ok(format!("`{}` {from} {}", column.name, column.amount(most)))
         };

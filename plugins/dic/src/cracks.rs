@@ -1,9 +1,10 @@
 //! `dic.cracks`: where cracks lie, and how far they have opened at each stage.
 
 use pozzolan_annotations::Photo;
-use pozzolan_fields::{Frame, Region, ends};
+use pozzolan_fields::{Frame, Region};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::ends;
 use pozzolan_statistics::mean;
 use pozzolan_statistics::median;
 

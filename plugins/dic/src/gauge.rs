@@ -60,8 +60,9 @@ impl Gauge {
         let radius = self.radius.unwrap_or(2.5 * cloud.spacing);
         let moved = |at: Xy| {
             if cloud.near(at, radius).next().is_none() {
-                let [x, y] = [&frame.x, &frame.y]
-                    .map(|side| pozzolan_fields::ends(side.iter().copied()).map(names::round).join(" to "));
+                let [x, y] = [&frame.x, &frame.y].map(|side| {
+                    pozzolan_statistics::ends(side.iter().copied()).map(names::round).join(" to ")
+                });
                 return Err(Error::new(format!("no point lies near {at:?}"))
                     .help(format!("the field has x from {x}, and y from {y}")));
             }

@@ -1,10 +1,10 @@
 //! One test's readings over time, to be interpolated at its frames.
 
-use pozzolan_fields::ends;
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::ends;
 
 /// A reading that changes is not interpolated over more than this many of the log's usual steps.
-const GAP: f64 = 10.0;
+pub const GAP: f64 = 10.0;
 /// A reading counts as changed by more than this share of its range.
 const CHANGE: f64 = 0.02;
 
@@ -46,16 +46,19 @@ impl Log {
         self.is_in_order
     }
 
-    /// A frame's row, with the readings at its time. The log must be in order.
-    pub fn beside(&self, frame: Table, host: Host) -> Result<Table> {
+    /// A frame's row, with the readings at its time. The log must be in order. `among` says which of its rows these are.
+    pub fn beside(&self, frame: Table, among: &str, host: Host) -> Result<Table> {
         let (time, [first, last]) = (&self.time, self.span);
         let now = frame.conform(std::slice::from_ref(time), host)?.numbers(&time.name)?[0];
         if now.is_nan() {
             bail!("this stage has no `{}`, so its load is not known", time.name);
         }
+        if first > last {
+            bail!("`log` has no `{}`{among}", time.name);
+        }
         if !(first..=last).contains(&now) {
             let [now, first, last] = [now, first, last].map(|own| time.amount(own));
-            bail!("this stage is at {now}, and `log` runs only from {first} to {last}");
+            bail!("this stage is at {now}, and `log`{among} runs only from {first} to {last}");
         }
         let with = |frame: Table, own: &Channel| frame.with(&own.column, vec![own.at(now, self.usual_step)]);
         Ok(self.channels.iter().fold(frame, with))

@@ -1,8 +1,9 @@
 //! `dic.patches`: each frame as a small picture of its strains.
 
 use pozzolan_fields::patch::Patches as Pictures;
-use pozzolan_fields::{Cloud, Frame, Region, ends};
+use pozzolan_fields::{Cloud, Frame, Region};
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::ends;
 use pozzolan_statistics::mean;
 
 use crate::summary::{self, FIELD};

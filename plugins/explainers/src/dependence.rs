@@ -4,9 +4,10 @@ use pozzolan_annotations::LocalEffects;
 use pozzolan_sdk::names;
 use pozzolan_sdk::offers::Distance;
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::known_mean;
 
 use crate::levels::{Levels, Spacing};
-use crate::probe::{self, Outcomes, Probe, Scope, cells, known_mean, units};
+use crate::probe::{self, Outcomes, Probe, Scope, cells, units};
 
 /// From this correlation with another input on, setting one alone makes rows that are unlike any real one.
 const CORRELATED: f64 = 0.8;

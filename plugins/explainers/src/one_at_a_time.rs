@@ -2,9 +2,9 @@
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, quantile};
-use pozzolan_statistics::sorted;
+use pozzolan_statistics::{known_mean, sorted};
 
-use crate::probe::{self, Outcomes, Scope, cells, known_mean};
+use crate::probe::{self, Outcomes, Scope, cells};
 use crate::slider::Slider;
 
 /// Lowers and raises each input in turn, with the others as they are, and gives the mean prediction for each.

@@ -4,9 +4,9 @@ use pozzolan_sdk::offers::{Features, FittedBy};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, SliceRandom};
 use pozzolan_sdk::{Place, names};
-use pozzolan_statistics::{deviation, mean};
+use pozzolan_statistics::{deviation, known_mean, mean};
 
-use crate::probe::{self, Outcomes, Probe, Scope, cells, known_mean};
+use crate::probe::{self, Outcomes, Probe, Scope, cells};
 
 const FOLDS: usize = 5;
 
@@ -205,7 +205,7 @@ fn held_out(probe: &Probe, data: &Table) -> Result<Option<Vec<Part>>> {
         group: String,
     }
     let groups = match data.layout().annotation::<Grouped>(Layout::DATASET) {
-        Some(Grouped { group }) => pozzolan_recipes::by_columns(&data.select([group])?)?,
+        Some(Grouped { group }) => data.groups(&[group])?.numbers(),
         None => {
             pozzolan_recipes::by_recipe(&probe.rows.select(pozzolan_recipes::recipe_columns(&probe.rows)?)?)?
         }

@@ -180,8 +180,3 @@ pub fn units<'a>(columns: impl Iterator<Item = &'a Column>) -> Vec<Option<String
 pub fn cells<'a, R, T>(records: &'a [R], cell: impl Fn(&'a R) -> T) -> Vec<T> {
     records.iter().map(cell).collect()
 }
-
-/// The mean of those that are not missing.
-pub fn known_mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    pozzolan_statistics::mean(values.into_iter().filter(|value| value.is_finite()))
-}

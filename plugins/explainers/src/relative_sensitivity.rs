@@ -3,9 +3,9 @@
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
 use pozzolan_sdk::{Scale, names, quantile};
-use pozzolan_statistics::sorted;
+use pozzolan_statistics::{known_mean, sorted};
 
-use crate::probe::{self, Outcomes, Scope, cells, known_mean};
+use crate::probe::{self, Outcomes, Scope, cells};
 use crate::slider::Slider;
 
 /// The most rows among which neighbours are sought.

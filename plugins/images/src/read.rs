@@ -9,7 +9,6 @@ use pozzolan_sdk::prelude::*;
 const MOST_BYTES: u64 = 1 << 30;
 const DOCUMENTS: [&str; 10] = ["txt", "md", "csv", "json", "xml", "xmp", "pdf", "docx", "xlsx", "ini"];
 const ENDINGS: [&str; 4] = ["", "_mask", "_label", "_gt"];
-const EXTENSIONS: [&str; 6] = ["png", "bmp", "tif", "tiff", "jpg", "jpeg"];
 
 /// Reads PNG, JPEG, BMP and TIFF images, of 8 or 16 bits, in grey, in colour or with a palette.
 ///
@@ -39,7 +38,8 @@ fn bytes(path: &Path) -> Result<Vec<u8>> {
 fn mask(photo: &SourceFile, folder: &str, size: [u32; 2], host: Host) -> Result<Vec<u8>> {
     let (own, name) = photo.name.rsplit_once('/').unwrap_or((".", &photo.name));
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let extensions = || EXTENSIONS.iter().flat_map(|own| [own.to_string(), own.to_uppercase()]);
+    let extensions =
+        || ColumnKind::IMAGE_EXTENSIONS.iter().flat_map(|own| [own.to_string(), own.to_uppercase()]);
     let stems =
         ENDINGS.iter().map(|ending| format!("{stem}{ending}")).chain([name.into(), stem.to_lowercase()]);
     let names = stems

@@ -26,7 +26,8 @@ const UNSTEADY: std::ops::Range<usize> = 20..150;
 /// - an interval, `NAME_lower` to `NAME_upper`, calibrated on the errors of five more fits that each hold out a
 ///   fifth of the groups. From 20 to 150 groups, that is done three times over, as it would hang on the seed. Its width follows the prediction. With too few groups (nine, for 90 %) it is empty.
 /// - a flag `outside`, set where an input or a derived column is beyond its tested range, or the recipe is further from every tested
-///   one than nine in ten of those are from their nearest neighbour. The interval does not hold there.
+///   one than nine in ten of those are from their nearest neighbour. The interval does not hold there. Where a gap of over half
+///   an input's range parts two families of 20 recipes or more, such as mortars and concretes, each has its own ranges.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Fit {
@@ -179,10 +180,7 @@ fn signature(layout: &Layout, roles: &Roles) -> Signature {
 fn tested(table: &Table, inputs: &[Column]) -> Result<Table> {
     let plain = inputs.iter().filter(|input| input.kind.is_numeric() || input.kind == ColumnKind::Text);
     let table = table.conform(&plain.cloned().collect::<Vec<_>>(), Host::NONE)?;
-    let mut next = 0;
-    let is_first = |&(_, id): &(usize, u32)| (id == next).then(|| next += 1).is_some();
-    let firsts = pozzolan_recipes::by_columns(&table)?.into_iter().enumerate().filter(is_first);
-    table.take(&firsts.map(|(row, _)| row).collect::<Vec<_>>())
+    table.take(&table.repeats()?.firsts)
 }
 
 fn choices(chosen: &[(String, String)]) -> Table {

@@ -32,7 +32,7 @@ impl Band {
             return None;
         }
         let errors: Vec<f64> = measured.iter().zip(predicted).map(|(o, p)| (o - p).abs()).collect();
-        let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+        let mean = |values: &[f64]| pozzolan_statistics::mean(values.iter().copied());
         // The slope is itself fitted to these errors, so it counts for less the fewer groups there are.
         let trust = groups as f64 / (groups as f64 + 20.0);
         let slope = Line::through(predicted, &errors).map_or(0.0, |line| trust * line.slope);

@@ -47,7 +47,7 @@ pub fn refuse(data: &Table, roles: &Roles) -> Result<()> {
     for name in &roles.features {
         match data.column(name)?.kind {
             ColumnKind::Text => {
-                let labels = pozzolan_recipes::count(&pozzolan_recipes::by_columns(&data.select([name])?)?);
+                let labels = data.groups(&[name])?.firsts.len();
                 if labels > 10 && labels * 2 > data.rows() {
                     found.push((
                         name,
@@ -120,14 +120,11 @@ fn gives_away(feature: &[f64], target: &[f64], alone: bool) -> Option<&'static s
     let (x, y): (Vec<f64>, Vec<f64>) =
         feature.iter().zip(target).filter(|(x, y)| x.is_finite() && y.is_finite()).unzip();
     let r = pozzolan_statistics::pearson(&x, &y);
-    let mean = y.iter().sum::<f64>() / y.len() as f64;
-    let apart: f64 = x.iter().zip(&y).map(|(x, y)| (x - y).powi(2)).sum();
-    let spread: f64 = y.iter().map(|y| (y - mean).powi(2)).sum();
     // With few rows, only a closer relation is more than chance.
     let least = if x.len() >= 8 { 0.985 } else { 0.9995 };
     match x.len() {
         0..4 => None,
-        _ if apart < 0.2 * spread => Some("it has nearly the same values, like a replicate"),
+        _ if pozzolan_statistics::r2(&y, &x) > 0.8 => Some("it has nearly the same values, like a replicate"),
         _ if alone => None,
         _ if r.abs() >= least => Some("the two rise and fall together almost exactly"),
         12.. if few_ratios(&x, &y) => {
@@ -160,7 +157,7 @@ fn few_ratios(x: &[f64], y: &[f64]) -> bool {
 
 /// The groups that the `keys` make, where those with copies of one photo count as one.
 pub fn with_copies(data: &Table, keys: &[String], host: Host) -> Result<Vec<u32>> {
-    let (groups, layout) = (pozzolan_recipes::by_columns(&data.select(keys)?)?, data.layout());
+    let (groups, layout) = (data.groups(keys)?.numbers(), data.layout());
     // Blank tiles of different photos may be equal.
     let whole = pozzolan_pictures::column_of(&layout).ok().filter(|_| layout.get("left").is_none());
     let Some(photo) = whole else { return Ok(groups) };
@@ -172,9 +169,7 @@ pub fn with_copies(data: &Table, keys: &[String], host: Host) -> Result<Vec<u32>
             joined.iter_mut().filter(|own| **own == copy).for_each(|own| *own = original);
         }
     }
-    pozzolan_recipes::by_columns(
-        &Table::new(data.rows()).with("group", Vec::from_iter(joined.into_iter().map(i64::from))),
-    )
+    Ok(pozzolan_sdk::Groups::of(joined).numbers())
 }
 
 #[cfg(test)]

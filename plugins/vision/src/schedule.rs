@@ -82,8 +82,7 @@ impl Schedule {
             recent.push(f64::from(value));
             if (step + 1) % self.steps.div_ceil(RECORDS) == 0 {
                 trace.steps.push(step as u32 + 1);
-                trace.values.push(recent.iter().sum::<f64>() / recent.len() as f64);
-                recent.clear();
+                trace.values.push(pozzolan_statistics::mean(recent.drain(..)));
             }
             let left = started.elapsed().as_secs_f64() * (1.0 - done) / done;
             let left = if left < 90.0 { format!("{left:.0} s") } else { format!("{:.0} min", left / 60.0) };

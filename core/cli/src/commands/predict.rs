@@ -28,7 +28,7 @@ pub struct Predict {
 
 fn is_photo(path: &Path) -> bool {
     path.extension().is_some_and(|own| {
-        ["png", "jpg", "jpeg", "bmp", "tif", "tiff"].iter().any(|known| own.eq_ignore_ascii_case(known))
+        pozzolan_sdk::ColumnKind::IMAGE_EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known))
     })
 }
 

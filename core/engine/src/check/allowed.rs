@@ -36,7 +36,7 @@ fn describe_as(schema: &Json, plural: bool) -> String {
     let mut words: Vec<String> = match (alternatives(schema), choices(schema)) {
         (Some(alternatives), _) => alternatives.iter().map(|schema| describe_as(schema, plural)).collect(),
         (None, choices) if !choices.is_empty() => {
-            choices.iter().map(|c| format!("`{}`", crate::stack::plain(c))).collect()
+            choices.iter().map(|c| format!("`{}`", crate::wording::plain(c))).collect()
         }
         _ if types(schema).is_empty() => vec![if plural { "values" } else { "any value" }.into()],
         _ => types(schema).into_iter().map(|kind| describe_type(schema, kind, plural)).collect(),

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use pozzolan_sdk::{Error, Result};
 
 use super::graph::{Link, Node};
-use crate::stack::{Choice, plain};
+use crate::stack::Choice;
+use crate::wording::plain;
 
 /// The most combinations of settings and inputs for one node. Files and parts are not counted.
 pub const MOST_TASKS: usize = 10_000;

@@ -114,7 +114,7 @@ fn check(schema: &Json, value: &mut Json, name: &str, place: &Place) -> Vec<Erro
             Json::Array(_) => "a list".into(),
             Json::Object(_) => "a map".into(),
             Json::Null => "empty".into(),
-            scalar => format!("`{}`", crate::stack::plain(scalar)),
+            scalar => format!("`{}`", crate::wording::plain(scalar)),
         };
         let error = Error::new(format!("`{name}` must be {}, not {found}", describe(schema)));
         let error = match value {

@@ -24,7 +24,7 @@ impl Resources {
         let mut reader = Reader { entries, place, mistakes: Vec::new() };
         let cpus = |json: &Json| u16::try_from(json.as_u64()?).ok().filter(|cpus| *cpus > 0);
         let partition = |json: &Json| {
-            let name = crate::stack::plain(json);
+            let name = crate::wording::plain(json);
             let is_name =
                 !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-.,+".contains(c));
             is_name.then_some(name)

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use maud::{Markup, html};
 
 use crate::results::record::NodeRecord;
+use crate::wording::shortened;
 
 const BOX_HEIGHT: f64 = 40.0;
 const GAP: f64 = 12.0;
@@ -115,14 +116,6 @@ fn arrange(slots: &mut [Slot], layers: &mut [Vec<usize>]) -> f64 {
     height
 }
 
-fn shortened(name: &str) -> String {
-    if name.chars().count() > LONGEST_NAME {
-        name.chars().take(LONGEST_NAME - 1).chain(['…']).collect()
-    } else {
-        name.into()
-    }
-}
-
 pub fn draw(nodes: &[Drawn]) -> Markup {
     let mut slots = slots(nodes);
     let mut layers = vec![Vec::new(); slots.iter().map(|slot| slot.layer + 1).max().unwrap_or(0)];
@@ -131,7 +124,7 @@ pub fn draw(nodes: &[Drawn]) -> Markup {
     let mut spans: Vec<(f64, f64)> = Vec::new();
     for layer in &layers {
         let names = layer.iter().filter_map(|&i| slots[i].node).flat_map(|node| [node.name, node.operator]);
-        let characters = names.map(|name| shortened(name).chars().count()).max().unwrap_or(0);
+        let characters = names.map(|name| shortened(name, LONGEST_NAME).chars().count()).max().unwrap_or(0);
         let left = spans.last().map_or(1.0, |(_, right)| right + BETWEEN_LAYERS);
         spans.push((left, left + (characters as f64 * CHARACTER).ceil() + 12.0));
     }
@@ -149,8 +142,8 @@ pub fn draw(nodes: &[Drawn]) -> Markup {
                     g class=(node.state) data-node=(node.name) {
                         title { (node.name) ": " (node.state) }
                         rect x=(left) y=(y - BOX_HEIGHT / 2.0) width=(right - left) height=(BOX_HEIGHT) rx="5" {}
-                        text x=((left + right) / 2.0) y=(y - 3.0) { (shortened(node.name)) }
-                        text.operator x=((left + right) / 2.0) y=(y + 12.0) { (shortened(node.operator)) }
+                        text x=((left + right) / 2.0) y=(y - 3.0) { (shortened(node.name, LONGEST_NAME)) }
+                        text.operator x=((left + right) / 2.0) y=(y + 12.0) { (shortened(node.operator, LONGEST_NAME)) }
                     }
                 } @else {
                     path d=(format!("M{left} {y}H{right}")) {}

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::prose;
 use crate::results::record::RunRecord;
-use crate::stack::plain;
+use crate::wording::plain;
 
 /// The record has them all.
 const MOST_FILES: usize = 200;

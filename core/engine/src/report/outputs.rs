@@ -9,8 +9,8 @@ use super::{prose, table};
 use crate::check::fan;
 use crate::memory::Published;
 use crate::results::export;
+use crate::results::grid::Grid;
 use crate::results::record::{FEW_DESIGNS, ResultRecord, RunRecord};
-use crate::results::text::Grid;
 use crate::schedule::tasks::Output;
 use crate::store::Store;
 use crate::worker::protocol::Held;
@@ -217,7 +217,7 @@ pub fn facts<T>(value: &Value<T>) -> Markup {
                 }
                 Value::Learner(recipe) | Value::Optimizer(recipe) => {
                     dt { "Operator" } dd { (recipe.operator) }
-                    @for (name, value) in &recipe.settings { dt { (name) } dd { (crate::stack::plain(value)) } }
+                    @for (name, value) in &recipe.settings { dt { (name) } dd { (crate::wording::plain(value)) } }
                 }
                 Value::Table(_) => {}
             }

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::{prose, table};
 use crate::results::record::{NodeRecord, RunRecord, Scores};
-use crate::stack::plain;
+use crate::wording::plain;
 
 fn warnings(record: &RunRecord) -> Vec<String> {
     let notices =

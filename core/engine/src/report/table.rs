@@ -3,7 +3,8 @@
 use maud::{Markup, html};
 use pozzolan_sdk::{Column, ColumnKind, names};
 
-use crate::results::text::Grid;
+use crate::results::grid::Grid;
+use crate::wording::shortened;
 
 /// For all tables together.
 pub const MOST_BYTES: usize = 1_500_000;
@@ -12,13 +13,6 @@ pub const CELL_BYTES: usize = 16;
 const LONGEST_CELL: usize = 400;
 /// The style sheet prints no more.
 const PRINTED_ROWS: usize = 30;
-
-fn shortened(cell: &str) -> String {
-    match cell.char_indices().nth(LONGEST_CELL) {
-        Some((end, _)) => format!("{}…", &cell[..end]),
-        None => cell.into(),
-    }
-}
 
 fn heading(column: &Column) -> Markup {
     html! {
@@ -32,7 +26,7 @@ pub fn rows(grid: &Grid, all: usize, mut bytes: usize) -> Markup {
     let (is_number, mut rows) = (|column: &Column| column.kind == ColumnKind::Number, Vec::new());
     for row in &grid.rows {
         // Most cells are numbers, so it is the others that are marked.
-        let cell = |(column, cell): (&Column, &String)| html! { @if is_number(column) { td { (cell) } } @else { td.text { (shortened(cell)) } } };
+        let cell = |(column, cell): (&Column, &String)| html! { @if is_number(column) { td { (cell) } } @else { td.text { (shortened(cell, LONGEST_CELL)) } } };
         rows.push(html! { tr { @for own in grid.columns.iter().zip(row) { (cell(own)) } } });
         let Some(left) = bytes.checked_sub(rows[rows.len() - 1].0.len()) else { break };
         bytes = left;
@@ -57,9 +51,12 @@ pub fn rows(grid: &Grid, all: usize, mut bytes: usize) -> Markup {
 /// A few long rows, side by side.
 pub fn columns(grid: &Grid) -> Markup {
     html! {
-        div.scroll { table.turned { @for (i, column) in grid.columns.iter().enumerate() {
-            tr { th.text { (heading(column)) } @for row in &grid.rows { td { (shortened(&row[i])) } } }
-        } } }
+        div.scroll { table.turned {
+            tr { th {} @for row in 1..=grid.rows.len() { th.number { "row " (row) } } }
+            @for (i, column) in grid.columns.iter().enumerate() {
+                tr { th { (heading(column)) } @for row in &grid.rows { td { (shortened(&row[i], LONGEST_CELL)) } } }
+            }
+        } }
     }
 }
 
@@ -68,7 +65,7 @@ pub fn card(grid: &Grid) -> Markup {
     html! {
         dl.cards {
             @for (column, cell) in grid.columns.iter().zip(grid.rows.iter().flatten()) {
-                div { dt { (heading(column)) } dd { (shortened(cell)) } }
+                div { dt { (heading(column)) } dd { (shortened(cell, LONGEST_CELL)) } }
             }
         }
     }

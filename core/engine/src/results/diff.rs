@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::record::{NodeRecord, RunRecord, Scores};
 use crate::schedule::basis::Detail;
-use crate::stack::plain;
+use crate::wording::plain;
 
 #[derive(Serialize)]
 pub struct Diff {
@@ -33,7 +33,7 @@ pub struct NodeChanges {
     pub changes: Vec<String>,
 }
 
-/// One number in a table of scores or designs. `None` stands for a row or a value that is missing on that side.
+/// One cell in a table of scores or designs. Null stands for a row or a value that is missing on that side.
 #[derive(Serialize)]
 pub struct ScoreChange {
     pub node: String,
@@ -41,8 +41,8 @@ pub struct ScoreChange {
     pub row: String,
     /// With its unit.
     pub score: String,
-    pub old: Option<f64>,
-    pub new: Option<f64>,
+    pub old: Json,
+    pub new: Json,
 }
 
 impl Diff {
@@ -100,9 +100,10 @@ pub fn score_changes(old: &[Scores], new: &[Scores]) -> Vec<ScoreChange> {
         let [old_names, new_names] = paired([old, new].map(row_names));
         let (before, now) = (cells(old, &old_names), cells(new, &new_names));
         for key in now.keys().chain(before.keys()).collect::<IndexSet<_>>() {
-            let [old, value] = [&before, &now].map(|cells| cells.get(key).copied());
+            let [old, value] = [&before, &now].map(|cells| cells.get(key).cloned().unwrap_or_default());
             // An equation that a design meets holds only to its last digits.
-            if !old.zip(value).is_some_and(|(a, b)| (a - b).abs() <= 1e-9 * a.abs()) {
+            let is_near = |(a, b): (f64, f64)| (a - b).abs() <= 1e-9 * a.abs();
+            if old != value && !old.as_f64().zip(value.as_f64()).is_some_and(is_near) {
                 changes.push(ScoreChange {
                     node: new.node.clone(),
                     row: key.0.clone(),
@@ -145,21 +146,21 @@ fn paired(mut names: [Vec<[String; 2]>; 2]) -> [Vec<[String; 2]>; 2] {
     names
 }
 
-/// The numbers of a table by the names of their row and column.
-fn cells(scores: &Scores, names: &[[String; 2]]) -> indexmap::IndexMap<(String, String), f64> {
-    let (mut cells, mut seen) = (indexmap::IndexMap::new(), HashMap::new());
-    for (row, name) in scores.rows.iter().zip(names) {
+/// The cells of a table by the names of their row and column, a column at a time.
+fn cells(scores: &Scores, names: &[[String; 2]]) -> indexmap::IndexMap<(String, String), Json> {
+    let mut seen = HashMap::new();
+    let unique = |name: &[String; 2]| {
         let name = name.iter().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join(", ");
-        let name = match *seen.entry(name.clone()).and_modify(|times| *times += 1).or_insert(1) {
-            times if name.is_empty() && scores.rows.len() > 1 => format!("row {times}"),
+        match *seen.entry(name.clone()).and_modify(|times| *times += 1).or_insert(1) {
             1 => name,
             times => format!("{name} ({times})"),
-        };
-        for (_, (column, value)) in
-            scores.columns.iter().zip(row).enumerate().filter(|(i, _)| !scores.keys.contains(i))
-        {
-            cells.extend(value.as_f64().map(|value| ((name.clone(), column.heading()), value)));
         }
+    };
+    let (names, mut cells): (Vec<String>, _) =
+        (names.iter().map(unique).collect(), indexmap::IndexMap::new());
+    for (i, column) in scores.columns.iter().enumerate().filter(|(i, _)| !scores.keys.contains(i)) {
+        let filled = scores.rows.iter().zip(&names).filter(|(row, _)| !row[i].is_null());
+        cells.extend(filled.map(|(row, name)| ((name.clone(), column.heading()), row[i].clone())));
     }
     cells
 }

@@ -14,8 +14,9 @@ use super::{text, workbook};
 use crate::Digest;
 use crate::check::Checked;
 use crate::schedule::tasks::{Finished, Output};
-use crate::stack::{Stack, plain};
+use crate::stack::Stack;
 use crate::store::{Store, codec};
+use crate::wording::plain;
 use crate::worker::protocol::Held;
 
 pub struct Exporter<'a, 'f> {

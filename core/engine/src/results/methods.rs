@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::record::NodeRecord;
 use crate::plugins::Registry;
 use crate::schedule::basis::Basis;
-use crate::stack::plain;
+use crate::wording::plain;
 
 /// The paragraph, and the sources to which its numbers in brackets refer.
 pub fn paragraph(nodes: &[NodeRecord], registry: &Registry) -> (String, Vec<String>) {

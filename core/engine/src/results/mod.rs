@@ -3,6 +3,7 @@
 pub mod diff;
 pub(crate) mod export;
 pub(crate) mod folder;
+pub mod grid;
 pub mod history;
 mod methods;
 pub mod record;
@@ -87,7 +88,7 @@ pub(crate) fn describe(
                     record.scores.push(Scores::of(&node.name, stack, store)?)
                 }
                 (Some(Tag::Front), Held::Table(stack)) if stack.rows() <= record::FEW_DESIGNS => {
-                    record.designs.push(Scores::of(&node.name, stack, store)?)
+                    record.designs.push(Scores::of(&node.name, stack, store)?.numbered())
                 }
                 (Some(Tag::Dropped), Held::Table(stack)) => {
                     *record.dropped.entry(node.name.clone()).or_default() += stack.rows()

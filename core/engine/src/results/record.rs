@@ -8,7 +8,7 @@ use pozzolan_sdk::{Column, ColumnKind, Headline, Kind, Result, Tag, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::text::Grid;
+use super::grid::Grid;
 use crate::disk::Doing;
 use crate::schedule::basis::Basis;
 use crate::stack::Stack;
@@ -118,6 +118,16 @@ impl Scores {
             .and_then(|own| own.least)
             .and_then(|least| columns.iter().position(|own| own.name == least));
         Ok(Self { node: node.into(), columns, keys, choices, least, rows: super::text::json_rows(&table)? })
+    }
+
+    /// A design is known by its place among those of the same choices, since any of its cells may change.
+    pub(crate) fn numbered(mut self) -> Self {
+        let choices = self.choices;
+        for rows in self.rows.chunk_by_mut(|a, b| a[..choices] == b[..choices]) {
+            rows.iter_mut().zip(1..).for_each(|(row, i)| row.insert(choices, format!("row {i}").into()));
+        }
+        self.columns.insert(choices, Column::text("row"));
+        Self { keys: (0..=choices).collect(), least: None, ..self }
     }
 
     pub fn grid(&self) -> Grid {

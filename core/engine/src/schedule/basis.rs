@@ -11,8 +11,8 @@ use serde_json::Value as Json;
 
 use crate::check::graph::{Link, Node};
 use crate::plugins::Registry;
-use crate::stack::plain;
 use crate::store::Reached;
+use crate::wording::plain;
 use crate::{Digest, VERSION, probes};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -13,7 +13,7 @@ use super::board::Board;
 use super::form::{Form, Offered};
 use super::outputs::{Named, Pager};
 use super::reply::{Call, Refusal, Reply};
-use super::{batch, typed, views};
+use super::{typed, views};
 use crate::report;
 use crate::results::history::History;
 use crate::results::text::write_csv;
@@ -123,17 +123,10 @@ impl Api {
 
     fn batch(&self, named: &Named, call: &Call) -> Result<Reply, Refusal> {
         let row: usize = call.required("row")?;
-        let (design, models) = (named.row(row, &self.store)?, Offered::all(&self.board.seen(), &self.store));
-        let layout = design.layout();
-        let inputs = models
-            .iter()
-            .flat_map(Offered::inputs)
-            .filter_map(|own| Some(layout.get(&own.name)?.name.clone()));
+        let (design, form) = (named.row(row, &self.store)?, self.form()?);
         let litres = typed::number(&call.required::<String>("litres")?.into(), None)
             .map_err(|error| error.context("the volume"));
-        let sheet = litres
-            .and_then(|litres| batch::sheet(&design, &inputs.collect::<Vec<_>>(), litres))
-            .map_err(Refusal::mistake)?;
+        let sheet = litres.and_then(|litres| form.batch(&design, litres)).map_err(Refusal::mistake)?;
         let mut file = Vec::new();
         write_csv(&|| sheet.clone().into(), &mut file)?;
         Ok(Reply::new("text/csv; charset=utf-8", file).saved_as(&format!(

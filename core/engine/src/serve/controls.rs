@@ -13,7 +13,7 @@ use super::typed;
 use crate::check::allowed::choices;
 use crate::pipeline::{Pipeline, Use};
 use crate::plugins::{Operator, Registry};
-use crate::stack::plain;
+use crate::wording::plain;
 
 /// The formats of the settings that say what is read or run.
 const LOCKED: &[&str] = &["file", "glob", "program", "consent"];

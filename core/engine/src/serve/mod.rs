@@ -3,7 +3,6 @@
 //! The study writes what it knows on a [`Board`], and requests only read that and the cache. None names a file.
 
 mod api;
-mod batch;
 pub(crate) mod board;
 pub(crate) mod controls;
 mod form;

@@ -37,7 +37,7 @@ pub fn number(value: &Json, range: Option<[f64; 2]>) -> Result<f64> {
 
 /// True or false, as a model takes it.
 pub fn flag(value: &Json) -> Result<f64> {
-    match crate::stack::plain(value).trim().to_lowercase().as_str() {
+    match crate::wording::plain(value).trim().to_lowercase().as_str() {
         "true" | "yes" | "1" => Ok(1.0),
         "false" | "no" | "0" => Ok(0.0),
         _ => bail!("it must be true or false"),

@@ -11,8 +11,8 @@ use crate::check::fan;
 use crate::report::graph::{self, Drawn};
 use crate::report::{self, prose};
 use crate::results::export;
-use crate::stack::plain;
 use crate::store::Store;
+use crate::wording::plain;
 use crate::worker::protocol::Held;
 
 const MOST_VARIANTS: usize = 20;

@@ -41,8 +41,8 @@ pub fn serve(embedded: &'static [Embedded]) {
                 Order::Describe(library) => report(&Report::Described(calls::describe(worker, &library))),
                 Order::Plan(request) => report(&Report::Planned(calls::plan(worker, &request))),
                 Order::Run(job) => report(&Report::Finished(run(worker, host, *job))),
-                Order::Ask(model, question) => {
-                    report(&Report::Answered(export::guard(|| questions::answer(worker, &model, question))))
+                Order::Ask(question) => {
+                    report(&Report::Answered(export::guard(|| questions::answer(worker, question))))
                 }
                 Order::Setup(_) | Order::Threads(_) | Order::Cancel => {}
             }

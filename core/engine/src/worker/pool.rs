@@ -18,7 +18,7 @@ use crate::Digest;
 use crate::cluster::Cluster;
 use crate::pipeline::Resources;
 use crate::plugins::library::Library;
-use crate::store::{Store, Stored};
+use crate::store::Store;
 
 /// How long a plugin may take to describe itself or to plan a node.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -170,8 +170,8 @@ impl Pool {
     }
 
     /// For a pool that runs no tasks. `None` means that the model has nothing to say to this.
-    pub fn question(&mut self, model: Stored, question: Question) -> Result<Option<Table>> {
-        let answer = self.ask(&Order::Ask(model, question));
+    pub fn question(&mut self, question: Question) -> Result<Option<Table>> {
+        let answer = self.ask(&Order::Ask(question));
         // What the plugin has printed meanwhile would pile up.
         self.signals.1.try_iter().for_each(drop);
         match answer? {

@@ -30,7 +30,7 @@ pub enum Order {
     Describe(Library),
     Plan(PlanRequest),
     Run(Box<Job>),
-    Ask(Stored, Question),
+    Ask(Question),
     /// Lends the running task this many more threads.
     Threads(u32),
     /// Asks the running task to return, and the worker to end.

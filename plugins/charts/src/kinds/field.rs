@@ -2,10 +2,11 @@
 
 use image::{GrayImage, Luma, Rgba, RgbaImage, imageops};
 use pozzolan_annotations::Photo;
-use pozzolan_fields::{Cloud, Frame, ends};
+use pozzolan_fields::{Cloud, Frame};
 use pozzolan_pictures::{self as pictures, Grey};
 use pozzolan_sdk::indexmap::IndexSet;
 use pozzolan_sdk::{Host, Parts};
+use pozzolan_statistics::ends;
 
 use crate::chart::prelude::*;
 use crate::explained;
@@ -20,7 +21,7 @@ const CRACK: Stroke = Stroke::solid(INK, 0.45);
 /// Draws a field as a coloured map to scale, with a panel for each frame, over its photo if that is connected.
 ///
 /// Lost points are left blank. Panels share one colour scale, which ends at the 1st and 99th percentile unless `range`
-/// is set. Of more than 12 frames, only the last of each `specimen` is drawn, for up to 48: `table.filter` chooses
+/// is set. Of more than 12 frames, only each specimen's last is drawn, for up to 48: `table.filter` chooses
 /// others. The map is a picture inside the figure, while all text and lines stay sharp.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Field {
@@ -35,6 +36,18 @@ impl Field {
         let usual = ["e1", "exx"].into_iter().find(|name| layout.get(name).is_some());
         Ok(layout.number(self.value.as_deref().or(usual).unwrap_or("v"))?.name.clone())
     }
+}
+
+/// What tells the tests apart: `specimen`, or else the labels before the one that counts the frames.
+fn specimen_columns(field: &Layout) -> Vec<String> {
+    if let Some(specimen) = field.get("specimen") {
+        return vec![specimen.name.clone()];
+    }
+    let labels = pozzolan_fields::labels(field).into_iter().map(|own| own.name);
+    let mut labels: Vec<String> = labels.filter(|name| name != "file").collect();
+    let stage = field.get("stage").and_then(|stage| labels.iter().position(|name| *name == stage.name));
+    labels.truncate(stage.unwrap_or(labels.len().saturating_sub(1)));
+    labels
 }
 
 /// The corners of a picture in the field's coordinates: left and right, bottom and top.
@@ -115,22 +128,26 @@ impl Chart for Field {
     fn gather(&self, data: Parts, host: Host) -> Result<Table> {
         let (schema, mut first, mut last, mut count) =
             (data.schema().clone(), Vec::new(), IndexMap::new(), 0);
-        let mut specimens = IndexSet::new();
+        let (by, mut specimens) = (specimen_columns(&data.layout()), IndexSet::new());
         for frame in pozzolan_fields::frames(data) {
             let Frame { labels, points, .. } = frame?;
             count += 1;
             first.extend((count <= MOST_FRAMES).then(|| points.clone()));
-            let (specimen, _) = specimens.insert_full(labels.texts("specimen").unwrap_or_default());
+            let key = by.iter().map(|name| labels.texts(name)).collect::<Result<Vec<_>>>()?;
+            let (specimen, _) = specimens.insert_full(key);
             if specimen < MOST_PANELS {
                 last.insert(specimen, points);
             }
         }
         if count > MOST_FRAMES {
-            let which = match specimens.len() {
-                all if all > MOST_PANELS => format!("the last of the first {MOST_PANELS} of {all} specimens"),
-                _ => "each specimen's last".into(),
+            let which = match (specimens.len(), pozzolan_sdk::names::list(&by)) {
+                (1, _) => String::new(),
+                (all, by) if all > MOST_PANELS => {
+                    format!(" for each {by}, and for {MOST_PANELS} of those {all}")
+                }
+                (_, by) => format!(" for each {by}"),
             };
-            host.note(format!("of {count} frames, only {which} is drawn"));
+            host.note(format!("of {count} frames, only the last is drawn{which}"));
             first = last.into_values().collect();
         }
         Table::concat(&schema, &first)

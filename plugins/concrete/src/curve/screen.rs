@@ -84,7 +84,7 @@ impl Group {
     }
 
     fn mean(&self, of: impl Fn(&Specimen) -> f64) -> f64 {
-        pozzolan_statistics::mean(self.kept().map(of).filter(|value| !value.is_nan()))
+        pozzolan_statistics::known_mean(self.kept().map(of))
     }
 
     /// That of a sample.

@@ -52,12 +52,11 @@ impl Operator for Law {
     fn run(&self, task: &Task) -> Result<Outputs> {
         let ((model, inputs), host) = (lawful(task)?, task.host);
         let all = task.input::<Table>("data")?.conform(&inputs, host)?;
-        let (cells, mut firsts) =
-            (inputs.iter().map(|own| all.texts(&own.name)).collect::<Result<Vec<_>>>()?, IndexMap::new());
-        for row in (0..all.rows()).filter(|&row| cells.iter().all(|own| own[row].is_some())) {
-            firsts.entry(cells.iter().map(|own| &own[row]).collect::<Vec<_>>()).or_insert(row);
+        let mut firsts = all.repeats()?.firsts;
+        for gaps in all.columns().filter_map(|(_, cells)| cells.logical_nulls()) {
+            firsts.retain(|&row| gaps.is_valid(row));
         }
-        let (mixes, [first, last]) = (all.take(&Vec::from_iter(firsts.into_values()))?, self.strains);
+        let (mixes, [first, last]) = (all.take(&firsts)?, self.strains);
         let steps = ((last - first).abs() / self.step + 1e-9).floor();
         if steps * mixes.rows() as f64 > MOST_ROWS {
             bail!("the table would have more than {MOST_ROWS} rows");

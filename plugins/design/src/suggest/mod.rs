@@ -117,7 +117,12 @@ with:
             "The next tests were chosen from {{models}} by their expected improvement towards {}.",
             problem.aim()
         ));
-        task.host.finding(format!("To test next: {}", problem.summary(&batch)?));
+        let distances = batch.numbers(&problem.scope.distance.name).unwrap_or_default();
+        let outside = match distances.iter().filter(|own| **own > 1.0).count() {
+            0 => String::new(),
+            count => format!(" The predictions for {count} of them are from outside the data."),
+        };
+        task.host.finding(format!("To test next: {}{outside}", problem.summary(&batch)?));
         Ok(vec![batch.into()])
     }
 }

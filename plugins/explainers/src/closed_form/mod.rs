@@ -97,8 +97,7 @@ impl Operator for ClosedForm {
             }
         }
         // A formula with a number for each row would fit anything.
-        let most =
-            self.terms.min(pozzolan_recipes::count(&pozzolan_recipes::by_columns(&rows)?).saturating_sub(2));
+        let most = self.terms.min(rows.repeats()?.firsts.len().saturating_sub(2));
         let predicted = probe.predict(&rows)?;
         let fit = |i: usize| {
             let (output, form) = (i / self.forms.len(), self.forms[i % self.forms.len()]);

@@ -1,9 +1,10 @@
 //! The operator's outputs as tables.
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_statistics::known_mean;
 
 use super::interactions::Pairs;
-use crate::probe::{Outcomes, cells, known_mean, units};
+use crate::probe::{Outcomes, cells, units};
 use crate::shapley::pairs::position;
 
 pub struct Explanation {

@@ -5,7 +5,7 @@ use pozzolan_cracks::Piece;
 /// The variances along x and y, and the covariance.
 fn moments(piece: &Piece) -> [f64; 3] {
     let mean = |term: &dyn Fn([f64; 2]) -> f64| {
-        piece.pixels().map(|own| term(own.map(f64::from))).sum::<f64>() / piece.area as f64
+        pozzolan_statistics::mean(piece.pixels().map(|own| term(own.map(f64::from))))
     };
     let (x, y) = (mean(&|at| at[0]), mean(&|at| at[1]));
     [mean(&|at| (at[0] - x).powi(2)), mean(&|at| (at[1] - y).powi(2)), mean(&|at| (at[0] - x) * (at[1] - y))]

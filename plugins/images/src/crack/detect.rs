@@ -76,9 +76,9 @@ fn averaged(values: &[f32], width: usize, offsets: &[[i32; 2]], mut take: impl F
 
 /// The median and the spread below it, which cracks do not reach.
 fn usual(values: &[f32]) -> [f32; 2] {
-    let mut sample: Vec<f64> =
-        values.iter().step_by((values.len() / 100_000) | 1).map(|&own| own.into()).collect();
-    sample.sort_unstable_by(f64::total_cmp);
+    let sample = pozzolan_statistics::sorted(
+        values.iter().step_by((values.len() / 100_000) | 1).map(|&own| own.into()),
+    );
     let middle = quantile(&sample, 0.5);
     [middle as f32, (middle - quantile(&sample, 0.16)).max(0.004) as f32]
 }

@@ -179,7 +179,7 @@ impl Ruler<'_> {
         let mean_width = if all.is_empty() {
             piece.area as f64 / length
         } else {
-            all.iter().sum::<f64>() / all.len() as f64
+            pozzolan_statistics::mean(all.iter().copied())
         };
         let middle = [0, 1].map(|axis| f64::from(piece.bounds.first[axis].midpoint(piece.bounds.last[axis])));
         Size {

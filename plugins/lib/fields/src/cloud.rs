@@ -2,7 +2,7 @@
 
 use pozzolan_statistics::median;
 
-use crate::ends;
+use pozzolan_statistics::ends;
 
 pub struct Cloud<'a> {
     x: &'a [f64],

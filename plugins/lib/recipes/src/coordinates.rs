@@ -31,8 +31,8 @@ pub fn axes(table: &Table) -> Result<Vec<Axis>> {
         let scale = if column.kind.is_numeric() {
             let numbers = table.numbers(&column.name)?;
             let known = || numbers.iter().copied().filter(|x| x.is_finite());
-            let (low, high) =
-                (known().reduce(f64::min).unwrap_or(0.0), known().reduce(f64::max).unwrap_or(0.0));
+            let [low, high] =
+                Some(pozzolan_statistics::ends(known())).filter(|own| own[0] <= own[1]).unwrap_or_default();
             let is_mixed = |step: &f64| {
                 let is_round = |x: &f64| (x / step - (x / step).round()).abs() < 1e-6;
                 known().filter(|x| *x != 0.0).any(|x| is_round(&x)) && !known().all(|x| is_round(&x))
@@ -86,23 +86,4 @@ impl Axis {
 pub fn points(axes: &[Axis], table: &Table) -> Result<Matrix> {
     let columns = axes.iter().map(|axis| axis.coordinates(table));
     Ok(Matrix::from_columns(table.rows(), &columns.collect::<Result<Vec<_>>>()?))
-}
-
-/// The distinct rows, and for each row its position among them.
-pub fn distinct(points: &Matrix) -> (Matrix, Vec<u32>) {
-    let keys = points.iter_rows().map(|row| row.iter().map(|x| x.to_bits()).collect::<Vec<_>>());
-    let (ids, firsts) = number(keys);
-    (points.take(&firsts), ids)
-}
-
-/// Numbers the keys in the order in which they first appear, and returns where that is.
-pub fn number<K: Eq + std::hash::Hash>(keys: impl Iterator<Item = K>) -> (Vec<u32>, Vec<usize>) {
-    let (mut known, mut firsts) = (HashMap::new(), Vec::new());
-    let id = |(row, key)| {
-        *known.entry(key).or_insert_with(|| {
-            firsts.push(row);
-            firsts.len() as u32 - 1
-        })
-    };
-    (keys.enumerate().map(id).collect(), firsts)
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BinaryHeap;
 
-use pozzolan_sdk::{Matrix, Result, Table};
+use pozzolan_sdk::{Groups, Matrix, Result, Table};
 
-use crate::coordinates::{self, Axis, Scale, number};
+use crate::coordinates::{self, Axis, Scale};
 use crate::neighbours::Tree;
 
 /// Two rows are one recipe if no input differs by more than this share of its range.
@@ -14,16 +14,10 @@ const WIDEST: f64 = 0.1;
 /// Bounds the memory for dense data. Up to 2,000 distinct recipes, every close pair is looked at.
 const MOST_PAIRS: usize = 4_000_000;
 
-/// Groups the rows that agree exactly on every column. Groups are numbered from 0, as they first appear.
-pub fn by_columns(table: &Table) -> Result<Vec<u32>> {
-    let columns = (0..table.columns().count()).map(|i| table.texts_at(i)).collect::<Result<Vec<_>>>()?;
-    Ok(number((0..table.rows()).map(|row| columns.iter().map(|column| &column[row]).collect::<Vec<_>>())).0)
-}
-
 /// Whether each row equals one of `known`, in all the columns of that.
 pub fn among(rows: &Table, known: &Table) -> Result<Vec<bool>> {
     let rows = rows.conform(&known.layout().columns, pozzolan_sdk::Host::NONE)?;
-    let ids = by_columns(&Table::concat(known.batch().schema_ref(), &[known.clone(), rows])?)?;
+    let ids = Table::concat(known.batch().schema_ref(), &[known.clone(), rows])?.repeats()?.of_row;
     let (known, own) = ids.split_at(known.rows());
     let last = known.iter().max();
     Ok(own.iter().map(|id| Some(id) <= last).collect())
@@ -36,9 +30,9 @@ pub fn by_recipe(inputs: &Table) -> Result<Vec<u32>> {
     if points.columns() == 0 {
         return Ok((0..inputs.rows() as u32).collect());
     }
-    let (points, of_row) = coordinates::distinct(&points);
+    let (points, of_row) = points.distinct();
     let groups = link(&points, &axes);
-    Ok(number(of_row.iter().map(|&point| groups[point as usize])).0)
+    Ok(Groups::of(of_row.iter().map(|&point| groups[point])).numbers())
 }
 
 /// By what share of its range an input may differ within a recipe. Where the inputs are several and some rows give

@@ -1,6 +1,7 @@
 //! Which rows of a table are one recipe, how to split them, and how far a row lies from the tested ones.
 
 mod coordinates;
+mod families;
 mod folds;
 mod groups;
 mod neighbours;
@@ -9,6 +10,6 @@ mod region;
 pub mod strata;
 
 pub use folds::{count, deal, hold_out};
-pub use groups::{among, by_columns, by_recipe};
+pub use groups::{among, by_recipe};
 pub use recipe::{ageless_columns, is_age, recipe_columns};
 pub use region::{Ranges, Region};

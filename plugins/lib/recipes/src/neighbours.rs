@@ -23,7 +23,7 @@ impl Tree {
             }
             let spread = |column: usize| {
                 let values = || rows.iter().map(|&row| points.row(row)[column]);
-                let mean = values().sum::<f64>() / rows.len() as f64;
+                let mean = pozzolan_statistics::mean(values());
                 values().map(|x| (x - mean).abs()).sum::<f64>()
             };
             let widest = (0..points.columns())

@@ -1,8 +1,9 @@
-//! The region that the data covers: near a tested recipe, and within every input's range.
+//! The region that the data covers: near a tested recipe, and within every input's range, also that of its family.
 
 use pozzolan_sdk::{Result, Table};
 
 use crate::coordinates::{self, Axis, Scale};
+use crate::families::Families;
 use crate::groups::{self, TOLERANCE};
 use crate::neighbours::Tree;
 
@@ -16,6 +17,7 @@ pub struct Region {
     /// Of the inputs that make a recipe.
     recipe: Vec<Axis>,
     tree: Tree,
+    families: Vec<Families>,
     /// How far tested recipes commonly lie from their nearest other one, with each range taken as 1.
     pub spacing: f64,
 }
@@ -24,7 +26,7 @@ impl Region {
     /// The region of the `tested` rows, whose columns `recipe` make a recipe. Its spacing is measured unless given.
     pub fn new(tested: &Table, recipe: &[String], spacing: Option<f64>) -> Result<Self> {
         let axes = coordinates::axes(&tested.select(recipe)?)?;
-        let (points, _) = coordinates::distinct(&coordinates::points(&axes, tested)?);
+        let (points, _) = coordinates::points(&axes, tested)?.distinct();
         let tree = Tree::new(&points);
         let spacing = spacing.unwrap_or_else(|| {
             let groups = groups::link(&points, &axes);
@@ -39,15 +41,21 @@ impl Region {
             gaps.get((gaps.len().saturating_sub(1) as f64 * QUANTILE) as usize)
                 .map_or(TOLERANCE, |gap| gap.max(TOLERANCE))
         });
-        Ok(Self { ranges: Ranges::of(tested)?, recipe: axes, tree, spacing })
+        let numeric = (0..axes.len()).filter(|&i| matches!(axes[i].scale, Scale::Numbers { .. }));
+        let families = Families::all(&points, &Vec::from_iter(numeric));
+        Ok(Self { ranges: Ranges::of(tested)?, recipe: axes, tree, families, spacing })
     }
 
     /// Each row's distance from its nearest tested recipe, in spacings, [widened](Ranges::widen) by the inputs' ranges.
     /// A row is inside the data if this is at most 1.
     pub fn distances(&self, rows: &Table) -> Result<Vec<f64>> {
         let points = coordinates::points(&self.recipe, rows)?;
-        let mut distances: Vec<f64> =
-            points.iter_rows().map(|point| self.tree.nearest(point, |_| true) / self.spacing).collect();
+        let distance = |point: &[f64]| {
+            let excess = self.families.iter().map(|own| own.excess(point, self.spacing)).fold(0.0, f64::max);
+            let least = if excess > 0.0 { 1.0 + excess / self.spacing } else { 0.0 };
+            (self.tree.nearest(point, |_| true) / self.spacing).max(least)
+        };
+        let mut distances: Vec<f64> = points.iter_rows().map(distance).collect();
         self.ranges.widen(&mut distances, rows).map(|()| distances)
     }
 }
@@ -83,6 +91,20 @@ impl Ranges {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_dry_mortar_does_not_vouch_for_as_dry_a_concrete() {
+        let table = |gravel: Vec<f64>, water: Vec<f64>| {
+            Table::new(water.len()).with("gravel", gravel).with("water", water)
+        };
+        let mortars = (0..25).map(|i| (0.0, 50.0 + 16.0 * f64::from(i)));
+        let concretes = (0..25).map(|i| (900.0 + 12.0 * f64::from(i), 120.0 + 4.0 * f64::from(i * 7 % 25)));
+        let (gravel, water) = mortars.chain(concretes).unzip();
+        let region =
+            Region::new(&table(gravel, water), &["gravel".into(), "water".into()], Some(0.2)).unwrap();
+        let found = region.distances(&table(vec![900.0, 0.0, 900.0], vec![80.0, 80.0, 125.0])).unwrap();
+        assert!(found[0] > 2.0 && found[1] < 1.0 && found[2] < 1.0, "{found:?}");
+    }
 
     #[test]
     fn an_empty_corner_is_outside_although_it_is_within_every_range() {

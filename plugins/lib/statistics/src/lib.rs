@@ -12,6 +12,16 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     sum / count
 }
 
+/// The mean of those that are not missing.
+pub fn known_mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    mean(values.into_iter().filter(|value| value.is_finite()))
+}
+
+/// The least and the greatest, without any NaN. Of no values, they are infinite and the wrong way round.
+pub fn ends(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
+    values.into_iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], x| [low.min(x), high.max(x)])
+}
+
 /// Those that are not missing, rising.
 pub fn sorted(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
     let mut known: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();

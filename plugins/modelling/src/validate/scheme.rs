@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pozzolan_recipes::strata;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::{names, random};
+use pozzolan_sdk::{Groups, names, random};
 
 use super::Validate;
 use crate::sample::Sample;
@@ -87,12 +87,17 @@ impl Validate {
             return Err(error.help("test more recipes, or give the dataset a `group_by`"));
         }
         let splits = self.dealt(sample, groups, task.seed)?;
+        let strata = match &self.stratify {
+            Stratify::Target(false) => String::new(),
+            Stratify::Target(true) => format!(", stratified by `{}`", sample.roles.targets[0]),
+            Stratify::Column(name) => format!(", stratified by `{name}`"),
+        };
         let what = match self.scheme {
             Scheme::Holdout => format!("{} held out", splits.held[0].len()),
             _ => format!("{} folds", splits.held.len() / self.repeats),
         };
         let times = if self.repeats > 1 { format!(", {} times over", self.repeats) } else { String::new() };
-        let what = format!("{what} of {rows} in {} groups ({grouping}){times}", sample.groups());
+        let what = format!("{what} of {rows} in {} groups ({grouping}){strata}{times}", sample.groups());
         task.host.method(format!("The scores of {{learner}} are for held-out groups, with {what}."));
         task.host.note(what);
         Ok(splits)
@@ -101,9 +106,7 @@ impl Validate {
 
 /// The rows of a holdout that gets its share of each stratum of a column.
 fn stratified(groups: &[u32], column: &Table, share: f64, seed: u64) -> Result<Vec<usize>> {
-    let numbers: Vec<f64> = groups.iter().map(|&group| group.into()).collect();
-    let (groups, mut random) =
-        (Table::new(groups.len()).with("group", numbers).groups(&["group"])?, random::seeded(seed));
+    let (groups, mut random) = (Groups::of(groups), random::seeded(seed));
     let sizes: Vec<usize> = groups.rows().iter().map(Vec::len).collect();
     let strata = strata::by_column(column, &column.layout().columns[0].name, &groups, 10, &mut random)?;
     let sides = strata::deal(strata, &sizes, &[1.0 - share, share], &mut random);
@@ -115,10 +118,7 @@ fn given(sample: &Sample, column: &str, host: Host) -> Result<Splits> {
     if let Some(gap) = sample.table.texts(column)?.iter().position(Option::is_none) {
         bail!("row {} has no fold in `{column}`", sample.rows[gap] + 1);
     }
-    let folds: Vec<usize> = pozzolan_recipes::by_columns(&sample.table.select([column])?)?
-        .into_iter()
-        .map(|fold| fold as usize)
-        .collect();
+    let folds = sample.table.groups(&[column])?.of_row;
     let mut splits = Splits::default();
     splits.add(1, splits::rows_by_fold(&folds));
     let count = splits.held.len();

@@ -63,13 +63,7 @@ impl Network {
     pub fn distinct(&self, rows: &Table) -> Result<(Matrix, Vec<usize>)> {
         let z =
             Scale::apply_all(&self.scales, &self.encoder.encode(&rows.conform(&self.mix, Host::NONE)?)?.x)?;
-        let mut firsts: IndexMap<Vec<u64>, usize> = IndexMap::new();
-        let which = |row: usize| {
-            let entry = firsts.entry(z.row(row).iter().map(|own| own.to_bits()).collect());
-            (entry.index(), entry.or_insert(row)).0
-        };
-        let which = (0..z.rows()).map(which).collect();
-        Ok((z.take(&Vec::from_iter(firsts.into_values())), which))
+        Ok(z.distinct())
     }
 
     /// A row for each mix and knot.

@@ -16,9 +16,11 @@ use super::reply::sentence;
 use super::typed;
 use crate::Digest;
 use crate::check::fan;
-use crate::results::text::{Grid, json_rows};
-use crate::stack::{Stack, plain};
+use crate::results::grid::Grid;
+use crate::results::text::json_rows;
+use crate::stack::Stack;
 use crate::store::{Header, Store, Stored};
+use crate::wording::plain;
 use crate::worker::pool::Pool;
 use crate::worker::protocol::{Held, Setup};
 use crate::worker::questions::{Carried, Question};
@@ -141,12 +143,12 @@ impl Form {
                 model.tables.iter().find(|stack| Layout::of(&stack.schema).supplies(model.inputs()).is_ok());
             let table = match own {
                 Some(stack) => Some(without_pictures(stack.read(store))?),
-                None => form.ask(0, &model, Question::Tested).ok().flatten(),
+                None => form.ask(0, Question::Tested(model.stored)).ok().flatten(),
             };
             let tests = table
                 .and_then(|table| Tests::new(&table, &model.signature).ok())
                 .filter(|own| own.table.rows() > 0);
-            let coverage = form.ask(0, &model, Question::Coverage).ok().flatten();
+            let coverage = form.ask(0, Question::Coverage(model.stored)).ok().flatten();
             form.models.push((model, tests, coverage.and_then(|own| own.numbers("coverage").ok()?.pop())));
         }
         // The models that have tests come first, so that the fields have their order and units.
@@ -168,8 +170,8 @@ impl Form {
         Ok(form)
     }
 
-    fn ask(&self, worker: usize, model: &Offered, question: Question) -> Result<Option<Table>> {
-        self.workers[worker].lock().unwrap_or_else(PoisonError::into_inner).question(model.stored, question)
+    fn ask(&self, worker: usize, question: Question) -> Result<Option<Table>> {
+        self.workers[worker].lock().unwrap_or_else(PoisonError::into_inner).question(question)
     }
 
     pub fn describe(&self) -> Json {
@@ -244,7 +246,8 @@ impl Form {
         let (carried, mut models) = (Carried::new(row)?, Vec::new());
         for (model, tests, coverage) in self.called(name)? {
             let mut said = json!({ "model": model.name, "up_to_date": is_up_to_date(&model.node) });
-            match model.check(row).and_then(|()| self.ask(0, model, Question::Assess(carried.clone()))) {
+            match model.check(row).and_then(|()| self.ask(0, Question::Assess(model.stored, carried.clone())))
+            {
                 Ok(assessed) => {
                     let assessed = assessed.unwrap_or(Table::new(1));
                     let cells = objects(&assessed)?.remove(0);
@@ -291,10 +294,24 @@ impl Form {
     pub fn explain(&self, row: &Table, name: Option<&str>) -> Result<Json> {
         let (model, tests) = self.chosen(name)?;
         model.check(row)?;
-        let question =
-            Question::Explain { row: Carried::new(row)?, background: Carried::new(&tests.sample()?)? };
-        let values = self.ask(1, model, question)?.unwrap_or(Table::new(0));
+        let question = Question::Explain {
+            model: model.stored,
+            row: Carried::new(row)?,
+            background: Carried::new(&tests.sample()?)?,
+        };
+        let values = self.ask(1, question)?.unwrap_or(Table::new(0));
         Ok(json!({ "model": model.name, "values": objects(&values)? }))
+    }
+
+    /// The batch sheet of a design, with the inputs that the models take.
+    pub fn batch(&self, design: &Table, litres: f64) -> Result<Table> {
+        let (layout, fields) = (design.layout(), self.fields.iter().map(|field| &field.column.name));
+        let taken: Vec<&Column> = fields.filter_map(|name| layout.get(name)).collect();
+        let design =
+            design.select(layout.columns.iter().filter(|own| taken.contains(own)).map(|own| &own.name))?;
+        let sheet =
+            self.ask(0, Question::Batch { design: Carried::new(&design)?, litres })?.unwrap_or(Table::new(0));
+        sheet.select(sheet.layout().names().filter(|name| *name != "row"))
     }
 
     pub fn nearest(&self, row: &Table, name: Option<&str>) -> Result<Json> {
