@@ -56,7 +56,7 @@ impl Regressor for Svr {
     fn fit(&self, &Samples { x, y, .. }: &Samples, task: &Task) -> Result<Machine> {
         if x.rows() > MOST_ROWS {
             return Err(Error::new(format!("`learn.svr` takes at most {MOST_ROWS} rows, not {}", x.rows()))
-                .help("its time grows with the square of the rows: use `learn.boosting`, or fewer rows"));
+                .help("its time grows with the square of the rows: use `learn.auto`, or fewer rows"));
         }
         task.host.proceed()?;
         let (features, target) = (Scale::of_columns(x), Scale::of(y));

@@ -64,7 +64,7 @@ impl Regressor for GaussianProcess {
     fn fit(&self, &Samples { x, y, groups }: &Samples, task: &Task) -> Result<Process> {
         if x.rows() > MOST_ROWS {
             return Err(Error::new(format!("it takes at most {MOST_ROWS} rows, not {}", x.rows()))
-                .help("its time grows with the cube of the rows: use `learn.boosting`, or fewer rows"));
+                .help("its time grows with the cube of the rows: use `learn.auto`, or fewer rows"));
         }
         let (features, target) = (Scale::of_columns(x), Scale::of(y));
         let (z, y): (_, Vec<f64>) =
