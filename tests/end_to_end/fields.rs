@@ -181,4 +181,23 @@ fn a_frame_never_gets_the_readings_of_another_specimen() {
     lab.write("lone.csv", "beam,time [s],load [kN]\nb,0,0\nb,40,40\n");
     assert_eq!(lab.show("averages").numbers("load"), [10.0, 20.0, 30.0]);
     lab.call("run . mistaken").exits(1).says("`log` names the specimens in `beam`");
+    std::fs::remove_file(lab.path("1.10/log.csv")).unwrap();
+    lab.call("run . averages").exits(1).says("rows for only one of specimen 1.1 and specimen 1.10");
+}
+
+#[test]
+fn a_map_of_many_frames_draws_the_last_of_as_many_beams_as_fit() {
+    let lab = Lab::with(
+        "nodes:
+  field: { uses: dic.read, with: { path: '{stage}/{beam}.txt' } }
+  map: { uses: chart.field, in: { data: field } }",
+    );
+    for (beam, stage) in (0..100).map(|i| (i / 2, i % 2)) {
+        lab.write(&format!("{stage}/B{beam}.txt"), &exports()[0].2);
+    }
+    lab.run("map").succeeds();
+    assert!(lab.read("results/report.html").contains("and for 48 of those 50"));
+    let drawn = lab.sheet("results/map.data.csv");
+    assert!(drawn.numbers("stage").iter().all(|stage| *stage == 1.0));
+    assert_eq!(drawn.texts("beam").iter().collect::<std::collections::HashSet<_>>().len(), 48);
 }

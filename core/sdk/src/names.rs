@@ -2,9 +2,11 @@
 
 /// A name without its case, spacing, separators and round brackets, so that `Fly Ash` and `fly_ash` compare equal.
 pub fn fold(name: &str) -> String {
+    // In `w/(c+s)`, the brackets have a meaning.
+    let signs = if name.contains(['+', '*', '/', '^']) { "_" } else { "_()" };
     // A minus at the start is a sign, and separates nothing.
     let is_separator =
-        |&(i, c): &(usize, char)| c.is_whitespace() || "_()".contains(c) || (c == '-' && i > 0);
+        |&(i, c): &(usize, char)| c.is_whitespace() || signs.contains(c) || (c == '-' && i > 0);
     name.char_indices().filter(|c| !is_separator(c)).flat_map(|(_, c)| c.to_lowercase()).collect()
 }
 
@@ -82,6 +84,7 @@ mod tests {
     fn case_and_spacing_match_only_where_unambiguous() {
         assert_eq!(position("Fly Ash", ["cement", "fly_ash"].into_iter()), Some(1));
         assert_eq!(position("strength_mean", ["Strength (Mean)"].into_iter()), Some(0));
+        assert_eq!(position("w/c+s", ["w/(c+s)"].into_iter()), None);
         assert_eq!(position("x", ["X", "x"].into_iter()), Some(1));
         assert_eq!(position("flyash", ["Fly Ash", "fly_ash"].into_iter()), None);
     }

@@ -12,6 +12,7 @@ mod pairing;
 mod patches;
 mod profile;
 mod read;
+mod source;
 mod strain;
 mod summary;
 

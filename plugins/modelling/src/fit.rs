@@ -27,7 +27,8 @@ const UNSTEADY: std::ops::Range<usize> = 20..150;
 ///   fifth of the groups. From 20 to 150 groups, that is done three times over, as it would hang on the seed. Its width follows the prediction. With too few groups (nine, for 90 %) it is empty.
 /// - a flag `outside`, set where an input or a derived column is beyond its tested range, or the recipe is further from every tested
 ///   one than nine in ten of those are from their nearest neighbour. The interval does not hold there. Where a gap of over half
-///   an input's range parts two families of 20 recipes or more, such as mortars and concretes, each has its own ranges.
+///   an input's range parts two families of 20 recipes or more, such as mortars and concretes, a range that is far
+///   narrower in one of them holds for that one.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Fit {

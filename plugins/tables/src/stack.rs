@@ -12,8 +12,8 @@ use crate::{cells, lineage};
 
 /// Puts the rows of several tables one after the other.
 ///
-/// Columns are matched by name, regardless of order, case and spacing, and converted to the unit of the first
-/// table that gives one. A column that a table lacks is left empty in its rows, with a note. The tables pass
+/// Columns are matched by name, regardless of order, case, spacing and brackets round words, and converted to the
+/// unit of the first table that gives one. A column that a table lacks is left empty in its rows, with a note. The tables pass
 /// through part by part, so they may be larger than memory. Datasets become plain tables, as each numbers its
 /// groups in its own way.
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -5,7 +5,7 @@ use pozzolan_annotations::Photo;
 use pozzolan_fields::{Cloud, Frame};
 use pozzolan_pictures::{self as pictures, Grey};
 use pozzolan_sdk::indexmap::IndexSet;
-use pozzolan_sdk::{Host, Parts};
+use pozzolan_sdk::{Column, Host, Parts};
 use pozzolan_statistics::ends;
 
 use crate::chart::prelude::*;
@@ -38,16 +38,17 @@ impl Field {
     }
 }
 
-/// What tells the tests apart: `specimen`, or else the labels before the one that counts the frames.
+/// What tells the tests apart: `specimen`, or else the labels that are text or come before `stage`.
 fn specimen_columns(field: &Layout) -> Vec<String> {
     if let Some(specimen) = field.get("specimen") {
         return vec![specimen.name.clone()];
     }
-    let labels = pozzolan_fields::labels(field).into_iter().map(|own| own.name);
-    let mut labels: Vec<String> = labels.filter(|name| name != "file").collect();
-    let stage = field.get("stage").and_then(|stage| labels.iter().position(|name| *name == stage.name));
-    labels.truncate(stage.unwrap_or(labels.len().saturating_sub(1)));
-    labels
+    let labels = pozzolan_fields::labels(field);
+    let stage = labels.iter().position(|own| Some(own) == field.get("stage"));
+    let names = |(i, own): &(usize, Column)| {
+        own.name != "file" && Some(*i) != stage && (own.kind == ColumnKind::Text || Some(*i) < stage)
+    };
+    labels.into_iter().enumerate().filter(names).map(|(_, own)| own.name).collect()
 }
 
 /// The corners of a picture in the field's coordinates: left and right, bottom and top.

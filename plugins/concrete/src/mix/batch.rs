@@ -61,6 +61,11 @@ impl Operator for Batch {
         let layout = plan.layout("data")?;
         let named = self.ingredients.placed(at!("ingredients"));
         let columns: Vec<_> = named.map(|(place, name)| plan.check(place, layout.column(name))).collect();
+        for (i, column) in columns.iter().enumerate().filter(|(i, own)| columns[..*i].contains(own)) {
+            column.iter().for_each(|own| {
+                plan.problem(at!("ingredients", i), Error::new(format!("`{}` is listed twice", own.name)))
+            });
+        }
         if columns.iter().all(|column| column.is_some_and(|own| as_mass(own).is_none())) {
             let error = Error::new("the design has no amounts in a mass per volume");
             plan.problem(at!("ingredients"), error.help("give its ingredients a unit such as kg/m3"));

@@ -8,6 +8,9 @@ use crate::groups::TOLERANCE;
 const GAP: f64 = 0.5;
 /// With fewer recipes, a family's ranges are mostly chance.
 const FEWEST: usize = 20;
+/// A family's range ends before the whole one only if that goes on by this share of it. Less is chance, as between the
+/// levels of a factor.
+const NARROWER: f64 = 0.5;
 
 /// Two families, on either side of a gap in one coordinate.
 pub struct Families {
@@ -38,7 +41,12 @@ impl Families {
                         ends[i] = [ends[i][0].min(point[i]), ends[i][1].max(point[i])];
                     }
                 }
-                ends
+                let clear = |[low, high]: [f64; 2]| {
+                    let least = NARROWER * (high - low);
+                    [if low > least { low } else { 0.0 }, if 1.0 - high > least { high } else { 1.0 }]
+                };
+                // A range that no recipe of the family has stays unknown.
+                ends.into_iter().map(|own| if own[0].is_nan() { own } else { clear(own) }).collect()
             };
             (below.min(sorted.len() - below) >= FEWEST).then(|| Self {
                 axis,

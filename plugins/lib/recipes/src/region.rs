@@ -104,6 +104,12 @@ mod tests {
             Region::new(&table(gravel, water), &["gravel".into(), "water".into()], Some(0.2)).unwrap();
         let found = region.distances(&table(vec![900.0, 0.0, 900.0], vec![80.0, 80.0, 125.0])).unwrap();
         assert!(found[0] > 2.0 && found[1] < 1.0 && found[2] < 1.0, "{found:?}");
+
+        // The levels of a factor, whose ranges differ by chance.
+        let (fibre, water) = (0..50).map(|i| (f64::from(i % 2), f64::from(i + 5 * (i % 2)))).unzip();
+        let region =
+            Region::new(&table(fibre, water), &["gravel".into(), "water".into()], Some(0.2)).unwrap();
+        assert!(region.distances(&table(vec![0.0], vec![54.0])).unwrap()[0] < 1.0);
     }
 
     #[test]
