@@ -145,6 +145,12 @@ impl Table {
         self.texts_at(self.position(name)?)
     }
 
+    /// One row's [`texts`](Self::texts) in these columns.
+    pub fn cells(&self, row: usize, names: &[impl AsRef<str>]) -> Result<Vec<Option<String>>> {
+        let own = self.select(names)?.take(&[row])?;
+        (0..names.len()).map(|i| Ok(own.texts_at(i)?.remove(0))).collect()
+    }
+
     /// Like [`texts`](Self::texts), for the column in that position.
     pub fn texts_at(&self, position: usize) -> Result<Vec<Option<String>>> {
         let array = self.0.column(position);

@@ -198,11 +198,7 @@ impl<'a> Part<'a> {
         }
         let described = by.iter().map(|name| self.table.column(name.as_ref())).collect::<Result<Vec<_>>>()?;
         let part = |rows: Vec<usize>| {
-            let first = self.table.take(&rows[..1])?;
-            let key = by
-                .iter()
-                .map(|name| Ok(first.texts(name.as_ref())?.remove(0)))
-                .collect::<Result<Vec<_>>>()?;
+            let key = self.table.cells(rows[0], by)?;
             // A setting that only some learners have says nothing of the others.
             let filled = described
                 .iter()

@@ -4,9 +4,7 @@ use pozzolan_annotations::Photo;
 use pozzolan_fields::{Frame, Region};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::ends;
-use pozzolan_statistics::mean;
-use pozzolan_statistics::median;
+use pozzolan_statistics::{ends, mean, median};
 
 use crate::jumps::{self, Crack, Jump};
 use crate::summary::{self, FIELD};

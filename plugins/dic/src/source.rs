@@ -35,9 +35,9 @@ pub struct Roles {
     pub added: Vec<Column>,
 }
 
-/// The keys of a table's first row, in which `07` is 7 and case does not count.
-fn key(table: &Table, names: &[String]) -> Result<Vec<String>> {
-    names.iter().map(|name| Ok(plain(table.texts(name)?[0].as_deref().unwrap_or("")))).collect()
+/// The keys of a row, in which `07` is 7 and case does not count.
+fn key(table: &Table, row: usize, names: &[String]) -> Result<Vec<String>> {
+    Ok(table.cells(row, names)?.iter().map(|cell| plain(cell.as_deref().unwrap_or(""))).collect())
 }
 
 fn plain(cell: &str) -> String {
@@ -56,7 +56,7 @@ impl Source {
         }
         let mut alike = IndexMap::<_, Vec<usize>>::new();
         for rows in table.groups(&roles.keys)?.rows() {
-            alike.entry(key(&table.take(&rows[..1])?, &roles.keys)?).or_default().extend(rows);
+            alike.entry(key(table, rows[0], &roles.keys)?).or_default().extend(rows);
         }
         let gathered = |(key, mut rows): (_, Vec<usize>)| {
             rows.sort_unstable();
@@ -121,7 +121,7 @@ impl Source {
             |name: &String| Ok(format!("{name} {}", frame.texts(name)?[0].as_deref().unwrap_or("(empty)")));
         let which = names.iter().map(shown).collect::<Result<Vec<_>>>()?.join(", ");
         self.check_names(&frame)?;
-        let key = key(&frame, names)?;
+        let key = key(&frame, 0, names)?;
         let among = if names.is_empty() { String::new() } else { format!(" for {which}") };
         let Some(found) = self.rows.get_index_of(&key).or_else(|| *self.valued.get(&by_value(&key))?) else {
             bail!("`{port}` has no row for {which}")

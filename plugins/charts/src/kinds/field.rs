@@ -134,8 +134,7 @@ impl Chart for Field {
             let Frame { labels, points, .. } = frame?;
             count += 1;
             first.extend((count <= MOST_FRAMES).then(|| points.clone()));
-            let key = by.iter().map(|name| labels.texts(name)).collect::<Result<Vec<_>>>()?;
-            let (specimen, _) = specimens.insert_full(key);
+            let (specimen, _) = specimens.insert_full(labels.cells(0, &by)?);
             if specimen < MOST_PANELS {
                 last.insert(specimen, points);
             }

@@ -161,8 +161,7 @@ impl Metrics {
                 "rows from several files were joined in {joined}; if they are separate, leave `by` out"
             ));
         }
-        let names: Vec<String> = labels.layout().names().map(String::from).collect();
-        if self.by.is_none() && labels.groups(&names)?.firsts.len() < labels.rows() {
+        if self.by.is_none() && labels.repeats()?.firsts.len() < labels.rows() {
             host.warn("each file is taken as a curve, but no column names it; put `{specimen}` in the path");
         }
         if roles.deflection.is_none() {

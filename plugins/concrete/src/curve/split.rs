@@ -57,8 +57,7 @@ impl Splitter<'_> {
             let deflection = self.deflection.map(|name| part.numbers(name)).transpose()?;
             for rows in part.groups(self.by)?.rows() {
                 let first = part.take(&rows[..1])?;
-                let key =
-                    self.by.iter().map(|name| Ok(first.texts(name)?.remove(0))).collect::<Result<_>>()?;
+                let key = first.cells(0, self.by)?;
                 let curve = curves.entry((if self.by_file { file } else { 0 }, key)).or_insert(Curve {
                     first,
                     load: Vec::new(),

@@ -26,8 +26,8 @@ const MOST_OBJECTIVES: usize = 4;
 /// Suggests the batch of mixes whose tests are expected to improve most on those tested so far.
 ///
 /// It takes `design.search`'s objectives, constraints and cases. The mixes come from the ranges under `vary`, or from
-/// a table of `candidates`, whose other columns formulas may use. It is meant to explore, so it goes twice as far
-/// from the tested mixes as a search, and without limit where a range or a fixed value is written beyond the data.
+/// a table of `candidates`, whose other columns formulas may use. It is meant to explore, so it goes further
+/// from the tested mixes than a search, up to `reach`, and without limit where a range or a fixed value is written beyond the data.
 ///
 /// A fitted model's outputs are uncertain, and the more so away from its data. `learn.gaussian_process` knows by how
 /// much. For any other learner, a Gaussian process through its predictions says so. Formulas and inventories are

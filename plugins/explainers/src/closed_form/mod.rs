@@ -5,8 +5,7 @@ mod law;
 use pozzolan_sdk::formula::Formula;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Scale, names};
-use pozzolan_statistics::sorted;
-use pozzolan_statistics::{r2, rmse};
+use pozzolan_statistics::{r2, rmse, sorted};
 
 use self::law::{Form, Input, Law};
 use crate::probe::{self, Outcomes, Scope, cells, units};

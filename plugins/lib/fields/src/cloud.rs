@@ -1,8 +1,6 @@
 //! Points in a plane, on a grid or scattered: their neighbours, their rows, and planes through their values.
 
-use pozzolan_statistics::median;
-
-use pozzolan_statistics::ends;
+use pozzolan_statistics::{ends, median};
 
 pub struct Cloud<'a> {
     x: &'a [f64],

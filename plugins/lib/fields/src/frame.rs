@@ -76,10 +76,6 @@ pub fn frames(mut parts: Parts) -> impl Iterator<Item = Result<Frame>> + Send + 
 
 fn split(table: &Table, names: &[String]) -> Result<Vec<(Vec<Option<String>>, Table)>> {
     let (labels, rows) = (table.select(names)?, table.rows());
-    let key = |row: usize| {
-        let own = labels.take(&[row])?;
-        (0..names.len()).map(|i| Ok(own.texts_at(i)?.remove(0))).collect::<Result<Vec<_>>>()
-    };
     if rows == 0 {
         return Ok(Vec::new());
     }
@@ -88,14 +84,14 @@ fn split(table: &Table, names: &[String]) -> Result<Vec<(Vec<Option<String>>, Ta
         .filter(|(_, cells)| cells.slice(0, rows - 1).as_ref() != cells.slice(1, rows - 1).as_ref());
     let varying: Vec<String> = varying.map(|(column, _)| column.name).collect();
     if varying.is_empty() {
-        return Ok(vec![(key(0)?, table.clone())]);
+        return Ok(vec![(labels.cells(0, names)?, table.clone())]);
     }
     let groups = labels.groups(&varying)?.rows();
     if groups.len() > rows / 2 {
         return Err(Error::new("the columns before `x` name single points, where they should name a frame")
             .help("read the files with `dic.read`"));
     }
-    groups.iter().map(|rows| Ok((key(rows[0])?, table.take(rows)?))).collect()
+    groups.iter().map(|rows| Ok((labels.cells(rows[0], names)?, table.take(rows)?))).collect()
 }
 
 impl Frame {

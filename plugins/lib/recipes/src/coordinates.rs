@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pozzolan_sdk::{ColumnKind, Matrix, Result, Table};
 
 /// The place of a missing value, far from every real one.
-const MISSING: f64 = -1e3;
+pub const MISSING: f64 = -1e3;
 
 pub enum Scale {
     Numbers {

@@ -2,6 +2,7 @@
 
 use pozzolan_sdk::Matrix;
 
+use crate::coordinates::MISSING;
 use crate::groups::TOLERANCE;
 
 /// The share of an input's range without a tested value that parts two families.
@@ -20,9 +21,8 @@ pub struct Families {
     ends: [Vec<[f64; 2]>; 2],
 }
 
-/// A missing value lies far below 0.
 fn is_known(x: &f64) -> bool {
-    *x > -100.0
+    *x > MISSING
 }
 
 impl Families {

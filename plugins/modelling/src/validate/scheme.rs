@@ -46,16 +46,22 @@ impl Splits {
 }
 
 impl Validate {
+    /// The column that a holdout is stratified by, as the sample has it.
+    fn strata<'a>(&'a self, sample: &'a Sample) -> Option<(&'a Table, &'a str)> {
+        match &self.stratify {
+            Stratify::Target(is_wanted) => {
+                is_wanted.then(|| (&sample.training.targets, sample.roles.targets[0].as_str()))
+            }
+            Stratify::Column(name) => Some((&sample.table, name)),
+        }
+    }
+
     /// The splits of a sample that keep these groups whole.
     pub(super) fn dealt(&self, sample: &Sample, groups: &[u32], seed: u64) -> Result<Splits> {
-        let strata = match &self.stratify {
-            Stratify::Target(is_wanted) => is_wanted.then(|| sample.training.targets.clone()),
-            Stratify::Column(name) => Some(sample.table.select([name])?),
-        };
         let (count, mut splits) = (pozzolan_recipes::count(groups), Splits::default());
         for repeat in 0..self.repeats {
             let seed = if repeat == 0 { seed } else { random::branch(seed, repeat as u64) };
-            let folds = match (self.scheme, &strata) {
+            let folds = match (self.scheme, self.strata(sample)) {
                 (Scheme::Folds, _) => splits::grouped(groups, self.folds, seed),
                 (Scheme::LeaveOneGroupOut, _) => splits::grouped(groups, count, seed),
                 (Scheme::Holdout, Some(column)) => vec![stratified(groups, column, self.test_share, seed)?],
@@ -87,11 +93,8 @@ impl Validate {
             return Err(error.help("test more recipes, or give the dataset a `group_by`"));
         }
         let splits = self.dealt(sample, groups, task.seed)?;
-        let strata = match &self.stratify {
-            Stratify::Target(false) => String::new(),
-            Stratify::Target(true) => format!(", stratified by `{}`", sample.roles.targets[0]),
-            Stratify::Column(name) => format!(", stratified by `{name}`"),
-        };
+        let strata =
+            self.strata(sample).map_or(String::new(), |(_, name)| format!(", stratified by `{name}`"));
         let what = match self.scheme {
             Scheme::Holdout => format!("{} held out", splits.held[0].len()),
             _ => format!("{} folds", splits.held.len() / self.repeats),
@@ -105,12 +108,12 @@ impl Validate {
 }
 
 /// The rows of a holdout that gets its share of each stratum of a column.
-fn stratified(groups: &[u32], column: &Table, share: f64, seed: u64) -> Result<Vec<usize>> {
+fn stratified(groups: &[u32], (table, name): (&Table, &str), share: f64, seed: u64) -> Result<Vec<usize>> {
     let (groups, mut random) = (Groups::of(groups), random::seeded(seed));
     let sizes: Vec<usize> = groups.rows().iter().map(Vec::len).collect();
-    let strata = strata::by_column(column, &column.layout().columns[0].name, &groups, 10, &mut random)?;
+    let strata = strata::by_column(table, name, &groups, 10, &mut random)?;
     let sides = strata::deal(strata, &sizes, &[1.0 - share, share], &mut random);
-    Ok((0..column.rows()).filter(|&row| sides[groups.of_row[row]] == 1).collect())
+    Ok((0..table.rows()).filter(|&row| sides[groups.of_row[row]] == 1).collect())
 }
 
 /// The folds in a column of the dataset.
