@@ -137,6 +137,8 @@ pub struct Port {
     #[serde(default)]
     pub labelled: bool,
     #[serde(default)]
+    pub traced: bool,
+    #[serde(default)]
     pub tag: Option<Tag>,
 }
 
@@ -152,6 +154,7 @@ impl Port {
             by_part: false,
             gathers: false,
             labelled: false,
+            traced: false,
             tag: None,
         }
     }
@@ -208,6 +211,13 @@ impl Port {
     /// Output tables get the column that names this input's node, even where it is not one of a list.
     pub const fn labelled(mut self) -> Self {
         self.labelled = true;
+        self
+    }
+
+    /// The table comes with its [`Origins`](crate::origins::Origins), so that a message can name a row's file.
+    /// Renaming a file then runs the operator again.
+    pub const fn traced(mut self) -> Self {
+        self.traced = true;
         self
     }
 

@@ -192,6 +192,7 @@ fn load<P: Predictor>(model: &Model) -> Result<Opened> {
     let predictor: P = predictor.map_err(|error| error.context("the model cannot be loaded"))?;
     Ok(Box::new(move |call, host| {
         call.answer::<offers::Predict>(|rows| predictor.predict(&rows, host))?;
+        call.consider::<offers::Holds>(|()| Ok(P::HOLDS))?;
         predictor.offer(call, host)
     }))
 }

@@ -52,6 +52,7 @@ pub mod names;
 pub mod offers;
 mod operator;
 mod optimizer;
+pub mod origins;
 mod parts;
 mod plan;
 pub mod protocol;

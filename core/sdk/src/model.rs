@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::host::Object;
-use crate::offers::{self, Call, Offer};
+use crate::offers::{self, Call, Holding, Offer};
 use crate::protocol::OpenRequest;
 use crate::wire::Packed;
 use crate::{Column, Error, Host, Result, Table, bail};
@@ -116,6 +116,8 @@ impl fmt::Debug for Model {
 pub trait Predictor: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// The version of the serialised form. Raise it when that changes, and read the old one in `upgrade`.
     const VERSION: u32;
+    /// What its payload keeps of the tests, apart from the models inside it. One that does not say may keep all.
+    const HOLDS: Option<Holding> = None;
 
     /// One column for each output. `rows` has the model's inputs, in their order and units.
     fn predict(&self, rows: &Table, host: Host) -> Result<Table>;

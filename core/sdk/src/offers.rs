@@ -53,6 +53,8 @@ offers! {
     /// Where a classifier sees a class in each row's image, given the inputs, the class if the user has named one, and
     /// whether to average over several views. The reply has the `class`, its `probability` and a grey image `heat`.
     ClassMaps = "class_maps": (Table, Option<String>, bool) => Table;
+    /// What the model itself keeps of the tests that it was fitted on, apart from the models inside it.
+    Holds = "holds": () => Holding;
     /// How the fit went, for each output.
     History = "history": () => Vec<Vec<Trace>>;
     /// What the learner settled on by itself, such as tuned settings: each with its name.
@@ -60,6 +62,18 @@ offers! {
     /// How unsure the model is of the true outputs, given two tables of inputs. For each output, a matrix with a
     /// row for each of the first table's: its covariance with each row of the second, and last its own variance.
     Covariance = "covariance": (Table, Table) => Vec<Matrix>;
+}
+
+/// What somebody who is sent a model can read of the lab's tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Holding {
+    /// Only what was fitted, such as coefficients, weights or trees.
+    NoRows,
+    /// The inputs of some or all tests.
+    Inputs,
+    /// Those inputs, with numbers from which their results can be worked out.
+    InputsAndResults,
 }
 
 #[derive(Serialize, Deserialize)]

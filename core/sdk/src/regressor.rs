@@ -6,7 +6,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::offers::{self, Call, Trace};
+use crate::offers::{self, Call, Holding, Trace};
 use crate::wire::Packed;
 use crate::{
     Column, Encoder, Host, IntoArray, Learner, Matrix, Plan, Port, Predictor, Result, Settings, Table, Task,
@@ -41,6 +41,8 @@ pub trait Regressor: Settings {
 pub trait Regression: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// The version of the serialised form. Raise it when that changes, and read the old one in `upgrade`.
     const VERSION: u32;
+    /// What it keeps of the tests. One that does not say may keep all.
+    const HOLDS: Option<Holding> = None;
 
     fn predict(&self, x: &Matrix, host: Host) -> Result<Vec<f64>>;
 
@@ -129,6 +131,7 @@ impl<R: Regressor> Learner for R {
 
 impl<R: Regression> Predictor for Regressions<R> {
     const VERSION: u32 = R::VERSION;
+    const HOLDS: Option<Holding> = R::HOLDS;
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         let x = self.encodings.encode(rows)?.x;
