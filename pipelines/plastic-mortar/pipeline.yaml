@@ -69,7 +69,7 @@ nodes:
 
   # Estimates by the design codes, and no measurements. Yeh's strengths are those of cylinders.
   flexural:  { uses: mix.convert, in: { data: choice }, with: { from: cylinder, to: flexural } }
-  estimates: { uses: mix.convert, in: { data: flexural }, with: { from: cylinder, to: tensile, mean: true } }
+  estimates: { uses: mix.convert, in: { data: flexural }, with: { from: cylinder, to: tensile } }
 
   forest:   { uses: model.fit, in: { data: dataset, learner: learn.forest } }    # for its out-of-bag error
   shuffled: { uses: explain.permutation, in: { model: strength, data: dataset } }

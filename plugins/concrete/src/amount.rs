@@ -108,6 +108,11 @@ impl Amount {
         self.source(&table.layout(), wanted)?.numbers(table, host)
     }
 
+    /// Its number if it is a sound constant, and else NaN.
+    pub fn constant_in(&self, layout: &Layout, wanted: Wanted) -> f64 {
+        if let Ok(Source::Constant(number)) = self.source(layout, wanted) { number } else { f64::NAN }
+    }
+
     /// The column that it names, as the table spells it.
     pub fn column(&self, layout: &Layout) -> Option<String> {
         layout.get(&self.0).map(|column| column.name.clone())

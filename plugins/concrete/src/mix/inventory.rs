@@ -1,12 +1,12 @@
 //! `mix.inventory`: the cost, carbon and volume of a mix, as exact sums over its materials.
 
+use pozzolan_materials::REASON;
+use pozzolan_sdk::offers::{self, Call};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
+use super::GREATEST_GRAVITY;
 use super::basis::{Basis, Factor};
-
-/// Without a unit, densities that are all below this are specific gravities, not kg/m3.
-const GREATEST_GRAVITY: f64 = 25.0;
 
 /// Makes a model that sums the cost, the carbon and the volume of a mix from a table of materials.
 ///
@@ -15,7 +15,11 @@ const GREATEST_GRAVITY: f64 = 25.0;
 /// `sum(mass * factor)`, and `volume`, `sum(mass / density)`. Nothing is fitted, so the sums are exact.
 ///
 /// The volume is that of the materials alone: a mix with 2 % of air has a `volume` of 0.98 m3/m3. Every
-/// material needs every factor, so write 0 where one does not apply.
+/// material needs every factor, so write 0 where one does not apply. A mix with a negative or missing amount
+/// gets no sums, and the column `reason` says why.
+///
+/// A search or `model.predict` stops where a mix has a material that the table lacks. Totals such as `binder`, ratios,
+/// shares and properties such as a density need no row.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Inventory {
@@ -27,13 +31,22 @@ pub struct Inventory {
     factors: Option<OneOrMany<ColumnName>>,
     /// The materials that the mix is made of. By default, all in the table.
     materials: Option<OneOrMany<ColumnName>>,
+    /// Columns of the mixes that count for nothing, although they are or look like materials.
+    ignore: OneOrMany<ColumnName>,
     /// The unit in which a mix gives its materials: a mass over a volume, or a plain mass for a batch.
     unit: String,
 }
 
 impl Default for Inventory {
     fn default() -> Self {
-        Self { name: None, density: "density".into(), factors: None, materials: None, unit: "kg/m3".into() }
+        Self {
+            name: None,
+            density: "density".into(),
+            factors: None,
+            materials: None,
+            ignore: OneOrMany::default(),
+            unit: "kg/m3".into(),
+        }
     }
 }
 
@@ -49,9 +62,15 @@ impl Roles {
         self.factors.iter().chain([&self.density])
     }
 
-    fn signature<S: AsRef<str>>(&self, materials: &[S], basis: &Basis) -> Signature {
-        let input = |name: &S| Column::number(name.as_ref(), Some(basis.amount()));
-        Signature::new(materials.iter().map(input).collect(), self.sums().map(|f| f.output.clone()).collect())
+    /// What is `ignored` follows the materials as inputs with no unit. With no materials, the inputs are unknown.
+    fn signature<S: AsRef<str>>(&self, materials: &[S], ignored: &[ColumnName], basis: &Basis) -> Signature {
+        let mut inputs: Vec<Column> =
+            materials.iter().map(|name| Column::number(name.as_ref(), Some(basis.amount()))).collect();
+        if !materials.is_empty() {
+            inputs.extend(ignored.iter().map(|name| Column::number(name.as_ref(), None)));
+        }
+        let outputs = self.sums().map(|factor| factor.output.clone()).collect();
+        Signature { extras: vec![Column::text(REASON)], ..Signature::new(inputs, outputs) }
     }
 
     /// Tells the user what is assumed, converted and left out.
@@ -87,18 +106,21 @@ impl Operator for Inventory {
         if self.materials.is_some() && materials.is_empty() {
             plan.problem(at!("materials"), Error::new("no material is chosen"));
         }
-        for (setting, listed) in
-            [("materials", materials), ("factors", self.factors.as_deref().unwrap_or_default())]
-        {
+        for (setting, listed) in [
+            ("materials", materials),
+            ("factors", self.factors.as_deref().unwrap_or_default()),
+            ("ignore", &self.ignore),
+        ] {
             for (i, _) in repeats(listed) {
                 plan.problem(at!(setting, i), Error::new(format!("`{}` is listed twice", listed[i])));
             }
         }
+        plan.check(at!("ignore"), self.check_ignored(materials));
         let (basis, layout) = (basis?, plan.layout("materials")?);
         let roles = plan.check(Place::port("materials"), self.roles(&layout, &basis))?;
         // Unless they are chosen, the materials are the table's rows, and the empty list says they are
         // unknown.
-        Some(vec![roles.signature(materials, &basis).into()])
+        Some(vec![roles.signature(materials, &self.ignore, &basis).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -152,6 +174,15 @@ impl Inventory {
         Ok(Roles { name: name?.clone(), factors: factors.into_iter().flatten().collect(), density: density? })
     }
 
+    fn check_ignored<S: AsRef<str>>(&self, materials: &[S]) -> Result<()> {
+        let is_counted = |name: &ColumnName| names::position(name, materials.iter().map(S::as_ref)).is_some();
+        let counted = self.ignore.placed(at!("ignore")).filter(|(_, name)| is_counted(name));
+        Error::all(counted.map(|(place, name)| {
+            let error = Error::new(format!("`{name}` is one of the materials, so it cannot be ignored"));
+            error.help("take it out of `ignore`, or list the others under `materials`").at(place)
+        }))
+    }
+
     /// The row and the name of each material in the mix.
     fn materials(&self, table: &Table, name: &Column) -> Result<(Vec<usize>, Vec<String>)> {
         let listed: Vec<String> = table
@@ -183,6 +214,7 @@ impl Inventory {
         let basis = Basis::parse(&self.unit)?;
         let roles = self.roles(&table.layout(), &basis)?;
         let (rows, materials) = self.materials(table, &roles.name)?;
+        self.check_ignored(&materials)?;
 
         let mut errors = Vec::new();
         let mut columns = Vec::new();
@@ -206,7 +238,10 @@ impl Inventory {
 
         roles.disclose(&table.layout(), &basis, host);
         let densities = columns.pop().unwrap_or_default();
-        Ok((roles.signature(&materials, &basis), Sums { factors: columns, densities }))
+        Ok((
+            roles.signature(&materials, &self.ignore, &basis),
+            Sums { factors: columns, densities, ignored: self.ignore.len() },
+        ))
     }
 }
 
@@ -222,11 +257,38 @@ fn number(cell: Option<&str>, column: &str, positive: bool) -> Result<f64> {
     }
 }
 
-/// Each list has a number for each input, in the inputs' unit of mass.
+/// Each list has a number for each material, in the inputs' unit of mass.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Sums {
     factors: Vec<Vec<f64>>,
     densities: Vec<f64>,
+    /// So many inputs follow the materials, and count for nothing.
+    #[serde(default)]
+    ignored: usize,
+}
+
+impl Sums {
+    /// The outputs, and the reason for each mix that has none.
+    fn assess(&self, rows: &Table, host: Host) -> Result<Table> {
+        let materials = rows.layout().columns;
+        let reason = |mix: &[f64]| {
+            let mut amounts = mix.iter().zip(&materials).take(self.densities.len());
+            let (mass, material) = amounts.find(|(mass, _)| mass.is_nan() || **mass < 0.0)?;
+            Some(if mass.is_nan() {
+                format!("`{}` is missing: write 0 if there is none", material.name)
+            } else {
+                format!("`{}` is {}, and a mass cannot be negative", material.name, material.amount(*mass))
+            })
+        };
+        let reasons: Vec<Option<String>> = Matrix::from_table(rows)?.iter_rows().map(reason).collect();
+        let mut refused =
+            reasons.iter().enumerate().filter_map(|(row, reason)| Some((row, reason.as_ref()?)));
+        if let Some((first, reason)) = refused.next() {
+            let count = names::count(refused.count() + 1, "row");
+            host.warn(format!("nothing is summed for {count} (the first is row {}): {reason}", first + 1));
+        }
+        Ok(self.predict(rows, host)?.with(REASON, reasons))
+    }
 }
 
 impl Predictor for Sums {
@@ -234,15 +296,22 @@ impl Predictor for Sums {
 
     fn predict(&self, rows: &Table, _: Host) -> Result<Table> {
         let masses = Matrix::from_table(rows)?;
-        if self.factors.iter().chain([&self.densities]).any(|numbers| numbers.len() != masses.columns()) {
+        let materials = masses.columns().checked_sub(self.ignored);
+        if self.factors.iter().chain([&self.densities]).any(|numbers| Some(numbers.len()) != materials) {
             bail!("the model is damaged: it does not have a factor for each material");
         }
         let sum = |numbers: &[f64], term: fn(f64, f64) -> f64| -> Vec<f64> {
-            masses.iter_rows().map(|mix| mix.iter().zip(numbers).map(|(&m, &x)| term(m, x)).sum()).collect()
+            let possible =
+                |(&mass, &number): (&f64, &f64)| if mass < 0.0 { f64::NAN } else { term(mass, number) };
+            masses.iter_rows().map(|mix| mix.iter().zip(numbers).map(possible).sum()).collect()
         };
         let totals = self.factors.iter().map(|factors| sum(factors, |mass, factor| mass * factor));
         let outputs = totals.chain([sum(&self.densities, |mass, density| mass / density)]).enumerate();
         Ok(outputs.fold(Table::new(rows.rows()), |table, (i, sums)| table.with(i.to_string().as_str(), sums)))
+    }
+
+    fn offer(&self, call: &mut Call, host: Host) -> Result<()> {
+        call.answer::<offers::Assess>(|rows| self.assess(&rows, host))
     }
 }
 

@@ -3,17 +3,17 @@
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
+use super::{WATER_DENSITY, check_density};
 use crate::amount::{Amount, Wanted};
 
 const STRESS: Wanted = Wanted::Assumed("MPa");
 const MASS: Wanted = Wanted::Assumed("kg/m3");
-const WATER_DENSITY: f64 = 1000.0;
-/// A density below this, in kg/m3, is a specific gravity whose unit was left out.
-const GREATEST_GRAVITY: f64 = 25.0;
+/// The standard deviations by which the target of IS 10262 exceeds the characteristic strength.
+const USUAL_MARGIN: f64 = 1.65;
 
 /// Works out the target strength and the masses in a cubic metre of a trial mix.
 ///
-/// - `target_strength` is `fck + margin * deviation`.
+/// - `target_strength` is the higher of `fck + margin * deviation` and `fck + least_margin`, as in IS 10262:2019.
 /// - The binder is `water / water_cement`. It is all `cement`, less the shares that additions replace.
 /// - A fibre's mass is its share of the volume times its density.
 /// - The aggregates fill the volume that the rest and the air leave, and `fresh_density` is the sum of all masses.
@@ -30,6 +30,9 @@ pub struct Proportion {
     deviation: Option<Amount>,
     /// The number of standard deviations by which the target exceeds `fck`.
     margin: Amount,
+    /// The least by which the target exceeds `fck`, in MPa. By default it is the X of IS 10262:2019: 5 up to M15, 5.5 up
+    /// to M25, 6.5 up to M60, and 8 above. With a `margin` other than that standard's 1.65, the default is 0.
+    least_margin: Option<Amount>,
     /// The free water, in kg/m3.
     water: Option<Amount>,
     /// The mass of water over that of the binder: the cement and what replaces it.
@@ -62,7 +65,8 @@ impl Default for Proportion {
         Self {
             fck: None,
             deviation: None,
-            margin: "1.65".into(),
+            margin: USUAL_MARGIN.to_string().as_str().into(),
+            least_margin: None,
             water: None,
             water_cement: None,
             cement_density: "3150".into(),
@@ -104,11 +108,11 @@ impl Brief {
     fn masses(&self) -> Result<Vec<f64>> {
         let all = |role| self.doses.iter().filter(move |dose| dose.role == role);
         let total = |role| all(role).map(|dose| dose.share).sum::<f64>();
-        let mut densities = self.doses.iter().map(|dose| dose.density).chain([self.cement_density]);
-        if let Some(density) = densities.find(|&density| density < GREATEST_GRAVITY) {
-            return Err(Error::new(format!("a density of {density} kg/m3 is too small"))
-                .help("give a specific gravity the unit `g/cm3`"));
-        }
+        self.doses
+            .iter()
+            .map(|dose| dose.density)
+            .chain([self.cement_density])
+            .try_for_each(check_density)?;
         if self.water <= 0.0 || self.water_cement <= 0.0 {
             bail!("`water` and `water_cement` must be above zero");
         }
@@ -142,6 +146,23 @@ impl Brief {
     }
 }
 
+/// The X of IS 10262:2019, Table 1, in MPa. A strength between two grades takes that of the higher.
+fn factor_x(fck: f64) -> f64 {
+    match fck {
+        ..=15.0 => 5.0,
+        ..=25.0 => 5.5,
+        ..=60.0 => 6.5,
+        _ => 8.0,
+    }
+}
+
+/// In MPa. It is NaN if anything that it needs is.
+fn target_strength(fck: f64, deviation: f64, margin: f64, least_margin: Option<f64>) -> f64 {
+    let least = least_margin.unwrap_or(if margin == USUAL_MARGIN { factor_x(fck) } else { 0.0 });
+    let statistical = margin * deviation;
+    fck + if least > statistical || least.is_nan() { least } else { statistical }
+}
+
 impl Operator for Proportion {
     const NAME: &str = "mix.proportion";
     const INPUTS: &[Port] =
@@ -159,6 +180,8 @@ with:
   aggregates:
     fine_aggregate: { share: 0.4, density: 2660 }
     coarse_aggregate: { share: 0.6, density: 2700 }";
+    const CITATIONS: &[&str] =
+        &["IS 10262:2019, Concrete mix proportioning: guidelines. Bureau of Indian Standards."];
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let alone = plan.inputs("data").is_empty();
@@ -167,17 +190,19 @@ with:
             amount.plan(layout.as_ref(), wanted, place, plan);
         }
         self.check_choice(plan);
+        // The constants alone may already make every mix impossible.
+        let known = layout.clone().unwrap_or_default();
+        let constant = |amount: &Amount, wanted| Ok(vec![amount.constant_in(&known, wanted)]);
+        plan.check(at!(), self.proportion(1, constant, Host::NONE));
         let layout = layout?;
-        let is_sound = |(_, amount, wanted): (_, &Amount, _)| amount.source(&layout, wanted).is_ok();
-        if alone && self.amounts().all(is_sound) {
-            plan.check(at!(), self.proportion(&Table::new(1), Host::NONE));
-        }
         Some(vec![self.columns().into_iter().fold(layout, Layout::with).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let data = task.optional("data")?.unwrap_or_else(|| Table::new(1));
-        let (layout, added) = (data.layout(), self.proportion(&data, task.host)?);
+        let layout = data.layout();
+        let numbers = |amount: &Amount, wanted| amount.numbers(&data, wanted, task.host);
+        let added = self.proportion(data.rows(), numbers, task.host)?;
         let replaced: Vec<&str> =
             layout.names().filter(|old| added.layout().names().any(|new| new == *old)).collect();
         if !replaced.is_empty() {
@@ -205,6 +230,7 @@ impl Proportion {
             ("fck", self.fck.as_ref(), STRESS),
             ("deviation", self.deviation.as_ref(), STRESS),
             ("margin", Some(&self.margin), Wanted::Ratio),
+            ("least_margin", self.least_margin.as_ref(), STRESS),
             ("water", self.water.as_ref(), MASS),
             ("water_cement", self.water_cement.as_ref(), Wanted::Ratio),
             ("cement_density", Some(&self.cement_density), MASS),
@@ -251,12 +277,18 @@ impl Proportion {
         target.chain(masses.map(|name| Column::number(name, Unit::parse("kg/m3")))).collect()
     }
 
-    /// The [`columns`](Self::columns), for each row of `data`.
-    fn proportion(&self, data: &Table, host: Host) -> Result<Table> {
+    /// The [`columns`](Self::columns) of so many mixes. `numbers` gives an amount for each.
+    fn proportion(
+        &self,
+        rows: usize,
+        numbers: impl Fn(&Amount, Wanted) -> Result<Vec<f64>>,
+        host: Host,
+    ) -> Result<Table> {
         let read = |amount: Option<&Amount>, wanted| match amount {
-            Some(amount) => amount.numbers(data, wanted, host),
-            None => Ok(vec![f64::NAN; data.rows()]),
+            Some(amount) => numbers(amount, wanted),
+            None => Ok(vec![f64::NAN; rows]),
         };
+        let least_margins = self.least_margin.as_ref().map(|amount| numbers(amount, STRESS)).transpose()?;
         let (fck, deviation) = (read(self.fck.as_ref(), STRESS)?, read(self.deviation.as_ref(), STRESS)?);
         let (water, ratio) =
             (read(self.water.as_ref(), MASS)?, read(self.water_cement.as_ref(), Wanted::Ratio)?);
@@ -268,7 +300,7 @@ impl Proportion {
         }
 
         let mut mixes: Vec<Vec<f64>> = Vec::new();
-        for row in 0..data.rows() {
+        for row in 0..rows {
             let doses = materials.iter().map(|m| Dose { role: m.0, share: m.1[row], density: m.2[row] });
             let brief = Brief {
                 water: water[row],
@@ -277,9 +309,13 @@ impl Proportion {
                 air: air[row],
                 doses: doses.collect(),
             };
-            let in_row = |e: Error| if data.rows() > 1 { e.context(format!("row {}", row + 1)) } else { e };
+            let in_row = |e: Error| if rows > 1 { e.context(format!("row {}", row + 1)) } else { e };
             let masses = [vec![water[row]], brief.masses().map_err(in_row)?].concat();
-            let target = self.fck.as_ref().map(|_| fck[row] + margin[row] * deviation[row]);
+            let least_margin = least_margins.as_ref().map(|margins| margins[row]);
+            let target = self
+                .fck
+                .as_ref()
+                .map(|_| target_strength(fck[row], deviation[row], margin[row], least_margin));
             let shown = &masses[if self.water.is_some() { 0 } else { 2 }..];
             let sum = Some(masses.iter().sum()).filter(|_| !self.aggregates.is_empty());
             mixes.push(target.into_iter().chain(shown.iter().copied()).chain(sum).collect());
@@ -292,7 +328,7 @@ impl Proportion {
         }
         let values = |i: usize| mixes.iter().map(|mix| mix[i]).collect::<Vec<_>>();
         let columns = self.columns().into_iter().enumerate();
-        Ok(columns.fold(Table::new(data.rows()), |table, (i, column)| table.with(column, values(i))))
+        Ok(columns.fold(Table::new(rows), |table, (i, column)| table.with(column, values(i))))
     }
 }
 
@@ -320,6 +356,24 @@ mod tests {
             masses[1..].iter().zip(&brief.doses).map(|(m, dose)| m / dose.density).collect();
         assert!((0.02 + 0.16 + 300.0 / 3150.0 + volumes.iter().sum::<f64>() - 1.0).abs() < 1e-12);
         assert!((volumes[3] / volumes[4] - 0.4 / 0.6).abs() < 1e-12);
+    }
+
+    #[test]
+    fn the_target_is_the_higher_of_the_two_that_is_10262_gives() {
+        for (fck, deviation, expected) in [
+            (40.0, 5.0, 48.25),
+            (70.0, 6.0, 79.9),
+            (15.0, 2.0, 20.0),
+            (20.0, 2.0, 25.5),
+            (30.0, 3.0, 36.5),
+            (60.0, 3.0, 66.5),
+            (65.0, 3.0, 73.0),
+        ] {
+            assert!((target_strength(fck, deviation, USUAL_MARGIN, None) - expected).abs() < 1e-12, "M{fck}");
+        }
+        assert_eq!(target_strength(30.0, 2.0, 1.5, None), 33.0);
+        assert_eq!(target_strength(30.0, 2.0, 1.5, Some(4.0)), 34.0);
+        assert!(target_strength(30.0, f64::NAN, USUAL_MARGIN, None).is_nan());
     }
 
     #[test]

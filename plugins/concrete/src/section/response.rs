@@ -108,9 +108,10 @@ impl Operator for Response {
         "uses: section.response\nin: { model: concrete, data: specimens }\nwith: { crushing: 0.0035 }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let needed = [Section::columns(false), vec![number("shear_span", "mm")]].concat();
-        plan.layout("data")
-            .and_then(|layout| plan.check(pozzolan_sdk::Place::port("data"), layout.supplies(&needed)));
+        let layout = plan.layout("data")?;
+        let section = Section::columns(layout.get("top_steel_area").is_some());
+        let needed = [section, vec![number("shear_span", "mm")]].concat();
+        plan.check(pozzolan_sdk::Place::port("data"), layout.supplies(&needed));
         None
     }
 

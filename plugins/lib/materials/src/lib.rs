@@ -1,0 +1,11 @@
+//! Which columns of a mix are materials, and whether an inventory counts them all.
+
+mod listing;
+mod role;
+mod sums;
+mod words;
+
+pub use listing::{Evidence, Listing, REASON, VOLUME, Verdict, check_mixes};
+pub use role::{Measure, Role};
+pub use sums::is_sum_of_some;
+pub use words::{Family, Group, has_word};
