@@ -23,6 +23,7 @@ mod learners;
 #[cfg(unix)]
 mod manual;
 mod mistakes;
+mod mixes;
 mod models;
 mod parts;
 mod plugins;

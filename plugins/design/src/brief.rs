@@ -4,6 +4,7 @@ use pozzolan_sdk::formula::Formula;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::protocol::Planned;
 
+use crate::dataless;
 use crate::inputs::{Fixed, Vary};
 use crate::problem::Problem;
 use crate::scope::{self, Source};
@@ -57,7 +58,9 @@ impl Brief {
             // The run asks the host for them, and makes the same checks.
             return None;
         }
-        plan.check(at!(), Problem::new(self, &sources, listed))
+        let problem = plan.check(at!(), Problem::new(self, &sources, listed))?;
+        plan.check(at!(), dataless::foresee(&problem))?;
+        Some(problem)
     }
 
     pub fn problem(&self, listed: Option<&Layout>, task: &Task) -> Result<(Problem, Vec<Hosted>)> {

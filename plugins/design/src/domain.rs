@@ -8,15 +8,16 @@ use pozzolan_sdk::{IntoArray, names};
 use pozzolan_variables::{Variable, Wanted};
 use serde_json::Value as Json;
 
+use crate::dataless;
 use crate::inputs::{Fixed, Input, Rule};
 use crate::problem::Problem;
 use crate::surrogate::Surrogate;
 
 /// Of a model with more tested rows than this, an even sample is tried as start points.
-const MOST_TESTED: usize = 5000;
+pub const MOST_TESTED: usize = 5000;
 /// Amounts that differ by less than this share of their range are the same.
 pub const SAME: f64 = 0.02;
-const OUTSIDE: &str = "set `extrapolate: true` to search outside the data all the same";
+pub const OUTSIDE: &str = "set `extrapolate: true` to search outside the data all the same";
 
 #[derive(Clone, Copy)]
 struct Range {
@@ -208,8 +209,7 @@ fn variable(
         }
     };
     if values.is_empty() {
-        let error = Error::new(format!("no labels of `{}` are known from the models' data", input.name));
-        return Err(error.help("list them as `{ choice: [a, b] }`"));
+        return Err(dataless::no_labels(&input.name));
     }
     for value in values.iter().filter(|_| !extrapolate) {
         check_fixed(input, &Fixed::deserialize(value)?, tested)?;
@@ -251,8 +251,7 @@ fn range(
     let (Some(low), Some(high)) =
         (ends[0].or(data.map(|data| data.low)), ends[1].or(data.map(|data| data.high)))
     else {
-        return Err(Error::new(format!("`{name}` has no range, since no model was fitted on it"))
-            .help(format!("write `vary` as a map, with `{name}: [low, high]`")));
+        return Err(dataless::no_range(name));
     };
     let wanted = Range { low, high };
     let Some(data) = data else { return Ok(wanted) };

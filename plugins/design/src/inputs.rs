@@ -8,6 +8,7 @@ use pozzolan_variables::{Spacing, Wanted, Written};
 
 use crate::brief::Brief;
 use crate::scope::Source;
+use crate::{chain, possible};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -47,6 +48,11 @@ impl Fixed {
             Self::Boolean(holds) => table.with(column, vec![*holds; rows]),
             Self::Text(text) => table.with(column, vec![text.as_str(); rows]),
         }
+    }
+
+    /// For a message, with the column's unit.
+    pub fn shown(&self, column: &Column) -> String {
+        if let Self::Number(number) = self { column.amount(*number) } else { self.to_string() }
     }
 
     fn kind(&self) -> ColumnKind {
@@ -101,15 +107,42 @@ impl Input {
         matches!(self.rule, Rule::Varied(_) | Rule::Listed)
     }
 
+    /// What it is held at in a case, unless it is varied.
+    pub fn value_in(&self, case: Option<usize>) -> Option<&Fixed> {
+        match &self.rule {
+            Rule::Fixed(value) => Some(value),
+            Rule::Cases(values) => values.get(case?),
+            Rule::Varied(_) | Rule::Listed => None,
+        }
+    }
+
+    /// The values and the ends of ranges that the settings give it, with NaN for an end that is left to the data.
+    fn written_numbers(&self) -> Vec<f64> {
+        match &self.rule {
+            Rule::Fixed(value) => value.number().into_iter().collect(),
+            Rule::Cases(values) => values.iter().filter_map(Fixed::number).collect(),
+            Rule::Varied(Wanted::Range(ends, _)) => ends.iter().map(|end| end.unwrap_or(f64::NAN)).collect(),
+            Rule::Varied(Wanted::Choice(values)) => {
+                values.iter().filter_map(pozzolan_variables::number).collect()
+            }
+            Rule::Listed => vec![f64::NAN],
+        }
+    }
+
+    pub fn is_always_zero(&self) -> bool {
+        self.written_numbers().iter().all(|number| *number == 0.0)
+    }
+
     /// Takes on the column of a model, if the rule can fill that.
     fn adopt(&mut self, column: &Column) -> Result<()> {
         let (name, contents) = (&column.name, column.kind.contents());
-        self.column = column.clone();
+        let written = std::mem::replace(&mut self.column, column.clone());
         match (&mut self.rule, column.kind) {
             (Rule::Fixed(value), _) => value.adopt(column)?,
             (Rule::Cases(values), _) => values.iter_mut().try_for_each(|value| value.adopt(column))?,
-            (Rule::Listed, _)
-            | (Rule::Varied(Wanted::Range([None, None], _) | Wanted::Choice(_)), ColumnKind::Text) => {}
+            (Rule::Listed, ColumnKind::Text) => {}
+            (Rule::Listed, _) => _ = written.conversion_to(column)?,
+            (Rule::Varied(Wanted::Range([None, None], _) | Wanted::Choice(_)), ColumnKind::Text) => {}
             (Rule::Varied(Wanted::Choice(values)), _)
                 if values.iter().any(|value| pozzolan_variables::number(value).is_none()) =>
             {
@@ -228,8 +261,7 @@ pub fn resolve(
     errors: &mut Vec<Error>,
 ) -> Vec<Input> {
     let needed = Layout::new(needed(sources, errors));
-    let all_known =
-        sources.iter().all(|source| source.signature.as_ref().is_some_and(|s| !s.inputs.is_empty()));
+    let all_known = sources.iter().all(Source::has_known_inputs);
     let mentioned = brief.mentioned();
     let (mut declared, constants) = (variables(&brief.vary, errors), constants(brief, errors));
     if let Some(listed) = listed {
@@ -252,6 +284,7 @@ pub fn resolve(
     declared.extend(constants);
     let is_declared = |column: &&Column| declared.iter().any(|i| needed.get(&i.column.name) == Some(column));
     let mut unset: Vec<&Column> = needed.columns.iter().filter(|column| !is_declared(column)).collect();
+    unset.retain(|column| chain::givers(&column.name, sources).is_empty());
 
     let mut inputs: Vec<Input> = Vec::new();
     for mut input in declared {
@@ -269,6 +302,7 @@ pub fn resolve(
         } else if all_known && names::position(&name, mentioned.iter().map(String::as_str)).is_none() {
             fail(unknown().suggest(&name, needed.names()));
         }
+        possible::check(&input.column, &input.written_numbers(), sources).unwrap_or_else(&mut fail);
         let same = |other: &&Input| match needed.get(&other.column.name) {
             Some(_) => other.column.name == input.column.name,
             None => names::fold(&other.column.name) == names::fold(&name),
@@ -287,15 +321,24 @@ pub fn resolve(
     if !inputs.iter().any(Input::is_varied) {
         errors.push(Error::new("there is nothing to vary").at(at!("vary")));
     }
-    for column in unset {
-        let error = Error::new(format!("the input `{}` is neither varied nor fixed", column.name));
-        let (list, place) = if listed.is_some() {
-            ("the candidates", Place::port("candidates"))
-        } else {
-            ("`vary`", at!("vary").key())
-        };
-        errors.push(error.help(format!("add it to {list}, or give it a value under `fix`")).at(place));
+    // A model that is not known yet may give any of them.
+    let may_be_fed = sources.iter().any(|source| source.signature.is_none());
+    for column in unset.into_iter().filter(|_| !may_be_fed) {
+        errors.push(neither_varied_nor_fixed(column, listed.is_some()));
         inputs.push(Input { column: column.clone(), rule: open(), place: at!("vary") });
     }
     inputs
+}
+
+fn neither_varied_nor_fixed(column: &Column, has_candidates: bool) -> Error {
+    let (list, place) = if has_candidates {
+        ("the candidates", Place::port("candidates"))
+    } else {
+        ("`vary`", at!("vary").key())
+    };
+    Error::new(format!("the input `{}` is neither varied nor fixed", column.name))
+        .help(format!(
+            "add it to {list}, give it a value under `fix`, or add a model that has it as an output"
+        ))
+        .at(place)
 }

@@ -4,12 +4,16 @@
 //! it a [`domain::Domain`], a [`judge::Judge`] scores designs in that, and [`drive`] lets an optimizer choose them.
 
 mod brief;
+mod chain;
+mod dataless;
 mod domain;
 mod drive;
 mod equations;
 mod inputs;
 mod judge;
+mod materials;
 mod pick;
+mod possible;
 mod problem;
 mod record;
 mod scope;
@@ -19,6 +23,7 @@ mod surrogate;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod untested;
 mod weights;
 
 use pozzolan_allocator as _;

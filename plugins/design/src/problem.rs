@@ -7,10 +7,13 @@ use pozzolan_sdk::{Place, names};
 
 use crate::brief::Brief;
 use crate::inputs::{self, Input, Rule};
+use crate::materials;
 use crate::scope::{Expression, Scope, Source};
 
 /// The most variables that a sentence lists.
 const MOST_LISTED: usize = 12;
+/// The distance beyond which a design is outside the data.
+pub const EDGE: f64 = 1.0;
 
 pub struct Objective {
     pub column: Column,
@@ -84,6 +87,7 @@ impl Goals {
 pub struct Problem {
     /// The variables, and then the fixed inputs.
     pub inputs: Vec<Input>,
+    pub sources: Vec<Source>,
     pub scope: Scope,
     pub goals: Goals,
 }
@@ -95,9 +99,26 @@ impl Problem {
         let inputs = inputs::resolve(brief, sources, listed, &mut errors);
         let scope = Scope::new(&inputs, sources, &Vec::from_iter(brief.cases.keys()), &mut errors)
             .with_features(&brief.mentioned(), sources);
-        let goals = Goals::new(brief, &scope);
-        Error::all(errors.into_iter().chain(goals.as_ref().err().cloned()))?;
-        Ok(Self { inputs, scope, goals: goals? })
+        for (model, source) in sources.iter().enumerate() {
+            if let Some(output) = source.outputs().find(|output| !output.kind.is_numeric()) {
+                let gives =
+                    format!("{} gives {} for `{}`", source.title(model), output.kind.contents(), output.name);
+                let error = Error::new(format!("{gives}, and a design needs numbers"));
+                errors.push(error.at(Place::port("models").join(model)));
+            }
+        }
+        let goals = match Goals::new(brief, &scope) {
+            Ok(goals) => goals,
+            Err(error) => {
+                errors.push(error);
+                return Err(Error {
+                    problems: errors.into_iter().flat_map(|error| error.problems).collect(),
+                });
+            }
+        };
+        let problem = Self { inputs, sources: sources.into(), scope, goals };
+        errors.extend(materials::foresee(&problem).err());
+        Error::all(errors).map(|()| problem)
     }
 
     /// Adds the inputs that are fixed for all cases to the variables.
@@ -153,8 +174,23 @@ impl Problem {
             + &limits
     }
 
-    /// What a table of designs offers, in a sentence.
+    /// How many of the designs lie outside the models' data.
+    pub fn count_outside(&self, designs: &Table) -> usize {
+        let distances = designs.numbers(&self.scope.distance.name).unwrap_or_default();
+        distances.into_iter().filter(|distance| *distance > EDGE).count()
+    }
+
+    /// What a table of designs offers, and whether that rests on the data.
     pub fn summary(&self, designs: &Table) -> Result<String> {
+        let offer = self.offer(designs)?;
+        Ok(match self.count_outside(designs) {
+            0 => offer,
+            all if all == designs.rows() => format!("{offer} These predictions are from outside the data."),
+            some => format!("{offer} The predictions for {some} of them are from outside the data."),
+        })
+    }
+
+    fn offer(&self, designs: &Table) -> Result<String> {
         let range = |Objective { column, .. }: &Objective| {
             let [least, most] = pozzolan_statistics::ends(designs.numbers(&column.name)?);
             let from = if least < most { format!("from {} to", names::round(least)) } else { "of".into() };

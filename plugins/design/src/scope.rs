@@ -1,14 +1,17 @@
 //! The names that objectives and constraints may use: the columns of a table of designs.
 
+use pozzolan_materials::Listing;
 use pozzolan_sdk::formula::{Bound, Formula, Miss};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
 use crate::brief::Brief;
+use crate::chain::Chain;
 use crate::equations;
 use crate::inputs::{self, Input, Rule};
 
 /// A model, as far as it is known.
+#[derive(Clone)]
 pub struct Source {
     /// Its node's name, or else empty.
     pub label: String,
@@ -21,10 +24,46 @@ impl Source {
         if self.label.is_empty() { format!("model {}", position + 1) } else { format!("`{}`", self.label) }
     }
 
-    /// Its outputs, and then its extras.
-    pub fn results(&self) -> impl Iterator<Item = &Column> {
-        self.signature.iter().flat_map(|signature| signature.outputs.iter().chain(&signature.extras))
+    pub fn inputs(&self) -> impl Iterator<Item = &Column> {
+        self.signature.iter().flat_map(|signature| &signature.inputs)
     }
+
+    pub fn outputs(&self) -> impl Iterator<Item = &Column> {
+        self.signature.iter().flat_map(|signature| &signature.outputs)
+    }
+
+    /// Its outputs, and then its extras but for the [remarks](is_remark).
+    pub fn results(&self) -> impl Iterator<Item = &Column> {
+        let extras = self.signature.iter().flat_map(|signature| &signature.extras);
+        self.outputs().chain(extras.filter(|extra| !is_remark(extra)))
+    }
+
+    pub fn takes(&self, name: &str) -> bool {
+        let folded = names::fold(name);
+        self.inputs().any(|input| names::fold(&input.name) == folded)
+    }
+
+    /// An inventory's inputs are the rows of its table, which a check may not know.
+    pub fn has_known_inputs(&self) -> bool {
+        self.inputs().next().is_some()
+    }
+
+    /// Its materials, if it is an inventory.
+    pub fn listing(&self) -> Option<Listing> {
+        Listing::of(self.signature.as_ref()?)
+    }
+
+    /// Formulas and inventories have neither features nor an interval. Only a check, in which models have labels,
+    /// goes by that: a run asks the model itself.
+    pub fn may_have_data(&self) -> bool {
+        let Some(signature) = &self.signature else { return true };
+        self.label.is_empty() || !signature.features.is_empty() || !signature.extras.iter().all(is_remark)
+    }
+}
+
+/// Whether an extra is a text that says why a row has no number. Such rows are no designs, so a front leaves it out.
+pub fn is_remark(extra: &Column) -> bool {
+    extra.kind == ColumnKind::Text
 }
 
 /// Whether an input or another model has the name of one of this model's results.
@@ -52,7 +91,7 @@ pub fn needs_labels(brief: &Brief, sources: &[Source], listed: Option<&Layout>) 
     sources.iter().enumerate().any(shares) || brief.mentioned().iter().any(names_node)
 }
 
-/// One model in one case, or in all if it has no input that they set.
+/// One model in one case, or in all if nothing that they set reaches it.
 pub struct Use {
     pub model: usize,
     pub case: Option<usize>,
@@ -64,7 +103,9 @@ pub struct Use {
 pub struct Scope {
     /// The inputs, each model's results, and the distance.
     pub layout: Layout,
+    /// Each comes after those that feed it.
     pub uses: Vec<Use>,
+    pub chain: Chain,
     /// The models' derived features that the formulas name, each with its model.
     pub derived: Vec<(usize, Column)>,
     /// The column that says how far a design lies from the data.
@@ -81,38 +122,42 @@ impl Scope {
     pub fn new(inputs: &[Input], sources: &[Source], cases: &[&String], errors: &mut Vec<Error>) -> Self {
         let (cased, plain): (Vec<&Input>, Vec<&Input>) =
             inputs.iter().partition(|input| matches!(input.rule, Rule::Cases(_)));
+        let chain = Chain::new(inputs, sources, errors);
         let mut layout = Layout::new(plain.iter().map(|input| input.column.clone()));
-        let (mut uses, mut aliases, mut shared) = (Vec::new(), IndexMap::new(), Vec::new());
-        for (i, source) in sources.iter().enumerate() {
-            if !source.label.is_empty() && sources[..i].iter().any(|other| other.label == source.label) {
-                let error = Error::new(format!("{} is listed twice", source.title(i)));
-                errors.push(error.at(Place::port("models").join(i)));
+        let mut uses: Vec<Use> = Vec::new();
+        let mut aliases = IndexMap::new();
+        let mut shared = Vec::new();
+        for &model in &chain.order {
+            let source = &sources[model];
+            if !source.label.is_empty() && sources[..model].iter().any(|other| other.label == source.label) {
+                let error = Error::new(format!("{} is listed twice", source.title(model)));
+                errors.push(error.at(Place::port("models").join(model)));
             }
-            let Signature { inputs: own, outputs, .. } = source.signature.clone().unwrap_or_default();
-            let is_cased =
-                cased.iter().any(|input| Layout::new(own.clone()).get(&input.column.name).is_some());
+            let is_cased = cased.iter().any(|input| source.takes(&input.column.name))
+                || uses.iter().any(|earlier| earlier.case.is_some() && chain.feeds(earlier.model, model));
             for case in if is_cased { (0..cases.len()).map(Some).collect() } else { vec![None] } {
                 let prefix = case.map_or(String::new(), |case| format!("{}.", cases[case]));
-                let name = |column: &Column| {
+                let mut columns = Vec::new();
+                for column in source.results() {
                     let long = format!("{prefix}{}.{}", source.label, column.name);
-                    let name = if is_shared(&column.name, i, inputs, sources) {
+                    let name = if is_shared(&column.name, model, inputs, sources) {
                         long.clone()
                     } else {
                         prefix.clone() + &column.name
                     };
-                    shared.extend((name != column.name).then(|| (column.name.clone(), name.clone())));
-                    aliases.extend((name != long && !source.label.is_empty()).then(|| (long, name.clone())));
-                    aliases.extend(
-                        cases
-                            .iter()
-                            .filter(|_| !is_cased)
-                            .map(|case| (format!("{case}.{name}"), name.clone())),
-                    );
-                    column.renamed(name)
-                };
-                let columns: Vec<Column> = source.results().map(name).collect();
+                    if name != column.name {
+                        shared.push((column.name.clone(), name.clone()));
+                    }
+                    if name != long && !source.label.is_empty() {
+                        aliases.insert(long, name.clone());
+                    }
+                    if !is_cased {
+                        aliases.extend(cases.iter().map(|case| (format!("{case}.{name}"), name.clone())));
+                    }
+                    columns.push(column.renamed(name));
+                }
                 layout.columns.extend(columns.iter().cloned());
-                uses.push(Use { model: i, case, columns, outputs: outputs.len() });
+                uses.push(Use { model, case, columns, outputs: source.outputs().count() });
             }
         }
         let distance = Column::number(layout.free_name("distance"), None);
@@ -120,6 +165,7 @@ impl Scope {
         Self {
             layout: layout.with(distance.clone()),
             uses,
+            chain,
             derived: Vec::new(),
             distance,
             complete,

@@ -6,18 +6,20 @@ use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
 use crate::brief::Brief;
-use crate::domain::Domain;
+use crate::domain::{Domain, OUTSIDE};
 use crate::drive::{Driver, Start};
 use crate::judge::Judge;
-use crate::problem::Problem;
+use crate::problem::{EDGE, Problem};
 use crate::record::Record;
 use crate::surrogate::Surrogate;
 use crate::trial::Trial;
 use crate::weights::{self, Weights};
+use crate::{materials, untested};
 
 /// Searches for the designs that best trade off the outputs of some models.
 ///
-/// Every input of every model is either varied or fixed. An optimizer proposes values for the variables, the
+/// Every input of every model is varied, fixed, or an output of another of the models: so a formula can turn shares into
+/// the masses that an inventory needs. An optimizer proposes values for the variables, the
 /// models predict their outputs, and the result is the front: the designs that meet every constraint, and
 /// that no other design found beats in all objectives. With one objective, that is a single design. A design
 /// for which any output is undefined does not count.
@@ -25,12 +27,16 @@ use crate::weights::{self, Weights};
 /// Objectives and constraints are formulas over the variables, the fixed inputs, the models' features and outputs, and what
 /// comes with those, such as `strength_lower`. Where two models share a name, write `node.output`.
 ///
+/// A negative amount of a material is a mistake, and so is an age of 0 or less. With a `mix.inventory` among the models,
+/// every material that a design may hold needs a row in it, or a place under its `ignore`.
+///
 /// An equation such as `volume == 1` is met to nine digits: each proposal is moved onto it by Newton's method, in
 /// the variables that have plain ranges. That needs a smooth formula, which a tree's prediction is not.
 ///
 /// A fitted model knows nothing of mixes unlike those that were tested. So the search starts from the tested
 /// ones, and unless `extrapolate` is set it keeps within each input's range and near a real recipe. The
-/// column `distance` says how near, for the model that is furthest from its data: up to 1 is inside.
+/// column `distance` says how near, for the model that is furthest from its data: up to 1 is inside. A fixed
+/// value that puts every design outside, such as an age that almost no test has, stops the search.
 ///
 /// An optimizer for one objective is given several by a sweep of weights `w`. It is run once for each, to
 /// minimise `max(w * (f - best) / (worst - best))`, with the best and worst of the front so far. With `weights`,
@@ -153,6 +159,20 @@ impl DesignSearch {
         self.weights.as_ref().map(|weights| weights.of(problem.goals.names())).transpose()
     }
 
+    /// Fails if the fixed values alone keep every design beyond `reach`.
+    fn refuse_untested_values(&self, problem: &Problem, models: &[impl Surrogate]) -> Result<()> {
+        if self.extrapolate {
+            return Ok(());
+        }
+        Error::all(untested::find(problem, models, self.reach)?.iter().map(|cause| {
+            cause.error(if cause.distance > EDGE {
+                format!("fix it at a tested value, or {OUTSIDE}")
+            } else {
+                "fix it at a tested value, or set `reach: 1` to search up to the data's edge".into()
+            })
+        }))
+    }
+
     /// The operator's outputs.
     pub fn solve<S: Search>(
         &self,
@@ -161,8 +181,9 @@ impl DesignSearch {
         start: Start<S>,
         task: &Task,
     ) -> Result<[Table; 4]> {
-        let (domain, weights) =
-            (Domain::new(problem, models, self.extrapolate, task.host)?, self.weights(problem)?);
+        materials::check(problem, models, None, task.host)?;
+        let domain = Domain::new(problem, models, self.extrapolate, task.host)?;
+        let weights = self.weights(problem)?;
         let judge = Judge { problem, models, reach: (!self.extrapolate).then_some(self.reach) };
         let evaluate = |mut points: Matrix| {
             judge.repair(&mut points, &domain)?;
@@ -175,10 +196,16 @@ impl DesignSearch {
         let driver = Driver { evaluate: &evaluate, start, space, record: &mut record, task };
         driver.search(domain.tested_points(task.seed)?, self.sweeps, weights.as_deref())?;
         // They are judged again on the very numbers that are reported, whose last digits may depend on the batch.
-        let finalists = judge.trial(&domain.designs(&record.finalists()), true)?;
+        let designs = domain.designs(&record.finalists());
+        let finalists = judge.trial(&designs, true)?;
+        if !finalists.violations().contains(&0.0) {
+            self.refuse_untested_values(problem, models)?;
+            return Err(judge.failure(&designs)?);
+        }
         let tested = judge.trial(&domain.designs(&domain.tested_inside()?), true)?;
         let is_feasible: Vec<bool> = tested.violations().iter().map(|violation| *violation == 0.0).collect();
-        let front = report(problem, &finalists, weights.as_deref(), task.host)?;
+        let front = report(problem, &finalists, weights.as_deref())?;
+        warn_of_extrapolation(problem, models, &front, task.host)?;
         let distances = front.numbers(&problem.scope.distance.name);
         if domain.steps().contains(&0)
             && distances.is_ok_and(|all| all.iter().all(|distance| *distance < 1e-4))
@@ -202,12 +229,9 @@ fn feasible(designs: &Layout) -> Column {
 }
 
 /// The front among some designs, of which there must be one, or the one that the weights choose.
-fn report(problem: &Problem, trial: &Trial, weights: Option<&[f64]>, host: Host) -> Result<Table> {
+fn report(problem: &Problem, trial: &Trial, weights: Option<&[f64]>) -> Result<Table> {
     let violations = trial.violations();
     let feasible: Vec<usize> = (0..violations.len()).filter(|&row| violations[row] == 0.0).collect();
-    if feasible.is_empty() {
-        return Err(trial.failure(0));
-    }
     let objectives = |rows: &[usize]| rows.iter().map(|&row| trial.objectives.row(row)).collect::<Vec<_>>();
     let mut rows: Vec<usize> =
         non_dominated(&objectives(&feasible)).into_iter().map(|i| feasible[i]).collect();
@@ -217,15 +241,23 @@ fn report(problem: &Problem, trial: &Trial, weights: Option<&[f64]>, host: Host)
     if problem.goals.objectives[0].maximize {
         rows.reverse();
     }
-    let front = trial.designs.take(&rows)?;
+    Ok(trial.designs.take(&rows)?.annotated(Front::KEY, &problem.annotation()))
+}
 
-    let distances = front.numbers(&problem.scope.distance.name).unwrap_or_default();
-    let outside = distances.iter().filter(|&&distance| distance > 1.0).count();
-    if outside > 0 {
-        let designs = names::count(rows.len(), "design");
-        host.warn(format!(
-            "the models extrapolate for {outside} of {designs}: test those before trusting them"
-        ));
+fn warn_of_extrapolation(
+    problem: &Problem,
+    models: &[impl Surrogate],
+    front: &Table,
+    host: Host,
+) -> Result<()> {
+    let outside = problem.count_outside(front);
+    if outside == 0 {
+        return Ok(());
     }
-    Ok(front.annotated(Front::KEY, &problem.annotation()))
+    for cause in untested::find(problem, models, EDGE)? {
+        host.warn(cause.message);
+    }
+    let designs = names::count(front.rows(), "design");
+    host.warn(format!("the models extrapolate for {outside} of {designs}: test those before trusting them"));
+    Ok(())
 }

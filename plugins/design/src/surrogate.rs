@@ -67,9 +67,16 @@ impl Hosted {
         let Some(tested) = self.tested()? else { return Ok(None) };
         let rows =
             Vec::from_iter((0..tested.rows()).step_by(tested.rows().div_ceil(MOST_FOR_STAND_IN).max(1)));
-        let (tested, groups) = (tested.take(&rows)?, (0..rows.len() as u32).collect());
-        let data =
-            Training { features: self.features(&tested)?, targets: self.predict(&tested, false)?, groups };
+        let tested = tested.take(&rows)?;
+        let targets = self.predict(&tested, false)?;
+        let predicted = Matrix::from_table(&targets)?;
+        let has_numbers = |row: &usize| predicted.row(*row).iter().all(|value| value.is_finite());
+        let rows: Vec<usize> = (0..predicted.rows()).filter(has_numbers).collect();
+        let data = Training {
+            features: self.features(&tested.take(&rows)?)?,
+            targets: targets.take(&rows)?,
+            groups: (0..rows.len() as u32).collect(),
+        };
         let outputs = pozzolan_sdk::names::list(data.targets.layout().names());
         self.host.note(format!(
             "a Gaussian process says how much less sure the model of {outputs} is away from its data"

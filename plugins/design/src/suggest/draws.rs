@@ -55,8 +55,8 @@ fn weights(factor: &[Vec<f64>], covariance: &[f64]) -> Vec<f64> {
 impl<M: Surrogate> Judge<'_, M> {
     /// The designs in each of a model's cases, one case after the other.
     fn stacked(&self, model: usize, inputs: &Table) -> Result<Table> {
-        let uses = self.problem.scope.uses.iter().filter(|own| own.model == model);
-        let cases: Vec<Table> = uses.map(|own| self.problem.in_case(inputs, own.case)).collect();
+        let uses = self.problem.scope.uses.iter().filter(|usage| usage.model == model);
+        let cases = uses.map(|usage| self.rows_for(usage, inputs)).collect::<Result<Vec<_>>>()?;
         Table::concat(cases[0].batch().schema_ref(), &cases)
     }
 }

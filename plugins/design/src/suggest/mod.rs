@@ -6,7 +6,7 @@ mod pool;
 
 use pozzolan_annotations::Front;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::{names, random};
+use pozzolan_sdk::{Place, names, random};
 
 use self::outlook::{Outlook, Prospect, Standing};
 use self::pool::{Candidates, Pool, Ranges};
@@ -14,8 +14,10 @@ use crate::brief::Brief;
 use crate::domain::Domain;
 use crate::drive::Start;
 use crate::judge::Judge;
-use crate::problem::Problem;
+use crate::problem::{EDGE, Problem};
+use crate::scope::Source;
 use crate::surrogate::Surrogate;
+use crate::{dataless, materials, possible, untested};
 
 const REACH: f64 = 1.5;
 /// Each is drawn jointly with every suggestion.
@@ -28,6 +30,7 @@ const MOST_OBJECTIVES: usize = 4;
 /// It takes `design.search`'s objectives, constraints and cases. The mixes come from the ranges under `vary`, or from
 /// a table of `candidates`, whose other columns formulas may use. It is meant to explore, so it goes further
 /// from the tested mixes than a search, up to `reach`, and without limit where a range or a fixed value is written beyond the data.
+/// A fixed value that puts every mix outside the data, such as an age that almost no test has, is named in a warning.
 ///
 /// A fitted model's outputs are uncertain, and the more so away from its data. `learn.gaussian_process` knows by how
 /// much. For any other learner, a Gaussian process through its predictions says so. Formulas and inventories are
@@ -37,7 +40,7 @@ const MOST_OBJECTIVES: usize = 4;
 ///
 /// The mixes are chosen one by one. Each is drawn jointly with the `pending` ones and those before it, and gains
 /// only what they leave, which spreads the batch. Beyond that, a mix's cases and outputs are drawn independently. A
-/// mix that has been tested is not suggested again.
+/// model that is fed by another takes that one's prediction, not its draws. A mix that has been tested is not suggested again.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Suggest {
@@ -100,6 +103,12 @@ with:
         let listed =
             if plan.inputs("candidates").is_empty() { None } else { Some(plan.layout("candidates")?) };
         let problem = self.brief.plan(listed.as_ref(), plan)?;
+        if !problem.sources.iter().any(Source::may_have_data) {
+            plan.problem(Place::port("models"), dataless::nothing_to_learn());
+        }
+        if let Some(pending) = plan.layout("pending") {
+            plan.check(Place::port("pending"), check_pending(&problem, &pending, listed.is_some()));
+        }
         let added = prospects(&problem, &[]).layout().columns;
         let layout = added
             .into_iter()
@@ -117,12 +126,7 @@ with:
             "The next tests were chosen from {{models}} by their expected improvement towards {}.",
             problem.aim()
         ));
-        let distances = batch.numbers(&problem.scope.distance.name).unwrap_or_default();
-        let outside = match distances.iter().filter(|own| **own > 1.0).count() {
-            0 => String::new(),
-            count => format!(" The predictions for {count} of them are from outside the data."),
-        };
-        task.host.finding(format!("To test next: {}{outside}", problem.summary(&batch)?));
+        task.host.finding(format!("To test next: {}", problem.summary(&batch)?));
         Ok(vec![batch.into()])
     }
 }
@@ -136,8 +140,11 @@ impl Suggest {
         start: Start<S>,
         task: &Task,
     ) -> Result<Table> {
-        let is_within = Domain::new(problem, models, false, Host::NONE).is_ok();
-        let reach = self.reach.or(is_within.then_some(REACH)).filter(|_| listed.is_none());
+        materials::check(problem, models, listed, task.host)?;
+        if let Some(listed) = listed {
+            check_candidates(problem, listed)?;
+        }
+        let reach = self.reach(problem, models, listed.is_some(), task.host)?;
         let (judge, host) = (Judge { problem, models, reach }, task.host);
         let domain = Domain::new(problem, models, true, host)?;
         let Self { evaluations, spacing, .. } = *self;
@@ -182,7 +189,7 @@ impl Suggest {
                     taken.push(design);
                     found.push(prospect);
                 }
-                Some((design, _)) if i == 0 => return Err(judge.trial(&design, true)?.failure(0)),
+                Some((design, _)) if i == 0 => return Err(judge.failure(&design)?),
                 None if i == 0 => bail!("every mix has been tested, or is pending"),
                 _ => break,
             }
@@ -199,6 +206,34 @@ impl Suggest {
             ));
         }
         Ok(designs.beside(&prospects(problem, &found)).annotated(Front::KEY, &problem.annotation()))
+    }
+
+    /// The greatest distance from the data, if there is one. It warns of fixed values that leave no mix inside.
+    fn reach(
+        &self,
+        problem: &Problem,
+        models: &[impl Surrogate],
+        has_candidates: bool,
+        host: Host,
+    ) -> Result<Option<f64>> {
+        let mut default = REACH;
+        for cause in untested::find(problem, models, EDGE)? {
+            // The recipes keep the room that they would have had at the data's edge.
+            let enough = cause.distance + (REACH - EDGE);
+            if !has_candidates && self.reach.is_some_and(|reach| reach < cause.distance) {
+                let line = format!("reach: {}", enough.ceil());
+                return Err(
+                    cause.error(format!("fix it at a tested value, or set `{line}` to go on all the same"))
+                );
+            }
+            default = default.max(enough);
+            host.warn(cause.message);
+        }
+        if has_candidates {
+            return Ok(None);
+        }
+        let is_within_ranges = Domain::new(problem, models, false, Host::NONE).is_ok();
+        Ok(self.reach.or(is_within_ranges.then_some(default)))
     }
 
     fn warn(&self, found: &[Prospect], host: Host) {
@@ -221,6 +256,42 @@ impl Suggest {
             host.warn(format!("no improvement is expected of {}", names::count(idle, "suggestion")));
         }
     }
+}
+
+/// Pending mixes need every variable, or with candidates those that a fitted model takes.
+fn check_pending(problem: &Problem, pending: &Layout, has_candidates: bool) -> Result<()> {
+    if pending.columns.iter().all(|column| column.kind == ColumnKind::Empty) {
+        return Ok(());
+    }
+    let is_fitted_on = |column: &Column| {
+        let mut sources = problem.sources.iter().filter(|source| source.takes(&column.name));
+        sources.any(|source| source.signature.iter().any(|signature| !signature.features.is_empty()))
+    };
+    let variables = problem.inputs.iter().filter(|input| input.is_varied()).map(|input| &input.column);
+    let needed = variables.filter(|column| !has_candidates || is_fitted_on(column));
+    // Labels may look like numbers, so any kind of column can supply a text.
+    let (texts, numbers): (Vec<Column>, Vec<Column>) =
+        needed.cloned().partition(|column| column.kind == ColumnKind::Text);
+    let missing = texts.iter().filter_map(|column| pending.column(&column.name).err());
+    Error::all(missing.chain(pending.supplies(&numbers).err()))
+}
+
+fn check_candidates(problem: &Problem, candidates: &Table) -> Result<()> {
+    let mut errors = Vec::new();
+    for input in problem.inputs.iter().filter(|input| input.is_varied() && input.column.kind.is_numeric()) {
+        let column = Column { unit: candidates.column(&input.column.name)?.unit, ..input.column.clone() };
+        let values = candidates.numbers(&column.name)?;
+        let least = (0..values.len())
+            .filter(|&row| values[row] <= 0.0)
+            .min_by(|&a, &b| values[a].total_cmp(&values[b]));
+        if let Some(row) = least {
+            let checked = possible::check(&column, &[values[row]], &problem.sources);
+            errors.extend(
+                checked.err().map(|error| error.context(format!("row {} of the candidates", row + 1))),
+            );
+        }
+    }
+    Error::all(errors).map_err(|error| error.at(Place::port("candidates")))
 }
 
 /// The columns that follow the designs'.

@@ -8,7 +8,7 @@ use crate::judge::Judge;
 use crate::record::span;
 use crate::surrogate::Surrogate;
 use crate::trial::Demand;
-use crate::weights;
+use crate::{dataless, weights};
 
 /// The designs whose draws are held at once.
 const CHUNK: usize = 256;
@@ -80,8 +80,7 @@ impl<'a, M: Surrogate> Outlook<'a, M> {
         let mut outlook =
             Self { judge, standing, draws: Draws::new(judge, taken, seed)?, taken: vec![Vec::new(); DRAWS] };
         if outlook.draws.columns(judge).is_empty() {
-            let error = Error::new("no model was fitted on data, so a test would teach nothing");
-            return Err(error.help("`design.search` finds the best designs of formulas"));
+            return Err(dataless::nothing_to_learn());
         }
         let drawn = outlook.draws.of(judge, taken, &judge.trial(taken, false)?.designs)?;
         let drawn = judge.problem.goals.judge(drawn, &[], None)?;
