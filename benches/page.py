@@ -1,7 +1,9 @@
 """How quickly the live page's calls are answered: at rest, while a training runs, and on a million rows."""
 
 import json
+import os
 import random
+import secrets
 import statistics
 import subprocess
 import tempfile
@@ -14,6 +16,8 @@ from urllib.parse import urlsplit
 
 from timing import POZZOLAN, seconds
 
+TOKEN = secrets.token_hex(16)
+HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {TOKEN}"}
 NODES = """
   large: { uses: table.read, with: { path: large.csv } }
   long: { uses: learn.forest, with: { trees: 5000 } }
@@ -24,7 +28,7 @@ outputs: [large, training, """
 
 def call(server: HTTPConnection, address: str, body: object = None) -> Any:
     sent = None if body is None else json.dumps(body)
-    server.request("POST" if sent else "GET", address, sent, {"Content-Type": "application/json"})
+    server.request("POST" if sent else "GET", address, sent, HEADERS)
     reply = server.getresponse()
     answer = json.load(reply)
     if reply.status != 200:
@@ -83,7 +87,10 @@ def run(server: HTTPConnection, study: Path) -> None:
 with tempfile.TemporaryDirectory() as name:
     seconds(Path(name), POZZOLAN, "new", ".", "--from", "mix-design")
     with open(Path(name, "events"), "w", encoding="utf-8") as events:
-        serving = subprocess.Popen([POZZOLAN, "serve", "--json", "--port", "0"], cwd=name, stdout=events)
+        command = [POZZOLAN, "serve", "--json", "--port", "0"]
+        serving = subprocess.Popen(
+            command, cwd=name, stdout=events, env=os.environ | {"POZZOLAN_TOKEN": TOKEN}
+        )
     try:
         while not (printed := Path(name, "events").read_text(encoding="utf-8")):
             time.sleep(0.1)

@@ -9,8 +9,8 @@ use crate::lab::Lab;
 use crate::running::{Gate, Running, eventually};
 use crate::sheet::{Sheet, assert_close};
 
-struct Served {
-    running: Running,
+pub struct Served {
+    pub running: Running,
     /// The address and the port.
     place: String,
     token: String,
@@ -25,31 +25,38 @@ impl Served {
         Self { running, place: place.into(), token: query.replace("?token=", "") }
     }
 
-    fn after_a_run(lab: &Lab) -> Self {
+    pub fn after_a_run(lab: &Lab) -> Self {
         let served = Self::start(lab, "serve");
         served.running.next_run();
         served
     }
 
-    /// The status, and the body. `head` lacks only the end.
-    fn exchange(&self, head: &str, body: &str) -> (u16, String) {
+    /// The whole reply. `head` lacks only the end.
+    fn reply(&self, head: &str, body: &str) -> String {
         let (mut stream, mut reply) = (TcpStream::connect(&self.place).unwrap(), Vec::new());
         write!(stream, "{head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
             .unwrap();
         _ = stream.read_to_end(&mut reply);
-        let reply = String::from_utf8_lossy(&reply);
+        String::from_utf8_lossy(&reply).into_owned()
+    }
+
+    /// The status, and the body.
+    fn exchange(&self, head: &str, body: &str) -> (u16, String) {
+        let reply = self.reply(head, body);
         (reply[9..12].parse().unwrap(), reply.split_once("\r\n\r\n").unwrap().1.into())
     }
 
-    fn get(&self, address: &str) -> (u16, String) {
-        self.exchange(&format!("GET {address} HTTP/1.1\r\nHost: {}", self.place), "")
+    /// The start of a request that has the token.
+    fn head(&self, method: &str, address: &str) -> String {
+        format!("{method} {address} HTTP/1.1\r\nHost: {}\r\nAuthorization: Bearer {}", self.place, self.token)
+    }
+
+    pub fn get(&self, address: &str) -> (u16, String) {
+        self.exchange(&self.head("GET", address), "")
     }
 
     fn post(&self, address: &str, body: &str) -> (u16, String) {
-        self.exchange(
-            &format!("POST {address} HTTP/1.1\r\nHost: {}\r\nContent-Type: application/json", self.place),
-            body,
-        )
+        self.exchange(&format!("{}\r\nContent-Type: application/json", self.head("POST", address)), body)
     }
 }
 
@@ -198,7 +205,7 @@ fn strangers_and_malformed_requests_are_refused() {
     let lab = with_params();
     let served = Served::after_a_run(&lab);
     assert!(served.place.starts_with("127.0.0.1:"));
-    let own = format!("GET /api/state HTTP/1.1\r\nHost: {}", served.place);
+    let own = served.head("GET", "/api/state");
     refused(served.exchange("GET /api/state HTTP/1.1\r\nHost: localhost.example.org", ""), 403, "host name");
     for origin in ["http://example.org", "http://127.0.0.1:1", "null"] {
         refused(served.exchange(&format!("{own}\r\nOrigin: {origin}"), ""), 403, "another origin");
@@ -235,20 +242,31 @@ fn strangers_and_malformed_requests_are_refused() {
 }
 
 #[test]
-fn under_a_name_of_its_own_the_page_needs_its_token() {
+fn the_page_needs_its_own_token_on_loopback_too_and_no_file_has_it() {
     let lab = with_params();
-    let served = Served::start(&lab, "serve --host-name 127.0.0.1");
-    let with = |header: &str| {
-        served.exchange(&format!("GET /api/state HTTP/1.1\r\nHost: {}\r\n{header}", served.place), "")
-    };
-    refused(served.get("/"), 401, "a token is needed");
-    refused(served.get("/?token=guess"), 401, "a token is needed");
-    refused(with("Authorization: Bearer guess"), 401, "a token is needed");
-    assert_eq!(served.get(&format!("/?token={}", served.token)).0, 303);
-    assert_eq!(with(&format!("Authorization: Bearer {}", served.token)).0, 200);
-    assert_eq!(
-        with(&format!("Cookie: a=b; pozzolan-{}={}", served.place.split_once(':').unwrap().1, served.token))
-            .0,
-        200
+    let served = Served::after_a_run(&lab);
+    let other = Served::after_a_run(&lab);
+    let head =
+        |address: &str, header: &str| format!("GET {address} HTTP/1.1\r\nHost: {}\r\n{header}", served.place);
+    let get = |address: &str, header: &str| served.exchange(&head(address, header), "");
+    for address in ["/", "/api/state", "/report.html", "/main.js", &format!("/?token={}", other.token)] {
+        refused(get(address, "Accept: */*"), 401, "a token is needed");
+    }
+    refused(get("/", "Accept: text/html,*/*"), 401, "<p>Open the whole address");
+    refused(get("/api/state", &format!("Authorization: Bearer {}", other.token)), 401, "a token is needed");
+
+    let welcome = served.reply(&head(&format!("/?token={}", served.token), "Accept: text/html"), "");
+    let header = |name: &str| welcome.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+    let path = header("location: ");
+    let (cookie, attributes) = header("set-cookie: ").split_once("; ").unwrap();
+    assert!(
+        path.len() > 20 && !path.contains(&served.token) && attributes.contains(&format!("Path={path};"))
     );
+    assert_eq!(get(&format!("{path}api/state"), &format!("Cookie: a=b; {cookie}")).0, 200);
+    refused(get(&format!("{path}api/state"), "Cookie: a=b"), 401, "a token is needed");
+
+    for file in crate::crashes::files_below(lab.path("")) {
+        let content = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
+        assert!(!content.contains(&served.token), "{}", file.display());
+    }
 }

@@ -22,10 +22,10 @@ pub struct PageFlags {
     /// The page's port; 0 takes any that is free [default: 8750, or the next that is free]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// The address to listen on. On any but loopback, visitors need a token [default: 127.0.0.1]
+    /// The address to listen on [default: 127.0.0.1]
     #[arg(long, value_name = "IP")]
     address: Option<IpAddr>,
-    /// A name by which visitors call this machine. They then need a token
+    /// A name by which visitors call this machine
     #[arg(long, value_name = "NAME")]
     host_name: Vec<String>,
 }

@@ -76,8 +76,8 @@ async fn reply(
     let query =
         form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
     let mut call = Call { path: head.uri.path().into(), query, body: None };
-    if let Some(welcome) = shared.0.admit(&head.headers, &call, local)? {
-        return Ok(welcome);
+    if let Some(reply) = shared.0.admit(&head.headers, &mut call, local)? {
+        return Ok(reply);
     }
     call.body = match head.method {
         Method::GET | Method::HEAD => None,

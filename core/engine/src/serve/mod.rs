@@ -33,7 +33,7 @@ pub struct Listen {
     pub port: Option<u16>,
     /// The names by which this machine is called, beside its address.
     pub host_names: Vec<String>,
-    /// One is made up where the page can be reached from other machines, and this is `None`.
+    /// One is made up where this is `None`.
     pub token: Option<String>,
 }
 

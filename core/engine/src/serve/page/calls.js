@@ -1,9 +1,13 @@
 // Calls to the server.
 
+/** The server does not know the token that this page was opened with. */
+export class TokenRefused extends Error {}
+
 /** @param {string} address @param {object} [body] */
 export async function call(address, body) {
   const posted = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const reply = await fetch(address, body && posted);
+  if (reply.status === 401) throw new TokenRefused((await reply.json()).error);
   if (!reply.ok) throw new Error((await reply.json()).error);
   return reply;
 }

@@ -1,6 +1,6 @@
 // Follows the study's state, and hands it to each part of the page.
 
-import { json, lostConnection, onChange, view } from "./calls.js";
+import { TokenRefused, json, lostConnection, onChange, view } from "./calls.js";
 import { showControls } from "./controls.js";
 import { fill, html, part } from "./dom.js";
 import { showForm } from "./form.js";
@@ -13,8 +13,8 @@ import { choose, showNodes } from "./nodes.js";
  * @typedef {{ node: string, operator: string, needs: string[], state: string, share: number | null, seconds: number | null,
  *   reason: string | null, up_to_date: boolean, settings: string, outputs: Output[] }} StudyNode
  * @typedef {{ name: string, control: string, options?: unknown[], default: unknown, value: unknown }} Param
- * @typedef {{ version: number, title: string, running: boolean, run: string | null, mistakes: { rendered: string }[],
- *   nodes: StudyNode[], params: Param[], set: string[] }} State
+ * @typedef {{ version: number, title: string, running: boolean, run: string | null, out_of_date: string[],
+ *   mistakes: { rendered: string }[], nodes: StudyNode[], params: Param[], set: string[] }} State
  */
 
 const [summary, trouble, history] = [onChange(), onChange(), onChange()];
@@ -43,6 +43,13 @@ function showStatus({ title, running, mistakes, nodes }) {
   });
 }
 
+function showTokenRefused() {
+  say("not connected", "failed");
+  part("trouble").hidden = false;
+  const advice = "The server has been started again, with a new token. Open the address that it printed.";
+  if (part("trouble").textContent !== advice) fill(part("trouble"), html("p", {}, advice));
+}
+
 async function showSummary() {
   const [fresh, wasOpen] = [await view("view/summary"), document.querySelector("#trust[open]") !== null];
   fresh.querySelector("#trust")?.toggleAttribute("open", wasOpen);
@@ -63,9 +70,10 @@ async function follow() {
       after = `?after=${state.version}`;
       const parts = [showStatus, showControls, showNodes, showForm, showFronts].map((show) => show(state));
       // None may hold up the next state, and one that fails is tried again with that.
-      Promise.allSettled([...parts, summary(state.run, showSummary), history(state.run, showHistory)]);
+      Promise.allSettled([...parts, summary([state.run, state.out_of_date], showSummary), history(state.run, showHistory)]);
     } catch (error) {
-      say(error instanceof TypeError ? "not connected: trying again" : String(error), "failed");
+      if (error instanceof TokenRefused) showTokenRefused();
+      else say(error instanceof TypeError ? "not connected: trying again" : String(error), "failed");
       after = "";
       lostConnection();
       await pause(700);
