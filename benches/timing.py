@@ -13,6 +13,8 @@ POZZOLAN = str(ROOT / "target/release/pozzolan")
 # These hold OpenBLAS to older, slower code, which would flatter Pozzolan.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
 ENVIRONMENT["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), ENVIRONMENT["PATH"]])
+# `new` would add each temporary study to the user's own trusted folders.
+ENVIRONMENT["POZZOLAN_CONFIG_DIR"] = str(ROOT / "target/bench-settings")
 
 
 class Race(NamedTuple):

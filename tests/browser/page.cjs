@@ -4,14 +4,16 @@ const assert = require("node:assert/strict");
 const { execFileSync, spawn } = require("node:child_process");
 const { once } = require("node:events");
 const fs = require("node:fs");
+const http = require("node:http");
 const { createInterface } = require("node:readline");
 const { chromium } = require("playwright-core");
 
 const pozzolan = process.argv[2];
 const MARKUP = "<img src=x onerror=alert(1)>";
 
-async function serve(port) {
-  const server = spawn(pozzolan, ["serve", "--json", "--port", port], { stdio: ["ignore", "pipe", "ignore"] });
+async function serve(port, token) {
+  const env = { ...process.env, POZZOLAN_TOKEN: token };
+  const server = spawn(pozzolan, ["serve", "--json", "--port", port], { env, stdio: ["ignore", "pipe", "ignore"] });
   process.on("exit", () => server.kill());
   const [line] = await once(createInterface(server.stdout), "line");
   return { server, url: new URL(JSON.parse(line).url) };
@@ -93,20 +95,39 @@ async function aFailureShowsItsCause(page) {
   fs.writeFileSync("pipeline.yaml", good.replace("model.fit", "model.fitt"));
   await page.locator("#trouble", { hasText: "did you mean `model.fit`?" }).waitFor();
   await page.locator("#predictions .stale").first().waitFor();
+  await page.locator("#summary .findings .stale").first().waitFor();
   fs.writeFileSync("pipeline.yaml", good);
   await settled(page);
+}
+
+async function theTokenStaysWithThePage(context, url) {
+  const neighbour = http.createServer((request, reply) => reply.end(`cookies: ${request.headers.cookie ?? "none"}`));
+  await once(neighbour.listen(0, url.hostname), "listening");
+  const tab = await context.newPage();
+  await tab.goto(`http://${url.hostname}:${neighbour.address().port}/`);
+  await tab.getByText("cookies: none").waitFor();
+  await tab.goto(url.origin);
+  await tab.getByText("This page needs its token").waitFor();
+  const second = await serve("0");
+  await tab.goto(second.url.href);
+  await settled(tab);
+  second.server.kill("SIGKILL");
+  await tab.close();
+  neighbour.close();
 }
 
 async function main() {
   const { server, url } = await serve("0");
   const browser = await chromium.launch({ executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim() });
-  const page = await browser.newPage();
+  const context = await browser.newContext();
+  context.setDefaultTimeout(90_000);
+  const page = await context.newPage();
   const surprises = [];
-  page.setDefaultTimeout(90_000);
   await page.goto(url.href);
   for (const event of ["pageerror", "dialog", "load"]) page.on(event, (own) => surprises.push(`${event}: ${own}`));
   page.on("request", (request) => request.url().startsWith(url.origin) || surprises.push(request.url()));
   await settled(page);
+  await theTokenStaysWithThePage(context, url);
   for (const step of [formEqualsTheCommand, frontLeadsToTheFormAndToABatch, newDataArrivesAndStaysText, swappingTheLearnerRunsOnlyWhatFollows, aFailureShowsItsCause]) {
     await step(page);
   }
@@ -115,7 +136,11 @@ async function main() {
   await page.locator("#status", { hasText: "not connected" }).waitFor();
   await page.getByLabel("cement kg/m3", { exact: true }).fill("222");
   await page.locator("#predictions .error").waitFor();
-  await serve(url.port);
+  const withNewToken = await serve(url.port);
+  await page.locator("#trouble", { hasText: "with a new token" }).waitFor();
+  withNewToken.server.kill("SIGKILL");
+  await once(withNewToken.server, "exit");
+  await serve(url.port, url.searchParams.get("token"));
   await settled(page);
   await page.locator("#waterfall", { hasText: "cement = 222" }).waitFor();
   assert.equal(await page.getByLabel("learner", { exact: true }).inputValue(), "boosting");

@@ -47,7 +47,8 @@ fn runs_the_main_job(lab: &Lab, binary: &str) {
                 .args(arguments.split(' '))
                 .current_dir(lab.path(""))
                 .env_clear()
-                .env("HOME", lab.path("home")),
+                .env("HOME", lab.path("home"))
+                .env("POZZOLAN_CONFIG_DIR", lab.path("settings")),
         )
     };
     call("new study --from mix-design").succeeds();

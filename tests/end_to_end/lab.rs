@@ -18,11 +18,15 @@ pub fn checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
-pub struct Lab(TempDir);
+pub struct Lab {
+    folder: TempDir,
+    /// The user's settings, which say what folders are trusted.
+    settings: TempDir,
+}
 
 impl Lab {
     pub fn empty() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self { folder: tempfile::tempdir().unwrap(), settings: tempfile::tempdir().unwrap() }
     }
 
     /// A lab whose `pipeline.yaml` has this text after its version.
@@ -59,6 +63,12 @@ impl Lab {
         self
     }
 
+    /// Agrees to run the code in the lab's folder.
+    pub fn trusted(self) -> Self {
+        self.call("graph . --trust").succeeds();
+        self
+    }
+
     fn plugin(&self) -> String {
         format!("plugins/stranger{DLL_SUFFIX}")
     }
@@ -69,7 +79,7 @@ impl Lab {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn pipeline(&self, text: &str) {
@@ -88,6 +98,10 @@ impl Lab {
     pub fn edit(&self, name: &str, from: &str, to: &str) {
         assert!(self.read(name).contains(from), "{name} lacks {from}");
         self.write(name, self.read(name).replace(from, to));
+    }
+
+    pub fn json(&self, name: &str) -> Json {
+        serde_json::from_str(&self.read(name)).unwrap()
     }
 
     pub fn sheet(&self, name: &str) -> Sheet {
@@ -133,14 +147,15 @@ impl Lab {
         }
         let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home");
         command.env("HOME", Some(self.path("home")).filter(|own| own.exists()).unwrap_or(shared));
-        for name in ["XDG_CACHE_HOME", "XDG_DATA_HOME", "POZZOLAN_PLUGIN_PATH"] {
+        for name in ["XDG_CACHE_HOME", "XDG_DATA_HOME", "POZZOLAN_PLUGIN_PATH", "POZZOLAN_TOKEN"] {
             command.env_remove(name);
         }
         command.envs(
             variable("POZZOLAN_TEST_CLUSTER")
                 .map(|folder| ("SLURM_CONF", Path::new(&folder).join("slurm.conf"))),
         );
-        command.env("RUST_BACKTRACE", "0").current_dir(self.0.path())
+        command.env("POZZOLAN_CONFIG_DIR", self.settings.path());
+        command.env("RUST_BACKTRACE", "0").current_dir(self.folder.path())
     }
 
     pub fn call(&self, arguments: &str) -> Call {

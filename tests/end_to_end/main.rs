@@ -1,6 +1,7 @@
 //! Tests that drive the real binary in temporary folders.
 
 mod accuracy;
+mod agreeing;
 mod authoring;
 mod beams;
 mod browser;
@@ -15,6 +16,7 @@ mod edits;
 #[cfg(unix)]
 mod examples;
 mod explaining;
+mod failures;
 mod fields;
 mod images;
 mod install;
@@ -25,6 +27,7 @@ mod manual;
 mod mistakes;
 mod mixes;
 mod models;
+mod notices;
 mod parts;
 mod plugins;
 mod python;
@@ -35,6 +38,7 @@ mod results;
 mod running;
 mod scoring;
 mod serving;
+mod sharing;
 mod sheet;
 mod simulated;
 #[cfg(target_os = "linux")]

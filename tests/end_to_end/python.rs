@@ -11,7 +11,7 @@ nodes:
   own: { uses: python.table, in: { data: data }, with: { file: lab/own.py, function: change } }";
 
 fn lab(script: &str) -> Lab {
-    let lab = Lab::with(TABLE);
+    let lab = Lab::with(TABLE).trusted();
     lab.write("a.csv", "mix,load [kN],cast\nA,10,2026-01-05\nB,,2026-01-06\nA,30,2026-01-07\n");
     lab.write("lab/own.py", script);
     lab
@@ -242,7 +242,8 @@ nodes:
   own: { uses: python.learner, with: { file: own.py, function: make } }
   blend: { uses: learn.blend, in: { learners: [own] } }
   model: { uses: model.fit, in: { data: dataset, learner: blend } }",
-    );
+    )
+    .trusted();
     lab.write("a.csv", "x,kind,y\n1,a,20\n2,b,43\n,a,30\n4,b,71\n");
     lab.write("own.py", "from classes import Noisy\ndef make():\n    return Noisy()");
     let classes = "import numpy as np

@@ -10,7 +10,7 @@ use crate::running::{Gate, Running};
 use crate::watching::lab;
 
 fn record(lab: &Lab) -> Json {
-    serde_json::from_str(&lab.read("results/run.json")).unwrap()
+    lab.json("results/run.json")
 }
 
 #[test]

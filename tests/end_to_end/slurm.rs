@@ -194,7 +194,8 @@ fn a_full_queue_is_waited_for_and_a_hanging_squeue_is_not() {
 #[test]
 fn a_watch_does_not_wait_for_the_job_of_a_script_that_has_changed() {
     let Some(_slurm) = Slurm::take().filter(|_| crate::tools::have_python()) else { return };
-    let lab = Lab::with("nodes: { own: { uses: python.table, with: { file: own.py, function: make } } }");
+    let lab =
+        Lab::with("nodes: { own: { uses: python.table, with: { file: own.py, function: make } } }").trusted();
     let script = "import pandas, time\ndef make():\n    open('started', 'w')\n    time.sleep(600)\n    return pandas.Series([1])";
     lab.write("own.py", script);
     let _watch = Running::start(&lab, "watch . --json --executor slurm");
@@ -237,4 +238,25 @@ fn resources_are_checked_and_change_no_result() {
     lab.run("").succeeds();
     lab.edit("pipeline.yaml", "cpus: 2", "memory: 2G");
     assert_eq!(lab.run("").succeeds().nodes("ran"), "");
+}
+
+#[test]
+fn a_job_takes_no_script_and_no_leave_to_run_code_from_the_cache() {
+    let Some(_slurm) = Slurm::take() else { return };
+    let gate = Gate::new();
+    gate.open();
+    let lab = gated(&gate, 1, "");
+    // The job is told of another setup than its folder has, as if somebody had changed the folder meanwhile.
+    let record = format!("echo \"$@\" >>'{}'", lab.path("calls").display());
+    let misinform = r#"exec $real $(echo "$@" | sed 's/ [0-9a-f]*$/ 0/')"#;
+    wrap(&lab, "sbatch", &format!("{record}\n{misinform}"));
+    let _run = Running::start(&lab, RUN);
+    eventually("the job refuses", || {
+        let files = crate::crashes::files_below(lab.path(".pozzolan/store-1/batches"));
+        let mut logs = files.iter().filter_map(|file| std::fs::read_to_string(file).ok());
+        logs.any(|log| log.contains("it has been changed since it was submitted"))
+    });
+    assert_eq!(gate.starts(), 0);
+    // Only the batch's folder is named in the cache.
+    assert!(lab.read("calls").lines().all(|call| call.matches(".pozzolan").count() == 1));
 }

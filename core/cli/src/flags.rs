@@ -7,6 +7,8 @@ use clap::Args;
 use pozzolan_engine::plugins::Sources;
 use pozzolan_engine::{Failure, Options, Request, Study};
 
+use crate::trust;
+
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Global {
@@ -36,6 +38,7 @@ impl Global {
             cache: None,
             plugins: self.sources(),
             uses_cluster: false,
+            trusting_command: trust::trusting_command(),
         }
     }
 }
@@ -57,6 +60,9 @@ pub struct StudyFlags {
     /// Where the tasks run
     #[arg(long, value_enum, default_value_t = Executor::Local)]
     executor: Executor,
+    /// Agree, from now on, to run the code in the study's folder, such as its Python scripts
+    #[arg(long)]
+    trust: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -71,7 +77,21 @@ impl StudyFlags {
     pub fn open(&self, global: &Global) -> Result<Study, Failure> {
         let (assignments, results, cache) = (self.assignments.clone(), self.out.clone(), self.cache.clone());
         let uses_cluster = self.executor == Executor::Slurm;
-        Study::open(&self.pipeline, Options { assignments, results, cache, uses_cluster, ..global.options() })
+        let options = Options { assignments, results, cache, uses_cluster, ..global.options() };
+        let mut study = Study::open(&self.pipeline, options)?;
+        if self.trust {
+            trust::tell_if_forgotten(study.trust());
+        }
+        Ok(study)
+    }
+
+    /// For a command that runs nodes, and so may have to ask about their code.
+    pub fn open_to_run(&self, global: &Global) -> Result<Study, Failure> {
+        let mut study = self.open(global)?;
+        if !global.json {
+            trust::ask(&mut study);
+        }
+        Ok(study)
     }
 }
 

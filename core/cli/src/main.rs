@@ -7,6 +7,7 @@ mod listing;
 mod manual;
 mod moves;
 mod terminal;
+mod trust;
 
 use std::process::ExitCode;
 
@@ -40,10 +41,10 @@ fn main() -> ExitCode {
         worker::serve(PLUGINS);
         return ExitCode::SUCCESS;
     }
-    if let [_, argument, folder] = &Vec::from_iter(std::env::args_os())[..]
+    if let [_, argument, folder, setup] = &Vec::from_iter(std::env::args_os())[..]
         && argument == cluster::ARGUMENT
     {
-        return cluster::work(folder.as_ref()).map_or_else(
+        return cluster::work(folder.as_ref(), &setup.to_string_lossy()).map_or_else(
             |error| {
                 terminal::tell(error);
                 ExitCode::FAILURE
@@ -53,7 +54,11 @@ fn main() -> ExitCode {
     }
     let Arguments { command, global } = Arguments::parse();
     command.run(&global).unwrap_or_else(|failure| {
-        terminal::failure(&failure, global.json);
-        ExitCode::from(if failure.is_mistake { 2 } else { 1 })
+        terminal::failure(&failure, None, global.json);
+        exit_status(&failure)
     })
+}
+
+fn exit_status(failure: &Failure) -> ExitCode {
+    ExitCode::from(if failure.is_mistake { 2 } else { 1 })
 }

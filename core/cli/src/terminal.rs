@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use console::style;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use pozzolan_engine::results::Published;
-use pozzolan_engine::results::record::Scores;
+use pozzolan_engine::results::record::{RunRecord, Scores};
+use pozzolan_engine::results::{OutOfDate, Published};
 use pozzolan_engine::{Diagnostic, Event, Failure, NodeReport, State};
 use pozzolan_sdk::names;
 use pozzolan_sdk::protocol::Level;
@@ -57,14 +57,30 @@ pub fn diagnostics(diagnostics: &[Diagnostic], json: bool) {
     }
 }
 
-pub fn failure(failure: &Failure, json: bool) {
+/// `out_of_date` has the results that the failure leaves.
+pub fn failure(failure: &Failure, out_of_date: Option<&OutOfDate>, json: bool) {
     diagnostics(&failure.diagnostics, json);
     if failure.diagnostics.len() > 1 {
         tell(names::count(failure.diagnostics.len(), if failure.is_mistake { "mistake" } else { "error" }));
     }
     if json {
-        say(json!({ "event": "done", "ok": false }));
+        let nodes = out_of_date.map(|last| last.record.out_of_date()).unwrap_or_default();
+        say(json!({ "event": "done", "ok": false, "out_of_date": nodes }));
+    } else if let Some(OutOfDate { record, report }) = out_of_date
+        && let Some(sentence) = kept_results(record)
+    {
+        tell(format!("{sentence} Report: {}", near(report).display()));
     }
+}
+
+/// Names the results that a run which failed, or has not ended, leaves as they were.
+pub fn kept_results(record: &RunRecord) -> Option<String> {
+    let nodes = record.out_of_date();
+    if nodes.is_empty() {
+        return None;
+    }
+    let nodes = listing::printable(&names::list(nodes)).to_string();
+    Some(format!("The last good results of {nodes} stay, marked as out of date."))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -210,15 +226,21 @@ impl Console {
     }
 
     /// Ends a run, and says where the report is.
-    pub fn finish(&mut self, Published { record, report, .. }: &Published) {
+    pub fn finish(&mut self, Published { record, report, record_file, .. }: &Published) {
         self.clear();
         for warning in &record.warnings {
             tell(format!("{}: {}", style("warning").for_stderr().yellow(), listing::printable(warning)));
         }
         if self.mode == Mode::Json {
-            return say(
-                json!({ "event": "done", "ok": record.ok, "run": record.id, "report": report.to_string_lossy() }),
-            );
+            return say(json!({
+                "event": "done",
+                "ok": record.ok,
+                "run": record.id,
+                "report": report.to_string_lossy(),
+                "record": record_file.to_string_lossy(),
+                "warnings": record.warnings,
+                "out_of_date": record.out_of_date(),
+            }));
         }
         for (node, finding) in record
             .nodes
@@ -226,6 +248,9 @@ impl Console {
             .flat_map(|node| node.report.findings.iter().map(|own| (&node.report.node, own)))
         {
             say(format!("\n{}  {}", style(node).bold(), listing::printable(finding)));
+        }
+        if let Some(sentence) = kept_results(record).filter(|_| !record.ok) {
+            say(format!("\n{sentence}"));
         }
         let count = |state: State| match record.nodes.iter().filter(|node| node.report.state == state).count()
         {

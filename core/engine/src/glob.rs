@@ -13,7 +13,7 @@ use pozzolan_sdk::{Error, Result, bail};
 use regex_lite::{Regex, RegexBuilder};
 
 use crate::disk::Doing;
-use crate::results::folder;
+use crate::results::list;
 use crate::store;
 
 const MOST_FILES: usize = 1_000_000;
@@ -205,7 +205,7 @@ impl Walk<'_> {
         let real = |path: &Path| dunce::canonicalize(path).ok();
         // Only a pattern that names another study's results folder outright can mean to read those.
         let is_meant = path == self.root && real(path) != real(self.results);
-        let ours = if is_meant { BTreeSet::new() } else { folder::written(path) };
+        let ours = if is_meant { BTreeSet::new() } else { list::written(path) };
         let mut entries = entries.collect::<io::Result<Vec<_>>>().doing("list", path)?;
         if matches!(step, Step::AnyDepth) {
             // Of two ways to one folder, the same must win each time, and the real one if it can.
@@ -219,7 +219,7 @@ impl Walk<'_> {
             // A folder of another name may have got results by --out and still hold data.
             let enterable = || {
                 path.is_dir()
-                    && !(name == "results" && folder::is_results(&path))
+                    && !(name == "results" && list::is_results(&path))
                     && !store::is_within_cache(&path)
             };
             match step {
@@ -262,7 +262,7 @@ fn capture(regex: &Regex, groups: &[usize], name: &str, captured: &[String]) -> 
 }
 
 /// Orders `stage_2` before `stage_10`, and the same way on every platform.
-fn natural_order(a: &Path, b: &Path) -> Ordering {
+pub fn natural_order(a: &Path, b: &Path) -> Ordering {
     fn runs(path: &Path) -> impl Iterator<Item = (usize, &[u8])> {
         let runs =
             path.as_os_str().as_encoded_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());

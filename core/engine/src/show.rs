@@ -27,7 +27,7 @@ impl Study {
         show: &mut dyn FnMut(Shown) -> Result<()>,
     ) -> Result<(), Failure> {
         let request = Request { nodes: vec![reference.into()], forced: Vec::new() };
-        let shown = self.compute(&request, None, observer, |study, checked, computed, _| {
+        let shown = self.compute(&request, None, None, observer, |study, checked, computed, _| {
             let link = &checked.outputs[0];
             let Some(output) = tasks::output(&computed.finished, link) else {
                 let diagnostics =

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::check::graph::{Link, Node};
 use crate::memory::Memory;
 use crate::probes::Probes;
-use crate::results::folder;
+use crate::results::list::Origin;
 use crate::schedule::basis::{Basis, Detail};
 use crate::schedule::tasks::{self, Cache, Finished};
 use crate::{Failure, Request, Study};
@@ -41,19 +41,37 @@ impl Study {
     pub fn status(&mut self, request: &Request) -> Result<Status, Failure> {
         let checked = self.prepare(request.scope())?;
         request.check_forced(&checked)?;
-        let Self { store, registry, survey, folder, memory, pool, .. } = self;
+        let (list, owner) = self.claimant().look();
+        let Self { store, registry, survey, folder, memory, pool, withheld, .. } = self;
         let mut cache =
             Cache { store, registry, survey, folder, probes: Probes::new(pool.setup()), thorough: false };
         let mut finished = Finished::new();
         let status = |node: &Node| {
+            if withheld.contains(&node.name) {
+                return NodeStatus {
+                    node: node.name.clone(),
+                    state: Outlook::Stale,
+                    tasks_stale: 0,
+                    tasks_cached: 0,
+                    reason: "it runs code, which needs --trust for this folder".into(),
+                };
+            }
             let forced = request.forced.contains(&node.name);
             foresee(node, checked.pipeline.seed, forced, &mut cache, memory, &mut finished)
         };
         let nodes = checked.graph.nodes.values().map(status).collect();
         let is_unwritten = |link: &&Link| {
             let port = &checked.graph.nodes[&link.node].outputs()[link.port.unwrap_or(0)].name;
-            tasks::output(&finished, link)
-                .is_some_and(|output| !folder::holds(&survey.results, &link.node, port, output.digest))
+            let Some(output) = tasks::output(&finished, link) else { return false };
+            let value = Origin::value_of(output.digest);
+            let files: Vec<_> = list
+                .files_of(&owner)
+                .filter(|(_, entry)| entry.origin.node == link.node && entry.origin.port == *port)
+                .collect();
+            files.is_empty()
+                || files
+                    .iter()
+                    .any(|(name, entry)| entry.origin.value != value || !survey.results.join(name).exists())
         };
         Ok(Status {
             nodes,

@@ -14,7 +14,9 @@ use crate::memory::Memory;
 use crate::pipeline::{self, Folders, Pipeline};
 use crate::plugins::{Registry, Sources};
 use crate::probes::Probes;
+use crate::results::claim::Claimant;
 use crate::results::history::History;
+use crate::results::stale::{self, OutOfDate};
 use crate::results::{self, Published, Publisher};
 use crate::schedule::tasks::Cache;
 use crate::schedule::{Computed, Scheduler, Stop};
@@ -41,6 +43,8 @@ pub struct Options {
     pub plugins: Sources,
     /// Whether long tasks go to Slurm.
     pub uses_cluster: bool,
+    /// The user's command with their agreement to run the study's code, as a message offers it.
+    pub trusting_command: String,
 }
 
 /// What to run.
@@ -61,7 +65,11 @@ pub struct Study {
     pub(crate) folder: PathBuf,
     /// Where the user stood.
     caller: PathBuf,
-    options: Options,
+    pub(crate) options: Options,
+    /// Whether the user has agreed, in this command, to run the code in the folder.
+    pub(crate) has_agreed: bool,
+    /// The nodes whose code may not run, since the folder is not trusted.
+    pub(crate) withheld: Vec<String>,
     /// Tells this study from others that share its cache, wherever the two are moved together.
     id: Digest,
     pub(crate) store: Store,
@@ -95,7 +103,8 @@ impl Study {
         Ok(Self::new(file, None, options)?)
     }
 
-    /// A study that has no file, and whose paths start where the user stands.
+    /// A study that has no file, and whose paths start where the user stands. It is the user's own command,
+    /// so it needs no agreement to run code.
     pub fn inline(pipeline: serde_json::Value, options: Options) -> Result<Self> {
         Self::new(pipeline::FILE_NAME.into(), Some(pipeline), options)
     }
@@ -120,6 +129,8 @@ impl Study {
         let (registry, memory, fresh, lock, board) = Default::default();
         Ok(Self {
             name,
+            has_agreed: inline.is_some(),
+            withheld: Vec::new(),
             inline,
             folder,
             caller,
@@ -154,6 +165,24 @@ impl Study {
         self.folder.join(self.name.file_name().unwrap_or_default())
     }
 
+    pub(crate) fn claimant(&self) -> Claimant {
+        Claimant {
+            pipeline: self.pipeline_path(),
+            results: self.survey.results.clone(),
+            history: self.history(),
+        }
+    }
+
+    /// The study's results, where the last run failed or has not ended.
+    pub fn out_of_date(&self) -> Option<OutOfDate> {
+        self.claimant().out_of_date()
+    }
+
+    /// The nodes that the last check passed over, since they run code and the folder is not trusted.
+    pub fn withheld(&self) -> &[String] {
+        &self.withheld
+    }
+
     /// `chosen` is from the page, and comes after `--set`.
     fn read(&mut self, chosen: &[String]) -> Result<Pipeline, Failure> {
         let (path, folders) =
@@ -172,13 +201,21 @@ impl Study {
         let pipeline = self.read(&[])?;
         let libraries = self.options.plugins.libraries(&mut self.survey).map_err(Failure::mistake)?;
         self.registry = Registry::discover(&libraries, &mut self.pool)?;
+        let mut code = self.registry.code_asked_for(&pipeline);
+        self.withheld = self.registry.nodes_with_code(&pipeline);
+        if self.withheld.is_empty() || self.is_trusted() {
+            self.withheld.clear();
+        } else {
+            code.values_mut().for_each(|is_allowed| *is_allowed = false);
+            self.follow_trust();
+        }
         let operators =
             self.registry.operators().map(|o| (o.description.name.clone(), o.plugin.library.clone()));
         let setup = Arc::new(Setup {
             cache: self.store.folder().into(),
             folder: self.folder.clone(),
             operators: operators.collect(),
-            code: self.registry.consents(&pipeline),
+            code,
         });
         self.pool.configure(setup.clone());
         let offer = |board: &Arc<Board>| {
@@ -217,11 +254,13 @@ impl Study {
         Ok((checked.graph.nodes.len(), checked.troubles))
     }
 
-    /// Runs what is out of date and hands it to `finish`, with the time at which the files were looked at.
-    /// It starts over where the ground shifts under either, or `finish` returns `None`.
+    /// Runs what is out of date and hands it to `finish`, with the time at which the files were looked at. It
+    /// starts over where the ground shifts under either, or `finish` returns `None`. `claimant` is given
+    /// where `finish` will replace the study's results.
     pub(crate) fn compute<T>(
         &mut self,
         request: &Request,
+        claimant: Option<&Claimant>,
         mut sentry: Option<&mut Sentry>,
         observer: &mut dyn FnMut(&Event),
         mut finish: impl FnMut(&mut Self, &Checked, &Computed, SystemTime) -> Result<Option<T>, Failure>,
@@ -233,27 +272,34 @@ impl Study {
             sentry.iter_mut().for_each(|sentry| sentry.follow(&self.survey));
             let checked = prepared?;
             request.check_forced(&checked)?;
+            self.require_trust(&checked)?;
             let Self { store, registry, survey, folder, pool, memory, fresh, board, .. } = self;
             let board = board.as_deref();
             let cache =
                 Cache { store, registry, survey, folder, probes: Probes::new(pool.setup()), thorough };
             let (forced, last_try, sentry) = (&request.forced, passes >= MOST_PASSES, sentry.as_deref_mut());
             let copies_files = passes > 2;
-            match (Scheduler {
-                checked: &checked,
-                cache,
-                pool,
-                memory,
-                forced,
-                fresh,
-                last_try,
-                copies_files,
-                sentry,
-                board,
-                observer,
-            })
-            .run()
-            {
+            let pass = |observer: &mut dyn FnMut(&Event)| {
+                Scheduler {
+                    checked: &checked,
+                    cache,
+                    pool,
+                    memory,
+                    forced,
+                    fresh,
+                    last_try,
+                    copies_files,
+                    sentry,
+                    board,
+                    observer,
+                }
+                .run()
+            };
+            let passed = match claimant {
+                Some(claimant) => stale::marking_meanwhile(claimant, memory, store, started, observer, pass),
+                None => pass(observer),
+            };
+            match passed {
                 Err(Stop::Interrupted) => return Ok(None),
                 Err(Stop::Changed) => std::thread::sleep(Duration::from_millis(20 << passes)),
                 Err(Stop::Damaged) => thorough = true,
@@ -287,46 +333,59 @@ impl Study {
         sentry: Option<&mut Sentry>,
         observer: &mut dyn FnMut(&Event),
     ) -> Result<Option<Published>, Failure> {
-        let (started, history, is_watched) = (SystemTime::now(), self.history(), sentry.is_some());
-        let published = self.compute(request, sentry, observer, |study, checked, computed, looked| {
-            let mut record = results::describe(checked, computed, &study.registry, &study.store, looked)?;
-            (record.jobs, record.seconds) =
-                (study.options.jobs, started.elapsed().unwrap_or_default().as_secs_f64());
-            // Another run may have ended meanwhile.
-            if study.store.is_newer(Shelf::Studies, study.id, looked) {
-                study.memory = study.store.get(Shelf::Studies, study.id).unwrap_or_default();
-            }
-            let retired = study.memory.update(checked, computed, &study.survey.results, &study.store);
-            retired.into_iter().for_each(|key| study.store.touch(key));
-            let published =
-                study.publisher(&history).publish(checked, computed, record, request.nodes.is_empty())?;
-            if published.is_some() {
-                study.store.put(Shelf::Studies, study.id, &study.memory)?;
-            }
-            Ok(published)
-        });
+        let started = SystemTime::now();
+        let claimant = self.claimant();
+        let is_watched = sentry.is_some();
+        let published =
+            self.compute(request, Some(&claimant), sentry, observer, |study, checked, computed, looked| {
+                let mut record = results::describe(checked, computed, &study.registry, &study.store, looked)?;
+                (record.jobs, record.seconds) =
+                    (study.options.jobs, started.elapsed().unwrap_or_default().as_secs_f64());
+                // Another run may have ended meanwhile.
+                if study.store.is_newer(Shelf::Studies, study.id, looked) {
+                    study.memory = study.store.get(Shelf::Studies, study.id).unwrap_or_default();
+                }
+                let retired = study.memory.update(checked, computed, &study.survey.results, &study.store);
+                retired.into_iter().for_each(|key| study.store.touch(key));
+                let published = study.publisher(&claimant).publish(
+                    checked,
+                    computed,
+                    record,
+                    request.nodes.is_empty(),
+                )?;
+                if published.is_some() {
+                    study.store.put(Shelf::Studies, study.id, &study.memory)?;
+                }
+                Ok(published)
+            });
         if self.pool.is_stopped() && !self.fresh.is_empty() {
             self.memory.unfinished.extend(&self.fresh);
             _ = self.store.put(Shelf::Studies, self.id, &self.memory);
         }
-        // A slip on the command line says nothing of the results. A mistake with a place in the file does.
-        let concerns_results = |failure: &&Failure| {
-            is_watched
-                || !failure.is_mistake
-                || (self.options.assignments.is_empty()
-                    && failure.diagnostics.iter().any(|d| d.location.is_some()))
+        let mistakes = match &published {
+            Err(failure) if is_watched || self.concerns_results(failure, &claimant) => {
+                failure.diagnostics.clone()
+            }
+            Ok(None) if self.pool.is_stopped() => {
+                Failure::from(Error::new("the run was interrupted")).diagnostics
+            }
+            _ => return published,
         };
-        if let Some(failure) = published.as_ref().err().filter(concerns_results) {
-            self.memory = self.store.get(Shelf::Studies, self.id).unwrap_or_default();
-            // The failure itself is what the user must hear of, and it may well keep this from working too.
-            let pipeline = self.pipeline_path();
-            _ = self.publisher(&history).mark_out_of_date(&pipeline, &failure.diagnostics);
-        }
+        self.memory = self.store.get(Shelf::Studies, self.id).unwrap_or_default();
+        // The failure itself is what the user must hear of, and it may well keep this from working too.
+        _ = self.publisher(&claimant).mark_failed(&mistakes);
         published
     }
 
-    fn publisher<'a>(&'a mut self, history: &'a History) -> Publisher<'a> {
-        Publisher { store: &self.store, history, survey: &mut self.survey, memory: &self.memory }
+    /// A slip on the command line says nothing of the results, unless the study has changed since they were
+    /// made.
+    fn concerns_results(&self, failure: &Failure, claimant: &Claimant) -> bool {
+        let is_in_file = failure.diagnostics.iter().any(|diagnostic| diagnostic.location.is_some());
+        !failure.is_mistake || (is_in_file && self.options.assignments.is_empty()) || claimant.has_changed()
+    }
+
+    fn publisher<'a>(&'a mut self, claimant: &'a Claimant) -> Publisher<'a> {
+        Publisher { store: &self.store, claimant, survey: &mut self.survey, memory: &self.memory }
     }
 
     /// Frees space in the cache, and among the user's copies of plugins. Calls `waiting` if a run is under way.

@@ -43,6 +43,9 @@ pub struct Step {
     fault: Option<Fault>,
     /// A line to print.
     print: Option<String>,
+    /// Warnings to give.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    warn: Vec<String>,
     /// A file whose text becomes the column `note`.
     note: Option<FilePath>,
     /// A folder. Each task adds a dot to a file there that is named by its process, and waits for one named `open`.
@@ -63,6 +66,9 @@ impl Operator for Step {
         let mut data: Table = task.input("data")?;
         if let Some(line) = &self.print {
             print!("{line}");
+        }
+        for warning in &self.warn {
+            task.host.warn(warning);
         }
         if let Some(note) = &self.note {
             let notes = vec![fs::read_to_string(task.host.file(note)?)?; data.rows()];

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::Outcome;
 use crate::flags::{Global, StudyFlags};
-use crate::terminal::say;
+use crate::terminal::{say, tell};
 
 /// Find every mistake in operators, ports, settings, columns and units, and run nothing
 #[derive(clap::Args)]
@@ -19,7 +19,14 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, global: &Global) -> Outcome {
-        let (nodes, troubles) = self.study.open(global)?.check()?;
+        let mut study = self.study.open(global)?;
+        let (nodes, troubles) = study.check()?;
+        if !study.withheld().is_empty() {
+            let nodes = names::list(study.withheld());
+            tell(format!(
+                "note: {nodes} would run code from the folder; --trust agrees to that, and checks more"
+            ));
+        }
         if !troubles.is_empty() {
             return Err(Failure { is_mistake: false, diagnostics: troubles });
         }

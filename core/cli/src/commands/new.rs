@@ -10,11 +10,11 @@ use serde_json::json;
 
 use crate::flags::Global;
 use crate::terminal::say;
-use crate::{Outcome, copying};
+use crate::{Outcome, copying, trust};
 
 static STUDIES: &[(&str, &[u8])] = &pozzolan_embed::files!("../../pipelines");
 
-/// Start a study, as a copy of one that is shipped
+/// Start a study, as a copy of one that is shipped. Code in its folder may then run without --trust
 #[derive(clap::Args)]
 pub struct New {
     /// The folder to make. Nothing that is in it already is overwritten
@@ -37,6 +37,7 @@ impl New {
             ));
         }
         copying::write_new(&files)?;
+        trust::tell_if_forgotten(pozzolan_engine::trust::remember(&self.folder));
         match global.json {
             true => say(json!({ "event": "done", "ok": true })),
             false => {

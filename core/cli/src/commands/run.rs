@@ -23,16 +23,22 @@ pub struct Run {
 
 impl Run {
     pub fn run(self, global: &Global) -> Outcome {
-        let (mut study, mut console) = (self.study.open(global)?, Console::for_run(global.json));
+        let mut study = self.study.open_to_run(global)?;
+        let mut console = Console::for_run(global.json);
         stop_on_interrupt(&study);
-        let published = study.run(&self.request.request(), &mut |event| console.observe(event));
+        let run = study.run(&self.request.request(), &mut |event| console.observe(event));
         console.clear();
-        let Some(published) = published? else {
-            terminal::failure(
-                &Error::new("interrupted; the tasks that had finished are kept").into(),
-                global.json,
-            );
-            return Ok(INTERRUPTED.into());
+        let published = match run {
+            Ok(Some(published)) => published,
+            Ok(None) => {
+                let failure = Error::new("interrupted; the tasks that had finished are kept").into();
+                terminal::failure(&failure, study.out_of_date().as_ref(), global.json);
+                return Ok(INTERRUPTED.into());
+            }
+            Err(failure) => {
+                terminal::failure(&failure, study.out_of_date().as_ref(), global.json);
+                return Ok(crate::exit_status(&failure));
+            }
         };
         published.record.scores.iter().filter(|_| !global.json).for_each(terminal::scores);
         console.finish(&published);

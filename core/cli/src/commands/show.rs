@@ -24,7 +24,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, global: &Global) -> Outcome {
-        print(self.study.open(global)?, &self.node, self.format.chosen(global.json))
+        print(self.study.open_to_run(global)?, &self.node, self.format.chosen(global.json))
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::Outcome;
 use crate::flags::{Global, RequestFlags, StudyFlags};
 use crate::listing::printable;
-use crate::terminal::{event, say};
+use crate::terminal::{self, event, say};
 
 /// Say what would run and why, and run nothing
 #[derive(clap::Args)]
@@ -22,16 +22,29 @@ pub struct Status {
 
 impl Status {
     pub fn run(self, global: &Global) -> Outcome {
-        let pozzolan_engine::Status { nodes, unwritten } =
-            self.study.open(global)?.status(&self.request.request())?;
+        let mut study = self.study.open(global)?;
+        let last = study.out_of_date();
+        let pozzolan_engine::Status { nodes, unwritten } = match study.status(&self.request.request()) {
+            Ok(status) => status,
+            Err(failure) => {
+                terminal::failure(&failure, last.as_ref(), global.json);
+                return Ok(crate::exit_status(&failure));
+            }
+        };
+        let out_of_date = last.as_ref().map(|last| last.record.out_of_date()).unwrap_or_default();
         let count = |state| nodes.iter().filter(|node| node.state == state).count();
         let (stale, waiting, cached) =
             (count(Outlook::Stale), count(Outlook::Waiting), count(Outlook::Cached));
+        let is_up_to_date = stale == 0 && unwritten.is_empty() && out_of_date.is_empty();
         if global.json {
             nodes.iter().for_each(|node| event("node", node));
-            say(
-                json!({ "event": "done", "ok": true, "up_to_date": stale == 0 && unwritten.is_empty(), "unwritten": unwritten }),
-            );
+            say(json!({
+                "event": "done",
+                "ok": true,
+                "up_to_date": is_up_to_date,
+                "unwritten": unwritten,
+                "out_of_date": out_of_date,
+            }));
             return Ok(ExitCode::SUCCESS);
         }
         let pending = || nodes.iter().filter(|node| node.state != Outlook::Cached);
@@ -54,9 +67,16 @@ impl Status {
                 pozzolan_sdk::names::list(&unwritten)
             ));
         }
-        match stale {
-            0 if unwritten.is_empty() => say(format!("Up to date: all {cached} nodes are cached.")),
-            _ => say(format!("\n{stale} will run, {waiting} may, {cached} cached.")),
+        if is_up_to_date {
+            say(format!("Up to date: all {cached} nodes are cached."));
+        } else {
+            say(format!("\n{stale} will run, {waiting} may, {cached} cached."));
+        }
+        if let Some(last) = &last
+            && let Some(sentence) = terminal::kept_results(&last.record)
+        {
+            let fate = if last.record.unfinished.is_some() { "has not ended" } else { "failed" };
+            say(format!("The last run {fate}. {sentence}"));
         }
         Ok(ExitCode::SUCCESS)
     }

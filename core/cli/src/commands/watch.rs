@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use console::style;
 use pozzolan_engine::results::record::Scores;
-use pozzolan_engine::results::{Published, diff};
+use pozzolan_engine::results::{OutOfDate, Published, diff};
 use pozzolan_engine::{Audience, Event, Failure, Listen};
 use serde_json::json;
 
@@ -55,7 +55,7 @@ impl Watch {
 
 impl WatchFlags {
     pub fn run(self, page: Option<Listen>, global: &Global) -> Outcome {
-        let mut study = self.study.open(global)?;
+        let mut study = self.study.open_to_run(global)?;
         match page.map(|listen| study.serve(&listen)).transpose()? {
             Some(url) if global.json => say(json!({ "event": "serving", "url": url })),
             Some(url) => say(format!("The page is at {}\n", style(url).bold())),
@@ -105,7 +105,7 @@ impl Audience for Watcher {
         self.console.observe(event);
     }
 
-    fn finished(&mut self, run: Result<Published, Failure>) {
+    fn finished(&mut self, run: Result<Published, Failure>, out_of_date: Option<OutOfDate>) {
         self.console.clear();
         match &run {
             Ok(published) => {
@@ -113,12 +113,11 @@ impl Audience for Watcher {
                 self.console.finish(published);
                 self.console.hides_cached = true;
             }
-            Err(failure) => terminal::failure(failure, self.json),
+            Err(failure) => terminal::failure(failure, out_of_date.as_ref(), self.json),
         }
         if !self.json {
-            let kept = if run.is_ok_and(|run| run.record.ok) { "" } else { "The last good results stay. " };
             let now = humantime::format_rfc3339_seconds(SystemTime::now());
-            say(format!("{}\n", style(format!("{now}  {kept}Watching for changes; Ctrl-C stops.")).dim()));
+            say(format!("{}\n", style(format!("{now}  Watching for changes; Ctrl-C stops.")).dim()));
         }
     }
 

@@ -95,7 +95,7 @@ impl<'a> Planner<'a> {
     fn task(&mut self, node: &Node, variant: &mut Variant, combination: &Combination<Shape>) -> FilePlans {
         let only =
             |shapes| FilePlans { shapes: vec![(String::new(), shapes)], files: vec![FilePlan::default()] };
-        if !variant.plannable {
+        if !variant.plannable || self.pool.setup().forbids(&node.operator.description.name) {
             return only(Vec::new());
         }
         let planned =

@@ -208,7 +208,7 @@ impl Batch {
         let (tries, since) = self.barren.unwrap_or((0, Instant::now()));
         let error = if tries < MOST_TRIES {
             (self.barren, self.is_unsure) = (Some((tries + 1, since)), true);
-            let answer = slurm::submit(&self.folder, &around.binary, &self.manifest.resources, free.len());
+            let answer = slurm::submit(&self.folder, &around.binary, &self.manifest, free.len());
             self.submitted = Instant::now();
             match answer {
                 Ok((id, size)) => {

@@ -63,7 +63,6 @@ impl Folder {
             Self(shelf.join(format!("pozzolan-{}-{:016x}", String::from_iter(node), getrandom::u64()?)));
         fs::create_dir_all(&folder.0).doing("create", &folder.0)?;
         let lock = folder.lock().ok_or("it is in use").doing("lock", &folder.0)?;
-        fs::write(folder.script(), super::slurm::SCRIPT).doing("write to", &folder.0)?;
         jobs.iter()
             .enumerate()
             .try_for_each(|(task, job)| disk::write_checked(&folder.0, &folder.file(task, "task"), job))?;
@@ -84,10 +83,6 @@ impl Folder {
     /// Also that of its jobs.
     pub fn name(&self) -> &str {
         self.0.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-    }
-
-    pub fn script(&self) -> PathBuf {
-        self.0.join("job.sh")
     }
 
     fn file(&self, task: usize, kind: &str) -> PathBuf {

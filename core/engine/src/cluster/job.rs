@@ -9,6 +9,7 @@ use pozzolan_sdk::Result;
 
 use super::folder::{Ending, Folder, Manifest};
 use super::{LATENESS, slurm};
+use crate::Digest;
 use crate::disk::Doing;
 use crate::fingerprint::Fingerprint;
 use crate::store::Store;
@@ -32,9 +33,13 @@ fn patiently<T>(mut find: impl FnMut() -> Option<T>) -> Option<T> {
     }
 }
 
-pub fn work(path: &Path) -> Result<()> {
+/// `setup` is the hash of what the host has allowed: the plugins, and the operators that may run code.
+pub fn work(path: &Path, setup: &str) -> Result<()> {
     let (folder, (id, index)) = (Folder::at(path), slurm::own_job()?);
     let manifest = patiently(|| folder.manifest()).ok_or("it is not a batch").doing("read", path)?;
+    if Digest::parse(setup) != Some(Digest::of(&manifest.setup)) {
+        return Err("it has been changed since it was submitted").doing("run", path);
+    }
     let mut pool = Pool::new(manifest.resources.cpus.map_or(1, usize::from));
     pool.configure(manifest.setup.clone());
     let (listing, count, started) = (folder.list(), manifest.keys.len(), Instant::now());

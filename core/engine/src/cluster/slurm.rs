@@ -2,16 +2,18 @@
 //! none is lost if the host dies before it has learned an id.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use pozzolan_sdk::{Error, Result, bail};
 
 use super::ARGUMENT;
-use super::folder::Folder;
+use super::folder::{Folder, Manifest};
+use crate::Digest;
 use crate::pipeline::Resources;
 
-pub const SCRIPT: &str = include_str!("job.sh");
+const SCRIPT: &str = include_str!("job.sh");
 
 /// One element of a job array, as `squeue` shows it.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,13 +89,8 @@ fn run(program: &str, arguments: impl FnOnce(&mut Command) -> &mut Command) -> R
 }
 
 /// Submits an array of up to `wanted` jobs, and returns its id and size. It is smaller where the cluster has a limit.
-pub fn submit(
-    folder: &Folder,
-    binary: &Path,
-    resources: &Resources,
-    wanted: usize,
-) -> Result<(String, usize)> {
-    let Resources { cpus, memory, time, partition } = resources;
+pub fn submit(folder: &Folder, binary: &Path, manifest: &Manifest, wanted: usize) -> Result<(String, usize)> {
+    let Resources { cpus, memory, time, partition } = &manifest.resources;
     let options = [
         Some(format!("--job-name={}", folder.name())),
         Some(format!("--array=0-{}", wanted - 1)),
@@ -104,21 +101,26 @@ pub fn submit(
     ];
     // The script keeps its own log, since Slurm would take a `%` in the path for a pattern.
     let fixed = ["--parsable", "--ntasks=1", "--export=ALL", "--output=/dev/null", "--error=/dev/null"];
+    // Others may write to the batch's folder, so it has no say in what runs: the script is a private file,
+    // which `sbatch` copies, and the job is told which setup to expect.
+    let mut script = tempfile::NamedTempFile::new()?;
+    script.write_all(SCRIPT.as_bytes())?;
     let printed = run("sbatch", |sbatch| {
         sbatch
             .args(fixed)
             .args(options.iter().flatten())
-            .arg(folder.script())
+            .arg(script.path())
             .arg(binary)
             .arg(ARGUMENT)
             .arg(folder.path())
+            .arg(Digest::of(&manifest.setup).to_string())
     });
     let is_too_many = |error: &Error| {
         ["array", "submit"].iter().any(|word| error.to_string().to_lowercase().contains(word))
     };
     match printed {
         Ok(printed) => Ok((id(&printed).into(), wanted)),
-        Err(error) if wanted > 1 && is_too_many(&error) => submit(folder, binary, resources, wanted / 2),
+        Err(error) if wanted > 1 && is_too_many(&error) => submit(folder, binary, manifest, wanted / 2),
         Err(error) => Err(error),
     }
 }

@@ -197,19 +197,33 @@ impl Registry {
         self.operators.values()
     }
 
-    /// For each operator that runs code, whether a pipeline agrees to that: by using it, or by trusting a file. A
-    /// cache that came with somebody's study could otherwise bring code into a pipeline that has none.
-    pub(crate) fn consents(&self, pipeline: &Pipeline) -> BTreeMap<String, bool> {
-        let trusts = |node: &Declared| {
-            let operator = node.uses.as_deref().and_then(|name| self.get(name));
-            let mut consents = operator.into_iter().flat_map(|own| own.settings_with_format("consent"));
-            consents.any(|setting| node.settings.get(setting).is_some_and(|given| *given == true))
-        };
-        let agrees = |name: &String| {
-            pipeline.nodes.values().any(|node| node.uses.as_ref() == Some(name) || trusts(node))
+    /// For each operator that runs code, whether a pipeline asks for it: by using it, or by trusting a file.
+    /// A cache that came with somebody's study could otherwise bring code into a pipeline that has none.
+    pub(crate) fn code_asked_for(&self, pipeline: &Pipeline) -> BTreeMap<String, bool> {
+        let is_asked_for = |name: &String| {
+            pipeline.nodes.values().any(|node| node.uses.as_ref() == Some(name) || self.trusts_a_file(node))
         };
         let coding = self.operators.iter().filter(|(_, operator)| operator.description.runs_code);
-        coding.map(|(name, _)| (name.clone(), agrees(name))).collect()
+        coding.map(|(name, _)| (name.clone(), is_asked_for(name))).collect()
+    }
+
+    /// The names of the nodes that run code, or that let the code in a file run.
+    pub(crate) fn nodes_with_code(&self, pipeline: &Pipeline) -> Vec<String> {
+        let has_code = |node: &Declared| {
+            self.operator_of(node).is_some_and(|operator| operator.description.runs_code)
+                || self.trusts_a_file(node)
+        };
+        pipeline.nodes.iter().filter(|(_, node)| has_code(node)).map(|(name, _)| name.clone()).collect()
+    }
+
+    fn operator_of(&self, node: &Declared) -> Option<&Arc<Operator>> {
+        self.get(node.uses.as_deref()?)
+    }
+
+    fn trusts_a_file(&self, node: &Declared) -> bool {
+        let Some(operator) = self.operator_of(node) else { return false };
+        let mut consents = operator.settings_with_format("consent");
+        consents.any(|setting| node.settings.get(setting).is_some_and(|given| *given == true))
     }
 
     /// The hash of the plugin that offers an operator.

@@ -11,15 +11,15 @@ mod table;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use pozzolan_sdk::{Result, names};
+use pozzolan_sdk::Result;
 use sha2::{Digest, Sha256};
 
 use self::graph::Drawn;
 use self::outputs::Articles;
 pub use self::outputs::facts;
 use crate::memory::Published;
-use crate::results::folder::BLANK_SEAL;
 use crate::results::record::RunRecord;
+use crate::results::seal;
 use crate::store::Store;
 
 pub const STYLE: &str = include_str!("style.css");
@@ -27,7 +27,7 @@ const SCRIPT: &str = include_str!("sort.js");
 
 pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) -> Result<String> {
     let title = record.pipeline.title.as_ref().unwrap_or(&record.pipeline.file);
-    let started = record.started.get(..16).unwrap_or_default().replace('T', " ");
+    let started = minute(&record.started);
     let Articles { lead, figures, others } = Articles::of(record, published, store)?;
     let nodes: Vec<_> = record.nodes.iter().map(Drawn::from).collect();
     let sections = [
@@ -59,14 +59,14 @@ pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) 
                     p.quiet { (record.pipeline.file) " · " (started) " UTC · Pozzolan " (record.pozzolan) }
                     nav { @for (id, heading, _) in &sections { a href={ "#" (id) } { (heading) } " " } }
                 }
-                @if let Some(caveat) = &record.pipeline.caveat { p.warnings { (prose(caveat)) } }
                 (failure(record))
+                @if let Some(caveat) = &record.pipeline.caveat { p.warnings { (prose(caveat)) } }
                 @for (id, heading, body) in &sections { section id=(id) { h2 { (heading) } (body) } }
                 script type="module" { (PreEscaped(&script)) }
             }
         }
     };
-    Ok(format!("{}\n<!-- {BLANK_SEAL} -->\n", page.into_string()))
+    Ok(format!("{}\n<!-- {} -->\n", page.into_string(), seal::BLANK))
 }
 
 /// Text in which what stands in backticks is set as code.
@@ -79,20 +79,35 @@ pub fn prose(text: &str) -> Markup {
 }
 
 fn failure(record: &RunRecord) -> Markup {
-    let stale: indexmap::IndexSet<&String> =
-        record.results.iter().filter(|r| !r.up_to_date).map(|r| &r.node).collect();
+    let heading = match &record.unfinished {
+        Some(_) => "A later run has not ended",
+        None if !record.ok => "The last run failed",
+        None if !record.out_of_date().is_empty() => "The last run was of some nodes only",
+        None => return html! {},
+    };
     let errors = record.mistakes.iter().chain(record.nodes.iter().flat_map(|node| &node.report.errors));
     html! {
-        @if !record.ok || !stale.is_empty() {
-            section.failure {
-                h2 { @if record.ok { "The last run was of some nodes only" } @else { "The last run failed" } }
-                @if !stale.is_empty() {
-                    p { (prose(&format!("These results are missing or out of date: {}.", names::list(stale)))) }
-                }
-                @for error in errors { pre { (error.rendered) } }
+        section.failure {
+            h2 { (heading) }
+            @if let Some(started) = &record.unfinished {
+                p { "It started at " (minute(started)) " UTC, and is still at work or was stopped." }
             }
+            (summary::lacking(record))
+            @for error in errors { pre { (error.rendered) } }
         }
     }
+}
+
+/// A time from a record, to the minute.
+fn minute(time: &str) -> String {
+    time.get(..16).unwrap_or_default().replace('T', " ")
+}
+
+/// The mark on something that comes from the earlier run with that id.
+fn out_of_date(run: &str) -> Markup {
+    let [year, month, day, hour, minute] =
+        [0..4, 4..6, 6..8, 9..11, 11..13].map(|part| run.get(part).unwrap_or_default());
+    html! { span.stale { (format!("out of date: from {year}-{month}-{day} {hour}:{minute} UTC")) } }
 }
 
 fn methods(record: &RunRecord) -> Markup {

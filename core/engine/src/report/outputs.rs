@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use maud::{Markup, html};
 use pozzolan_sdk::{Column, Kind, Result, Tag, Value};
 
-use super::{prose, table};
+use super::{out_of_date, prose, table};
 use crate::check::fan;
 use crate::memory::Published;
 use crate::results::export;
@@ -80,7 +80,10 @@ impl Writer<'_> {
 
     fn notices(&self, name: &str) -> Markup {
         let nodes = self.record.nodes.iter().filter(|node| node.report.node == name);
-        html! { @for notice in nodes.flat_map(|node| &node.report.notices) { p.notice { (prose(&notice.text)) } } }
+        let earlier = self.record.earlier.iter().filter(|node| node.node == name);
+        let notices =
+            nodes.flat_map(|node| &node.report.notices).chain(earlier.flat_map(|node| &node.notices));
+        html! { @for notice in notices { p.notice { (prose(&notice.text)) } } }
     }
 
     fn figure(&self, results: &[ResultRecord], number: usize) -> Result<Markup> {
@@ -191,11 +194,9 @@ impl Writer<'_> {
 }
 
 fn staleness(result: &ResultRecord) -> Markup {
-    let [year, month, day, hour, minute] =
-        [0..4, 4..6, 6..8, 9..11, 11..13].map(|part| result.run.get(part).unwrap_or_default());
     html! {
         @if !result.up_to_date {
-            span.stale { @if result.files.is_empty() { "no result" } @else { (format!("out of date: from {year}-{month}-{day} {hour}:{minute} UTC")) } }
+            @if result.files.is_empty() { span.stale { "no result" } } @else { (out_of_date(&result.run)) }
         }
     }
 }

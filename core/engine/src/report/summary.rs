@@ -1,23 +1,69 @@
 //! The top of the report: what was found, and how far it can be trusted.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};
-use pozzolan_sdk::protocol::Level;
+use pozzolan_sdk::protocol::{Level, Notice};
 use pozzolan_sdk::{Kind, Tag, names};
 use serde_json::Value as Json;
 
-use super::{prose, table};
-use crate::results::record::{NodeRecord, RunRecord, Scores};
+use super::{out_of_date, prose, table};
+use crate::results::record::{RunRecord, Scores};
 use crate::wording::plain;
 
-fn warnings(record: &RunRecord) -> Vec<String> {
-    let notices =
-        record.nodes.iter().flat_map(|node| node.report.notices.iter().map(move |notice| (node, notice)));
-    let warnings = notices.filter(|(_, notice)| notice.level == Level::Warning);
+/// What a node said when it last had a result.
+struct Said<'a> {
+    node: &'a String,
+    findings: &'a [String],
+    notices: &'a [Notice],
+    scores: Vec<&'a Scores>,
+    /// It is empty unless this is out of date.
+    mark: Markup,
+}
+
+fn said(record: &RunRecord) -> Vec<Said<'_>> {
+    let is_superseded = !record.mistakes.is_empty() || record.unfinished.is_some();
+    let current = record.nodes.iter().map(|node| &node.report).map(|report| Said {
+        node: &report.node,
+        findings: &report.findings,
+        notices: &report.notices,
+        scores: record.scores.iter().filter(|scores| scores.node == report.node).collect(),
+        mark: html! { @if is_superseded { " " (out_of_date(&record.id)) } },
+    });
+    let earlier = record.earlier.iter().map(|earlier| Said {
+        node: &earlier.node,
+        findings: &earlier.findings,
+        notices: &earlier.notices,
+        scores: earlier.scores.iter().collect(),
+        mark: html! { " " (out_of_date(&earlier.run)) },
+    });
+    current.chain(earlier).collect()
+}
+
+fn warnings(record: &RunRecord) -> Vec<Markup> {
+    let mut warnings = Vec::new();
+    for Said { node, notices, mark, .. } in said(record) {
+        for notice in notices.iter().filter(|notice| notice.level == Level::Warning) {
+            warnings.push(html! { code { (node) } ": " (prose(&notice.text)) (mark) });
+        }
+    }
+    warnings.extend(record.warnings.iter().map(|warning| prose(warning)));
     warnings
-        .map(|(node, notice)| format!("`{}`: {}", node.report.node, notice.text))
-        .chain(record.warnings.clone())
-        .collect()
+}
+
+/// Names the results that are an earlier run's, and those that no run has made.
+pub fn lacking(record: &RunRecord) -> Markup {
+    let stale = record.out_of_date();
+    let unmade = record.results.iter().filter(|result| !result.up_to_date).map(|result| result.node.as_str());
+    let unmade: IndexSet<&str> = unmade.filter(|node| !stale.contains(node)).collect();
+    html! {
+        @if !stale.is_empty() {
+            p {
+                "These results are from an earlier run, and are out of date: "
+                (prose(&names::list(stale))) "."
+            }
+        }
+        @if !unmade.is_empty() { p { "These results are missing: " (prose(&names::list(unmade))) "." } }
+    }
 }
 
 /// A sentence on the best row for each thing that is scored.
@@ -54,9 +100,11 @@ fn best(scores: &Scores) -> Vec<String> {
 /// The findings, those of the designs first, and then the results that lead.
 pub fn answer(record: &RunRecord, lead: &[Markup]) -> Markup {
     let mut findings = Vec::new();
-    for NodeRecord { report, .. } in &record.nodes {
-        let scored = record.scores.iter().filter(|scores| scores.node == report.node).flat_map(best);
-        findings.extend(scored.chain(report.findings.clone()).map(|text| (&report.node, text)));
+    for said in said(record) {
+        for text in said.scores.into_iter().flat_map(best).chain(said.findings.to_vec()) {
+            let finding = html! { (prose(&text)) " " span.quiet { "(" (said.node) ")" } (said.mark) };
+            findings.push((said.node, finding));
+        }
     }
     let place = |name: &String| {
         let position = record.results.iter().position(|result| result.node == *name);
@@ -66,7 +114,7 @@ pub fn answer(record: &RunRecord, lead: &[Markup]) -> Markup {
     let doubts = warnings(record).len();
     html! {
         @if !findings.is_empty() {
-            ul.findings { @for (node, text) in &findings { li { (prose(text)) " " span.quiet { "(" (node) ")" } } } }
+            ul.findings { @for (_, finding) in &findings { li { (finding) } } }
         }
         @if doubts > 0 && findings.len() + lead.len() > 0 {
             p.warnings { "Read the " a href="#trust" { (names::count(doubts, "warning")) } " before you rely on this." }
@@ -76,24 +124,32 @@ pub fn answer(record: &RunRecord, lead: &[Markup]) -> Markup {
 }
 
 pub fn trust(record: &RunRecord) -> Markup {
+    let said = said(record);
     let notes = |name: &String| {
-        let node = record.nodes.iter().filter(|node| node.report.node == *name);
-        let notes = node.flat_map(|node| &node.report.notices).filter(|notice| notice.level == Level::Note);
+        let node = said.iter().filter(|said| said.node == name);
+        let notes = node.flat_map(|said| said.notices).filter(|notice| notice.level == Level::Note);
         html! { @for note in notes { p.notice { (prose(&note.text)) } } }
     };
-    let is_unscored = record.scores.is_empty()
+    let is_unscored = record.ok
+        && said.iter().all(|said| said.scores.is_empty())
         && record.results.iter().any(|own| own.kind == Kind::Model || own.tag == Some(Tag::Front));
     let warnings = warnings(record);
     html! {
-        @for scores in &record.scores {
-            article { h3 { (scores.node) } (table::rows(&scores.grid(), scores.rows.len(), table::MOST_BYTES / 8)) (notes(&scores.node)) }
+        @for Said { node, scores, mark, .. } in &said {
+            @for scores in scores {
+                article {
+                    h3 { (node) (mark) }
+                    (table::rows(&scores.grid(), scores.rows.len(), table::MOST_BYTES / 8))
+                    (notes(node))
+                }
+            }
         }
         @if is_unscored { p { "Nothing in this run scores a model on rows that it has not seen." } }
         @for (node, rows) in &record.dropped {
             p { code { (node) } " dropped " (names::count(*rows, "row")) "." } (notes(node))
         }
         @if !warnings.is_empty() {
-            div.warnings { h3 { "Warnings" } ul { @for warning in &warnings { li { (prose(warning)) } } } }
+            div.warnings { h3 { "Warnings" } ul { @for warning in &warnings { li { (warning) } } } }
         } @else if record.ok && !record.scores.is_empty() {
             p { "There were no warnings." }
         }

@@ -8,7 +8,8 @@ use arrow_array::cast::AsArray;
 use indexmap::IndexMap;
 use pozzolan_sdk::{Port, Result, Table, Tag};
 
-use super::folder::{Folder, Origin};
+use super::folder::Folder;
+use super::list::Origin;
 use super::record::ResultRecord;
 use super::{text, workbook};
 use crate::Digest;

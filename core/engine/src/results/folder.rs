@@ -1,133 +1,71 @@
-//! The results folder. It knows which files Pozzolan wrote, and replaces or deletes only those, and only unedited.
+//! The results folder. A study replaces or deletes only the files that it wrote itself, and only unedited.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use pozzolan_sdk::{Result, bail};
-use serde::{Deserialize, Serialize};
+use pozzolan_sdk::protocol::{Level, Notice};
+use pozzolan_sdk::{Result, bail, names};
 
+use super::claim::Claimant;
+use super::list::{self, Entry, List, Origin, Owner, Whereabouts};
 use super::record::RunRecord;
-use crate::Digest;
+use super::seal;
 use crate::disk::{self, Doing, Staged};
 use crate::survey::Survey;
-
-const FORMAT: u32 = 1;
-const OWN: &str = ".pozzolan";
-const LIST: &str = "written.json";
-pub const REPORT: &str = "report.html";
-pub const RECORD: &str = "run.json";
-
-/// Stands in a file that carries its own hash, until [`Folder::put_sealed`] fills that in.
-pub const BLANK_SEAL: &str = "seal:0000000000000000000000000000000000000000000000000000000000000000";
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct List {
-    format: u32,
-    files: BTreeMap<String, Entry>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Entry {
-    /// The hash of the file. While it is being replaced, that of its successor follows.
-    hashes: Vec<Digest>,
-    #[serde(flatten)]
-    origin: Origin,
-}
-
-/// Where a result file comes from.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Origin {
-    /// The file name of the pipeline among whose `outputs` it is. `None` where it was asked for by name.
-    pub pipeline: Option<String>,
-    pub node: String,
-    pub port: String,
-    /// The hash of the value.
-    pub value: Digest,
-}
-
-impl Origin {
-    pub fn value_of(output: Digest) -> Digest {
-        Digest::of(&(crate::VERSION, output))
-    }
-}
-
-/// Whether a folder has the files of an output with that hash.
-pub fn holds(folder: &Path, node: &str, port: &str, output: Digest) -> bool {
-    let mut files = read_list(folder).unwrap_or_default().files;
-    files.retain(|_, entry| entry.origin.node == node && entry.origin.port == port);
-    let is_current = |(name, entry): (&String, &Entry)| {
-        entry.origin.value == Origin::value_of(output) && folder.join(name).exists()
-    };
-    !files.is_empty() && files.iter().all(is_current)
-}
-
-fn read_list(folder: &Path) -> Option<List> {
-    serde_json::from_slice(&fs::read(folder.join(OWN).join(LIST)).ok()?).ok()
-}
-
-pub fn is_results(folder: &Path) -> bool {
-    folder.join(OWN).join(LIST).exists()
-}
-
-/// The names of the files that Pozzolan has written to a folder.
-pub fn written(folder: &Path) -> BTreeSet<String> {
-    let Some(List { files, .. }) = read_list(folder) else { return BTreeSet::new() };
-    files.into_keys().chain([REPORT, RECORD].into_iter().flat_map(|name| candidates(name).take(3))).collect()
-}
-
-/// `name`, then the names that stand in for it while a file of the user's has it.
-fn candidates(name: &str) -> impl Iterator<Item = String> {
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let others = (1..).map(move |n| {
-        if n == 1 { format!("{stem}.new.{extension}") } else { format!("{stem}.new{n}.{extension}") }
-    });
-    std::iter::once(name.to_string()).chain(others)
-}
-
-/// Where the digits of the last seal start.
-fn seal_position(text: &str) -> Option<usize> {
-    text.rfind("seal:").map(|start| start + 5).filter(|start| text.get(*start..start + 64).is_some())
-}
-
-/// Writes the hash of a text, taken while its seal is blank, into its seal.
-pub fn sealed(mut text: String) -> String {
-    if let Some(start) = seal_position(&text) {
-        text.replace_range(start..start + 64, &BLANK_SEAL[5..]);
-        let digest = Digest::of_bytes(text.as_bytes()).to_string();
-        text.replace_range(start..start + 64, &digest);
-    }
-    text
-}
+use crate::{Digest, notices};
 
 /// An open folder. Nothing in it changes before [`commit`](Self::commit), and other runs wait meanwhile.
 pub struct Folder<'a> {
-    path: PathBuf,
+    pub path: PathBuf,
     staging: PathBuf,
     pub survey: &'a mut Survey,
+    /// The study that writes.
+    owner: Owner,
     list: List,
+    /// The list as its file has it.
+    saved: List,
+    /// The names of other studies' files, in lower case, since many file systems ignore case.
+    taken: HashSet<String>,
     /// The files of this run, with their new content where they have any.
     current: BTreeMap<String, (Entry, Option<Staged>)>,
+    /// The files that have the study's name before their own.
+    prefixed: Vec<String>,
     pub warnings: Vec<String>,
     _lock: File,
 }
 
 impl<'a> Folder<'a> {
-    pub fn open(survey: &'a mut Survey) -> Result<Self> {
-        let path = &survey.results.clone();
-        let staging = path.join(OWN).join("staging");
-        fs::create_dir_all(&staging).doing("create", path)?;
-        let lock = disk::lock_file(&path.join(OWN).join("lock"))?;
+    pub fn open(claimant: &Claimant, survey: &'a mut Survey) -> Result<Self> {
+        let path = claimant.results.clone();
+        let hidden = path.join(list::HIDDEN_FOLDER);
+        let staging = hidden.join("staging");
+        fs::create_dir_all(&staging).doing("create", &path)?;
+        let lock = disk::lock_file(&hidden.join("lock"))?;
         if lock.lock().is_ok() {
             disk::empty(&staging);
         }
-        let list = read_list(path).unwrap_or_default();
-        if list.format > FORMAT {
+        let saved = List::read(&path).unwrap_or_default();
+        if saved.format > list::FORMAT {
             bail!("{} was written by a later release; choose another folder with --out", path.display());
         }
-        let (current, warnings) = Default::default();
-        Ok(Self { path: path.into(), staging, survey, list, current, warnings, _lock: lock })
+        let mut list = saved.clone();
+        let owner = claimant.enter(&mut list);
+        let others = list.files.iter().filter(|(_, entry)| entry.study != owner.name);
+        Ok(Self {
+            taken: others.map(|(name, _)| name.to_lowercase()).collect(),
+            path,
+            staging,
+            survey,
+            owner,
+            list,
+            saved,
+            current: BTreeMap::new(),
+            prefixed: Vec::new(),
+            warnings: Vec::new(),
+            _lock: lock,
+        })
     }
 
     /// The hash of a file. `Err` stands for something that is there but is no plain file, or cannot be read.
@@ -142,26 +80,54 @@ impl<'a> Folder<'a> {
         }
     }
 
+    /// Whether no other study has a name, and no other result of this run. That holds even where the file has
+    /// been deleted, since a report still links to it.
+    fn is_unclaimed(&self, name: &str) -> bool {
+        !self.taken.contains(&name.to_lowercase()) && !self.current.contains_key(name)
+    }
+
     fn is_replaceable(&mut self, name: &str) -> bool {
-        let is_ours =
-            |list: &List, hash| list.files.get(name).is_some_and(|entry| entry.hashes.contains(&hash));
-        // Writing to one of the study's own inputs would also make `watch` run for ever.
-        let is_input = self.survey.has(&self.path.join(name));
-        self.hash(name).is_ok_and(|hash| hash.is_none_or(|hash| !is_input && is_ours(&self.list, hash)))
+        match self.hash(name) {
+            _ if !self.is_unclaimed(name) => false,
+            Ok(None) => true,
+            Ok(Some(hash)) => {
+                // Writing to one of the study's own inputs would also make `watch` run for ever.
+                let is_input = self.survey.has(&self.path.join(name));
+                !is_input && self.list.files.get(name).is_some_and(|entry| entry.hashes.contains(&hash))
+            }
+            Err(()) => false,
+        }
+    }
+
+    /// `name`, or else the study's name before it. A result that once had to give way keeps that longer name,
+    /// so that a file which scripts know as one study's does not become another's.
+    fn name_among_studies(&self, name: &str, origin: &Origin) -> String {
+        let prefixed = self.owner.prefixed(name);
+        let has_given_way = self
+            .list
+            .files
+            .get(&prefixed)
+            .is_some_and(|entry| entry.study == self.owner.name && entry.origin.node == origin.node);
+        if has_given_way || self.taken.contains(&name.to_lowercase()) { prefixed } else { name.into() }
     }
 
     fn choose(&mut self, name: &str, mut fits: impl FnMut(&mut Self, &str) -> bool) -> Result<String> {
-        let Some(chosen) = candidates(name).take(100).find(|candidate| fits(self, candidate)) else {
+        let Some(chosen) = list::stand_ins(name).find(|candidate| fits(self, candidate)) else {
             bail!("cannot write {}: something else has that name", self.path.join(name).display());
         };
         Ok(chosen)
     }
 
-    fn warn_if_displaced(&mut self, name: &str, chosen: &str) {
-        if chosen != name {
-            let path = self.path.join(name);
-            let what = "has been edited, is an input, or was not written by Pozzolan, so it is left alone";
-            self.warnings.push(format!("{} {what}; the current result is {chosen}", path.display()));
+    /// Notes how a file got its name. Another study can turn `plain` into `wanted`, and a file of the user's
+    /// can turn that into `chosen`.
+    fn note_name(&mut self, plain: &str, wanted: &str, chosen: &str) {
+        if wanted != plain {
+            self.prefixed.push(chosen.into());
+        }
+        if chosen != wanted {
+            let path = self.path.join(wanted);
+            let what = "has been edited, is an input, or was not written by this study, so it is left alone";
+            self.warnings.push(format!("`{}` {what}; the current result is {chosen}", path.display()));
         }
     }
 
@@ -172,7 +138,8 @@ impl<'a> Folder<'a> {
         origin: Origin,
         write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
     ) -> Result<(String, Digest)> {
-        let mut chosen = self.choose(name, Self::is_replaceable)?;
+        let wanted = self.name_among_studies(name, &origin);
+        let mut chosen = self.choose(&wanted, Self::is_replaceable)?;
         let same = self
             .list
             .files
@@ -183,54 +150,45 @@ impl<'a> Folder<'a> {
             _ => {
                 let staged =
                     Staged::write(&self.staging, write).map_err(|error| error.context(name))?.synced()?;
-                // A file with exactly this content will do, whoever wrote it.
-                let fits = |this: &mut Self, name: &str| {
-                    this.hash(name) == Ok(Some(staged.digest)) || this.is_replaceable(name)
-                };
-                chosen = self.choose(name, fits)?;
+                // A file of the user's with exactly this content will do.
+                chosen = self.choose(&wanted, |folder, name| {
+                    let is_equal = folder.is_unclaimed(name) && folder.hash(name) == Ok(Some(staged.digest));
+                    is_equal || folder.is_replaceable(name)
+                })?;
                 (staged.digest, Some(staged).filter(|staged| self.hash(&chosen) != Ok(Some(staged.digest))))
             }
         };
-        self.warn_if_displaced(name, &chosen);
-        let listed = self.list.files.get(&chosen);
-        if let Some(other) =
-            listed.and_then(|entry| entry.origin.pipeline.as_ref()).filter(|_| staged.is_some())
-            && origin.pipeline.as_ref().is_some_and(|own| own != other)
-        {
-            self.warnings
-                .push(format!("{chosen} replaces the result of {other}; --out keeps two pipelines apart"));
-        }
+        self.note_name(name, &wanted, &chosen);
         // It does not become ours by that: a clean data file is written out to the very same bytes.
-        if staged.is_some() || listed.is_some_and(|entry| entry.hashes.contains(&digest)) {
-            self.current.insert(chosen.clone(), (Entry { hashes: vec![digest], origin }, staged));
+        let is_listed = self.list.files.get(&chosen).is_some_and(|entry| entry.hashes.contains(&digest));
+        if staged.is_some() || is_listed {
+            let entry = Entry { hashes: vec![digest], study: self.owner.name.clone(), origin };
+            self.current.insert(chosen.clone(), (entry, staged));
         }
         Ok((chosen, digest))
     }
 
-    /// The files that an earlier run wrote for an output.
+    /// The files that an earlier run of the study wrote for an output.
     pub fn earlier(&self, node: &str, port: &str) -> Vec<(String, Digest)> {
-        let files = self
-            .list
-            .files
-            .iter()
-            .filter(|(_, entry)| entry.origin.node == node && entry.origin.port == port);
-        files.filter_map(|(name, entry)| Some((name.clone(), *entry.hashes.first()?))).collect()
+        self.list
+            .files_of(&self.owner)
+            .filter(|(_, entry)| entry.origin.node == node && entry.origin.port == port)
+            .filter_map(|(name, entry)| Some((name.clone(), *entry.hashes.first()?)))
+            .collect()
     }
 
-    /// Puts the prepared files in place, and deletes those earlier results that are `obsolete`.
+    /// Puts the prepared files in place, and deletes those earlier results of the study that are `obsolete`.
     pub fn commit(&mut self, obsolete: impl Fn(&Origin) -> bool) -> Result<()> {
         let mut current = std::mem::take(&mut self.current);
         // Whenever this is cut short, the list must cover whichever version of a file is there.
-        let mut ahead = self.list.clone();
         for (name, (entry, _)) in current.iter().filter(|(_, (_, staged))| staged.is_some()) {
-            let before = self.list.files.get(name).into_iter().flat_map(|old| old.hashes.clone());
-            ahead.files.insert(
-                name.clone(),
-                Entry { hashes: before.chain(entry.hashes.clone()).collect(), ..entry.clone() },
-            );
+            let mut hashes = self.list.files.remove(name).map(|old| old.hashes).unwrap_or_default();
+            hashes.extend(&entry.hashes);
+            self.list.files.insert(name.clone(), Entry { hashes, ..entry.clone() });
         }
-        self.save(ahead)?;
-        let (mut list, mut errors) = (self.list.clone(), Vec::new());
+        self.save()?;
+
+        let mut errors = Vec::new();
         for (name, (entry, staged)) in &mut current {
             // The user may have saved over the file while the others were prepared.
             let placed = match staged.take() {
@@ -239,57 +197,80 @@ impl<'a> Folder<'a> {
                 None => Ok(()),
             };
             match placed {
-                Ok(()) => _ = list.files.insert(name.clone(), entry.clone()),
+                Ok(()) => _ = self.list.files.insert(name.clone(), entry.clone()),
                 Err(error) => errors.push(error),
             }
         }
-        let gone =
-            list.files.iter().filter(|(name, entry)| !current.contains_key(*name) && obsolete(&entry.origin));
-        for name in gone.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
+
+        let gone: Vec<String> = self
+            .list
+            .files_of(&self.owner)
+            .filter(|(name, entry)| !current.contains_key(*name) && obsolete(&entry.origin))
+            .map(|(name, _)| name.clone())
+            .collect();
+        for name in gone {
             let is_plain_name = Path::new(&name).file_name().is_some_and(|last| *last == *name);
             if !(is_plain_name && self.is_replaceable(&name))
                 || fs::remove_file(self.path.join(&name)).is_ok()
                 || self.hash(&name) == Ok(None)
             {
-                list.files.remove(&name);
+                self.list.files.remove(&name);
             }
         }
-        self.save(list)?;
+        self.save()?;
         pozzolan_sdk::Error::all(errors)
     }
 
-    fn save(&mut self, list: List) -> Result<()> {
-        let list = List { format: FORMAT, ..list };
-        if list != self.list {
-            Staged::of_bytes(&self.staging, &serde_json::to_vec_pretty(&list)?)?
-                .keep(&self.path.join(OWN).join(LIST))?;
-            self.list = list;
+    fn save(&mut self) -> Result<()> {
+        self.list.format = list::FORMAT;
+        if self.list != self.saved {
+            let json = serde_json::to_vec_pretty(&self.list)?;
+            Staged::of_bytes(&self.staging, &json)?.keep(&list::path(&self.path))?;
+            self.saved = self.list.clone();
         }
         Ok(())
     }
 
-    fn is_sealed(&self, name: &str) -> bool {
-        match fs::read_to_string(self.path.join(name)) {
-            Ok(text) => seal_position(&text).is_some() && sealed(text.clone()) == text,
-            Err(error) => error.kind() == std::io::ErrorKind::NotFound,
-        }
-    }
-
-    /// The record of the last run that wrote here.
+    /// The record of the study's last run that wrote here.
     pub fn last_record(&self) -> Option<RunRecord> {
-        RunRecord::read(&self.path.join(candidates(RECORD).take(100).find(|name| self.is_sealed(name))?)).ok()
+        self.owner.record(&self.path)
     }
 
     /// The name that [`put_sealed`](Self::put_sealed) may use for a file that differs from run to run. Such a file
     /// proves by its own seal that it is unedited, so that the list stays the same for the same results.
     pub fn sealed_name(&mut self, name: &str) -> Result<String> {
-        let chosen = self.choose(name, |this, name| this.is_sealed(name))?;
-        self.warn_if_displaced(name, &chosen);
+        let wanted = self.owner.sealed_name(name);
+        let chosen =
+            self.choose(&wanted, |folder, name| seal::is_free_or_unedited(&folder.path.join(name)))?;
+        self.note_name(name, &wanted, &chosen);
         Ok(chosen)
     }
 
     pub fn put_sealed(&self, name: &str, text: String) -> Result<PathBuf> {
         let path = self.path.join(name);
-        Staged::of_bytes(&self.staging, sealed(text).as_bytes())?.keep(&path).map(|()| path)
+        Staged::of_bytes(&self.staging, seal::sealed(text).as_bytes())?.keep(&path).map(|()| path)
+    }
+
+    /// What the user must know of the names that the files have got.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        let warnings = self.warnings.drain(..).map(|text| Notice { level: Level::Warning, text }).collect();
+        let folded = notices::fold(warnings, &Default::default());
+        let mut warnings: Vec<String> = folded.into_iter().map(|notice| notice.text).collect();
+        if self.prefixed.is_empty() {
+            return warnings;
+        }
+        let others = self.list.studies.iter().filter(|owner| **owner != self.owner);
+        let others = names::list(others.map(|owner| match &owner.pipeline {
+            Whereabouts::Path(name) | Whereabouts::FileName(name) => name,
+            Whereabouts::Lost => &owner.name,
+        }));
+        let others = if others.is_empty() { others } else { format!(" ({others})") };
+        warnings.push(format!(
+            "another study{others} wrote to {} first, so this study's files are called {}; \
+             --out gives it a folder of its own",
+            self.path.display(),
+            names::list(&self.prefixed),
+        ));
+        warnings
     }
 }

@@ -1,12 +1,16 @@
 //! Publishing a run: its result files, its record and its report.
 
+pub(crate) mod claim;
 pub mod diff;
 pub(crate) mod export;
-pub(crate) mod folder;
+mod folder;
 pub mod grid;
 pub mod history;
+pub(crate) mod list;
 mod methods;
 pub mod record;
+pub(crate) mod seal;
+pub(crate) mod stale;
 pub mod text;
 pub mod workbook;
 
@@ -15,10 +19,11 @@ use std::time::SystemTime;
 
 use pozzolan_sdk::{Result, Tag, names};
 
+use self::claim::Claimant;
 use self::export::Exporter;
 use self::folder::Folder;
-use self::history::History;
 use self::record::{NodeRecord, PipelineRecord, ResultRecord, RunRecord, Scores};
+pub use self::stale::OutOfDate;
 use crate::check::Checked;
 use crate::memory::Memory;
 use crate::plugins::Registry;
@@ -26,19 +31,21 @@ use crate::schedule::Computed;
 use crate::store::{Shelf, Store};
 use crate::survey::Survey;
 use crate::worker::protocol::Held;
-use crate::{Diagnostic, VERSION, report};
+use crate::{VERSION, report};
 
 /// A run that has reached its end.
 pub struct Published {
     pub record: RunRecord,
     pub report: PathBuf,
+    /// The file that holds the record.
+    pub record_file: PathBuf,
     /// Whether a node failed for a cause in the machine, which may pass.
     pub worth_retrying: bool,
 }
 
 pub(crate) struct Publisher<'a> {
     pub store: &'a Store,
-    pub history: &'a History,
+    pub claimant: &'a Claimant,
     pub survey: &'a mut Survey,
     pub memory: &'a Memory,
 }
@@ -52,7 +59,7 @@ pub(crate) fn describe(
     started: SystemTime,
 ) -> Result<RunRecord> {
     let pipeline = &checked.pipeline;
-    let time = humantime::format_rfc3339_micros(started).to_string();
+    let time = timestamp(started);
     let file =
         Path::new(&pipeline.source.name).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let mut record = RunRecord {
@@ -69,7 +76,7 @@ pub(crate) fn describe(
         },
         params: pipeline.params.clone(),
         seed: pipeline.seed,
-        seal: folder::BLANK_SEAL.into(),
+        seal: seal::BLANK.into(),
         ..RunRecord::default()
     };
     for (node, ended) in checked.graph.nodes.values().zip(&computed.nodes) {
@@ -111,10 +118,12 @@ impl Publisher<'_> {
         mut record: RunRecord,
         whole: bool,
     ) -> Result<Option<Published>> {
-        let mut folder = Folder::open(self.survey)?;
+        let mut folder = Folder::open(self.claimant, self.survey)?;
         let (last, changed) = (folder.last_record(), folder.survey.differences());
         if let Some(first) = changed.keys().next() {
-            if last.as_ref().is_some_and(|last| last.started > record.started && last.started < now()) {
+            if last.as_ref().is_some_and(|last| {
+                last.started > record.started && last.started < timestamp(SystemTime::now())
+            }) {
                 return Ok(None);
             }
             let name = crate::glob::relative_name(&checked.pipeline.folders.pipeline, first);
@@ -128,19 +137,19 @@ impl Publisher<'_> {
                 .push(format!("{name}{more} changed during the run, and the results do not have that yet"));
         }
         let pipeline = whole.then(|| record.pipeline.file.clone());
-        let mut exporter = Exporter {
-            store: self.store,
-            folder: &mut folder,
-            pipeline: pipeline.clone(),
-            stems: Default::default(),
-        };
+        let mut exporter =
+            Exporter { store: self.store, folder: &mut folder, pipeline, stems: Default::default() };
         record.results = exporter.export(checked, &computed.finished)?;
         folder.commit(|origin| {
             match record.results.iter().find(|r| r.node == origin.node && r.port == origin.port) {
                 Some(result) => result.up_to_date,
-                None => whole && record.ok && origin.pipeline == pipeline,
+                None => whole && record.ok && origin.pipeline.is_some(),
             }
         })?;
+        let keeps_others = !(whole && record.ok);
+        if let Some(last) = &last {
+            record.earlier = stale::earlier_nodes(last, &record, keeps_others);
+        }
         // Files that this run has left alone keep their place in the record and in the report.
         let mut earlier = last.map(|earlier| earlier.results).unwrap_or_default();
         for result in &mut record.results {
@@ -152,40 +161,30 @@ impl Publisher<'_> {
                 before.map(|old| old.run).unwrap_or_default()
             };
         }
-        let keeps_others = !(whole && record.ok);
         earlier.retain(|old| keeps_others && !folder.earlier(&old.node, &old.port).is_empty());
         record.results.extend(earlier.into_iter().map(|old| ResultRecord { up_to_date: false, ..old }));
         let published = finish(folder, record, self.memory, self.store)?;
-        let json = folder::sealed(serde_json::to_string(&published.record)?);
-        self.history.add(&published.record.id, &json, &self.store.shelf(Shelf::Staging))?;
+        let json = seal::sealed(serde_json::to_string(&published.record)?);
+        self.claimant.history.add(&published.record.id, &json, &self.store.shelf(Shelf::Staging))?;
         Ok(Some(Published { worth_retrying: computed.worth_retrying, ..published }))
     }
-
-    /// Says in the last report and its record that the results are out of date, if there are any.
-    pub fn mark_out_of_date(self, pipeline: &Path, mistakes: &[Diagnostic]) -> Result<()> {
-        if !folder::is_results(&self.survey.results) {
-            return Ok(());
-        }
-        let folder = Folder::open(self.survey)?;
-        let Some(mut record) = folder.last_record().filter(|last| pipeline.ends_with(&last.pipeline.file))
-        else {
-            return Ok(());
-        };
-        (record.ok, record.mistakes) = (false, mistakes.to_vec());
-        record.results.iter_mut().for_each(|result| result.up_to_date = false);
-        finish(folder, record, self.memory, self.store).map(drop)
-    }
 }
 
-fn now() -> String {
-    humantime::format_rfc3339_micros(SystemTime::now()).to_string()
+/// In this form, times sort as texts.
+fn timestamp(time: SystemTime) -> String {
+    humantime::format_rfc3339_micros(time).to_string()
 }
 
+/// Writes the record and the report.
 fn finish(mut folder: Folder, mut record: RunRecord, memory: &Memory, store: &Store) -> Result<Published> {
-    let (report_name, record_name) =
-        (folder.sealed_name(folder::REPORT)?, folder.sealed_name(folder::RECORD)?);
-    record.warnings = std::mem::take(&mut folder.warnings);
-    let page = report::render(&record, memory.published(&folder.survey.results, store), store)?;
-    folder.put_sealed(&record_name, serde_json::to_string_pretty(&record)? + "\n")?;
-    Ok(Published { report: folder.put_sealed(&report_name, page)?, record, worth_retrying: false })
+    let report_name = folder.sealed_name(list::REPORT)?;
+    let record_name = folder.sealed_name(list::RECORD)?;
+    // A record that is only being marked keeps the warnings of its run.
+    if record.warnings.is_empty() {
+        record.warnings = folder.take_warnings();
+    }
+    let page = report::render(&record, memory.published(&folder.path, store), store)?;
+    let record_file = folder.put_sealed(&record_name, serde_json::to_string_pretty(&record)? + "\n")?;
+    let report = folder.put_sealed(&report_name, page)?;
+    Ok(Published { record, report, record_file, worth_retrying: false })
 }

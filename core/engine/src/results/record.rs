@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use pozzolan_sdk::protocol::SettingsJson;
+use pozzolan_sdk::protocol::{Notice, SettingsJson};
 use pozzolan_sdk::{Column, ColumnKind, Headline, Kind, Result, Tag, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -47,8 +47,14 @@ pub struct RunRecord {
     pub methods: String,
     pub citations: Vec<String>,
     pub warnings: Vec<String>,
-    /// What kept a later run from starting. The rest of the record is then that of the last one that did.
+    /// What kept a later run from reaching its end. The rest of the record is then that of the last one that
+    /// did.
     pub mistakes: Vec<Diagnostic>,
+    /// When a later run started that is still at work, or was killed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<EarlierNode>,
     pub seal: String,
 }
 
@@ -68,6 +74,17 @@ pub struct NodeRecord {
     pub basis: Basis,
     /// The hash of each output, as those of other nodes' inputs give it.
     pub outputs: indexmap::IndexMap<String, Digest>,
+}
+
+/// What a node that has no result in this run said when it last had one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EarlierNode {
+    pub node: String,
+    /// The id of that run.
+    pub run: String,
+    pub findings: Vec<String>,
+    pub notices: Vec<Notice>,
+    pub scores: Vec<Scores>,
 }
 
 /// An output that has files in the results folder.
@@ -136,6 +153,19 @@ impl Scores {
 }
 
 impl RunRecord {
+    /// The nodes whose files in the results folder are those of an earlier run.
+    pub fn out_of_date(&self) -> Vec<&str> {
+        let stale = self.results.iter().filter(|result| !result.up_to_date && !result.files.is_empty());
+        let nodes: indexmap::IndexSet<&str> = stale.map(|result| result.node.as_str()).collect();
+        Vec::from_iter(nodes)
+    }
+
+    /// Whether a pipeline file is as this run read it.
+    pub(crate) fn has_text_of(&self, pipeline: &Path) -> bool {
+        let text = fs::read_to_string(pipeline).unwrap_or_default();
+        text.trim_start_matches('\u{feff}') == self.pipeline.text
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -152,7 +182,8 @@ impl RunRecord {
             scores.rows.iter().all(|row| row.len() == width)
                 && scores.keys.iter().chain(&scores.least).all(|&key| key < width)
         };
-        if !record.scores.iter().chain(&record.designs).all(is_sound) {
+        let earlier = record.earlier.iter().flat_map(|node| &node.scores);
+        if !record.scores.iter().chain(&record.designs).chain(earlier).all(is_sound) {
             bail!("the run record {} is damaged", path.display());
         }
         Ok(record)

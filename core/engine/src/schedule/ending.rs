@@ -1,12 +1,15 @@
 //! Ends a node: puts its tasks' results together, and says how it went and why it ran.
 
 use pozzolan_sdk::Error;
+use pozzolan_sdk::protocol::Notice;
 
 use super::basis::{Basis, Detail};
 use super::event::{self, Event, NodeReport, State};
-use super::{Active, Ended, Pass, tasks};
+use super::tasks::Task;
+use super::{Active, Ended, Pass, repeats, tasks};
 use crate::check::graph::Node;
 use crate::check::variant::Variant;
+use crate::notices::{self, BareNames};
 
 const MOST_ERRORS: usize = 10;
 
@@ -40,17 +43,28 @@ impl Pass<'_> {
         }
         if errors.is_empty() {
             match tasks::assemble(node, &done, self.with.cache.store) {
-                Ok((outputs, notices)) => {
+                Ok((outputs, mut notices)) => {
+                    notices.extend(repeats::warnings(node, &tasks, &outputs, self.with.cache.store));
                     self.finished.insert(node.name.clone(), outputs);
                     report.state = if report.tasks_ran > 0 { State::Ran } else { State::Cached };
                     report.reason = self.reason(node, &basis, report.state);
-                    report.tell(notices);
+                    report.tell(self.folded(notices, &tasks));
                 }
                 Err(error) => errors.push(Variant::default().place(&node.name, error)),
             }
         }
         let report = if errors.is_empty() { report } else { self.failure(report, errors) };
         self.end(i, Ended { report, basis, keys: tasks.iter().map(|task| task.key).collect() });
+    }
+
+    fn folded(&self, notices: Vec<Notice>, tasks: &[Task]) -> Vec<Notice> {
+        if notices.len() < 2 {
+            return notices;
+        }
+        let files = self.nodes.iter().flat_map(|node| &node.variants).flat_map(|variant| &variant.files);
+        let file_names = files.map(|found| found.file.name.as_str());
+        let bare_names: BareNames = file_names.chain(tasks.iter().map(|task| task.origin.as_str())).collect();
+        notices::fold(notices, &bare_names)
     }
 
     fn reason(&self, node: &Node, basis: &Basis, state: State) -> String {

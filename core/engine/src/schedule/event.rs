@@ -46,22 +46,14 @@ impl State {
 
 pub const UNCHANGED: &str = "nothing changed";
 
-const MOST_NOTICES: usize = 30;
-/// Of a node with many tasks, the first few findings and methods stand for the rest.
-const MOST_STATEMENTS: usize = 6;
-
 impl NodeReport {
     pub(crate) fn tell(&mut self, mut notices: Vec<Notice>) {
         let mut take = |level: Level| {
-            let all: Vec<Notice> = notices.extract_if(.., |notice| notice.level == level).collect();
-            all.into_iter().take(MOST_STATEMENTS).map(|notice| notice.text).collect()
+            notices.extract_if(.., |notice| notice.level == level).map(|notice| notice.text).collect()
         };
-        (self.findings, self.methods) = (take(Level::Finding), take(Level::Method));
+        self.findings = take(Level::Finding);
+        self.methods = take(Level::Method);
         notices.sort_by_key(|notice| notice.level);
-        if notices.len() > MOST_NOTICES {
-            let text = format!("{} more notices are not shown", notices.len() - MOST_NOTICES);
-            notices.splice(MOST_NOTICES.., [Notice { level: Level::Note, text }]);
-        }
         self.notices = notices;
     }
 

@@ -3,6 +3,7 @@
 pub mod basis;
 mod ending;
 pub mod event;
+mod repeats;
 pub mod tasks;
 
 use std::cmp::Reverse;

@@ -13,9 +13,10 @@ use serde_json::{Value as Json, json};
 use super::controls::{self, Control};
 use crate::check::Checked;
 use crate::check::graph::Link;
+use crate::memory::{self, Memory};
 use crate::plugins::Operator;
-use crate::results::Published;
 use crate::results::record::RunRecord;
+use crate::results::{OutOfDate, Published};
 use crate::schedule::tasks::Output;
 use crate::worker::Waker;
 use crate::worker::protocol::Setup;
@@ -121,6 +122,7 @@ impl Seen {
             "title": self.title,
             "running": self.running,
             "run": self.record.as_ref().map(|record| &record.id),
+            "out_of_date": self.record.as_ref().map(|record| record.out_of_date()).unwrap_or_default(),
             "mistakes": self.mistakes,
             "nodes": self.nodes.iter().map(node).collect::<Vec<_>>(),
             "params": self.controls.iter().map(control).collect::<Vec<_>>(),
@@ -246,16 +248,33 @@ impl Board {
         });
     }
 
-    pub fn finish(&self, run: &Result<Published, Failure>) {
-        let report = run.as_ref().ok().and_then(|published| std::fs::read(&published.report).ok());
+    /// Gives each node that has had no result since the server started its last published one.
+    pub fn recall(&self, memory: &Memory, published: &memory::Published) {
+        self.change(|seen| {
+            for (name, card) in seen.nodes.iter_mut().filter(|(_, card)| card.outputs.is_empty()) {
+                let operator = &card.operator.description.name;
+                if memory.basis(name).is_some_and(|basis| basis.operator == *operator) {
+                    card.outputs = published.get(name).cloned().unwrap_or_default();
+                }
+            }
+        });
+    }
+
+    /// `out_of_date` has the last results, as they are marked after a failure.
+    pub fn finish(&self, run: &Result<Published, Failure>, out_of_date: Option<&OutOfDate>) {
+        let shown = match run {
+            Ok(published) => Some((&published.record, &published.report)),
+            Err(_) => out_of_date.map(|last| (&last.record, &last.report)),
+        };
+        let shown = shown.map(|(record, report)| (record.clone(), std::fs::read(report).unwrap_or_default()));
         self.change(|seen| {
             seen.running = self.nudged.load(SeqCst);
-            match run {
-                Ok(published) => {
-                    (seen.record, seen.report) =
-                        (Some(published.record.clone().into()), report.unwrap_or_default().into())
-                }
-                Err(failure) => seen.mistakes.clone_from(&failure.diagnostics),
+            if let Some((record, report)) = shown {
+                seen.record = Some(record.into());
+                seen.report = report.into();
+            }
+            if let Err(failure) = run {
+                seen.mistakes.clone_from(&failure.diagnostics);
             }
         });
     }

@@ -33,6 +33,7 @@ pub fn summary(board: &Board) -> Markup {
     };
     html! {
         @if let Some(caveat) = &record.pipeline.caveat { p.warnings { (prose(caveat)) } }
+        @if !record.out_of_date().is_empty() { div.failure { (report::summary::lacking(&record)) } }
         (report::summary::answer(&record, &[]))
         details #trust { summary { "How far to trust it" } (report::summary::trust(&record)) }
         p { a href="report.html" { "Download the report" } }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use self::hints::Hints;
 use self::sentry::Sentry;
-use crate::results::Published;
+use crate::results::{OutOfDate, Published};
 use crate::worker::pool::News;
 use crate::worker::protocol::Outcome;
 use crate::{Event, Failure, Request, Study};
@@ -18,7 +18,8 @@ const BETWEEN_RETRIES: (Duration, Duration) = (Duration::from_secs(2), Duration:
 /// Whoever shows a watch.
 pub trait Audience {
     fn observe(&mut self, event: &Event);
-    fn finished(&mut self, run: Result<Published, Failure>);
+    /// `out_of_date` has the results that stay after a failure.
+    fn finished(&mut self, run: Result<Published, Failure>, out_of_date: Option<OutOfDate>);
     /// Some folders send no events, for that reason.
     fn rescans_only(&mut self, reason: &str);
 }
@@ -49,8 +50,15 @@ impl Study {
                 audience.rescans_only(reason);
                 told_deaf = true;
             }
-            self.board.iter().for_each(|board| board.finish(&run));
-            audience.finished(run);
+            let is_good = run.as_ref().is_ok_and(|published| published.record.ok);
+            let out_of_date = if is_good { None } else { self.out_of_date() };
+            if let Some(board) = &self.board {
+                if let Some(published) = self.memory.published(&self.survey.results, &self.store) {
+                    board.recall(&self.memory, published);
+                }
+                board.finish(&run, out_of_date.as_ref());
+            }
+            audience.finished(run, out_of_date);
             sentry.finished();
             self.idle(&mut sentry, retry);
         }

@@ -43,11 +43,16 @@ pub struct Setup {
     /// The pipeline's folder.
     pub folder: PathBuf,
     pub operators: BTreeMap<String, Library>,
-    /// The operators that run code, each with whether the pipeline lets it.
+    /// The operators that run code, each with whether the pipeline asks for that and the user has agreed.
     pub code: BTreeMap<String, bool>,
 }
 
 impl Setup {
+    /// Whether an operator runs code, and may not be called at all.
+    pub fn forbids(&self, operator: &str) -> bool {
+        self.code.get(operator) == Some(&false)
+    }
+
     pub fn allows_code(&self) -> bool {
         self.code.values().any(|allowed| *allowed)
     }

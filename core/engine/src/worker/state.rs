@@ -1,6 +1,6 @@
 //! What a worker knows: its loaded plugins, its spare threads, and what the running task has reached.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -13,13 +13,12 @@ use super::protocol::{Job, Progress, Report, Setup};
 use super::report;
 use crate::disk::Doing;
 use crate::fingerprint::Fingerprint;
+use crate::notices::Tally;
 use crate::plugins::library::{Embedded, Library};
 use crate::probes::Probes;
 use crate::store::{Reached, Store};
 use crate::{Digest, glob, plugins};
 
-/// More than a person would read, and few enough to keep records small.
-const MOST_NOTICES: usize = 100;
 const BETWEEN_PROGRESS: Duration = Duration::from_millis(100);
 
 pub struct Worker {
@@ -38,8 +37,7 @@ pub struct Worker {
 #[derive(Default)]
 pub struct TaskState {
     pub reached: Reached,
-    /// Sorted, so that threads cannot change their order.
-    pub notices: BTreeSet<Notice>,
+    pub notices: Tally,
     labels: BTreeMap<String, Vec<String>>,
     /// The files that it may have read, by name, as they were when it was given them.
     files: BTreeMap<String, (PathBuf, Fingerprint)>,
@@ -113,8 +111,10 @@ impl Worker {
             Error::new(format!("no plugin offers `{operator}`"))
                 .help("give the folder of its plugin with --plugin-dir")
         })?;
-        if self.setup.code.get(operator) == Some(&false) {
-            bail!("`{operator}` runs code, and the pipeline neither uses it nor trusts a file with it");
+        if self.setup.forbids(operator) {
+            bail!(
+                "`{operator}` runs code, which needs a trusted folder whose pipeline uses it or trusts a file"
+            );
         }
         if self.task().reached.operators.insert(operator.into(), library.digest).is_none() {
             report(&Report::Entered(operator.into()));
@@ -160,11 +160,7 @@ impl Worker {
     }
 
     pub fn notice(&self, notice: Notice) {
-        let notices = &mut self.task().notices;
-        notices.insert(notice);
-        if notices.len() > MOST_NOTICES {
-            notices.pop_last();
-        }
+        self.task().notices.add(notice);
     }
 
     pub fn progress(&self, progress: impl FnOnce() -> Progress) {

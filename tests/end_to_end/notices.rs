@@ -1,0 +1,95 @@
+//! Notices of one kind fold into one, and a file that repeats another is named.
+
+use std::fs;
+
+use crate::lab::{Call, Lab};
+
+const READ: &str = "nodes: { data: { uses: table.read, with: { path: 'data/*' } } }";
+const CUBES: &str = "mix,cast,load [kN],age\nA,2026-01-05,10.5,7\nB,2026-01-06,,28\n";
+
+fn notices(run: &Call, node: &str) -> Vec<String> {
+    let notices = run.node(node)["notices"].as_array().unwrap().clone();
+    notices.iter().map(|notice| notice["text"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn a_flood_from_any_plugin_folds_and_every_other_kind_is_shown_everywhere() {
+    let flood = (1..=400).map(|gauge| format!("`gauge {gauge}` drifts by {gauge}.5 mm"));
+    let others = (1..=40).map(|length| format!("the rig hums{}", " on".repeat(length)));
+    let warnings = serde_json::json!(Vec::from_iter(flood.chain(others.clone())));
+    let step = format!("step: {{ uses: test.step, in: {{ data: data }}, with: {{ warn: {warnings} }} }}");
+    let lab = Lab::with(&READ.replace("{ data:", &format!("{{ {step}, data:"))).with_plugin();
+    lab.write("data/a.csv", CUBES);
+    let told = notices(&lab.run("").succeeds(), "step");
+    assert_eq!(told.len(), 41);
+    assert!(
+        told[0].starts_with("`gauge 1` drifts by 1.5 mm (and 399 more like this, for `gauge 2`, `gauge 3`")
+    );
+    let cached = lab.call("run .").succeeds().out;
+    let shown = lab.call("show . step").succeeds().err;
+    for text in [cached, shown, lab.read("results/run.json"), lab.read("results/report.html")] {
+        assert!(text.contains("399 more like this") && text.contains(&told[40]), "{text}");
+    }
+}
+
+#[test]
+fn the_same_notice_from_many_files_folds_and_names_them() {
+    let lab = Lab::with(READ);
+    for (number, letter) in ('a'..='z').enumerate() {
+        lab.write(&format!("data/lab {letter} june.csv"), format!("load,gauge {letter}\n{number},1\n"));
+    }
+    let told = notices(&lab.run("").succeeds(), "data");
+    assert_eq!(told.len(), 1, "{told:?}");
+    assert!(told[0].contains("25 more like this") && told[0].contains("lab c june.csv"), "{told:?}");
+}
+
+#[test]
+fn a_file_that_repeats_another_is_named_in_any_format() {
+    let lab = Lab::with(READ);
+    lab.write("data/cubes.csv", CUBES);
+    lab.run("").succeeds();
+    fs::copy(lab.path("results/data.xlsx"), lab.path("data/workbook.xlsx")).unwrap();
+    fs::copy(lab.path("results/data.parquet"), lab.path("data/cubes.parquet")).unwrap();
+    lab.write("data/cubes (2).csv", CUBES);
+    lab.write("data/cubes-de.csv", CUBES.replace(',', ";").replace('.', ",").replace('\n', "\r\n"));
+    lab.write("data/other.csv", CUBES.replace("10.5", "10.6"));
+    for state in ["ran", "cached"] {
+        let run = lab.run("").succeeds();
+        assert_eq!(run.node("data")["state"], state);
+        let told = notices(&run, "data");
+        let mut copies: Vec<&str> =
+            told.iter().filter_map(|text| Some(text.split_once(" repeats data/cubes.csv,")?.0)).collect();
+        copies.sort_unstable();
+        assert_eq!(
+            copies,
+            ["data/cubes (2).csv", "data/cubes-de.csv", "data/cubes.parquet", "data/workbook.xlsx"]
+        );
+    }
+}
+
+#[test]
+fn equal_files_are_passed_over_where_that_is_normal() {
+    let lab = Lab::with(
+        "
+nodes:
+  empty: { uses: table.read, with: { path: 'empty/*' } }
+  photos: { uses: test.pictures, with: { path: 'photos/*' } }
+  frames: { uses: table.read, with: { path: 'frames/*' } }
+  stages: { uses: table.read, with: { path: 'stages/{stage}.csv' } }
+  peaks: { uses: table.read, with: { path: 'peaks/{cube}.csv' } }
+  twice: { uses: table.read, with: { path: stages/1.csv }, matrix: { transpose: [false, false] } }
+  logs: { uses: table.read, with: { path: 'stages/{beam}.csv' } }",
+    )
+    .with_plugin();
+    for number in [1, 2] {
+        lab.write(&format!("empty/{number}.csv"), "load,age\n");
+        lab.write(&format!("photos/{number}.png"), "the same");
+        lab.write(&format!("frames/Frame_00{number}.csv"), CUBES);
+        lab.write(&format!("stages/{number}.csv"), CUBES);
+        lab.write(&format!("peaks/{number}.csv"), "peak\n30\n");
+    }
+    let run = lab.run("").succeeds();
+    for node in ["empty", "photos", "frames", "stages", "peaks", "twice", "logs"] {
+        assert_eq!(notices(&run, node).concat().contains("repeats"), node == "logs", "{node}");
+    }
+}
