@@ -48,4 +48,5 @@ mod studies;
 mod study;
 mod tables;
 mod tools;
+mod units;
 mod watching;

@@ -104,7 +104,7 @@ pub fn print(Shown { port, values, rows }: Shown, format: Format) -> Result<()> 
                 for (role, column) in
                     roles.into_iter().flat_map(|(role, columns)| columns.iter().map(move |c| (role, c)))
                 {
-                    let unit = column.unit.as_ref().map(ToString::to_string).unwrap_or_default();
+                    let unit = column.shown_unit().map(ToString::to_string).unwrap_or_default();
                     facts.push((choices.clone(), role, column.name.clone(), unit));
                 }
             }

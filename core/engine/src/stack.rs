@@ -7,7 +7,7 @@ use arrow_array::{ArrayRef, Float64Array, RecordBatch, RecordBatchOptions, Strin
 use arrow_schema::{DataType, Schema, SchemaRef, TimeUnit};
 use pozzolan_sdk::protocol::{Level, Notice};
 use pozzolan_sdk::{
-    Column, ColumnKind, Error, FromValue, IntoArray, Layout, Parts, Result, Table, bail, names,
+    Column, ColumnKind, Error, FromValue, IntoArray, Layout, Parts, Result, Table, Unit, bail, names, units,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -166,7 +166,7 @@ pub fn reconcile<'a>(
 /// For a part that lacks units, and the part that has them: the headings that are assumed.
 type Assumed<'a> = indexmap::IndexMap<(&'a str, &'a str), Vec<String>>;
 
-/// Gives `column` the kind and the unit of the first part that has one.
+/// Gives `column` the kind and the unit that hold its values in all the parts.
 fn merge<'a>(
     column: &mut Column,
     found: &[(&'a str, &Column)],
@@ -194,24 +194,22 @@ fn merge<'a>(
         }
         column.kind = *kind;
     }
-    let Some((first, unit)) = found.iter().find_map(|(origin, own)| Some((origin, own.unit.as_ref()?)))
-    else {
-        return Ok(());
-    };
-    for (origin, own) in found.iter().filter(|(_, own)| own.kind != ColumnKind::Empty) {
-        match own.unit.as_ref().map(|own| (own, own.to(unit))) {
-            Some((_, Err(error))) => {
-                return Err(error.context(format!("column `{name}` in {origin} and {first}")));
-            }
-            Some((_, Ok(None))) => {}
-            Some((own, Ok(_))) => {
-                let text = format!("`{name}` in {origin} was converted from {own} to {unit}");
+    let Some(unit) = units::common_unit(name, found.iter().copied())? else { return Ok(()) };
+    let source = found.iter().find(|(_, part)| part.unit.is_some()).map_or("", |(origin, _)| origin);
+    for (origin, part) in found.iter().filter(|(_, part)| part.kind != ColumnKind::Empty) {
+        match &part.unit {
+            Some(from) if from.to(&unit)?.is_some() => {
+                let text =
+                    format!("`{name}` in {origin} was converted from {} to {}", from.called(), unit.called());
                 notices.push(Notice { level: Level::Note, text });
             }
-            None => assumed.entry((origin, first)).or_default().push(format!("{name} [{unit}]")),
+            None if unit != Unit::ONE => {
+                assumed.entry((origin, source)).or_default().push(format!("{name} [{unit}]"));
+            }
+            _ => {}
         }
     }
-    column.unit = Some(unit.clone());
+    column.unit = Some(unit);
     Ok(())
 }
 
@@ -336,7 +334,9 @@ fn conform(table: &Table, part: &Part, schema: &SchemaRef, own: &[Column]) -> Re
         let Some(i) = i else { continue };
         let array = if (column.kind, own[i].kind) == (ColumnKind::Number, ColumnKind::Text) {
             Arc::new(StringArray::from(table.texts(&column.name)?))
-        } else if let Some(conversion) = column.conversion_to(&own[i])? {
+        } else if column.kind != ColumnKind::Empty
+            && let Some(conversion) = column.conversion_to(&own[i])?
+        {
             conversion.apply_all(table.numbers(&column.name)?).into_array()
         } else {
             array.clone()

@@ -8,11 +8,13 @@ use arrow_schema::{DataType, Field, Schema};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::units::{self, Conversion};
+use crate::units::{self, Conversion, Disagreement};
 use crate::{Error, Result, Unit, bail, names};
 
 /// The key of a column's unit in its field's metadata.
 const UNIT: &str = "unit";
+/// The key of the [`Disagreement`] on a column's unit, as JSON.
+const DISAGREEMENT: &str = "pozzolan:disagreement";
 const EXTENSION: &str = "ARROW:extension:name";
 /// The extension type of a binary column whose cells are PNG, JPEG, BMP or TIFF files.
 const IMAGE: &str = "pozzolan.image";
@@ -76,11 +78,37 @@ impl ColumnKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "WrittenColumn", into = "WrittenColumn")]
 pub struct Column {
     pub name: String,
     pub kind: ColumnKind,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// `None` means that the unit is not known. A plain ratio, such as a strain, has [`Unit::ONE`].
     pub unit: Option<Unit>,
+}
+
+/// A column as JSON, in which a unit is only its text.
+#[derive(Serialize, Deserialize)]
+struct WrittenColumn {
+    name: String,
+    kind: ColumnKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    unit: Option<Unit>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    disagreement: Option<Disagreement>,
+}
+
+impl From<Column> for WrittenColumn {
+    fn from(column: Column) -> Self {
+        let disagreement = column.disagreement().cloned();
+        Self { name: column.name, kind: column.kind, unit: column.unit, disagreement }
+    }
+}
+
+impl From<WrittenColumn> for Column {
+    fn from(written: WrittenColumn) -> Self {
+        let unit = written.unit.map(|unit| unit.with_disagreement(written.disagreement));
+        Self { name: written.name, kind: written.kind, unit }
+    }
 }
 
 impl Column {
@@ -92,6 +120,11 @@ impl Column {
         Self { name: name.into(), kind: ColumnKind::Number, unit }
     }
 
+    /// A column of plain ratios, such as strains, which convert to %, ‰ and µε.
+    pub fn ratio(name: impl Into<String>) -> Self {
+        Self::number(name, Some(Unit::ONE))
+    }
+
     pub fn text(name: impl Into<String>) -> Self {
         Self::new(name, ColumnKind::Text)
     }
@@ -101,7 +134,9 @@ impl Column {
     }
 
     pub fn of(field: &Field) -> Self {
-        let unit = field.metadata().get(UNIT).map(|text| Unit::named(text));
+        let disagreement =
+            field.metadata().get(DISAGREEMENT).and_then(|json| serde_json::from_str(json).ok());
+        let unit = field.metadata().get(UNIT).map(|text| Unit::named(text).with_disagreement(disagreement));
         Self { name: field.name().clone(), kind: ColumnKind::of(field), unit }
     }
 
@@ -110,15 +145,43 @@ impl Column {
         if let Some(unit) = &self.unit {
             field.metadata_mut().insert(UNIT, unit.to_string());
         }
+        if let Some(disagreement) = self.disagreement() {
+            field.metadata_mut().insert(DISAGREEMENT, serde_json::json!(disagreement).to_string());
+        }
         if self.kind == ColumnKind::Image {
             field.metadata_mut().insert(EXTENSION, IMAGE);
         }
         field
     }
 
+    /// The unit that is written beside its numbers. A plain ratio has none.
+    pub fn shown_unit(&self) -> Option<&Unit> {
+        self.unit.as_ref().filter(|unit| **unit != Unit::ONE)
+    }
+
+    /// See [`Unit::disagreement`].
+    pub fn disagreement(&self) -> Option<&Disagreement> {
+        self.unit.as_ref()?.disagreement()
+    }
+
+    /// The same column with its unit fixed, whatever the files that it came from say.
+    pub fn settled(&self) -> Self {
+        Self { unit: self.unit.as_ref().map(Unit::settled), ..self.clone() }
+    }
+
+    /// Fails if this column has numbers with no unit, and the files of `wanted` disagree on the one to assume.
+    pub fn may_take_unit_of(&self, wanted: &Column) -> Result<()> {
+        match wanted.disagreement() {
+            Some(disagreement) if self.kind == ColumnKind::Number && self.unit.is_none() => {
+                Err(disagreement.error(&format!("the unit of `{}`, which has none,", self.name), &[]))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The name with its unit, as in a CSV header or on an axis: `strength [MPa]`.
     pub fn heading(&self) -> String {
-        match &self.unit {
+        match self.shown_unit() {
             Some(unit) => format!("{} [{unit}]", self.name),
             None => self.name.clone(),
         }
@@ -126,7 +189,7 @@ impl Column {
 
     /// One of its values for reading, with the unit: `41.25 MPa`.
     pub fn amount(&self, value: f64) -> String {
-        self.unit.iter().fold(names::round(value), |number, unit| format!("{number} {unit}"))
+        self.shown_unit().iter().fold(names::round(value), |number, unit| format!("{number} {unit}"))
     }
 
     /// Checks that this column can stand for `wanted`, and says how its numbers must change to do so.
@@ -139,7 +202,10 @@ impl Column {
             bail!("column `{}` holds {has}, not {needs}", self.name);
         }
         match (&self.unit, &wanted.unit) {
-            (Some(from), Some(to)) => from.to(to).map_err(|e| e.context(format!("column `{}`", self.name))),
+            (Some(from), Some(to)) => {
+                let conversion = from.to_for_column(to, &self.name);
+                conversion.map_err(|error| error.context(format!("column `{}`", self.name)))
+            }
             _ => Ok(None),
         }
     }
@@ -197,7 +263,34 @@ impl Layout {
 
     /// The column of that name, regardless of case and spacing where that is unambiguous.
     pub fn get(&self, name: &str) -> Option<&Column> {
-        names::position(name, self.names()).map(|i| &self.columns[i])
+        self.position(name).map(|i| &self.columns[i])
+    }
+
+    /// Where [`get`](Self::get) finds a column.
+    ///
+    /// A bracket that reads as a unit may stand on one side alone: `Load (T)` finds the column `Load` in tonnes,
+    /// and `Pond ash` finds `Pond ash (PA)`.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        if let Some(position) = names::position(name, self.names()) {
+            return Some(position);
+        }
+        if let (bare, Some(unit)) = units::split_heading(name) {
+            let position = names::position(&bare, self.names())?;
+            return (self.columns[position].unit == Some(unit)).then_some(position);
+        }
+        let is_abbreviated = |known: &str| {
+            let bracket = known.strip_suffix(')').and_then(|known| known.rsplit_once('('));
+            bracket.is_some_and(|(bare, inside)| {
+                inside.len() > 1 && names::fold(bare) == names::fold(name) && Unit::parse(inside).is_some()
+            })
+        };
+        let mut fitting = (0..self.columns.len()).filter(|&i| is_abbreviated(&self.columns[i].name));
+        fitting.next().filter(|_| fitting.next().is_none())
+    }
+
+    /// The same layout with every column [`settled`](Column::settled).
+    pub fn settled(&self) -> Self {
+        Self { columns: self.columns.iter().map(Column::settled).collect(), ..self.clone() }
     }
 
     /// Like [`get`](Self::get), with an error that suggests the name that was meant.

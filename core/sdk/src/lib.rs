@@ -56,6 +56,7 @@ pub mod origins;
 mod parts;
 mod plan;
 pub mod protocol;
+mod quantity;
 pub mod random;
 mod regressor;
 mod scale;

@@ -7,6 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Place;
+pub use crate::quantity::Quantity;
 
 macro_rules! text_settings {
     ($($(#[$doc:meta])* $name:ident: $format:literal, $types:tt;)+) => {$(
@@ -57,6 +58,8 @@ text_settings! {
     ColumnName: "column", ["string", "number"];
     /// A formula as it was typed. Parsing it in `plan` lets one mistake be reported beside the others.
     FormulaText: "formula", ["string", "number"];
+    /// A unit as it was typed, for [`Unit::from_setting`](crate::Unit::from_setting). `1` is a plain ratio.
+    UnitText: "unit", ["string", "number"];
     /// A file, a pattern of files or a list of those. The host runs the operator once for each, which
     /// [`Task::file`](crate::Task::file) then gives. An operator may have one such setting.
     Glob: "glob", ["string", "array"];

@@ -11,7 +11,7 @@ use arrow_ipc::writer::StreamWriter;
 use arrow_schema::{DataType, FieldRef, Metadata, Schema, SchemaRef};
 use serde::Serialize;
 
-use crate::{Column, ColumnKind, Host, IntoArray, Layout, Result, names};
+use crate::{Column, ColumnKind, Host, IntoArray, Layout, Result, Unit, names};
 
 /// Cloning a table, or picking its columns, copies no values.
 #[derive(Clone, Debug, PartialEq)]
@@ -105,7 +105,8 @@ impl Table {
 
     fn position(&self, name: &str) -> Result<usize> {
         let known = self.0.schema_ref().fields().iter().map(|field| field.name().as_str());
-        names::position(name, known).ok_or_else(|| self.layout().column(name).expect_err("no such column"))
+        let position = names::position(name, known).or_else(|| self.layout().position(name));
+        position.ok_or_else(|| self.layout().column(name).expect_err("no such column"))
     }
 
     /// The column of that name, regardless of case and spacing where that is unambiguous.
@@ -225,8 +226,14 @@ impl Table {
             let conversion = found.conversion_to(wanted)?;
             match (&found.unit, &wanted.unit) {
                 (Some(from), Some(to)) if conversion.is_some() => {
-                    host.note(format!("`{}` was converted from {from} to {to}", found.name));
+                    host.note(format!(
+                        "`{}` was converted from {} to {}",
+                        found.name,
+                        from.called(),
+                        to.called()
+                    ));
                 }
+                (None, Some(unit)) | (Some(unit), None) if *unit == Unit::ONE => {}
                 (None, Some(to)) => host.note(format!("`{}` has no unit, and is taken as {to}", found.name)),
                 (Some(from), None) => {
                     host.note(format!(
@@ -252,7 +259,6 @@ impl Table {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Unit;
 
     #[test]
     fn conforming_matches_names_loosely_and_converts_units() {

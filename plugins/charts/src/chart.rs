@@ -164,6 +164,7 @@ impl<C: Chart> Operator for Charted<C> {
     const CITATIONS: &[&str] = C::CITATIONS;
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        plan.check(at!(), self.page.size());
         if let Some(layout) = plan.layout("data") {
             let mut check = Check { plan, layout };
             self.chart.check(&mut check);

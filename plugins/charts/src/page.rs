@@ -4,6 +4,7 @@ use pozzolan_figure::Figure;
 use pozzolan_figure::theme::MM;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 
 use crate::chart::Drawing;
 
@@ -28,16 +29,30 @@ pub struct Page {
     /// What to print in place of some names, as in `{ water_binder: w/b }`.
     #[serde(default)]
     labels: IndexMap<String, String>,
-    /// The width in millimetres: by default 90, 140 or 180, as the panels need. Text keeps its size.
-    #[schemars(range(min = 40, max = 1000))]
-    width: Option<f64>,
-    /// The height in millimetres. By default it follows from the width and the contents.
-    #[schemars(range(min = 30, max = 2000))]
-    height: Option<f64>,
+    /// The width, in millimetres unless it has a unit: by default 90, 140 or 180, as the panels need.
+    /// Text keeps its size.
+    #[schemars(range(min = WIDTHS[0], max = WIDTHS[1]))]
+    width: Option<Quantity>,
+    /// The height, likewise. By default it follows from the width and the contents.
+    #[schemars(range(min = HEIGHTS[0], max = HEIGHTS[1]))]
+    height: Option<Quantity>,
     /// The resolution of the PNG, in dots per inch.
     #[serde(default = "print_resolution")]
     #[schemars(range(min = 30, max = 1200))]
     pub dpi: u32,
+}
+
+/// The least and the greatest size of a figure, in millimetres.
+const WIDTHS: [u16; 2] = [40, 1000];
+const HEIGHTS: [u16; 2] = [30, 2000];
+
+fn millimetres(name: &str, setting: Option<&Quantity>, [least, most]: [u16; 2]) -> Result<Option<f64>> {
+    let Some(setting) = setting else { return Ok(None) };
+    let size = setting.in_unit(&Unit::named("mm")).map_err(|error| error.at(at!(name)))?;
+    if !(f64::from(least)..=f64::from(most)).contains(&size) {
+        return Err(Error::new(format!("`{name}` must be from {least} to {most} mm")).at(at!(name)));
+    }
+    Ok(Some(size))
 }
 
 fn print_resolution() -> u32 {
@@ -45,6 +60,13 @@ fn print_resolution() -> u32 {
 }
 
 impl Page {
+    /// The width and the height in millimetres, where they are set.
+    pub fn size(&self) -> Result<[Option<f64>; 2]> {
+        let width = millimetres("width", self.width.as_ref(), WIDTHS)?;
+        let height = millimetres("height", self.height.as_ref(), HEIGHTS)?;
+        Ok([width, height])
+    }
+
     /// A name as it is printed.
     pub fn name(&self, name: &str) -> String {
         self.labels.get(name).map_or(name, String::as_str).into()
@@ -67,11 +89,12 @@ impl Page {
                 label.iter().for_each(|label| axis.label.clone_from(label));
             }
         }
+        let [given_width, height] = self.size()?;
         let figure = Figure {
             title: self.title.clone().unwrap_or_default(),
             description: caption,
-            width: self.width.unwrap_or(width) * MM,
-            height: self.height.map(|height| height * MM),
+            width: given_width.unwrap_or(width) * MM,
+            height: height.map(|height| height * MM),
             columns,
             proportion,
             panels,
@@ -79,7 +102,7 @@ impl Page {
             footnotes,
         };
         figure.remarks().into_iter().for_each(|remark| host.note(remark));
-        figure.svg().map_err(|error| match self.height {
+        figure.svg().map_err(|error| match height {
             Some(_) => {
                 Error::from(error).help("raise `width` or `height`, or leave `height` out").at(at!("height"))
             }

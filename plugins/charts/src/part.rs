@@ -94,7 +94,9 @@ impl<'a> Part<'a> {
         let Column { name, unit, .. } = self.table.column(column)?;
         let is_error = ["rmse", "mae", "bias", "interval_width"].iter().any(|score| name.contains(score));
         let source = match name.as_str() {
-            _ if unit.is_some() => return Ok(unit.map(|unit| printed(&unit.to_string()))),
+            _ if unit.is_some() => {
+                return Ok(unit.and_then(Unit::shown).map(|unit| printed(&unit.to_string())));
+            }
             "value" => "unit",
             "other_value" => "other_unit",
             _ if self.has("output_unit") && !["row", "r2", "outside", "curve"].contains(&name.as_str()) => {
@@ -213,7 +215,7 @@ impl<'a> Part<'a> {
 
     /// A name speaks for itself, while a number needs its column's name and unit.
     fn phrase(&self, column: &Column, value: Option<&str>) -> String {
-        match (value, &column.unit) {
+        match (value, column.shown_unit()) {
             (Some(text), _) if column.kind == ColumnKind::Text => match text
                 .strip_prefix("[\"")
                 .and_then(|list| list.strip_suffix("\"]"))

@@ -40,7 +40,7 @@ impl Range {
     }
 
     fn describe(self, column: &Column) -> String {
-        let unit = column.unit.as_ref().map_or(String::new(), |unit| format!(" {unit}"));
+        let unit = column.shown_unit().map_or(String::new(), |unit| format!(" {unit}"));
         match self.low == self.high {
             true => format!("{}{unit}", names::round(self.low)),
             false => format!("{} to {}{unit}", names::round(self.low), names::round(self.high)),

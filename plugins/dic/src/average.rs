@@ -26,9 +26,8 @@ pub struct Average {
 
 fn columns() -> Vec<Column> {
     let spreads = strain::NAMES.map(|name| format!("{name}_std"));
-    let names =
-        strain::NAMES.into_iter().chain(spreads.iter().map(String::as_str)).chain(["valid", "points"]);
-    names.map(|name| Column::number(name, None)).collect()
+    let ratios = strain::NAMES.into_iter().chain(spreads.iter().map(String::as_str)).chain(["valid"]);
+    ratios.map(Column::ratio).chain([Column::number("points", None)]).collect()
 }
 
 impl Operator for Average {

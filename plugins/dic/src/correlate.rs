@@ -2,8 +2,10 @@
 
 use pozzolan_annotations::Photo;
 use pozzolan_fields::Region;
+use pozzolan_pictures::pixel_size;
 use pozzolan_pictures::{self as pictures, Grey};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::{Place, names};
 
 use crate::correlation::{Displacement, Options, Series};
@@ -27,9 +29,9 @@ pub struct Correlate {
     /// The distance between the points, in pixels. They lie on its multiples.
     #[schemars(range(min = 1, max = 1000))]
     step: usize,
-    /// The millimetres in a pixel. Without it, lengths are in pixels.
+    /// The size of a pixel, in millimetres unless it has a unit. Without it, lengths are in pixels.
     #[schemars(range(min = 0.000_001, max = 1000))]
-    scale: Option<f64>,
+    scale: Option<Quantity>,
     /// The pixel, as `[column, row]` from 0, at which `x` and `y` are zero. The default is the bottom left one.
     origin: Option<[f64; 2]>,
     #[serde(flatten)]
@@ -75,6 +77,7 @@ with: { subset: 25, step: 8, scale: 0.2, region: y > 10 }";
     ];
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        plan.check(at!("scale"), self.scale.as_ref().map(pixel_size).transpose());
         if plan.inputs("images").is_empty() == plan.inputs("series").is_empty() {
             plan.problem(at!(), Error::new("connect the images under load to either `images` or `series`"));
         }
@@ -91,7 +94,8 @@ with: { subset: 25, step: 8, scale: 0.2, region: y > 10 }";
     fn run(&self, task: &Task) -> Result<Outputs> {
         let (host, reference) = (task.host, only(&task.input("reference")?, "reference")?);
         let origin = self.origin.unwrap_or([0.0, reference.height as f64 - 1.0]);
-        let photo = Photo { scale: self.scale.unwrap_or(1.0), origin, subset: self.subset };
+        let photo =
+            Photo { scale: self.scale.as_ref().map_or(Ok(1.0), pixel_size)?, origin, subset: self.subset };
         let mask = self.mask(&reference, task.optional("mask")?, &photo)?;
         let (half, &Self { step, least_correlation, search, .. }) = (self.subset / 2, self);
         let series =

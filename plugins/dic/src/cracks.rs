@@ -4,10 +4,15 @@ use pozzolan_annotations::Photo;
 use pozzolan_fields::{Frame, Region};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 use pozzolan_statistics::{ends, mean, median};
 
 use crate::jumps::{self, Crack, Jump};
 use crate::summary::{self, FIELD};
+
+/// The least opening that counts by default, which is above the noise of a usual field.
+const LEAST_MILLIMETRES: f64 = 0.02;
+const LEAST_PIXELS: f64 = 0.2;
 
 /// Finds cracks as jumps in the displacements, and follows each through the stages.
 ///
@@ -27,9 +32,10 @@ pub struct Cracks {
     region: Region,
     /// The direction in which the cracks open.
     along: Along,
-    /// The least opening that counts, in the unit of `x`. The default is 0.02 mm, or 0.2 pixels.
+    /// The least opening that counts. A bare number is in the unit of `x`.
+    /// The default is 0.02 mm, or 0.2 pixels.
     #[schemars(range(min = 0))]
-    least_opening: Option<f64>,
+    least_opening: Option<Quantity>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -107,6 +113,17 @@ fn specimen(frame: &Frame) -> Vec<Option<String>> {
     kept.flat_map(|own| frame.labels.texts(&own.name).unwrap_or_default()).collect()
 }
 
+impl Cracks {
+    fn least_opening(&self, field: &Layout) -> Result<f64> {
+        if let Some(least) = summary::size("least_opening", self.least_opening.as_ref(), field)? {
+            return Ok(least);
+        }
+        let usual = Quantity { number: LEAST_MILLIMETRES, unit: Unit::parse("mm") };
+        let unit = pozzolan_fields::length(field);
+        Ok(unit.map_or(LEAST_MILLIMETRES, |unit| usual.in_unit(&unit).unwrap_or(LEAST_PIXELS)))
+    }
+}
+
 impl Operator for Cracks {
     const NAME: &str = "dic.cracks";
     const INPUTS: &[Port] = &[FIELD];
@@ -126,6 +143,7 @@ impl Operator for Cracks {
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let field = pozzolan_fields::planned(plan, &["u", "v"])?;
         self.region.plan(&field, plan);
+        plan.check(at!("least_opening"), self.least_opening(&field));
         Some(columns(&field).map(|own| summary::layout(&field, own).into()).into())
     }
 
@@ -137,10 +155,7 @@ impl Operator for Cracks {
                 whole.points.layout(),
             );
             let (u, v, unit) = (frame.values("u"), frame.values("v"), summary::length("x", &field));
-            let from_mm = Column::number("x", Unit::parse("mm")).conversion_to(&unit);
-            let least = self
-                .least_opening
-                .unwrap_or(from_mm.map_or(0.2, |own| own.map_or(0.02, |own| own.apply(0.02))));
+            let least = self.least_opening(&field)?;
             let blur = field.annotation::<Photo>(Photo::KEY).map_or(0.0, |own| own.scale * own.subset as f64);
             let is_turned = self.along == Along::Y;
             let (found, spacing) = jumps::cracks(

@@ -3,11 +3,20 @@
 use pozzolan_fields::{Cloud, Frame};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 
 use crate::pairing::{LOG, Pairing, STAGES};
 use crate::summary::{self, FIELD};
 
 type Xy = [f64; 2];
+/// A place as it is typed, such as `[500, 75]` or `[0.5 m, 75 mm]`.
+type Typed = [Quantity; 2];
+
+/// Where the gauge reads, in the unit of the field's positions.
+enum Places {
+    Extensometer { from: Xy, to: Xy },
+    Deflection { at: Xy, supports: Option<[Xy; 2]> },
+}
 
 /// Reads an extensometer between two places, or the deflection at one, from each frame's displacements.
 ///
@@ -20,17 +29,17 @@ type Xy = [f64; 2];
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Gauge {
-    /// One end of an extensometer, as `[x, y]`.
-    from: Option<Xy>,
+    /// One end of an extensometer, as `[x, y]`. Bare numbers are in the unit of `x`.
+    from: Option<Typed>,
     /// Its other end.
-    to: Option<Xy>,
+    to: Option<Typed>,
     /// The place of a deflection gauge.
-    at: Option<Xy>,
+    at: Option<Typed>,
     /// Two places whose own movement is taken off the deflection.
-    supports: Option<[Xy; 2]>,
-    /// The radius around each place, in the unit of `x`. The default is 2.5 times the points' spacing.
+    supports: Option<[Typed; 2]>,
+    /// The radius around each place. The default is 2.5 times the points' spacing.
     #[schemars(range(min = 0))]
-    radius: Option<f64>,
+    radius: Option<Quantity>,
     /// The column of `stages` or `log` to compare with: a length, or for an extensometer also a strain.
     measured: Option<ColumnName>,
     #[serde(flatten)]
@@ -38,14 +47,42 @@ pub struct Gauge {
 }
 
 impl Gauge {
+    /// With no `field`, only the choice of settings is checked, and units are passed over.
+    fn places(&self, field: Option<&Layout>) -> Result<Places> {
+        let number = |typed: &Quantity| match field {
+            Some(field) => typed.in_unit_of(&summary::length("x", field)),
+            None => Ok(typed.number),
+        };
+        let place = |setting: &str, [x, y]: &Typed| -> Result<Xy> {
+            let placed = |error: Error| error.at(at!(setting));
+            Ok([number(x).map_err(placed)?, number(y).map_err(placed)?])
+        };
+        match (&self.at, &self.from, &self.to, &self.supports) {
+            (Some(at), None, None, None) => Ok(Places::Deflection { at: place("at", at)?, supports: None }),
+            (Some(at), None, None, Some([left, right])) => {
+                let supports = [place("supports", left)?, place("supports", right)?];
+                if field.is_some() && supports[0][0] == supports[1][0] {
+                    bail!("the supports must differ in x");
+                }
+                Ok(Places::Deflection { at: place("at", at)?, supports: Some(supports) })
+            }
+            (None, Some(from), Some(to), None) => {
+                let from = place("from", from)?;
+                let to = place("to", to)?;
+                if field.is_some() && from == to {
+                    bail!("`from` and `to` must differ");
+                }
+                Ok(Places::Extensometer { from, to })
+            }
+            _ => bail!("set either `from` and `to`, or `at` with any `supports`"),
+        }
+    }
+
     /// Its readings, and the position of the one that the real gauge is compared with.
     fn columns(&self, field: &Layout, paired: &Layout) -> Result<(Vec<Column>, usize)> {
         let mut own = match self.at {
             Some(_) => vec![summary::length("dic_deflection", field)],
-            None => vec![
-                summary::length("elongation", field),
-                Column::number(paired.free_name("strain"), Some(Unit::ONE)),
-            ],
+            None => vec![summary::length("elongation", field), Column::ratio(paired.free_name("strain"))],
         };
         let Some(measured) = &self.measured else { return Ok((own, 0)) };
         let measured = paired.number(measured)?;
@@ -57,7 +94,8 @@ impl Gauge {
 
     fn read(&self, frame: &Frame) -> Result<Vec<f64>> {
         let (cloud, u, v) = (Cloud::new(&frame.x, &frame.y), frame.values("u"), frame.values("v"));
-        let radius = self.radius.unwrap_or(2.5 * cloud.spacing);
+        let field = frame.points.layout();
+        let radius = summary::size("radius", self.radius.as_ref(), &field)?.unwrap_or(2.5 * cloud.spacing);
         let moved = |at: Xy| {
             if cloud.near(at, radius).next().is_none() {
                 let [x, y] = [&frame.x, &frame.y].map(|side| {
@@ -70,20 +108,19 @@ impl Gauge {
                 .planes(at, radius, [&u, &v], 4)
                 .map_or([f64::NAN; 2], |planes| planes.map(|plane| plane[0])))
         };
-        Ok(match (self.at, self.from.zip(self.to)) {
-            (Some(at), _) => {
+        Ok(match self.places(Some(&field))? {
+            Places::Deflection { at, supports } => {
                 let chord = |[a, b]: [Xy; 2]| {
                     let share = (at[0] - a[0]) / (b[0] - a[0]);
                     Ok::<_, Error>((1.0 - share) * moved(a)?[1] + share * moved(b)?[1])
                 };
-                vec![self.supports.map_or(Ok(0.0), chord)? - moved(at)?[1]]
+                vec![supports.map_or(Ok(0.0), chord)? - moved(at)?[1]]
             }
-            (_, Some((from, to))) => {
+            Places::Extensometer { from, to } => {
                 let (a, b, [x, y]) = (moved(from)?, moved(to)?, [to[0] - from[0], to[1] - from[1]]);
                 let elongation = (x + b[0] - a[0]).hypot(y + b[1] - a[1]) - x.hypot(y);
                 vec![elongation, elongation / x.hypot(y)]
             }
-            _ => bail!("there is no place to read"),
         })
     }
 }
@@ -96,14 +133,10 @@ impl Operator for Gauge {
     const EXAMPLE: &str = "uses: dic.gauge\nin: { field: fields, stages: stages, log: logs }\nwith: { at: [500, 75], measured: deflection }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let problem = match (self.at, self.from, self.to, self.supports) {
-            (Some(_), None, None, Some([a, b])) if a[0] == b[0] => Some("the supports must differ in x"),
-            (None, Some(from), Some(to), None) if from == to => Some("`from` and `to` must differ"),
-            (Some(_), None, None, _) | (None, Some(_), Some(_), None) => None,
-            _ => Some("set either `from` and `to`, or `at` with any `supports`"),
-        };
-        problem.into_iter().for_each(|problem| plan.problem(at!(), Error::new(problem)));
-        let field = pozzolan_fields::planned(plan, &["u", "v"])?;
+        let field = pozzolan_fields::planned(plan, &["u", "v"]);
+        plan.check(at!(), self.places(field.as_ref()));
+        let field = field?;
+        plan.check(at!("radius"), summary::size("radius", self.radius.as_ref(), &field));
         let paired = self.pairing.plan(summary::layout(&field, []), plan)?;
         let (own, _) = plan.check(at!("measured"), self.columns(&field, &paired))?;
         Some(vec![own.into_iter().fold(paired, Layout::with).into()])

@@ -47,8 +47,8 @@ impl Pairing {
         let (mut keys, mut added): (Vec<Column>, Vec<Column>) =
             others.partition(|column| frames.get(&column.name).is_some());
         // What is measured, such as a load that both tables have, names no frame.
-        if time.is_some() || keys.iter().any(|key| key.unit.is_none()) {
-            keys.retain(|key| key.unit.is_none() && names::fold(&key.name) != "load");
+        if time.is_some() || keys.iter().any(|key| key.shown_unit().is_none()) {
+            keys.retain(|key| key.shown_unit().is_none() && names::fold(&key.name) != "load");
         }
         if keys.is_empty() && time.is_none() {
             let error = Error::new(format!(

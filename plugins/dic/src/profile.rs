@@ -3,6 +3,7 @@
 use pozzolan_fields::{Cloud, Frame, Region};
 use pozzolan_sdk::Scale;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 use pozzolan_statistics::median;
 
 use crate::summary::{self, FIELD};
@@ -23,7 +24,7 @@ pub struct Profile {
     #[serde(flatten)]
     region: Region,
     /// The `y` of the beam's bottom face.
-    soffit: f64,
+    soffit: Quantity,
 }
 
 const ROUNDS: usize = 10;
@@ -32,7 +33,7 @@ const ROUNDS: usize = 10;
 type Level = [f64; 3];
 
 fn columns(field: &Layout) -> [Vec<Column>; 2] {
-    let (plain, length) = (|name| Column::number(name, None), |name| summary::length(name, field));
+    let (plain, length) = (Column::ratio, |name| summary::length(name, field));
     let curvature =
         Column::number("curvature", pozzolan_fields::length(field).map(|unit| Unit::ONE.per(&unit)));
     [
@@ -107,6 +108,7 @@ impl Operator for Profile {
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let field = pozzolan_fields::planned(plan, &["exx"])?;
         self.region.plan(&field, plan);
+        plan.check(at!("soffit"), self.soffit.in_unit_of(&summary::length("y", &field)));
         Some(columns(&field).map(|own| summary::layout(&field, own).into()).into())
     }
 
@@ -117,7 +119,8 @@ impl Operator for Profile {
             if levels.len() < 3 {
                 bail!("a profile needs valid points on three levels, and there are {}", levels.len());
             }
-            levels.iter_mut().for_each(|level| level[0] -= self.soffit);
+            let soffit = self.soffit.in_unit_of(&summary::length("y", &frame.points.layout()))?;
+            levels.iter_mut().for_each(|level| level[0] -= soffit);
             let ([bottom, slope, misfit], [sections, each]) =
                 (line(&levels), columns(&frame.points.layout()));
             let levels: Vec<_> =

@@ -4,6 +4,7 @@ use pozzolan_fields::strain::{self, Tensor};
 use pozzolan_fields::{Cloud, Frame};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 
 use crate::summary::{self, FIELD};
 
@@ -22,9 +23,10 @@ const CHUNK: usize = 4096;
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Strain {
-    /// The diameter of the circle around each point, in the unit of `x`. The default is 4.5 times the points' spacing.
+    /// The diameter of the circle around each point. A bare number is in the unit of `x`.
+    /// The default is 4.5 times the points' spacing.
     #[schemars(range(min = 0))]
-    window: Option<f64>,
+    window: Option<Quantity>,
     /// The measure of strain.
     tensor: Tensor,
 }
@@ -38,9 +40,8 @@ impl Operator for Strain {
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let layout = pozzolan_fields::planned(plan, &["u", "v"])?;
-        Some(vec![
-            strain::NAMES.iter().fold(layout, |layout, name| layout.with(Column::number(*name, None))).into(),
-        ])
+        plan.check(at!("window"), self.window(&layout));
+        Some(vec![strain::NAMES.iter().fold(layout, |layout, name| layout.with(Column::ratio(*name))).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -51,9 +52,14 @@ impl Operator for Strain {
 }
 
 impl Strain {
+    fn window(&self, field: &Layout) -> Result<Option<f64>> {
+        summary::size("window", self.window.as_ref(), field)
+    }
+
     pub fn of(&self, frame: &Frame, host: Host) -> Result<Vec<[f64; 3]>> {
         let (cloud, u, v) = (Cloud::new(&frame.x, &frame.y), frame.values("u"), frame.values("v"));
-        let window = self.window.unwrap_or(4.5 * cloud.spacing);
+        let given = self.window(&frame.points.layout())?;
+        let window = given.unwrap_or(4.5 * cloud.spacing);
         if !(2.0 - 1e-9..=WIDEST).contains(&(window / cloud.spacing)) {
             let spacing = names::round(cloud.spacing);
             let error = Error::new(format!(
@@ -69,7 +75,7 @@ impl Strain {
         };
         let chunk = |i: usize| Ok((i * CHUNK..u.len().min((i + 1) * CHUNK)).map(strain).collect::<Vec<_>>());
         let kind = if self.tensor == Tensor::Lagrange { "Green-Lagrange" } else { "Small" };
-        let size = self.window.map_or("4.5 point spacings".into(), |own| {
+        let size = given.map_or("4.5 point spacings".into(), |own| {
             summary::length("x", &frame.points.layout()).amount(own)
         });
         host.method(format!(

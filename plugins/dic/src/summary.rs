@@ -2,6 +2,7 @@
 
 use pozzolan_fields::Frame;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 
 pub const FIELD: Port = Port::table("field", "A field, from `dic.read`, `dic.correlate` or `dic.strain`.");
 
@@ -17,6 +18,16 @@ pub fn layout(field: &Layout, columns: impl IntoIterator<Item = Column>) -> Layo
 /// A column in the unit of the field's positions.
 pub fn length(name: &str, field: &Layout) -> Column {
     Column::number(name, pozzolan_fields::length(field))
+}
+
+/// A setting that is a size, in the unit of the field's positions.
+pub fn size(name: &str, setting: Option<&Quantity>, field: &Layout) -> Result<Option<f64>> {
+    let Some(setting) = setting else { return Ok(None) };
+    let size = setting.in_unit_of(&length("x", field)).map_err(|error| error.at(at!(name)))?;
+    if size < 0.0 {
+        return Err(Error::new(format!("`{name}` must not be below zero")).at(at!(name)));
+    }
+    Ok(Some(size))
 }
 
 /// For each output, the tables that `work` makes of the frames, one after the other.

@@ -173,7 +173,7 @@ impl Outcomes {
 }
 
 pub fn units<'a>(columns: impl Iterator<Item = &'a Column>) -> Vec<Option<String>> {
-    columns.map(|column| column.unit.as_ref().map(Unit::to_string)).collect()
+    columns.map(|column| column.shown_unit().map(Unit::to_string)).collect()
 }
 
 /// A column of cells, one for each record.

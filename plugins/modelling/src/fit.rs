@@ -199,7 +199,7 @@ fn history(targets: &[Column], traces: &[Vec<Trace>]) -> Table {
     });
     let points: Vec<_> = points.collect();
     let unit = |target: &Column, trace: &Trace| {
-        Some(target.unit.as_ref().filter(|_| trace.metric.ends_with("RMSE"))?.to_string())
+        Some(target.shown_unit().filter(|_| trace.metric.ends_with("RMSE"))?.to_string())
     };
     Table::new(points.len())
         .with("target", points.iter().map(|(target, ..)| target.name.as_str()).collect::<Vec<_>>())

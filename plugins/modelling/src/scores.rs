@@ -26,7 +26,7 @@ impl Units {
     pub fn name<'a>(&self, table: Table, targets: impl Iterator<Item = &'a Column> + Clone) -> Table {
         let table =
             table.with("target", targets.clone().map(|target| target.name.as_str()).collect::<Vec<_>>());
-        let unit = |target: &Column| target.unit.as_ref().map(Unit::to_string);
+        let unit = |target: &Column| target.shown_unit().map(Unit::to_string);
         match self {
             Self::Shared(_) => table,
             Self::Mixed => table.with("unit", targets.map(unit).collect::<Vec<_>>()),

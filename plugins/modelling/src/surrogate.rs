@@ -48,7 +48,7 @@ impl TryFrom<Stored> for Surrogate {
     type Error = Error;
 
     fn try_from(stored: Stored) -> Result<Self> {
-        let derivation = Derivation::bind(&stored.derive, &Layout::new(stored.inputs.clone()))?;
+        let derivation = Derivation::bind(&stored.derive, &Layout::new(stored.inputs.clone()).settled())?;
         // A derived feature may need an input that is no number or text, which the tested rows lack.
         let features = derivation.apply(&stored.tested).unwrap_or(Table::new(0));
         let is_derived = |name: &&str| derivation.columns().any(|own| own.name == *name);

@@ -111,23 +111,28 @@ fn microseconds(dates: &ArrayRef) -> Option<TimestampMicrosecondArray> {
 
 /// How numbers in one column's unit become numbers in another's. Where either has none, they stay as they are.
 pub fn conversion(from: &Column, to: &Column) -> Result<Option<Conversion>> {
-    match (&from.unit, &to.unit) {
-        (Some(own), Some(wanted)) => own.to(wanted).map_err(|e| e.context(format!("column `{}`", from.name))),
-        _ => Ok(None),
-    }
+    from.may_take_unit_of(to)?;
+    to.may_take_unit_of(from)?;
+    Column::number(&from.name, from.unit.clone()).conversion_to(&Column::number(&to.name, to.unit.clone()))
 }
 
 /// Like [`conversion`], and tells the user what is converted or assumed. `whose` follows the column's name.
 pub fn announce(from: &Column, to: &Column, whose: &str, host: Host) -> Result<Option<Conversion>> {
-    let (conversion, name) = (conversion(from, to)?, &from.name);
+    let conversion = conversion(from, to)?;
+    let name = &from.name;
     match (&from.unit, &to.unit) {
         _ if from.kind != ColumnKind::Number => {}
-        (Some(own), Some(wanted)) if conversion.is_some() => {
-            host.note(format!("`{name}`{whose} was converted from {own} to {wanted}"));
+        (Some(found), Some(wanted)) if conversion.is_some() => {
+            host.note(format!(
+                "`{name}`{whose} was converted from {} to {}",
+                found.called(),
+                wanted.called()
+            ));
         }
+        (None, Some(unit)) | (Some(unit), None) if *unit == Unit::ONE => {}
         (None, Some(wanted)) => host.note(format!("`{name}`{whose} has no unit, and is taken as {wanted}")),
-        (Some(own), None) => host.note(format!(
-            "`{name}`{whose} is in {own}, and is used as it stands: the column that it meets has no unit"
+        (Some(found), None) => host.note(format!(
+            "`{name}`{whose} is in {found}, and is used as it stands: the column that it meets has no unit"
         )),
         _ => {}
     }

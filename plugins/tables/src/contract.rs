@@ -80,7 +80,7 @@ impl Contract {
             if !seen.insert(&term.name) {
                 object("is listed twice".into());
             }
-            for text in term.unit.iter().filter(|text| unit(text).is_none()) {
+            for text in term.unit.iter().filter(|text| Unit::from_setting(text).is_err()) {
                 object(format!("is in `{text}`, which is not a unit that is known"));
             }
             let lowest = term.min.or(term.above);
@@ -97,10 +97,6 @@ impl Contract {
         }
         Error::all(errors).map(|()| contract)
     }
-}
-
-fn unit(text: &str) -> Option<Unit> {
-    if text == "1" { Some(Unit::ONE) } else { Unit::parse(text) }
 }
 
 impl Term {
@@ -121,7 +117,13 @@ impl Term {
         if !fits {
             bail!("column `{}` holds {}, not {}", found.name, found.kind.contents(), kind.contents());
         }
-        let mut units = self.unit.iter().filter_map(|text| unit(text));
+        let mut units = self.unit.iter().filter_map(|text| Unit::from_setting(text).ok());
+        let has_range = [self.min, self.above, self.max].iter().flatten().any(|limit| *limit != 0.0);
+        if let Some(disagreement) = found.disagreement().filter(|_| has_range && self.unit.is_empty()) {
+            return Err(
+                disagreement.error(&format!("the unit of the contract's range for `{}`", self.name), &[])
+            );
+        }
         let unit = match &found.unit {
             _ if kind != ColumnKind::Number => None,
             own if self.unit.is_empty() => own.clone(),

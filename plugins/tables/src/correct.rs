@@ -230,7 +230,7 @@ fn reasons(corrections: &Table, remarks: &[Column]) -> Result<Vec<Option<String>
 fn report(changes: &[Change], labels: &[String], reasons: &[Option<String>], layout: &Layout, host: Host) {
     for (Change { column, old, new, correction, .. }, label) in changes.iter().zip(labels).take(MOST_NOTED) {
         let [old, new] = [old, new].map(|text| text.as_deref().unwrap_or("(empty)"));
-        let unit = column.unit.as_ref().map_or(String::new(), |unit| format!(" {unit}"));
+        let unit = column.shown_unit().map_or(String::new(), |unit| format!(" {unit}"));
         let reason = reasons[*correction].as_ref().map_or(String::new(), |reason| format!(" ({reason})"));
         host.note(format!("{label}: `{}` was corrected from {old} to {new}{unit}{reason}", column.name));
     }
@@ -259,6 +259,6 @@ fn tabulate(changes: &[Change], labels: Vec<String>, reasons: &[Option<String>])
         .with("column", each(&|change| Some(change.column.name.clone())))
         .with("old", each(&|change| change.old.clone()))
         .with("new", each(&|change| change.new.clone()))
-        .with("unit", each(&|change| change.column.unit.as_ref().map(Unit::to_string)))
+        .with("unit", each(&|change| change.column.shown_unit().map(Unit::to_string)))
         .with("reason", each(&|change| reasons[change.correction].clone()))
 }

@@ -90,7 +90,7 @@ fn tabulate(columns: &[Column], summaries: &[Summary], rows: usize) -> Table {
         .with("column", columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>())
         .with(
             "unit",
-            columns.iter().map(|column| column.unit.as_ref().map(Unit::to_string)).collect::<Vec<_>>(),
+            columns.iter().map(|column| column.shown_unit().map(Unit::to_string)).collect::<Vec<_>>(),
         )
         .with("count", each(&|s| s.moments.count))
         .with("missing", each(&|s| rows as f64 - s.moments.count))

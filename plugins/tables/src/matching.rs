@@ -60,6 +60,8 @@ pub fn can_meet([a, b]: [&Column; 2], tables: [&Layout; 2]) -> Result<()> {
             b.kind.contents()
         );
     }
+    a.may_take_unit_of(b)?;
+    b.may_take_unit_of(a)?;
     match (&a.unit, &b.unit) {
         (Some(own), Some(other)) if !own.converts_to(other) => {
             bail!("the key `{name}` is in {own} in {first}, but in {other} in {second}")

@@ -149,7 +149,7 @@ impl Pivot {
         let units = match units {
             Some(units) => {
                 plan.check(at!("values"), source.number(&values.name))?;
-                if let Some(unit) = &values.unit {
+                if let Some(unit) = values.shown_unit() {
                     plan.problem(at!("units"), Error::new(format!("`{}` is in {unit} already", values.name)));
                 }
                 Some(units?)

@@ -10,8 +10,9 @@ use pozzolan_sdk::protocol::Level;
 /// titles and footers. What is ambiguous is reported with its line and column. The other settings override its
 /// guesses: `pozzolan inspect FILE` shows those, and `docs/reading.md` gives the rules and the limits.
 ///
-/// Each file is read on its own, so one new file costs one task. Columns are matched by name, and converted to
-/// the unit of the first file that has them.
+/// Each file is read on its own, so one new file costs one task. Columns are matched by name. Where the files
+/// give one different units, it is converted to one of them, SI first, and a number that meets it later needs its
+/// own unit, as in `strength >= 50 MPa`. With `units`, the column has one unit whatever files arrive.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Read {

@@ -144,7 +144,7 @@ fn pair<'a>(contract: &'a Contract, source: &Layout) -> Result<Vec<Matched<'a>>>
 fn conform(source: &Layout, matched: &[Matched]) -> Layout {
     let mut columns = source.columns.clone();
     for Matched { position, wanted, .. } in matched {
-        columns[*position] = Column { unit: wanted.unit.clone().and_then(Unit::shown), ..wanted.clone() };
+        columns[*position] = wanted.clone();
     }
     let renames = source.names().map(String::from).zip(listed::names(&columns)).collect();
     lineage::same_rows(columns, source, &renames)
@@ -184,14 +184,13 @@ fn check(
     } else {
         numbers = data.numbers(name)?;
     }
-    let is_plain = found.unit.is_none() && wanted.unit == Some(Unit::ONE);
     let as_numbers =
         if found.kind == ColumnKind::Text { Column::number(name, found.unit.clone()) } else { found.clone() };
-    let conversion = if is_plain { None } else { cells::announce(&as_numbers, wanted, "", host)? };
+    let conversion = cells::announce(&as_numbers, wanted, "", host)?;
     if let Some(conversion) = conversion {
         numbers = conversion.apply_all(numbers);
     }
-    let unit = wanted.unit.clone().and_then(Unit::shown).map_or(String::new(), |unit| format!(" {unit}"));
+    let unit = wanted.shown_unit().map_or(String::new(), |unit| format!(" {unit}"));
     for (row, &x) in numbers.iter().enumerate() {
         if let Some(excess) = term.excess(x) {
             breach(row, excess + &unit, Some(x.to_string()));

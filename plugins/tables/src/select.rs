@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::UnitText;
 use pozzolan_sdk::{IntoArray, Place, units};
 
 use crate::{cells, lineage, listed};
@@ -28,7 +29,7 @@ pub struct Select {
     rename: IndexMap<String, ColumnName>,
     /// Units to convert to, or to declare, as `{ strength: MPa }`.
     #[serde(default)]
-    units: IndexMap<String, String>,
+    units: IndexMap<String, UnitText>,
 }
 
 struct Resolved {
@@ -50,7 +51,7 @@ impl Draft<'_> {
         let loose = |layout: &Layout| pozzolan_sdk::names::position(name, layout.names());
         let found =
             exact(self.source).or(exact(&self.changed)).or(loose(self.source)).or(loose(&self.changed));
-        found.map_or_else(|| self.source.column(name).map(|_| 0), Ok)
+        found.or_else(|| self.source.position(name)).map_or_else(|| self.source.column(name).map(|_| 0), Ok)
     }
 
     /// Like `find`, for a name that a unit may follow.
@@ -72,7 +73,8 @@ impl Draft<'_> {
         if let Some(asked) = new.unit.as_ref().filter(|asked| new.unit != old.unit && **asked != unit) {
             bail!("column `{}` is asked for in both {asked} and {unit}", old.name);
         }
-        cells::conversion(old, &Column::number("", Some(unit.clone())))?;
+        let wanted = Column::number("", Some(unit.clone()));
+        cells::conversion(&as_declared(old, &wanted), &wanted)?;
         new.unit = Some(unit);
         Ok(())
     }
@@ -100,7 +102,7 @@ with:
         let source = data.layout();
         lineage::report(&source, &layout, task.host);
         let values = |(&position, new): (&usize, &Column)| {
-            let old = &source.columns[position];
+            let old = &as_declared(&source.columns[position], new);
             if old.kind != new.kind {
                 let numbers = as_numbers(&data, &old.name)?;
                 let conversion = cells::announce(old, new, "", task.host)?;
@@ -121,6 +123,13 @@ with:
     }
 }
 
+/// An empirical law may have made a stress of a plain ratio, so a ratio takes any unit that it does not convert to.
+fn as_declared(old: &Column, new: &Column) -> Column {
+    let is_declared =
+        old.unit == Some(Unit::ONE) && new.unit.iter().any(|unit| !unit.converts_to(&Unit::ONE));
+    if is_declared { Column { unit: None, ..old.clone() } } else { old.clone() }
+}
+
 fn as_numbers(data: &Table, name: &str) -> Result<Vec<f64>> {
     let number = |(row, text): (usize, Option<String>)| {
         let Some(text) = text else { return Ok(f64::NAN) };
@@ -138,8 +147,7 @@ impl Select {
     fn resolve(&self, plan: &mut Plan) -> Option<Resolved> {
         let mut asked = Vec::new();
         for (name, text) in &self.units {
-            let unit =
-                Unit::parse(text).ok_or_else(|| Error::new(format!("`{text}` is not a unit that is known")));
+            let unit = Unit::from_setting(text);
             asked.extend(plan.check(at!("units", name), unit).map(|unit| (name, unit)));
         }
         let source = plan.layout("data")?;

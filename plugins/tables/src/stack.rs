@@ -5,15 +5,16 @@ use std::collections::HashMap;
 use pozzolan_sdk::arrow_array::{RecordBatch, RecordBatchOptions, new_null_array};
 use pozzolan_sdk::arrow_schema::{DataType, SchemaRef};
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::units::Conversion;
+use pozzolan_sdk::units::{self, Conversion};
 use pozzolan_sdk::{IntoArray, Place, names};
 
 use crate::{cells, lineage};
 
 /// Puts the rows of several tables one after the other.
 ///
-/// Columns are matched by name, regardless of order, case, spacing and brackets round words, and converted to the
-/// unit of the first table that gives one. A column that a table lacks is left empty in its rows, with a note. The tables pass
+/// Columns are matched by name, regardless of order, case, spacing and brackets round words. Where the tables give
+/// a column different units, it is converted to one of them, and a number that meets it later needs its own unit.
+/// A column that a table lacks is left empty in its rows, with a note. The tables pass
 /// through part by part, so they may be larger than memory. Datasets become plain tables, as each numbers its
 /// groups in its own way.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -61,17 +62,20 @@ with: { source: origin }";
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let (tables, host): (Vec<Parts>, _) = (task.list("data")?, task.host);
-        let layouts: Vec<Layout> = tables.iter().map(Parts::layout).collect();
-        let merged = merge(&layouts)?;
-        let layout = self.layout(&merged, &layouts)?;
-        let is_uniform = |own: &Merged| {
-            own.found.len() == tables.len()
-                && own.found.iter().all(|(_, found)| found.unit == own.column.unit)
+        let mut layouts: Vec<Layout> = tables.iter().map(Parts::layout).collect();
+        let is_uniform = |merged: &Merged| {
+            merged.found.len() == tables.len()
+                && merged.found.iter().all(|(_, found)| found.unit == merged.column.unit)
         };
         // Asking for the names ties the result to them, so it is done only where they are shown.
-        let is_named = self.source.is_some() || !merged.iter().all(is_uniform);
+        let is_named = self.source.is_some() || !merge(&layouts).is_ok_and(|all| all.iter().all(is_uniform));
         let labels = if is_named { host.labels("data")? } else { Vec::new() };
         let label = |i: usize| labels.get(i).cloned().unwrap_or_else(|| nth(i));
+        for (i, layout) in layouts.iter_mut().enumerate() {
+            layout.label = Some(label(i));
+        }
+        let merged = merge(&layouts)?;
+        let layout = self.layout(&merged, &layouts)?;
 
         let mut ways: Vec<DataType> = self.source.iter().map(|_| DataType::Utf8).collect();
         let mut origins: Vec<Vec<Origin>> = (0..tables.len())
@@ -81,7 +85,8 @@ with: { source: origin }";
             origins.iter_mut().for_each(|origins| origins.push(Origin::Absent));
             let (mut own_ways, mut converts) = (Vec::new(), false);
             for (i, own) in found {
-                let conversion = cells::announce(own, column, &format!(" in `{}`", label(*i)), host)?;
+                let conversion =
+                    cells::announce(own, &column.settled(), &format!(" in `{}`", label(*i)), host)?;
                 converts |= conversion.is_some();
                 own_ways.push(tables[*i].schema().field_with_name(&own.name)?.data_type());
                 origins[*i][ways.len()] = Origin::Column(own.name.clone(), conversion);
@@ -152,7 +157,9 @@ fn merge(layouts: &[Layout]) -> Result<Vec<Merged>> {
             }
         }
     }
-    Error::all(errors).map(|()| merged)
+    Error::all(errors)?;
+    Error::all(merged.iter_mut().filter_map(|merged| merged.choose_unit(layouts).err()))?;
+    Ok(merged)
 }
 
 impl Merged {
@@ -175,8 +182,14 @@ impl Merged {
         if self.column.kind == ColumnKind::Empty {
             self.column.kind = own.kind;
         }
-        self.column.unit = self.column.unit.take().or(own.unit.clone());
         self.found.push((table, own.clone()));
+        Ok(())
+    }
+
+    fn choose_unit(&mut self, layouts: &[Layout]) -> Result<()> {
+        let called: Vec<String> = layouts.iter().map(Layout::called).collect();
+        let found = self.found.iter().map(|(table, column)| (called[*table].as_str(), column));
+        self.column.unit = units::common_unit(&self.column.name, found)?;
         Ok(())
     }
 }

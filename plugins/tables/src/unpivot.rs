@@ -86,7 +86,7 @@ with: { columns: [cement, slag, fly_ash], names: binder, values: content }";
         arrays.push(cycled(gathered.iter().map(|own| Some(own.name.clone())).collect())?);
         arrays.push(cells::gather(&all, (0..rows).map(|row| Some(row % width * data.rows() + row / width)))?);
         if lists_units {
-            arrays.push(cycled(gathered.iter().map(|own| own.unit.as_ref().map(Unit::to_string)).collect())?);
+            arrays.push(cycled(gathered.iter().map(|own| own.shown_unit().map(Unit::to_string)).collect())?);
         }
         Ok(vec![cells::assemble(&layout, rows, arrays)?.into()])
     }
@@ -118,9 +118,9 @@ impl Unpivot {
             let [a, b] = [first, other].map(|own| format!("`{}` holds {}", own.name, own.kind.contents()));
             plan.problem(at!("columns"), Error::new(format!("{a} and {b}, which cannot share a column")));
         }
-        let is_like_first = |own: &Column| match (&own.unit, &first.unit) {
+        let is_like_first = |column: &Column| match (&column.unit, &first.unit) {
             (Some(unit), Some(first)) => unit.converts_to(first),
-            (unit, first) => unit == first || own.kind == ColumnKind::Empty,
+            _ => column.shown_unit() == first.shown_unit() || column.kind == ColumnKind::Empty,
         };
         let lists_units = !gathered.iter().all(is_like_first);
         let unit = first.unit.clone().filter(|_| !lists_units);

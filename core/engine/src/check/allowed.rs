@@ -50,7 +50,8 @@ fn describe_type(schema: &Json, kind: &str, plural: bool) -> String {
     let noun = |noun: &str| if plural { format!("{noun}s") } else { format!("a {noun}") };
     match (kind, schema["format"].as_str()) {
         ("null", _) => String::new(),
-        (_, Some(format @ ("column" | "formula" | "file" | "program"))) => noun(format),
+        (_, Some(format @ ("column" | "formula" | "file" | "program" | "unit"))) => noun(format),
+        (_, Some("quantity")) => noun("number") + &range(schema) + ", with or without a unit",
         (_, Some("glob")) => "a path or a pattern, or a list of them".into(),
         ("string", _) => "text".into(),
         ("boolean", _) => "true or false".into(),

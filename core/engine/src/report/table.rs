@@ -17,7 +17,7 @@ const PRINTED_ROWS: usize = 30;
 fn heading(column: &Column) -> Markup {
     html! {
         @for word in column.name.split_inclusive(['_', '.']) { (word) wbr; }
-        @if let Some(unit) = &column.unit { " " span.unit { (unit.to_string()) } }
+        @if let Some(unit) = column.shown_unit() { " " span.unit { (unit.to_string()) } }
     }
 }
 

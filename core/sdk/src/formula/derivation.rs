@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::bind::Purpose;
 use super::{Bound, Formula};
 use crate::setting::FormulaText;
 use crate::{Column, ColumnKind, Error, Host, Layout, Place, Plan, Result, Table, names, units};
@@ -16,12 +17,36 @@ pub struct Derivation {
 
 impl Derivation {
     pub fn bind(formulas: &IndexMap<String, FormulaText>, layout: &Layout) -> Result<Self> {
-        let (derivation, errors) = Self::bind_each(formulas, layout, &Place::default());
+        let (derivation, errors) = Self::bind_each(formulas, layout, &Place::default(), Purpose::Result);
         Error::all(errors).map(|()| derivation).map_err(Error::unplaced)
     }
 
     /// Notes each problem in the formulas of the setting at `place`. With no layout, only their syntax is checked.
     pub fn plan(
+        formulas: &IndexMap<String, FormulaText>,
+        layout: Option<&Layout>,
+        place: Place,
+        plan: &mut Plan,
+    ) -> Option<Self> {
+        Self::plan_for(Purpose::Result, formulas, layout, place, plan)
+    }
+
+    /// Like [`plan`](Self::plan), for the features of a learner.
+    ///
+    /// A formula that is just a logarithm or a root, such as `ln(age)`, may then read a column whose files disagree
+    /// on its unit. Another unit only shifts or scales such a feature. To bind these formulas again, as a fitted
+    /// model does, use the [`settled`](Layout::settled) layout.
+    pub fn plan_features(
+        formulas: &IndexMap<String, FormulaText>,
+        layout: Option<&Layout>,
+        place: Place,
+        plan: &mut Plan,
+    ) -> Option<Self> {
+        Self::plan_for(Purpose::Feature, formulas, layout, place, plan)
+    }
+
+    fn plan_for(
+        purpose: Purpose,
         formulas: &IndexMap<String, FormulaText>,
         layout: Option<&Layout>,
         place: Place,
@@ -33,7 +58,7 @@ impl Derivation {
             }
             return None;
         };
-        let (derivation, errors) = Self::bind_each(formulas, layout, &place);
+        let (derivation, errors) = Self::bind_each(formulas, layout, &place, purpose);
         plan.check(place, Error::all(errors));
         Some(derivation)
     }
@@ -42,22 +67,24 @@ impl Derivation {
         formulas: &IndexMap<String, FormulaText>,
         layout: &Layout,
         place: &Place,
+        purpose: Purpose,
     ) -> (Self, Vec<Error>) {
         let (mut steps, mut errors, mut layout) = (Vec::new(), Vec::new(), layout.clone());
         for (heading, text) in formulas {
             let (name, unit) = units::split_heading(heading);
-            let column =
-                match Formula::parse(text).and_then(|formula| formula.bind_in(&layout, unit.as_ref())) {
-                    Ok(bound) => {
-                        steps.push((bound.column(&name), bound.clone()));
-                        bound.column(&name)
-                    }
-                    // A stand-in that suits any use, so that one mistake is reported once.
-                    Err(error) => {
-                        errors.push(error.at(place.join(heading)));
-                        Column::new(name, ColumnKind::Empty)
-                    }
-                };
+            let column = match Formula::parse(text)
+                .and_then(|formula| formula.bind_for(purpose, &layout, unit.as_ref()))
+            {
+                Ok(bound) => {
+                    steps.push((bound.column(&name), bound.clone()));
+                    bound.column(&name)
+                }
+                // A stand-in that suits any use, so that one mistake is reported once.
+                Err(error) => {
+                    errors.push(error.at(place.join(heading)));
+                    Column::new(name, ColumnKind::Empty)
+                }
+            };
             layout = layout.with(column);
         }
         (Self { steps, whole: errors.is_empty(), layout }, errors)

@@ -6,7 +6,7 @@ use arrow_array::ArrayRef;
 
 use super::bind::{Bound, Step};
 use super::parse::{Comparison, Function};
-use crate::{ColumnKind, IntoArray, Result, Table, bail};
+use crate::{ColumnKind, IntoArray, Result, Table, bail, units};
 
 enum Values {
     Numbers(Vec<f64>),
@@ -101,7 +101,7 @@ fn binary(function: Function, a: f64, b: f64) -> f64 {
         Function::Or if a == 1.0 || b == 1.0 => 1.0,
         _ if a.is_nan() || b.is_nan() => f64::NAN,
         Function::Power => a.powf(b),
-        Function::Compare(comparison) => comparison.holds(a.partial_cmp(&b)),
+        Function::Compare(comparison) => comparison.holds(units::compare(a, b)),
         Function::Min => a.min(b),
         Function::Max => a.max(b),
         Function::Round => (a * 10f64.powf(b)).round() / 10f64.powf(b),

@@ -6,11 +6,14 @@
 mod bind;
 mod derivation;
 mod evaluate;
+mod kinds;
 mod parse;
-mod quantity;
+mod term;
+mod term_unit;
 #[cfg(test)]
 mod tests;
 mod token;
+mod unsettled;
 
 pub use bind::Bound;
 pub use derivation::Derivation;

@@ -10,7 +10,10 @@ const MOST_TOKENS: usize = 1000;
 const DEEPEST_NESTING: usize = 50;
 
 #[derive(Clone, Debug)]
-pub struct Formula(pub(super) Expression);
+pub struct Formula {
+    pub(super) root: Expression,
+    pub(super) text: String,
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Expression {
@@ -21,7 +24,7 @@ pub(super) struct Expression {
 #[derive(Clone, Debug)]
 pub(super) enum Syntax {
     Number(f64),
-    /// A number with a unit, which only a comparison takes.
+    /// A number with a unit.
     Amount(f64, Unit),
     Text(String),
     Name(String),
@@ -133,7 +136,7 @@ impl Formula {
         let mut parser = Parser { tokens, depth: 0 };
         let expression = parser.expression(0)?;
         match parser.next() {
-            (Token::End, _) => Ok(Self(expression)),
+            (Token::End, _) => Ok(Self { root: expression, text: text.into() }),
             (Token::Close, span) => Err(Error::new("this `)` closes nothing").span(span)),
             (token, span) => Err(missing_operator(&token).span(span)),
         }
@@ -278,7 +281,7 @@ impl Formula {
     /// `pi`, `true` and `false` are left out.
     pub fn names(&self) -> Vec<&str> {
         let mut found = Vec::new();
-        self.0.names(&mut found);
+        self.root.names(&mut found);
         found.retain(|name| !matches!(*name, "pi" | "true" | "false"));
         found
     }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::random::{self, RngExt};
-use crate::{Column, Result, Table, Unit};
+use crate::{Column, Layout, Result, Table, Unit, units};
 
 fn table() -> Table {
     let number = |name: &str, unit: &str| Column::number(name, Unit::parse(unit));
@@ -67,7 +67,7 @@ fn units_follow_and_convert() {
 }
 
 #[test]
-fn an_amount_with_a_unit_can_be_compared_and_nothing_else() {
+fn a_number_with_a_unit_can_be_compared() {
     for text in [
         "load <= 0.45 MN",
         "load * span < 1 MN m and cement > 1 kg CO2e/m3",
@@ -78,13 +78,106 @@ fn an_amount_with_a_unit_can_be_compared_and_nothing_else() {
         assert_eq!(derive("x", text).unwrap(), "x: true false", "{text}");
     }
     for (text, cause) in [
-        ("load + 5 kN", "only where it is compared"),
+        ("t + 5 °F", "a temperature or a rise"),
         ("load > 2 t", "the unit or the column"),
         ("ln(load) > 2 kN", "no known unit"),
         ("load > 2 MPa", "cannot be converted"),
     ] {
         assert!(derive("x", text).unwrap_err().to_string().contains(cause), "{text}");
     }
+}
+
+#[test]
+fn a_number_with_a_unit_works_wherever_a_number_does() {
+    for (text, result) in [
+        ("load - 50000 N", "x [kN]: 400 850"),
+        ("0.1 MN + load", "x [kN]: 550 1000"),
+        ("max(gap, 0.3 cm)", "x [mm]: 3 4"),
+        ("if(load > 0.5 MN, 1 m, gap)", "x [mm]: 2 1000"),
+        ("log10(span / 1 mm) > 3", "x: false true"),
+        ("load / (150 mm)^2", "x [kN/mm2]: 0.02 0.04"),
+        ("10 % * load", "x [kN]: 45 90"),
+        ("100 % - clay", "x [%]: 90 80"),
+        ("t / 1 °F", "x: 68 212"),
+    ] {
+        assert_eq!(derive("x", text).unwrap(), result, "{text}");
+    }
+}
+
+#[test]
+fn a_ratio_converts_as_a_strain_in_later_formulas() {
+    let last = |heading: &str, text: &str| {
+        let formulas = [("strain".to_string(), "gap / span".into()), (heading.to_string(), text.into())];
+        let derivation = Derivation::bind(&formulas.into(), &table().layout()).unwrap();
+        derivation.apply(&table()).unwrap().numbers("x").unwrap()[0]
+    };
+    assert_eq!(last("x [µε]", "strain"), 2000.0);
+    assert_eq!(last("x [‰]", "strain * 1000"), 2.0);
+    assert_eq!(last("x", "strain >= 2 ‰"), 1.0);
+    // The coefficients of an empirical law have whatever units it needs.
+    assert_eq!(last("x", "500 * strain + load"), 451.0);
+    assert_eq!(last("x [MPa]", "load * strain"), 0.9);
+}
+
+/// Columns from a file in SI units and one in US units.
+fn disputed() -> Layout {
+    let column = |name: &str, ours: &str, theirs: &str| {
+        let found = [ours, theirs].map(|unit| Column::number(name, Unit::parse(unit)));
+        let unit = units::common_unit(name, ["ours.csv", "theirs.csv"].into_iter().zip(&found));
+        Column::number(name, unit.unwrap())
+    };
+    Layout::new([
+        column("strength", "MPa", "psi"),
+        column("age", "d", "h"),
+        column("water", "kg/m3", "lb/yd3"),
+        column("cement", "kg/m3", "lb/yd3"),
+        column("heat", "°C", "°F"),
+        column("count", "", ""),
+    ])
+}
+
+#[test]
+fn a_bare_number_stops_with_a_line_that_settles_it() {
+    for (text, settled) in [
+        ("strength >= 50", "strength >= 50 MPa"),
+        ("30 < strength <= 2 * 25 and age == 28", "30 MPa < strength <= (2 * 25) * 1 MPa and age == 28 d"),
+        ("max(age, 3) / 2", "max(age, 3 d) / 2"),
+        ("ln(age)", "ln(age / 1 d)"),
+        ("sqrt(strength - 8)", "sqrt((strength - 8 MPa) / 1 MPa)"),
+        ("0.3 * strength^0.67", "0.3 * (strength / 1 MPa)^0.67"),
+        ("heat > 0", "heat > 0 °C"),
+    ] {
+        let error = Formula::parse(text).unwrap().bind(&disputed()).unwrap_err().to_string();
+        assert!(error.contains("theirs.csv") && error.contains(&format!("write `{settled}`")), "{error}");
+        Formula::parse(settled).unwrap().bind(&disputed()).unwrap();
+    }
+    for text in ["strength / 145", "round(strength)", "strength * count", "strength > count", "heat - heat"] {
+        let error = Formula::parse(text).unwrap().bind(&disputed()).unwrap_err().to_string();
+        assert!(error.contains("`units: { "), "{error}");
+    }
+}
+
+#[test]
+fn a_disagreement_follows_a_column_until_its_unit_is_named_or_cancels() {
+    for (heading, text, is_disputed) in [
+        ("x", "0.85 * strength", true),
+        ("x", "max(water + cement, 0)", true),
+        ("x", "strength / cement", true),
+        ("x [psi]", "strength", false),
+        ("x", "water / cement", false),
+        ("x [%]", "100 * water / (cement + water)", false),
+        ("x", "water / cement < 0.5 and strength > 0 and not missing(age)", false),
+    ] {
+        let derivation = Derivation::bind(&[(heading.to_string(), text.into())].into(), &disputed()).unwrap();
+        assert_eq!(derivation.layout.column("x").unwrap().disagreement().is_some(), is_disputed, "{text}");
+    }
+}
+
+#[test]
+fn a_feature_may_be_the_logarithm_of_a_disputed_column() {
+    let bind = |text| Formula::parse(text).unwrap().bind_for(bind::Purpose::Feature, &disputed(), None);
+    assert!(bind("ln(age)").unwrap().column("x").disagreement().is_some());
+    assert!(bind("ln(age) * cement").is_err());
 }
 
 #[test]

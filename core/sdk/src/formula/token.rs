@@ -94,8 +94,9 @@ pub(super) fn token(rest: &str) -> Result<(Token, usize)> {
 fn leading_unit(text: &str) -> Option<(Unit, usize)> {
     let words =
         text.split(|c: char| "(),<>=!&|≤≥+*".contains(c)).next()?.split_inclusive(char::is_whitespace);
-    let words =
-        words.take(3).take_while(|word| word.starts_with(|c: char| c.is_alphabetic() || "%‰°".contains(c)));
+    let may_be_unit =
+        |word: &&str| word.starts_with(|c: char| !c.is_ascii() || c.is_alphabetic() || "%$".contains(c));
+    let words = words.take(3).take_while(may_be_unit);
     let candidates = words.scan(0, |end, word| {
         *end += word.len();
         Some(text[..*end].trim_end())

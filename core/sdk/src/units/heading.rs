@@ -1,61 +1,59 @@
 //! Telling the unit in a heading from the name.
 
 use super::Unit;
+use super::abbreviation::abbreviates;
 
 /// Splits `strength [MPa]` or `strength (MPa)` into name and unit. A bracket that is no unit stays in the name.
+///
+/// `[-]` and `[1]` give [`Unit::ONE`].
 pub fn split_heading(heading: &str) -> (String, Option<Unit>) {
     let heading = heading.trim();
-    let bracket = |open: char, close: char| {
-        let (name, inside) = heading.strip_suffix(close)?.rsplit_once(open)?;
-        let name = Some(name.trim_end()).filter(|name| !name.is_empty())?;
-        let plain = matches!(inside.trim(), "-" | "–") || (open == '[' && inside.trim() == "1");
-        if open == '(' && is_symbol(inside.trim(), name) {
-            return None;
-        }
-        Some((
-            name.to_string(),
-            if plain {
-                None
-            } else {
-                Some(Unit::parse(if open == '[' && inside == "D" { "d" } else { inside })?)
-            },
-        ))
-    };
-    // `CO2 (kg/t) - estimated`. Amid a name, only a compound unit is sure to be one.
-    let amid = |(open, close): (char, char)| {
-        let (before, rest) = heading.split_once(open).filter(|(before, _)| !before.trim().is_empty())?;
-        let (inside, after) = rest.split_once(close).filter(|(inside, _)| inside.contains('/'))?;
-        Some((format!("{} {}", before.trim_end(), after.trim_start()), Some(Unit::parse(inside)?)))
-    };
-    let found = bracket('[', ']')
-        .or_else(|| bracket('(', ')'))
-        .or_else(|| [('[', ']'), ('(', ')')].into_iter().find_map(amid));
-    found.unwrap_or_else(|| (heading.to_string(), None))
+    let plain = with_plain_brackets(heading);
+    let found = at_the_end(&plain, '[', ']')
+        .or_else(|| at_the_end(&plain, '(', ')'))
+        .or_else(|| amid(&plain, '[', ']'))
+        .or_else(|| amid(&plain, '(', ')'));
+    match found {
+        Some((name, unit)) => (name, Some(unit)),
+        None => (heading.to_string(), None),
+    }
 }
 
-/// Whether a lone letter in round brackets abbreviates the name, as in `Cement (C)` and `Depth (d)`, and is no unit.
-fn is_symbol(letter: &str, name: &str) -> bool {
-    const LENGTHS: &str =
-        "length span height depth diameter thickness width spacing länge höhe dicke durchmesser";
-    const TIMES: &str = "time zeit temp tiempo alter edad idade dauer dura curing period elapsed interval day hour \
- second setting flow funnel vebe";
-    let name = name.to_lowercase();
-    let words = || name.split(|c: char| !c.is_alphabetic());
-    let has = |stems: &str| stems.split(' ').any(|stem| name.contains(stem));
-    let ends_in = |known: &str| {
-        words().rfind(|word| !word.is_empty()).is_some_and(|last| known.split(' ').any(|word| word == last))
+/// Replaces the full-width brackets of Chinese and Japanese keyboards.
+pub fn with_plain_brackets(text: &str) -> String {
+    let plain = |c: char| match c {
+        '（' => '(',
+        '）' => ')',
+        '［' | '【' | '〔' => '[',
+        '］' | '】' | '〕' => ']',
+        other => other,
     };
-    match letter {
-        "C" | "F" | "K" => !has("temp curing ambient oven chamber") && !words().any(|word| word == "t"),
-        "W" => !has("power leistung heat"),
-        "J" => !has("energ work arbeit tough heat impact"),
-        "V" => !has("volt spannung signal output input"),
-        "N" => has("number count cycles blows"),
-        "m" => ends_in("mass masse weight"),
-        "t" => ends_in(LENGTHS) || ends_in("time age zeit"),
-        "L" | "l" => ends_in(LENGTHS),
-        "d" | "h" | "s" => !has(TIMES) && !words().any(|word| ["t", "age", "âge", "at"].contains(&word)),
-        _ => false,
+    text.chars().map(plain).collect()
+}
+
+fn at_the_end(heading: &str, open: char, close: char) -> Option<(String, Unit)> {
+    let (name, inside) = heading.strip_suffix(close)?.rsplit_once(open)?;
+    let name = Some(name.trim_end()).filter(|name| !name.is_empty())?;
+    Some((name.to_string(), unit_of(name, inside.trim(), open == '[')?))
+}
+
+/// `CO2 (kg/t) - estimated`. Amid a name, only a compound unit is sure to be one.
+fn amid(heading: &str, open: char, close: char) -> Option<(String, Unit)> {
+    let (before, rest) = heading.split_once(open).filter(|(before, _)| !before.trim().is_empty())?;
+    let (inside, after) = rest.split_once(close).filter(|(inside, _)| inside.contains('/'))?;
+    let name = format!("{} {}", before.trim_end(), after.trim_start());
+    let unit = unit_of(&name, inside.trim(), open == '[')?;
+    Some((name, unit))
+}
+
+fn unit_of(name: &str, inside: &str, is_square: bool) -> Option<Unit> {
+    let is_charge = || ["charge", "rcpt"].iter().any(|stem| name.to_lowercase().contains(stem));
+    match inside {
+        "-" | "–" => Some(Unit::ONE),
+        "1" if is_square => Some(Unit::ONE),
+        "D" if is_square => Unit::parse("d"),
+        "C" if is_charge() && !name.to_lowercase().contains("temp") => Unit::parse("coulomb"),
+        _ => Unit::parse(inside).filter(|unit| !abbreviates(inside, unit, name, is_square)),
     }
 }
 
@@ -67,7 +65,7 @@ mod tests {
     fn a_bracket_that_is_no_unit_stays_in_the_name() {
         assert_eq!(split_heading(" Load (kN) "), ("Load".into(), Unit::parse("kN")));
         assert_eq!(split_heading("CO2 (kg/t) - known"), ("CO2 - known".into(), Unit::parse("kg/t")));
-        assert_eq!(split_heading("w/c [-]"), ("w/c".into(), None));
+        assert_eq!(split_heading("w/c [-]"), ("w/c".into(), Some(Unit::ONE)));
         for heading in
             ["Strength (Mean)", "fc (28-day)", "Mix (M1)", "Cube (1)", "(kN)", "x (A)", "x (N/A)", "a [/]"]
         {
@@ -94,6 +92,33 @@ mod tests {
             ["Temp. (C)", "T1 (K)", "Age (d)", "Water (L)", "Kraft (N)", "Span (m)", "Gravel (g)", "x [C]"]
         {
             assert!(split_heading(heading).1.is_some(), "{heading}");
+        }
+    }
+
+    #[test]
+    fn a_bracket_that_abbreviates_the_name_is_no_unit() {
+        let headings = "Micro silica (MS)|Microsilica [MS]|Silica fume (MS)|Pond ash (PA)|Polyester fibre (PSF)|\
+            Dolomite (DM)|Cementitious materials (CM)|High-range water reducer (HR)|Flow time (FT)|Marble meal (MM)|\
+            Tensile strength (ft)|Calcined clay (CC)|Thickness (T)|Limestone (L)|Sand-aggregate ratio (SAR)|\
+            Water to cement (W/C)|Slenderness (L/d)|Retained (cum)|Mixing water (MW)|Nano silica (N)";
+        for heading in headings.split('|') {
+            assert_eq!(split_heading(heading), (heading.into(), None));
+        }
+    }
+
+    #[test]
+    fn a_unit_stays_one_though_its_letters_are_in_the_name() {
+        let headings = "Time (ms)=ms|Time (MS)=ms|Mass (g)=g|Duration (d)=d|Days (d)=d|Normal force (N)=N|\
+            Voltage (V)=V|Hours (HRS)=h|Minutes (MIN)=min|Maximum (MM)=mm|Peak stress in cube (PSI)=psi|\
+            Pressure (PA)=Pa|Slump (CM)=cm|Load (T)=t|Span (ft)=ft|Volume (cum)=m3|Flow (L/h)=L/h|\
+            Conductivity (mS/cm)=mS/cm|Charge passed (C)=coulomb|强度（MPa）=MPa|荷重【kN】=kN|Возраст (сут)=d";
+        for case in headings.split('|') {
+            let (heading, unit) = case.split_once('=').unwrap();
+            assert_eq!(
+                split_heading(heading).1.map(|unit| unit.to_string()).as_deref(),
+                Some(unit),
+                "{heading}"
+            );
         }
     }
 }

@@ -1,21 +1,62 @@
 //! Units of measure: reading them, converting between them, and multiplying them.
 
+mod abbreviation;
+mod disagreement;
 mod heading;
+mod parse;
 mod symbols;
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-pub use self::heading::split_heading;
+pub use self::disagreement::{Disagreement, common_unit};
+pub use self::heading::{split_heading, with_plain_brackets};
 use crate::{Error, Result};
 
+/// Numbers that differ by less than this share differ only by the rounding errors of converting them.
+const ROUNDING_ERROR: f64 = 2e-13;
+
+/// Testing machines give loads in tons, so these masses are forces where a force is needed.
+const TONS: [&str; 4] = ["t", "ton", "short ton", "long ton"];
+
 /// A product of powers of symbols, such as `kg/m3`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Unit {
     /// A symbol may stand both above and below the line, as in `kg/kg`.
     terms: Vec<(String, i32)>,
+    /// It is kept here, so that it goes wherever an operator passes a column's unit on.
+    disagreement: Option<Arc<Disagreement>>,
+}
+
+/// Units are equal if their symbols are, whatever files they come from.
+impl PartialEq for Unit {
+    fn eq(&self, other: &Self) -> bool {
+        self.terms == other.terms
+    }
+}
+
+impl Eq for Unit {}
+
+/// Orders two numbers, and takes them as equal where only rounding errors tell them apart. So a value that lies on
+/// a limit still does once its unit has been converted.
+pub fn compare(a: f64, b: f64) -> Option<Ordering> {
+    let is_near = (a - b).abs() <= ROUNDING_ERROR * a.abs().min(b.abs());
+    // Whole numbers may be long identifiers, in which the last digit counts.
+    if is_near && (a.fract() != 0.0 || b.fract() != 0.0) { Some(Ordering::Equal) } else { a.partial_cmp(&b) }
+}
+
+/// The setting of `table.read` that gives a column its unit, ready to paste: `units: { strength: MPa }`.
+pub fn units_setting(column: &str, unit: &Unit) -> String {
+    let quoted = |text: &str| {
+        let is_plain = text.starts_with(char::is_alphabetic)
+            && text.chars().all(|c| c.is_alphanumeric() || " _/·().-".contains(c));
+        if is_plain { text.to_string() } else { format!("'{}'", text.replace('\'', "''")) }
+    };
+    format!("units: {{ {}: {} }}", quoted(column), quoted(&unit.to_string()))
 }
 
 /// `x * scale + shift`.
@@ -30,7 +71,17 @@ impl Conversion {
         // Dividing by 1000 is exact where multiplying by 0.001 is not: 9 g is 0.009 kg, not 0.009000000000000001.
         let inverse = self.scale.recip().round();
         let whole = inverse > 1.0 && (inverse * self.scale - 1.0).abs() < 1e-14;
-        (if whole { value / inverse } else { value * self.scale }) + self.shift
+        let scaled = if whole { value / inverse } else { value * self.scale };
+        if self.shift == 0.0 {
+            return scaled + 0.0;
+        }
+        // A temperature is rounded to a nanokelvin, so that 32 °F is 0 °C and not a hair less.
+        ((scaled + self.shift) * 1e9).round() / 1e9 + 0.0
+    }
+
+    /// Like [`apply`](Self::apply), for a number that a user typed: 0.45 MN is 450 kN and not a hair more.
+    pub(crate) fn apply_to_typed(self, value: f64) -> f64 {
+        without_noise(self.apply(value))
     }
 
     pub fn apply_all(self, mut values: Vec<f64>) -> Vec<f64> {
@@ -48,58 +99,47 @@ struct Measure<'a> {
 
 impl Unit {
     /// The unit of a plain number.
-    pub const ONE: Self = Self { terms: Vec::new() };
+    pub const ONE: Self = Self::of(Vec::new());
+
+    const fn of(terms: Vec<(String, i32)>) -> Self {
+        Self { terms, disagreement: None }
+    }
 
     /// Reads a unit such as `kN`, `kg/m³`, `N mm^-2` or `kg CO2e/t`. `None` means that the text is no unit.
     pub fn parse(text: &str) -> Option<Self> {
-        if text.len() > 60 {
-            return None;
+        parse::terms(text).map(Self::of)
+    }
+
+    /// Reads a setting that must be a unit. There `1` and `-` stand for [`Unit::ONE`].
+    pub fn from_setting(text: &str) -> Result<Self> {
+        if matches!(text.trim(), "1" | "-") {
+            return Ok(Self::ONE);
         }
-        let mut text = text.replace('²', "2").replace('³', "3").replace('⁴', "4").replace('₂', "2");
-        text = text.replace('¹', "1").replace(['⁻', '−'], "-").replace("**", "^").replace(" per ", "/");
-        // `kg in a m^3 mixture`, `micro_m/m`.
-        if let Some((above, below)) = text.split_once(" in a ") {
-            text = format!("{above}/{}", below.split(' ').next()?);
-        }
-        for micro in ["micro_", "micro-", "Micro-"] {
-            text = text.replace(micro, "micro");
-        }
-        // `MPa, megapascals`.
-        if let Some((first, again)) = text.split_once(',') {
-            return Self::parse(first).filter(|unit| Self::parse(again).as_ref() == Some(unit));
-        }
-        // What a mass is a mass of does not change the unit.
-        for gas in ["CO2-eq.", "CO2-eq", "CO2 eq.", "CO2 eq", "CO2eq", "CO2-e", "CO2e", "eCO2", "CO2"] {
-            text = text.replace(gas, " ");
-        }
-        let mut terms = Vec::new();
-        for (i, side) in text.split('/').enumerate() {
-            let side = side.trim().trim_start_matches('(').trim_end_matches(')');
-            if i == 0 && side == "1" {
-                continue;
-            }
-            let before = terms.len();
-            for factor in side.split([' ', '*', '·', '⋅', '.']).filter(|factor| !factor.is_empty()) {
-                let (names, power) = split_power(factor)?;
-                for name in names.split('-') {
-                    // A lone `M3` is a mix, but in `KG/M3` it can only be the metre.
-                    let shouted = || symbols::spelling(&name.to_lowercase()).filter(|_| i > 0);
-                    terms.push((
-                        symbols::spelling(name).or_else(shouted)?.to_string(),
-                        if i == 0 { power } else { -power },
-                    ));
-                }
-            }
-            if terms.len() == before {
-                return None;
-            }
-        }
-        (!terms.is_empty()).then_some(Self { terms })
+        Self::parse(text).ok_or_else(|| Error::new(format!("`{text}` is not a unit that is known")))
     }
 
     /// Reads a unit, and takes any other text as a unit that converts only to itself.
     pub fn named(text: &str) -> Self {
-        Self::parse(text).unwrap_or_else(|| Self { terms: vec![(text.to_string(), 1)] })
+        Self::from_setting(text).unwrap_or_else(|_| Self::of(vec![(text.to_string(), 1)]))
+    }
+
+    /// Each symbol as it is written, with its power. `mL/100 kg` has `("mL", 1)` and `("100 kg", -1)`.
+    pub fn symbols(&self) -> impl Iterator<Item = (&str, i32)> {
+        self.terms.iter().map(|(name, power)| (name.as_str(), *power))
+    }
+
+    /// Where the files of a column disagree on its unit, what they say. A bare number cannot be in such a unit.
+    pub fn disagreement(&self) -> Option<&Disagreement> {
+        self.disagreement.as_deref()
+    }
+
+    /// The same unit without its [`disagreement`](Self::disagreement).
+    pub fn settled(&self) -> Self {
+        Self::of(self.terms.clone())
+    }
+
+    pub(crate) fn with_disagreement(self, disagreement: Option<Disagreement>) -> Self {
+        Self { disagreement: disagreement.map(Arc::new), ..self }
     }
 
     fn size(&self) -> f64 {
@@ -129,44 +169,73 @@ impl Unit {
         self.measure() == Measure { dimension: symbols::TIME, standalone: BTreeMap::new() }
     }
 
+    pub fn is_temperature(&self) -> bool {
+        self.measure() == Measure { dimension: symbols::TEMPERATURE, standalone: BTreeMap::new() }
+    }
+
     pub fn converts_to(&self, other: &Unit) -> bool {
-        self.measure() == other.measure()
+        self.ratio_to(other).is_some()
+    }
+
+    /// How many of `other` make one of this unit, if they measure the same thing.
+    fn ratio_to(&self, other: &Unit) -> Option<f64> {
+        let ratio = |a: &Unit, b: &Unit| (a.measure() == b.measure()).then(|| a.size() / b.size());
+        let share = |unit: &Unit| symbols::SHARES.iter().position(|share| unit.symbols().eq([(*share, 1)]));
+        if share(self).zip(share(other)).is_some_and(|(a, b)| a != b) {
+            return None;
+        }
+        ratio(self, other)
+            .or_else(|| ratio(&self.weighing(&TONS), other))
+            .or_else(|| ratio(self, &other.weighing(&TONS)))
     }
 
     /// With the weight of each mass in its place, as `kg/cm2` and `lb` are often meant.
-    fn as_force(&self) -> Self {
-        let weight = |(name, power): &(String, i32)| match name.as_str() {
-            "kg" | "t" | "lb" => (format!("{name}f"), *power),
-            _ => (name.clone(), *power),
+    pub fn as_force(&self) -> Self {
+        self.weighing(&["kg", "lb"]).weighing(&TONS)
+    }
+
+    fn weighing(&self, masses: &[&str]) -> Self {
+        let weight = |(name, power): (&str, i32)| {
+            let is_weighed = power > 0 && masses.contains(&name);
+            let force = is_weighed.then(|| symbols::exact_spelling(&format!("{name}f"))).flatten();
+            (force.unwrap_or(name).to_string(), power)
         };
-        Self { terms: self.terms.iter().map(weight).collect() }
+        Self::of(self.symbols().map(weight).collect())
+    }
+
+    /// What a message calls it.
+    pub fn called(&self) -> String {
+        if *self == Self::ONE { "a plain ratio".into() } else { self.to_string() }
     }
 
     /// How numbers in this unit become numbers in `other`. `None` means that they stay as they are.
     pub fn to(&self, other: &Unit) -> Result<Option<Conversion>> {
+        self.to_for_column(other, "COLUMN")
+    }
+
+    /// Like [`to`](Self::to), with the column's name in the help.
+    pub(crate) fn to_for_column(&self, other: &Unit, column: &str) -> Result<Option<Conversion>> {
         if self == other {
             return Ok(None);
         }
-        if !self.converts_to(other) {
-            let error = Error::new(format!("{self} cannot be converted to {other}"));
+        let Some(ratio) = self.ratio_to(other) else {
+            let error = Error::new(format!("{} cannot be converted to {}", self.called(), other.called()));
             let weighed =
                 [(self, other), (other, self)].into_iter().find(|(a, b)| a.as_force().converts_to(b));
-            return Err(match weighed {
-                Some((mass, _)) => error.help(format!(
-                    "if {mass} means {0}, say so where the file is read: `units: {{ COLUMN: {0} }}`",
-                    mass.as_force()
-                )),
-                None => error,
-            });
-        }
+            let Some((mass, _)) = weighed else { return Err(error) };
+            let force = mass.as_force();
+            let setting = units_setting(column, &force);
+            return Err(
+                error.help(format!("if {mass} means {force}, say so where the file is read: `{setting}`"))
+            );
+        };
         let zero = |unit: &Unit| match unit.terms.as_slice() {
             [(name, 1)] => symbols::zero(name),
             _ => 0.0,
         };
         // The sizes carry rounding errors, which would make N/mm2 differ from MPa.
-        let tidy = |value: f64| format!("{value:.13e}").parse().unwrap_or(value);
-        let scale = tidy(self.size() / other.size());
-        let shift = tidy((zero(self) - zero(other)) / other.size());
+        let scale = without_noise(ratio);
+        let shift = without_noise((zero(self) - zero(other)) / other.size());
         Ok((scale != 1.0 || shift != 0.0).then_some(Conversion { scale, shift }))
     }
 
@@ -180,11 +249,16 @@ impl Unit {
             }
         }
         terms.retain(|(_, power)| *power != 0);
-        Self { terms }
+        // A ratio of like things is the same in any unit.
+        if terms.is_empty() {
+            return Self::ONE;
+        }
+        Self { terms, disagreement: self.disagreement.clone().or_else(|| other.disagreement.clone()) }
     }
 
     pub fn per(&self, other: &Unit) -> Self {
-        self.times(&Self { terms: other.terms.iter().map(|(name, power)| (name.clone(), -power)).collect() })
+        let terms = other.terms.iter().map(|(name, power)| (name.clone(), -power)).collect();
+        self.times(&Self { terms, disagreement: other.disagreement.clone() })
     }
 
     /// The unit raised to a power, if every symbol is left with a small whole one.
@@ -193,7 +267,8 @@ impl Unit {
             let raised = f64::from(*power) * exponent;
             (raised.fract() == 0.0 && raised.abs() <= 9.0).then(|| (name.clone(), raised as i32))
         };
-        Some(Self { terms: self.terms.iter().map(raise).collect::<Option<_>>()? }.times(&Self::ONE))
+        let terms = self.terms.iter().map(raise).collect::<Option<_>>()?;
+        Some(Self { terms, disagreement: self.disagreement.clone() }.times(&Self::ONE))
     }
 
     /// `None` for the unit of a plain number, which no column shows.
@@ -202,16 +277,9 @@ impl Unit {
     }
 }
 
-/// `m^-2` and `m-2` are `m` and -2.
-fn split_power(factor: &str) -> Option<(&str, i32)> {
-    let name = factor.trim_end_matches(|c: char| c.is_ascii_digit());
-    if name.len() == factor.len() {
-        return Some((factor, 1));
-    }
-    let name = name.strip_suffix('-').unwrap_or(name);
-    let power: i32 = factor[name.len()..].parse().ok()?;
-    // `(M1)` and `(L1)` are labels. Nobody writes a first power.
-    (power != 0 && power != 1 && power.abs() <= 9).then_some((name.strip_suffix('^').unwrap_or(name), power))
+/// A number to 14 significant digits, which is without the errors of a few multiplications.
+fn without_noise(value: f64) -> f64 {
+    format!("{value:.13e}").parse().unwrap_or(value)
 }
 
 impl fmt::Display for Unit {
@@ -291,6 +359,53 @@ mod tests {
             assert_eq!(Unit::parse(typed).unwrap().to_string(), written);
             assert_eq!(Unit::parse(written), Unit::parse(typed));
         }
+    }
+
+    #[test]
+    fn what_labs_type_is_read() {
+        let spellings = "deg C=°C|° C=°C|oC=°C|℃=°C|Degrees Celsius=°C|deg. F=°F|deg C/min=°C/min|T=t|Tons=ton|\
+            tonf=tf|N/sq.mm=N/mm2|N per square millimetre=N/mm2|㎫=MPa|㎏/㎥=kg/m3|ＭＰａ=MPa|МПа=MPa|кН=kN|\
+            кг/м3=kg/m3|ue=µε|µe=µε|Micro strains=µε|mε=‰|mstrain=‰|o/oo=‰|per mille=‰|Per cent=%|g/cc=g/cm3|gm=g|\
+            kgs=kg|kg/cum=kg/m3|Kg/Cu.m=kg/m3|lb/cu yd=lb/yd3|ltr=L|wt%=wt%|wt.%=wt%|Vol.-%=vol%|% bwoc=% bwoc|\
+            oz/cwt=oz/cwt|fl. oz/yd3=fl oz/yd3|ml/100kg=mL/100 kg|µs=µs|months=month|kNmm=kNmm|KN-M=kN·m|\
+            mPa.s=mPa·s|mW/g=mW/g|Coulombs=coulomb|$/ton=$/ton|sq in=in2|Newtons=N|VOLTS=V|millimetres=mm|\
+            kilo newtons=kN|mS/cm=mS/cm|kohm-cm=kΩ·cm|KN/S=kN/s|Mpa=MPa|metres per second squared=m/s2";
+        for case in spellings.split('|') {
+            let (typed, written) = case.split_once('=').unwrap();
+            assert_eq!(Unit::parse(typed).map(|unit| unit.to_string()).as_deref(), Some(written), "{typed}");
+            assert_eq!(Unit::parse(written), Unit::parse(typed), "{written}");
+        }
+        for text in ["mPa", "of", "US", "S", "S/C", "100 kg", "T2", "sq", "1", "-m", "MAX"] {
+            assert_eq!(Unit::parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn doses_strains_and_tonnes_convert() {
+        for (from, to, factor) in [
+            ("T", "kN", 9.806_65),
+            ("ton", "kg", 1000.0),
+            ("t/m2", "kPa", 9.806_65),
+            ("short ton", "kg", 907.184_74),
+            ("fl oz", "mL", 29.573_53),
+            ("fl oz/cwt", "mL/100 kg", 65.198_47),
+            ("mS/cm", "S/m", 0.1),
+            ("mPa s", "cP", 1.0),
+            ("mm/m", "µε", 1000.0),
+            ("% bwoc", "%", 1.0),
+        ] {
+            assert!((convert(1.0, from, to) / factor - 1.0).abs() < 1e-6, "{from} to {to}");
+        }
+        assert_eq!(convert(32.0, "deg F", "deg C"), 0.0);
+        assert_eq!(Unit::named("1").to(&Unit::named("‰")).unwrap().unwrap().apply(0.002), 2.0);
+        assert!(!Unit::named("wt%").converts_to(&Unit::named("vol%")));
+    }
+
+    #[test]
+    fn only_rounding_errors_are_ignored_in_a_comparison() {
+        assert_eq!(compare(0.1 + 0.2, 0.3), Some(Ordering::Equal));
+        assert_eq!(compare(0.300_000_001, 0.3), Some(Ordering::Greater));
+        assert_eq!(compare(900_000_000_000_001.0, 900_000_000_000_002.0), Some(Ordering::Less));
     }
 
     #[test]

@@ -5,6 +5,7 @@ use pozzolan_annotations::Photo;
 use pozzolan_fields::{Cloud, Frame};
 use pozzolan_pictures::{self as pictures, Grey};
 use pozzolan_sdk::indexmap::IndexSet;
+use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::{Column, Host, Parts};
 use pozzolan_statistics::ends;
 
@@ -27,14 +28,26 @@ const CRACK: Stroke = Stroke::solid(INK, 0.45);
 pub struct Field {
     /// The column that gives the colour. The default is `e1`, or else `exx`, or else `v`.
     value: Option<ColumnName>,
-    /// The values at the two ends of the colour scale.
-    range: Option<[f64; 2]>,
+    /// The values at the two ends of the colour scale, such as `[0, 0.002]` or `[0, 2 ‰]`.
+    range: Option<[Quantity; 2]>,
 }
 
 impl Field {
     fn value(&self, layout: &Layout) -> Result<String> {
         let usual = ["e1", "exx"].into_iter().find(|name| layout.get(name).is_some());
         Ok(layout.number(self.value.as_deref().or(usual).unwrap_or("v"))?.name.clone())
+    }
+
+    /// The `range` in the unit of the column that gives the colour.
+    fn range(&self, layout: &Layout, value: &str) -> Result<Option<[f64; 2]>> {
+        let Some([low, high]) = &self.range else { return Ok(None) };
+        let column = layout.column(value)?;
+        let low = low.in_unit_of(column)?;
+        let high = high.in_unit_of(column)?;
+        if low >= high {
+            bail!("a range goes from low to high");
+        }
+        Ok(Some([low, high]))
     }
 }
 
@@ -121,8 +134,8 @@ impl Chart for Field {
             self.value(&check.layout)
                 .map_err(|error| if self.value.is_some() { error.at(at!("value")) } else { error }),
         );
-        if self.range.is_some_and(|[low, high]| low >= high) {
-            check.plan.problem(at!("range"), Error::new("a range goes from low to high"));
+        if let Ok(value) = self.value(&check.layout) {
+            check.plan.check(at!("range"), self.range(&check.layout, &value));
         }
     }
 
@@ -169,7 +182,9 @@ impl Chart for Field {
             .transpose()?
             .unwrap_or_default();
         let values = parts.iter().map(|part| part.numbers(&value)).collect::<Result<Vec<_>>>()?;
-        let span = self.range.map_or_else(|| explained::without_tails(&values.concat(), 100), Span::of);
+        let span = self
+            .range(&layout, &value)?
+            .map_or_else(|| explained::without_tails(&values.concat(), 100), Span::of);
         let is_signed = self.range.is_none()
             && span.low().abs().min(span.high()) > 0.25 * span.low().abs().max(span.high())
             && span.low() < 0.0;

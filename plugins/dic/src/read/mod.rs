@@ -3,10 +3,12 @@
 mod formats;
 
 use pozzolan_fields::{Cloud, Frame, strain};
+use pozzolan_pictures::pixel_size;
 use pozzolan_reading::Options;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::protocol::Level;
+use pozzolan_sdk::setting::Quantity;
 use pozzolan_statistics::pearson;
 
 use self::formats::{Format, ROLES, Upwards};
@@ -33,9 +35,9 @@ pub struct Read {
     /// Whether the file's shear is the engineering one, which is twice the tensor's.
     #[serde(default)]
     engineering_shear: bool,
-    /// The millimetres in a pixel, for a file in pixels.
+    /// For a file in pixels: the size of one, in millimetres unless it has a unit.
     #[schemars(range(min = 0.000_001, max = 1000))]
-    scale: Option<f64>,
+    scale: Option<Quantity>,
     #[serde(flatten)]
     options: Options,
 }
@@ -70,7 +72,7 @@ impl Read {
             );
         }
         let (own, pixels) = (
-            columns[0].as_ref().and_then(|x| x.unit.clone()).or(format.unit.map(Unit::named)),
+            columns[0].as_ref().and_then(|x| x.shown_unit().cloned()).or(format.unit.map(Unit::named)),
             Unit::named("px"),
         );
         let (is_unit_assumed, own) =
@@ -82,14 +84,16 @@ impl Read {
         let wanted = if is_pixels { pixels } else { Unit::named("mm") };
         let factor = |i: usize, column: &Column| {
             let (assumed, wanted, scale) = match i {
-                0..4 => (own.clone(), &wanted, self.scale.unwrap_or(1.0)),
+                0..4 => (own.clone(), &wanted, self.scale.as_ref().map_or(Ok(1.0), pixel_size)?),
                 4 | 5 if format.is_percent => (Unit::named("%"), &Unit::ONE, 1.0),
                 6 if self.engineering_shear => (Unit::ONE, &Unit::ONE, 0.5),
                 7 => return Ok(1.0),
                 _ => (Unit::ONE, &Unit::ONE, 1.0),
             };
             let own = Column {
-                unit: column.unit.clone().or(Some(assumed)),
+                unit: (if i < 4 { column.shown_unit() } else { column.unit.as_ref() })
+                    .cloned()
+                    .or(Some(assumed)),
                 ..layout.number(&column.name)?.clone()
             };
             Ok::<_, Error>(
@@ -227,6 +231,7 @@ impl Operator for Read {
         "uses: dic.read\nwith: { path: \"data/campaign/{specimen}/dic/stage_{stage}.csv\" }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        plan.check(at!("scale"), self.scale.as_ref().map(pixel_size).transpose());
         self.options.plan(plan);
         for role in self.names.keys().filter(|role| !ROLES.contains(&role.as_str())) {
             plan.problem(

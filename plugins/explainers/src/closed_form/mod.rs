@@ -128,7 +128,7 @@ impl Operator for ClosedForm {
 fn written(output: usize, form: Form, law: &Law, inputs: &[Input], rows: &Table, y: &[f64]) -> Result<Fit> {
     let with = |law: Law| {
         let text = law.text(inputs);
-        let found = Formula::parse(&text)?.bind(&rows.layout())?.numbers(rows)?;
+        let found = Formula::parse(&text)?.bind(&rows.layout().settled())?.numbers(rows)?;
         let greatest = found.iter().zip(y).map(|(found, y)| (found - y).abs()).fold(0.0, f64::max);
         Ok::<_, Error>(Fit { output, form, law, text, scores: [r2(y, &found), rmse(y, &found), greatest] })
     };

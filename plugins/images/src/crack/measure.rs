@@ -1,7 +1,8 @@
 //! `crack.measure`: each crack's length, widths and severity.
 
-use pozzolan_pictures::Grey;
+use pozzolan_pictures::{Grey, pixel_size};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 
 use super::size::{Ruler, Size};
 use super::{Finder, MAPS, axis, box_columns, labels, with_boxes};
@@ -20,23 +21,36 @@ const SEVERITIES: [&str; 3] = ["minor", "moderate", "severe"];
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
 pub struct Measure {
-    /// The millimetres in a pixel of the photo as it was read, or the column that has them. Without it, sizes are in pixels, and there is no severity.
+    /// The size of a pixel of the photo as it was read, in millimetres unless it has a unit, or the column that has
+    /// it. Without it, sizes are in pixels, and there is no severity.
     scale: Option<ColumnName>,
-    /// The greatest widths in mm from which a crack is `moderate`, and `severe`. A finer one is `minor`.
-    severity: [f64; 2],
+    /// The greatest widths from which a crack is `moderate`, and `severe`. A finer one is `minor`. Bare numbers are
+    /// in millimetres.
+    severity: [Quantity; 2],
     #[serde(flatten)]
     finder: Finder,
 }
 
 impl Default for Measure {
     fn default() -> Self {
-        Self { scale: None, severity: [0.1, 0.3], finder: Finder::default() }
+        Self { scale: None, severity: [0.1, 0.3].map(Quantity::from), finder: Finder::default() }
     }
 }
 
 impl Measure {
-    fn constant(&self) -> Option<f64> {
-        self.scale.as_ref()?.trim().replace(',', ".").parse().ok()
+    fn constant(&self) -> Option<Quantity> {
+        Quantity::parse(&self.scale.as_ref()?.replace(',', "."))
+    }
+
+    /// The limits of severity in millimetres.
+    fn limits(&self) -> Result<[f64; 2]> {
+        let millimetres = Unit::named("mm");
+        let moderate = self.severity[0].in_unit(&millimetres)?;
+        let severe = self.severity[1].in_unit(&millimetres)?;
+        if moderate > severe {
+            bail!("the limits must rise");
+        }
+        Ok([moderate, severe])
     }
 
     fn scale(&self, row: &Table, host: Host) -> Result<f64> {
@@ -51,7 +65,7 @@ impl Measure {
         let own = || {
             Ok::<_, Error>(
                 row.conform(
-                    &[Column::number(name.to_string(), row.column(name)?.unit.as_ref().map(per_pixel))],
+                    &[Column::number(name.to_string(), row.column(name)?.shown_unit().map(per_pixel))],
                     host,
                 )?
                 .numbers(name)?[0],
@@ -62,12 +76,12 @@ impl Measure {
             return Err(Error::new("the photo has been squeezed, so it has no one scale")
                 .help("resize it with `longest`"));
         }
-        Some(self.constant().map_or_else(own, Ok)? / resized)
+        Some(self.constant().map_or_else(own, |scale| pixel_size(&scale))? / resized)
             .filter(|own| own.is_normal() && *own > 0.0)
             .ok_or_else(|| Error::new("the scale must be above zero").at(at!("scale")))
     }
 
-    fn with_sizes(&self, table: Table, sizes: &[(Size, f64)], scale: f64) -> Table {
+    fn with_sizes(&self, table: Table, sizes: &[(Size, f64)], scale: f64, limits: [f64; 2]) -> Table {
         let unit = Unit::named(if self.scale.is_some() { "mm" } else { "px" });
         let (length, each) = (
             |name| Column::number(name, Some(unit.clone())),
@@ -82,7 +96,7 @@ impl Measure {
                 Column::number("direction", Unit::parse("deg")),
                 sizes.iter().map(|own| own.1).collect::<Vec<_>>(),
             );
-        let severity = |width: f64| SEVERITIES[self.severity.iter().filter(|limit| width >= **limit).count()];
+        let severity = |width: f64| SEVERITIES[limits.iter().filter(|limit| width >= **limit).count()];
         if self.scale.is_none() {
             table
         } else {
@@ -102,16 +116,17 @@ impl Operator for Measure {
         "uses: crack.measure\nin: { data: maps }\nwith: { scale: 0.05, severity: [0.2, 0.4] }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        if self.severity[0] > self.severity[1] {
-            plan.problem(at!("severity"), Error::new("the limits must rise"));
-        }
+        let limits = plan.check(at!("severity"), self.limits()).unwrap_or_default();
         let layout = self.finder.plan(plan)?;
         match (&self.scale, self.constant()) {
             (_, Some(_)) => _ = plan.check(at!("scale"), self.scale(&Table::new(1), Host::NONE)),
             (Some(name), _) => _ = plan.check(at!("scale"), layout.number(name)),
             _ => {}
         }
-        let own = self.with_sizes(Table::new(0).with("crack", Vec::<i64>::new()), &[], 1.0).layout().columns;
+        let own = self
+            .with_sizes(Table::new(0).with("crack", Vec::<i64>::new()), &[], 1.0, limits)
+            .layout()
+            .columns;
         Some(vec![own.into_iter().chain(box_columns()).fold(labels(&layout), Layout::with).into()])
     }
 
@@ -127,7 +142,7 @@ impl Operator for Measure {
                 task.host.note("a crack is under two pixels wide, so its true width may be less");
             }
             Ok(with_boxes(
-                self.with_sizes(scene.rows()?, &sizes, self.scale(row, task.host)?),
+                self.with_sizes(scene.rows()?, &sizes, self.scale(row, task.host)?, self.limits()?),
                 &all.iter().map(|own| own.bounds).collect::<Vec<_>>(),
             ))
         })

@@ -38,10 +38,9 @@ pub fn completed([exx, eyy, exy]: [f64; 3]) -> [f64; 6] {
 /// The table with a column for each of [`NAMES`].
 pub fn added(table: Table, strains: &[[f64; 3]]) -> Table {
     let all: Vec<[f64; 6]> = strains.iter().copied().map(completed).collect();
-    NAMES
-        .iter()
-        .enumerate()
-        .fold(table, |table, (i, name)| table.with(*name, all.iter().map(|own| own[i]).collect::<Vec<_>>()))
+    NAMES.iter().enumerate().fold(table, |table, (i, name)| {
+        table.with(Column::ratio(*name), all.iter().map(|own| own[i]).collect::<Vec<_>>())
+    })
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use pozzolan_sdk::spelling::{TEXT_MARK, names_statistic};
 use pozzolan_sdk::{Error, Result, Unit, at, units};
 
 use crate::grid::{Class, Grid};
+use crate::header::name_and_unit;
 use crate::{Options, body};
 
 /// The most rows from a header to its first number.
@@ -48,19 +49,27 @@ impl Block {
     }
 }
 
+/// A cell of a units row without the brackets round it.
+pub fn unbracketed(cell: &str) -> String {
+    let cell = units::with_plain_brackets(cell);
+    let inside = cell.strip_prefix(['[', '(']).map(|rest| rest.trim_end_matches([']', ')']));
+    inside.unwrap_or(&cell).trim().to_string()
+}
+
 /// The unit in a cell of a units row. `Some(None)` is a cell that says that there is none.
 pub fn unit_in(cell: &str) -> Option<Option<Unit>> {
-    let inside = cell.trim_start_matches(['[', '(']).trim_end_matches([']', ')']).trim();
-    if matches!(inside, "-" | "–" | "") || cell == "[1]" {
+    let inside = unbracketed(cell);
+    if matches!(inside.as_str(), "-" | "–" | "") || cell == "[1]" {
         Some(None)
     } else {
-        Unit::parse(inside).map(Some)
+        Unit::parse(&inside).map(Some)
     }
 }
 
 pub fn is_units_row(grid: &Grid, row: usize) -> bool {
     let cells = || grid.filled(row).map(|(_, cell)| cell);
-    let is_bracketed = |cell: &str| cell.starts_with(['[', '(']) && cell.ends_with([']', ')']);
+    let is_bracketed =
+        |cell: &str| cell.starts_with(['[', '(', '（', '［']) && cell.ends_with([']', ')', '）', '］']);
     let units = cells().filter(|cell| matches!(unit_in(cell), Some(Some(_))) || is_bracketed(cell)).count();
     let words = grid.count(row, |class| class == Class::Word);
     let named_above = grid
@@ -132,7 +141,7 @@ fn names_among(grid: &Grid, stack: &[Candidate]) -> Candidate {
     }
     for above in stack.iter().rev().skip(1) {
         // The lower row may be the first of the data, with a word in the only column of numbers.
-        let has_unit = grid.filled(above.row).any(|(_, cell)| units::split_heading(cell).1.is_some());
+        let has_unit = grid.filled(above.row).any(|(_, cell)| name_and_unit(cell).1.is_some());
         let is_data = chosen.contrast == 1 && (filled(grid, chosen.first) > 1 || has_unit);
         if is_data
             && filled(grid, above.row) >= filled(grid, chosen.row)
@@ -172,7 +181,7 @@ fn starts_table(grid: &Grid, new: Candidate, header: Option<usize>) -> bool {
         || 2 * contrast(grid, before, new.first) >= grid.count(new.first, Class::is_value);
     let is_narrower = grid.extent(new.row) < grid.extent(before);
     let has_units = is_units_row(grid, new.row + 1)
-        || grid.filled(new.row).any(|(_, cell)| units::split_heading(cell).1.is_some());
+        || grid.filled(new.row).any(|(_, cell)| name_and_unit(cell).1.is_some());
     let is_alone = header.is_none() && (has_gap || new.contrast > 1 || is_narrower);
     columns_change
         || has_units

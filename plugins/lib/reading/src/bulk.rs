@@ -4,7 +4,7 @@
 
 use std::sync::Mutex;
 
-use pozzolan_sdk::{Column, ColumnKind, Host, IntoArray, Result, Table, spelling};
+use pozzolan_sdk::{Column, ColumnKind, Host, IntoArray, Result, Table, Unit, spelling};
 
 use crate::blocks::{self, Block};
 use crate::grid::{Class, Grid, trim};
@@ -71,7 +71,8 @@ pub fn read(
     let (mut numbers, mut others) = (numbers.into_iter(), others.columns());
     let columns = headings.iter().zip(&numeric).map(|(heading, is_numeric)| match is_numeric {
         true => {
-            let column = Column { unit: heading.unit.clone(), ..heading.name.as_str().into() };
+            let unit = if heading.is_plain_ratio() { Some(Unit::ONE) } else { heading.unit.clone() };
+            let column = Column { unit, ..heading.name.as_str().into() };
             Some((column, numbers.next()?.into_array()))
         }
         false => others.next().map(|(column, array)| (column, array.clone())),

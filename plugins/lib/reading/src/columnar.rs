@@ -40,7 +40,7 @@ pub fn read(path: &Path, most_rows: usize) -> Result<Table> {
         });
         // Other programs have no place for a unit but the name.
         let (name, unit) = if column.unit.is_some() {
-            (column.name, column.unit)
+            (column.name.clone(), column.settled().unit)
         } else {
             units::split_heading(&column.name)
         };

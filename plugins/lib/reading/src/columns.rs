@@ -96,7 +96,10 @@ impl Settler<'_> {
                 Some((cells.iter().map(flag).collect::<Vec<_>>().into_array(), None))
             }
             Draft::Dates(dates) => self.dates(cells, &dates)?.map(|array| (array, None)),
-            Draft::Numbers(numbers) => self.numbers(cells, numbers)?,
+            Draft::Numbers(numbers) => {
+                let ratio = Some(Unit::ONE).filter(|_| cells.heading.is_plain_ratio());
+                self.numbers(cells, numbers)?.map(|(array, suffix)| (array, suffix.or(ratio)))
+            }
         };
         Ok(typed.map_or_else(|| (texts(cells), unit.clone()), |(array, own)| (array, own.or(unit.clone()))))
     }

@@ -7,7 +7,7 @@ use pozzolan_sdk::{Result, Unit, units};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Account;
-use crate::blocks::{Block, unit_in};
+use crate::blocks::{Block, unbracketed, unit_in};
 use crate::grid::{Class, Grid};
 
 #[derive(Clone)]
@@ -16,11 +16,18 @@ pub struct Heading {
     pub column: usize,
     pub name: String,
     pub unit: Option<Unit>,
+    /// Whether it says that its numbers have no unit, as `[-]` does.
+    pub is_ratio: bool,
     /// Whether its cells are text exactly as they stand.
     pub is_verbatim: bool,
 }
 
 impl Heading {
+    /// Whether its numbers are plain ratios, unless their cells have a unit.
+    pub fn is_plain_ratio(&self) -> bool {
+        self.is_ratio && self.unit.is_none() && !self.is_label()
+    }
+
     /// Whether its name is that of a label, in which numbers and words may mix.
     pub fn is_label(&self) -> bool {
         const WORDS: &str = "id no nr number name label specimen sample mix batch beam cube probe ref reference code series \
@@ -29,6 +36,12 @@ impl Heading {
         let last = name.split(|c: char| !c.is_alphabetic()).rfind(|word| !word.is_empty());
         self.unit.is_none() && last.is_some_and(|last| WORDS.split_whitespace().any(|word| word == last))
     }
+}
+
+/// A heading's name and unit. `[-]` counts as none here, since it also stands over labels and text.
+pub fn name_and_unit(heading: &str) -> (String, Option<Unit>) {
+    let (name, unit) = units::split_heading(heading);
+    (name, unit.and_then(Unit::shown))
 }
 
 /// A heading on one line, with its accents in the form in which they are typed.
@@ -99,7 +112,7 @@ pub fn headings(grid: &Grid, block: &Block, account: &mut Account) -> Result<Vec
         let (own, is_verbatim) =
             own.strip_suffix(TEXT_MARK).map_or((own.as_str(), false), |name| (name, true));
         let ((mut name, mut unit), (group, group_unit)) =
-            (units::split_heading(own), units::split_heading(&groups[column - block.columns.start]));
+            (name_and_unit(own), name_and_unit(&groups[column - block.columns.start]));
         let needs_group = joins_all
             || uses.get(own).is_some_and(|uses| *uses > 1)
             || !name.starts_with(|c: char| !c.is_ascii_digit());
@@ -115,7 +128,7 @@ pub fn headings(grid: &Grid, block: &Block, account: &mut Account) -> Result<Vec
         match (cell(block.units, column), unit_in(cell(block.units, column))) {
             (_, Some(given)) => unit = given.or(unit),
             (same, None) if tidy(same) == own => {}
-            (other, None) => name = format!("{name} ({})", tidy(other.trim_matches(['[', ']', '(', ')']))),
+            (other, None) => name = format!("{name} ({})", tidy(&unbracketed(other))),
         }
         if name.is_empty() {
             name = format!("column{}", column - block.columns.start + 1);
@@ -124,7 +137,10 @@ pub fn headings(grid: &Grid, block: &Block, account: &mut Account) -> Result<Vec
         {
             account.note(format!("`{name}` is taken as {given}, from the heading `{group}` to its left"));
         }
-        headings.push(Heading { column, name, unit: unit.or(group_unit), is_verbatim });
+        let below = cell(block.units, column);
+        let is_ratio = units::split_heading(own).1 == Some(Unit::ONE)
+            || (!below.is_empty() && unit_in(below) == Some(None));
+        headings.push(Heading { column, name, unit: unit.or(group_unit), is_ratio, is_verbatim });
     }
     tell_apart(&mut headings, account);
     Ok(headings)

@@ -11,6 +11,7 @@ mod bulk;
 mod columnar;
 mod columns;
 mod date;
+mod declared;
 mod draft;
 mod grid;
 mod header;
@@ -34,7 +35,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use pozzolan_sdk::{Column, ColumnKind, Error, Host, Layout, Result, Table, Unit, at, bail, names};
+use pozzolan_sdk::{ColumnKind, Error, Host, Layout, Result, Table, at, bail, names};
 
 pub use self::account::Account;
 use self::blocks::Block;
@@ -54,7 +55,7 @@ pub fn glance(path: &Path, options: &Options) -> Result<Option<Layout>> {
     let (format, bytes) = Format::of(path)?;
     match format {
         Format::Parquet => {
-            Ok(Some(declare_units(columnar::read(path, 0)?, options, &mut Account::default())?.layout()))
+            Ok(Some(declared::apply(columnar::read(path, 0)?, options, &mut Account::default())?.layout()))
         }
         _ if bytes <= GLANCE => Ok(Some(read(path, options, Host::NONE)?.0.layout())),
         // The rest of the file may settle what is ambiguous in its start, or hold a longer table.
@@ -116,7 +117,7 @@ fn read_up_to(path: &Path, most_bytes: u64, options: &Options, host: Host) -> Re
             tabulate(sheets.unwrap_or_else(damaged)?, options, &mut account, host)?
         }
     };
-    let table = declare_units(table, options, &mut account)?;
+    let table = declared::apply(table, options, &mut account)?;
     let bare = Vec::from_iter(
         table.layout().columns.into_iter().filter(|own| own.kind == ColumnKind::Number && own.unit.is_none()),
     );
@@ -191,26 +192,4 @@ fn choose<'a>(
         }
     }
     Ok((grid, block, blocks))
-}
-
-fn declare_units(mut table: Table, options: &Options, account: &mut Account) -> Result<Table> {
-    for (name, unit) in &options.units {
-        match table.column(name) {
-            Ok(column) => {
-                let given = Unit::parse(unit);
-                // One of the same quantity stands, since the files of a pattern may differ in it.
-                match column.unit.as_ref().zip(given.as_ref()) {
-                    Some((own, given)) if own.converts_to(given) => continue,
-                    Some((own, given)) => {
-                        account.note(format!("`{name}` is taken as {given}, and not as {own}"))
-                    }
-                    None => {}
-                }
-                let values = table.array(name)?.clone();
-                table = table.with(Column { unit: given, ..column }, values);
-            }
-            Err(error) => account.warn(format!("`units`: {error}")),
-        }
-    }
-    Ok(table)
 }

@@ -3,13 +3,14 @@
 use std::ops::RangeInclusive;
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::UnitText;
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Options {
-    /// The units of columns that the file gives none, such as `{ Time: d }`, or one of another
-    /// quantity, such as `lb` for `lbf`.
-    pub units: IndexMap<String, String>,
+    /// The unit of a column in every file, such as `{ strength: MPa }`. A file that gives another is converted.
+    /// One that gives none, or one that does not convert, is taken to be in this.
+    pub units: IndexMap<String, UnitText>,
     /// Takes the name-value pairs above the table as columns: `true` for all, a list of their names, or a map such
     /// as `{ width: Breite }` that renames them.
     pub preamble: Option<Preamble>,
@@ -83,8 +84,8 @@ pub struct CellRange {
 impl Options {
     /// Notes the mistakes in the settings.
     pub fn plan(&self, plan: &mut Plan) {
-        for (name, unit) in self.units.iter().filter(|(_, unit)| Unit::parse(unit).is_none()) {
-            plan.problem(at!("units", name), Error::new(format!("`{unit}` is not a unit that is known")));
+        for (name, unit) in &self.units {
+            plan.check(at!("units", name), Unit::from_setting(unit));
         }
         plan.check(at!("range"), self.cropping());
         plan.check(at!("separator"), self.separator.as_deref().map(crate::separator::named).transpose());

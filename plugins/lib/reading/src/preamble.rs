@@ -8,7 +8,7 @@ use pozzolan_sdk::{Column, Error, IntoArray, Result, Table, Unit, names, spellin
 
 use crate::blocks::{Block, unit_in};
 use crate::grid::{Class, Grid};
-use crate::header::tidy;
+use crate::header::{name_and_unit, tidy};
 use crate::number::{self, Spelled};
 use crate::options::{Mark, Order, Preamble};
 use crate::{Account, Options, columns, date, separator};
@@ -28,7 +28,7 @@ fn split_pair(text: &str) -> Option<(&str, &str)> {
 
 fn pairs_in(grid: &Grid, row: usize, pairs: &mut IndexMap<String, Pair>) {
     let mut add = |name: &str, value: &str, unit: Option<Unit>, is_exact: bool| {
-        let (name, own) = units::split_heading(&tidy(
+        let (name, own) = name_and_unit(&tidy(
             name.trim_start_matches(['#', '%', '*', '/']).trim_end_matches([':', '=', ' ']),
         ));
         if !name.is_empty() {

@@ -1,9 +1,10 @@
 //! Tables that lie on their side, with a quantity in each row and a specimen in each column.
 
 use pozzolan_sdk::spelling::TEXT_MARK;
-use pozzolan_sdk::{Result, Unit, units};
+use pozzolan_sdk::{Result, Unit};
 
 use crate::grid::{Class, Grid};
+use crate::header::name_and_unit;
 use crate::limits;
 
 /// The rows from the first wide one on, without the notes below them, and their first column.
@@ -26,15 +27,14 @@ pub fn seems_so(grid: &Grid) -> bool {
     }
     let (rows, left) = wide_rows(grid);
     let Some((&top, below)) = rows.split_first().filter(|(_, below)| !below.is_empty()) else { return false };
-    let has_unit = |cell: &str| units::split_heading(cell).1.is_some();
+    let has_unit = |cell: &str| name_and_unit(cell).1.is_some();
     let is_named = |row: &usize| grid.class(*row, left) == Class::Word;
     let heads_columns =
         grid.filled(top).any(|(column, cell)| (column > left && has_unit(cell)) || cell.ends_with(TEXT_MARK));
     if heads_columns || !below.iter().all(is_named) {
         return false;
     }
-    let units: Vec<Unit> =
-        rows.iter().filter_map(|&row| units::split_heading(grid.cell(row, left)).1).collect();
+    let units: Vec<Unit> = rows.iter().filter_map(|&row| name_and_unit(grid.cell(row, left)).1).collect();
     // `M1 (N)` and `M2 (N)` are labels.
     let is_one_letter = units.iter().all(|unit| *unit == units[0] && unit.to_string().len() == 1);
     let with_units = if is_one_letter { 0 } else { units.len() };

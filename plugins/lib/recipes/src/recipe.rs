@@ -19,7 +19,7 @@ pub fn is_age(column: &Column) -> bool {
         column.name.chars().flat_map(|c| [c.is_uppercase().then_some(' '), Some(c)]).flatten().collect();
     let named_so =
         [&column.name, &spaced].iter().any(|name| name.split(|c: char| !c.is_alphabetic()).any(is_age_word));
-    column.unit.as_ref().map_or(named_so, |unit| unit.is_time())
+    column.shown_unit().map_or(named_so, |unit| unit.is_time())
 }
 
 /// The numbers and texts but age, unless there is nothing else.

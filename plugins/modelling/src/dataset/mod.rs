@@ -156,7 +156,7 @@ with:
 impl Dataset {
     fn resolve(&self, plan: &mut Plan) -> Option<Resolved> {
         let measured = plan.layout("data");
-        let derivation = Derivation::plan(&self.derive, measured.as_ref(), at!("derive"), plan)?;
+        let derivation = Derivation::plan_features(&self.derive, measured.as_ref(), at!("derive"), plan)?;
         let (measured, layout) = (measured?, &derivation.layout);
         for heading in self.derive.keys() {
             let name = units::split_heading(heading).0;

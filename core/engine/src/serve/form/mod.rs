@@ -159,7 +159,7 @@ impl Form {
             for (i, column) in model.inputs().iter().enumerate() {
                 if form.fields.iter().all(|own| names::fold(&own.column.name) != names::fold(&column.name)) {
                     form.fields.push(Field {
-                        column: column.clone(),
+                        column: Column { unit: column.shown_unit().cloned(), ..column.clone() },
                         range: tests.as_ref().and_then(|own| own.range(i)),
                         choices: tests.as_ref().map(|own| own.choices(i)).unwrap_or_default(),
                         example: example.as_ref().map_or(Json::Null, |own| own[0][i].clone()),
@@ -251,7 +251,8 @@ impl Form {
                 Ok(assessed) => {
                     let assessed = assessed.unwrap_or(Table::new(1));
                     let cells = objects(&assessed)?.remove(0);
-                    let output = |Column { name, unit, .. }: &Column| {
+                    let output = |column: &Column| {
+                        let (name, unit) = (&column.name, column.shown_unit());
                         let [value, lower, upper] =
                             ["", "_lower", "_upper"].map(|end| cells.get(&format!("{name}{end}")));
                         json!({ "name": name, "unit": unit, "value": value, "lower": lower, "upper": upper })

@@ -1,0 +1,122 @@
+//! Whether a bracket that reads as a unit is only the short form of the name before it, as in `Pond ash (PA)`.
+
+use super::{Unit, symbols};
+
+/// Spellings that labs shout so often that they are a unit unless they are the name's very initials.
+const OFTEN_IN_CAPITALS: [&str; 7] = ["mm", "kg", "kn", "mpa", "gpa", "kpa", "psi"];
+/// An abbreviation has at most this many letters.
+const MOST_LETTERS: usize = 4;
+
+// Parts of the names of columns that hold each quantity.
+const SIZES: &str = "length span height depth diameter thickness width spacing länge höhe dicke durchmesser";
+const MOVEMENTS: &str = "size slump flow spread deflect displace extens elong travel stroke opening cmod slip dist \
+                         position radius cover penetration settlement";
+const TIMES: &str = "time zeit temp tiempo alter edad idade dauer dura curing period elapsed interval day hour \
+                     second minute setting flow funnel vebe время возраст срок 龄期 材齢 时间";
+const FORCES: &str = "load force kraft last carga reaction capacity tension thrust нагрузка сила";
+const MASSES: &str = "mass weight gewicht quantity amount qty масса";
+const STRESSES: &str = "stress strength pressure modulus yield";
+const VOLUMES: &str = "vol liquid litre liter quantity qty";
+
+/// A column's name in lower case.
+struct Name(String);
+
+impl Name {
+    fn words(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+    }
+
+    fn has(&self, stems: &str) -> bool {
+        stems.split_whitespace().any(|stem| self.0.contains(stem))
+    }
+
+    fn has_word(&self, known: &[&str]) -> bool {
+        self.words().any(|word| known.contains(&word))
+    }
+
+    fn ends_in(&self, known: &str) -> bool {
+        self.words().next_back().is_some_and(|last| known.split_whitespace().any(|word| word == last))
+    }
+
+    /// Whether it names a quantity that is measured in `unit`.
+    fn suits(&self, unit: &Unit) -> bool {
+        match unit.measure().dimension {
+            symbols::LENGTH => self.has(SIZES) || self.has(MOVEMENTS),
+            symbols::AREA => self.has("area section surface"),
+            symbols::VOLUME => self.has(VOLUMES),
+            symbols::TIME => self.has(TIMES) || self.has_word(&["t", "age", "âge", "at"]),
+            symbols::FORCE => self.has(FORCES),
+            symbols::MASS => self.has(MASSES) || self.has(FORCES),
+            symbols::STRESS => self.has(STRESSES),
+            symbols::TEMPERATURE => self.has("temp curing ambient oven chamber") || self.has_word(&["t"]),
+            symbols::POWER => self.has("power leistung heat"),
+            symbols::ENERGY => self.has("energ work arbeit tough heat impact moment torque"),
+            _ => self.has("cost price volt spannung signal output input"),
+        }
+    }
+
+    fn has_initials(&self, letters: &str) -> bool {
+        self.words().filter_map(|word| word.chars().next()).eq(letters.chars())
+    }
+
+    /// Whether it starts with the first of the letters and has the others in order, as `microsilica` has `ms`.
+    fn spells(&self, letters: &str) -> bool {
+        let mut rest = self.0.chars();
+        self.0.chars().next() == letters.chars().next() && letters.chars().all(|c| rest.any(|next| next == c))
+    }
+}
+
+/// Whether `inside`, which reads as `unit`, stands for the name instead.
+pub fn abbreviates(inside: &str, unit: &Unit, name: &str, is_square: bool) -> bool {
+    let name = Name(name.to_lowercase());
+    // Square brackets are how units are written here, so there the right spelling is always a unit.
+    if is_square && (symbols::exact_spelling(inside).is_some() || unit.terms.len() > 1) {
+        return false;
+    }
+    if let [above, b'/', below] = inside.as_bytes() {
+        let is_ratio =
+            name.has("ratio slender aspect") || matches!(inside, "W/C" | "W/F" | "F/C" | "C/W" | "C/F");
+        return is_ratio && above != below;
+    }
+    if !inside.chars().all(|c| c.is_ascii_alphabetic()) || inside.len() > MOST_LETTERS {
+        return false;
+    }
+    if inside.len() == 1 { is_symbol(inside, unit, &name) } else { is_short_form(inside, unit, &name) }
+}
+
+/// For a lone letter, as in `Cement (C)` and `Depth (d)`.
+fn is_symbol(letter: &str, unit: &Unit, name: &Name) -> bool {
+    let is_initial = name.spells(&letter.to_lowercase());
+    match letter {
+        "C" | "F" | "K" | "W" | "J" | "V" | "T" | "d" | "h" | "s" => !name.suits(unit),
+        "N" => name.has("number count cycles blows") || (is_initial && !name.suits(unit) && name.0.len() > 2),
+        "m" => name.ends_in("mass masse weight"),
+        "t" => name.ends_in(SIZES) || name.ends_in("time age zeit temperature"),
+        "L" | "l" => name.ends_in(SIZES) || (is_initial && !name.suits(unit)),
+        _ => false,
+    }
+}
+
+/// For several letters, as in `Micro silica (MS)`.
+fn is_short_form(letters: &str, unit: &Unit, name: &Name) -> bool {
+    let lower = letters.to_lowercase();
+    let is_common = OFTEN_IN_CAPITALS.contains(&lower.as_str());
+    if letters.chars().all(|c| c.is_ascii_uppercase()) && name.has_initials(&lower) {
+        return true;
+    }
+    if is_common || name.suits(unit) {
+        return false;
+    }
+    match letters {
+        // The usual symbols of a tensile strength, a flange's thickness and magnesium.
+        "ft" | "Ft" if name.has(STRESSES) => true,
+        "tf" if name.has(SIZES) => true,
+        "Mg" if name.has("magnes") => true,
+        // These also stand for cumulative, calcined clay, metakaolin and much else.
+        "cum" | "Cum" | "CUM" | "CC" | "MT" | "Amp" | "amp" => true,
+        // A time makes the column an age, which is too much to conclude from `Silica fume (MS)`.
+        "MS" | "HR" | "WK" => true,
+        _ if letters.chars().all(|c| c.is_ascii_uppercase()) => name.spells(&lower),
+        _ => name.has_initials(&lower),
+    }
+}

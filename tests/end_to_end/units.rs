@@ -1,0 +1,289 @@
+//! A new file never changes what a pipeline's numbers mean, and units convert wherever they come from.
+
+use pozzolan_sdk::random::{self, Random, RngExt};
+
+use crate::lab::{Call, Lab};
+use crate::sheet::assert_close;
+
+/// The first piece of the help that stands in backticks after `lead`.
+#[track_caller]
+fn line_to_paste(call: &Call, lead: &str) -> String {
+    let Some((_, rest)) = call.err.split_once(&format!("{lead} `")) else {
+        panic!("no `{lead}` in {}", call.err)
+    };
+    rest.split('`').next().unwrap().into()
+}
+
+const LOADS: &str = "
+nodes:
+  tests: { uses: table.read, with: { path: data/*.csv } }
+  picked: { uses: table.select, in: { data: tests }, with: { rename: { load: peak } } }
+  means: { uses: table.group, in: { data: picked }, with: { by: beam, columns: { peak: mean(peak) } } }
+  design: { uses: table.derive, in: { data: means }, with: { columns: { allowed: 0.5 * peak } } }
+  strong: { uses: table.filter, in: { data: design }, with: { where: 10 < allowed <= 30 } }";
+
+fn loads_in_two_units() -> Lab {
+    let lab = Lab::with(LOADS);
+    lab.write("data/ours.csv", "beam,load [kip]\nA,20\nB,60\nC,70\n");
+    lab.run("").succeeds();
+    assert_eq!(lab.show("strong").texts("beam"), ["B"]);
+    lab.write("data/visitor.csv", "beam,Load (T)\nD,20\n");
+    lab
+}
+
+#[test]
+fn a_bare_number_stops_far_from_the_files_and_the_line_that_is_offered_settles_it() {
+    let lab = loads_in_two_units();
+    let stopped =
+        lab.call("check .").exits(2).says("in kip in data/ours.csv").says("in t in data/visitor.csv");
+    assert_eq!(line_to_paste(&stopped, "write"), "10 t < allowed <= 30 t");
+    lab.edit("pipeline.yaml", "10 < allowed <= 30", &line_to_paste(&stopped, "or"));
+    lab.run("").succeeds();
+    assert_eq!(lab.show("strong").texts("beam"), ["B", "D"]);
+}
+
+#[test]
+fn the_setting_units_converts_every_file() {
+    let lab = loads_in_two_units();
+    lab.edit("pipeline.yaml", "data/*.csv", "data/*.csv, units: { load: kip }");
+    lab.run("").succeeds();
+    assert_close(&lab.show("strong").numbers("allowed [kip]"), &[30.0, 22.046_226], 1e-6);
+}
+
+#[test]
+fn a_file_without_a_unit_is_not_given_one_of_several() {
+    let lab = Lab::with("nodes:\n  tests: { uses: table.read, with: { path: data/*.csv } }");
+    lab.write("data/a.csv", "air [%],mix\n2,A\n");
+    lab.write("data/b.csv", "air,mix\n3,B\n");
+    lab.write("data/c.csv", "air [-],mix\n0.04,C\n");
+    let stopped = lab.call("run .").exits(1).says("`air` in data/b.csv is unclear");
+    lab.edit("pipeline.yaml", "data/*.csv", &format!("data/*.csv, {}", line_to_paste(&stopped, "as in")));
+    lab.run("").succeeds();
+    assert_eq!(lab.show("tests").numbers("air [%]"), [2.0, 3.0, 4.0]);
+}
+
+#[test]
+fn stacked_tables_disagree_as_files_do_and_a_parameter_may_have_a_unit() {
+    let lab = Lab::with(
+        "
+params: { least: 2 }
+nodes:
+  early: { uses: table.read, with: { path: early.csv } }
+  late: { uses: table.read, with: { path: late.csv } }
+  all: { uses: table.stack, in: { data: [early, late] } }
+  cured: { uses: table.filter, in: { data: all }, with: { where: age >= $least } }",
+    );
+    lab.write("early.csv", "cube,Age (hours)\nA,24\nB,48\n");
+    lab.write("late.csv", "cube,Age (Days)\nC,7\n");
+    lab.call("check .").exits(2).says("`age >= 2 d` or `age >= 2 h`");
+    Call::of(lab.command("run .").args(["--set", "least=2 d"])).succeeds();
+    assert_eq!(lab.sheet("results/cured.csv").numbers("Age [d]"), [2.0, 7.0]);
+}
+
+#[test]
+fn strains_convert_wherever_they_come_from() {
+    let lab = Lab::with(
+        "
+nodes:
+  field: { uses: dic.read, with: { path: field.csv } }
+  strains: { uses: dic.strain, in: { field: field }, with: { tensor: small, window: 4 cm } }
+  mean: { uses: dic.average, in: { field: strains } }
+  gauge: { uses: dic.gauge, in: { field: field }, with: { from: [30, 2 cm], to: [30 mm, 0.05 m] } }
+  logged: { uses: table.read, with: { path: logged.csv } }
+  ratio: { uses: table.derive, in: { data: logged }, with: { columns: { e: change / base } } }
+  points: { uses: table.select, in: { data: strains }, with: { columns: ['eyy [microstrain]'] } }
+  means: { uses: table.derive, in: { data: mean }, with: { columns: { 'a [‰]': eyy, 'b [%]': eyy * 100 } } }
+  gauged: { uses: table.select, in: { data: gauge }, with: { units: { strain: o/oo } } }
+  logs: { uses: table.select, in: { data: ratio }, with: { units: { e: ‰, dash: ‰, one: ‰, lengths: ‰ } } }",
+    );
+    let point = |i: i32| format!("{},{},0,{}\n", i % 8 * 10, i / 8 * 10, f64::from(i / 8) * -0.035);
+    lab.write(
+        "field.csv",
+        format!("x [mm],y [mm],u [mm],v [mm]\n{}", (0..64).map(point).collect::<String>()),
+    );
+    lab.write(
+        "logged.csv",
+        "change [mm],base [m],dash [-],one [1],lengths (mm/mm)\n0.7,0.2,0.0035,0.0035,0.0035\n",
+    );
+    lab.run("").succeeds();
+    assert_close(&lab.show("points").numbers("eyy [µε]"), &[-3500.0; 64], 1e-6);
+    assert_close(&lab.show("means").matrix(&["eyy", "a", "b"])[0], &[-0.0035, -3.5, -0.35], 1e-9);
+    assert_close(&lab.show("gauged").numbers("strain [‰]"), &[-3.5], 1e-9);
+    assert_close(&lab.show("logs").matrix(&["e", "dash", "one", "lengths"])[0], &[3.5; 4], 1e-9);
+}
+
+#[test]
+fn headings_keep_what_they_say() {
+    let lab = Lab::with(
+        "
+nodes:
+  named: { uses: table.read, with: { path: named.csv } }
+  below: { uses: table.read, with: { path: below.csv, units: { pull: kN } } }",
+    );
+    lab.write("named.csv", "Pond ash (PA),Curing (deg C),Time (ms),强度（㎫）,Depth [fathoms]\n1,2,3,4,5\n");
+    lab.write("below.csv", "Force,Signal,Turns,pull\nNewtons,Volts,quarters,kg\n1,2,3,1000\n4,5,6,2000\n");
+    lab.run("").succeeds();
+    let named = ["Pond ash (PA)", "Curing [°C]", "Time [ms]", "强度 [MPa]", "Depth [fathoms]"];
+    assert_eq!(lab.show("named").headings, named);
+    assert_eq!(lab.show("below").headings, ["Force [N]", "Signal [V]", "Turns (quarters)", "pull [kN]"]);
+    assert_close(&lab.show("below").numbers("pull"), &[9.806_65, 19.6133], 1e-9);
+}
+
+/// The units that a file may give a column, each with how many of it make one of the first.
+type Units = &'static [(&'static str, f64)];
+
+const MASSES: Units = &[("kg/m3", 1.0), ("lb/yd3", 1.685_554_935_6), ("t/m3", 0.001)];
+const AGES: Units = &[("d", 1.0), ("h", 24.0), ("weeks", 1.0 / 7.0)];
+const STRENGTHS: Units = &[("MPa", 1.0), ("psi", 145.037_737_73), ("kgf/cm2", 10.197_162_13), ("N/mm2", 1.0)];
+
+/// The units of one file.
+#[derive(Clone, Copy, PartialEq)]
+struct Habits {
+    mass: (&'static str, f64),
+    age: (&'static str, f64),
+    strength: (&'static str, f64),
+}
+
+impl Habits {
+    fn draw(random: &mut Random) -> Self {
+        let mut pick = |units: Units| units[random.random_range(0..units.len())];
+        Self { mass: pick(MASSES), age: pick(AGES), strength: pick(STRENGTHS) }
+    }
+
+    /// Twelve mixes at three ages. Each mix is called after its `lab`.
+    fn file(self, lab: &str, random: &mut Random) -> String {
+        let Self { mass: (mass, per_kg), age: (age, per_day), strength: (strength, per_mpa) } = self;
+        let mut text = format!("mix,cement [{mass}],water [{mass}],age [{age}],strength [{strength}]\n");
+        for mix in 0..12 {
+            let cement: f64 = random.random_range(280.0..480.0);
+            let water: f64 = random.random_range(150.0..200.0);
+            for days in [7.0, 28.0, 56.0_f64] {
+                let mpa = 4.5 * cement / water * (1.0 + days.ln()) + random.random_range(-3.0..3.0);
+                let numbers = [cement * per_kg, water * per_kg, days * per_day, mpa * per_mpa];
+                text += &format!("{lab}{mix},{}\n", numbers.map(|number| number.to_string()).join(","));
+            }
+        }
+        text
+    }
+}
+
+/// The nodes of a study whose numbers are in the units of `ours`, and say so if `has_units`. They keep only our rows.
+fn studies(ours: Habits, has_units: bool) -> Vec<String> {
+    let typed = |number: f64, (unit, factor): (&str, f64)| {
+        format!("{} {}", number * factor, if has_units { unit } else { "" })
+    };
+    let strong = typed(40.0, ours.strength);
+    let cured = typed(28.0, ours.age);
+    let rich = typed(380.0, ours.mass);
+    let age = if has_units { format!("age / 1 {}", ours.age.0) } else { "age".into() };
+    let derive = |columns: String| {
+        format!("{{ uses: table.derive, in: {{ data: ours }}, with: {{ columns: {columns} }} }}")
+    };
+    vec![
+        format!(
+            "{{ uses: table.filter, in: {{ data: ours }}, with: {{ where: [strength >= {strong}, age <= {cured}] }} }}"
+        ),
+        derive(format!(
+            "{{ 'margin [MPa]': strength - {strong}, 'paste [kg/m3]': 'water + max(cement, {rich})' }}"
+        )),
+        derive(format!("{{ maturity: ln({age}), ratio: water / cement }}")),
+        format!(
+            "{{ uses: table.group, in: {{ data: ours }}, with: {{ by: mix, columns: {{ 'top [MPa]': max(strength), \
+             passed: sum(strength > {strong}) }} }} }}"
+        ),
+        "{ uses: model.validate, in: { data: dataset, learner: learn.linear } }".into(),
+    ]
+}
+
+/// The numbers of the node `result` that no unit of the files may change. `None` means that the run stopped.
+fn outcome(lab: &Lab, node: &str) -> Option<Vec<Vec<f64>>> {
+    lab.pipeline(&format!(
+        "
+nodes:
+  tests: {{ uses: table.read, with: {{ path: data/*.csv }} }}
+  ours: {{ uses: table.filter, in: {{ data: tests }}, with: {{ where: \"mix < 'p'\" }} }}
+  dataset:
+    uses: model.dataset
+    in: {{ data: ours }}
+    with: {{ target: strength, derive: {{ log_age: ln(age) }}, features: [cement, water, log_age] }}
+  result: {node}
+outputs: [result]"
+    ));
+    let call = lab.call("run .");
+    if call.status != Some(0) {
+        call.exits(2).says("is unclear").says("`units: { ");
+        return None;
+    }
+    let sheet = lab.sheet("results/result.csv");
+    let mut numbers = Vec::new();
+    for heading in &sheet.headings {
+        let (name, unit) = heading.split_once(" [").unwrap_or((heading, ""));
+        let known = [MASSES, AGES, STRENGTHS].concat();
+        let factor =
+            known.iter().find(|(known, _)| unit.strip_suffix(']') == Some(known.trim_end_matches('s')));
+        let is_number = sheet.texts(name).iter().all(|text| text.parse::<f64>().is_ok());
+        if is_number && (factor.is_some() || unit.is_empty()) {
+            let factor = factor.map_or(1.0, |(_, factor)| *factor);
+            numbers.push(sheet.numbers(name).iter().map(|number| number / factor).collect());
+        }
+    }
+    assert!(!numbers.is_empty(), "{node}");
+    Some(numbers)
+}
+
+#[track_caller]
+fn assert_same(found: &[Vec<f64>], expected: &[Vec<f64>]) {
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.iter().zip(expected) {
+        assert_close(found, expected, 1e-5);
+    }
+}
+
+#[test]
+fn a_file_in_other_units_changes_no_result_for_the_rows_that_were_there_or_stops_the_run() {
+    let mut stops = 0;
+    for seed in 0..6 {
+        let random = &mut random::seeded(seed);
+        let ours = Habits::draw(random);
+        let theirs = Habits::draw(random);
+        let has_units = seed % 2 == 1;
+        let lab = Lab::empty();
+        lab.write("data/m.csv", ours.file("ours", random));
+        let nodes = studies(ours, has_units);
+        let before: Vec<_> = nodes.iter().map(|node| outcome(&lab, node).unwrap()).collect();
+
+        let new_file = theirs.file("theirs", random);
+        let mut by_name = Vec::new();
+        for name in ["data/a.csv", "data/z.csv"] {
+            lab.write(name, &new_file);
+            by_name.push(nodes.iter().map(|node| outcome(&lab, node)).collect::<Vec<_>>());
+            std::fs::remove_file(lab.path(name)).unwrap();
+        }
+        assert_eq!(by_name[0], by_name[1], "seed {seed}");
+        for (after, before) in by_name[0].iter().zip(&before) {
+            assert!(after.is_some() || !has_units, "seed {seed}: a study that gives its units was stopped");
+            match after {
+                Some(after) => assert_same(after, before),
+                None => stops += 1,
+            }
+        }
+    }
+    assert!(stops > 0);
+}
+
+#[test]
+fn renaming_files_changes_no_score() {
+    let node = "{ uses: model.validate, in: { data: dataset, learner: learn.linear } }";
+    for seed in 0..4 {
+        let random = &mut random::seeded(seed);
+        let files = ["first", "middle", "last"].map(|lab| Habits::draw(random).file(lab, random));
+        let scores = [["a", "b", "c"], ["c", "a", "b"]].map(|names| {
+            let lab = Lab::empty();
+            for (name, text) in names.iter().zip(&files) {
+                lab.write(&format!("data/{name}.csv"), text);
+            }
+            outcome(&lab, node).unwrap()
+        });
+        assert_same(&scores[0], &scores[1]);
+    }
+}
