@@ -69,7 +69,7 @@ fn a_held_out_target_does_not_change_its_own_prediction() {
         predictions.matrix(&["row", "predicted"]).into_iter().filter(|row| row[0] == 1.0).collect::<Vec<_>>()
     };
     let before = first(&lab);
-    lab.edit("data/strength.csv", "79.99", "7999");
+    lab.edit("data/strength.csv", "79.99", "41.5");
     assert_eq!((before.len(), &before), (4, &first(&lab)));
 }
 

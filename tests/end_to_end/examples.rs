@@ -110,7 +110,7 @@ fn every_command_runs() {
             shell(&lab, "pozzolan new study && pozzolan run study linear").succeeds();
         }
         for (_, text) in all("sh").filter(|(own, text)| own == page && !text.starts_with("cargo")) {
-            for line in if text.starts_with("curl") { vec![text.as_str()] } else { text.lines().collect() } {
+            for line in if text.contains("curl ") { vec![text.as_str()] } else { text.lines().collect() } {
                 let command = line.split(" #").next().unwrap().trim_start_matches("pozzolan ");
                 if command.starts_with("serve") || command.starts_with("watch") {
                     let port = if command.starts_with("serve") { "--port 0" } else { "" };
@@ -121,11 +121,10 @@ fn every_command_runs() {
                         .events("serving")
                         .pop()
                         .map(|event| (event["url"].as_str().unwrap().to_string(), running));
-                } else if let Some((url, _)) = server.as_ref().filter(|_| line.starts_with("curl")) {
-                    let line = line.replace(
-                        "http://127.0.0.1:8750/",
-                        &format!("--noproxy '*' {}/", url.trim_end_matches('/')),
-                    );
+                } else if let Some((url, _)) = server.as_ref().filter(|_| line.contains("curl ")) {
+                    let (address, token) = url.split_once("?token=").unwrap();
+                    let line = line.replace("http://127.0.0.1:8750/", &format!("--noproxy '*' {address}"));
+                    let line = format!("POZZOLAN_TOKEN={token}; {line}");
                     shell(&lab, &line).succeeds().says(r#""name":"strength""#);
                 } else {
                     shell(&lab, line).succeeds();

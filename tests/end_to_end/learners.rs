@@ -129,7 +129,7 @@ fn no_learner_sees_a_held_out_target() {
         let predictions = lab.show("scores.predictions").matrix(&["row", "predicted"]);
         predictions.into_iter().filter(|row| row[0] <= 2.0).collect::<Vec<_>>()
     };
-    assert_eq!((first(30.0).len(), first(30.0)), (32, first(3000.0)));
+    assert_eq!((first(30.0).len(), first(30.0)), (32, first(15.0)));
 }
 
 #[test]

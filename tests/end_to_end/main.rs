@@ -2,11 +2,13 @@
 
 mod accuracy;
 mod agreeing;
+mod answers;
 mod authoring;
 mod beams;
 mod browser;
 mod cache_care;
 mod caching;
+mod campaign;
 mod commands;
 mod cracks;
 mod crashes;
@@ -18,9 +20,12 @@ mod examples;
 mod explaining;
 mod failures;
 mod fields;
+mod gross;
+mod honesty;
 mod images;
 mod install;
 mod lab;
+mod leaks;
 mod learners;
 #[cfg(unix)]
 mod manual;
@@ -33,6 +38,7 @@ mod plugins;
 mod python;
 mod reading;
 mod readmes;
+mod released;
 mod report;
 mod results;
 mod running;

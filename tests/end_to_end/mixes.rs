@@ -67,6 +67,7 @@ nodes:
 fn a_material_that_the_inventory_lacks_stops_until_the_offered_line_is_pasted() {
     let lab = search();
     lab.edit("materials.csv", FLY_ASH, "");
+    lab.call("check .").exits(2).says("no row for `fly_ash`");
     lab.call("show . footprints").exits(1).says("no row for `fly_ash`");
     let refusal = lab.call("show . best").exits(1).says("no row for `fly_ash`");
 
@@ -283,4 +284,24 @@ fn a_target_strength_has_the_least_margin_and_constants_are_checked_beside_a_tab
     let sand = "water: 160, water_cement: 0.4, aggregates: { sand: { share: 0.4, density: 2650 } }";
     lab.edit("pipeline.yaml", "deviation: 3", &format!("deviation: 3, {sand}"));
     lab.call("check .").exits(2).says("add up to 0.4");
+}
+
+#[test]
+fn a_search_takes_quantities_and_stops_at_a_bare_number_once_the_files_disagree() {
+    let lab = search();
+    let all = "[cement, slag, fly_ash, water, superplasticizer, coarse_aggregate, fine_aggregate]";
+    let ranges = "{ cement: [250, 400], slag: null, fly_ash: null, water: null, superplasticizer: null, \
+                  coarse_aggregate: null, fine_aggregate: null }";
+    lab.edit("pipeline.yaml", all, ranges);
+    let plain = lab.show("best").matrix(&["cement", "age", "strength"]);
+    lab.edit("pipeline.yaml", "[250, 400]", "[0.25 t/m3, 400 kg/m3]");
+    lab.edit("pipeline.yaml", "age: 28", "age: 4 weeks");
+    lab.edit("pipeline.yaml", ">= 35", ">= 35000 kPa");
+    assert_eq!(lab.show("best").matrix(&["cement", "age", "strength"]), plain);
+
+    let heading = lab.read("tests/ours.csv").lines().next().unwrap().replace("[d]", "[h]");
+    lab.write("tests/a.csv", format!("{heading}\n380,0,0,190,0,1000,760,672,36\n"));
+    assert_eq!(lab.show("best").numbers("age [d]"), [28.0]);
+    lab.edit("pipeline.yaml", "age: 4 weeks", "age: 28");
+    lab.call("check .").exits(2).says("write `28 d` or `28 h`");
 }

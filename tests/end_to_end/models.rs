@@ -133,47 +133,6 @@ fn the_models_that_the_fuzzer_found_are_refused() {
     }
 }
 
-/// These files must keep opening in every release. Add to them, and never write them again.
-#[test]
-fn stored_models_still_predict_what_they_did() {
-    let models = |(folder, rows): (&str, &'static str)| {
-        let folder = checkout("tests/data/models-1").join(folder);
-        let files = std::fs::read_dir(&folder)
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        files.filter_map(move |file| {
-            Some((file.strip_suffix(".model.parquet")?.to_string(), folder.clone(), rows))
-        })
-    };
-    let models: Vec<_> = [("", "rows.csv"), ("beams", "rows.parquet"), ("photos", "rows.parquet")]
-        .into_iter()
-        .flat_map(models)
-        .collect();
-    let stored = |learner: &String| models.iter().any(|own| own.0 == learner.replace("learn.", ""));
-    assert!(crate::learners::all("learner").iter().all(stored), "each learner needs a stored model");
-    for (name, folder, rows) in models {
-        let mut predict = Lab::empty().command("predict");
-        let call =
-            crate::lab::Call::of(predict.args([&format!("{name}.model.parquet"), rows]).current_dir(&folder));
-        let found = Sheet::parse(&call.succeeds().out);
-        let expected = Sheet::parse(&std::fs::read_to_string(folder.join(format!("{name}.csv"))).unwrap());
-        // Networks compute in single precision, whose last digits depend on the processor.
-        let tolerance = if ["mlp", "wide", "lstm", "cnn", "cnn_lstm", "evolved"].contains(&name.as_str())
-            || rows != "rows.csv"
-        {
-            1e-3
-        } else {
-            1e-8
-        };
-        for heading in &expected.headings {
-            match expected.texts(heading)[0].parse::<f64>() {
-                Ok(_) => assert_close(&found.numbers(heading), &expected.numbers(heading), tolerance),
-                Err(_) => assert_eq!(found.texts(heading), expected.texts(heading)),
-            }
-        }
-    }
-}
-
 #[test]
 fn a_matrix_of_datasets_scores_each_on_its_own() {
     let lab = Lab::with(

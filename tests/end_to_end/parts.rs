@@ -15,8 +15,8 @@ fn a_new_file_costs_one_task_in_each_node_that_goes_by_parts() {
     let lab = Lab::with(BY_FILE).with_plugin();
     lab.write("data/007/stage_10.csv", "load [kN],note\n1,a\n");
     lab.write("data/007/stage_2.csv", "Note,Load (N)\nb,2500\n");
-    lab.run("").succeeds().says("converted from kN to N");
-    let expected = "beam,stage,Note,Load [N],twice [N]\n007,2,b,2500,5000\n007,10,a,1000,2000\n";
+    lab.run("").succeeds().says("converted from N to kN");
+    let expected = "beam,stage,Note,Load [kN],twice [kN]\n007,2,b,2.5,5\n007,10,a,1,2\n";
     assert_eq!(lab.read("results/doubled.csv"), expected);
 
     lab.write("data/008/stage_1.csv", "load [kN],note\n4,c\n");

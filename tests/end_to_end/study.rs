@@ -74,6 +74,6 @@ fn any_number_of_jobs_gives_the_same_bytes() {
         lab.run(&format!("--jobs {jobs} --out out{jobs} --cache cache{jobs} --set learner=forest"))
             .succeeds();
     }
-    assert_eq!(lab.results("out1").len(), 43);
+    assert_eq!(lab.results("out1").len(), 46);
     assert!(lab.results("out1") == lab.results("out2") && lab.results("out1") == lab.results("out5"));
 }

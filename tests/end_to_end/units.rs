@@ -222,7 +222,8 @@ outputs: [result]"
         let factor =
             known.iter().find(|(known, _)| unit.strip_suffix(']') == Some(known.trim_end_matches('s')));
         let is_number = sheet.texts(name).iter().all(|text| text.parse::<f64>().is_ok());
-        if is_number && (factor.is_some() || unit.is_empty()) {
+        // The factor of a power law depends on the unit by its nature.
+        if is_number && name != "power_factor" && (factor.is_some() || unit.is_empty()) {
             let factor = factor.map_or(1.0, |(_, factor)| *factor);
             numbers.push(sheet.numbers(name).iter().map(|number| number / factor).collect());
         }
@@ -286,4 +287,34 @@ fn renaming_files_changes_no_score() {
         });
         assert_same(&scores[0], &scores[1]);
     }
+}
+
+#[test]
+fn a_threshold_a_range_and_a_share_may_have_a_unit() {
+    let lab = Lab::with(
+        "
+nodes:
+  tests: { uses: table.read, with: { path: data/*.csv } }
+  dataset: { uses: model.dataset, in: { data: tests }, with: { target: strength } }
+  model: { uses: model.fit, in: { data: dataset, learner: learn.linear } }
+  scores: { uses: model.validate, in: { data: dataset, learner: learn.linear }, with: { threshold: 40, coverage: 0.8 } }
+  curves: { uses: explain.dependence, in: { model: model }, with: { inputs: [age], ranges: { age: [7, 14] } } }
+outputs: [model, scores, curves]",
+    );
+    let usual = Habits { mass: MASSES[0], age: AGES[0], strength: STRENGTHS[0] };
+    lab.write("data/a.csv", usual.file("ours", &mut random::seeded(1)));
+    let results = || {
+        lab.run("").succeeds();
+        [lab.read("results/scores.csv"), lab.read("results/curves.csv")]
+    };
+    let plain = results();
+    lab.edit("pipeline.yaml", "threshold: 40, coverage: 0.8", "threshold: 0.04 GPa, coverage: 80 %");
+    lab.edit("pipeline.yaml", "[7, 14]", "[168 h, 2 weeks]");
+    assert_eq!(results(), plain);
+
+    lab.write("data/b.csv", Habits { age: AGES[1], ..usual }.file("theirs", &mut random::seeded(2)));
+    lab.run("").succeeds();
+    lab.write("asked.csv", "cement,water,age\n350,175,28\n");
+    lab.call("predict results/model.model.parquet asked.csv")
+        .says("the unit of `age`, which has none, is unclear");
 }

@@ -1,6 +1,7 @@
 //! A Pozzolan plugin with one learner. `cargo doc -p pozzolan-sdk --open` shows what else a plugin can hold.
 
 use pozzolan_sdk::Scale;
+use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::prelude::*;
 
 plugin!("my_plugin", [Entry::learner::<Neighbours>()]);
@@ -55,6 +56,8 @@ impl Tests {
 impl Regression for Tests {
     /// Raise it when the fields change, and read the old ones in `upgrade`.
     const VERSION: u32 = 1;
+    /// `pozzolan inspect` tells the user this before they send a model to others.
+    const HOLDS: Option<Holding> = Some(Holding::InputsAndResults);
 
     fn predict(&self, x: &Matrix, host: Host) -> Result<Vec<f64>> {
         let x = Scale::apply_all(&self.scales, x)?;

@@ -18,7 +18,7 @@ const LARGEST: u64 = 20_000_000_000;
 /// What the file system says of a file. Times are in nanoseconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
-    bytes: u64,
+    pub bytes: u64,
     modified: i64,
     changed: i64,
     inode: u64,

@@ -66,6 +66,9 @@ pub struct Part {
     pub choices: Vec<Json>,
     /// What messages call it: its file, where it comes from one.
     pub origin: String,
+    /// Whether it has a row for each of its file's.
+    #[serde(default)]
+    pub is_whole_file: bool,
 }
 
 /// The columns of a stack.
@@ -119,6 +122,9 @@ pub fn reconcile<'a>(
             own.columns[hidden].name
         )));
     }
+    let choices: Vec<&Choice> = choices.collect();
+    // Files should have the same columns, where the results of different settings or datasets need not.
+    let gap_level = if choices.iter().all(|choice| choice.captured) { Level::Warning } else { Level::Note };
     let (mut notices, mut errors, mut assumed) = (Vec::new(), Vec::new(), Assumed::new());
     for (column, found) in own.columns.iter_mut().zip(&found) {
         if let Some((origin, _)) =
@@ -128,7 +134,7 @@ pub fn reconcile<'a>(
                 "{origin} has no column `{}`, which {} has; it is left empty",
                 column.name, found[0].0
             );
-            notices.push(Notice { level: Level::Warning, text });
+            notices.push(Notice { level: gap_level, text });
         }
         errors.extend(merge(column, found, &mut notices, &mut assumed).err());
     }
@@ -271,7 +277,7 @@ impl Stack {
             let value =
                 |name: &String| choices.iter().find(|choice| choice.name == *name).map(|c| c.value.clone());
             let choices = choice_names.iter().map(|name| value(name).unwrap_or_default()).collect();
-            Part { stored: *stored, choices, origin: origin.to_string() }
+            Part { stored: *stored, choices, origin: origin.to_string(), is_whole_file: false }
         };
         let schema = Arc::new(Schema::new_with_metadata(fields, own.metadata));
         Ok((

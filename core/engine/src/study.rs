@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use pozzolan_sdk::{Error, Result};
 
-use crate::check::{Checked, Checker, Scope};
+use crate::check::{Checked, Checker, KnownShapes, Scope};
 use crate::disk::Doing;
 use crate::memory::Memory;
 use crate::pipeline::{self, Folders, Pipeline};
@@ -28,7 +28,7 @@ use crate::survey::Survey;
 use crate::watch::sentry::Sentry;
 use crate::worker::pool::{Pool, Waker};
 use crate::worker::protocol::Setup;
-use crate::{Diagnostic, Digest, Event, Failure, glob};
+use crate::{Digest, Event, Failure, glob};
 
 /// How often a run starts over because a file changed under it, or the cache was damaged.
 const MOST_PASSES: usize = 6;
@@ -147,6 +147,14 @@ impl Study {
         })
     }
 
+    /// The same study with another cache, to be run on this machine.
+    pub(crate) fn with_cache(&self, cache: &Path) -> Result<Self> {
+        let options = Options { cache: Some(cache.into()), uses_cluster: false, ..self.options.clone() };
+        let mut study = Self::new(self.name.clone(), self.inline.clone(), options)?;
+        study.has_agreed = self.has_agreed;
+        Ok(study)
+    }
+
     /// Lets another thread stop a run or a watch.
     pub fn waker(&self) -> Waker {
         self.pool.waker()
@@ -229,11 +237,16 @@ impl Study {
 
     /// Loads and checks the pipeline.
     pub(crate) fn prepare(&mut self, scope: Scope) -> Result<Checked, Failure> {
+        self.prepare_knowing(scope, KnownShapes::new())
+    }
+
+    /// Like [`prepare`](Self::prepare), where some nodes have run.
+    pub(crate) fn prepare_knowing(&mut self, scope: Scope, known: KnownShapes) -> Result<Checked, Failure> {
         let pipeline = self.load()?;
         self.lock = Some(self.store.enter()?);
         self.memory = self.store.get(Shelf::Studies, self.id).unwrap_or_default();
         let Self { registry, store, pool, survey, .. } = self;
-        let checked = Checker { registry, store, pool, survey }.check(pipeline, scope);
+        let checked = Checker { registry, store, pool, survey, known }.check(pipeline, scope);
         if self.survey.fingerprints.tidy() {
             // They only save time.
             _ = self.store.put(Shelf::Fingerprints, self.id, &self.survey.fingerprints);
@@ -246,12 +259,6 @@ impl Study {
         if self.pool.running().next().is_none() {
             self.lock = None;
         }
-    }
-
-    /// Checks every node. Returns their number, and what will make one fail although the pipeline is right.
-    pub fn check(&mut self) -> Result<(usize, Vec<Diagnostic>), Failure> {
-        let checked = self.prepare(Scope::Everything)?;
-        Ok((checked.graph.nodes.len(), checked.troubles))
     }
 
     /// Runs what is out of date and hands it to `finish`, with the time at which the files were looked at. It

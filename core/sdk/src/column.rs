@@ -321,7 +321,12 @@ impl Layout {
             let error = Error::new(format!("{} has no column {}", self.called(), names::list(lacking)));
             return Err(error.help(format!("it has {}", names::list(self.names()))));
         }
-        Error::all(wanted.iter().filter_map(|w| self.column(&w.name).and_then(|c| c.conversion_to(w)).err()))
+        let supply = |wanted: &Column| {
+            let found = self.column(&wanted.name)?;
+            found.conversion_to(wanted)?;
+            found.may_take_unit_of(wanted)
+        };
+        Error::all(wanted.iter().filter_map(|wanted| supply(wanted).err()))
     }
 
     /// Adds a column, or replaces the one with exactly its name.

@@ -34,7 +34,8 @@ pub struct Description {
     #[serde(default)]
     pub citations: Vec<String>,
     /// What the report's methods call a learner or an optimizer, as in `a forest[ of depth {depth}]`. `{NAME}` stands
-    /// for a setting, or for the nodes on a port. A part in square brackets is left out if one of its own is empty.
+    /// for a setting, or for the nodes on a port. A part in square brackets is left out if one of its own is empty, or
+    /// if it has a `{NAME=VALUE}` that does not hold. With marks such as `{@Breiman}`, only those authors are cited.
     #[serde(default)]
     pub phrase: String,
     /// Its tasks take less time than a cluster's queue would, so they stay on the user's machine.

@@ -76,6 +76,14 @@ pub fn round(value: f64) -> String {
     if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_string() }
 }
 
+/// A name as it must be written in a list or a map of a pipeline, for a line that the user can paste.
+pub fn in_yaml(name: &str) -> String {
+    let is_plain = name.starts_with(char::is_alphabetic)
+        && name.chars().all(|letter| letter.is_alphanumeric() || " _/·().-".contains(letter))
+        && !["true", "false", "null"].contains(&name.to_lowercase().as_str());
+    if is_plain { name.into() } else { format!("'{}'", name.replace('\'', "''")) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

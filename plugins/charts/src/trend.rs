@@ -28,6 +28,7 @@ pub struct Trend {
     fit: Option<Fit>,
     /// The level of its confidence and prediction bands, which take the points as independent. 0 leaves them out.
     #[schemars(range(min = 0, max = 0.999))]
+    #[schemars(extend("unit" = "1"))]
     bands: f64,
 }
 

@@ -4,7 +4,7 @@ use linfa::DatasetBase;
 use linfa::traits::Fit;
 use linfa_clustering::KMeans;
 use ndarray::Array2;
-use pozzolan_sdk::offers::{self, Call};
+use pozzolan_sdk::offers::{self, Call, Holding};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Encoder, Scale, random};
 use rand_xoshiro::Xoshiro256Plus;
@@ -147,6 +147,7 @@ pub struct Clusters {
 
 impl Predictor for Clusters {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         let clusters =

@@ -5,6 +5,7 @@ use linfa::traits::Fit;
 use linfa_linear::LinearRegression;
 use ndarray::{Array1, Array2};
 use pozzolan_sdk::Scale;
+use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::prelude::*;
 
 /// The least penalty for each row. It picks the smallest of the solutions that collinear features allow.
@@ -71,6 +72,7 @@ pub struct Plane {
 
 impl Regression for Plane {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, x: &Matrix, _: Host) -> Result<Vec<f64>> {
         let z = Scale::apply_all(&self.features, x)?;

@@ -1,6 +1,7 @@
 //! `learn.svr`: support vector regression with a Gaussian kernel.
 
 use pozzolan_sdk::Scale;
+use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::prelude::*;
 
 use crate::gaussians::Gaussians;
@@ -88,6 +89,7 @@ pub struct Machine {
 
 impl Regression for Machine {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::InputsAndResults);
 
     fn predict(&self, x: &Matrix, host: Host) -> Result<Vec<f64>> {
         let Self { features, target, gamma, support, weights, intercept } = self;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use pozzolan_sdk::Place;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::units::Conversion;
 use schemars::{Schema, SchemaGenerator, json_schema};
 
@@ -57,12 +58,7 @@ pub enum Source {
 impl Amount {
     /// The number that the text starts with, and the unit after it. `None` means that it is no constant.
     fn constant(&self) -> Option<(f64, Option<Unit>)> {
-        let text = self.0.trim();
-        let mut ends = (1..=text.len().min(40)).rev().filter(|&end| text.is_char_boundary(end));
-        let (number, rest) = ends.find_map(|end| {
-            Some((text[..end].parse::<f64>().ok().filter(|x| x.is_finite())?, text[end..].trim()))
-        })?;
-        Some((number, if rest.is_empty() { None } else { Some(Unit::parse(rest)?) }))
+        Quantity::parse(&self.0).map(|quantity| (quantity.number, quantity.unit))
     }
 
     pub fn source(&self, layout: &Layout, wanted: Wanted) -> Result<Source> {

@@ -17,7 +17,7 @@ pub struct Brief {
     /// `[low, high]`, `{ integer: [low, high] }`, `{ log: [low, high] }` or `{ choice: [a, b] }`. What is null is the
     /// data's.
     pub vary: Vary,
-    /// The inputs to hold, as `name: value`, in the models' units.
+    /// The inputs to hold, as in `{ age: 28 d }`. A bare number is in the models' unit.
     pub fix: IndexMap<String, Fixed>,
     /// Sets of fixed inputs in each of which every design is evaluated, as `{ early: { age: 1 }, late: { age: 28 } }`.
     /// An output that depends on them is then written `late.strength`.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::{Place, names};
 use pozzolan_variables::{Spacing, Wanted, Written};
 
@@ -55,19 +56,32 @@ impl Fixed {
         if let Self::Number(number) = self { column.amount(*number) } else { self.to_string() }
     }
 
-    fn kind(&self) -> ColumnKind {
+    fn quantity(&self) -> Option<Quantity> {
         match self {
-            Self::Number(_) => ColumnKind::Number,
-            Self::Boolean(_) => ColumnKind::Boolean,
-            Self::Text(_) => ColumnKind::Text,
+            Self::Number(number) => Some((*number).into()),
+            Self::Text(text) => Quantity::parse(text).filter(|quantity| quantity.unit.is_some()),
+            Self::Boolean(_) => None,
         }
     }
 
+    /// The column that it fills, where no model says what that is.
+    fn column(&self, name: &str) -> Column {
+        match (self.quantity(), self) {
+            (Some(quantity), _) => Column::number(name, quantity.unit),
+            (None, Self::Boolean(_)) => Column::new(name, ColumnKind::Boolean),
+            (None, _) => Column::text(name),
+        }
+    }
+
+    /// Becomes a label, or a number in the column's unit.
     fn adopt(&mut self, column: &Column) -> Result<()> {
-        match column.kind {
-            ColumnKind::Text => *self = Self::Text(self.to_string()),
-            kind if kind.is_numeric() && self.number().is_some() => {}
-            kind => bail!("`{}` holds {}, so it cannot be fixed at `{self}`", column.name, kind.contents()),
+        match (column.kind, self.quantity()) {
+            (ColumnKind::Text, _) => *self = Self::Text(self.to_string()),
+            (kind, Some(quantity)) if kind.is_numeric() => *self = Self::Number(quantity.in_unit_of(column)?),
+            (kind, None) if kind.is_numeric() && self.number().is_some() => {}
+            (kind, _) => {
+                bail!("`{}` holds {}, so it cannot be fixed at `{self}`", column.name, kind.contents())
+            }
         }
         Ok(())
     }
@@ -141,7 +155,10 @@ impl Input {
             (Rule::Fixed(value), _) => value.adopt(column)?,
             (Rule::Cases(values), _) => values.iter_mut().try_for_each(|value| value.adopt(column))?,
             (Rule::Listed, ColumnKind::Text) => {}
-            (Rule::Listed, _) => _ = written.conversion_to(column)?,
+            (Rule::Listed, _) => {
+                written.conversion_to(column)?;
+                written.may_take_unit_of(column)?;
+            }
             (Rule::Varied(Wanted::Range([None, None], _) | Wanted::Choice(_)), ColumnKind::Text) => {}
             (Rule::Varied(Wanted::Choice(values)), _)
                 if values.iter().any(|value| pozzolan_variables::number(value).is_none()) =>
@@ -168,14 +185,16 @@ fn open() -> Rule {
     Rule::Varied(Wanted::Range([None; 2], Spacing::default()))
 }
 
-fn variables(vary: &Vary, errors: &mut Vec<Error>) -> Vec<Input> {
+fn variables(vary: &Vary, needed: &Layout, errors: &mut Vec<Error>) -> Vec<Input> {
     let mut variable = |name: &str, written: Option<&Written>, place: Place| {
+        let as_written = Column::number(name, written.and_then(Written::unit));
         let wanted = written.and_then(|written| {
-            written.wanted(name).map_err(|error| errors.push(error.at(place.clone()))).ok()
+            let wanted = written.wanted(needed.get(name).unwrap_or(&as_written));
+            wanted.map_err(|error| errors.push(error.at(place.clone()))).ok()
         });
         let is_text =
             matches!(&wanted, Some(Wanted::Choice(values)) if values.iter().any(|value| value.is_string()));
-        let column = if is_text { Column::text(name) } else { Column::number(name, None) };
+        let column = if is_text { Column::text(name) } else { as_written };
         Input { column, rule: wanted.map_or_else(open, Rule::Varied), place }
     };
     match vary {
@@ -212,16 +231,12 @@ fn constants(brief: &Brief, errors: &mut Vec<Error>) -> Vec<Input> {
             };
             if is_new(&cased, name) {
                 let rule = Rule::Cases(brief.cases.iter().map(fill).collect());
-                cased.push(Input {
-                    column: Column::new(name, value.kind()),
-                    rule,
-                    place: at!("cases", case, name).key(),
-                });
+                cased.push(Input { column: value.column(name), rule, place: at!("cases", case, name).key() });
             }
         }
     }
     let fixed = brief.fix.iter().filter(|(name, _)| is_new(&cased, name)).map(|(name, value)| Input {
-        column: Column::new(name, value.kind()),
+        column: value.column(name),
         rule: Rule::Fixed(value.clone()),
         place: at!("fix", name).key(),
     });
@@ -263,7 +278,7 @@ pub fn resolve(
     let needed = Layout::new(needed(sources, errors));
     let all_known = sources.iter().all(Source::has_known_inputs);
     let mentioned = brief.mentioned();
-    let (mut declared, constants) = (variables(&brief.vary, errors), constants(brief, errors));
+    let (mut declared, constants) = (variables(&brief.vary, &needed, errors), constants(brief, errors));
     if let Some(listed) = listed {
         if !declared.is_empty() {
             errors.push(Error::new("with `candidates`, there is nothing to `vary`").at(at!("vary").key()));
@@ -301,6 +316,10 @@ pub fn resolve(
             unset.retain(|column| column.name != input.column.name);
         } else if all_known && names::position(&name, mentioned.iter().map(String::as_str)).is_none() {
             fail(unknown().suggest(&name, needed.names()));
+        }
+        if needed.get(&name).is_none() && matches!(input.rule, Rule::Fixed(_) | Rule::Cases(_)) {
+            let column = input.column.clone();
+            input.adopt(&column).unwrap_or_else(&mut fail);
         }
         possible::check(&input.column, &input.written_numbers(), sources).unwrap_or_else(&mut fail);
         let same = |other: &&Input| match needed.get(&other.column.name) {

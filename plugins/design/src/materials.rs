@@ -98,7 +98,7 @@ impl<'a> Inventory<'a> {
         for (giver, source) in self.problem.sources.iter().enumerate() {
             if self.problem.scope.chain.feeds(giver, self.model) {
                 // An output with no unit is as likely a step in a calculation.
-                for column in source.outputs().filter(|output| output.unit.is_some()) {
+                for column in source.outputs().filter(|output| output.shown_unit().is_some()) {
                     let place = Place::port("models").join(giver);
                     unlisted.push(Unlisted { column, place, is_from_candidates: false });
                 }
@@ -120,7 +120,7 @@ impl<'a> Inventory<'a> {
             return false;
         }
         match Role::of(column) {
-            Role::Material(Some(family)) if column.unit.is_some() => chain
+            Role::Material(Some(family)) if column.shown_unit().is_some() => chain
                 .links
                 .iter()
                 .any(|link| link.taker == self.model && Family::of(&link.input) == Some(family)),

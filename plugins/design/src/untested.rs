@@ -92,7 +92,7 @@ fn tested_values(column: &Column, value: &Fixed, tested: &Table) -> Result<Strin
         values.iter().partition(|value| names::round(**value) == shown);
     let mut distinct: Vec<String> = others.iter().map(|value| names::round(*value)).collect();
     distinct.dedup();
-    let unit = column.unit.as_ref().map_or(String::new(), |unit| format!(" {unit}"));
+    let unit = column.shown_unit().map_or(String::new(), |unit| format!(" {unit}"));
     let listed = if distinct.len() <= MOST_LISTED {
         format!("{}{unit}", names::joined(&distinct))
     } else {

@@ -4,6 +4,7 @@ use pozzolan_annotations::LocalEffects;
 use pozzolan_sdk::names;
 use pozzolan_sdk::offers::Distance;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 use pozzolan_statistics::known_mean;
 
 use crate::levels::{Levels, Spacing};
@@ -31,7 +32,7 @@ pub struct Dependence {
     /// How the curves are averaged. A text always gets its partial dependence.
     method: Method,
     /// The lowest and the highest value of some inputs. The default is their range in the data.
-    ranges: IndexMap<String, [f64; 2]>,
+    ranges: IndexMap<String, [Quantity; 2]>,
     /// The most values along an input. One that has fewer in the data gets those.
     #[schemars(range(min = 2, max = 200))]
     points: usize,
@@ -107,8 +108,11 @@ with: { inputs: [cement, water, age], pairs: [[cement, water]], points: 12 }";
                 plan.problem(at!("pairs", i), Error::new("a pair is two different inputs"));
             }
         }
-        for (name, [low, high]) in &self.ranges {
-            plan.check(at!("ranges", name).key(), amount(name));
+        for (name, ends) in &self.ranges {
+            let Some(input) = plan.check(at!("ranges", name).key(), amount(name)) else { continue };
+            let Some([low, high]) = plan.check(at!("ranges", name), in_unit_of(&input, ends)) else {
+                continue;
+            };
             if low >= high || self.method == Method::Ale {
                 let cause = if low >= high {
                     "a range goes from low to high"
@@ -185,10 +189,14 @@ with: { inputs: [cement, water, age], pairs: [[cement, water]], points: 12 }";
 impl Dependence {
     fn levels(&self, probe: &Probe, input: &Column, spacing: Spacing) -> Result<Levels> {
         match names::position(&input.name, self.ranges.keys().map(String::as_str)) {
-            Some(i) => Ok(Levels::between(input, self.ranges[i], self.points)),
+            Some(i) => Ok(Levels::between(input, in_unit_of(input, &self.ranges[i])?, self.points)),
             None => Levels::of(probe, input, self.points, spacing),
         }
     }
+}
+
+fn in_unit_of(input: &Column, [low, high]: &[Quantity; 2]) -> Result<[f64; 2]> {
+    Ok([low.in_unit_of(input)?, high.in_unit_of(input)?])
 }
 
 /// Adds the mean prediction at each step, and that of `curves` of the rows.

@@ -21,6 +21,7 @@ pub struct OneAtATime {
     scope: Scope,
     /// How far each input moves either way, as a share of its value.
     #[schemars(range(min = 0.0001, max = 1))]
+    #[schemars(extend("unit" = "1"))]
     change: f64,
     /// Two percentiles of each input in the data, such as `[5, 95]`, to which it is set instead.
     percentiles: Option<[f64; 2]>,

@@ -31,6 +31,7 @@ pub struct RelativeSensitivity {
     points: usize,
     /// How far an input moves either way, as a share of its value.
     #[schemars(range(min = 0.000_001, max = 0.5))]
+    #[schemars(extend("unit" = "1"))]
     step: f64,
 }
 

@@ -7,11 +7,12 @@ use pozzolan_recipes::Region;
 use pozzolan_sdk::offers::{Choices, History, Trace};
 use pozzolan_sdk::prelude::*;
 
-use crate::interval::{Band, fewest_groups};
+use crate::interval::fewest_groups;
+use crate::learn::auto;
 use crate::recognition;
 use crate::roles::{self, Roles};
 use crate::sample::Sample;
-use crate::splits;
+use crate::splits::{self, HeldOut};
 use crate::surrogate::{self, Stored};
 
 const CALIBRATION_FOLDS: usize = 5;
@@ -20,20 +21,24 @@ const UNSTEADY: std::ops::Range<usize> = 20..150;
 
 /// Fits a learner on all rows of a dataset.
 ///
-/// The model carries its units, its derived features and the inputs that it was fitted on (not their targets), so
-/// whoever gets its file can read those recipes. Each prediction comes with:
+/// The model carries its units, its derived features and the inputs that it was fitted on, so whoever gets its file can
+/// read those recipes. `model.share` takes them out. Each prediction comes with:
 ///
 /// - an interval, `NAME_lower` to `NAME_upper`, calibrated on the errors of five more fits that each hold out a
-///   fifth of the groups. From 20 to 150 groups, that is done three times over, as it would hang on the seed. Its width follows the prediction. With too few groups (nine, for 90 %) it is empty.
-/// - a flag `outside`, set where an input or a derived column is beyond its tested range, or the recipe is further from every tested
-///   one than nine in ten of those are from their nearest neighbour. The interval does not hold there. Where a gap of over half
-///   an input's range parts two families of 20 recipes or more, such as mortars and concretes, a range that is far
-///   narrower in one of them holds for that one.
+///   fifth of the groups. From 20 to 150 groups, that is done three times over, as it would hang on the seed. Its width
+///   follows the prediction. With too few groups (nine, for 90 %) it is empty.
+/// - a flag `outside`, set where an input or a derived column is beyond its tested range, where almost no test has such
+///   an age, or where the recipe is further from every tested one than nine in ten of those are from their nearest
+///   neighbour. The interval does not hold there. Where a gap of over half an input's range parts two families of 20
+///   recipes or more, such as mortars and concretes, a range that is far narrower in one of them holds for that one.
+/// - a `reason`, where there is no number, as for a negative mass or an age of 0, or where a negative strength was
+///   raised to 0.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Fit {
     /// The share of new tests that the interval should hold.
     #[schemars(range(min = 0.5, max = 0.999))]
+    #[schemars(extend("unit" = "1"))]
     coverage: f64,
 }
 
@@ -62,27 +67,29 @@ impl Operator for Fit {
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let (layout, roles) = Roles::plan(plan)?;
-        Some(vec![
-            signature(&layout, &roles).into(),
-            history(&[], &[]).layout().into(),
-            choices(&[]).layout().into(),
-        ])
+        let model =
+            if roles.features.is_empty() { Shape::Unknown } else { signature(&layout, &roles).into() };
+        Some(vec![model, history(&[], &[]).layout().into(), choices(&[]).layout().into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let (sample, learner, host) =
-            (Sample::new(&task.input("data")?)?, task.input::<Recipe>("learner")?, task.host);
+        let host = task.host;
+        let sample = Sample::new(&task.input("data")?)?;
+        let mut learner: Recipe = task.input("learner")?;
+        auto::choose_members(&mut learner, sample.rows.len());
         if recognition::target(&sample.training.targets.layout().columns).is_some() {
             return as_it_is(&sample, &learner, task);
         }
-        let (data, is_enough) = (&sample.training, sample.groups() >= fewest_groups(self.coverage));
+        let data = &sample.training;
+        let calibration = sample.calibration(self.coverage);
+        let is_enough = calibration.independent(&data.groups) >= fewest_groups(self.coverage);
         let repeats = u64::from(is_enough) * if UNSTEADY.contains(&sample.groups()) { 3 } else { 1 };
         let dealt =
             |repeat| splits::grouped(&data.groups, CALIBRATION_FOLDS, task.seed.wrapping_add(repeat << 32));
         let folds: Vec<Vec<usize>> = (0..repeats).flat_map(dealt).collect();
         let (done, whole) = (AtomicUsize::new(0), OnceLock::new());
         let fitted = || host.progress(done.fetch_add(1, Relaxed) + 1, 1 + folds.len(), "fits");
-        let held = host.map(2, |item| {
+        let mut held = host.map(2, |item| {
             if item == 1 {
                 return splits::cross_predict(&learner, data, &folds, task, fitted);
             }
@@ -92,7 +99,9 @@ impl Operator for Fit {
         let inner = whole.into_inner().ok_or_else(|| Error::new("the learner was not fitted"))?;
 
         let signature = signature(&sample.table.layout(), &sample.roles);
-        let bands: Vec<_> = held[1].iter().map(|held| Band::of(held, &data.groups, self.coverage)).collect();
+        let floors = sample.floors()?;
+        HeldOut::apply_floors(&mut held[1], &floors);
+        let bands: Vec<_> = held[1].iter().map(|held| calibration.band(held)).collect();
         for (target, _) in signature.outputs.iter().zip(&bands).filter(|(_, band)| band.is_none()) {
             let (percent, fewest) =
                 (pozzolan_sdk::names::round(100.0 * self.coverage), fewest_groups(self.coverage));
@@ -124,7 +133,7 @@ impl Operator for Fit {
             let listed: Vec<String> = chosen.iter().map(|(name, value)| format!("{name}: {value}")).collect();
             host.note(listed.join("; "));
         }
-        let tested = tested(&sample.table, &signature.inputs)?;
+        let tested = tested(&sample, &signature.inputs)?;
         let recipe: Vec<String> =
             pozzolan_recipes::ageless_columns(&tested).into_iter().map(|own| own.name).collect();
         let (derive, spacing) = (sample.roles.derive.clone(), Region::new(&tested, &recipe, None)?.spacing);
@@ -138,6 +147,8 @@ impl Operator for Fit {
             spacing,
             coverage: self.coverage,
             bands,
+            floors: Some(floors),
+            ranges: None,
         };
         Ok(vec![
             Model::new(Self::NAME, signature, &surrogate::Surrogate::try_from(stored)?)?.into(),
@@ -177,10 +188,17 @@ fn signature(layout: &Layout, roles: &Roles) -> Signature {
     }
 }
 
-/// The distinct rows of the inputs that are numbers or text.
-fn tested(table: &Table, inputs: &[Column]) -> Result<Table> {
+/// The distinct rows of the inputs that are numbers or text. A doubtful row does not count as tested.
+fn tested(sample: &Sample, inputs: &[Column]) -> Result<Table> {
     let plain = inputs.iter().filter(|input| input.kind.is_numeric() || input.kind == ColumnKind::Text);
-    let table = table.conform(&plain.cloned().collect::<Vec<_>>(), Host::NONE)?;
+    let mut table = sample.table.conform(&plain.cloned().collect::<Vec<_>>(), Host::NONE)?;
+    if let Some(doubts) = sample.roles.doubt.as_ref().and_then(|name| sample.table.texts(name).ok()) {
+        let believed: Vec<usize> = (0..doubts.len()).filter(|&row| doubts[row].is_none()).collect();
+        // Where most rows lack some value, the model has learned to live with that.
+        if 2 * believed.len() > doubts.len() {
+            table = table.take(&believed)?;
+        }
+    }
     table.take(&table.repeats()?.firsts)
 }
 

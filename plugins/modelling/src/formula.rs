@@ -1,6 +1,7 @@
 //! `model.formula`: a model that is written down, not fitted.
 
 use pozzolan_sdk::formula::{Derivation, Formula};
+use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::units;
 
@@ -117,6 +118,7 @@ impl From<FormulaModel> for Stored {
 
 impl Predictor for FormulaModel {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         let outputs: Vec<Column> =

@@ -13,7 +13,7 @@ pub struct Band {
     floor: f64,
     factor: f64,
     /// Whether no measured value was negative, so that the interval need not reach below zero.
-    positive: bool,
+    pub positive: bool,
 }
 
 /// The fewest groups with which an interval of that coverage can be calibrated: nine, for 90 %.
@@ -21,12 +21,33 @@ pub fn fewest_groups(coverage: f64) -> usize {
     (coverage / (1.0 - coverage) - 1e-9).ceil().max(2.0) as usize
 }
 
-impl Band {
-    /// Calibrates on held-out predictions. `groups` has that of each row of the data.
-    pub fn of(held: &HeldOut, groups: &[u32], coverage: f64) -> Option<Self> {
-        Self::new(&held.measured, &held.predicted, pozzolan_recipes::count(&held.groups(groups)), coverage)
+/// A paper or a lab has many mixes, so a few of them are enough for an interval. They count as this many groups, which
+/// widens an interval of 90 % to one of 95 %.
+const GROUPS_FOR_FEW_SOURCES: usize = 19;
+
+/// What intervals are calibrated with, besides the held-out predictions.
+#[derive(Clone, Copy)]
+pub struct Calibration<'a> {
+    /// That of each row of the data.
+    pub groups: &'a [u32],
+    pub coverage: f64,
+    /// Whether the groups are papers, labs or plants.
+    pub are_sources: bool,
+}
+
+impl Calibration<'_> {
+    /// How many independent errors the rows of these groups count for.
+    pub fn independent(self, groups: &[u32]) -> usize {
+        let count = pozzolan_recipes::count(groups);
+        if self.are_sources { count.max(GROUPS_FOR_FEW_SOURCES.min(groups.len())) } else { count }
     }
 
+    pub fn band(self, held: &HeldOut) -> Option<Band> {
+        Band::new(&held.measured, &held.predicted, self.independent(&held.groups(self.groups)), self.coverage)
+    }
+}
+
+impl Band {
     fn new(measured: &[f64], predicted: &[f64], groups: usize, coverage: f64) -> Option<Self> {
         if groups < fewest_groups(coverage) {
             return None;

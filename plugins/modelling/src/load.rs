@@ -4,6 +4,8 @@ use pozzolan_sdk::Value;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Consent;
 
+use crate::surrogate;
+
 /// Loads a model that a run has saved as `NAME.model.parquet`.
 ///
 /// The file names the operators that made it, whose plugins must be there. Only a model from `python.learner` holds
@@ -31,7 +33,10 @@ impl Operator for Load {
     fn run(&self, task: &Task) -> Result<Outputs> {
         let file = task.file()?;
         match task.host.load(file, self.trust)? {
-            Value::Model(model) => Ok(vec![model.into()]),
+            Value::Model(mut model) => {
+                surrogate::migrate(&mut model);
+                Ok(vec![model.into()])
+            }
             other => bail!("{} holds {}, not a model", file.name, other.kind().noun()),
         }
     }

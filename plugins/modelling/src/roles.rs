@@ -18,6 +18,14 @@ pub struct Roles {
     pub grouping: String,
     /// The column of folds that the user chose.
     pub folds: Option<String>,
+    /// The column that gives the age at testing.
+    pub age: Option<String>,
+    /// The column that names the paper, the lab or the plant, where the groups are those.
+    pub source: Option<String>,
+    /// The column that gives each row's place in the order of fitting, where that is not the table's own.
+    pub order: Option<String>,
+    /// The column that says what is doubtful in a row, where anything is.
+    pub doubt: Option<String>,
 }
 
 impl Roles {
@@ -42,6 +50,22 @@ impl Roles {
             .chain(&roles.folds);
         Error::all(named.filter_map(|name| layout.column(name).err()))?;
         Ok(roles)
+    }
+
+    /// The rows of a dataset in the order in which they are fitted, which does not depend on the names of its files.
+    pub fn fitting_order(&self, dataset: &Table) -> Result<Vec<usize>> {
+        let mut rows: Vec<usize> = (0..dataset.rows()).collect();
+        // A later node may have dropped the column.
+        if let Some(name) = self.order.as_ref().filter(|name| dataset.array(name).is_ok()) {
+            let positions = dataset.numbers(name)?;
+            rows.sort_by(|&a, &b| positions[a].total_cmp(&positions[b]));
+        }
+        Ok(rows)
+    }
+
+    /// The column of ages, if the table has one.
+    pub fn age<'a>(&self, layout: &'a Layout) -> Option<&'a Column> {
+        layout.get(self.age.as_ref()?)
     }
 
     /// The layout and the roles of the dataset on the port `data`, where they are known.

@@ -2,11 +2,13 @@
 
 use pozzolan_sdk::prelude::*;
 
+use crate::interval::Calibration;
+use crate::possible;
 use crate::roles::Roles;
 
 pub struct Sample {
     pub roles: Roles,
-    /// The positions, in the dataset, of the rows that have a target.
+    /// The positions, in the dataset, of the rows that have a target, in the order of fitting.
     pub rows: Vec<usize>,
     /// Those rows.
     pub table: Table,
@@ -20,7 +22,7 @@ impl Sample {
             dataset.select(&roles.targets)?.columns().map(|(_, cells)| cells.logical_nulls()).collect();
         let has_one =
             |row: &usize| gaps.iter().any(|gaps| gaps.as_ref().is_none_or(|gaps| gaps.is_valid(*row)));
-        let rows: Vec<usize> = (0..dataset.rows()).filter(has_one).collect();
+        let rows: Vec<usize> = roles.fitting_order(dataset)?.into_iter().filter(has_one).collect();
         if rows.is_empty() {
             bail!("no row has a value for the target");
         }
@@ -39,5 +41,22 @@ impl Sample {
 
     pub fn groups(&self) -> usize {
         pozzolan_recipes::count(&self.training.groups)
+    }
+
+    /// For each target, whether no prediction of it may be negative.
+    pub fn floors(&self) -> Result<Vec<bool>> {
+        let inputs = self.table.select(&self.roles.inputs)?.layout().columns;
+        let mut floors = Vec::new();
+        for (target, _) in self.training.targets.columns() {
+            let is_ever_negative =
+                self.training.targets.numbers(&target.name)?.iter().any(|value| *value < 0.0);
+            floors.push(!is_ever_negative && possible::has_floor(&target, &inputs));
+        }
+        Ok(floors)
+    }
+
+    /// How its intervals are calibrated for that coverage.
+    pub fn calibration(&self, coverage: f64) -> Calibration<'_> {
+        Calibration { groups: &self.training.groups, coverage, are_sources: self.roles.source.is_some() }
     }
 }

@@ -222,7 +222,10 @@ impl Score {
         };
         let pair = |predicted: Column, default: &str| {
             let measured = named(layout, "measured", &self.measured, default)?;
-            measured.conversion_to(&predicted).map(|_| Pair { measured, predicted })
+            measured.conversion_to(&predicted)?;
+            measured.may_take_unit_of(&predicted)?;
+            predicted.may_take_unit_of(&measured)?;
+            Ok(Pair { measured, predicted })
         };
         let Some(Signature { inputs, outputs, .. }) = model else {
             return Ok(vec![pair(named(layout, "predicted", &self.predicted, "predicted")?, "measured")?]);

@@ -1,6 +1,7 @@
 //! The columns of scores that `model.validate` and `model.score` share.
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::{Headline, names};
 use pozzolan_statistics::{self as statistics, Passing, PowerLaw};
 
@@ -38,9 +39,9 @@ impl Units {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Pass {
-    /// The value at which a test passes, in the target's unit, or one for each target by its name. It adds
+    /// The value at which a test passes, such as `40 MPa`, or one for each target by its name. It adds
     /// `precision`, `recall`, `f1` and `roc_auc`.
-    threshold: Option<ByTarget<f64>>,
+    threshold: Option<ByTarget<Quantity>>,
     /// The side of the threshold on which a test passes, or one for each target. The default is `at_least`.
     passes: Option<ByTarget<Side>>,
 }
@@ -52,11 +53,11 @@ enum ByTarget<T> {
     Each(IndexMap<String, T>),
 }
 
-impl<T: Copy> ByTarget<T> {
-    fn of(&self, target: &Column) -> Option<T> {
+impl<T> ByTarget<T> {
+    fn of(&self, target: &Column) -> Option<&T> {
         match self {
-            Self::One(value) => Some(*value),
-            Self::Each(each) => Some(each[names::position(&target.name, each.keys().map(String::as_str))?]),
+            Self::One(value) => Some(value),
+            Self::Each(each) => Some(&each[names::position(&target.name, each.keys().map(String::as_str))?]),
         }
     }
 
@@ -82,18 +83,25 @@ enum Side {
 
 impl Pass {
     pub fn check(&self, targets: &[Column], plan: &mut Plan) {
-        if let (Some(ByTarget::One(value)), Units::Mixed) = (&self.threshold, Units::of(targets)) {
+        if let (Some(ByTarget::One(value)), Units::Mixed) = (&self.threshold, Units::of(targets))
+            && value.unit.is_none()
+        {
             let help = format!("give each its own, as in `{{ {}: {value} }}`", targets[0].name);
             plan.problem(at!("threshold"), Error::new("the targets have different units").help(help));
+        }
+        for target in targets {
+            if let Some(threshold) = self.threshold.as_ref().and_then(|threshold| threshold.of(target)) {
+                plan.check(at!("threshold"), threshold.in_unit_of(target));
+            }
         }
         self.threshold.iter().for_each(|own| own.check("threshold", targets, plan));
         self.passes.iter().for_each(|own| own.check("passes", targets, plan));
     }
 
     fn of(&self, own: &Comparison) -> Option<Passing> {
-        let threshold = self.threshold.as_ref()?.of(own.target)?;
+        let threshold = self.threshold.as_ref()?.of(own.target)?.in_unit_of(own.target).ok()?;
         let side = self.passes.as_ref().and_then(|passes| passes.of(own.target));
-        let sign = if side == Some(Side::AtMost) { -1.0 } else { 1.0 };
+        let sign = if side == Some(&Side::AtMost) { -1.0 } else { 1.0 };
         let cases =
             own.measured.iter().zip(own.predicted).map(|(o, p)| (sign * o >= sign * threshold, sign * p));
         Some(Passing::of(cases.collect(), sign * threshold))
@@ -218,6 +226,7 @@ pub fn with_headline(table: Table, is_held_out: bool) -> Table {
         "mae",
         "r2",
         "baseline_rmse",
+        "age_baseline_rmse",
         "training_rmse",
         "random_rmse",
         "coverage",

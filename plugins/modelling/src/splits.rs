@@ -62,6 +62,13 @@ impl HeldOut {
         Ok((0..targets.columns()).map(of).collect())
     }
 
+    /// Raises the negative predictions of each target that has a floor to zero, as the saved model does.
+    pub fn apply_floors(all: &mut [Self], floors: &[bool]) {
+        for (held, _) in all.iter_mut().zip(floors).filter(|(_, has_floor)| **has_floor) {
+            held.predicted.iter_mut().for_each(|predicted| *predicted = predicted.max(0.0));
+        }
+    }
+
     /// The entries in these positions.
     pub fn take(&self, entries: impl IntoIterator<Item = usize>) -> Self {
         let entry = |i: usize| (self.rows[i], self.splits[i], self.measured[i], self.predicted[i]);

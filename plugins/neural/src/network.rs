@@ -2,7 +2,7 @@
 //! out, and the weights that did best on those.
 
 use pozzolan_sdk::Scale;
-use pozzolan_sdk::offers::Trace;
+use pozzolan_sdk::offers::{Holding, Trace};
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::Architecture;
@@ -27,6 +27,7 @@ pub struct Network {
 
 impl Regression for Network {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, x: &Matrix, host: Host) -> Result<Vec<f64>> {
         let layers = self.architecture.layers(self.features.len())?;

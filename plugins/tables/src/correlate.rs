@@ -2,7 +2,7 @@
 
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::pearson;
+use pozzolan_statistics::{pearson, ranks};
 
 use crate::lineage::Roles;
 use crate::listed;
@@ -132,19 +132,6 @@ fn correlate(x: &[f64], y: &[f64], method: Method) -> (f64, usize) {
         x.iter().zip(y).filter(|(x, y)| x.is_finite() && y.is_finite()).unzip();
     // The rows that are left out leave gaps in the ranks.
     (if method == Method::Spearman { pearson(&ranks(&x), &ranks(&y)) } else { pearson(&x, &y) }, x.len())
-}
-
-/// Ranks from 1, with the mean rank for equal values and NaN for missing ones.
-fn ranks(values: &[f64]) -> Vec<f64> {
-    let mut order: Vec<(f64, usize)> =
-        values.iter().copied().zip(0..).filter(|(x, _)| x.is_finite()).collect();
-    order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut ranks, mut below) = (vec![f64::NAN; values.len()], 0);
-    for equal in order.chunk_by(|a, b| a.0 == b.0) {
-        equal.iter().for_each(|&(_, row)| ranks[row] = below as f64 + (equal.len() + 1) as f64 / 2.0);
-        below += equal.len();
-    }
-    ranks
 }
 
 #[cfg(test)]

@@ -26,9 +26,11 @@ const TOLERATED_MISS: f64 = 0.05;
 pub struct Split {
     /// The share of the rows to test on.
     #[serde(default = "fifth")]
+    #[schemars(extend("unit" = "1"))]
     test: f64,
     /// The share of the rows to validate on.
     #[serde(default)]
+    #[schemars(extend("unit" = "1"))]
     validation: f64,
     /// The column that should be spread alike on all sides, usually the target.
     stratify: Option<ColumnName>,

@@ -1,7 +1,7 @@
 //! What both learners save: their trees, and how the error fell as those were added.
 
 use pozzolan_ensemble::{Ensemble, Trees};
-use pozzolan_sdk::offers::{Call, Trace};
+use pozzolan_sdk::offers::{Call, Holding, Trace};
 use pozzolan_sdk::prelude::*;
 
 /// More points than this would swell the saved model, and show nothing more in a figure.
@@ -28,6 +28,7 @@ impl Fitted {
 
 impl Regression for Fitted {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, x: &Matrix, host: Host) -> Result<Vec<f64>> {
         self.ensemble.predict(x, host)

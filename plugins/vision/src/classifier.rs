@@ -2,7 +2,7 @@
 
 use burn::tensor::{Tensor, activation};
 use pozzolan_autodiff::on_one_thread;
-use pozzolan_sdk::offers::{self, Call, Classes, Trace};
+use pozzolan_sdk::offers::{self, Call, Classes, Holding, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{Random, RngExt};
 use pozzolan_sdk::{Scale, names};
@@ -177,9 +177,14 @@ impl Classifier {
 
 impl Learner for Classifier {
     const NAME: &str = "learn.image_classifier";
-    const PHRASE: &str = "a convolutional classifier ({network}), trained by Adam for {epochs} epochs";
+    const PHRASE: &str = "a convolutional classifier ({network}[{network=resnet18}, pretrained on ImageNet{@He}]), \
+        trained by Adam{@Loshchilov} for {epochs} epochs";
     const EXAMPLE: &str = "uses: learn.image_classifier\nwith: { network: resnet18, size: 160 }";
-    const CITATIONS: &[&str] = &[pozzolan_descent::ADAM];
+    const CITATIONS: &[&str] = &[
+        "He, Zhang, Ren and Sun (2016). Deep residual learning for image recognition. IEEE Conference on Computer \
+         Vision and Pattern Recognition, 770-778.",
+        pozzolan_descent::ADAM,
+    ];
     type Fitted = Fitted;
 
     fn fit(&self, data: &Training, task: &Task) -> Result<Fitted> {
@@ -276,6 +281,7 @@ impl Fitted {
 
 impl Predictor for Fitted {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         self.probabilities(rows, host)?.likeliest().select(["class"])

@@ -4,7 +4,7 @@ use burn::tensor::ops::AvgPoolOptions;
 use burn::tensor::{Tensor, activation, module};
 use pozzolan_autodiff::on_one_thread;
 use pozzolan_fields::patch::Patches;
-use pozzolan_sdk::offers::{self, Call, Trace};
+use pozzolan_sdk::offers::{self, Call, Holding, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{self as sdk, Scale};
 
@@ -218,6 +218,7 @@ impl Fitted {
 
 impl Predictor for Fitted {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         if let Some(inner) = &self.inner {

@@ -4,7 +4,7 @@ use image::GrayImage;
 use pozzolan_autodiff::on_one_thread;
 use pozzolan_pictures as pictures;
 use pozzolan_sdk::names;
-use pozzolan_sdk::offers::{self, Call, Trace};
+use pozzolan_sdk::offers::{self, Call, Holding, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{Random, RngExt};
 
@@ -206,6 +206,7 @@ fn sigmoid(logit: f32) -> f32 {
 
 impl Predictor for Fitted {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         check_sizes(&self.settings.filters, 1..=512, 6).and(check_sizes(&[self.settings.views], 1..=8, 1))?;

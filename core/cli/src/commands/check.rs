@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use pozzolan_engine::Failure;
+use pozzolan_engine::{Failure, Verdict};
 use pozzolan_sdk::names;
 use serde_json::json;
 
@@ -10,7 +10,7 @@ use crate::Outcome;
 use crate::flags::{Global, StudyFlags};
 use crate::terminal::{say, tell};
 
-/// Find every mistake in operators, ports, settings, columns and units, and run nothing
+/// Find every mistake that needs no fit, in the pipeline and in its tables
 #[derive(clap::Args)]
 pub struct Check {
     #[command(flatten)]
@@ -20,11 +20,17 @@ pub struct Check {
 impl Check {
     pub fn run(self, global: &Global) -> Outcome {
         let mut study = self.study.open(global)?;
-        let (nodes, troubles) = study.check()?;
+        let Verdict { nodes, troubles, unread } = study.check()?;
         if !study.withheld().is_empty() {
             let nodes = names::list(study.withheld());
             tell(format!(
                 "note: {nodes} would run code from the folder; --trust agrees to that, and checks more"
+            ));
+        }
+        if !unread.is_empty() {
+            tell(format!(
+                "note: only the columns of {} were checked, as the files are large",
+                names::list(unread)
             ));
         }
         if !troubles.is_empty() {

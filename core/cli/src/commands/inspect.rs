@@ -1,16 +1,23 @@
 //! `pozzolan inspect`.
 
-use pozzolan_engine::{Failure, Options, Study};
+use std::process::ExitCode;
+
+use pozzolan_engine::{Failure, Options, Shown, Study, saved};
+use pozzolan_sdk::Value;
 use serde_json::{Value as Json, json};
 
 use crate::Outcome;
 use crate::flags::Global;
-use crate::listing::FormatFlag;
+use crate::listing::{self, Format, FormatFlag};
+use crate::terminal::{Console, Mode, say};
 
-/// Print a data file as `table.read` reads it, and on standard error how
+/// Print a data file as `table.read` reads it, and on standard error how; or say what a saved model holds
 #[derive(clap::Args)]
 pub struct Inspect {
     file: String,
+    /// Let the code in a model from `python.learner` run, with all your rights
+    #[arg(long)]
+    trust: bool,
     #[command(flatten)]
     reading: ReadingFlags,
     #[command(flatten)]
@@ -47,13 +54,45 @@ impl ReadingFlags {
 
 impl Inspect {
     pub fn run(mut self, global: &Global) -> Outcome {
+        let format = self.format.chosen(global.json);
+        let cache = tempfile::tempdir()?;
+        let options = Options { cache: Some(cache.path().into()), ..global.options() };
+        if saved::is_saved_value(self.file.as_ref()) {
+            return self.describe_model(options, format);
+        }
         self.reading.settings.insert(0, "explain=true".into());
-        let (pipeline, cache) = (
-            self.reading.pipeline("table.read", self.file.into(), json!({}), json!({}))?,
-            tempfile::tempdir()?,
-        );
-        let study =
-            Study::inline(pipeline, Options { cache: Some(cache.path().into()), ..global.options() })?;
-        super::show::print(study, "data", self.format.chosen(global.json))
+        let pipeline = self.reading.pipeline("table.read", self.file.into(), json!({}), json!({}))?;
+        super::show::print(Study::inline(pipeline, options)?, "data", format)
     }
+
+    fn describe_model(self, options: Options, format: Format) -> Outcome {
+        let pipeline = json!({
+            "pozzolan": 1,
+            "params": { "model": self.file },
+            "nodes": {
+                "model": { "uses": "model.load", "with": { "path": "$model", "trust": self.trust } },
+                "description": { "uses": "model.describe", "in": { "model": "model" } },
+            },
+        });
+        let mut study = Study::inline(pipeline, options)?;
+        if format != Format::Table {
+            return super::show::print(study, "description", format);
+        }
+        let mut console = Console::new(Mode::Notices);
+        study.show("description", &mut |event| console.observe(event), &mut print_sentences)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Prints each row as a line of its own, since an aligned table would cut the sentences short.
+fn print_sentences(shown: Shown) -> pozzolan_sdk::Result<()> {
+    for (_, value) in shown.values {
+        let Value::Table(read) = value else { continue };
+        let description = read().whole()?;
+        for (topic, detail) in description.texts("topic")?.iter().flatten().zip(description.texts("detail")?)
+        {
+            say(listing::printable(&format!("{topic}: {}", detail.unwrap_or_default())));
+        }
+    }
+    Ok(())
 }

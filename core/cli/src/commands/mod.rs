@@ -13,6 +13,7 @@ mod predict;
 mod run;
 mod schema;
 mod serve;
+mod share;
 mod show;
 mod status;
 mod watch;
@@ -33,6 +34,7 @@ pub enum Command {
     Show(show::Show),
     Inspect(inspect::Inspect),
     Predict(predict::Predict),
+    Share(share::Share),
     Operators(operators::Operators),
     #[command(subcommand)]
     Plugin(plugin::Plugin),
@@ -55,6 +57,7 @@ impl Command {
             Self::Show(command) => command.run(global),
             Self::Inspect(command) => command.run(global),
             Self::Predict(command) => command.run(global),
+            Self::Share(command) => command.run(global),
             Self::Operators(command) => command.run(global),
             Self::Plugin(command) => command.run(global),
             Self::Schema(command) => command.run(global),

@@ -56,6 +56,7 @@ fn describe_type(schema: &Json, kind: &str, plural: bool) -> String {
         ("string", _) => "text".into(),
         ("boolean", _) => "true or false".into(),
         ("integer", _) => noun("whole number") + &range(schema),
+        ("number", _) if schema["unit"] == "1" => noun("number") + &range(schema) + ", or a percentage",
         ("number", _) => noun("number") + &range(schema),
         ("array", _) if schema["items"].is_object() => {
             format!("{} of {}", noun("list"), describe_as(&schema["items"], true))

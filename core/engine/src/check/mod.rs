@@ -10,6 +10,7 @@ pub mod variant;
 use pozzolan_sdk::{Error, Place, Problem};
 
 use self::graph::{Graph, Link, Resolver};
+pub use self::shapes::KnownShapes;
 use self::shapes::Planner;
 use self::variant::Variant;
 use crate::pipeline::{Declared, Pipeline, Reference};
@@ -37,6 +38,8 @@ pub struct Checker<'a> {
     pub store: &'a Store,
     pub pool: &'a mut Pool,
     pub survey: &'a mut Survey,
+    /// What the nodes that have run gave, which takes the place of their plans.
+    pub known: KnownShapes,
 }
 
 /// Which nodes matter.
@@ -79,7 +82,7 @@ impl Checker<'_> {
             Scope::Outputs => !mistakes.is_empty(),
             Scope::Nodes(_) => false,
         };
-        let mut planner = Planner::new(self.store, self.pool);
+        let mut planner = Planner::new(self.store, self.pool, self.known);
         for node in graph.nodes.values_mut() {
             let bare = Declared::default();
             let declared = pipeline.nodes.get(&node.name).unwrap_or(&bare);

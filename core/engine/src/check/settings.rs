@@ -3,7 +3,8 @@
 //! Keywords that are not known here are left to the plugin.
 
 use pozzolan_sdk::protocol::SettingsJson;
-use pozzolan_sdk::{Error, Place, at, names};
+use pozzolan_sdk::setting::Quantity;
+use pozzolan_sdk::{Error, Place, Result, Unit, at, names};
 use serde_json::Value as Json;
 
 use super::allowed::{alternatives, choices, describe, types};
@@ -35,7 +36,12 @@ pub fn validate(operator: &str, schema: &Json, given: SettingsJson) -> Validated
         }
         // An empty value, often that of a parameter, means the default.
         if !value.is_null() {
-            match check(member(schema, &meant).unwrap_or(&Json::Null), &mut value, &name, &at!(name)) {
+            let setting = member(schema, &meant).unwrap_or(&Json::Null);
+            let errors = match convert(setting, &mut value) {
+                Ok(()) => check(setting, &mut value, &name, &at!(name)),
+                Err(error) => vec![error.at(at!(name))],
+            };
+            match errors {
                 errors if errors.is_empty() => _ = validated.settings.insert(meant, value),
                 errors => {
                     validated.errors.extend(errors);
@@ -56,6 +62,18 @@ pub fn validate(operator: &str, schema: &Json, given: SettingsJson) -> Validated
     }
     validated.settings.sort_keys();
     validated
+}
+
+/// Turns text such as `0.03 m3` into a number, where the schema says which `unit` the setting's numbers are in.
+fn convert(setting: &Json, value: &mut Json) -> Result<()> {
+    let Some(unit) = setting["unit"].as_str() else { return Ok(()) };
+    if let Json::Array(items) = value {
+        return items.iter_mut().try_for_each(|item| convert(setting, item));
+    }
+    if let Some(quantity) = Quantity::from_json(value).filter(|quantity| quantity.unit.is_some()) {
+        *value = quantity.in_unit(&Unit::from_setting(unit)?)?.into();
+    }
+    Ok(())
 }
 
 fn properties(schema: &Json) -> Vec<&str> {
@@ -200,6 +218,8 @@ mod tests {
             "properties": {
                 "target": { "type": "string" },
                 "trees": { "type": "integer", "minimum": 1, "maximum": 5000 },
+                "litres": { "type": "number", "maximum": 100, "unit": "L" },
+                "strains": { "type": "array", "items": { "type": "number" }, "unit": "1" },
                 "over": { "oneOf": [{ "type": "string", "const": "features" }, { "type": "string", "const": "inputs" }] },
                 "vary": { "anyOf": [{ "type": "array", "items": { "type": "string" } }, { "type": "object" }] },
             },
@@ -220,6 +240,18 @@ mod tests {
         assert_eq!(messages, expected);
         assert!(result.complete);
         assert_eq!(Json::from(result.settings), json!({ "target": "y" }));
+    }
+
+    #[test]
+    fn a_quantity_comes_to_the_unit_of_its_setting_before_its_limits_are_checked() {
+        let result = validated(json!({ "target": "y", "litres": "0.03 m3", "strains": [0, "-3.5 ‰"] }));
+        assert_eq!(
+            Json::from(result.settings),
+            json!({ "litres": 30.0, "strains": [0, -0.0035], "target": "y" })
+        );
+        let refusal = |litres| validated(json!({ "target": "y", "litres": litres })).errors[0].to_string();
+        assert!(refusal("1 m3").contains("at most 100"));
+        assert!(refusal("30 kg").contains("cannot be converted"));
     }
 
     #[test]

@@ -15,11 +15,14 @@ use crate::store::{Shelf, Store};
 use crate::worker::pool::Pool;
 use crate::{Digest, VERSION};
 
+/// For each of some nodes, what each of its outputs holds.
+pub type KnownShapes = HashMap<String, Vec<Values<Shape>>>;
+
 pub struct Planner<'a> {
     store: &'a Store,
     pool: &'a mut Pool,
-    /// For each node that has been planned, what each of its outputs will hold.
-    shapes: HashMap<String, Vec<Values<Shape>>>,
+    /// Those of the nodes that have run or been planned.
+    shapes: KnownShapes,
     pub mistakes: Vec<Error>,
     /// What will make a node fail although the pipeline is right: a broken file, a plugin that crashes.
     pub troubles: Vec<Error>,
@@ -51,8 +54,8 @@ struct Foreseen<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(store: &'a Store, pool: &'a mut Pool) -> Self {
-        Self { store, pool, shapes: HashMap::new(), mistakes: Vec::new(), troubles: Vec::new() }
+    pub fn new(store: &'a Store, pool: &'a mut Pool, shapes: KnownShapes) -> Self {
+        Self { store, pool, shapes, mistakes: Vec::new(), troubles: Vec::new() }
     }
 
     /// Plans a node, after those that it needs, and gives its variants their settings in canonical form.
@@ -83,7 +86,7 @@ impl<'a> Planner<'a> {
                 foreseen.push(Foreseen { origin, choices, shapes });
             }
         }
-        if !foreseen.is_empty() {
+        if !foreseen.is_empty() && !self.shapes.contains_key(&node.name) {
             let outputs =
                 node.outputs().iter().enumerate().map(|(i, port)| self.output(node, i, port.kind, &foreseen));
             let outputs = outputs.collect();

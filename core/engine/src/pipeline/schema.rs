@@ -78,9 +78,13 @@ fn node(operator: &Description) -> Json {
     })
 }
 
-/// Lets `$name` stand in place of any value in a schema.
+/// Lets `$name` stand in place of any value in a schema, and a quantity in place of a number that has a `unit`.
 fn allowing_parameters(mut schema: Json) -> Json {
     let Some(keywords) = schema.as_object_mut() else { return schema };
+    let unit = keywords.shift_remove("unit");
+    if let (Some(unit), Some(Json::Object(items))) = (&unit, keywords.get_mut("items")) {
+        items.insert("unit".into(), unit.clone());
+    }
     for (keyword, value) in keywords.iter_mut() {
         let widen = |inner: &mut Json| *inner = allowing_parameters(inner.take());
         match (keyword.as_str(), value) {
@@ -100,6 +104,8 @@ fn allowing_parameters(mut schema: Json) -> Json {
         return schema;
     }
     let mut widened: Map<String, Json> = keywords.shift_remove_entry("description").into_iter().collect();
-    widened.insert("anyOf".into(), json!([schema, { "$ref": PARAMETER }]));
+    let mut allowed = vec![schema, json!({ "$ref": PARAMETER })];
+    allowed.extend(unit.map(|_| json!({ "type": "string", "pattern": "^[-+.0-9]" })));
+    widened.insert("anyOf".into(), allowed.into());
     widened.into()
 }

@@ -16,6 +16,9 @@ use crate::disk::{self, Doing, Staged};
 use crate::survey::Survey;
 use crate::{Digest, notices};
 
+/// A warning names so many of the files that have the study's name in front.
+const MOST_NAMED: usize = 6;
+
 /// An open folder. Nothing in it changes before [`commit`](Self::commit), and other runs wait meanwhile.
 pub struct Folder<'a> {
     pub path: PathBuf,
@@ -265,11 +268,14 @@ impl<'a> Folder<'a> {
             Whereabouts::Lost => &owner.name,
         }));
         let others = if others.is_empty() { others } else { format!(" ({others})") };
+        let mut prefixed = names::list(self.prefixed.iter().take(MOST_NAMED));
+        if self.prefixed.len() > MOST_NAMED {
+            prefixed += " and so on";
+        }
         warnings.push(format!(
-            "another study{others} wrote to {} first, so this study's files are called {}; \
+            "another study{others} wrote to {} first, so this study's files are called {prefixed}; \
              --out gives it a folder of its own",
             self.path.display(),
-            names::list(&self.prefixed),
         ));
         warnings
     }

@@ -18,12 +18,15 @@ pub fn paragraph(nodes: &[NodeRecord], registry: &Registry) -> (String, Vec<Stri
         };
         let reached =
             basis.plugins.keys().filter_map(|name| registry.get(name)).map(|operator| &operator.description);
+        let phrase = filled(&description.phrase, basis);
         let used = |source: &&String| {
             let author = source.split([',', ' ']).next().unwrap_or_default();
-            let says = |mark: &str| report.methods.iter().any(|text| text.contains(mark));
+            let says = |mark: &str| report.methods.iter().chain([&phrase]).any(|text| text.contains(mark));
             !says("{@") || says(&format!("{{@{author}}}"))
         };
-        let reached = reached.filter(|own| own.name != description.name).flat_map(|own| &own.citations);
+        // An operator that has a node of its own cites what its settings call for.
+        let has_node = |name: &str| nodes.iter().any(|node| node.basis.operator == name);
+        let reached = reached.filter(|other| !has_node(&other.name)).flat_map(|other| &other.citations);
         let cited = description.citations.iter().filter(used).chain(reached);
         let known = sources.len();
         sources.extend(cited.cloned());
@@ -32,8 +35,10 @@ pub fn paragraph(nodes: &[NodeRecord], registry: &Registry) -> (String, Vec<Stri
         let said = report.methods.iter().filter_map(|text| text.split("{@").next());
         let mut own: Vec<String> =
             said.map(|text| with_ports(&text.replace("{node}", &name), basis)).collect();
-        if !description.phrase.is_empty() {
-            own.insert(0, format!("{name} is {}.", filled(&description.phrase, basis)));
+        if !phrase.is_empty() {
+            let words: Vec<&str> =
+                phrase.split("{@").map(|part| part.split_once('}').map_or(part, |(_, rest)| rest)).collect();
+            own.insert(0, format!("{name} is {}.", words.concat()));
         } else if own.is_empty() && !new.is_empty() {
             own.push(format!("{name} was made by `{}`.", basis.operator));
         }
@@ -67,11 +72,15 @@ fn filled(phrase: &str, basis: &Basis) -> String {
         for name in basis.settings.iter().take(1).flat_map(|settings| settings.keys()) {
             let values: IndexSet<String> =
                 basis.settings.iter().filter_map(|settings| settings.get(name)).map(written).collect();
+            for value in &values {
+                part = part.replace(&format!("{{{name}={value}}}"), "");
+            }
             if !values.contains("") {
                 part = part.replace(&format!("{{{name}}}"), &Vec::from_iter(values).join(" or "));
             }
         }
-        if i % 2 == 1 && part.contains('{') { String::new() } else { part }
+        let is_unfilled = part.replace("{@", "").contains('{');
+        if i % 2 == 1 && is_unfilled { String::new() } else { part }
     };
     phrase.split(['[', ']']).enumerate().map(fill).collect()
 }
@@ -92,5 +101,6 @@ mod tests {
             filled("{trees} trees[ of depth {depth}][ in {layers}]", &basis),
             "4 or 8 trees in 3 and 2"
         );
+        assert_eq!(filled("[{trees=4}few{@Breiman}][{trees=500}many]", &basis), "few{@Breiman}");
     }
 }

@@ -55,10 +55,12 @@ pub fn split<'a>(node: &'a Node, basis: &Basis, finished: &Finished) -> Result<V
     for combination in fan::combinations(node, values)?.into_iter().map(Arc::new) {
         let mut inputs: Vec<(&str, Vec<Digest>)> = Vec::new();
         for (i, (port, values)) in combination.inputs.iter().enumerate() {
-            inputs.push((
-                port,
-                values.iter().filter(|_| Some(i) != mapped).map(|(_, held)| held.digest()).collect(),
-            ));
+            let mut digests: Vec<Digest> =
+                values.iter().filter(|_| Some(i) != mapped).map(|(_, held)| held.digest()).collect();
+            if node.inputs[i].port.traced {
+                digests.extend(values.iter().map(|(_, held)| Digest::of(&held.origins())));
+            }
+            inputs.push((port, digests));
         }
         let parts = mapped.and_then(|port| match &combination.inputs[port][0].1 {
             Held::Table(stack) => Some((port, stack, stack.part_digests())),
@@ -114,6 +116,19 @@ impl Task<'_> {
         self.part.is_some() || self.file.is_some()
     }
 
+    /// Whether a table of that many rows, which it has made, has a row for each of a file's.
+    fn keeps_whole_file(&self, node: &Node, rows: usize) -> bool {
+        let Some(part) = self.part else { return self.file.is_some() };
+        let mapped =
+            node.inputs.iter().zip(self.combination.inputs.values()).find(|(input, _)| input.port.by_part);
+        match mapped.map(|(_, values)| values.as_slice()) {
+            Some([(_, Held::Table(stack))]) => {
+                stack.parts[part].is_whole_file && stack.parts[part].stored.rows == rows
+            }
+            _ => false,
+        }
+    }
+
     /// What to put before one of its messages, to say which task it comes from. A reader names its own file.
     pub fn prefixed(&self, message: &str) -> String {
         let named =
@@ -138,7 +153,9 @@ impl Task<'_> {
         }
         let (role, outputs) =
             (node.operator.description.role, node.outputs().iter().map(|port| port.kind).collect());
+        let traced = node.inputs.iter().filter(|input| input.port.traced);
         Ok(Job {
+            traced: traced.map(|input| input.port.name.to_string()).collect(),
             key: self.key,
             operator: basis.operator.clone(),
             role,
@@ -237,7 +254,11 @@ pub fn assemble(
             {
                 let member =
                     |(t, inner): (usize, _)| (results[t].0.origin.as_str(), inner, results[t].1.outputs[i]);
-                let (stack, told) = Stack::new(&members.into_iter().map(member).collect::<Vec<_>>(), store)?;
+                let (mut stack, told) =
+                    Stack::new(&members.iter().copied().map(member).collect::<Vec<_>>(), store)?;
+                for (part, (task, _)) in stack.parts.iter_mut().zip(members) {
+                    part.is_whole_file = results[task].0.keeps_whole_file(node, part.stored.rows);
+                }
                 notices
                     .extend(told.into_iter().filter(|notice| !notices.contains(notice)).collect::<Vec<_>>());
                 values.push((outer.to_vec(), Held::Table(Arc::new(stack))));

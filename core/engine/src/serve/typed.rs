@@ -1,6 +1,7 @@
 //! A number as someone has typed it into the page.
 
-use pozzolan_sdk::{Error, Result, bail};
+use pozzolan_sdk::setting::Quantity;
+use pozzolan_sdk::{Column, Error, Result, bail};
 use serde_json::Value as Json;
 
 /// A comma is a decimal mark. Where it might part thousands, as in `1,040`, the `range` must settle that.
@@ -35,6 +36,14 @@ pub fn number(value: &Json, range: Option<[f64; 2]>) -> Result<f64> {
     }
 }
 
+/// A number in a column's unit, which may be typed with a unit of its own, as in `4 weeks`.
+pub fn amount(value: &Json, column: &Column, range: Option<[f64; 2]>) -> Result<f64> {
+    match value.as_str().and_then(Quantity::parse).filter(|quantity| quantity.unit.is_some()) {
+        Some(quantity) if column.unit.is_some() => quantity.in_unit_of(column),
+        _ => number(value, range),
+    }
+}
+
 /// True or false, as a model takes it.
 pub fn flag(value: &Json) -> Result<f64> {
     match crate::wording::plain(value).trim().to_lowercase().as_str() {
@@ -47,6 +56,13 @@ pub fn flag(value: &Json) -> Result<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_quantity_comes_to_the_unit_of_its_field() {
+        let age = Column::number("age", pozzolan_sdk::Unit::parse("d"));
+        assert_eq!(amount(&"4 weeks".into(), &age, None).ok(), Some(28.0));
+        assert!(amount(&"4 kg".into(), &age, None).is_err());
+    }
 
     #[test]
     fn a_comma_is_a_decimal_mark_unless_the_range_says_thousands() {

@@ -83,6 +83,11 @@ pub fn read(file: Vec<u8>) -> Result<Value<Parts>> {
     if is_table { Ok(Value::Table(parts)) } else { from_pieces(&parts.whole()?) }
 }
 
+/// Whether a Parquet file holds a value that is no table. Only its footer is read.
+pub fn has_pieces(file: std::fs::File) -> Result<bool> {
+    Ok(ParquetRecordBatchReaderBuilder::try_new(file)?.schema().metadata.contains_key(PIECES_KEY))
+}
+
 fn digest<'a>(pieces: impl Iterator<Item = &'a [u8]>) -> Digest {
     Digest::of(&pieces.map(Digest::of_bytes).collect::<Vec<_>>())
 }

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use pozzolan_sdk::description::Role;
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::protocol::RunRequest;
 use pozzolan_sdk::{Parts, Recipe, Result, Value, bail, export};
 
@@ -145,8 +146,8 @@ fn compute(
             .flatten()
             .any(|(_, held)| matches!(held, Held::Other(own) if own.digest == *digest))
     });
-    let read = |(_, held): (String, Held)| {
-        let Held::Other(stored) = &held else { return held.read(&worker.store) };
+    let read = |held: &Held| {
+        let Held::Other(stored) = held else { return held.read(&worker.store) };
         let value = earlier
             .get(&stored.digest)
             .map_or_else(|| held.read(&worker.store), |model| Ok(model.clone().into()))?;
@@ -157,7 +158,16 @@ fn compute(
     };
     let mut inputs = indexmap::IndexMap::new();
     for (port, values) in job.inputs {
-        inputs.insert(port, values.into_iter().map(&read).collect::<Result<Vec<_>>>()?);
+        let mut read_values = Vec::new();
+        for (_, held) in values {
+            let mut value = read(&held)?;
+            if job.traced.contains(&port) {
+                value = value
+                    .map_table(|parts| Ok(parts.whole()?.annotated(Origins::KEY, &held.origins()).into()))?;
+            }
+            read_values.push(value);
+        }
+        inputs.insert(port, read_values);
     }
     if job.role == Role::Operator {
         let file = job.file.map(|(file, _)| file);

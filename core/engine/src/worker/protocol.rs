@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use pozzolan_sdk::description::{PluginDescription, Role};
+use pozzolan_sdk::origins::{Origin, Origins};
 use pozzolan_sdk::protocol::{PlanReply, PlanRequest, SettingsJson};
 use pozzolan_sdk::{Kind, Parts, Result, SourceFile, Value};
 use serde::{Deserialize, Serialize};
@@ -67,6 +68,8 @@ pub struct Job {
     pub settings: SettingsJson,
     pub seed: u64,
     pub inputs: IndexMap<String, Vec<(String, Held)>>,
+    /// The ports whose tables come with their origins.
+    pub traced: Vec<String>,
     pub file: Option<(SourceFile, Fingerprint)>,
     /// Whether to read a copy of the file, which a logger cannot append to meanwhile.
     pub copies_file: bool,
@@ -95,6 +98,19 @@ impl Held {
             Self::Table(stack) => Ok(Value::Table(stack.read(store))),
             Self::Other(stored) => store.read(stored),
         }
+    }
+
+    /// The files that a table's rows come from.
+    pub fn origins(&self) -> Origins {
+        let Self::Table(stack) = self else { return Origins::default() };
+        let mut origins = Vec::new();
+        let mut start = 0;
+        for part in &stack.parts {
+            let rows = start..start + part.stored.rows;
+            start = rows.end;
+            origins.push(Origin { file: part.origin.clone(), rows, is_whole: part.is_whole_file });
+        }
+        Origins(origins)
     }
 
     pub fn objects(&self) -> Vec<Stored> {

@@ -86,7 +86,7 @@ fn load(LoadRequest { file, trust }: &LoadRequest) -> Result<Value<Parts>> {
             "{} holds code from `{operator}`, which would run with all your rights",
             file.name
         ))
-        .help("if you trust whoever made it, add --trust to `predict`, or `trust: true` to `model.load`")),
+        .help("if you trust whoever made it, add --trust to `predict` or `inspect`, or `trust: true` to `model.load`")),
         None => packed.unpack(),
     }
 }

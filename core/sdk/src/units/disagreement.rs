@@ -83,7 +83,10 @@ pub fn common_unit<'a>(
             let place = || format!("column `{column}` in {} and {chosen_file}", witness.file);
             unit.to_for_column(&chosen, column).map_err(|error| error.context(place()))?;
         }
-        if !witnesses.iter().any(|known| known.agrees_with(&witness)) {
+        // Numbers with no unit are taken to be in the chosen one, which comes first, so they agree with no other.
+        let compared = if witness.unit.is_some() { witnesses.len() } else { 1 };
+        let is_known = witnesses[..compared].iter().any(|known| known.agrees_with(&witness));
+        if !is_known && !witnesses.iter().any(|known| known.unit == witness.unit) {
             witnesses.push(witness);
         }
     }

@@ -51,12 +51,7 @@ pub fn compare(a: f64, b: f64) -> Option<Ordering> {
 
 /// The setting of `table.read` that gives a column its unit, ready to paste: `units: { strength: MPa }`.
 pub fn units_setting(column: &str, unit: &Unit) -> String {
-    let quoted = |text: &str| {
-        let is_plain = text.starts_with(char::is_alphabetic)
-            && text.chars().all(|c| c.is_alphanumeric() || " _/·().-".contains(c));
-        if is_plain { text.to_string() } else { format!("'{}'", text.replace('\'', "''")) }
-    };
-    format!("units: {{ {}: {} }}", quoted(column), quoted(&unit.to_string()))
+    format!("units: {{ {}: {} }}", crate::names::in_yaml(column), crate::names::in_yaml(&unit.to_string()))
 }
 
 /// `x * scale + shift`.

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use faer::linalg::solvers::{Llt, Solve};
 use faer::{Col, Side};
 use pozzolan_sdk::Scale;
+use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::prelude::*;
 
 use self::evidence::Evidence;
@@ -145,6 +146,7 @@ impl Process {
 
 impl Regression for Process {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::InputsAndResults);
 
     fn predict(&self, x: &Matrix, host: Host) -> Result<Vec<f64>> {
         let tests = self.tests()?;

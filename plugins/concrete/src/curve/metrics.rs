@@ -46,6 +46,7 @@ pub struct Metrics {
     yields: Yield,
     /// The share of the peak load that marks yield and ultimate.
     #[serde(default = "eighty_five_percent")]
+    #[schemars(extend("unit" = "1"))]
     level: f64,
     /// Whether to correct the zero of the deflection. If not, it is used as recorded.
     #[serde(default = "pozzolan_sdk::setting::yes")]

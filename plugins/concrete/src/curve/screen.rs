@@ -46,15 +46,19 @@ pub struct Screen {
     form: Form,
     /// How far a result may be from the median, as a share of it.
     #[serde(default = "percent::<15>")]
+    #[schemars(extend("unit" = "1"))]
     tolerance: f64,
     /// How far a dimension may be from a cube's median edge, or from the replicates' median, as a share of it.
     #[serde(default = "percent::<5>")]
+    #[schemars(extend("unit" = "1"))]
     size_tolerance: f64,
     /// How far a density may be from the replicates' median, as a share of it.
     #[serde(default = "percent::<10>")]
+    #[schemars(extend("unit" = "1"))]
     density_tolerance: f64,
     /// The least and the greatest plausible density, in kg/m3. The default spans foamed to heavyweight concrete.
     #[serde(default = "any_concrete")]
+    #[schemars(extend("unit" = "kg/m3"))]
     densities: [f64; 2],
 }
 

@@ -34,6 +34,7 @@ pub struct Batch {
     /// The columns that go on the sheet.
     ingredients: OneOrMany<ColumnName>,
     /// The volume to cast.
+    #[schemars(extend("unit" = "L"))]
     litres: f64,
     /// For a dose, the ingredients whose mass it is a share of, or else `volume`: `{ silica_fume: [cement, slag] }`.
     #[serde(default)]
@@ -196,7 +197,7 @@ impl Batch {
             let mut line = Line { row, name: column.name.clone(), ..Line::default() };
             if column.kind == ColumnKind::Number {
                 line.amount = Some(mix.numbers(&column.name)?[0]);
-                line.unit_or_choice = column.unit.as_ref().map(ToString::to_string);
+                line.unit_or_choice = column.shown_unit().map(ToString::to_string);
             } else {
                 line.unit_or_choice = mix.texts(&column.name)?.remove(0);
             }

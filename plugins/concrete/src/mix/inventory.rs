@@ -1,6 +1,7 @@
 //! `mix.inventory`: the cost, carbon and volume of a mix, as exact sums over its materials.
 
 use pozzolan_materials::REASON;
+use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::offers::{self, Call};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
@@ -293,6 +294,7 @@ impl Sums {
 
 impl Predictor for Sums {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, _: Host) -> Result<Table> {
         let masses = Matrix::from_table(rows)?;

@@ -16,9 +16,11 @@ const MOST_ROWS: f64 = 1e7;
 pub struct Law {
     /// The first strain and the last.
     #[schemars(inner(range(min = -0.1, max = 0.1)))]
+    #[schemars(extend("unit" = "1"))]
     strains: [f64; 2],
     /// The distance between two strains.
     #[schemars(range(min = 0.000_001, max = 0.1))]
+    #[schemars(extend("unit" = "1"))]
     step: f64,
 }
 
@@ -87,11 +89,12 @@ impl Operator for Law {
         let each = |i: usize| peaks.iter().map(|own| own[i]).collect::<Vec<_>>();
         let law = mixes.take(&Vec::from_iter((0..stresses.len()).map(|i| i / strains.len())))?;
         let law = law
-            .with("strain", strains.repeat(mixes.rows()))
+            .with(Column::ratio("strain"), strains.repeat(mixes.rows()))
             .with(Column::number("stress", mpa.clone()), stresses);
         let is_tested = |strain: &f64| (1.02 * found.reached[0]..=found.reached[1]).contains(strain);
         let law = law.with("tested", strains.iter().map(is_tested).collect::<Vec<_>>().repeat(mixes.rows()));
-        let peaks = mixes.with(Column::number("strength", mpa), each(0)).with("peak_strain", each(1));
+        let peaks =
+            mixes.with(Column::number("strength", mpa), each(0)).with(Column::ratio("peak_strain"), each(1));
         Ok(vec![law.into(), peaks.with(Column::number("modulus", Unit::parse("GPa")), each(2)).into()])
     }
 }

@@ -1,5 +1,6 @@
 //! `section.response`: a beam's moment-curvature response and peak load, from a learned law.
 
+use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::offers::{self, Call};
 use pozzolan_sdk::prelude::*;
 use pozzolan_section::Section;
@@ -22,6 +23,7 @@ const STEPS: usize = 48;
 pub struct Response {
     /// The compressive strain at which the concrete fails. The default is the greatest that the tests reached.
     #[schemars(range(min = 0.0001, max = 0.05))]
+    #[schemars(extend("unit" = "1"))]
     crushing: Option<f64>,
 }
 
@@ -78,6 +80,7 @@ impl Beam {
 
 impl Predictor for Beam {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::Inputs);
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         let peak = |path: Vec<[f64; 4]>| {

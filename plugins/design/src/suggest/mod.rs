@@ -51,6 +51,7 @@ pub struct Suggest {
     batch: usize,
     /// From ranges, each mix differs from the pending ones and the others by at least this share of some range.
     #[schemars(range(min = 0, max = 1))]
+    #[schemars(extend("unit" = "1"))]
     spacing: f64,
     /// How many mixes an optimizer weighs for each suggestion, unless it has a budget of its own.
     #[schemars(range(min = 4, max = 1_000_000))]

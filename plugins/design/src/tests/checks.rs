@@ -26,7 +26,7 @@ fn plan(json: Value, models: Vec<(&str, Shape)>) -> (Option<Vec<Shape>>, Vec<Str
 #[test]
 fn a_sound_search_knows_its_columns() {
     let json = json!({
-        "vary": ["Cement", "water", "sand"], "fix": { "age": 28 },
+        "vary": { "Cement": null, "water": null, "sand": [600, 900] }, "fix": { "age": 28 },
         "maximize": "strength_lower", "minimize": ["inventory.cost", "cost / strength", "-water"],
         "subject_to": ["0.99 <= inventory.volume <= 1.01", "sand > 0"],
     });
@@ -75,7 +75,7 @@ fn models_must_agree_on_inputs_and_be_told_apart_on_outputs() {
     assert!(problems[1].starts_with("with.vary.1: no model has an input `z`"));
     assert!(problems[2].ends_with("several models or cases give `y` (write one of `a.y`, `b.y`)"));
 
-    let sound = json!({ "vary": "x", "minimize": "a.y", "subject_to": "b.y > 0" });
+    let sound = json!({ "vary": { "x": [0, 1] }, "minimize": "a.y", "subject_to": "b.y > 0" });
     assert!(plan(sound.clone(), models(["a", "b"], "x [g]")).1.is_empty());
     assert_eq!(plan(sound, models(["", ""], "x [g]")), (None, Vec::new()));
 }

@@ -4,6 +4,7 @@ mod law;
 
 use pozzolan_sdk::formula::Formula;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::{Scale, names};
 use pozzolan_statistics::{r2, rmse, sorted};
 
@@ -31,7 +32,7 @@ pub struct ClosedForm {
     #[schemars(range(min = 1, max = 20))]
     terms: usize,
     /// Values from which some inputs count, as in `(water_binder - 0.35)`. The others count from zero.
-    around: IndexMap<String, f64>,
+    around: IndexMap<String, Quantity>,
     /// The most rows to fit on, drawn at random.
     #[schemars(range(min = 10, max = 100_000))]
     rows: usize,
@@ -68,8 +69,11 @@ impl Operator for ClosedForm {
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let (signature, outputs) = self.scope.plan(plan)?;
-        for name in self.around.keys() {
-            plan.check(at!("around", name).key(), probe::find(&signature.inputs, name, "input"));
+        for (name, value) in &self.around {
+            let input = probe::find(&signature.inputs, name, "input");
+            if let Some(input) = plan.check(at!("around", name).key(), input) {
+                plan.check(at!("around", name), value.in_unit_of(&input));
+            }
         }
         Some(tables(&outputs, &[], &[], &[]).map(|table| table.layout().into()).into())
     }
@@ -82,7 +86,7 @@ impl Operator for ClosedForm {
             let (name, values) = (column.name.as_str(), rows.numbers(&column.name)?);
             if Scale::of(&values).deviation > 0.0 && values.iter().all(|x| x.is_finite()) {
                 let around = names::position(name, self.around.keys().map(String::as_str))
-                    .map_or(0.0, |i| self.around[i]);
+                    .map_or(Ok(0.0), |i| self.around[i].in_unit_of(&column))?;
                 let is_bare = Formula::parse(name).is_ok_and(|formula| formula.names() == [name]);
                 plain = plain.with(name, values.clone());
                 inputs.push(Input {

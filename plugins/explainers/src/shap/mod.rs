@@ -193,6 +193,7 @@ impl Operator for Shap {
                 evaluations,
             ))
         })?;
+        explanation.scale_to(outputs.predict(&model, &data, host)?);
         if self.interactions {
             explanation.pairs = self.pairs(&subject, data.rows(), task)?;
         }

@@ -54,6 +54,22 @@ pub fn background(background: &Table, rows: &[usize]) -> Table {
 }
 
 impl Explanation {
+    /// Makes the values add up to the whole model's `predictions` where those are not its learner's: a negative
+    /// strength is raised to zero, and a negative mass has no prediction to explain.
+    pub fn scale_to(&mut self, predictions: Vec<Vec<f64>>) {
+        for (output, predictions) in predictions.into_iter().enumerate() {
+            let base = self.bases[output];
+            for (row, prediction) in predictions.into_iter().enumerate() {
+                let explained = &mut self.predictions[output][row];
+                if prediction != *explained {
+                    let factor = (prediction - base) / (*explained - base);
+                    self.values[output].row_mut(row).iter_mut().for_each(|value| *value *= factor);
+                    *explained = prediction;
+                }
+            }
+        }
+    }
+
     /// Adds each line's player under `name`, and its `value`, `label` and `unit` after the prefix.
     fn with_players(&self, table: Table, lines: &[Line], name: &str, prefix: &str) -> Result<Table> {
         let (players, rows) = (self.players.layout().columns, self.players.rows());

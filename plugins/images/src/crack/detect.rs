@@ -40,6 +40,7 @@ pub struct Detect {
     least_length: f64,
     /// The least share by which a crack is darker than the surface beside it.
     #[schemars(range(min = 0, max = 1))]
+    #[schemars(extend("unit" = "1"))]
     least_contrast: f64,
     /// Above 1 it finds fainter cracks, and more that are none.
     #[schemars(range(min = 0.1, max = 10))]

@@ -8,4 +8,6 @@ mod words;
 pub use listing::{Evidence, Listing, REASON, VOLUME, Verdict, check_mixes};
 pub use role::{Measure, Role};
 pub use sums::is_sum_of_some;
-pub use words::{Family, Group, has_word};
+pub use words::{
+    Family, Group, has_word, is_listed, is_water_ratio, mentions_material, names_a_strength, words,
+};

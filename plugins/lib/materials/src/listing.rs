@@ -4,7 +4,7 @@ use pozzolan_sdk::{Column, Error, Host, Layout, Result, Signature, Table, names}
 
 use crate::role::{Measure, Role};
 use crate::sums::is_sum_of_some;
-use crate::words::{Family, Group};
+use crate::words::{Family, Group, is_of_same_kind};
 
 /// The last output of an inventory.
 pub const VOLUME: &str = "volume";
@@ -78,7 +78,8 @@ impl Listing {
             }
             Role::Material(family) => {
                 let group = family.map_or(Group::Everything, Group::Only);
-                if self.parts(group).count() < 2 || family.is_some_and(|family| !lists(family)) {
+                let parts = self.parts(group).filter(|part| is_of_same_kind(&column.name, &part.name));
+                if parts.count() < 2 || family.is_some_and(|family| !lists(family)) {
                     return Verdict::Lacking;
                 }
                 match evidence {
@@ -143,7 +144,7 @@ impl Listing {
         }
         let ignored = self.inputs.columns.iter().filter(|input| input.unit.is_none());
         let ignored = ignored.map(|input| input.name.as_str()).chain(lacking.iter().copied());
-        let ignored: Vec<String> = ignored.map(as_yaml).collect();
+        let ignored: Vec<String> = ignored.map(names::in_yaml).collect();
         let line = format!("ignore: [{}]", ignored.join(", "));
         error.help(format!(
             "{remedies}; or, to count it for nothing, write `{line}` under the inventory's `with`"
@@ -192,12 +193,6 @@ fn fills_missing_volume(column: &Column, evidence: &Evidence) -> bool {
     let slope =
         correlation * pozzolan_statistics::deviation(&volumes) / pozzolan_statistics::deviation(&amounts);
     correlation <= -LEAST_CORRELATION && PARTICLE_DENSITIES.contains(&(-1.0 / slope))
-}
-
-/// A name as an item of a YAML list.
-fn as_yaml(name: &str) -> String {
-    let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || "_ ".contains(letter));
-    if is_plain { name.into() } else { format!("'{}'", name.replace('\'', "''")) }
 }
 
 /// Fails if the model is an inventory, and the `mixes` hold some of a material that it lacks. `sums` are its

@@ -1,4 +1,4 @@
-//! What the words in a column's name say of it. In each list, a `*` stands for any ending.
+//! What the words in a column's name say of it. In each list, a `*` stands for any ending or beginning.
 
 use pozzolan_sdk::names;
 
@@ -25,23 +25,30 @@ const FAMILIES: [(Family, &str); 10] = [
          entraining defoam* activator",
     ),
     (Family::Fibre, "fibre* fiber* microfib* macrofib* pva polypropylene polyethylene"),
-    (Family::Aggregate, "agg* sand sands gravel* coarse* fine fineagg* stone nca rca nfa rfa"),
+    (Family::Aggregate, "agg* sand sands gravel* coarse* fine fineagg* stone kies nca rca nfa rfa"),
     (Family::Slag, "slag* ggbs ggbfs gbfs bfs"),
     (Family::FlyAsh, "fly flyash pfa"),
     (Family::SilicaFume, "silica* microsilica sf"),
     (Family::Addition, "ash metakaolin mk limestone* pozzolan* filler calcined rha zeolite"),
-    (Family::Water, "water wasser"),
-    (Family::Cement, "cement cements opc ppc cem clinker gypsum zement"),
+    (Family::Water, "water wasser agua eau"),
+    (Family::Cement, "cement cements opc ppc cem clinker gypsum zement* ciment cemento"),
     (Family::Fibre, "steel"),
 ];
 
 /// What may be given in a mass per volume, and yet is no material.
-const PROPERTIES_BY_MASS: &str = "densit* rohdichte unit co2* eco2* gwp emission* embodied footprint air load loss \
+const PROPERTIES_BY_MASS: &str = "densit* rohdichte unit co eco gwp emission* embodied footprint air load loss \
      change gain delta correction adjustment demand bleed*";
-const OTHER_PROPERTIES: &str = "age day days time curing temp* humidity rh moisture absorption strength fc fck fcm \
+const OTHER_PROPERTIES: &str = "age day days time curing temp* humidity rh moisture absorption \
      size dmax class grade type source modulus fineness blaine gravity slump flow cost price energy length \
-     diameter width height depth area spacing aspect yield porosity shrinkage strain ph id number index fold";
-const RATIOS: &str = "ratio share percent* pct fraction per replac* dose dosage wc wb wcm";
+     diameter width height depth area spacing aspect yield porosity shrinkage strain ph id number no index fold \
+     efficiency intensity penetration permeability mpa";
+const STRENGTHS: &str = "strength* compressive tensile flexural splitting fc fcm fck fcu fct fctm cs ucs \
+     *festigkeit resistencia";
+const BINDERS: &str = "binder binders cementitious powder powders bindemittel";
+/// Materials, and words for their amounts, that belong to no one family. `FA` is a fly ash or a fine aggregate.
+const OTHER_MATERIALS: &str =
+    "fa ca scm scms lime clay rubber glass plastic naoh nano* recycl* replac* dose dosage";
+const RATIOS: &str = "ratio share percent* pct fraction per replac* dose dosage";
 
 impl Family {
     pub fn of(name: &str) -> Option<Self> {
@@ -72,7 +79,7 @@ impl Group {
             return Some(Self::Aggregates);
         }
         if family.is_none() {
-            if has_word(name, "binder binders cementitious powder powders bindemittel") {
+            if has_word(name, BINDERS) {
                 return Some(Self::Binders);
             }
             if ["scm", "scms"].contains(&folded.as_str()) {
@@ -100,23 +107,58 @@ impl Group {
     }
 }
 
-/// Whether a name has one of the `words`, which have spaces between them. `FlyAsh2` has `fly` and `ash`.
-pub fn has_word(name: &str, words: &str) -> bool {
-    let mut spaced = String::new();
-    let mut follows_lower_case = false;
+/// A name's words in lower case. `CuringAge`, `curing_age` and `fc28` have two each, and `GGBS` has one.
+pub fn words(name: &str) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    let mut previous = ' ';
     for letter in name.chars() {
-        if follows_lower_case && letter.is_uppercase() {
-            spaced.push(' ');
+        if letter.is_alphanumeric() {
+            let starts_word = !previous.is_alphanumeric()
+                || previous.is_numeric() != letter.is_numeric()
+                || (previous.is_lowercase() && letter.is_uppercase());
+            match words.last_mut() {
+                Some(word) if !starts_word => word.extend(letter.to_lowercase()),
+                _ => words.push(letter.to_lowercase().collect()),
+            }
         }
-        follows_lower_case = letter.is_lowercase();
-        spaced.extend(letter.to_lowercase());
+        previous = letter;
     }
-    spaced.split(|letter: char| !letter.is_alphanumeric()).any(|word| {
-        words.split_whitespace().any(|known| match known.strip_suffix('*') {
-            Some(start) => word.starts_with(start),
-            None => word.trim_end_matches(char::is_numeric) == known,
-        })
+    words
+}
+
+/// Whether a word is in a list that has spaces between its entries.
+pub fn is_listed(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|entry| match entry.strip_suffix('*') {
+        Some(start) => word.starts_with(start),
+        None => entry.strip_prefix('*').map_or(word == entry, |end| word.ends_with(end)),
     })
+}
+
+/// Whether one of a name's words [is listed](is_listed).
+pub fn has_word(name: &str, list: &str) -> bool {
+    words(name).iter().any(|word| is_listed(word, list))
+}
+
+pub fn names_a_strength(name: &str) -> bool {
+    has_word(name, STRENGTHS)
+}
+
+/// Whether a name mentions a material, as `cement`, `fibre length` and `aggregate source` do.
+pub fn mentions_material(name: &str) -> bool {
+    Family::of(name).is_some() || has_word(name, BINDERS) || has_word(name, OTHER_MATERIALS)
+}
+
+/// Whether `part` may be one of the materials that `total` adds up, as far as their kinds go. A total of recycled
+/// aggregates has no natural one among its parts.
+pub fn is_of_same_kind(total: &str, part: &str) -> bool {
+    const KINDS: [&str; 6] =
+        ["rca rfa recycl*", "nca nfa natural", "steel", "pva", "polypropylene", "polyethylene"];
+    KINDS.iter().all(|kind| !has_word(total, kind) || has_word(part, kind))
+}
+
+/// Whether it is the short name of a ratio of water to binder, such as `w/c`.
+pub fn is_water_ratio(name: &str) -> bool {
+    is_listed(&words(name).concat(), "wc wb wcm wcr wz wcratio wbratio wcmratio")
 }
 
 /// Whether it names something like a density or an emission, whose unit may be that of a material.
@@ -127,11 +169,15 @@ pub fn is_property_by_mass(name: &str) -> bool {
 }
 
 pub fn is_property(name: &str) -> bool {
-    is_property_by_mass(name) || has_word(name, OTHER_PROPERTIES)
+    is_property_by_mass(name) || has_word(name, OTHER_PROPERTIES) || names_a_strength(name)
 }
 
 pub fn is_ratio(name: &str) -> bool {
     let before_brackets = name.split(['(', '[']).next().unwrap_or(name);
     let is_water_over_binder = has_word(name, "water") && has_word(name, "cement* binder powder solid* cm");
-    before_brackets.contains('/') || name.contains('%') || has_word(name, RATIOS) || is_water_over_binder
+    before_brackets.contains('/')
+        || name.contains('%')
+        || has_word(name, RATIOS)
+        || is_water_over_binder
+        || is_water_ratio(name)
 }

@@ -1,12 +1,15 @@
 //! Rows as points in a space in which each column's range has length 1.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use pozzolan_sdk::{ColumnKind, Matrix, Result, Table};
+use serde::{Deserialize, Serialize};
 
 /// The place of a missing value, far from every real one.
 pub const MISSING: f64 = -1e3;
 
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Scale {
     Numbers {
         low: f64,
@@ -16,9 +19,10 @@ pub enum Scale {
         rounded_to: Option<f64>,
     },
     /// Different labels lie at least 1 apart.
-    Labels(HashMap<String, usize>),
+    Labels(BTreeMap<String, usize>),
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Axis {
     pub name: String,
     pub scale: Scale,
@@ -42,7 +46,7 @@ pub fn axes(table: &Table) -> Result<Vec<Axis>> {
                 [1.0, 0.1, 0.01, 0.001].into_iter().find(|step| 5.0 * step <= high - low).filter(is_mixed);
             Scale::Numbers { low, high, has_gaps: known().count() < numbers.len(), rounded_to }
         } else if column.kind == ColumnKind::Text {
-            let mut labels = HashMap::new();
+            let mut labels = BTreeMap::new();
             for label in table.texts(&column.name)?.into_iter().flatten() {
                 let next = labels.len();
                 labels.entry(label).or_insert(next);

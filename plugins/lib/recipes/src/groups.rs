@@ -6,6 +6,8 @@ use pozzolan_sdk::{Groups, Matrix, Result, Table};
 
 use crate::coordinates::{self, Axis, Scale};
 use crate::neighbours::Tree;
+use crate::scatter;
+use crate::sets::Sets;
 
 /// Two rows are one recipe if no input differs by more than this share of its range.
 pub const TOLERANCE: f64 = 0.02;
@@ -23,7 +25,7 @@ pub fn among(rows: &Table, known: &Table) -> Result<Vec<bool>> {
     Ok(own.iter().map(|id| Some(id) <= last).collect())
 }
 
-/// Groups the rows that agree, to within rounding, on every column.
+/// Groups the rows that agree on every column, to within rounding or the scatter of weighing.
 pub fn by_recipe(inputs: &Table) -> Result<Vec<u32>> {
     let axes = coordinates::axes(inputs)?;
     let points = coordinates::points(&axes, inputs)?;
@@ -46,38 +48,49 @@ fn tolerance(axis: &Axis, inputs: usize) -> f64 {
     }
 }
 
-/// Joins close points, the closest first, and returns a label for each point's group.
+/// Joins close points, the closest first, and then the batches of a recipe. Returns a label for each point's group.
 pub fn link(points: &Matrix, axes: &[Axis]) -> Vec<usize> {
     let tolerances: Vec<f64> = axes.iter().map(|axis| tolerance(axis, points.columns())).collect();
-    let mut parents: Vec<usize> = (0..points.rows()).collect();
-    let (mut lows, mut highs) = (points.clone(), points.clone());
+    let mut sets = Sets::new(points.rows());
+    let mut lows = points.clone();
+    let mut highs = points.clone();
     let scaled =
         Matrix::from_fn(points.rows(), points.columns(), |row, i| points.row(row)[i] / tolerances[i]);
-    let root = |parents: &mut [usize], mut point: usize| {
-        while parents[point] != point {
-            parents[point] = parents[parents[point]];
-            point = parents[point];
-        }
-        point
-    };
-    for (_, a, b) in close_pairs(&scaled) {
-        let (a, b) = (root(&mut parents, a as usize), root(&mut parents, b as usize));
-        if a == b {
+    for pair in close_pairs(&scaled) {
+        let first = sets.root(pair.first);
+        let second = sets.root(pair.second);
+        if first == second {
             continue;
         }
-        let low: Vec<f64> = lows.row(a).iter().zip(lows.row(b)).map(|(a, b)| a.min(*b)).collect();
-        let high: Vec<f64> = highs.row(a).iter().zip(highs.row(b)).map(|(a, b)| a.max(*b)).collect();
+        let low: Vec<f64> = lows.row(first).iter().zip(lows.row(second)).map(|(a, b)| a.min(*b)).collect();
+        let high: Vec<f64> = highs.row(first).iter().zip(highs.row(second)).map(|(a, b)| a.max(*b)).collect();
         if low.iter().zip(&high).all(|(low, high)| high - low <= WIDEST) {
-            parents[b] = a;
-            lows.row_mut(a).copy_from_slice(&low);
-            highs.row_mut(a).copy_from_slice(&high);
+            sets.join(first, second);
+            lows.row_mut(first).copy_from_slice(&low);
+            highs.row_mut(first).copy_from_slice(&high);
         }
     }
-    (0..points.rows()).map(|point| root(&mut parents, point)).collect()
+    let clusters = scatter::batches(points, axes);
+    // Unless scatter is usual in the table, a few groups that lie close together are as many recipes.
+    let is_scatter_usual = clusters.len() >= scatter::FEWEST_RECIPES;
+    for cluster in clusters {
+        let groups = Groups::of(cluster.iter().map(|&point| sets.root(point))).firsts.len();
+        if is_scatter_usual || groups >= scatter::TELLING_BATCHES {
+            sets.join_all(&cluster);
+        }
+    }
+    sets.groups().of_row
 }
 
-/// Pairs within 1 of each other in every column, the closest first. The bits of a positive number sort as the number does.
-fn close_pairs(points: &Matrix) -> Vec<(u64, u32, u32)> {
+/// Two points, and the most by which they differ in any column.
+pub struct Pair {
+    pub first: usize,
+    pub second: usize,
+    pub distance: f64,
+}
+
+/// The pairs within 1 of each other in every column, the closest first.
+pub fn close_pairs(points: &Matrix) -> impl Iterator<Item = Pair> + use<> {
     let tree = Tree::new(points);
     let (most, mut pairs) = ((MOST_PAIRS / points.rows().max(1)).max(8), Vec::new());
     for (a, centre) in points.iter_rows().enumerate() {
@@ -85,6 +98,7 @@ fn close_pairs(points: &Matrix) -> Vec<(u64, u32, u32)> {
         tree.search(centre, 1.0 + 1e-9, |b, point, radius| {
             let distance = point.iter().zip(centre).map(|(x, y)| (x - y).abs()).fold(0.0, f64::max);
             if distance <= *radius && a != b {
+                // The bits of a positive number sort as the number does.
                 nearest.push((distance.to_bits(), a.min(b) as u32, a.max(b) as u32));
                 if nearest.len() > most {
                     *radius = nearest.pop().map_or(0.0, |(farthest, ..)| f64::from_bits(farthest));
@@ -94,7 +108,11 @@ fn close_pairs(points: &Matrix) -> Vec<(u64, u32, u32)> {
         pairs.extend(nearest);
     }
     pairs.sort_unstable();
-    pairs
+    pairs.into_iter().map(|(bits, first, second)| Pair {
+        first: first as usize,
+        second: second as usize,
+        distance: f64::from_bits(bits),
+    })
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use pozzolan_materials::has_word;
 use pozzolan_sdk::{Column, ColumnKind, Result, Table};
 
 /// Leaving out inputs makes a real difference if fewer than this share of the distinct rows remain.
@@ -12,13 +13,7 @@ const MOST_WORK: usize = 20_000_000;
 
 /// Whether a column says when a specimen was tested, and not what it was made of.
 pub fn is_age(column: &Column) -> bool {
-    let is_age_word =
-        |word: &str| ["age", "day", "days", "time"].iter().any(|known| known.eq_ignore_ascii_case(word));
-    // `CuringAge` is two words, and `Dosage` one.
-    let spaced: String =
-        column.name.chars().flat_map(|c| [c.is_uppercase().then_some(' '), Some(c)]).flatten().collect();
-    let named_so =
-        [&column.name, &spaced].iter().any(|name| name.split(|c: char| !c.is_alphabetic()).any(is_age_word));
+    let named_so = has_word(&column.name, "age day days time");
     column.shown_unit().map_or(named_so, |unit| unit.is_time())
 }
 

@@ -1,7 +1,9 @@
 //! The region that the data covers: near a tested recipe, and within every input's range, also that of its family.
 
 use pozzolan_sdk::{Result, Table};
+use serde::{Deserialize, Serialize};
 
+use crate::ages::TestedAges;
 use crate::coordinates::{self, Axis, Scale};
 use crate::families::Families;
 use crate::groups::{self, TOLERANCE};
@@ -13,7 +15,6 @@ const QUANTILE: f64 = 0.9;
 const MOST_SAMPLED: usize = 5000;
 
 pub struct Region {
-    ranges: Ranges,
     /// Of the inputs that make a recipe.
     recipe: Vec<Axis>,
     tree: Tree,
@@ -43,11 +44,11 @@ impl Region {
         });
         let numeric = (0..axes.len()).filter(|&i| matches!(axes[i].scale, Scale::Numbers { .. }));
         let families = Families::all(&points, &Vec::from_iter(numeric));
-        Ok(Self { ranges: Ranges::of(tested)?, recipe: axes, tree, families, spacing })
+        Ok(Self { recipe: axes, tree, families, spacing })
     }
 
-    /// Each row's distance from its nearest tested recipe, in spacings, [widened](Ranges::widen) by the inputs' ranges.
-    /// A row is inside the data if this is at most 1.
+    /// Each row's distance from its nearest tested recipe, in spacings. A row is inside the data if this is at most 1,
+    /// once it has been [widened](Ranges::widen) by the inputs' ranges.
     pub fn distances(&self, rows: &Table) -> Result<Vec<f64>> {
         let points = coordinates::points(&self.recipe, rows)?;
         let distance = |point: &[f64]| {
@@ -55,36 +56,63 @@ impl Region {
             let least = if excess > 0.0 { 1.0 + excess / self.spacing } else { 0.0 };
             (self.tree.nearest(point, |_| true) / self.spacing).max(least)
         };
-        let mut distances: Vec<f64> = points.iter_rows().map(distance).collect();
-        self.ranges.widen(&mut distances, rows).map(|()| distances)
+        Ok(points.iter_rows().map(distance).collect())
     }
 }
 
-/// The range of each column of numbers.
-pub struct Ranges(Vec<Axis>);
+/// What was tested of each column on its own: the range of its numbers, or its labels. It holds no row.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ranges {
+    axes: Vec<Axis>,
+    ages: Option<TestedAges>,
+}
 
 impl Ranges {
     pub fn of(tested: &Table) -> Result<Self> {
-        coordinates::axes(tested).map(Self)
+        Ok(Self { axes: coordinates::axes(tested)?, ages: TestedAges::of(tested)? })
+    }
+
+    /// The least tested value of a column of numbers.
+    pub fn least(&self, name: &str) -> Option<f64> {
+        match self.axes.iter().find(|axis| axis.name == name)?.scale {
+            Scale::Numbers { low, .. } => Some(low),
+            Scale::Labels(_) => None,
+        }
     }
 
     /// Makes the distance of a row that is outside a range at least 1, plus the share of the range by which it is.
     pub fn widen(&self, distances: &mut [f64], rows: &Table) -> Result<()> {
-        for axis in &self.0 {
-            let Scale::Numbers { low, high, has_gaps, .. } = axis.scale else { continue };
-            for (distance, x) in distances.iter_mut().zip(rows.numbers(&axis.name)?) {
-                let excess = if x.is_nan() {
-                    f64::from(!has_gaps)
-                } else {
-                    (low - x).max(x - high) / Axis::span(low, high)
-                };
+        for axis in &self.axes {
+            for (distance, excess) in distances.iter_mut().zip(excesses(axis, rows)?) {
                 // A conversion of units may move a tested value by its last digit.
                 if excess > 1e-12 {
                     *distance = distance.max(1.0 + excess);
                 }
             }
         }
-        Ok(())
+        match &self.ages {
+            Some(ages) => ages.widen(distances, rows),
+            None => Ok(()),
+        }
+    }
+}
+
+/// How far each row lies beyond an axis, as a share of its range. A new label, or a gap where there was none, counts as 1.
+fn excesses(axis: &Axis, rows: &Table) -> Result<Vec<f64>> {
+    match &axis.scale {
+        &Scale::Numbers { low, high, has_gaps, .. } => {
+            let excess = |value: f64| {
+                if value.is_nan() {
+                    return f64::from(!has_gaps);
+                }
+                (low - value).max(value - high) / Axis::span(low, high)
+            };
+            Ok(rows.numbers(&axis.name)?.into_iter().map(excess).collect())
+        }
+        Scale::Labels(labels) => {
+            let is_new = |label: Option<String>| label.is_some_and(|label| !labels.contains_key(&label));
+            Ok(rows.texts(&axis.name)?.into_iter().map(|label| f64::from(is_new(label))).collect())
+        }
     }
 }
 
@@ -119,19 +147,13 @@ mod tests {
         };
         let diagonal: Vec<f64> = (0..=10).map(f64::from).collect();
         let ages = diagonal.iter().map(|x| if *x < 5.0 { 7.0 } else { 28.0 }).collect();
-        let region =
-            Region::new(&table(diagonal.clone(), diagonal, ages), &["a".into(), "b".into()], None).unwrap();
+        let tested = table(diagonal.clone(), diagonal, ages);
+        let region = Region::new(&tested, &["a".into(), "b".into()], None).unwrap();
         assert!((region.spacing - 0.1 * 2f64.sqrt()).abs() < 1e-12);
         let rows =
             table(vec![2.5, 0.0, 2.0, 2.0], vec![2.5, 10.0, 2.0, 2.0], vec![28.0, 28.0, 49.0, f64::NAN]);
-        let expected = [0.5, 5.0, 2.0, 2.0];
-        assert!(
-            region
-                .distances(&rows)
-                .unwrap()
-                .iter()
-                .zip(expected)
-                .all(|(found, due)| (found - due).abs() < 1e-9)
-        );
+        let mut distances = region.distances(&rows).unwrap();
+        Ranges::of(&tested).unwrap().widen(&mut distances, &rows).unwrap();
+        assert!(distances.iter().zip([0.5, 5.0, 2.0, 2.0]).all(|(found, due)| (found - due).abs() < 1e-9));
     }
 }

@@ -60,6 +60,21 @@ pub fn pearson(x: &[f64], y: &[f64]) -> f64 {
     (xy / xx * (xx / yy).sqrt()).clamp(-1.0, 1.0)
 }
 
+/// Ranks from 1, with the mean rank for equal values and NaN for missing ones.
+pub fn ranks(values: &[f64]) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..values.len()).filter(|&row| values[row].is_finite()).collect();
+    order.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let mut ranks = vec![f64::NAN; values.len()];
+    let mut below = 0;
+    for equal in order.chunk_by(|&a, &b| values[a] == values[b]) {
+        for &row in equal {
+            ranks[row] = below as f64 + (equal.len() + 1) as f64 / 2.0;
+        }
+        below += equal.len();
+    }
+    ranks
+}
+
 /// Predicted minus measured.
 fn errors<'a>(measured: &'a [f64], predicted: &'a [f64]) -> impl Iterator<Item = f64> + Clone + 'a {
     measured.iter().zip(predicted).map(|(o, p)| p - o)

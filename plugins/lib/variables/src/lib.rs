@@ -1,15 +1,17 @@
 //! The values that a search or a tuning may give a variable: as users write them, and as a coordinate from 0 to 1.
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
 use serde_json::Value as Json;
 
 /// An end that is missing is for the caller to find.
 pub type Ends = [Option<f64>; 2];
+type WrittenEnds = [Option<Quantity>; 2];
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Written {
-    Linear(Ends),
+    Linear(WrittenEnds),
     Other(Other),
 }
 
@@ -17,9 +19,9 @@ pub enum Written {
 #[serde(deny_unknown_fields)]
 pub struct Other {
     /// A range in which each factor of ten gets as much attention.
-    log: Option<Ends>,
+    log: Option<WrittenEnds>,
     /// A range of whole numbers.
-    integer: Option<Ends>,
+    integer: Option<WrittenEnds>,
     /// The values to choose from.
     choice: Option<Vec<Json>>,
 }
@@ -38,28 +40,54 @@ pub enum Wanted {
 }
 
 impl Written {
-    pub fn wanted(&self, name: &str) -> Result<Wanted> {
+    /// The unit of its first end or choice that has one.
+    pub fn unit(&self) -> Option<Unit> {
+        match self {
+            Self::Linear(ends)
+            | Self::Other(Other { log: Some(ends), .. } | Other { integer: Some(ends), .. }) => {
+                ends.iter().flatten().find_map(|end| end.unit.clone())
+            }
+            Self::Other(other) => {
+                other.choice.iter().flatten().find_map(|value| Quantity::from_json(value)?.unit)
+            }
+        }
+    }
+
+    /// What was written for a column, in the unit of that.
+    pub fn wanted(&self, column: &Column) -> Result<Wanted> {
+        let name = &column.name;
         let plain = Spacing::default();
-        let (ends, spacing) = match self {
-            Self::Linear(ends) => (*ends, plain),
+        let (written, spacing) = match self {
+            Self::Linear(ends) => (ends, plain),
             Self::Other(Other { log: Some(ends), integer: None, choice: None }) => {
-                (*ends, Spacing { log: true, ..plain })
+                (ends, Spacing { log: true, ..plain })
             }
             Self::Other(Other { log: None, integer: Some(ends), choice: None }) => {
-                (*ends, Spacing { whole: true, ..plain })
+                (ends, Spacing { whole: true, ..plain })
             }
             Self::Other(Other { log: None, integer: None, choice: Some(values) }) => {
-                return match values.is_empty() {
-                    true => Err(Error::new(format!("`{name}` has nothing to choose from"))),
-                    false => Ok(Wanted::Choice(values.clone())),
-                };
+                if values.is_empty() {
+                    bail!("`{name}` has nothing to choose from");
+                }
+                let choices = values.iter().map(|value| choice_in_unit_of(column, value));
+                return choices.collect::<Result<_>>().map(Wanted::Choice);
             }
             Self::Other(_) => bail!("`{name}` takes one of `log`, `integer` and `choice`"),
         };
+        let convert = |end: &Option<Quantity>| end.as_ref().map(|end| end.in_unit_of(column)).transpose();
+        let ends = [convert(&written[0])?, convert(&written[1])?];
         if let [Some(low), Some(high)] = ends {
             Variable::range(name, low, high, spacing)?;
         }
         Ok(Wanted::Range(ends, spacing))
+    }
+}
+
+/// For a column with no unit, a choice stays as it is written, since it may be a label or any setting of a learner.
+fn choice_in_unit_of(column: &Column, value: &Json) -> Result<Json> {
+    match Quantity::from_json(value) {
+        Some(quantity) if column.unit.is_some() => Ok(quantity.in_unit_of(column)?.into()),
+        _ => Ok(value.clone()),
     }
 }
 
@@ -182,7 +210,7 @@ mod tests {
     use super::*;
 
     fn variable(json: Json) -> Result<Variable> {
-        match serde_json::from_value::<Written>(json)?.wanted("x")? {
+        match serde_json::from_value::<Written>(json)?.wanted(&Column::number("x", Unit::parse("d")))? {
             Wanted::Range(ends, spacing) => Variable::range("x", ends[0].unwrap(), ends[1].unwrap(), spacing),
             Wanted::Choice(values) => Ok(Variable::Choice(values)),
         }
@@ -192,9 +220,10 @@ mod tests {
     fn each_kind_spans_its_values_evenly_and_finds_them_again() {
         for (written, expected) in [
             (json!([2, 6]), json!([2.0, 4.0, 6.0])),
+            (json!(["48 h", "6 d"]), json!([2.0, 4.0, 6.0])),
             (json!({ "log": [1, 16] }), json!([1.0, 4.0, 16.0])),
             (json!({ "integer": [1.5, 4] }), json!([2, 3, 4])),
-            (json!({ "choice": ["a", [8, 8], 7] }), json!(["a", [8, 8], 7])),
+            (json!({ "choice": ["a", [8, 8], "1 week"] }), json!(["a", [8, 8], 7.0])),
         ] {
             let variable = variable(written).unwrap();
             let values = [0.0, 0.5, 1.0].map(|coordinate| variable.value(coordinate));

@@ -1,6 +1,6 @@
 //! `learn.blend`: a weighted mean of several learners.
 
-use pozzolan_sdk::offers::{self, Call};
+use pozzolan_sdk::offers::{self, Call, Holding};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{IntoArray, names};
 
@@ -151,6 +151,7 @@ pub struct Blended {
 
 impl Predictor for Blended {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         let mut sums = vec![vec![0.0; rows.rows()]; self.targets.len()];

@@ -1,6 +1,6 @@
 //! `learn.prepare`: a feature subset, imputing, outliers and scaling, fitted with the learner that follows.
 
-use pozzolan_sdk::offers::{self, Call};
+use pozzolan_sdk::offers::{self, Call, Holding};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Scale, quantile};
 use pozzolan_statistics::sorted;
@@ -191,6 +191,7 @@ pub struct Prepared {
 
 impl Predictor for Prepared {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         self.inner.predict(&apply(&self.steps, rows)?, host)

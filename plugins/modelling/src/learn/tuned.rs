@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pozzolan_sdk::offers::{self, Call, Trace};
+use pozzolan_sdk::offers::{self, Call, Holding, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::protocol::SettingsJson;
 use pozzolan_sdk::{Scale, names};
@@ -56,7 +56,7 @@ fn forty() -> usize {
 
 /// A range over a setting that is a whole number has only those. For one that is unset, the ends must tell.
 fn variable(name: &str, written: &Written, own: Option<&Json>) -> Result<Variable> {
-    match written.wanted(name)? {
+    match written.wanted(&Column::number(name, None))? {
         Wanted::Choice(values) => Ok(Variable::Choice(values)),
         Wanted::Range(..) if own.is_some_and(|own| !own.is_number() && !own.is_null()) => {
             Err(Error::new(format!("`{name}` is no number, and has no range"))
@@ -236,6 +236,7 @@ pub struct Chosen {
 
 impl Predictor for Chosen {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         self.inner.predict(rows, host)

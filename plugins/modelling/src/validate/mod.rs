@@ -1,5 +1,6 @@
 //! `model.validate`: how well a learner predicts groups that it has not seen.
 
+mod ages;
 mod outcome;
 mod recognised;
 mod scheme;
@@ -7,17 +8,21 @@ mod tables;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use pozzolan_sdk::arrow_array::{ArrayRef, new_empty_array};
+use pozzolan_sdk::arrow_schema::DataType;
 use pozzolan_sdk::prelude::*;
 
+use self::ages::Ages;
 use self::outcome::Outcome;
 use self::scheme::{Scheme, Splits, Stratify};
 use self::tables::Tables;
 use crate::interval::fewest_groups;
+use crate::learn::auto;
 use crate::recognition;
 use crate::roles::{self, Roles};
 use crate::sample::Sample;
 use crate::scores::{Pass, Units};
-use crate::splits;
+use crate::splits::{self, HeldOut};
 
 /// Scores a learner on rows that it has not seen, with each group of the dataset kept on one side.
 ///
@@ -28,7 +33,8 @@ use crate::splits;
 ///   empty, and the column `undefined` says why.
 /// - `training_rmse` and the like are the same fits' scores on the rows that they have seen.
 /// - `baseline_rmse` is the score of predicting the mean of the training rows. A learner that does not beat it has
-///   learned nothing.
+///   learned nothing. Where the table has an age, `age_baseline_rmse` is that of their mean at each age: a learner that
+///   does not beat it has learned nothing about the mix.
 /// - `coverage` is the share of the tests that lie within their prediction intervals, whose mean width is
 ///   `interval_width`. A fold's intervals are calibrated as in `model.fit`, on the errors of the other folds.
 /// - `rmse_std` is the standard deviation of the folds' RMSEs. One holdout has none.
@@ -45,6 +51,7 @@ pub struct Validate {
     folds: usize,
     /// The share of the rows in a holdout.
     #[schemars(range(min = 0.01, max = 0.9))]
+    #[schemars(extend("unit" = "1"))]
     test_share: f64,
     /// The column that a holdout gets its share of, as in `table.split`. `true` stands for the first target.
     stratify: Stratify,
@@ -53,6 +60,7 @@ pub struct Validate {
     repeats: usize,
     /// The share of the tests that an interval should hold.
     #[schemars(range(min = 0.5, max = 0.999))]
+    #[schemars(extend("unit" = "1"))]
     coverage: f64,
     /// Adds `random_rmse` and the like, the scores of splits that ignore the groups, as many papers make them.
     /// They show how much that flatters, and double the time.
@@ -87,7 +95,8 @@ impl Operator for Validate {
             .tagged(Tag::Scores),
         Port::table(
             "predictions",
-            "Each row's measured value, and its prediction and interval from a fit that had not seen its group.",
+            "Each row's measured value, its prediction and interval from a fit that had not seen its group, and its \
+             inputs and labels.",
         ),
         Port::table("folds", "The scores of each fold."),
         Port::table("training", "Every score of the same fits on the rows that they have seen."),
@@ -95,6 +104,7 @@ impl Operator for Validate {
             "confusion",
             "For classes or masks: the `count` of each `measured` and `predicted` pair.",
         ),
+        Port::table("by_age", "The scores at each age, beside that of the training rows' mean at that age."),
     ];
     const EXAMPLE: &str = "uses: model.validate\nin: { data: dataset, learner: [linear, boosting] }\nwith: { repeats: 2, random_split: true }";
 
@@ -124,66 +134,104 @@ impl Operator for Validate {
             );
         }
         if let Some(target) = recognition::target(&targets) {
+            let tables = recognised::tables(target, &[], &Splits::default(), &[]);
             return Some(
-                recognised::tables(target, &[], &Splits::default(), &[])
-                    .map(|table| table.layout().into())
-                    .into(),
+                tables.into_iter().chain([Table::new(0)]).map(|table| table.layout().into()).collect(),
             );
         }
         self.pass.check(&targets, plan);
-        Some(self.tables(&targets, &Splits::default()).all().map(|table| table.layout().into()).into())
+        let no_rows = layout.columns.iter().map(|column| (column.clone(), no_values(column.kind)));
+        let tables = Tables {
+            settings: self,
+            outcomes: &[],
+            splits: &Splits::default(),
+            roles: &roles,
+            sample: &Table::from_columns(0, no_rows),
+            rows: &[],
+            groups: &[],
+            ages: &Ages::default(),
+            units: Units::of(&targets),
+        };
+        Some(tables.all().ok()?.map(|table| table.layout().into()).into())
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let (sample, learner, host) =
-            (Sample::new(&task.input("data")?)?, task.input::<Recipe>("learner")?, task.host);
-        let (data, splits) = (&sample.training, self.splits(&sample, task)?);
-        if let Some(target) = recognition::target(&data.targets.layout().columns) {
+        let host = task.host;
+        let sample = Sample::new(&task.input("data")?)?;
+        let mut learner: Recipe = task.input("learner")?;
+        auto::choose_members(&mut learner, sample.rows.len());
+        let data = &sample.training;
+        let splits = self.splits(&sample, task)?;
+        let targets = data.targets.layout().columns;
+        if let Some(target) = recognition::target(&targets) {
             let judged = recognition::cross_judge(&learner, data, &splits.held, true, task)?;
-            recognition::Verdicts::joined(target, judged.iter().map(|own| &own[0])).disclose(host);
-            return Ok(recognised::tables(target, &judged, &splits, &sample.rows).map(Into::into).into());
+            recognition::Verdicts::joined(target, judged.iter().map(|sides| &sides[0])).disclose(host);
+            let tables = recognised::tables(target, &judged, &splits, &sample.rows);
+            return Ok(tables.into_iter().chain([Table::new(0)]).map(Into::into).collect());
         }
         let loose = Training { groups: (0..data.rows() as u32).collect(), ..data.clone() };
         let random = self.random_split.then(|| self.dealt(&sample, &loose.groups, task.seed)).transpose()?;
-        let (count, done) =
-            (splits.held.len() + random.as_ref().map_or(0, |own| own.held.len()), AtomicUsize::new(0));
+        let count = splits.held.len() + random.as_ref().map_or(0, |random| random.held.len());
+        let done = AtomicUsize::new(0);
         let fitted = || host.progress(done.fetch_add(1, Relaxed) + 1, count, "folds");
 
-        let targets = data.targets.layout().columns;
-        let [held, seen] = splits::cross_predict_both(&learner, data, &splits.held, task, fitted)?;
-        let outcomes = targets
-            .iter()
-            .zip(held.into_iter().zip(seen))
-            .map(|(target, held)| Outcome::new(target.clone(), held, data, &splits, self.coverage));
-        let mut outcomes = outcomes.collect::<Result<Vec<_>>>()?;
+        let floors = sample.floors()?;
+        let [mut held, mut seen] = splits::cross_predict_both(&learner, data, &splits.held, task, fitted)?;
+        HeldOut::apply_floors(&mut held, &floors);
+        HeldOut::apply_floors(&mut seen, &floors);
+        let ages = match sample.roles.age(&sample.table.layout()) {
+            Some(age) => Ages::new(&sample.table.numbers(&age.name)?),
+            None => Ages::default(),
+        };
+        let calibration = sample.calibration(self.coverage);
+        let mut outcomes = Vec::new();
+        for (target, sides) in targets.iter().zip(held.into_iter().zip(seen)) {
+            outcomes.push(Outcome::new(target.clone(), sides, data, &splits, &ages, calibration)?);
+        }
         if let Some(random) = random {
-            let held = splits::cross_predict(&learner, &loose, &random.held, task, fitted)?;
+            let mut held = splits::cross_predict(&learner, &loose, &random.held, task, fitted)?;
+            HeldOut::apply_floors(&mut held, &floors);
             outcomes.iter_mut().zip(held).for_each(|(outcome, held)| outcome.random = held);
         }
         outcomes.iter().for_each(|outcome| self.warn(outcome, host));
         let tables = Tables {
+            settings: self,
             outcomes: &outcomes,
+            splits: &splits,
+            roles: &sample.roles,
+            sample: &sample.table,
             rows: &sample.rows,
             groups: &data.groups,
-            features: sample.roles.features.len(),
-            ..self.tables(&targets, &splits)
+            ages: &ages,
+            units: Units::of(&targets),
         };
-        Ok(tables.all().map(Into::into).into())
+        Ok(tables.all()?.map(Into::into).into())
     }
 }
 
-impl Validate {
-    fn tables<'a>(&'a self, targets: &[Column], splits: &'a Splits) -> Tables<'a> {
-        let units = Units::of(targets);
-        Tables { settings: self, outcomes: &[], splits, rows: &[], groups: &[], features: 0, units }
-    }
+/// An array of no rows, which gives a column that kind.
+fn no_values(kind: ColumnKind) -> ArrayRef {
+    new_empty_array(&match kind {
+        ColumnKind::Number => DataType::Float64,
+        ColumnKind::Text => DataType::Utf8,
+        ColumnKind::Boolean => DataType::Boolean,
+        ColumnKind::Date => DataType::Date32,
+        ColumnKind::Empty => DataType::Null,
+        ColumnKind::Image | ColumnKind::Other => DataType::LargeBinary,
+    })
+}
 
+impl Validate {
     fn warn(&self, outcome: &Outcome, host: Host) {
         let name = &outcome.target.name;
         if pozzolan_statistics::r2(&outcome.held.measured, &outcome.held.predicted).is_nan() {
             host.warn(format!("`{name}` is the same in every row that was held out, so `r2` is undefined"));
         } else if outcome.rmse() >= outcome.baseline_rmse() {
             host.warn(format!("`{name}` is predicted no better than by its mean"));
+        } else if outcome.rmse() >= outcome.age_baseline_rmse() {
+            host.warn(format!(
+                "`{name}` is predicted no better than by its mean at each age, so nothing was learned about the mix"
+            ));
         }
         if outcome.ends.iter().all(|ends| ends.0.is_nan()) {
             let fewest = fewest_groups(self.coverage);

@@ -103,6 +103,11 @@ impl Validate {
         let what = format!("{what} of {rows} in {} groups ({grouping}){strata}{times}", sample.groups());
         task.host.method(format!("The scores of {{learner}} are for held-out groups, with {what}."));
         task.host.note(what);
+        if let Some(source) = &sample.roles.source {
+            task.host.finding(format!(
+                "The scores are for a paper, lab or plant that the model has not seen: each `{source}` was held out whole."
+            ));
+        }
         Ok(splits)
     }
 }

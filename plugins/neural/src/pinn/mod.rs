@@ -5,7 +5,7 @@ mod law;
 mod loss;
 
 use pozzolan_descent::{Stop, minimise};
-use pozzolan_sdk::offers::{self, Call, Trace};
+use pozzolan_sdk::offers::{self, Call, Holding, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, random};
 use pozzolan_section::{LawInputs, Section, StressStrain};
@@ -168,6 +168,7 @@ pub struct Fitted {
 
 impl Predictor for Fitted {
     const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, _: Host) -> Result<Table> {
         let laws = self.network.laws(rows)?;

@@ -65,7 +65,8 @@ impl Default for Forest {
 
 impl Regressor for Forest {
     const NAME: &str = "learn.forest";
-    const PHRASE: &str = "a random forest of {trees} trees[ of depth {depth} at most]";
+    const PHRASE: &str = "[{extra=false}a random forest{@Breiman}][{extra=true}an extra-trees ensemble{@Geurts}] \
+        of {trees} trees[ of depth {depth} at most]";
     const EXAMPLE: &str = "uses: learn.forest\nwith: { trees: 200, min_leaf: 2, column_share: 0.5 }";
     const CITATIONS: &[&str] = &[
         "Breiman, L. (2001). Random forests. Machine Learning 45, 5-32.",

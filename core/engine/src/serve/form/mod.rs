@@ -203,7 +203,7 @@ impl Form {
                     let number = if column.kind == ColumnKind::Boolean {
                         typed::flag(value)
                     } else {
-                        typed::number(value, *range)
+                        typed::amount(value, column, *range)
                     };
                     let number = number.map_err(|error| errors.push(error.context(format!("`{name}`"))));
                     row.with(
@@ -261,6 +261,7 @@ impl Form {
                     said["outputs"] = model.signature.outputs.iter().map(output).collect();
                     said["outside"] =
                         (cells.get("outside").is_some_and(|own| *own == true) || !beyond.is_empty()).into();
+                    said["reason"] = cells.get("reason").cloned().into();
                     (said["coverage"], said["beyond"]) = (json!(coverage), beyond.into());
                 }
                 Err(error) => said["error"] = sentence(&error).into(),

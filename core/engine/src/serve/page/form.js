@@ -10,7 +10,7 @@ import { waterfall } from "./waterfall.js";
  * @typedef {Column & { range: [number, number] | null, choices: string[], example: unknown }} Field
  * @typedef {Column & { value: number | string | null, lower: number | null, upper: number | null }} Predicted
  * @typedef {{ model: string, up_to_date: boolean, error?: string, outputs?: Predicted[], outside?: boolean,
- *   beyond?: string[], coverage?: number | null }} Said
+ *   beyond?: string[], coverage?: number | null, reason?: string | null }} Said
  */
 
 /** @type {Map<string, HTMLInputElement>} */
@@ -24,12 +24,12 @@ function mix() {
 }
 
 /** @param {Said} said */
-function cards({ model, error, outputs = [], coverage, outside, up_to_date }) {
+function cards({ model, error, outputs = [], coverage, outside, reason, up_to_date }) {
   const stale = () => !up_to_date && html("dd", { class: "quiet" }, html("span", { class: "stale" }, "out of date"));
   if (error) return [html("div", {}, html("dt", {}, model), html("dd", { class: "quiet" }, complaint(error)))];
   return outputs.map(({ name, unit, value, lower, upper }) => {
     const share = coverage ? `${rounded(100 * coverage)} % interval` : "interval";
-    const without = value === null ? "something that it derives from these values is undefined" : coverage && "too few tests for an interval";
+    const without = value === null ? !reason && "No prediction for these values." : coverage && "too few tests for an interval";
     const interval = lower === null ? without : `${share}: ${rounded(lower)} to ${rounded(upper)}`;
     return html(
       "div",
@@ -37,6 +37,7 @@ function cards({ model, error, outputs = [], coverage, outside, up_to_date }) {
       html("dt", {}, heading({ name, unit })),
       html("dd", {}, typeof value === "string" ? value : rounded(value)),
       interval ? html("dd", { class: "quiet" }, interval) : null,
+      reason ? html("dd", { class: "quiet" }, reason) : null,
       model !== name && html("dd", { class: "quiet" }, `by ${model}`),
       stale(),
     );

@@ -1,0 +1,96 @@
+//! A model gives no impossible answer, and says which of the lab's data it holds.
+
+use crate::campaign::{self, HEADING, csv, study};
+use crate::lab::Lab;
+use crate::sheet::{Sheet, assert_close};
+
+/// Ordinary, with negative sand, at an age of 0, far too lean, and at an age that one mix of forty has.
+const MIXES: &str = "370,180,780,1020,28,\n370,180,-780,1020,28,\n370,180,780,1020,0,\n60,300,780,1020,7,\n370,180,780,1020,2,\n";
+
+fn fitted(learner: &str) -> Lab {
+    let mut tests = campaign::tests(40, &[7.0, 28.0], 14);
+    tests.extend(campaign::tests(1, &[2.0], 14));
+    let lab = study(csv(&tests));
+    lab.write("mixes.csv", format!("{HEADING}\n{MIXES}"));
+    let nodes = "  mixes: { uses: table.read, with: { path: mixes.csv } }
+  predicted: { uses: model.predict, in: { model: model, data: mixes } }
+  drivers: { uses: explain.shap, in: { model: model, data: mixes } }
+outputs:";
+    lab.edit("pipeline.yaml", "outputs:", nodes);
+    lab.edit("pipeline.yaml", "learn.linear", learner);
+    lab.run("").succeeds();
+    lab
+}
+
+#[test]
+fn an_impossible_mix_gets_a_reason_and_no_number_and_no_strength_is_negative() {
+    let lab = fitted("learn.linear");
+    let by_command = Sheet::parse(&lab.call("predict results/model.model.parquet mixes.csv").succeeds().out);
+    assert_eq!(by_command, lab.show("predicted"));
+    assert_eq!(by_command.texts("strength [MPa]")[1..4], ["", "", "0"]);
+    assert_eq!(by_command.texts("strength_lower")[1..4], ["", "", "0"]);
+    let reasons = by_command.texts("reason");
+    assert_eq!(
+        reasons[..3],
+        ["", "No prediction: `sand` cannot be negative.", "No prediction: `age` must be above 0."]
+    );
+    assert!(reasons[3].contains("negative `strength`"));
+    assert_eq!(by_command.texts("outside"), ["false", "true", "true", "true", "true"]);
+
+    let drivers = lab.show("drivers").matrix(&["shap", "base"]);
+    let totals: Vec<f64> =
+        drivers.chunks(5).map(|mix| mix[0][1] + mix.iter().map(|row| row[0]).sum::<f64>()).collect();
+    assert_close(&totals, &by_command.numbers("strength [MPa]"), 1e-9);
+}
+
+#[test]
+fn coded_levels_and_a_signed_target_keep_their_negative_numbers() {
+    let rows = (0..27)
+        .map(|run| [run % 3 - 1, run / 3 % 3 - 1])
+        .map(|[cement, water]| format!("{cement},{water},{}\n", 4 * cement - 3 * water));
+    let lab = study(format!("cement,water,strength\n{}", rows.collect::<String>()));
+    lab.run("").succeeds();
+    let predicted = Sheet::parse(&lab.call("predict results/model.model.parquet data/a.csv").succeeds().out);
+    assert_close(&predicted.numbers("strength"), &predicted.numbers("strength_measured"), 0.5);
+}
+
+#[test]
+fn a_shared_model_holds_no_test_and_predicts_the_same() {
+    let lab = fitted("learn.boosting");
+    lab.call("inspect results/model.model.parquet").succeeds().says("the inputs of 81 tested rows");
+    lab.call("share results/model.model.parquet sent.parquet").succeeds();
+    lab.call("inspect sent.parquet --format table").succeeds().says("holds: no test rows");
+    lab.call("share results/model.model.parquet sent.parquet").exits(1).says("sent.parquet");
+
+    let predictions =
+        |model: &str| Sheet::parse(&lab.call(&format!("predict {model} mixes.csv")).succeeds().out);
+    assert_eq!(predictions("sent.parquet"), predictions("results/model.model.parquet"));
+
+    lab.pipeline(
+        "
+nodes:
+  sent: { uses: model.load, with: { path: sent.parquet } }
+  curves: { uses: explain.dependence, in: { model: sent } }",
+    );
+    lab.call("show . curves").exits(1).says("connect a table of its inputs");
+}
+
+#[test]
+fn a_model_that_predicts_from_its_tests_says_so_and_is_not_shared() {
+    let lab = fitted("learn.auto");
+    lab.call("inspect results/model.model.parquet").succeeds().says("their results can be worked out");
+    let refusal = lab.call("share results/model.model.parquet sent.parquet").exits(1);
+    refusal.says("`learn.gaussian_process` predicts from the tests themselves").says("learn.boosting");
+    assert!(!lab.path("sent.parquet").exists());
+}
+
+#[test]
+fn every_standard_learner_says_what_it_holds() {
+    for entry in std::fs::read_dir(crate::lab::checkout("tests/data/release-1/models")).unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|extension| extension == "parquet") {
+            let description = crate::lab::Call::of(Lab::empty().command("inspect").arg(&path)).succeeds().out;
+            assert!(description.contains("holds,") && !description.contains("does not say"), "{description}");
+        }
+    }
+}
