@@ -47,7 +47,7 @@ jobs:
           mkdir "$ARCHIVE" out
           cp dist/*.whl out
           cp -r README.md CHANGELOG.md LICENSE docs "$ARCHIVE"
-          cp plugins/lib/figure/fonts/LICENSE "$ARCHIVE/LICENSE-FONT"
+          cp plugins/charts/fonts/LICENSE "$ARCHIVE/LICENSE-FONT"
           python -c 'import shutil, sys; shutil.copy(shutil.which("pozzolan"), sys.argv[1])' "$ARCHIVE"
           if [ "$RUNNER_OS" = Windows ]; then 7z a "out/$ARCHIVE.zip" "$ARCHIVE"; else tar czf "out/$ARCHIVE.tar.gz" "$ARCHIVE"; fi
       - uses: actions/upload-artifact@v4

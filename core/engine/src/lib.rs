@@ -32,12 +32,12 @@ mod watch;
 mod wording;
 pub mod worker;
 
-pub use check::allowed::describe as describe_setting;
 pub use diagnostic::{Diagnostic, Failure};
 pub use digest::Digest;
 pub use outline::Outline;
 pub use pipeline::schema::generate as pipeline_schema;
 pub use pipeline::setting_from;
+pub use pozzolan_sdk::schema::describe as describe_setting;
 pub use rehearsal::Verdict;
 pub use schedule::event::{Event, NodeReport, State};
 pub use serve::Listen;

@@ -9,12 +9,18 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::units::{self, Conversion, Disagreement};
-use crate::{Error, Result, Unit, bail, names};
+use crate::{Annotation, ColumnRole, Error, Result, Unit, bail, names};
 
 /// The key of a column's unit in its field's metadata.
 const UNIT: &str = "unit";
 /// The key of the [`Disagreement`] on a column's unit, as JSON.
 const DISAGREEMENT: &str = "pozzolan:disagreement";
+/// The keys of a [`ColumnRole`]: its name, and the column that it belongs to.
+const ROLE: &str = "pozzolan:role";
+const ROLE_OF: &str = "pozzolan:of";
+/// The keys that name the column of [`RowUnits`], for plain and for squared values.
+const UNIT_IN: &str = "pozzolan:unit_in";
+const SQUARED_UNIT_IN: &str = "pozzolan:squared_unit_in";
 const EXTENSION: &str = "ARROW:extension:name";
 /// The extension type of a binary column whose cells are PNG, JPEG, BMP or TIFF files.
 const IMAGE: &str = "pozzolan.image";
@@ -84,6 +90,18 @@ pub struct Column {
     pub kind: ColumnKind,
     /// `None` means that the unit is not known. A plain ratio, such as a strain, has [`Unit::ONE`].
     pub unit: Option<Unit>,
+    /// For a column of several quantities, which has no one unit: where each row's unit stands.
+    pub row_units: Option<RowUnits>,
+    pub role: Option<ColumnRole>,
+}
+
+/// The column of text that gives each row's unit, as `unit` does for the errors in a table of scores.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RowUnits {
+    pub column: String,
+    /// Whether the values are in the square of that unit, as a mean squared error is.
+    #[serde(default)]
+    pub is_squared: bool,
 }
 
 /// A column as JSON, in which a unit is only its text.
@@ -95,29 +113,39 @@ struct WrittenColumn {
     unit: Option<Unit>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     disagreement: Option<Disagreement>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    row_units: Option<RowUnits>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    role: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    of: Option<String>,
 }
 
 impl From<Column> for WrittenColumn {
     fn from(column: Column) -> Self {
         let disagreement = column.disagreement().cloned();
-        Self { name: column.name, kind: column.kind, unit: column.unit, disagreement }
+        let Column { name, kind, unit, row_units, role } = column;
+        let of = role.as_ref().and_then(ColumnRole::of).map(String::from);
+        let role = role.map(|role| role.name().into());
+        Self { name, kind, unit, disagreement, row_units, role, of }
     }
 }
 
 impl From<WrittenColumn> for Column {
     fn from(written: WrittenColumn) -> Self {
         let unit = written.unit.map(|unit| unit.with_disagreement(written.disagreement));
-        Self { name: written.name, kind: written.kind, unit }
+        let role = written.role.map(|name| ColumnRole::from_parts(&name, written.of));
+        Self { name: written.name, kind: written.kind, unit, row_units: written.row_units, role }
     }
 }
 
 impl Column {
     pub fn new(name: impl Into<String>, kind: ColumnKind) -> Self {
-        Self { name: name.into(), kind, unit: None }
+        Self { name: name.into(), kind, unit: None, row_units: None, role: None }
     }
 
     pub fn number(name: impl Into<String>, unit: Option<Unit>) -> Self {
-        Self { name: name.into(), kind: ColumnKind::Number, unit }
+        Self { unit, ..Self::new(name, ColumnKind::Number) }
     }
 
     /// A column of plain ratios, such as strains, which convert to %, ‰ and µε.
@@ -129,15 +157,80 @@ impl Column {
         Self::new(name, ColumnKind::Text)
     }
 
+    /// Another column of the same kind and unit. It has no role, since it need not mean what this one does.
     pub fn renamed(&self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self.clone() }
+        Self { name: name.into(), role: None, ..self.clone() }
+    }
+
+    pub fn in_role(self, role: ColumnRole) -> Self {
+        Self { role: Some(role), ..self }
+    }
+
+    /// Says that each row's unit stands in another column.
+    pub fn with_units_in(self, column: &str) -> Self {
+        Self { row_units: Some(RowUnits { column: column.into(), is_squared: false }), ..self }
+    }
+
+    /// Says that each row's unit is the square of the one that stands in another column.
+    pub fn with_squared_units_in(self, column: &str) -> Self {
+        Self { row_units: Some(RowUnits { column: column.into(), is_squared: true }), ..self }
+    }
+
+    /// The column for the lower end of this one's prediction interval.
+    pub fn lower_end(&self) -> Self {
+        self.companion(ColumnRole::Lower { of: self.name.clone() })
+    }
+
+    /// The column for the upper end of this one's prediction interval.
+    pub fn upper_end(&self) -> Self {
+        self.companion(ColumnRole::Upper { of: self.name.clone() })
+    }
+
+    /// The column for the test results that this predicted one is compared with.
+    pub fn measured(&self) -> Self {
+        self.companion(ColumnRole::Measured { of: self.name.clone() })
+    }
+
+    /// The column that marks the rows outside the data that a model was fitted on.
+    pub fn outside() -> Self {
+        Self::new("", ColumnKind::Boolean).companion(ColumnRole::Outside)
+    }
+
+    /// The column that says why a row has no value, or one that needs care.
+    pub fn reason() -> Self {
+        Self::text("").companion(ColumnRole::Reason)
+    }
+
+    /// A column of this kind and unit that has a role, and the name that users know it by.
+    fn companion(&self, role: ColumnRole) -> Self {
+        self.renamed(role.visible_name()).in_role(role)
+    }
+
+    /// The same column in a table whose columns have been renamed. `new_name` gives the name that a column has there,
+    /// or `None` if it is gone. A role or a unit that belongs to a column which is gone is dropped.
+    pub fn following(&self, new_name: impl Fn(&str) -> Option<String>) -> Self {
+        let role = self.role.as_ref().and_then(|role| match role.of() {
+            Some(of) => Some(role.belonging_to(&new_name(of)?)),
+            None => Some(role.clone()),
+        });
+        let row_units = self
+            .row_units
+            .as_ref()
+            .and_then(|units| Some(RowUnits { column: new_name(&units.column)?, ..*units }));
+        Self { role, row_units, ..self.clone() }
     }
 
     pub fn of(field: &Field) -> Self {
         let disagreement =
             field.metadata().get(DISAGREEMENT).and_then(|json| serde_json::from_str(json).ok());
         let unit = field.metadata().get(UNIT).map(|text| Unit::named(text).with_disagreement(disagreement));
-        Self { name: field.name().clone(), kind: ColumnKind::of(field), unit }
+        let text = |key: &str| field.metadata().get(key).cloned();
+        let role = text(ROLE).map(|name| ColumnRole::from_parts(&name, text(ROLE_OF)));
+        let row_units = match text(SQUARED_UNIT_IN) {
+            Some(column) => Some(RowUnits { column, is_squared: true }),
+            None => text(UNIT_IN).map(|column| RowUnits { column, is_squared: false }),
+        };
+        Self { name: field.name().clone(), kind: ColumnKind::of(field), unit, row_units, role }
     }
 
     pub fn field(&self, data_type: DataType) -> Field {
@@ -147,6 +240,15 @@ impl Column {
         }
         if let Some(disagreement) = self.disagreement() {
             field.metadata_mut().insert(DISAGREEMENT, serde_json::json!(disagreement).to_string());
+        }
+        if let Some(RowUnits { column, is_squared }) = &self.row_units {
+            field.metadata_mut().insert(if *is_squared { SQUARED_UNIT_IN } else { UNIT_IN }, column);
+        }
+        if let Some(role) = &self.role {
+            field.metadata_mut().insert(ROLE, role.name());
+        }
+        if let Some(of) = self.role.as_ref().and_then(ColumnRole::of) {
+            field.metadata_mut().insert(ROLE_OF, of);
         }
         if self.kind == ColumnKind::Image {
             field.metadata_mut().insert(EXTENSION, IMAGE);
@@ -266,6 +368,15 @@ impl Layout {
         self.position(name).map(|i| &self.columns[i])
     }
 
+    /// The column that has a role.
+    ///
+    /// A spreadsheet has no place for metadata, so there a column takes the role by bearing its visible name, such
+    /// as `strength_measured`.
+    pub fn with_role(&self, role: &ColumnRole) -> Option<&Column> {
+        let declared = self.columns.iter().find(|column| column.role.as_ref() == Some(role));
+        declared.or_else(|| self.get(&role.visible_name()).filter(|column| column.role.is_none()))
+    }
+
     /// Where [`get`](Self::get) finds a column.
     ///
     /// A bracket that reads as a unit may stand on one side alone: `Load (T)` finds the column `Load` in tonnes,
@@ -343,10 +454,14 @@ impl Layout {
         let all = Self::new(self.columns.iter().chain(added).cloned());
         let keep = |column: &Column| match added
             .iter()
-            .any(|other| names::fold(&other.name) == names::fold(&column.name))
+            .find(|other| names::fold(&other.name) == names::fold(&column.name))
         {
-            true => column.renamed(all.free_name(&format!("{}_measured", column.name))),
-            false => column.clone(),
+            Some(predicted) => Column {
+                name: all.free_name(&column.measured().name),
+                role: predicted.measured().role,
+                ..column.clone()
+            },
+            None => column.clone(),
         };
         Self::new(self.columns.iter().map(keep).chain(added.iter().cloned()))
             .annotated(Self::CHOICES, &self.choices())
@@ -366,7 +481,20 @@ impl Layout {
         serde_json::from_str(self.metadata.get(key)?).ok()
     }
 
-    /// Keeps `value` as JSON in the table's metadata.
+    /// The annotation `A`, if the table has it. One that cannot be read is an error.
+    pub fn read_annotation<A: Annotation>(&self) -> Result<Option<A>> {
+        let Some(json) = self.metadata.get(A::KEY) else { return Ok(None) };
+        match serde_json::from_str(json) {
+            Ok(annotation) => Ok(Some(annotation)),
+            Err(error) => bail!("the metadata `{}` of {} is damaged: {error}", A::KEY, self.called()),
+        }
+    }
+
+    pub fn with_annotation<A: Annotation>(self, annotation: &A) -> Self {
+        self.annotated(A::KEY, annotation)
+    }
+
+    /// Keeps `value` as JSON in the table's metadata. For what an operator reads, define an [`Annotation`].
     pub fn annotated(mut self, key: &str, value: &impl Serialize) -> Self {
         self.metadata.insert(key.into(), serde_json::json!(value).to_string());
         self

@@ -5,6 +5,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::TargetKind;
+use crate::action::Action;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PluginDescription {
     pub name: String,
@@ -44,6 +47,16 @@ pub struct Description {
     /// It runs code that its settings name, or that its models hold. The host lets it only where the user has agreed.
     #[serde(default)]
     pub runs_code: bool,
+    /// The kinds of target that a learner takes. One that does not say takes numbers.
+    #[serde(default = "only_numbers")]
+    pub targets: Vec<TargetKind>,
+    /// What the page and the commands may do with it.
+    #[serde(default)]
+    pub actions: Vec<Action>,
+}
+
+fn only_numbers() -> Vec<TargetKind> {
+    vec![TargetKind::Number]
 }
 
 /// Which of the plugin's functions serves an operator.
@@ -102,20 +115,6 @@ pub enum Tag {
     Dropped,
     #[serde(other)]
     Other,
-}
-
-/// On a wide table: the columns that a summary shows, after those that tell stacked results apart.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Headline {
-    /// Those that the table lacks are passed over.
-    pub columns: Vec<String>,
-    /// The column in which the best row has the least value.
-    #[serde(default)]
-    pub least: Option<String>,
-}
-
-impl Headline {
-    pub const KEY: &str = "pozzolan:headline";
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

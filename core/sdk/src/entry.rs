@@ -1,6 +1,8 @@
 //! One operator in a plugin's list, with its type erased.
 
-use std::sync::{Mutex, PoisonError};
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use schemars::generate::SchemaSettings;
 
@@ -58,6 +60,7 @@ impl Entry {
     pub const fn operator<O: Operator>() -> Self {
         let describe = || Description {
             outputs: O::OUTPUTS.to_vec(),
+            actions: O::actions(),
             ..describe::<O>(O::NAME, Role::Operator, O::INPUTS, O::EXAMPLE, O::CITATIONS)
         };
         Self { run: Some(run::<O>), ..Self::new(O::NAME, describe, |request| plan(request, O::plan)) }
@@ -72,6 +75,7 @@ impl Entry {
     pub const fn learner<L: Learner>() -> Self {
         let describe = || Description {
             phrase: L::PHRASE.into(),
+            targets: L::TARGETS.to_vec(),
             ..describe::<L>(L::NAME, Role::Learner, L::INPUTS, L::EXAMPLE, L::CITATIONS)
         };
         let entry = Self::new(L::NAME, describe, |request| plan_recipe(request, L::plan));
@@ -97,8 +101,7 @@ fn describe<S: Settings>(
     example: &str,
     cited: &[&str],
 ) -> Description {
-    let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    let mut schema = generator.into_generator().into_root_schema_for::<S>();
+    let mut schema = schemars::Schema::clone(&schema_of::<S>());
     schema.remove("$schema");
     schema.remove("title");
     let documentation = schema.remove("description");
@@ -114,11 +117,26 @@ fn describe<S: Settings>(
         citations: cited.iter().map(ToString::to_string).collect(),
         quick: false,
         runs_code: false,
+        targets: Vec::new(),
+        actions: Vec::new(),
     }
 }
 
-fn parse<S: Settings>(settings: SettingsJson) -> Result<S> {
+/// The JSON Schema of a struct of settings. It is kept, since every task and every fit is checked against it.
+fn schema_of<S: Settings>() -> Arc<schemars::Schema> {
+    static SCHEMAS: Mutex<BTreeMap<TypeId, Arc<schemars::Schema>>> = Mutex::new(BTreeMap::new());
+    let mut schemas = SCHEMAS.lock().unwrap_or_else(PoisonError::into_inner);
+    let schema = schemas.entry(TypeId::of::<S>()).or_insert_with(|| {
+        let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+        Arc::new(generator.into_generator().into_root_schema_for::<S>())
+    });
+    schema.clone()
+}
+
+/// The only way from JSON to an operator's settings, so that none can pass round the limits in their schema.
+fn parse<S: Settings>(operator: &str, settings: SettingsJson) -> Result<S> {
     use serde_path_to_error::Segment;
+    let settings = crate::schema::checked(operator, schema_of::<S>().as_value(), settings)?;
     serde_path_to_error::deserialize(serde_json::Value::Object(settings)).map_err(|error| {
         let place = error.path().iter().fold(at!(), |place: Place, step| match step {
             Segment::Seq { index } => place.join(index),
@@ -130,7 +148,7 @@ fn parse<S: Settings>(settings: SettingsJson) -> Result<S> {
 }
 
 fn plan<S: Settings>(request: PlanRequest, check: impl Fn(&S, &mut Plan) -> Option<Vec<Shape>>) -> PlanReply {
-    let settings: S = match parse(request.settings) {
+    let settings: S = match parse(&request.operator, request.settings) {
         Ok(settings) => settings,
         Err(error) => return PlanReply { problems: error.problems, ..PlanReply::default() },
     };
@@ -144,7 +162,7 @@ fn plan_recipe<S: Settings>(request: PlanRequest, check: fn(&S, &mut Plan)) -> P
     plan(request, |settings, plan| {
         check(settings, plan);
         // One that takes any setting may be tuned on those that the node leaves out.
-        if schemars::schema_for!(S).get("additionalProperties").is_some_and(|others| *others == true) {
+        if schema_of::<S>().get("additionalProperties").is_some_and(|others| *others == true) {
             return None;
         }
         Some(vec![plan.recipe(serde_json::to_value(settings).and_then(serde_json::from_value).ok()?)?])
@@ -152,7 +170,7 @@ fn plan_recipe<S: Settings>(request: PlanRequest, check: fn(&S, &mut Plan)) -> P
 }
 
 fn run<O: Operator>(request: RunRequest, host: Host) -> Result<Outputs> {
-    let operator: O = parse(request.settings)?;
+    let operator: O = parse(&request.operator, request.settings)?;
     let mut task = Task::new(host, request.seed).with_file(request.file);
     for (port, values) in request.inputs {
         task = values.into_iter().fold(task, |task, value| task.with(&port, value));
@@ -165,7 +183,7 @@ fn run<O: Operator>(request: RunRequest, host: Host) -> Result<Outputs> {
 
 /// The checked settings and the inputs of a recipe, whose settings another operator may have changed.
 fn unfold<S: Settings>(recipe: Recipe, mut task: Task, check: fn(&S, &mut Plan)) -> Result<(S, Task)> {
-    let settings = parse(recipe.settings)?;
+    let settings = parse(&recipe.operator, recipe.settings)?;
     for (port, values) in recipe.inputs {
         for value in values {
             task = task.with(&port, value.map_table(|table| Ok(table.into()))?);
@@ -179,8 +197,10 @@ fn unfold<S: Settings>(recipe: Recipe, mut task: Task, check: fn(&S, &mut Plan))
 
 fn fit<L: Learner>(request: FitRequest, host: Host) -> Result<FitReply> {
     let (learner, task) = unfold(request.learner, Task::new(host, request.seed), L::plan)?;
+    request.data.target_kind().check_taken_by(L::NAME, L::TARGETS)?;
     let fitted = learner.fit(&request.data, &task)?;
-    Ok(FitReply { version: L::Fitted::VERSION, payload: Packed::new(&fitted)? })
+    let extras = fitted.extras(&request.data.targets.layout().columns);
+    Ok(FitReply { version: L::Fitted::VERSION, payload: Packed::new(&fitted)?, extras })
 }
 
 fn load<P: Predictor>(model: &Model) -> Result<Opened> {
@@ -192,8 +212,13 @@ fn load<P: Predictor>(model: &Model) -> Result<Opened> {
     let predictor: P = predictor.map_err(|error| error.context("the model cannot be loaded"))?;
     Ok(Box::new(move |call, host| {
         call.answer::<offers::Predict>(|rows| predictor.predict(&rows, host))?;
+        predictor.offer(call, host)?;
+        // This settles the call, so that a model never claims to hold only what the one inside it does.
         call.consider::<offers::Holds>(|()| Ok(P::HOLDS))?;
-        predictor.offer(call, host)
+        match predictor.wrapped() {
+            Some(inner) => call.forward(inner, |rows| predictor.rows_for_wrapped(rows, host), host),
+            None => Ok(()),
+        }
     }))
 }
 

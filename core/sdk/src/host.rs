@@ -160,8 +160,14 @@ unsafe impl Sync for Object {}
 
 impl Object {
     pub fn call<T: DeserializeOwned>(&self, method: &str, request: &impl Serialize) -> Result<Option<T>> {
+        let reply = self.send(method, &mut wire::encode(request)?)?;
+        reply.map(|mut reply| wire::decode(&mut reply)).transpose()
+    }
+
+    /// Like [`call`](Self::call), for a request and a reply that stay encoded.
+    pub fn send(&self, method: &str, request: &mut abi::Message) -> Result<Option<abi::Message>> {
         let method = CString::new(method)?;
-        wire::exchange(request, |request, reply| {
+        wire::receive(|reply| {
             // SAFETY: the object is open until it is dropped, and the other arguments outlive the call.
             unsafe { (self.host.call)(self.host.context, self.pointer, method.as_ptr(), request, reply) }
         })

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::FitRequest;
-use crate::{Host, Model, Plan, Port, Predictor, Recipe, Result, Settings, Table, Task};
+use crate::{Host, Model, Plan, Port, Predictor, Recipe, Result, Settings, Table, TargetKind, Task};
 
 /// The rows that a learner is fitted on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,6 +19,10 @@ pub struct Training {
 impl Training {
     pub fn rows(&self) -> usize {
         self.groups.len()
+    }
+
+    pub fn target_kind(&self) -> TargetKind {
+        TargetKind::of(&self.targets.layout().columns)
     }
 
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
@@ -39,6 +43,8 @@ pub trait Learner: Settings {
     const CITATIONS: &[&str] = &[];
     /// See [`Description::phrase`](crate::description::Description::phrase).
     const PHRASE: &str = "";
+    /// The kinds of target that it takes. Any other is refused before [`fit`](Self::fit).
+    const TARGETS: &[TargetKind] = &[TargetKind::Number];
     type Fitted: Predictor;
 
     /// Notes the problems in the settings that their schema cannot express.

@@ -35,7 +35,10 @@
 //! plugin!("mean", [Entry::learner::<Mean>()]);
 //! ```
 
+pub mod action;
+pub mod annotations;
 mod column;
+mod declaration;
 pub mod description;
 mod encoder;
 mod entry;
@@ -53,24 +56,31 @@ pub mod offers;
 mod operator;
 mod optimizer;
 pub mod origins;
+pub mod pareto;
 mod parts;
 mod plan;
 pub mod protocol;
 mod quantity;
 pub mod random;
 mod regressor;
-mod scale;
+mod role;
+pub mod schema;
 pub mod setting;
 pub mod spelling;
+pub mod statistics;
 mod table;
+mod target;
 pub mod testing;
 mod threads;
+pub mod trees;
 pub mod units;
 mod value;
 pub mod wire;
 
-pub use column::{Column, ColumnKind, IntoArray, Layout};
-pub use description::{Headline, Kind, Port, Tag};
+pub use annotations::{Annotation, Headline};
+pub use column::{Column, ColumnKind, IntoArray, Layout, RowUnits};
+pub use declaration::Declaration;
+pub use description::{Kind, Port, Tag};
 pub use encoder::Encoder;
 pub use entry::Entry;
 pub use error::{Error, Place, Problem, Result};
@@ -84,8 +94,10 @@ pub use optimizer::{Evaluated, Optimizer, Outline, Search, Searching, Space};
 pub use parts::Parts;
 pub use plan::{Plan, Shape};
 pub use regressor::{Regression, Regressor, Samples};
-pub use scale::{Scale, quantile};
+pub use role::ColumnRole;
+pub use statistics::{Scale, quantile};
 pub use table::Table;
+pub use target::TargetKind;
 pub use units::Unit;
 pub use value::{FromValue, Recipe, Value};
 pub use {arrow_array, arrow_schema, arrow_select, indexmap, pozzolan_abi as abi};
@@ -98,8 +110,9 @@ pub mod prelude {
 
     pub use crate::setting::{ColumnName, FilePath, FormulaText, Glob, OneOrMany};
     pub use crate::{
-        Column, ColumnKind, Entry, Error, Evaluated, Host, Layout, Learner, Matrix, Model, Operator,
-        Optimizer, Outline, Outputs, Parts, Plan, Port, Predictor, Recipe, Regression, Regressor, Result,
-        Samples, Search, Shape, Signature, Space, Table, Tag, Task, Training, Unit, at, bail, plugin,
+        Annotation, Column, ColumnKind, ColumnRole, Entry, Error, Evaluated, Host, Layout, Learner, Matrix,
+        Model, Operator, Optimizer, Outline, Outputs, Parts, Plan, Port, Predictor, Recipe, Regression,
+        Regressor, Result, Samples, Search, Shape, Signature, Space, Table, Tag, TargetKind, Task, Training,
+        Unit, at, bail, plugin,
     };
 }

@@ -10,7 +10,7 @@ use crate::host::Object;
 use crate::offers::{self, Call, Holding, Offer};
 use crate::protocol::OpenRequest;
 use crate::wire::Packed;
-use crate::{Column, Error, Host, Result, Table, bail};
+use crate::{Column, ColumnRole, Error, Host, Layout, Result, Table, TargetKind, bail};
 
 /// What a model needs and what it gives.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,16 @@ pub struct Signature {
 impl Signature {
     pub fn new(inputs: Vec<Column>, outputs: Vec<Column>) -> Self {
         Self { inputs, outputs, ..Self::default() }
+    }
+
+    /// The kind of target that its outputs declare.
+    pub fn target_kind(&self) -> TargetKind {
+        TargetKind::of(&self.outputs)
+    }
+
+    /// The extra that has a role, such as the lower end of an output.
+    pub fn extra(&self, role: &ColumnRole) -> Option<Column> {
+        Layout::new(self.extras.clone()).with_role(role).cloned()
     }
 }
 
@@ -94,7 +104,7 @@ impl Model {
         Ok(Table::from_columns(rows.rows(), columns.iter().cloned().zip(arrays.iter().cloned())))
     }
 
-    fn object(&self, host: Host) -> Result<Arc<Object>> {
+    pub(crate) fn object(&self, host: Host) -> Result<Arc<Object>> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(object) = &*loaded {
             return Ok(object.clone());
@@ -125,6 +135,26 @@ pub trait Predictor: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Answers the [`offers`] that this model makes, and leaves the others alone.
     fn offer(&self, _call: &mut Call, _host: Host) -> Result<()> {
         Ok(())
+    }
+
+    /// For a learner's model that answers [`offers::Assess`]: the columns that follow its `outputs` there, such as
+    /// each output's [`lower_end`](Column::lower_end) and [`upper_end`](Column::upper_end).
+    fn extras(&self, _outputs: &[Column]) -> Vec<Column> {
+        self.wrapped().map(|inner| inner.signature.extras.clone()).unwrap_or_default()
+    }
+
+    /// The model inside this one, if this one's predictions are that one's.
+    ///
+    /// Every offer that [`offer`](Self::offer) leaves alone is then passed on to it, also one that this plugin has
+    /// never heard of. Use [`Call::withhold`] for an offer whose reply would be wrong for this model.
+    fn wrapped(&self) -> Option<&Model> {
+        None
+    }
+
+    /// Turns rows of this model's inputs into those of the [`wrapped`](Self::wrapped) one. It is applied to every
+    /// table in a request that is passed on.
+    fn rows_for_wrapped(&self, rows: Table, _host: Host) -> Result<Table> {
+        Ok(rows)
     }
 
     /// Reads a payload that has an earlier version.

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::action::Action;
 use crate::protocol::Planned;
 use crate::{Error, FromValue, Host, Parts, Plan, Port, Result, Shape, Value, random};
 
@@ -29,6 +30,11 @@ pub trait Operator: Settings {
     /// A node in YAML. Those of the standard operators may use the nodes of a shipped study.
     const EXAMPLE: &str;
     const CITATIONS: &[&str] = &[];
+
+    /// What the page and the commands may do with this operator.
+    fn actions() -> Vec<Action> {
+        Vec::new()
+    }
 
     /// Notes the node's problems in `plan`, and returns the shapes of its outputs where they can be known.
     ///
@@ -111,7 +117,7 @@ impl Task {
 
     /// A plan over the inputs that have not been taken yet.
     pub fn plan(&self) -> Plan {
-        let planned = |value| Planned { label: String::new(), shape: Shape::of(value) };
+        let planned = |value| Planned::new("", Shape::of(value));
         let inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
         let inputs = inputs.iter().map(|(port, values)| (port.clone(), values.iter().map(planned).collect()));
         Plan::new(inputs.collect(), None)

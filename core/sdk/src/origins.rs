@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Table;
+use crate::{Annotation, Table};
 
 /// The annotation that the host puts on a table whose port is [`traced`](crate::Port::traced).
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,9 +21,11 @@ pub struct Origin {
     pub is_whole: bool,
 }
 
-impl Origins {
-    pub const KEY: &str = "pozzolan:origins";
+impl Annotation for Origins {
+    const KEY: &str = "pozzolan:origins";
+}
 
+impl Origins {
     /// Takes the annotation off a table, so that it does not pass into a result whose rows may differ.
     pub fn take_from(table: Table) -> (Table, Self) {
         let unknown = Origin { file: String::new(), rows: 0..table.rows(), is_whole: false };

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::protocol::{Planned, SettingsJson};
 use crate::value::nested_settings;
-use crate::{Error, Layout, Parts, Place, Problem, Result, Signature, SourceFile, Value};
+use crate::{Declaration, Error, Layout, Parts, Place, Problem, Result, Signature, SourceFile, Value};
 
 /// What is known of a value before it exists.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,7 +61,9 @@ impl Plan {
 
     /// The columns of the table on a port, where they are known.
     pub fn layout(&self, port: &str) -> Option<Layout> {
-        let Planned { label, shape: Shape::Table(layout) } = self.inputs(port).first()? else { return None };
+        let Planned { label, shape: Shape::Table(layout), .. } = self.inputs(port).first()? else {
+            return None;
+        };
         Some(Layout { label: Some(label.clone()).filter(|label| !label.is_empty()), ..layout.clone() })
     }
 
@@ -75,6 +77,12 @@ impl Plan {
     pub fn settings(&self, port: &str) -> Option<SettingsJson> {
         let Shape::Recipe(settings) = &self.inputs(port).first()?.shape else { return None };
         Some(settings.clone())
+    }
+
+    /// The targets and the settings that the learner or optimizer on a port takes, where they are known. While a task
+    /// runs they are not: see [`Recipe::declaration`](crate::Recipe::declaration).
+    pub fn declaration(&self, port: &str) -> Option<Declaration> {
+        self.inputs(port).first()?.declaration.clone()
     }
 
     /// The shape of a recipe that has these settings of its own, and this plan's inputs.

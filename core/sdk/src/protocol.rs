@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::wire::Packed;
-use crate::{Model, Parts, Problem, Recipe, Shape, SourceFile, Space, Training, Value};
+use crate::{Column, Declaration, Model, Parts, Problem, Recipe, Shape, SourceFile, Space, Training, Value};
 
 pub type SettingsJson = serde_json::Map<String, serde_json::Value>;
 
@@ -25,6 +25,15 @@ pub struct Planned {
     /// The node that it comes from, as the pipeline names it. Empty while a task runs.
     pub label: String,
     pub shape: Shape,
+    /// For a learner or an optimizer: the targets and the settings that it takes, where the host knows them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declaration: Option<Declaration>,
+}
+
+impl Planned {
+    pub fn new(label: impl Into<String>, shape: Shape) -> Self {
+        Self { label: label.into(), shape, declaration: None }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,6 +67,9 @@ pub struct FitRequest {
 pub struct FitReply {
     pub version: u32,
     pub payload: Packed,
+    /// See [`Signature::extras`](crate::Signature::extras).
+    #[serde(default)]
+    pub extras: Vec<Column>,
 }
 
 #[derive(Serialize, Deserialize)]

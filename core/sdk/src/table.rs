@@ -11,7 +11,7 @@ use arrow_ipc::writer::StreamWriter;
 use arrow_schema::{DataType, FieldRef, Metadata, Schema, SchemaRef};
 use serde::Serialize;
 
-use crate::{Column, ColumnKind, Host, IntoArray, Layout, Result, Unit, names};
+use crate::{Annotation, Column, ColumnKind, Host, IntoArray, Layout, Result, Unit, names};
 
 /// Cloning a table, or picking its columns, copies no values.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,7 +80,11 @@ impl Table {
             .annotated(Layout::CHOICES, &layout.choices())
     }
 
-    /// Keeps `value` as JSON in the table's metadata, where [`Layout::annotation`] finds it.
+    pub fn with_annotation<A: Annotation>(self, annotation: &A) -> Self {
+        self.annotated(A::KEY, annotation)
+    }
+
+    /// Keeps `value` as JSON in the table's metadata. For what an operator reads, define an [`Annotation`].
     pub fn annotated(self, key: &str, value: &impl Serialize) -> Self {
         let (schema, arrays, rows) = self.0.into_parts();
         let metadata = schema.metadata.clone().with(key, serde_json::json!(value).to_string());

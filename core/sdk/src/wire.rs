@@ -91,9 +91,16 @@ pub fn exchange<T: DeserializeOwned>(
     request: &impl Serialize,
     call: impl FnOnce(&mut abi::Message, &mut abi::Message) -> abi::Status,
 ) -> Result<Option<T>> {
+    let mut request = encode(request)?;
+    let reply = receive(|reply| call(&mut request, reply))?;
+    reply.map(|mut reply| decode(&mut reply)).transpose()
+}
+
+/// The reply that a call across the interface fills in, or else the error that it reports.
+pub fn receive(call: impl FnOnce(&mut abi::Message) -> abi::Status) -> Result<Option<abi::Message>> {
     let mut reply = abi::Message::empty();
-    match call(&mut encode(request)?, &mut reply) {
-        abi::OK => decode(&mut reply).map(Some),
+    match call(&mut reply) {
+        abi::OK => Ok(Some(reply)),
         abi::UNSUPPORTED => Ok(None),
         status => match decode::<Error>(&mut reply) {
             Ok(error) if !error.problems.is_empty() => Err(error),

@@ -1,6 +1,6 @@
 //! What a kind of figure must say of itself, and the operator that is made from that.
 
-use pozzolan_figure::{Legend, Panel, Proportion};
+use crate::figure::{Legend, Panel, Proportion};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, Settings};
 
@@ -10,8 +10,8 @@ use crate::part::Part;
 
 /// What most charts need.
 pub mod prelude {
-    pub use pozzolan_figure::theme::{FAINT, INK, MISSING, REFERENCE, SERIES, Style};
-    pub use pozzolan_figure::{
+    pub use crate::figure::theme::{FAINT, INK, MISSING, REFERENCE, SERIES, Style};
+    pub use crate::figure::{
         Axis, ColorBar, Legend, Mark, Panel, Proportion, Ramp, Shape, Span, Stroke, Swatch, Xy, drawable,
         number,
     };

@@ -1,6 +1,6 @@
 //! The table of `explain.shap`, feature by feature.
 
-use pozzolan_statistics::mean;
+use pozzolan_sdk::statistics::mean;
 
 use crate::chart::prelude::*;
 use crate::part::with_unit;

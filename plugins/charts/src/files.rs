@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::figure::font;
 use krilla::Document;
 use krilla::page::PageSettings;
 use krilla_svg::{SurfaceExt, SvgSettings};
-use pozzolan_figure::font;
 use pozzolan_sdk::arrow_array::{ArrayRef, BinaryArray};
 use pozzolan_sdk::prelude::*;
 use resvg::tiny_skia::{Pixmap, Transform};

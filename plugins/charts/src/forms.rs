@@ -1,7 +1,7 @@
 //! Panels and marks that several kinds of figure are made of.
 
-use pozzolan_figure::theme::SMALL;
-use pozzolan_figure::{Anchor, Color};
+use crate::figure::theme::SMALL;
+use crate::figure::{Anchor, Color};
 
 use crate::chart::prelude::*;
 use crate::page;
@@ -80,7 +80,7 @@ pub fn heat_map(
             || cells.iter().filter_map(|(x, y, color, text)| Some((frame.at(*x, *y), color, text.as_ref()?)));
         if texts().all(|(.., text)| SMALL.width(text) <= room) {
             for (at, color, text) in texts() {
-                let font = pozzolan_figure::theme::Font {
+                let font = crate::figure::theme::Font {
                     color: if color.is_dark() { Color::WHITE } else { INK },
                     ..SMALL
                 };

@@ -1,6 +1,7 @@
 //! What a table of designs says of its objectives.
 
-use pozzolan_annotations::Front;
+use pozzolan_sdk::Annotation;
+use pozzolan_sdk::annotations::Front;
 
 use crate::chart::prelude::*;
 

@@ -3,6 +3,7 @@
 mod chart;
 mod compared;
 mod explained;
+mod figure;
 mod files;
 mod forms;
 mod front;

@@ -1,7 +1,7 @@
 //! The settings that all charts share, and how they turn a drawing into a page.
 
-use pozzolan_figure::Figure;
-use pozzolan_figure::theme::MM;
+use crate::figure::Figure;
+use crate::figure::theme::MM;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;

@@ -1,6 +1,6 @@
 //! Giving series their looks, and points their colours.
 
-use pozzolan_figure::Color;
+use crate::figure::Color;
 use pozzolan_sdk::indexmap::IndexSet;
 
 use crate::chart::prelude::*;

@@ -1,6 +1,6 @@
 //! Some rows of a chart's table: all of them, a panel's, or a series'.
 
-use pozzolan_figure::drawable;
+use crate::figure::drawable;
 use pozzolan_sdk::indexmap::IndexSet;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
@@ -38,8 +38,7 @@ pub fn with_unit(name: &str, unit: Option<&str>) -> String {
 
 /// A number for a caption: `5.60 MPa`.
 pub fn amount(value: f64, unit: Option<&str>) -> String {
-    unit.iter()
-        .fold(pozzolan_figure::number::significant(value, 3), |number, unit| format!("{number} {unit}"))
+    unit.iter().fold(crate::figure::number::significant(value, 3), |number, unit| format!("{number} {unit}"))
 }
 
 impl<'a> Part<'a> {

@@ -126,7 +126,7 @@ fn predictions(part: &Part, group: &[String], errors: bool) -> Result<Sheet> {
 pub fn density(values: &[f64]) -> Vec<Xy> {
     const STEPS: usize = 80;
     let (count, span) = (values.len() as f64, Span::of(values.iter().copied()));
-    let width = pozzolan_statistics::deviation(values) * count.powf(-0.2);
+    let width = pozzolan_sdk::statistics::deviation(values) * count.powf(-0.2);
     let (low, high) = (span.low(), span.high());
     let at = |i: usize| {
         let x = low + (high - low) * i as f64 / STEPS as f64;

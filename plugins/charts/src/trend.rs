@@ -1,7 +1,7 @@
 //! A curve that is fitted through a panel's points, with its bands.
 
-use pozzolan_figure::theme::HIGHER;
-use pozzolan_statistics::{Line, PowerLaw};
+use crate::figure::theme::HIGHER;
+use pozzolan_sdk::statistics::{Line, PowerLaw};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::chart::prelude::*;

@@ -4,8 +4,9 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
+use pozzolan_numerics::fused;
+use pozzolan_numerics::vectors::multiply_add;
 use pozzolan_sdk::Matrix;
-use pozzolan_vectors::{fused, multiply_add};
 
 type Lanes = [f64; Gaussians::LANES];
 

@@ -2,8 +2,8 @@
 //!
 //! A run learns that from the models themselves. A check has only their signatures.
 
+use pozzolan_contracts::variables::Wanted;
 use pozzolan_sdk::prelude::*;
-use pozzolan_variables::Wanted;
 
 use crate::inputs::Rule;
 use crate::problem::Problem;

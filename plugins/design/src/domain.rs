@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use pozzolan_contracts::variables::{Variable, Wanted};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
 use pozzolan_sdk::{IntoArray, names};
-use pozzolan_variables::{Variable, Wanted};
 use serde_json::Value as Json;
 
 use crate::dataless;
@@ -27,7 +27,8 @@ struct Range {
 
 impl Range {
     fn of(values: &[f64]) -> Option<Self> {
-        let [low, high] = pozzolan_statistics::ends(values.iter().copied().filter(|value| value.is_finite()));
+        let [low, high] =
+            pozzolan_sdk::statistics::ends(values.iter().copied().filter(|value| value.is_finite()));
         (low <= high).then_some(Self { low, high })
     }
 
@@ -93,7 +94,7 @@ impl<'a> Domain<'a> {
         let mut rows: Vec<usize> = (0..mixes.rows()).collect();
         for Input { column, rule, .. } in &self.problem.inputs {
             let Rule::Fixed(value) = rule else { continue };
-            if pozzolan_recipes::is_age(column) || mixes.column(&column.name).is_err() {
+            if pozzolan_mixes::is_age(column) || mixes.column(&column.name).is_err() {
                 continue;
             }
             if let Some(number) = value.number() {
@@ -120,9 +121,10 @@ impl<'a> Domain<'a> {
         let varied = self.variables.iter().enumerate().map(|(i, (column, variable))| {
             let all = points.iter_rows().map(|point| point[i]);
             let values = match column.kind {
-                ColumnKind::Text => {
-                    all.map(|x| pozzolan_variables::text(&variable.value(x))).collect::<Vec<_>>().into_array()
-                }
+                ColumnKind::Text => all
+                    .map(|x| pozzolan_contracts::variables::text(&variable.value(x)))
+                    .collect::<Vec<_>>()
+                    .into_array(),
                 ColumnKind::Boolean => {
                     all.map(|x| variable.number(x) != 0.0).collect::<Vec<_>>().into_array()
                 }
@@ -196,7 +198,7 @@ fn variable(
 ) -> Result<Variable> {
     let values: Vec<Json> = match (wanted, input.kind) {
         (Wanted::Choice(values), ColumnKind::Text) => {
-            values.iter().map(|value| pozzolan_variables::text(value).into()).collect()
+            values.iter().map(|value| pozzolan_contracts::variables::text(value).into()).collect()
         }
         (Wanted::Choice(values), _) => values.clone(),
         (Wanted::Range(..), ColumnKind::Text) => {

@@ -4,7 +4,7 @@
 use std::sync::mpsc;
 use std::thread;
 
-use pozzolan_pareto::{crowding, fronts, thin};
+use pozzolan_sdk::pareto::{crowding, fronts, thin};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random;
 

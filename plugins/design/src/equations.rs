@@ -3,8 +3,8 @@
 //! Newton's method takes the shortest step that would meet them if they were linear, with slopes by finite
 //! differences. A volume or a total needs one step.
 
+use pozzolan_numerics::dot;
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::dot;
 
 const MOST_STEPS: usize = 12;
 /// In the unit cube.

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
+use pozzolan_contracts::variables::{Spacing, Wanted, Written};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::{Place, names};
-use pozzolan_variables::{Spacing, Wanted, Written};
 
 use crate::brief::Brief;
 use crate::scope::Source;
@@ -137,7 +137,7 @@ impl Input {
             Rule::Cases(values) => values.iter().filter_map(Fixed::number).collect(),
             Rule::Varied(Wanted::Range(ends, _)) => ends.iter().map(|end| end.unwrap_or(f64::NAN)).collect(),
             Rule::Varied(Wanted::Choice(values)) => {
-                values.iter().filter_map(pozzolan_variables::number).collect()
+                values.iter().filter_map(pozzolan_contracts::variables::number).collect()
             }
             Rule::Listed => vec![f64::NAN],
         }
@@ -161,7 +161,7 @@ impl Input {
             }
             (Rule::Varied(Wanted::Range([None, None], _) | Wanted::Choice(_)), ColumnKind::Text) => {}
             (Rule::Varied(Wanted::Choice(values)), _)
-                if values.iter().any(|value| pozzolan_variables::number(value).is_none()) =>
+                if values.iter().any(|value| pozzolan_contracts::variables::number(value).is_none()) =>
             {
                 bail!("`{name}` holds {contents}, and so must its choices")
             }

@@ -1,6 +1,6 @@
 //! Whether the inventories among the models count every material of a design.
 
-use pozzolan_materials::{Evidence, Family, Listing, Role, VOLUME, Verdict};
+use pozzolan_mixes::materials::{Evidence, Family, Listing, Role, VOLUME, Verdict};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 

@@ -1,6 +1,6 @@
 //! Values that no mix can have: a negative amount of a material, or an age of zero or less.
 
-use pozzolan_materials::{Role, has_word};
+use pozzolan_mixes::materials::{Role, has_word};
 use pozzolan_sdk::prelude::*;
 
 use crate::scope::Source;
@@ -10,7 +10,7 @@ pub fn check(column: &Column, values: &[f64], sources: &[Source]) -> Result<()> 
     let name = &column.name;
     let least = values.iter().copied().fold(f64::INFINITY, f64::min);
     // Other times, such as the hours of steam curing, may well be zero.
-    if least <= 0.0 && pozzolan_recipes::is_age(column) && has_word(name, "age") {
+    if least <= 0.0 && pozzolan_mixes::is_age(column) && has_word(name, "age") {
         return Err(
             Error::new(format!("`{name}` cannot be {}", column.amount(least))).help("an age must be above 0")
         );

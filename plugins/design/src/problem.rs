@@ -1,6 +1,6 @@
 //! A brief, checked against the signatures of its models. Nothing here needs a model itself.
 
-use pozzolan_annotations::Front;
+use pozzolan_sdk::annotations::Front;
 use pozzolan_sdk::formula::Formula;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
@@ -192,7 +192,7 @@ impl Problem {
 
     fn offer(&self, designs: &Table) -> Result<String> {
         let range = |Objective { column, .. }: &Objective| {
-            let [least, most] = pozzolan_statistics::ends(designs.numbers(&column.name)?);
+            let [least, most] = pozzolan_sdk::statistics::ends(designs.numbers(&column.name)?);
             let from = if least < most { format!("from {} to", names::round(least)) } else { "of".into() };
             Ok(format!("`{}` {from} {}", column.name, column.amount(most)))
         };

@@ -2,8 +2,8 @@
 //!
 //! It is kept from the evaluations themselves, so nothing rests on what an optimizer says is best.
 
-use pozzolan_annotations::Front;
-use pozzolan_pareto::{hypervolume, non_dominated, thin};
+use pozzolan_sdk::annotations::Front;
+use pozzolan_sdk::pareto::{hypervolume, non_dominated, thin};
 use pozzolan_sdk::prelude::*;
 
 use crate::problem::{Objective, Problem};

@@ -1,6 +1,6 @@
 //! The names that objectives and constraints may use: the columns of a table of designs.
 
-use pozzolan_materials::Listing;
+use pozzolan_mixes::materials::Listing;
 use pozzolan_sdk::formula::{Bound, Formula, Miss};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};

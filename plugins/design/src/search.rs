@@ -1,8 +1,8 @@
 //! `design.search`: the best designs for some objectives, within constraints and within the data.
 
-use pozzolan_annotations::Front;
-use pozzolan_pareto::non_dominated;
+use pozzolan_sdk::annotations::Front;
 use pozzolan_sdk::names;
+use pozzolan_sdk::pareto::non_dominated;
 use pozzolan_sdk::prelude::*;
 
 use crate::brief::Brief;

@@ -86,7 +86,7 @@ fn tested_values(column: &Column, value: &Fixed, tested: &Table) -> Result<Strin
         return Ok(format!("the tests have {}", names::list(labels)));
     };
     let values = tested.conform(std::slice::from_ref(column), Host::NONE)?.numbers(&column.name)?;
-    let values = pozzolan_statistics::sorted(values.into_iter().filter(|value| value.is_finite()));
+    let values = pozzolan_sdk::statistics::sorted(values.into_iter().filter(|value| value.is_finite()));
     let shown = names::round(number);
     let (same, others): (Vec<f64>, Vec<f64>) =
         values.iter().partition(|value| names::round(**value) == shown);

@@ -2,7 +2,7 @@
 
 use pozzolan_fields::{Frame, Region, strain};
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::{deviation, mean};
+use pozzolan_sdk::statistics::{deviation, mean};
 
 use crate::pairing::{LOG, Pairing, Readings, STAGES};
 use crate::summary::{self, FIELD};

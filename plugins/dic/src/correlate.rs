@@ -1,9 +1,9 @@
 //! `dic.correlate`: displacement fields from images of a speckled surface.
 
-use pozzolan_annotations::Photo;
+use pozzolan_contracts::Photo;
 use pozzolan_fields::Region;
-use pozzolan_pictures::pixel_size;
-use pozzolan_pictures::{self as pictures, Grey};
+use pozzolan_imaging::pictures::pixel_size;
+use pozzolan_imaging::pictures::{self as pictures, Grey};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::{Place, names};

@@ -1,11 +1,11 @@
 //! `dic.cracks`: where cracks lie, and how far they have opened at each stage.
 
-use pozzolan_annotations::Photo;
+use pozzolan_contracts::Photo;
 use pozzolan_fields::{Frame, Region};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
-use pozzolan_statistics::{ends, mean, median};
+use pozzolan_sdk::statistics::{ends, mean, median};
 
 use crate::jumps::{self, Crack, Jump};
 use crate::summary::{self, FIELD};

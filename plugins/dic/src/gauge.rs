@@ -99,7 +99,7 @@ impl Gauge {
         let moved = |at: Xy| {
             if cloud.near(at, radius).next().is_none() {
                 let [x, y] = [&frame.x, &frame.y].map(|side| {
-                    pozzolan_statistics::ends(side.iter().copied()).map(names::round).join(" to ")
+                    pozzolan_sdk::statistics::ends(side.iter().copied()).map(names::round).join(" to ")
                 });
                 return Err(Error::new(format!("no point lies near {at:?}"))
                     .help(format!("the field has x from {x}, and y from {y}")));
@@ -170,7 +170,7 @@ impl Operator for Gauge {
         if let Some((name, (column, all))) =
             self.measured.as_ref().zip(differences).filter(|(_, own)| !own.1.is_empty())
         {
-            let typical = column.amount(pozzolan_statistics::root_mean_square(all.iter().copied()));
+            let typical = column.amount(pozzolan_sdk::statistics::root_mean_square(all.iter().copied()));
             let frames = names::count(all.len(), "frame");
             host.finding(format!(
                 "`{}` differs from the measured `{name}` by {typical} (RMS over {frames}).",

@@ -1,7 +1,7 @@
 //! Finds cracks in one frame: jumps of the displacement along level lines, which are linked from line to line.
 
 use pozzolan_fields::Cloud;
-use pozzolan_statistics::median;
+use pozzolan_sdk::statistics::median;
 
 /// A crack must cross this many lines.
 const FEWEST_LINES: usize = 4;

@@ -1,7 +1,7 @@
 //! One test's readings over time, to be interpolated at its frames.
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::ends;
+use pozzolan_sdk::statistics::ends;
 
 /// A reading that changes is not interpolated over more than this many of the log's usual steps.
 pub const GAP: f64 = 10.0;
@@ -37,7 +37,7 @@ impl Log {
             time: time.clone(),
             span: ends(times.iter().copied()),
             is_in_order: times.iter().filter(|own| own.is_finite()).is_sorted(),
-            usual_step: pozzolan_statistics::median(steps),
+            usual_step: pozzolan_sdk::statistics::median(steps),
             channels: channels.iter().map(channel).collect::<Result<_>>()?,
         })
     }

@@ -3,7 +3,7 @@
 use pozzolan_fields::patch::Patches as Pictures;
 use pozzolan_fields::{Cloud, Frame, Region};
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::{ends, mean};
+use pozzolan_sdk::statistics::{ends, mean};
 
 use crate::summary::{self, FIELD};
 

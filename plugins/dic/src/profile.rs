@@ -4,7 +4,7 @@ use pozzolan_fields::{Cloud, Frame, Region};
 use pozzolan_sdk::Scale;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
-use pozzolan_statistics::median;
+use pozzolan_sdk::statistics::median;
 
 use crate::summary::{self, FIELD};
 
@@ -57,7 +57,7 @@ fn levels(frame: &Frame) -> Vec<Level> {
             })
         };
         let own = Scale::of(&row.iter().map(filled).collect::<Option<Vec<_>>>()?);
-        let height = pozzolan_statistics::mean(row.iter().map(|&i| frame.y[i]));
+        let height = pozzolan_sdk::statistics::mean(row.iter().map(|&i| frame.y[i]));
         Some((known.len(), [height, own.mean, own.deviation.powi(2)]))
     };
     let all: Vec<(usize, Level)> = Cloud::new(x, &frame.y).rows().into_iter().filter_map(level).collect();

@@ -1,11 +1,11 @@
 //! `explain.dependence`: how the prediction changes along one input, or over two.
 
-use pozzolan_annotations::LocalEffects;
+use pozzolan_sdk::annotations::LocalEffects;
 use pozzolan_sdk::names;
 use pozzolan_sdk::offers::Distance;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
-use pozzolan_statistics::known_mean;
+use pozzolan_sdk::statistics::known_mean;
 
 use crate::levels::{Levels, Spacing};
 use crate::probe::{self, Outcomes, Probe, Scope, cells, units};
@@ -217,7 +217,7 @@ fn partial<'a>(
         let summary = |all: Vec<f64>| {
             let own: Vec<f64> = (0..curves).map(|curve| all[curve * all.len() / curves]).collect();
             // Leaving out the rows that have no prediction here would bend the curve.
-            (pozzolan_statistics::mean(all), own)
+            (pozzolan_sdk::statistics::mean(all), own)
         };
         Ok((probe.predict(&rows)?.into_iter().map(summary).collect::<Vec<_>>(), outside))
     };
@@ -280,7 +280,8 @@ fn local_effects<'a>(probe: &Probe, levels: &'a Levels, rows: usize) -> Result<V
 fn warn_of_correlation(rows: &Table, input: &Column, host: Host) {
     let Ok(own) = rows.numbers(&input.name) else { return };
     for (other, _) in rows.columns().filter(|(other, _)| other.name > input.name && rows.rows() > 5) {
-        let r = rows.numbers(&other.name).map_or(0.0, |values| pozzolan_statistics::pearson(&own, &values));
+        let r =
+            rows.numbers(&other.name).map_or(0.0, |values| pozzolan_sdk::statistics::pearson(&own, &values));
         if r.abs() >= CORRELATED {
             let (a, b) = (&input.name, other.name);
             host.note(format!("`{a}` and `{b}` are correlated (r = {r:.2}), which `method: ale` allows for"));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::quantile;
-use pozzolan_statistics::sorted;
+use pozzolan_sdk::statistics::sorted;
 
 use crate::probe::Probe;
 

@@ -1,8 +1,8 @@
 //! `explain.one_at_a_time`: the prediction with each input lowered and raised in turn.
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::statistics::{known_mean, sorted};
 use pozzolan_sdk::{names, quantile};
-use pozzolan_statistics::{known_mean, sorted};
 
 use crate::probe::{self, Outcomes, Scope, cells};
 use crate::slider::Slider;
@@ -132,6 +132,6 @@ impl OneAtATime {
             .with(outputs.column("swing"), cells(swings, Swing::size))
             .with(Column::number("lowered_change", Unit::parse("%")), change(1))
             .with(Column::number("raised_change", Unit::parse("%")), change(2))
-            .annotated(pozzolan_annotations::Moves::KEY, &pozzolan_annotations::Moves([low, high]))
+            .annotated(pozzolan_sdk::annotations::Moves::KEY, &pozzolan_sdk::annotations::Moves([low, high]))
     }
 }

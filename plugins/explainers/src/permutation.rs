@@ -3,8 +3,8 @@
 use pozzolan_sdk::offers::{Features, FittedBy};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, SliceRandom};
+use pozzolan_sdk::statistics::{deviation, known_mean, mean};
 use pozzolan_sdk::{Place, names};
-use pozzolan_statistics::{deviation, known_mean, mean};
 
 use crate::probe::{self, Outcomes, Probe, Scope, cells};
 
@@ -191,7 +191,7 @@ fn features(probe: &Probe, rows: &Table) -> Result<Table> {
 /// The parts to shuffle, unless the model has seen none of the rows.
 fn held_out(probe: &Probe, data: &Table) -> Result<Option<Vec<Part>>> {
     let (Some(tested), host) = (&probe.tested, probe.host) else { return Ok(None) };
-    let is_seen = pozzolan_recipes::among(&probe.rows, tested)?;
+    let is_seen = pozzolan_mixes::among(&probe.rows, tested)?;
     let unseen: Vec<usize> = (0..data.rows()).filter(|&row| !is_seen[row]).collect();
     let seen = names::count(data.rows() - unseen.len(), "row");
     if 2 * unseen.len() >= data.rows() {
@@ -206,17 +206,15 @@ fn held_out(probe: &Probe, data: &Table) -> Result<Option<Vec<Part>>> {
     }
     let groups = match data.layout().annotation::<Grouped>(Layout::DATASET) {
         Some(Grouped { group }) => data.groups(&[group])?.numbers(),
-        None => {
-            pozzolan_recipes::by_recipe(&probe.rows.select(pozzolan_recipes::recipe_columns(&probe.rows)?)?)?
-        }
+        None => pozzolan_mixes::by_recipe(&probe.rows.select(pozzolan_mixes::recipe_columns(&probe.rows)?)?)?,
     };
     let Some(learner) =
-        probe.model.ask::<FittedBy>(&(), host)?.filter(|_| pozzolan_recipes::count(&groups) > 1)
+        probe.model.ask::<FittedBy>(&(), host)?.filter(|_| pozzolan_mixes::count(&groups) > 1)
     else {
         host.warn(format!("the model was fitted on {seen} of these, and cannot be fitted without them"));
         return Ok(None);
     };
-    let folds = pozzolan_recipes::deal(&groups, FOLDS, probe.seed);
+    let folds = pozzolan_mixes::deal(&groups, FOLDS, probe.seed);
     let training = Training {
         features: features(probe, &probe.rows)?,
         targets: data.conform(&probe.outputs.0, host)?,

@@ -2,8 +2,8 @@
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
+use pozzolan_sdk::statistics::{known_mean, sorted};
 use pozzolan_sdk::{Scale, names, quantile};
-use pozzolan_statistics::{known_mean, sorted};
 
 use crate::probe::{self, Outcomes, Scope, cells};
 use crate::slider::Slider;

@@ -1,7 +1,7 @@
 //! Predictions with one input moved a little.
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::sorted;
+use pozzolan_sdk::statistics::sorted;
 
 use crate::probe::{Probe, cells};
 

@@ -1,7 +1,7 @@
 //! `image.prepare`: photos in grey, resized, normalised or cut into tiles.
 
 use image::{DynamicImage, GrayImage, imageops};
-use pozzolan_pictures::{self as pictures, Grey};
+use pozzolan_imaging::pictures::{self as pictures, Grey};
 use pozzolan_sdk::Place;
 use pozzolan_sdk::prelude::*;
 
@@ -140,7 +140,8 @@ impl Prepare {
                 .with(column, pictures::column(&host.map(tiles.len(), |i| pictures::png(&cut(&tiles[i])))?));
             if column.name == "mask" {
                 let share = |mask: GrayImage| {
-                    mask.iter().filter(|own| **own >= pozzolan_cracks::ON).count() as f64 / mask.len() as f64
+                    mask.iter().filter(|own| **own >= pozzolan_imaging::cracks::ON).count() as f64
+                        / mask.len() as f64
                 };
                 cracked = Some(tiles.iter().map(|tile| share(cut(tile).into_luma8())).collect());
             }

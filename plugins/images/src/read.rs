@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pozzolan_pictures as pictures;
+use pozzolan_imaging::pictures;
 use pozzolan_sdk::SourceFile;
 use pozzolan_sdk::prelude::*;
 
@@ -53,7 +53,7 @@ fn mask(photo: &SourceFile, folder: &str, size: [u32; 2], host: Host) -> Result<
     };
     let read = || {
         let picture = pictures::decode(&bytes(&path)?)?;
-        pozzolan_cracks::check_size([picture.width(), picture.height()], size)?;
+        pozzolan_imaging::cracks::check_size([picture.width(), picture.height()], size)?;
         pictures::png(&crate::mask::marked(picture)?.into())
     };
     read().map_err(|error| error.context(&name))

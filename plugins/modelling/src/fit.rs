@@ -3,17 +3,17 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use pozzolan_recipes::Region;
+use pozzolan_mixes::Region;
 use pozzolan_sdk::offers::{Choices, History, Trace};
 use pozzolan_sdk::prelude::*;
 
 use crate::interval::fewest_groups;
 use crate::learn::auto;
 use crate::recognition;
-use crate::roles::{self, Roles};
 use crate::sample::Sample;
 use crate::splits::{self, HeldOut};
 use crate::surrogate::{self, Stored};
+use pozzolan_contracts::dataset::{self, DatasetColumns};
 
 const CALIBRATION_FOLDS: usize = 5;
 /// With fewer groups, each fit lacks nearly the same few whatever the seed. With more, their errors even out.
@@ -66,7 +66,7 @@ impl Operator for Fit {
     ];
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let (layout, roles) = Roles::plan(plan)?;
+        let (layout, roles) = DatasetColumns::plan(plan)?;
         let model =
             if roles.features.is_empty() { Shape::Unknown } else { signature(&layout, &roles).into() };
         Some(vec![model, history(&[], &[]).layout().into(), choices(&[]).layout().into()])
@@ -135,7 +135,7 @@ impl Operator for Fit {
         }
         let tested = tested(&sample, &signature.inputs)?;
         let recipe: Vec<String> =
-            pozzolan_recipes::ageless_columns(&tested).into_iter().map(|own| own.name).collect();
+            pozzolan_mixes::ageless_columns(&tested).into_iter().map(|own| own.name).collect();
         let (derive, spacing) = (sample.roles.derive.clone(), Region::new(&tested, &recipe, None)?.spacing);
         let stored = Stored {
             inputs: signature.inputs.clone(),
@@ -171,18 +171,18 @@ fn as_it_is(sample: &Sample, learner: &Recipe, task: &Task) -> Result<Outputs> {
     Ok(vec![model.into(), history.into(), chosen.into()])
 }
 
-fn signature(layout: &Layout, roles: &Roles) -> Signature {
-    let outputs = roles::columns(layout, &roles.targets);
+fn signature(layout: &Layout, roles: &DatasetColumns) -> Signature {
+    let outputs = dataset::columns(layout, &roles.targets);
     if let Some(target) = recognition::target(&outputs) {
         let extras =
             Vec::from_iter((target.kind == ColumnKind::Text).then(|| Column::number("probability", None)));
-        return Signature { extras, ..Signature::new(roles::columns(layout, &roles.features), outputs) };
+        return Signature { extras, ..Signature::new(dataset::columns(layout, &roles.features), outputs) };
     }
     let outputs: Vec<Column> =
         outputs.into_iter().map(|target| Column::number(target.name, target.unit)).collect();
     Signature {
-        inputs: roles::columns(layout, &roles.inputs),
-        features: roles::columns(layout, &roles.features),
+        inputs: dataset::columns(layout, &roles.inputs),
+        features: dataset::columns(layout, &roles.features),
         extras: surrogate::extras(&outputs),
         outputs,
     }

@@ -1,6 +1,6 @@
 //! Prediction intervals by cross-conformal calibration (Vovk, 2015), with a width that follows the prediction.
 
-use pozzolan_statistics::Line;
+use pozzolan_sdk::statistics::Line;
 use serde::{Deserialize, Serialize};
 
 use crate::splits::HeldOut;
@@ -38,7 +38,7 @@ pub struct Calibration<'a> {
 impl Calibration<'_> {
     /// How many independent errors the rows of these groups count for.
     pub fn independent(self, groups: &[u32]) -> usize {
-        let count = pozzolan_recipes::count(groups);
+        let count = pozzolan_mixes::count(groups);
         if self.are_sources { count.max(GROUPS_FOR_FEW_SOURCES.min(groups.len())) } else { count }
     }
 
@@ -53,7 +53,7 @@ impl Band {
             return None;
         }
         let errors: Vec<f64> = measured.iter().zip(predicted).map(|(o, p)| (o - p).abs()).collect();
-        let mean = |values: &[f64]| pozzolan_statistics::mean(values.iter().copied());
+        let mean = |values: &[f64]| pozzolan_sdk::statistics::mean(values.iter().copied());
         // The slope is itself fitted to these errors, so it counts for less the fewer groups there are.
         let trust = groups as f64 / (groups as f64 + 20.0);
         let slope = Line::through(predicted, &errors).map_or(0.0, |line| trust * line.slope);

@@ -10,7 +10,6 @@ mod load;
 mod possible;
 mod predict;
 mod recognition;
-mod roles;
 mod sample;
 mod score;
 mod scores;

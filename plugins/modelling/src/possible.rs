@@ -1,7 +1,7 @@
 //! What a model of a mix cannot be asked, and cannot answer.
 
-use pozzolan_materials::{Role, has_word};
-use pozzolan_recipes::{Ranges, vocabulary};
+use pozzolan_mixes::materials::{Role, has_word};
+use pozzolan_mixes::{Ranges, vocabulary};
 use pozzolan_sdk::prelude::*;
 
 /// Whether a target that was never measured below zero cannot be negative at all. A strength cannot. Nor can whatever

@@ -31,7 +31,7 @@ impl Operator for Predict {
     fn run(&self, task: &Task) -> Result<Outputs> {
         let (model, data, host) = (task.input::<Model>("model")?, task.input::<Table>("data")?, task.host);
         let assessed = model.assess(&data, host)?;
-        pozzolan_materials::check_mixes(&model.signature, &data, &assessed, host)?;
+        pozzolan_mixes::materials::check_mixes(&model.signature, &data, &assessed, host)?;
         let share = |rows: usize| format!("{rows} of {}", names::count(data.rows(), "row"));
         for (input, values) in
             model.inputs_of(&data, host)?.columns().filter(|(_, values)| values.logical_null_count() > 0)

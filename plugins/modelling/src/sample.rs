@@ -4,10 +4,10 @@ use pozzolan_sdk::prelude::*;
 
 use crate::interval::Calibration;
 use crate::possible;
-use crate::roles::Roles;
+use pozzolan_contracts::dataset::DatasetColumns;
 
 pub struct Sample {
-    pub roles: Roles,
+    pub roles: DatasetColumns,
     /// The positions, in the dataset, of the rows that have a target, in the order of fitting.
     pub rows: Vec<usize>,
     /// Those rows.
@@ -17,7 +17,7 @@ pub struct Sample {
 
 impl Sample {
     pub fn new(dataset: &Table) -> Result<Self> {
-        let roles = Roles::of(&dataset.layout())?;
+        let roles = DatasetColumns::of(&dataset.layout())?;
         let gaps: Vec<_> =
             dataset.select(&roles.targets)?.columns().map(|(_, cells)| cells.logical_nulls()).collect();
         let has_one =
@@ -29,7 +29,7 @@ impl Sample {
         let table = dataset.take(&rows)?;
         // Every learner gets its numbers as doubles, whatever type a file held them in.
         let typed = |names: &[String]| {
-            let mut columns = crate::roles::columns(&table.layout(), names);
+            let mut columns = pozzolan_contracts::dataset::columns(&table.layout(), names);
             columns.iter_mut().filter(|c| c.kind.is_numeric()).for_each(|c| c.kind = ColumnKind::Number);
             table.conform(&columns, Host::NONE)
         };
@@ -40,7 +40,7 @@ impl Sample {
     }
 
     pub fn groups(&self) -> usize {
-        pozzolan_recipes::count(&self.training.groups)
+        pozzolan_mixes::count(&self.training.groups)
     }
 
     /// For each target, whether no prediction of it may be negative.

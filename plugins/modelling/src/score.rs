@@ -2,8 +2,8 @@
 
 use pozzolan_sdk::offers::Tested;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::statistics;
 use pozzolan_sdk::{Place, names};
-use pozzolan_statistics as statistics;
 
 use crate::recognition::{self, Verdicts};
 use crate::scores::{self, Comparison, Pass, Scores, Units};
@@ -156,7 +156,7 @@ impl Operator for Score {
         if let Some(model) = &model
             && let Some(tested) = model.ask::<Tested>(&(), host)?
         {
-            is_seen = pozzolan_recipes::among(&model.inputs_of(&data, host)?, &tested)?;
+            is_seen = pozzolan_mixes::among(&model.inputs_of(&data, host)?, &tested)?;
         }
         if let seen @ 1.. = is_seen.iter().filter(|seen| **seen).count() {
             let all = names::count(data.rows(), "row");

@@ -2,8 +2,8 @@
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
+use pozzolan_sdk::statistics::{self as statistics, Passing, PowerLaw};
 use pozzolan_sdk::{Headline, names};
-use pozzolan_statistics::{self as statistics, Passing, PowerLaw};
 
 /// Where the targets' units go.
 pub enum Units {

@@ -11,7 +11,7 @@ pub fn rows_by_fold(folds: &[usize]) -> Vec<Vec<usize>> {
 
 /// The rows of each of up to `count` folds of whole groups. There are none where nothing can be held out.
 pub fn grouped(groups: &[u32], count: usize, seed: u64) -> Vec<Vec<usize>> {
-    Some(rows_by_fold(&pozzolan_recipes::deal(groups, count, seed)))
+    Some(rows_by_fold(&pozzolan_mixes::deal(groups, count, seed)))
         .filter(|folds| folds.len() > 1)
         .unwrap_or_default()
 }

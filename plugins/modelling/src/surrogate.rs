@@ -1,6 +1,6 @@
 //! The model that `model.fit` makes: a learner's, wrapped in its derived features, its interval and its region.
 
-use pozzolan_recipes::{Ranges, Region};
+use pozzolan_mixes::{Ranges, Region};
 use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::offers::{self, Call, Holding};
 use pozzolan_sdk::prelude::*;
@@ -204,7 +204,7 @@ impl Surrogate {
         let reasons = answers.reasons(rows.rows(), self.outputs());
         if let Some((first, refusal)) = answers.refusals.iter().min_by_key(|(row, _)| *row) {
             let refused = answers.refusals.iter().map(|(row, _)| *row as u32).collect::<Vec<_>>();
-            let count = names::count(pozzolan_recipes::count(&refused), "row");
+            let count = names::count(pozzolan_mixes::count(&refused), "row");
             host.warn(format!(
                 "nothing is predicted for {count}. The first is row {}, where {refusal}",
                 first + 1

@@ -1,6 +1,6 @@
 //! `learn.cnn`: a one-dimensional convolutional network.
 
-use pozzolan_descent::ADAM;
+use pozzolan_numerics::descent::ADAM;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::{Architecture, Convolution};

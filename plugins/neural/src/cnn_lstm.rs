@@ -1,6 +1,6 @@
 //! `learn.cnn_lstm`: convolution, and then an LSTM.
 
-use pozzolan_descent::ADAM;
+use pozzolan_numerics::descent::ADAM;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::{Architecture, Convolution};

@@ -41,7 +41,7 @@ impl Batches {
 struct Lanes<'a>(Vec<(Layer, &'a [f32])>);
 
 fn each(mut x: Block, change: impl Fn(f32) -> f32) -> Block {
-    pozzolan_vectors::widest(
+    pozzolan_numerics::vectors::widest(
         #[inline(always)]
         || {
             for x in x.as_flattened_mut() {

@@ -1,6 +1,6 @@
 //! `learn.lstm`: a long short-term memory network.
 
-use pozzolan_descent::ADAM;
+use pozzolan_numerics::descent::ADAM;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::Architecture;

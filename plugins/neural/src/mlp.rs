@@ -1,6 +1,6 @@
 //! `learn.mlp`: a multilayer perceptron.
 
-use pozzolan_descent::ADAM;
+use pozzolan_numerics::descent::ADAM;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::Architecture;

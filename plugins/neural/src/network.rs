@@ -87,9 +87,9 @@ impl Lesson {
                 y: rows.iter().map(|&row| target.apply(y[row]) as f32).collect(),
             })
         };
-        let is_enough = share * pozzolan_recipes::count(groups) as f64 >= FEWEST_HELD_OUT;
+        let is_enough = share * pozzolan_mixes::count(groups) as f64 >= FEWEST_HELD_OUT;
         let is_held =
-            if is_enough { pozzolan_recipes::hold_out(groups, share, seed) } else { vec![false; y.len()] };
+            if is_enough { pozzolan_mixes::hold_out(groups, share, seed) } else { vec![false; y.len()] };
         let (held, kept): (Vec<usize>, Vec<usize>) = (0..y.len()).partition(|&row| is_held[row]);
         let (training, held_out) = (rows(&kept)?, is_enough.then(|| rows(&held)).transpose()?);
         let trace = |metric: &str| Trace { metric: metric.into(), steps: Vec::new(), values: Vec::new() };

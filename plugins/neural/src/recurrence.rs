@@ -35,7 +35,7 @@ impl Operation for Recurrence {
                 multiply(MatMut::from_row_major_slice_mut(gates, rows, width), Accum::Add, last, weights);
             }
             let ((old, new), share) = (cells[step * size..].split_at_mut(size), f32::from(step > 0));
-            pozzolan_vectors::widest(
+            pozzolan_numerics::vectors::widest(
                 #[inline(always)]
                 || {
                     for (row, gates) in gates.chunks_mut(width).enumerate() {
@@ -65,7 +65,7 @@ impl Operation for Recurrence {
             of_gates.chunks_mut(rows * width).zip(gates.chunks(rows * width)).enumerate().rev()
         {
             let (earlier, of_output) = of_outputs.split_at_mut(step * size);
-            pozzolan_vectors::widest(
+            pozzolan_numerics::vectors::widest(
                 #[inline(always)]
                 || {
                     for (row, (own, gates)) in own.chunks_mut(width).zip(gates.chunks(width)).enumerate() {

@@ -1,6 +1,6 @@
 //! Training by gradients: AdamW on shuffled batches, with early stopping.
 
-use pozzolan_descent::Adam;
+use pozzolan_numerics::descent::Adam;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, SliceRandom};
 

@@ -1,6 +1,6 @@
 //! `learn.wide`: a wide and deep network.
 
-use pozzolan_descent::ADAM;
+use pozzolan_numerics::descent::ADAM;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::Architecture;

@@ -45,7 +45,7 @@ impl Optimizer for Nsga2 {
 
 #[cfg(test)]
 mod tests {
-    use pozzolan_pareto::hypervolume;
+    use pozzolan_sdk::pareto::hypervolume;
 
     use std::collections::HashSet;
 

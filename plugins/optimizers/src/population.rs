@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use pozzolan_pareto::{fronts, thin};
+use pozzolan_sdk::pareto::{fronts, thin};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{Random, RngExt, SliceRandom};
 

@@ -188,7 +188,7 @@ impl Clean {
                 }
             }
             let Some(factor) = self.iqr else { continue };
-            let sorted = pozzolan_statistics::sorted(values().map(|(_, x)| x));
+            let sorted = pozzolan_sdk::statistics::sorted(values().map(|(_, x)| x));
             let [lower, upper] = [0.25, 0.75].map(|share| quantile(&sorted, share));
             if lower == upper {
                 is_flat |= moments.max > moments.min;

@@ -138,7 +138,7 @@ impl Term {
         };
         // Nothing says how a column without values would store its dates.
         let is_untyped = found.kind == ColumnKind::Empty && !matches!(self.kind, Kind::Number | Kind::Text);
-        Ok(Column { name: self.name.clone(), kind: if is_untyped { found.kind } else { kind }, unit })
+        Ok(Column { unit, ..Column::new(&self.name, if is_untyped { found.kind } else { kind }) })
     }
 
     /// How a number lies outside the range, if it does.

@@ -1,6 +1,6 @@
 //! `table.correct`: a table of corrections laid over a table, whose files stay as they are.
 
-use pozzolan_annotations::Derived;
+use pozzolan_sdk::annotations::Derived;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 

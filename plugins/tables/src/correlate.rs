@@ -2,7 +2,7 @@
 
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::{pearson, ranks};
+use pozzolan_sdk::statistics::{pearson, ranks};
 
 use crate::lineage::Roles;
 use crate::listed;

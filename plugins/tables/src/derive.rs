@@ -1,6 +1,6 @@
 //! `table.derive`: new columns from formulas.
 
-use pozzolan_annotations::Derived;
+use pozzolan_sdk::annotations::Derived;
 use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::prelude::*;
 

@@ -276,7 +276,7 @@ fn merged(own: &Column, partner: &Column) -> Column {
         _ => ColumnKind::Text,
     };
     let unit = own.unit.clone().or(partner.unit.clone()).filter(|_| kind.is_numeric());
-    Column { name: own.name.clone(), kind, unit }
+    Column { kind, unit, ..own.clone() }
 }
 
 /// Each key of one table that `applies` to, in the order of the rows. Rows without a key count as one key.

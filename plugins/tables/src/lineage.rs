@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use pozzolan_annotations::{Derived, Front};
+use pozzolan_sdk::annotations::{Derived, Front};
 use pozzolan_sdk::prelude::*;
 
 /// The columns that a dataset's annotation names.

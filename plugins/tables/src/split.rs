@@ -1,6 +1,6 @@
 //! `table.split`: rows for training, testing and validation.
 
-use pozzolan_recipes::strata;
+use pozzolan_mixes::strata;
 use pozzolan_sdk::Groups;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;

@@ -124,7 +124,7 @@ impl Unpivot {
         };
         let lists_units = !gathered.iter().all(is_like_first);
         let unit = first.unit.clone().filter(|_| !lists_units);
-        let values = Column { name: self.values.0.clone(), kind: first.kind, unit };
+        let values = Column { unit, ..Column::new(&self.values.0, first.kind) };
         let mut layout = Layout::new(kept.clone());
         for (setting, column) in [("names", Column::text(&self.names.0)), ("values", values.clone())] {
             if layout.names().any(|name| name == column.name) {

@@ -1,8 +1,8 @@
 //! What both learners save: their trees, and how the error fell as those were added.
 
-use pozzolan_ensemble::{Ensemble, Trees};
 use pozzolan_sdk::offers::{Call, Holding, Trace};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::trees::{Ensemble, Trees};
 
 /// More points than this would swell the saved model, and show nothing more in a figure.
 const MOST_POINTS: usize = 1000;

@@ -1,8 +1,8 @@
 //! Both learners against their peers, and on awkward data.
 
-use pozzolan_ensemble::{MOST_DEPTH, Node};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
+use pozzolan_sdk::trees::{MOST_DEPTH, Node};
 use pozzolan_sdk::wire::Packed;
 
 use crate::boosting::Boosting;

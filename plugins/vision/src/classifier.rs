@@ -183,8 +183,9 @@ impl Learner for Classifier {
     const CITATIONS: &[&str] = &[
         "He, Zhang, Ren and Sun (2016). Deep residual learning for image recognition. IEEE Conference on Computer \
          Vision and Pattern Recognition, 770-778.",
-        pozzolan_descent::ADAM,
+        pozzolan_numerics::descent::ADAM,
     ];
+    const TARGETS: &[TargetKind] = &[TargetKind::Class];
     type Fitted = Fitted;
 
     fn fit(&self, data: &Training, task: &Task) -> Result<Fitted> {
@@ -291,7 +292,7 @@ impl Predictor for Fitted {
         call.answer::<offers::Assess>(|rows| Ok(self.probabilities(&rows, host)?.likeliest()))?;
         call.answer::<offers::Probabilities>(|rows| self.probabilities(&rows, host))?;
         call.answer::<offers::History>(|()| Ok(vec![Vec::from_iter(self.history.clone())]))?;
-        call.answer::<offers::ClassMaps>(|(rows, class, is_augmented)| {
+        call.answer::<pozzolan_contracts::ClassMaps>(|(rows, class, is_augmented)| {
             self.check()?;
             let (files, class) = (photos::files(&rows)?, heat::class(&self.classes, class.as_deref())?);
             let all: Vec<Heat> = host.map(files.len(), |i| {

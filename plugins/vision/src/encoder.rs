@@ -76,7 +76,7 @@ impl Scaling {
         };
         let knee = |channel: usize| {
             let own = values.chunks(shape[1] * shape[2]).skip(channel).step_by(shape[0]).flatten();
-            pozzolan_statistics::median(own.map(|value| f64::from(value.abs()))).max(1e-9) as f32
+            pozzolan_sdk::statistics::median(own.map(|value| f64::from(value.abs()))).max(1e-9) as f32
         };
         let others: Vec<String> =
             features.layout().names().filter(|name| *name != patch).map(String::from).collect();
@@ -147,7 +147,7 @@ impl Learner for Encoder {
         &[Port::learner("learner", "What predicts from the latent features, in place of the head.")
             .optional()];
     const EXAMPLE: &str = "uses: learn.encoder\nin: { learner: pinn }\nwith: { latent: 2 }";
-    const CITATIONS: &[&str] = &[pozzolan_descent::ADAM];
+    const CITATIONS: &[&str] = &[pozzolan_numerics::descent::ADAM];
     type Fitted = Fitted;
 
     fn fit(&self, data: &Training, task: &Task) -> Result<Fitted> {

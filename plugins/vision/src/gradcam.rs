@@ -1,10 +1,10 @@
 //! `explain.gradcam`: where in a photo a classifier sees a class.
 
 use image::imageops;
-use pozzolan_cracks as cracks;
-use pozzolan_pictures as pictures;
+use pozzolan_imaging::cracks;
+use pozzolan_imaging::pictures;
+use pozzolan_sdk::Place;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::{Place, offers};
 
 /// Shows where in each photo a classifier finds a class, as a heat map and as a mask.
 ///
@@ -68,7 +68,7 @@ impl Operator for GradCam {
         let request =
             (model.inputs_of(&data, host)?, self.class.as_ref().map(ToString::to_string), self.augmented);
         let lacking = || Error::new("the model is no image classifier").at(Place::port("model"));
-        let found = model.ask::<offers::ClassMaps>(&request, host)?.ok_or_else(lacking)?;
+        let found = model.ask::<pozzolan_contracts::ClassMaps>(&request, host)?.ok_or_else(lacking)?;
         let (photos, heats, chances) = (
             crate::photos::files(&request.0)?,
             pictures::cells(&found, "heat")?,

@@ -19,18 +19,20 @@ pub struct Heat {
 
 /// The position of the class that the user named, or else of the one that is usually meant.
 pub fn class(classes: &[String], named: Option<&str>) -> Result<Option<usize>> {
-    let Some(named) = named else { return Ok(pozzolan_cracks::positive_class(classes)) };
+    let Some(named) = named else { return Ok(pozzolan_imaging::cracks::positive_class(classes)) };
     let unknown = || Error::new(format!("the model has no class `{named}`")).suggest(named, classes);
     names::position(named, classes.iter().map(String::as_str)).ok_or_else(unknown).map(Some)
 }
 
 pub fn table(all: &[Heat], classes: &[String]) -> Result<Table> {
-    let maps =
-        all.iter().map(|own| pozzolan_pictures::png(&own.map.clone().into())).collect::<Result<Vec<_>>>()?;
+    let maps = all
+        .iter()
+        .map(|own| pozzolan_imaging::pictures::png(&own.map.clone().into()))
+        .collect::<Result<Vec<_>>>()?;
     Ok(Table::new(all.len())
         .with("class", all.iter().map(|own| classes[own.class].as_str()).collect::<Vec<_>>())
         .with("probability", all.iter().map(|own| own.probability).collect::<Vec<_>>())
-        .with(Column::new("heat", ColumnKind::Image), pozzolan_pictures::column(&maps)))
+        .with(Column::new("heat", ColumnKind::Image), pozzolan_imaging::pictures::column(&maps)))
 }
 
 /// All eight orientations, and four shifts. Each moves whole pixels, so it is undone exactly.

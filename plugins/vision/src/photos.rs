@@ -1,7 +1,7 @@
 //! The photos that a network is given.
 
 use image::{RgbImage, imageops};
-use pozzolan_pictures as pictures;
+use pozzolan_imaging::pictures;
 use pozzolan_sdk::prelude::*;
 
 /// The decoded training photos may take this many bytes.

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use burn::tensor::Tensor;
 use pozzolan_autodiff::on_one_thread;
-use pozzolan_descent::Adam;
+use pozzolan_numerics::descent::Adam;
 use pozzolan_sdk::offers::Trace;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, Random, SliceRandom};
@@ -82,7 +82,7 @@ impl Schedule {
             recent.push(f64::from(value));
             if (step + 1) % self.steps.div_ceil(RECORDS) == 0 {
                 trace.steps.push(step as u32 + 1);
-                trace.values.push(pozzolan_statistics::mean(recent.drain(..)));
+                trace.values.push(pozzolan_sdk::statistics::mean(recent.drain(..)));
             }
             let left = started.elapsed().as_secs_f64() * (1.0 - done) / done;
             let left = if left < 90.0 { format!("{left:.0} s") } else { format!("{:.0} min", left / 60.0) };

@@ -2,7 +2,7 @@
 
 use image::GrayImage;
 use pozzolan_autodiff::on_one_thread;
-use pozzolan_pictures as pictures;
+use pozzolan_imaging::pictures;
 use pozzolan_sdk::names;
 use pozzolan_sdk::offers::{self, Call, Holding, Trace};
 use pozzolan_sdk::prelude::*;
@@ -147,8 +147,9 @@ impl Learner for Segmenter {
     const EXAMPLE: &str = "uses: learn.segmenter\nwith: { steps: 4000, views: 4 }";
     const CITATIONS: &[&str] = &[
         "Ronneberger, Fischer and Brox (2015). U-Net: convolutional networks for biomedical image segmentation. MICCAI, 234-241.",
-        pozzolan_descent::ADAM,
+        pozzolan_numerics::descent::ADAM,
     ];
+    const TARGETS: &[TargetKind] = &[TargetKind::Mask];
     type Fitted = Fitted;
 
     fn fit(&self, data: &Training, task: &Task) -> Result<Fitted> {
@@ -162,7 +163,7 @@ impl Learner for Segmenter {
         )?;
         let example = |i: usize| {
             let photo = Photo::decode(files[i], None)?;
-            let mask = pozzolan_cracks::decode_for(masks[i], photo.pixels.dimensions().into())
+            let mask = pozzolan_imaging::cracks::decode_for(masks[i], photo.pixels.dimensions().into())
                 .map_err(|error| error.context(format!("row {}", i + 1)))?;
             Ok((photo, mask))
         };

@@ -1,9 +1,7 @@
 //! Finds every mistake in a pipeline before any long work, and makes the graph that a run follows.
 
-pub mod allowed;
 pub mod fan;
 pub mod graph;
-mod settings;
 mod shapes;
 pub mod variant;
 

@@ -101,8 +101,7 @@ impl<'a> Planner<'a> {
         if !variant.plannable || self.pool.setup().forbids(&node.operator.description.name) {
             return only(Vec::new());
         }
-        let planned =
-            |(label, shape): &(String, Shape)| Planned { label: label.clone(), shape: shape.clone() };
+        let planned = |(label, shape): &(String, Shape)| Planned::new(label, shape.clone());
         let inputs = combination
             .inputs
             .iter()

@@ -7,7 +7,6 @@ use pozzolan_sdk::{Error, Place, Result, SourceFile, at, names};
 use serde_json::Value as Json;
 
 use super::fan::MOST_TASKS;
-use super::settings;
 use crate::disk::Doing;
 use crate::fingerprint::Fingerprint;
 use crate::glob::{self, Match, Pattern};
@@ -53,8 +52,11 @@ impl Variant {
                 variant.moved.push((setting.clone(), vec!["matrix".into(), setting.clone(), i.to_string()]));
                 variant.choices.insert(0, Choice::new(&setting, values[i].clone()));
             }
-            let validated =
-                settings::validate(&operator.description.name, &operator.description.settings, given);
+            let validated = pozzolan_sdk::schema::validate(
+                &operator.description.name,
+                &operator.description.settings,
+                given,
+            );
             mistakes.extend(validated.errors.into_iter().map(|error| variant.place(name, error)));
             variant
                 .moved

@@ -123,7 +123,7 @@ impl Scores {
     pub(crate) fn of(node: &str, stack: &Stack, store: &Store) -> Result<Self> {
         let (table, choices) = (stack.read(store).whole()?, stack.choice_columns);
         let (layout, mut table) = (table.layout(), table.head(MOST_SCORES));
-        let headline: Option<Headline> = layout.annotation(Headline::KEY);
+        let headline: Option<Headline> = layout.annotation(<Headline as pozzolan_sdk::Annotation>::KEY);
         if let Some(Headline { columns, .. }) = &headline {
             let own = columns.iter().filter_map(|name| layout.names().skip(choices).find(|own| own == name));
             table = table.select(layout.names().take(choices).chain(own))?;

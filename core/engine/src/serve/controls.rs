@@ -10,10 +10,10 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::typed;
-use crate::check::allowed::choices;
 use crate::pipeline::{Pipeline, Use};
 use crate::plugins::{Operator, Registry};
 use crate::wording::plain;
+use pozzolan_sdk::schema::choices;
 
 /// The formats of the settings that say what is read or run.
 const LOCKED: &[&str] = &["file", "glob", "program", "consent"];

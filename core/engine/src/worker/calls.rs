@@ -43,7 +43,7 @@ pub fn fit(worker: &Worker, host: &'static abi::Host, request: &FitRequest) -> R
         // SAFETY: the function is the plugin's own, and its arguments outlive the call.
         exchange(request, |request, reply| unsafe { fit(host, request, reply) })?.ok_or_else(|| lacks("fit"))
     };
-    let FitReply { version, payload } = attempt().map_err(|error| nested(error, operator))?;
+    let FitReply { version, payload, extras } = attempt().map_err(|error| nested(error, operator))?;
     let columns = |table: &Table| {
         let typed = |column: Column| match column.kind {
             ColumnKind::Empty => Column { kind: ColumnKind::Number, ..column },
@@ -52,7 +52,7 @@ pub fn fit(worker: &Worker, host: &'static abi::Host, request: &FitRequest) -> R
         table.layout().columns.into_iter().map(typed).collect()
     };
     let signature = Signature::new(columns(&request.data.features), columns(&request.data.targets));
-    Ok(Model::from_payload(operator, version, signature, payload))
+    Ok(Model::from_payload(operator, version, Signature { extras, ..signature }, payload))
 }
 
 /// An error of an operator that another one called.

@@ -14,7 +14,6 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use pozzolan_sdk::description::Role;
-use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::protocol::RunRequest;
 use pozzolan_sdk::{Parts, Recipe, Result, Value, bail, export};
 
@@ -162,8 +161,8 @@ fn compute(
         for (_, held) in values {
             let mut value = read(&held)?;
             if job.traced.contains(&port) {
-                value = value
-                    .map_table(|parts| Ok(parts.whole()?.annotated(Origins::KEY, &held.origins()).into()))?;
+                value =
+                    value.map_table(|parts| Ok(parts.whole()?.with_annotation(&held.origins()).into()))?;
             }
             read_values.push(value);
         }

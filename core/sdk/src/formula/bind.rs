@@ -33,7 +33,7 @@ pub(super) enum Step {
 impl Bound {
     /// The column that the formula fills.
     pub fn column(&self, name: &str) -> Column {
-        Column { name: name.into(), kind: self.kind, unit: self.unit.clone() }
+        Column { unit: self.unit.clone(), ..Column::new(name, self.kind) }
     }
 
     pub fn kind(&self) -> ColumnKind {
@@ -151,7 +151,7 @@ impl Binder<'_> {
             "true" | "false" if !exists => return constant(f64::from(name == "true"), ColumnKind::Boolean),
             _ => {}
         }
-        let Column { name, kind, unit } = self.layout.column(name)?.clone();
+        let Column { name, kind, unit, .. } = self.layout.column(name)?.clone();
         if !self.columns.contains(&name) {
             self.columns.push(name.clone());
         }

@@ -138,7 +138,7 @@ impl Trial {
             bail!("it has no input `{unknown}`");
         }
         let plan = |settings: SettingsJson, shape: &dyn Fn(&Value) -> Shape, file| {
-            let planned = |value| Planned { label: String::new(), shape: shape(value) };
+            let planned = |value| Planned::new("", shape(value));
             let inputs =
                 self.inputs.iter().map(|(port, values)| (port.clone(), values.iter().map(planned).collect()));
             let reply = (self.entry.plan)(PlanRequest {

@@ -1,6 +1,6 @@
 //! `chart.beeswarm`: how each feature moves the predictions.
 
-use pozzolan_figure::{Canvas, Color, Dot, Frame, Point, crowd};
+use crate::figure::{Canvas, Color, Dot, Frame, Point, crowd};
 use pozzolan_sdk::names;
 
 use crate::chart::prelude::*;

@@ -1,6 +1,6 @@
 //! `chart.box`: quartiles, whiskers and outliers.
 
-use pozzolan_figure::Color;
+use crate::figure::Color;
 use pozzolan_sdk::quantile;
 
 use crate::chart::prelude::*;

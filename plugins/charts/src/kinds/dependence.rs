@@ -38,7 +38,7 @@ fn partner(all: &[Feature], own: usize, places: &[f64]) -> Option<usize> {
                 .windows(2)
                 .map(|pair| (values[pair[1]] - values[pair[0]], shap[pair[1]] - shap[pair[0]]));
             let (x, y): (Vec<f64>, Vec<f64>) = steps.filter(|step| drawable(step.0)).unzip();
-            pozzolan_statistics::pearson(&x, &y).abs().max(0.0)
+            pozzolan_sdk::statistics::pearson(&x, &y).abs().max(0.0)
         };
         (order.chunks((order.len() / PARTS).max(20)).map(stretch).sum::<f64>(), other)
     };

@@ -1,13 +1,14 @@
 //! `chart.field`: a displacement or strain field as a coloured map.
 
 use image::{GrayImage, Luma, Rgba, RgbaImage, imageops};
-use pozzolan_annotations::Photo;
+use pozzolan_contracts::Photo;
 use pozzolan_fields::{Cloud, Frame};
-use pozzolan_pictures::{self as pictures, Grey};
+use pozzolan_imaging::pictures::{self as pictures, Grey};
+use pozzolan_sdk::Annotation;
 use pozzolan_sdk::indexmap::IndexSet;
 use pozzolan_sdk::setting::Quantity;
+use pozzolan_sdk::statistics::ends;
 use pozzolan_sdk::{Column, Host, Parts};
-use pozzolan_statistics::ends;
 
 use crate::chart::prelude::*;
 use crate::explained;
@@ -217,10 +218,8 @@ impl Chart for Field {
             for crack in
                 paths.iter().filter(|own| by.iter().all(|name| own.subject(name) == part.subject(name)))
             {
-                panel.add(Mark::Line(
-                    crack.pairs("x", "y")?,
-                    Stroke::solid(pozzolan_figure::Color::WHITE, 0.9),
-                ));
+                panel
+                    .add(Mark::Line(crack.pairs("x", "y")?, Stroke::solid(crate::figure::Color::WHITE, 0.9)));
                 panel.add(Mark::Line(crack.pairs("x", "y")?, CRACK));
                 legend.add("crack", Swatch::Line(CRACK));
             }

@@ -48,7 +48,7 @@ impl Chart for Importance {
                     .into_iter()
                     .map(|value| if column == "shap" { value.abs() } else { value });
                 let error = own.numbers("std").map_or(f64::NAN, |errors| errors[0]);
-                ranked.push((own.heading, pozzolan_statistics::mean(sizes), error));
+                ranked.push((own.heading, pozzolan_sdk::statistics::mean(sizes), error));
             }
             ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
             ranked

@@ -1,6 +1,6 @@
 //! `chart.interaction`: what pairs of features do together.
 
-use pozzolan_statistics::mean;
+use pozzolan_sdk::statistics::mean;
 
 use crate::chart::prelude::*;
 use crate::{explained, forms};

@@ -1,7 +1,7 @@
 //! `chart.parallel`: each row as a line across upright axes.
 
-use pozzolan_figure::theme::{FRAME, PAD, SMALL};
-use pozzolan_figure::{Anchor, Canvas, Color, Frame, Point, crowd};
+use crate::figure::theme::{FRAME, PAD, SMALL};
+use crate::figure::{Anchor, Canvas, Color, Frame, Point, crowd};
 
 use crate::chart::prelude::*;
 use crate::front::Objectives;

@@ -1,7 +1,7 @@
 //! `chart.pareto_3d`: a front of three objectives in space.
 
-use pozzolan_figure::theme::{FRAME, GRID, LABEL, PAD, SMALL};
-use pozzolan_figure::{Anchor, Canvas, Color, Dot, Point, Rect, crowd};
+use crate::figure::theme::{FRAME, GRID, LABEL, PAD, SMALL};
+use crate::figure::{Anchor, Canvas, Color, Dot, Point, Rect, crowd};
 
 use crate::chart::prelude::*;
 use crate::front::Objectives;

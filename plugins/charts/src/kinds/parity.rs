@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use pozzolan_figure::{Point, crowd};
-use pozzolan_statistics::{r2, rmse};
+use crate::figure::{Point, crowd};
+use pozzolan_sdk::statistics::{r2, rmse};
 
 use crate::chart::prelude::*;
 use crate::compared::{self, Compared};

@@ -1,6 +1,7 @@
 //! `chart.partial_dependence`: the mean prediction along each input.
 
-use pozzolan_annotations::LocalEffects;
+use pozzolan_sdk::Annotation;
+use pozzolan_sdk::annotations::LocalEffects;
 
 use crate::chart::prelude::*;
 use crate::explained;

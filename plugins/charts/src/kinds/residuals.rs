@@ -40,7 +40,7 @@ impl Chart for Residuals {
             let up = part.label_as("predicted − measured", predicted)?;
             let (mut panel, errors) =
                 (Panel::new(&part.heading, Axis::numbers(across), Axis::numbers(up)), errors(&part)?);
-            let (unit, spread) = (part.unit(predicted)?, pozzolan_statistics::deviation(&errors));
+            let (unit, spread) = (part.unit(predicted)?, pozzolan_sdk::statistics::deviation(&errors));
             let spread = if spread.is_finite() {
                 format!(", SD = {}", amount(spread, unit.as_deref()))
             } else {
@@ -48,7 +48,7 @@ impl Chart for Residuals {
             };
             panel.say(&format!(
                 "mean = {}{spread}",
-                amount(pozzolan_statistics::mean(errors.iter().copied()), unit.as_deref())
+                amount(pozzolan_sdk::statistics::mean(errors.iter().copied()), unit.as_deref())
             ));
             panel.y.include(errors.iter().map(|error| -error));
             panel.add(Mark::dots(part.numbers(x)?.into_iter().zip(errors), SERIES[0]));

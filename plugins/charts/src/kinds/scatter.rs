@@ -44,7 +44,7 @@ impl Chart for Scatter {
                 let points = part.pairs(x, &self.y)?;
                 let mut panel =
                     self.scales.panel(&part.heading, [part.label(x)?, part.label(&self.y)?], &points)?;
-                let r = Some(pozzolan_statistics::pearson(&part.numbers(x)?, &part.numbers(&self.y)?))
+                let r = Some(pozzolan_sdk::statistics::pearson(&part.numbers(x)?, &part.numbers(&self.y)?))
                     .filter(|r| r.is_finite());
                 panel.say(&format!(
                     "{}n = {}",

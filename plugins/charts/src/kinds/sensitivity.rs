@@ -1,7 +1,7 @@
 //! `chart.sensitivity`: the percentiles of each input's relative sensitivity.
 
-use pozzolan_figure::Color;
-use pozzolan_figure::theme::HIGHER;
+use crate::figure::Color;
+use crate::figure::theme::HIGHER;
 
 use crate::chart::prelude::*;
 use crate::forms;

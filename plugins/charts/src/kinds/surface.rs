@@ -1,6 +1,6 @@
 //! `chart.surface`: a prediction over two inputs.
 
-use pozzolan_figure::Color;
+use crate::figure::Color;
 
 use crate::chart::prelude::*;
 
@@ -61,7 +61,7 @@ impl Grid {
     /// The same with at most so many levels on a side, evenly chosen.
     fn thinned(&self, most: usize) -> Self {
         let [i, j] = [&self.x, &self.y]
-            .map(|levels| pozzolan_figure::crowd::even_ranks(&Vec::from_iter(0..levels.len()), most));
+            .map(|levels| crate::figure::crowd::even_ranks(&Vec::from_iter(0..levels.len()), most));
         let rows = j.iter().flat_map(|j| i.iter().map(move |i| self.rows[j * self.x.len() + i])).collect();
         Self { x: i.iter().map(|&i| self.x[i]).collect(), y: j.iter().map(|&j| self.y[j]).collect(), rows }
     }

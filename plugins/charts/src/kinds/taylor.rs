@@ -2,8 +2,8 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use pozzolan_figure::theme::{FRAME, LABEL, PAD, SMALL, TICK};
-use pozzolan_figure::{Anchor, Canvas, Dot, Point, Rect};
+use crate::figure::theme::{FRAME, LABEL, PAD, SMALL, TICK};
+use crate::figure::{Anchor, Canvas, Dot, Point, Rect};
 use pozzolan_sdk::Scale;
 
 use crate::chart::prelude::*;
@@ -65,7 +65,7 @@ impl Chart for Taylor {
                 let (measured, predicted) = (own.numbers(names[0])?, own.numbers(names[1])?);
                 let [spread, found] = [&measured, &predicted].map(|values| Scale::of(values).deviation);
                 let (r, errors) = (
-                    pozzolan_statistics::pearson(&measured, &predicted),
+                    pozzolan_sdk::statistics::pearson(&measured, &predicted),
                     measured.iter().zip(&predicted).map(|(o, p)| p - o),
                 );
                 ledger.add(
@@ -138,7 +138,7 @@ impl Diagram {
 
         let ticks = Span::of([0.0, most]).ticks(radius, false, |label| (SMALL.width(label) + 6.0).max(24.0));
         for tick in &ticks {
-            canvas.lines(&[arc(corner, length(tick.value), self.sweep)], pozzolan_figure::theme::GRID);
+            canvas.lines(&[arc(corner, length(tick.value), self.sweep)], crate::figure::theme::GRID);
             for side in if is_half && tick.value > 0.0 { &[0.0, PI][..] } else { &[0.0] } {
                 let at = polar(corner, length(tick.value), *side);
                 canvas.line(at, at.moved(0.0, TICK), FRAME);
@@ -159,7 +159,7 @@ impl Diagram {
             let at = polar(measured, length(tick.value) + 5.0, 0.62 * PI);
             if tick.value > 0.0 && [-8.0, 8.0].iter().all(|side| is_inside(&at.moved(*side, -4.0))) {
                 canvas.label(
-                    &pozzolan_figure::theme::Font { color: ERRORS.color, ..SMALL }.line(&tick.label),
+                    &crate::figure::theme::Font { color: ERRORS.color, ..SMALL }.line(&tick.label),
                     at,
                     Anchor::Middle,
                 );

@@ -1,7 +1,8 @@
 //! `chart.tornado`: the swing of a prediction with each input.
 
-use pozzolan_annotations::Moves;
-use pozzolan_figure::theme::{HIGHER, LOWER};
+use crate::figure::theme::{HIGHER, LOWER};
+use pozzolan_sdk::Annotation;
+use pozzolan_sdk::annotations::Moves;
 
 use crate::chart::prelude::*;
 use crate::forms;

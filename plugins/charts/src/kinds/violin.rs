@@ -1,6 +1,6 @@
 //! `chart.violin`: distributions side by side.
 
-use pozzolan_figure::Color;
+use crate::figure::Color;
 
 use super::boxes::five_numbers;
 use crate::chart::prelude::*;

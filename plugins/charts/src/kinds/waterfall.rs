@@ -1,6 +1,6 @@
 //! `chart.waterfall`: one prediction, feature by feature.
 
-use pozzolan_figure::theme::{HIGHER, LOWER};
+use crate::figure::theme::{HIGHER, LOWER};
 use pozzolan_sdk::names;
 
 use crate::chart::prelude::*;

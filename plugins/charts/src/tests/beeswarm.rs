@@ -1,5 +1,5 @@
-use pozzolan_figure::theme::MISSING;
-use pozzolan_figure::{Ramp, Span};
+use crate::figure::theme::MISSING;
+use crate::figure::{Ramp, Span};
 use pozzolan_sdk::Table;
 use serde_json::json;
 

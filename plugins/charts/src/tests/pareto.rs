@@ -1,4 +1,5 @@
-use pozzolan_annotations::Front;
+use pozzolan_sdk::Annotation;
+use pozzolan_sdk::annotations::Front;
 use pozzolan_sdk::{Column, Layout, Table};
 use serde_json::json;
 

@@ -1,7 +1,7 @@
 //! Running a chart, and reading its SVG back.
 
-use pozzolan_figure::Point;
-use pozzolan_figure::theme::{Font, SMALL};
+use crate::figure::Point;
+use crate::figure::theme::{Font, SMALL};
 use pozzolan_sdk::prelude::*;
 use roxmltree::{Document, Node};
 

@@ -81,12 +81,12 @@ impl Evidence<'_> {
 
     pub fn best(&self, host: Host) -> Result<Kernel> {
         // The cost is the logarithm of a probability, so a smaller gain means nothing.
-        let stop = pozzolan_descent::Stop { steps: 60, worthwhile: 0.01 };
-        Ok(self.kernel(&pozzolan_descent::minimise(
+        let stop = pozzolan_numerics::descent::Stop { steps: 60, worthwhile: 0.01 };
+        Ok(self.kernel(&pozzolan_numerics::descent::minimise(
             self.priors(),
             |parameters| self.cost(parameters),
             stop,
-            host,
+            || host.proceed(),
         )?))
     }
 }

@@ -75,7 +75,7 @@ impl Points {
         slopes: &mut [f64],
     ) {
         let curve = self.curve;
-        pozzolan_vectors::widest(
+        pozzolan_numerics::vectors::widest(
             #[inline(always)]
             || {
                 values.fill(0.0);
@@ -100,7 +100,7 @@ impl Points {
 /// The sum of `term` over the pairs, in an order that suits vector instructions and is the same on any processor.
 pub fn sum(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let lanes = pozzolan_vectors::widest(
+    let lanes = pozzolan_numerics::vectors::widest(
         #[inline(always)]
         || {
             let mut lanes = [0.0; 16];

@@ -75,14 +75,14 @@ impl Regressor for GaussianProcess {
         let place = |of: u64| pozzolan_sdk::random::branch(task.seed, of);
         if judged.len() > MOST_JUDGED {
             // Whole groups, unless those are so large that few would be left.
-            let is_small = 50 * pozzolan_recipes::count(groups) > judged.len();
+            let is_small = 50 * pozzolan_mixes::count(groups) > judged.len();
             judged.sort_by_cached_key(|&row| place(if is_small { groups[row].into() } else { row as u64 }));
             judged.truncate(MOST_JUDGED);
         }
         let (own_y, own_groups): (Vec<f64>, Vec<u32>) =
             judged.iter().map(|&row| (y[row], groups[row])).unzip();
         let has_group_effect =
-            self.group_effect && (2..judged.len()).contains(&pozzolan_recipes::count(&own_groups));
+            self.group_effect && (2..judged.len()).contains(&pozzolan_mixes::count(&own_groups));
         let evidence = Evidence {
             z: &z.take(&judged),
             y: &own_y,

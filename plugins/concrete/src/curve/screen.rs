@@ -88,12 +88,12 @@ impl Group {
     }
 
     fn mean(&self, of: impl Fn(&Specimen) -> f64) -> f64 {
-        pozzolan_statistics::known_mean(self.kept().map(of))
+        pozzolan_sdk::statistics::known_mean(self.kept().map(of))
     }
 
     /// That of a sample.
     fn deviation(&self) -> f64 {
-        pozzolan_statistics::deviation(&Vec::from_iter(self.kept().map(|specimen| specimen.value)))
+        pozzolan_sdk::statistics::deviation(&Vec::from_iter(self.kept().map(|specimen| specimen.value)))
     }
 
     fn note(&self) -> Option<&'static str> {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use pozzolan_annotations::Derived;
+use pozzolan_sdk::annotations::Derived;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 

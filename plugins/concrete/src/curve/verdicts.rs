@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use pozzolan_sdk::names::round;
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::median;
+use pozzolan_sdk::statistics::median;
 
 /// In mm, from a cube of paste to a beam.
 const SIZES: std::ops::RangeInclusive<f64> = 10.0..=10_000.0;

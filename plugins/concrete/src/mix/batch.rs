@@ -1,6 +1,6 @@
 //! `mix.batch`: what to weigh out for a given volume.
 
-use pozzolan_materials::{Family, Role, has_word, is_sum_of_some};
+use pozzolan_mixes::materials::{Family, Role, has_word, is_sum_of_some};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 

@@ -1,7 +1,7 @@
 //! `mix.convert`: an estimate of one kind of strength from another.
 
-use pozzolan_annotations::Derived;
-use pozzolan_materials::has_word;
+use pozzolan_mixes::materials::has_word;
+use pozzolan_sdk::annotations::Derived;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 

@@ -1,6 +1,6 @@
 //! How a column of a mix gives an ingredient: as a mass or a volume, and for each unit of what.
 
-use pozzolan_materials::{Family, Group, Measure, Role, has_word};
+use pozzolan_mixes::materials::{Family, Group, Measure, Role, has_word};
 use pozzolan_sdk::prelude::*;
 
 /// What a dose is relative to.

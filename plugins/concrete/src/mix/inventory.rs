@@ -1,6 +1,6 @@
 //! `mix.inventory`: the cost, carbon and volume of a mix, as exact sums over its materials.
 
-use pozzolan_materials::REASON;
+use pozzolan_mixes::materials::REASON;
 use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::offers::{self, Call};
 use pozzolan_sdk::prelude::*;

@@ -4,7 +4,7 @@ pub mod draws;
 mod outlook;
 mod pool;
 
-use pozzolan_annotations::Front;
+use pozzolan_sdk::annotations::Front;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names, random};
 

@@ -1,6 +1,6 @@
 //! What casting a design is expected to add to the tested mixes, and to those that are already taken.
 
-use pozzolan_pareto::{gain, non_dominated};
+use pozzolan_sdk::pareto::{gain, non_dominated};
 use pozzolan_sdk::prelude::*;
 
 use super::draws::{DRAWS, Draws};

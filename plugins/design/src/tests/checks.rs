@@ -13,7 +13,7 @@ fn study() -> Vec<(&'static str, Shape)> {
 
 /// The shapes, and each problem as `place: message (help)`.
 fn plan(json: Value, models: Vec<(&str, Shape)>) -> (Option<Vec<Shape>>, Vec<String>) {
-    let models = models.into_iter().map(|(label, shape)| Planned { label: label.into(), shape }).collect();
+    let models = models.into_iter().map(|(label, shape)| Planned::new(label, shape)).collect();
     let mut plan = Plan::new([("models".to_string(), models)].into(), None);
     let shapes = settings(json).plan(&mut plan);
     let describe = |problem: pozzolan_sdk::Problem| {

@@ -1,7 +1,7 @@
 //! What a search finds, and how it fails.
 
-use pozzolan_annotations::Front;
-use pozzolan_pareto::{hypervolume, non_dominated};
+use pozzolan_sdk::annotations::Front;
+use pozzolan_sdk::pareto::{hypervolume, non_dominated};
 use pozzolan_sdk::random::{self, Random, RngExt};
 use serde_json::json;
 

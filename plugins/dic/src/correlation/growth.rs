@@ -78,7 +78,7 @@ impl Grid {
 
 /// A subset that straddles a crack, or has hardly any texture, may still converge. It stands out from the others.
 fn drop_outliers(all: &mut [Option<Match>]) {
-    let usual = |of: fn(&Match) -> f64| pozzolan_statistics::median(all.iter().flatten().map(of));
+    let usual = |of: fn(&Match) -> f64| pozzolan_sdk::statistics::median(all.iter().flatten().map(of));
     let (mismatch, uncertainty) =
         ((1.7 * usual(|own| 1.0 - own.correlation)).max(0.1), (5.0 * usual(|own| own.uncertainty)).max(0.02));
     for own in all {

@@ -1,6 +1,6 @@
 //! An image with a mirrored margin, so that whole vectors can be loaded up to its edge.
 
-use pozzolan_pictures::Grey;
+use pozzolan_imaging::pictures::Grey;
 
 /// The pixels that are worked on at once.
 pub const LANES: usize = 8;

@@ -1,6 +1,6 @@
 //! Follows the points of a reference image through one frame or many.
 
-use pozzolan_pictures::Grey;
+use pozzolan_imaging::pictures::Grey;
 use pozzolan_sdk::{Host, Result, bail};
 
 use super::Options;

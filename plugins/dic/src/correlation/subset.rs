@@ -66,7 +66,7 @@ impl<'a> Subset<'a> {
 
     /// The match nearest to a guess, if it can be trusted.
     pub fn solve(&mut self, centre: [i32; 2], guess: Warp) -> Option<Match> {
-        pozzolan_vectors::widest(
+        pozzolan_numerics::vectors::widest(
             #[inline(always)]
             || self.descend(centre, guess),
         )

@@ -1,6 +1,6 @@
 //! Correlation of speckles that are drawn from a formula, so that any motion of them is exact.
 
-use pozzolan_pictures::Grey;
+use pozzolan_imaging::pictures::Grey;
 use pozzolan_sdk::Host;
 use pozzolan_sdk::random::{self, RngExt};
 
@@ -125,6 +125,6 @@ fn a_new_reference_follows_a_pattern_that_changes_bit_by_bit() {
     let all = errors(&series, &found, |_| [5.6, 0.0]);
     let errors: Vec<f64> = all.iter().filter_map(|own| own.1).collect();
     assert!(series.updates > 1 && errors.len() > all.len() * 8 / 10, "{} of {}", errors.len(), all.len());
-    assert!(pozzolan_statistics::median(errors) < 0.8);
+    assert!(pozzolan_sdk::statistics::median(errors) < 0.8);
     assert!(Series::new(&frame(0.0), None, OPTIONS).unwrap().follow(frame(8.0), Host::NONE).is_err());
 }

@@ -3,13 +3,13 @@
 mod formats;
 
 use pozzolan_fields::{Cloud, Frame, strain};
-use pozzolan_pictures::pixel_size;
+use pozzolan_imaging::pictures::pixel_size;
 use pozzolan_reading::Options;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::protocol::Level;
 use pozzolan_sdk::setting::Quantity;
-use pozzolan_statistics::pearson;
+use pozzolan_sdk::statistics::pearson;
 
 use self::formats::{Format, ROLES, Upwards};
 

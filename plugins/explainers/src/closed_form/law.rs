@@ -1,8 +1,8 @@
 //! Short laws fitted to plain numbers, and their text in the language of formulas.
 
+use pozzolan_numerics::dot;
 use pozzolan_sdk::Scale;
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::dot;
 
 /// A term must take this share off the squared error that is left.
 const WORTHWHILE: f64 = 0.02;

@@ -5,8 +5,8 @@ mod law;
 use pozzolan_sdk::formula::Formula;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
+use pozzolan_sdk::statistics::{r2, rmse, sorted};
 use pozzolan_sdk::{Scale, names};
-use pozzolan_statistics::{r2, rmse, sorted};
 
 use self::law::{Form, Input, Law};
 use crate::probe::{self, Outcomes, Scope, cells, units};
@@ -136,7 +136,7 @@ fn written(output: usize, form: Form, law: &Law, inputs: &[Input], rows: &Table,
         let greatest = found.iter().zip(y).map(|(found, y)| (found - y).abs()).fold(0.0, f64::max);
         Ok::<_, Error>(Fit { output, form, law, text, scores: [r2(y, &found), rmse(y, &found), greatest] })
     };
-    let (exact, size) = (with(law.clone())?, pozzolan_statistics::root_mean_square(y.iter().copied()));
+    let (exact, size) = (with(law.clone())?, pozzolan_sdk::statistics::root_mean_square(y.iter().copied()));
     let is_close = |fit: &Fit| fit.scores[1] <= 1.01 * exact.scores[1] + 1e-7 * size;
     // A constant that is only a rounding error goes too.
     let without = |law: Law| [law.without_constant(), law];

@@ -328,7 +328,7 @@ mod tests {
         signature.features = vec![Column::number("log_age", None)];
         let data = Layout::new(data.iter().map(|name| number(name, "h")));
         let inputs = [("model", Shape::from(signature)), ("data", data.into())];
-        let inputs = inputs.map(|(port, shape)| (port.into(), vec![Planned { label: port.into(), shape }]));
+        let inputs = inputs.map(|(port, shape)| (port.into(), vec![Planned::new(port, shape)]));
         let mut plan = Plan::new(inputs.into(), None);
         let shapes = shap.plan(&mut plan);
         plan.verdict().map(|()| shapes.unwrap())

@@ -1,10 +1,10 @@
 //! The model as it is explained: the layer of it whose inputs are the players.
 
-use pozzolan_ensemble::{Ensemble, Trees};
 use pozzolan_sdk::arrow_array::UInt64Array;
 use pozzolan_sdk::arrow_select::take::take;
 use pozzolan_sdk::offers::{Encode, Encoded, Features, Inner};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::trees::{Ensemble, Trees};
 
 use super::Over;
 use crate::probe::Outcomes;

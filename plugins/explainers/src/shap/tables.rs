@@ -1,7 +1,7 @@
 //! The operator's outputs as tables.
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::known_mean;
+use pozzolan_sdk::statistics::known_mean;
 
 use super::interactions::Pairs;
 use crate::probe::{Outcomes, cells, units};

@@ -4,9 +4,9 @@
 //! `|S|! (n - |S| - 2)! / (n - 1)! (v(S + i + j) - v(S + i) - v(S + j) + v(S))`. The pair in the other order gets the
 //! other half. Each way gives, for each output, a matrix with a column for each pair, in the order of [`pairs`].
 
-use pozzolan_ensemble::Ensemble;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
+use pozzolan_sdk::trees::Ensemble;
 
 use super::patterns::Patterns;
 use super::trees::{self, Credit};
@@ -101,8 +101,10 @@ pub fn of_trees(
     host: Host,
 ) -> Result<Matrix> {
     let (width, background) = (pairs(players).len(), pool.rows() - rows);
-    let halves: Vec<Vec<f64>> = (0..=pozzolan_ensemble::MOST_DEPTH)
-        .map(|before| (0..=pozzolan_ensemble::MOST_DEPTH).map(|after| chance(before, after) / 2.0).collect())
+    let halves: Vec<Vec<f64>> = (0..=pozzolan_sdk::trees::MOST_DEPTH)
+        .map(|before| {
+            (0..=pozzolan_sdk::trees::MOST_DEPTH).map(|after| chance(before, after) / 2.0).collect()
+        })
         .collect();
     trees::descend(ensemble, pool, (rows, width), owners, host, |rows| Leaves {
         halves: &halves,

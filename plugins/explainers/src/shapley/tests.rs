@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use pozzolan_ensemble::{Ensemble, MOST_DEPTH, Node, Tree};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
+use pozzolan_sdk::trees::{Ensemble, MOST_DEPTH, Node, Tree};
 
 use super::{Game, Hybrids, exact, pairs, sampled, trees};
 

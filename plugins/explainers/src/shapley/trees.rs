@@ -9,8 +9,8 @@
 //! That depends only on which players fail. So a leaf pairs the distinct patterns of failure, and not the
 //! rows: the time grows with the rows plus the background, not with their product.
 
-use pozzolan_ensemble::{Ensemble, MOST_DEPTH, Node, Tree};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::trees::{Ensemble, MOST_DEPTH, Node, Tree};
 
 use super::chance;
 use super::patterns::Patterns;

@@ -1,11 +1,11 @@
 //! A crack's main axis, from the second moments of its pixels.
 
-use pozzolan_cracks::Piece;
+use pozzolan_imaging::cracks::Piece;
 
 /// The variances along x and y, and the covariance.
 fn moments(piece: &Piece) -> [f64; 3] {
     let mean = |term: &dyn Fn([f64; 2]) -> f64| {
-        pozzolan_statistics::mean(piece.pixels().map(|own| term(own.map(f64::from))))
+        pozzolan_sdk::statistics::mean(piece.pixels().map(|own| term(own.map(f64::from))))
     };
     let (x, y) = (mean(&|at| at[0]), mean(&|at| at[1]));
     [mean(&|at| (at[0] - x).powi(2)), mean(&|at| (at[1] - y).powi(2)), mean(&|at| (at[0] - x) * (at[1] - y))]

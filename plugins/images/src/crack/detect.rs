@@ -1,8 +1,8 @@
 //! `crack.detect`: dark ridges in a photo, found with no training.
 
 use image::{GrayImage, imageops};
-use pozzolan_cracks::{self as cracks, Piece};
-use pozzolan_pictures::{self as pictures, Grey};
+use pozzolan_imaging::cracks::{self as cracks, Piece};
+use pozzolan_imaging::pictures::{self as pictures, Grey};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, quantile};
 
@@ -77,7 +77,7 @@ fn averaged(values: &[f32], width: usize, offsets: &[[i32; 2]], mut take: impl F
 
 /// The median and the spread below it, which cracks do not reach.
 fn usual(values: &[f32]) -> [f32; 2] {
-    let sample = pozzolan_statistics::sorted(
+    let sample = pozzolan_sdk::statistics::sorted(
         values.iter().step_by((values.len() / 100_000) | 1).map(|&own| own.into()),
     );
     let middle = quantile(&sample, 0.5);

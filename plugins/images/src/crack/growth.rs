@@ -1,6 +1,6 @@
 //! `crack.growth`: how measured cracks change from one photo of a place to the next.
 
-use pozzolan_cracks::Bounds;
+use pozzolan_imaging::cracks::Bounds;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 

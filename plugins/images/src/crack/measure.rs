@@ -1,6 +1,6 @@
 //! `crack.measure`: each crack's length, widths and severity.
 
-use pozzolan_pictures::{Grey, pixel_size};
+use pozzolan_imaging::pictures::{Grey, pixel_size};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
 

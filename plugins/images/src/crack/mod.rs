@@ -12,8 +12,8 @@ mod skeleton;
 mod tests;
 
 use image::{DynamicImage, GrayImage};
-use pozzolan_cracks::{self as cracks, Bounds, Piece};
-use pozzolan_pictures as pictures;
+use pozzolan_imaging::cracks::{self as cracks, Bounds, Piece};
+use pozzolan_imaging::pictures;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{IntoArray, Place};
 

@@ -1,8 +1,8 @@
 //! `crack.overlay`: photos with their cracks marked.
 
 use image::{DynamicImage, GrayImage, Rgb, RgbImage, imageops};
-use pozzolan_cracks::{self as cracks, Bounds, ON};
-use pozzolan_pictures as pictures;
+use pozzolan_imaging::cracks::{self as cracks, Bounds, ON};
+use pozzolan_imaging::pictures;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 

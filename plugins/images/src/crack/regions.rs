@@ -1,8 +1,8 @@
 //! `crack.regions`: a box round each crack, and a close-up of it.
 
 use image::{DynamicImage, imageops};
-use pozzolan_cracks::{self as cracks, Bounds, Piece};
-use pozzolan_pictures as pictures;
+use pozzolan_imaging::cracks::{self as cracks, Bounds, Piece};
+use pozzolan_imaging::pictures;
 use pozzolan_sdk::prelude::*;
 
 use super::size::Ruler;

@@ -1,9 +1,9 @@
 //! A crack's length and widths in pixels, from its centre lines.
 
 use image::GrayImage;
-use pozzolan_cracks::{ON, Piece};
-use pozzolan_pictures::Grey;
-use pozzolan_statistics::median;
+use pozzolan_imaging::cracks::{ON, Piece};
+use pozzolan_imaging::pictures::Grey;
+use pozzolan_sdk::statistics::median;
 
 use super::skeleton::{self, Branch};
 
@@ -179,7 +179,7 @@ impl Ruler<'_> {
         let mean_width = if all.is_empty() {
             piece.area as f64 / length
         } else {
-            pozzolan_statistics::mean(all.iter().copied())
+            pozzolan_sdk::statistics::mean(all.iter().copied())
         };
         let middle = [0, 1].map(|axis| f64::from(piece.bounds.first[axis].midpoint(piece.bounds.last[axis])));
         Size {

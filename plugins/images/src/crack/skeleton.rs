@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::f32::consts::SQRT_2;
 
-use pozzolan_cracks::Piece;
+use pozzolan_imaging::cracks::Piece;
 
 const NONE: u32 = u32::MAX;
 

@@ -1,6 +1,6 @@
 //! Drawn cracks of known size, found and measured.
 
-use pozzolan_pictures::Grey;
+use pozzolan_imaging::pictures::Grey;
 use pozzolan_sdk::Host;
 use pozzolan_sdk::random::{self, RngExt};
 

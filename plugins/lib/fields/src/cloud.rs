@@ -1,6 +1,6 @@
 //! Points in a plane, on a grid or scattered: their neighbours, their rows, and planes through their values.
 
-use pozzolan_statistics::{ends, median};
+use pozzolan_sdk::statistics::{ends, median};
 
 pub struct Cloud<'a> {
     x: &'a [f64],

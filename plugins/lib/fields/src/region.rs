@@ -47,8 +47,9 @@ impl Region {
         let inside = self.holds(&frame.points)?;
         let own = frame.take(&Vec::from_iter((0..inside.len()).filter(|&row| inside[row])))?;
         if own.x.is_empty() {
-            let [x, y] = [&frame.x, &frame.y]
-                .map(|side| pozzolan_statistics::ends(side.iter().copied()).map(pozzolan_sdk::names::round));
+            let [x, y] = [&frame.x, &frame.y].map(|side| {
+                pozzolan_sdk::statistics::ends(side.iter().copied()).map(pozzolan_sdk::names::round)
+            });
             let extent =
                 format!("the field has x from {} to {}, and y from {} to {}", x[0], x[1], y[0], y[1]);
             return Err(Error::new("no point lies in the region").help(extent).at(at!("region")));

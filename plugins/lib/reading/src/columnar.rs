@@ -44,7 +44,7 @@ pub fn read(path: &Path, most_rows: usize) -> Result<Table> {
         } else {
             units::split_heading(&column.name)
         };
-        layout.columns.push(Column { name: layout.free_name(&name), kind: column.kind, unit });
+        layout.columns.push(Column { name: layout.free_name(&name), unit, ..column });
     }
     let ours =
         schema.metadata.iter().filter(|(key, _)| key.starts_with("pozzolan:") && *key != "pozzolan:format");

@@ -1,13 +1,13 @@
 //! The roles of a table's columns, as far as the settings and the columns' names and units tell them.
 
-use pozzolan_annotations::Derived;
-use pozzolan_recipes::vocabulary;
+use pozzolan_mixes::vocabulary;
+use pozzolan_sdk::annotations::Derived;
 use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names, units};
 
 use super::{Dataset, labels, leaks, results};
-use crate::roles::Roles;
+use pozzolan_contracts::dataset::DatasetColumns;
 
 pub struct Choice<'a> {
     settings: &'a Dataset,
@@ -230,7 +230,7 @@ impl<'a> Choice<'a> {
         !self.are_listed() && !self.has_photos && !self.columns(&self.features).iter().all(leaks::is_cause)
     }
 
-    pub fn roles(&self) -> Roles {
+    pub fn roles(&self) -> DatasetColumns {
         let layout = &self.derivation.layout;
         let (needed, inputs) = self.derivation.needed_for(&self.features);
         let mut derive = self.settings.derive.clone();
@@ -241,7 +241,8 @@ impl<'a> Choice<'a> {
         measured.retain(|column| {
             !self.targets.contains(&column.name) && self.derivation.columns().all(|derived| derived != column)
         });
-        Roles {
+        DatasetColumns {
+            target_kind: None,
             targets: self.targets.clone(),
             features: self.features.clone(),
             inputs,

@@ -107,7 +107,7 @@ impl<'a> Doubts<'a> {
         for ((name, reason, fate), positions) in alike {
             let rows: Vec<usize> = positions.iter().map(|&position| self.all[position].row).collect();
             let [least, greatest] =
-                pozzolan_statistics::ends(positions.iter().map(|&position| values[position]));
+                pozzolan_sdk::statistics::ends(positions.iter().map(|&position| values[position]));
             let mut amount = self.measured.column(name)?.amount(greatest);
             if least < greatest {
                 amount = format!("{} to {amount}", names::round(least));

@@ -3,8 +3,8 @@
 //! The expectation is a median polish of the logarithms: a typical value, times one factor for each input. It is rough,
 //! but one wrong value does not move it.
 
+use pozzolan_sdk::statistics::{median, sorted};
 use pozzolan_sdk::{Groups, quantile};
-use pozzolan_statistics::{median, sorted};
 
 /// A slip lies at least this factor from what is expected, and this factor beyond every other test's departure.
 const LEAST_DEPARTURE: f64 = 5.0;

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use pozzolan_recipes::vocabulary;
+use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::origins::{Origin, Origins};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::statistics::{median, sorted};
 use pozzolan_sdk::{names, quantile};
-use pozzolan_statistics::{median, sorted};
 
 use super::doubts::{Doubt, Fate};
 use super::pairs::count_distinct;
@@ -33,7 +33,7 @@ pub fn refuse_other_scales(table: &Table, name: &str, files: &[&Origin], origins
     let is_bulk = vocabulary::is_bulk_material(&column);
     // One file may well hold the early tests, or the small doses.
     let is_dose = vocabulary::is_material(&column) && !is_bulk && !vocabulary::is_in(&column, &["%"]);
-    if column.kind != ColumnKind::Number || pozzolan_recipes::is_age(&column) || is_dose {
+    if column.kind != ColumnKind::Number || pozzolan_mixes::is_age(&column) || is_dose {
         return Ok(());
     }
     let values = table.numbers(name)?;

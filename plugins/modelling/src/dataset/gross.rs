@@ -1,10 +1,10 @@
 //! Finds single values that cannot be right: sentinels such as -999, impossible amounts, and slipped decimal points.
 
-use pozzolan_materials::Role;
-use pozzolan_recipes::vocabulary;
+use pozzolan_mixes::materials::Role;
+use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::statistics::{self as statistics, sorted};
 use pozzolan_sdk::{Groups, quantile};
-use pozzolan_statistics::{self as statistics, sorted};
 
 use super::doubts::{Doubt, Fate};
 use super::expected::{self, Departure};

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use pozzolan_materials::{has_word, mentions_material};
-use pozzolan_recipes::{Sets, vocabulary};
+use pozzolan_mixes::materials::{has_word, mentions_material};
+use pozzolan_mixes::{Sets, vocabulary};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Groups, Scale, names};
 
@@ -112,7 +112,7 @@ pub fn mix_names(data: &Table, candidates: &[Column], recipes: &Table) -> Result
         let is_code = column.kind == ColumnKind::Number
             && column.shown_unit().is_none()
             && !vocabulary::is_material(column)
-            && !pozzolan_recipes::is_age(column)
+            && !pozzolan_mixes::is_age(column)
             && data.numbers(&column.name)?.iter().all(|value| value.is_nan() || value.fract() == 0.0);
         if !is_code && column.kind != ColumnKind::Text {
             continue;
@@ -146,12 +146,13 @@ impl Steadiness {
         let mut found = Self { amounts: 0, steady: 0, tells_apart: false };
         for (column, _) in amounts.columns().filter(|(column, _)| column.kind == ColumnKind::Number) {
             let values = amounts.numbers(&column.name)?;
-            let known = pozzolan_statistics::sorted(values.iter().copied());
+            let known = pozzolan_sdk::statistics::sorted(values.iter().copied());
             let (Some(low), Some(high)) = (known.first(), known.last()) else { continue };
             let mut deviations = Vec::new();
             let mut unsteady = 0;
             for rows in levels.iter().filter(|rows| rows.len() > 1) {
-                let within = Scale::of(&pozzolan_statistics::sorted(rows.iter().map(|&row| values[row])));
+                let within =
+                    Scale::of(&pozzolan_sdk::statistics::sorted(rows.iter().map(|&row| values[row])));
                 deviations.push(within.deviation);
                 unsteady += usize::from(within.deviation > STEADY * within.mean.abs().max(high - low));
             }
@@ -162,7 +163,7 @@ impl Steadiness {
             // One mix in ten may have a slip, or a name that was used twice.
             found.steady += usize::from(10 * unsteady <= deviations.len());
             found.tells_apart |=
-                3.0 * pozzolan_statistics::known_mean(deviations) < Scale::of(&known).deviation;
+                3.0 * pozzolan_sdk::statistics::known_mean(deviations) < Scale::of(&known).deviation;
         }
         Ok(found)
     }
@@ -179,7 +180,7 @@ impl Steadiness {
 
 /// The groups of rows with one recipe among the `inputs`, or with one name for their mix.
 pub fn by_recipe(inputs: &Table, mix_names: &[MixName]) -> Result<Grouped> {
-    let recipe = pozzolan_recipes::recipe_columns(inputs)?;
+    let recipe = pozzolan_mixes::recipe_columns(inputs)?;
     let layout = inputs.layout();
     let others: Vec<&str> = layout.names().filter(|input| !recipe.iter().any(|name| name == input)).collect();
     let mut grouping = "recipe: equal inputs".to_string();
@@ -188,7 +189,7 @@ pub fn by_recipe(inputs: &Table, mix_names: &[MixName]) -> Result<Grouped> {
     }
     grouping += ", to within rounding or the scatter of weighing";
 
-    let mut groups = pozzolan_recipes::by_recipe(&inputs.select(&recipe)?)?;
+    let mut groups = pozzolan_mixes::by_recipe(&inputs.select(&recipe)?)?;
     for name in mix_names {
         let joined = join(&groups, &name.levels);
         if joined != groups {
@@ -214,11 +215,11 @@ pub fn by_keys(data: &Table, keys: &[String], host: Host) -> Result<Grouped> {
     let layout = data.layout();
     // Blank tiles of different photos may be equal.
     let are_whole_photos = layout.get("left").is_none();
-    if let Ok(photo) = pozzolan_pictures::column_of(&layout)
+    if let Ok(photo) = pozzolan_imaging::pictures::column_of(&layout)
         && are_whole_photos
     {
         let mut copies: HashMap<_, Vec<usize>> = HashMap::new();
-        for (row, file) in pozzolan_pictures::cells(data, &photo.name)?.into_iter().enumerate() {
+        for (row, file) in pozzolan_imaging::pictures::cells(data, &photo.name)?.into_iter().enumerate() {
             copies.entry(file).or_default().push(row);
         }
         let joined = join(&groups, &Vec::from_iter(copies.into_values()));

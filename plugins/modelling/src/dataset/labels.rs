@@ -1,7 +1,7 @@
 //! The columns that label a row and do not describe it: identifiers, the names of mixes, and those of papers or labs.
 
-use pozzolan_materials::{has_word, is_listed, mentions_material, words};
-use pozzolan_recipes::vocabulary;
+use pozzolan_mixes::materials::{has_word, is_listed, mentions_material, words};
+use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
 
 /// The last words of the names of columns that label a row.
@@ -79,7 +79,7 @@ pub fn is_citation(text: &str) -> bool {
 
 /// Whether numbers only count things off, as 1, 2, 3 or 101, 102, 104 do.
 pub fn counts_off(values: &[f64]) -> bool {
-    let mut levels = pozzolan_statistics::sorted(values.iter().copied());
+    let mut levels = pozzolan_sdk::statistics::sorted(values.iter().copied());
     levels.dedup();
     let (Some(first), Some(last)) = (levels.first(), levels.last()) else { return false };
     levels.iter().all(|level| level.fract() == 0.0) && last - first < 2.0 * levels.len() as f64

@@ -1,10 +1,10 @@
 //! Finds the features that are computed from a target, by their values.
 
-use pozzolan_materials::{has_word, words};
-use pozzolan_recipes::vocabulary;
+use pozzolan_mixes::materials::{has_word, words};
+use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::Scale;
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::{self as statistics, pearson};
+use pozzolan_sdk::statistics::{self as statistics, pearson};
 
 use super::pairs::{Pairs, count_distinct, usual_spread};
 use super::{products, results};

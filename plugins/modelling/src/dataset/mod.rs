@@ -22,7 +22,7 @@ use pozzolan_sdk::{names, units};
 use self::choice::Choice;
 use self::doubts::Doubts;
 use self::gross::Screen;
-use crate::roles::Roles;
+use pozzolan_contracts::dataset::DatasetColumns;
 
 /// Names the target and the features of a table, screens its values, and finds the rows that belong together.
 ///
@@ -119,7 +119,7 @@ with:
 
         let order = fitting_order(&measured, &files)?;
         let grouped = review::review(&mut choice, &data.take(&order)?, host)?;
-        let mut roles = Roles { grouping: grouped.grouping, ..choice.roles() };
+        let mut roles = DatasetColumns { grouping: grouped.grouping, ..choice.roles() };
         tell_of_features(&choice, &roles, data.rows(), host);
         warn_of_gaps(&choice.derivation.apply(&measured)?, &roles, host)?;
 
@@ -171,13 +171,13 @@ fn screen<'a>(
 
 /// The rows in the order in which they are grouped and fitted: that of the ranked files, or of an earlier dataset.
 fn fitting_order(measured: &Table, files: &[&Origin]) -> Result<Vec<usize>> {
-    match measured.layout().annotation::<Roles>(Layout::DATASET) {
+    match measured.layout().annotation::<DatasetColumns>(Layout::DATASET) {
         Some(earlier) => earlier.fitting_order(measured),
         None => Ok(files.iter().flat_map(|file| file.rows.clone()).collect()),
     }
 }
 
-fn tell_of_features(choice: &Choice, roles: &Roles, rows: usize, host: Host) {
+fn tell_of_features(choice: &Choice, roles: &DatasetColumns, rows: usize, host: Host) {
     let quoted = |name: &String| format!("`{name}`");
     if !choice.has_photos {
         host.note(format!(
@@ -214,7 +214,7 @@ fn tell_of_features(choice: &Choice, roles: &Roles, rows: usize, host: Host) {
     ));
 }
 
-fn warn_of_gaps(data: &Table, roles: &Roles, host: Host) -> Result<()> {
+fn warn_of_gaps(data: &Table, roles: &DatasetColumns, host: Host) -> Result<()> {
     let fates =
         [(&roles.targets, "which no fit or score uses"), (&roles.inputs, "which the learner fills in")];
     for (names, fate) in fates {

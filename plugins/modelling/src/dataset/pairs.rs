@@ -14,7 +14,7 @@ pub struct Pairs {
 
 /// The number of different values, of which a missing one is none.
 pub fn count_distinct(values: &[f64]) -> usize {
-    let mut levels = pozzolan_statistics::sorted(values.iter().copied());
+    let mut levels = pozzolan_sdk::statistics::sorted(values.iter().copied());
     levels.dedup();
     levels.len()
 }
@@ -23,8 +23,8 @@ pub fn count_distinct(values: &[f64]) -> usize {
 pub fn usual_spread(values: &[f64]) -> f64 {
     // Nine tenths of a normal distribution lie within this many standard deviations.
     const NINE_TENTHS: f64 = 1.645;
-    let centre = pozzolan_statistics::median(values.iter().copied());
-    let distances = pozzolan_statistics::sorted(values.iter().map(|value| (value - centre).abs()));
+    let centre = pozzolan_sdk::statistics::median(values.iter().copied());
+    let distances = pozzolan_sdk::statistics::sorted(values.iter().map(|value| (value - centre).abs()));
     pozzolan_sdk::quantile(&distances, 0.9) / NINE_TENTHS
 }
 
@@ -64,7 +64,7 @@ impl Pairs {
 
 /// For each row, the mean of its group's values that are not missing.
 pub fn group_means(values: &[f64], groups: &Groups) -> Vec<f64> {
-    let mean = |rows: &Vec<usize>| pozzolan_statistics::known_mean(rows.iter().map(|&row| values[row]));
+    let mean = |rows: &Vec<usize>| pozzolan_sdk::statistics::known_mean(rows.iter().map(|&row| values[row]));
     let means: Vec<f64> = groups.rows().iter().map(mean).collect();
     groups.of_row.iter().map(|&group| means[group]).collect()
 }

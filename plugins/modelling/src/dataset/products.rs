@@ -3,7 +3,8 @@
 //! The shear stress `V / (b d)` and the CO2 for each MPa are such columns. Neither they nor the target follow from the
 //! inputs, but their ratio or their product does.
 
-use pozzolan_statistics::{self as statistics, dot};
+use pozzolan_numerics::dot;
+use pozzolan_sdk::statistics;
 
 use super::pairs::{Pairs, usual_spread};
 

@@ -1,10 +1,10 @@
 //! Finds the other results of the same tests, which are not known when a mix is designed.
 
-use pozzolan_materials::{has_word, is_listed, mentions_material, words};
-use pozzolan_recipes::vocabulary;
+use pozzolan_mixes::materials::{has_word, is_listed, mentions_material, words};
+use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::Groups;
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::pearson;
+use pozzolan_sdk::statistics::pearson;
 
 use super::leaks;
 use super::pairs::{Pairs, group_means};
@@ -70,7 +70,7 @@ pub fn behaves_as_result(
     let fewest = if column.shown_unit().is_some() { 6 } else { 12 };
     if has_same_unit
         && pairs.distinct >= fewest
-        && pozzolan_statistics::r2(&pairs.target, &pairs.feature) > 0.8
+        && pozzolan_sdk::statistics::r2(&pairs.target, &pairs.feature) > 0.8
     {
         // It is a replicate.
         return Ok(true);

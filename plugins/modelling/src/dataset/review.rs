@@ -1,6 +1,6 @@
 //! Revises the choice of features by the table's values, and groups its rows.
 
-use pozzolan_recipes::vocabulary;
+use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Groups, names};
 
@@ -67,9 +67,8 @@ fn leave_out_other_results(choice: &mut Choice, data: &Table) -> Result<()> {
     let mut recipes = None;
     if is_mix {
         let materials = features.iter().filter(|feature| vocabulary::is_material(feature));
-        recipes = Some(Groups::of(pozzolan_recipes::by_recipe(
-            &data.select(materials.map(|column| &column.name))?,
-        )?));
+        recipes =
+            Some(Groups::of(pozzolan_mixes::by_recipe(&data.select(materials.map(|column| &column.name))?)?));
     }
     for feature in doubtful {
         let mut is_result = results::is_named_as_result(feature, &targets, is_mix);
@@ -115,7 +114,7 @@ fn inputs(choice: &Choice, data: &Table) -> Result<Table> {
 /// Those of the inputs that are amounts in a recipe.
 fn amounts(choice: &Choice, data: &Table) -> Result<Table> {
     let inputs = inputs(choice, data)?;
-    let mut columns = inputs.select(pozzolan_recipes::recipe_columns(&inputs)?)?.layout().columns;
+    let mut columns = inputs.select(pozzolan_mixes::recipe_columns(&inputs)?)?.layout().columns;
     columns.retain(|column| column.kind == ColumnKind::Number && !labels::is_named_as_source(column));
     inputs.select(columns.iter().map(|column| &column.name))
 }

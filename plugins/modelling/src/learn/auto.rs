@@ -43,7 +43,7 @@ pub fn choose_members(learner: &mut Recipe, rows: usize) {
 
 /// Whether positive numbers span more than a factor of ten, and their logarithms lie the more evenly round the median.
 fn has_long_tail(values: Vec<f64>) -> bool {
-    let values = pozzolan_statistics::sorted(values);
+    let values = pozzolan_sdk::statistics::sorted(values);
     let [least, median, most] = [0.0, 0.5, 1.0].map(|share| quantile(&values, share));
     let lopsided = |low: f64, middle: f64, high: f64| ((middle - low) / (high - low) - 0.5).abs();
     least > 0.0

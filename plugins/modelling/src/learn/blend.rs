@@ -71,9 +71,10 @@ impl Blend {
                 let without = errors(&among(&[&kept[..out], &kept[out + 1..]].concat()));
                 let gains: Vec<f64> =
                     without.iter().zip(&with).map(|(without, with)| without - with).collect();
-                let gain = pozzolan_statistics::mean(gains.iter().copied());
+                let gain = pozzolan_sdk::statistics::mean(gains.iter().copied());
                 (
-                    (gain / pozzolan_statistics::deviation(&gains) * (gains.len() as f64).sqrt()).max(0.0),
+                    (gain / pozzolan_sdk::statistics::deviation(&gains) * (gains.len() as f64).sqrt())
+                        .max(0.0),
                     gain,
                     out,
                 )

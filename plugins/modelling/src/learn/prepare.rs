@@ -2,8 +2,8 @@
 
 use pozzolan_sdk::offers::{self, Call, Holding};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::statistics::sorted;
 use pozzolan_sdk::{Scale, quantile};
-use pozzolan_statistics::sorted;
 
 /// Prepares the features for any learner, inside each fit, so that nothing is learned from held-out rows.
 ///
@@ -148,6 +148,7 @@ impl Learner for Prepare {
 uses: learn.prepare
 in: { learner: svr }
 with: { features: [water_binder, log_age, slag], iqr: 1.5, screen: strength, scale: min_max }";
+    const TARGETS: &[TargetKind] = TargetKind::ALL;
     type Fitted = Prepared;
 
     fn plan(&self, plan: &mut Plan) {
@@ -200,7 +201,7 @@ impl Predictor for Prepared {
     fn offer(&self, call: &mut Call, host: Host) -> Result<()> {
         let prepared = |rows: &Table| apply(&self.steps, rows);
         call.pass::<offers::History>(&self.inner, host)?;
-        call.pass::<pozzolan_ensemble::Trees>(&self.inner, host)?;
+        call.pass::<pozzolan_sdk::trees::Trees>(&self.inner, host)?;
         call.consider::<offers::Encode>(|rows| {
             let Some(mut encoded) = self.inner.ask::<offers::Encode>(&prepared(&rows)?, host)? else {
                 return Ok(None);

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use pozzolan_contracts::variables::{Spacing, Variable, Wanted, Written};
 use pozzolan_sdk::offers::{self, Call, Holding, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::protocol::SettingsJson;
 use pozzolan_sdk::{Scale, names};
-use pozzolan_variables::{Spacing, Variable, Wanted, Written};
 use serde_json::Value as Json;
 
 use crate::recognition::{self, Verdicts};
@@ -107,7 +107,7 @@ impl Tuning<'_> {
         let held =
             splits::cross_predict(&self.learner(settings), self.data, &self.folds, self.task, || Ok(()))?;
         let errors: Vec<f64> =
-            held.iter().map(|held| pozzolan_statistics::rmse(&held.measured, &held.predicted)).collect();
+            held.iter().map(|held| pozzolan_sdk::statistics::rmse(&held.measured, &held.predicted)).collect();
         let shares =
             held.iter().zip(&errors).map(|(held, error)| error / Scale::of(&held.measured).deviation);
         Ok((shares.filter(|share| !share.is_nan()).map(|share| share.min(1e100)).sum(), errors))
@@ -189,6 +189,7 @@ with:
     const CITATIONS: &[&str] =
         &["Varma and Simon (2006). Bias in error estimation when using cross-validation for model \
          selection. BMC Bioinformatics 7, 91."];
+    const TARGETS: &[TargetKind] = TargetKind::ALL;
     type Fitted = Chosen;
 
     fn plan(&self, plan: &mut Plan) {
@@ -243,10 +244,10 @@ impl Predictor for Chosen {
     }
 
     fn offer(&self, call: &mut Call, host: Host) -> Result<()> {
-        call.pass::<pozzolan_ensemble::Trees>(&self.inner, host)?;
+        call.pass::<pozzolan_sdk::trees::Trees>(&self.inner, host)?;
         call.pass::<offers::Assess>(&self.inner, host)?;
         call.pass::<offers::Probabilities>(&self.inner, host)?;
-        call.pass::<offers::ClassMaps>(&self.inner, host)?;
+        call.pass::<pozzolan_contracts::ClassMaps>(&self.inner, host)?;
         call.pass::<offers::Encode>(&self.inner, host)?;
         call.pass::<offers::Covariance>(&self.inner, host)?;
         call.answer::<offers::History>(|()| {
@@ -260,7 +261,7 @@ impl Predictor for Chosen {
                 value
                     .as_f64()
                     .filter(|_| value.is_f64())
-                    .map_or_else(|| pozzolan_variables::text(value), names::round)
+                    .map_or_else(|| pozzolan_contracts::variables::text(value), names::round)
             };
             let own = self.settings.iter().map(|(name, value)| (name.clone(), shown(value)));
             Ok(own.chain(self.inner.ask::<offers::Choices>(&(), host)?.into_iter().flatten()).collect())

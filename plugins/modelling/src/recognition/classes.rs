@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pozzolan_sdk::offers::Classes;
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::{Passing, mean};
+use pozzolan_sdk::statistics::{Passing, mean};
 
 use super::Verdict;
 
@@ -57,7 +57,7 @@ fn classes(all: &[&Guess]) -> Vec<String> {
 /// The classes over which precision and the like are averaged.
 fn sought(all: &[&Guess]) -> Vec<String> {
     let classes = classes(all);
-    pozzolan_cracks::positive_class(&classes)
+    pozzolan_imaging::cracks::positive_class(&classes)
         .map_or_else(|| classes.clone(), |own| vec![classes[own].clone()])
 }
 

@@ -1,6 +1,6 @@
 //! The scores of crack maps, with the pixels of all photos pooled and no tolerance.
 
-use pozzolan_cracks::Overlap;
+use pozzolan_imaging::cracks::Overlap;
 use pozzolan_sdk::Table;
 
 fn pooled(all: &[Overlap]) -> Overlap {

@@ -3,7 +3,7 @@
 mod classes;
 mod masks;
 
-use pozzolan_cracks::Overlap;
+use pozzolan_imaging::cracks::Overlap;
 use pozzolan_sdk::offers::Probabilities;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Headline, names};
@@ -193,13 +193,13 @@ fn compared(
         return Ok(classes::guesses(&truths.texts(&measured.name)?, &found.texts(&predicted.name)?, None));
     }
     let (truths, found) = (
-        pozzolan_pictures::cells(truths, &measured.name)?,
-        pozzolan_pictures::cells(found, &predicted.name)?,
+        pozzolan_imaging::pictures::cells(truths, &measured.name)?,
+        pozzolan_imaging::pictures::cells(found, &predicted.name)?,
     );
     host.map(truths.len(), |i| {
-        let found = pozzolan_cracks::decode(found[i])?;
+        let found = pozzolan_imaging::cracks::decode(found[i])?;
         Ok(Verdict::Mask(Overlap::of(
-            &pozzolan_cracks::decode_for(truths[i], found.dimensions().into())?,
+            &pozzolan_imaging::cracks::decode_for(truths[i], found.dimensions().into())?,
             &found,
         )))
     })

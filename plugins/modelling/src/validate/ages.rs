@@ -1,6 +1,6 @@
 //! The ages of a sample's tests, and a baseline that knows nothing else.
 
-use pozzolan_statistics::{median, sorted};
+use pozzolan_sdk::statistics::{median, sorted};
 
 use crate::splits::HeldOut;
 

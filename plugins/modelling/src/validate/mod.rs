@@ -19,10 +19,10 @@ use self::tables::Tables;
 use crate::interval::fewest_groups;
 use crate::learn::auto;
 use crate::recognition;
-use crate::roles::{self, Roles};
 use crate::sample::Sample;
 use crate::scores::{Pass, Units};
 use crate::splits::{self, HeldOut};
+use pozzolan_contracts::dataset::{self, DatasetColumns};
 
 /// Scores a learner on rows that it has not seen, with each group of the dataset kept on one side.
 ///
@@ -109,7 +109,7 @@ impl Operator for Validate {
     const EXAMPLE: &str = "uses: model.validate\nin: { data: dataset, learner: [linear, boosting] }\nwith: { repeats: 2, random_split: true }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let (layout, roles) = Roles::plan(plan)?;
+        let (layout, roles) = DatasetColumns::plan(plan)?;
         let is_fixed = self.scheme == Scheme::LeaveOneGroupOut
             || (self.scheme == Scheme::Folds && roles.folds.is_some());
         if is_fixed && self.repeats > 1 {
@@ -121,7 +121,7 @@ impl Operator for Validate {
         if self.scheme != Scheme::Holdout && self.test_share != Self::default().test_share {
             plan.problem(at!("test_share"), Error::new("`test_share` needs `scheme: holdout`"));
         }
-        let targets = roles::columns(&layout, &roles.targets);
+        let targets = dataset::columns(&layout, &roles.targets);
         if let Stratify::Column(name) = &self.stratify {
             plan.check(at!("stratify"), layout.column(name));
         }
@@ -224,7 +224,7 @@ fn no_values(kind: ColumnKind) -> ArrayRef {
 impl Validate {
     fn warn(&self, outcome: &Outcome, host: Host) {
         let name = &outcome.target.name;
-        if pozzolan_statistics::r2(&outcome.held.measured, &outcome.held.predicted).is_nan() {
+        if pozzolan_sdk::statistics::r2(&outcome.held.measured, &outcome.held.predicted).is_nan() {
             host.warn(format!("`{name}` is the same in every row that was held out, so `r2` is undefined"));
         } else if outcome.rmse() >= outcome.baseline_rmse() {
             host.warn(format!("`{name}` is predicted no better than by its mean"));

@@ -90,15 +90,15 @@ impl Outcome {
     }
 
     pub fn rmse(&self) -> f64 {
-        pozzolan_statistics::rmse(&self.held.measured, &self.held.predicted)
+        pozzolan_sdk::statistics::rmse(&self.held.measured, &self.held.predicted)
     }
 
     pub fn baseline_rmse(&self) -> f64 {
-        pozzolan_statistics::rmse(&self.held.measured, &self.baseline)
+        pozzolan_sdk::statistics::rmse(&self.held.measured, &self.baseline)
     }
 
     pub fn age_baseline_rmse(&self) -> f64 {
-        pozzolan_statistics::rmse(&self.held.measured, &self.age_baseline)
+        pozzolan_sdk::statistics::rmse(&self.held.measured, &self.age_baseline)
     }
 
     /// The share of the entries with an interval that lie within it.
@@ -108,13 +108,17 @@ impl Outcome {
 
     /// The sample standard deviation of the splits' RMSEs.
     pub fn spread(&self) -> f64 {
-        pozzolan_statistics::deviation(&self.by_split().iter().map(|(_, own)| own.rmse()).collect::<Vec<_>>())
+        pozzolan_sdk::statistics::deviation(
+            &self.by_split().iter().map(|(_, own)| own.rmse()).collect::<Vec<_>>(),
+        )
     }
 
     /// The mean of something over the entries that have an interval, given each one's measured value and ends.
     pub fn over_intervals(&self, value: impl Fn(f64, f64, f64) -> f64) -> f64 {
         let known = self.held.measured.iter().zip(&self.ends).filter(|(_, ends)| !ends.0.is_nan());
-        pozzolan_statistics::mean(known.map(|(measured, (lower, upper))| value(*measured, *lower, *upper)))
+        pozzolan_sdk::statistics::mean(
+            known.map(|(measured, (lower, upper))| value(*measured, *lower, *upper)),
+        )
     }
 }
 
@@ -127,7 +131,7 @@ fn ends(held: &HeldOut, splits: &Splits, calibration: Calibration) -> Vec<(f64, 
         let part = held.take(entries.iter().copied());
         let is_holdout = part.splits.iter().all(|split| *split == part.splits[0]);
         let folds = if is_holdout {
-            pozzolan_recipes::deal(&part.groups(calibration.groups), 10, 0)
+            pozzolan_mixes::deal(&part.groups(calibration.groups), 10, 0)
         } else {
             part.splits.clone()
         };

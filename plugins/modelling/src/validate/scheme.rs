@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pozzolan_recipes::strata;
+use pozzolan_mixes::strata;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Groups, names, random};
 
@@ -58,7 +58,7 @@ impl Validate {
 
     /// The splits of a sample that keep these groups whole.
     pub(super) fn dealt(&self, sample: &Sample, groups: &[u32], seed: u64) -> Result<Splits> {
-        let (count, mut splits) = (pozzolan_recipes::count(groups), Splits::default());
+        let (count, mut splits) = (pozzolan_mixes::count(groups), Splits::default());
         for repeat in 0..self.repeats {
             let seed = if repeat == 0 { seed } else { random::branch(seed, repeat as u64) };
             let folds = match (self.scheme, self.strata(sample)) {
@@ -66,7 +66,7 @@ impl Validate {
                 (Scheme::LeaveOneGroupOut, _) => splits::grouped(groups, count, seed),
                 (Scheme::Holdout, Some(column)) => vec![stratified(groups, column, self.test_share, seed)?],
                 (Scheme::Holdout, None) => {
-                    let is_held = pozzolan_recipes::hold_out(groups, self.test_share, seed);
+                    let is_held = pozzolan_mixes::hold_out(groups, self.test_share, seed);
                     vec![(0..groups.len()).filter(|&row| is_held[row]).collect()]
                 }
             };
@@ -143,7 +143,7 @@ fn given(sample: &Sample, column: &str, host: Host) -> Result<Splits> {
         .map(|(g, _)| *g)
         .collect();
     if !split.is_empty() {
-        let (split, grouping) = (pozzolan_recipes::count(&split), &sample.roles.grouping);
+        let (split, grouping) = (pozzolan_mixes::count(&split), &sample.roles.grouping);
         host.warn(format!(
             "`{column}` splits {split} of the {} groups ({grouping}), which flatters the scores",
             sample.groups()

@@ -7,16 +7,16 @@ use super::Validate;
 use super::ages::Ages;
 use super::outcome::Outcome;
 use super::scheme::Splits;
-use crate::roles::Roles;
 use crate::scores::{self, Comparison, Scores, Units};
 use crate::splits::HeldOut;
+use pozzolan_contracts::dataset::DatasetColumns;
 
 /// What the tables are made from. With no outcomes, they have only their columns.
 pub struct Tables<'a> {
     pub settings: &'a Validate,
     pub outcomes: &'a [Outcome],
     pub splits: &'a Splits,
-    pub roles: &'a Roles,
+    pub roles: &'a DatasetColumns,
     /// The rows of the sample, with all the dataset's columns.
     pub sample: &'a Table,
     /// For each row of the sample: its position in the dataset, and its group.
@@ -92,7 +92,7 @@ impl Tables<'_> {
     }
 
     fn scores(&self) -> Table {
-        let groups = |own: &Outcome| pozzolan_recipes::count(&own.held.groups(self.groups)) as i64;
+        let groups = |own: &Outcome| pozzolan_mixes::count(&own.held.groups(self.groups)) as i64;
         let width = |own: &Outcome| own.over_intervals(|_, lower, upper| upper - lower);
         let mut table = self
             .with_scores(Table::new(self.outcomes.len()), self.outcomes)
@@ -144,7 +144,7 @@ impl Tables<'_> {
 
     /// The sample's columns that describe or label a row, under names that `predictions` has free.
     fn inputs_and_labels(&self) -> Result<Table> {
-        let Roles { targets, group, folds, order, .. } = self.roles;
+        let DatasetColumns { targets, group, folds, order, .. } = self.roles;
         let mut carried = Table::new(self.sample.rows());
         for (column, values) in self.sample.columns() {
             let name = &column.name;
@@ -170,8 +170,9 @@ impl Tables<'_> {
         let (ages, outcomes): (Vec<f64>, Vec<Outcome>) =
             self.outcomes.iter().flat_map(|outcome| outcome.by_age(self.ages)).unzip();
         let scores = self.compare(&outcomes, |outcome| &outcome.held);
-        let bias =
-            |outcome: &Outcome| pozzolan_statistics::bias(&outcome.held.measured, &outcome.held.predicted);
+        let bias = |outcome: &Outcome| {
+            pozzolan_sdk::statistics::bias(&outcome.held.measured, &outcome.held.predicted)
+        };
         scores
             .main(scores.targets(Table::new(ages.len())).with(Column::number("age", age.unit), ages), "")
             .with(self.units.column("baseline_rmse"), each(&outcomes, Outcome::age_baseline_rmse))

@@ -4,7 +4,7 @@ mod evidence;
 mod law;
 mod loss;
 
-use pozzolan_descent::{Stop, minimise};
+use pozzolan_numerics::descent::{Stop, minimise};
 use pozzolan_sdk::offers::{self, Call, Holding, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, random};
@@ -141,7 +141,8 @@ impl Pinn {
                 .map(|(slope, weight)| f64::from(*slope) + 2.0 * GAIN * DECAY * weight);
             whole.is_finite().then(|| (GAIN * whole, gradient.collect()))
         };
-        let weights = minimise(start, cost, Stop { steps: self.steps, worthwhile: 1e-7 }, task.host)?;
+        let weights =
+            minimise(start, cost, Stop { steps: self.steps, worthwhile: 1e-7 }, || task.host.proceed())?;
         if !least.is_finite() {
             bail!("the loss is not finite: look for an impossible value among the strains and the sections");
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pozzolan_sdk::IntoArray;
 use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::prelude::*;
-use pozzolan_statistics::median;
+use pozzolan_sdk::statistics::median;
 
 use super::{Aggregate, Argument, Statistic};
 use crate::cells;

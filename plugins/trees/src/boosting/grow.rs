@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use pozzolan_ensemble::Tree;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{Random, RngExt, SliceRandom};
+use pozzolan_sdk::trees::Tree;
 
 use super::Boosting;
 use super::bins::{Binned, MOST_BINS};

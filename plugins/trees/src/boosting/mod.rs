@@ -4,9 +4,9 @@ mod bins;
 mod grow;
 mod histogram;
 
-use pozzolan_ensemble::Ensemble;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random;
+use pozzolan_sdk::trees::Ensemble;
 
 use crate::fitted::Fitted;
 use crate::limits::{self, MOST_TREES};

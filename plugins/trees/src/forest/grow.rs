@@ -6,8 +6,8 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use pozzolan_ensemble::{MOST_DEPTH, Tree};
 use pozzolan_sdk::random::{Random, RngExt};
+use pozzolan_sdk::trees::{MOST_DEPTH, Tree};
 
 use super::Forest;
 use crate::limits;

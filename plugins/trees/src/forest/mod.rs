@@ -2,9 +2,9 @@
 
 mod grow;
 
-use pozzolan_ensemble::{Ensemble, MOST_DEPTH, Tree};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
+use pozzolan_sdk::trees::{Ensemble, MOST_DEPTH, Tree};
 
 use crate::fitted::Fitted;
 use crate::limits::{self, MOST_ROWS, MOST_TREES};

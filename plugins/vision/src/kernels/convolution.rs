@@ -1,7 +1,7 @@
 //! Direct 3 by 3 convolution. With the channels last, the three pixels of a kernel's row lie side by side, so everything
 //! comes down to one loop: eight numbers, each times one vector, added to eight vectors.
 
-use pozzolan_vectors::fused;
+use pozzolan_numerics::fused;
 
 use super::{LANES, View};
 

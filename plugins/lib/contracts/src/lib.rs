@@ -1,0 +1,12 @@
+//! What the standard plugins agree on among themselves, since none may depend on another.
+//!
+//! What an outside plugin needs too, such as the annotation of a Pareto front, is in the SDK.
+
+mod class_maps;
+pub mod dataset;
+mod photo;
+pub mod variables;
+
+pub use class_maps::ClassMaps;
+pub use dataset::DatasetColumns;
+pub use photo::Photo;
