@@ -21,6 +21,7 @@ const ENDINGS: [&str; 4] = ["", "_mask", "_label", "_gt"];
 #[serde(deny_unknown_fields)]
 pub struct Read {
     /// The file, or a pattern such as `photos/*.jpg`. A `{name}` in it matches like `*`, and becomes a column.
+    #[schemars(extend("counts" = ["age"]))]
     path: Glob,
     /// The folder of the masks, from that of the photo, such as `../masks`. A mask has its photo's name, perhaps with
     /// `_mask`, `_label` or `_gt`, in any of these formats. Its cracks are what differs from its commonest colour.

@@ -17,6 +17,7 @@ use pozzolan_sdk::protocol::Level;
 #[schemars(deny_unknown_fields)]
 pub struct Read {
     /// The file, or a pattern such as `data/*.csv`. A `{name}` in it matches like `*`, and becomes a column.
+    #[schemars(extend("counts" = ["age"]))]
     path: Glob,
     #[serde(flatten)]
     options: Options,

@@ -26,6 +26,7 @@ use self::formats::{Format, ROLES, Upwards};
 #[schemars(deny_unknown_fields)]
 pub struct Read {
     /// The file, or a pattern such as `{specimen}/stage_{stage}.csv`, in which each `{name}` becomes a column.
+    #[schemars(extend("counts" = ["age"]))]
     path: Glob,
     /// The file's own names for any of `x`, `y`, `u`, `v`, `exx`, `eyy`, `exy` and `sigma`.
     #[serde(default)]
