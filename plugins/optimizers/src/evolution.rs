@@ -1,4 +1,7 @@
-//! The generations of a genetic algorithm, for one objective or several.
+//! This is the loop of the genetic algorithms. Each generation breeds as many children as there are members,
+//! and the best of parents and children together survive.
+//!
+//! An evaluation may be costly, and copies would soon fill the population. So no child repeats a member.
 
 use std::collections::HashSet;
 
@@ -6,16 +9,20 @@ use foldhash::fast::FixedState;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, Random, RngExt};
 
-use crate::budget::Size;
-use crate::population::{Member, Population};
-use crate::variation::{Mutation, cross};
+use crate::budget::SearchSize;
+use crate::member::Member;
+use crate::population::Population;
+use crate::variation::{Mutation, crossover};
 
-/// A population that breeds only copies after this many tries for each child is topped up at random.
-const TRIES: usize = 20;
-/// One objective has no front along which NSGA-II would spread. So its members are kept this far apart at first, and
-/// less and less over this share of the generations.
-const FIRST_RADIUS: f64 = 0.2;
-const SPREAD_FOR: f64 = 0.8;
+/// A population that breeds only copies, after so many tries for each child, is topped up at random. The
+/// number was chosen by trial: with more, a population that has converged breeds in vain for longer.
+const TRIES_PER_CHILD: usize = 20;
+/// One objective has no front along which NSGA-II would spread, so its members are kept this far apart at
+/// first. It was chosen by trial: a larger radius explores more valleys, and refines each of them less.
+const FIRST_CLEARING_RADIUS: f64 = 0.2;
+/// That radius shrinks to nothing over this share of the generations. It was chosen by trial too: a larger
+/// share leaves fewer generations in which to converge.
+const CLEARING_SHARE: f64 = 0.8;
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -51,96 +58,167 @@ impl Default for Breeding {
     }
 }
 
+impl Breeding {
+    fn mutation(&self, dimensions: usize) -> Mutation {
+        let usual_rate = (dimensions as f64).recip().min(0.5);
+        Mutation {
+            rate: self.mutation_rate.unwrap_or(usual_rate),
+            distribution_index: self.mutation_index,
+            reset_share: self.reset_share,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Algorithm {
+    /// It takes one objective, and keeps the best members.
+    Plain,
+    /// It takes any number of objectives, and keeps its members spread out.
+    Nsga2,
+}
+
 pub struct Evolution {
-    settings: Breeding,
-    size: Size,
-    several_objectives: bool,
+    algorithm: Algorithm,
+    breeding: Breeding,
+    size: SearchSize,
     space: Space,
     random: Random,
     population: Population,
+    /// This counts the generations that have been asked for.
     generation: usize,
 }
 
-/// Stands for a point in a set. Where two points collide, one is merely bred again.
-pub fn fingerprint(point: &[f64]) -> u64 {
-    let mix = |(i, x): (usize, &f64)| {
-        let product = u128::from(x.to_bits() ^ (i as u64 + 1).wrapping_mul(0xD6E8_FEB8_6659_FD93))
-            * 0x9E37_79B9_7F4A_7C15;
-        (product >> 64) as u64 ^ product as u64
-    };
-    point.iter().enumerate().map(mix).fold(0, u64::wrapping_add)
-}
-
 impl Evolution {
-    pub fn new(settings: Breeding, size: Size, several_objectives: bool, space: Space, task: &Task) -> Self {
-        let (random, population) = (random::seeded(task.seed), Population::default());
-        Self { settings, size, several_objectives, space, random, population, generation: 0 }
+    pub fn new(
+        algorithm: Algorithm,
+        breeding: Breeding,
+        size: SearchSize,
+        space: Space,
+        task: &Task,
+    ) -> Self {
+        let random = random::seeded(task.seed);
+        Self { algorithm, breeding, size, space, random, population: Population::default(), generation: 0 }
     }
 
-    fn fingerprints(&self) -> HashSet<u64, FixedState> {
-        let mut all = HashSet::with_capacity_and_hasher(2 * self.size.population + 1, FixedState::default());
-        all.extend(self.population.members.iter().map(|member| fingerprint(&member.point)));
-        all
-    }
-
-    fn breed(&mut self) -> [Vec<f64>; 2] {
-        let Self { settings, random, population, space, .. } = self;
-        let [mut a, mut b] = [(); 2].map(|()| population.tournament(random).point.clone());
-        if random.random::<f64>() < settings.crossover_rate {
-            cross(&mut a, &mut b, settings.crossover_index, random);
-        }
-        let rate = settings.mutation_rate.unwrap_or((space.dimensions as f64).recip().min(0.5));
-        let mutation = Mutation { rate, index: settings.mutation_index, reset_share: settings.reset_share };
-        mutation.apply(&mut a, random);
-        mutation.apply(&mut b, random);
-        [a, b]
-    }
-
-    fn children(&mut self) -> Matrix {
-        let (size, dimensions) = (self.size.population, self.space.dimensions);
-        let mut seen = self.fingerprints();
-        let mut is_new = |point: &[f64]| seen.insert(fingerprint(point));
-        let mut values = Vec::with_capacity((size + 1) * dimensions);
-        if self.population.members.is_empty() {
-            let start = self.space.start.iter_rows().filter(|point| is_new(point));
-            values.extend(start.take(size * 9 / 10).flatten());
+    /// Returns a generation of new points. Random ones make up for what is lacking.
+    fn next_points(&mut self) -> Matrix {
+        let wanted = self.size.population * self.space.dimensions;
+        // Children come in pairs, so there may be one too many.
+        let mut coordinates = Vec::with_capacity(wanted + self.space.dimensions);
+        let mut seen = self.points_of_members();
+        if self.population.is_empty() {
+            // At least a tenth is left to chance, so that the search does not stay where it is told to begin.
+            let distinct = self.space.start.iter_rows().filter(|point| seen.insert(point));
+            coordinates.extend(distinct.take(self.size.population * 9 / 10).flatten());
         } else {
-            for _ in 0..size * TRIES / 2 {
-                if values.len() >= size * dimensions {
-                    break;
+            let mut pairs_left = self.size.population * TRIES_PER_CHILD / 2;
+            while coordinates.len() < wanted && pairs_left > 0 {
+                pairs_left -= 1;
+                for child in self.breed_pair() {
+                    if seen.insert(&child) {
+                        coordinates.extend_from_slice(&child);
+                    }
                 }
-                self.breed().iter().filter(|child| is_new(child)).for_each(|child| values.extend(child));
             }
         }
-        values.resize_with(size * dimensions, || self.random.random());
-        Matrix::new(size, dimensions, values)
+        coordinates.resize_with(wanted, || self.random.random());
+        Matrix::new(self.size.population, self.space.dimensions, coordinates)
+    }
+
+    fn breed_pair(&mut self) -> [Vec<f64>; 2] {
+        let random = &mut self.random;
+        let mut first = self.population.tournament(random).point.clone();
+        let mut second = self.population.tournament(random).point.clone();
+        if random.random::<f64>() < self.breeding.crossover_rate {
+            crossover(&mut first, &mut second, self.breeding.crossover_index, random);
+        }
+        let mutation = self.breeding.mutation(self.space.dimensions);
+        mutation.apply(&mut first, random);
+        mutation.apply(&mut second, random);
+        [first, second]
+    }
+
+    fn points_of_members(&self) -> PointSet {
+        // The set will also take a generation of children.
+        let mut points = PointSet::with_capacity(2 * self.size.population + 1);
+        for member in self.population.members() {
+            points.insert(&member.point);
+        }
+        points
+    }
+
+    /// Returns how far apart the members are to be kept in this generation, if they are.
+    fn clearing_radius(&self) -> Option<f64> {
+        let share_left = 1.0 - self.generation as f64 / (CLEARING_SHARE * self.size.generations as f64);
+        if self.algorithm == Algorithm::Nsga2 && self.space.objectives == 1 && share_left > 0.0 {
+            Some(FIRST_CLEARING_RADIUS * share_left * share_left)
+        } else {
+            None
+        }
     }
 }
 
 impl Search for Evolution {
     fn outline(&self) -> Outline {
-        Outline { batches: self.size.generations, several_objectives: self.several_objectives }
+        Outline { batches: self.size.generations, several_objectives: self.algorithm == Algorithm::Nsga2 }
     }
 
     fn ask(&mut self) -> Result<Option<Matrix>> {
         self.generation += 1;
-        Ok((self.generation <= self.size.generations).then(|| self.children()))
+        if self.generation > self.size.generations {
+            return Ok(None);
+        }
+        Ok(Some(self.next_points()))
     }
 
     fn tell(&mut self, batch: Evaluated) -> Result<()> {
         // The caller's repairs may have moved different points onto one.
-        let mut seen = self.fingerprints();
-        let told = Member::all(&batch, &self.space)?;
-        self.population.members.extend(told.into_iter().filter(|new| seen.insert(fingerprint(&new.point))));
-        let left = 1.0 - self.generation as f64 / (SPREAD_FOR * self.size.generations as f64);
-        match self.several_objectives && self.space.objectives == 1 && left > 0.0 {
-            true => self.population.clear(self.size.population, FIRST_RADIUS * left * left, &mut self.random),
-            false => self.population.select(self.size.population, &mut self.random),
+        let mut seen = self.points_of_members();
+        for child in Member::from_batch(&batch, &self.space)? {
+            if seen.insert(&child.point) {
+                self.population.add(child);
+            }
+        }
+        match self.clearing_radius() {
+            Some(radius) => {
+                self.population.select_by_clearing(self.size.population, radius, &mut self.random)
+            }
+            None => self.population.select_by_fronts(self.size.population, &mut self.random),
         }
         Ok(())
     }
 
     fn best(&self) -> Result<Evaluated> {
-        Ok(self.population.best(&self.space))
+        Ok(Member::to_batch(&self.population.best(), &self.space))
     }
+}
+
+/// This set keeps only a hash of each point, which is quicker than a copy. If two points should ever have the
+/// same hash, one of them is merely dropped.
+struct PointSet(HashSet<u64, FixedState>);
+
+impl PointSet {
+    fn with_capacity(capacity: usize) -> Self {
+        Self(HashSet::with_capacity_and_hasher(capacity, FixedState::default()))
+    }
+
+    /// Adds a point, and says whether it is new.
+    fn insert(&mut self, point: &[f64]) -> bool {
+        self.0.insert(hash_of(point))
+    }
+}
+
+/// The coordinates are hashed independently and summed, so that the processor can work on several at once.
+fn hash_of(point: &[f64]) -> u64 {
+    // Any odd numbers whose bits are well mixed would do for these.
+    const POSITION_FACTOR: u64 = 0xD6E8_FEB8_6659_FD93;
+    const MIXING_FACTOR: u128 = 0x9E37_79B9_7F4A_7C15;
+
+    let mut hash: u64 = 0;
+    for (i, coordinate) in point.iter().enumerate() {
+        let bits = coordinate.to_bits() ^ (i as u64 + 1).wrapping_mul(POSITION_FACTOR);
+        let product = u128::from(bits) * MIXING_FACTOR;
+        hash = hash.wrapping_add((product >> 64) as u64 ^ product as u64);
+    }
+    hash
 }

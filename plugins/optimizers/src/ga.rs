@@ -1,14 +1,16 @@
-//! `optimize.ga`: a genetic algorithm for one objective.
+//! `optimize.ga` is a genetic algorithm for one objective. It breeds as NSGA-II does, but simply keeps the
+//! best members, and does not hold them apart.
 
 use pozzolan_sdk::prelude::*;
 
-use crate::budget::{Budget, Size};
-use crate::evolution::{Breeding, Evolution};
+use crate::budget::{Budget, SearchSize};
+use crate::evolution::{Algorithm, Breeding, Evolution};
 
 /// Minimises one objective with a real-coded genetic algorithm.
 ///
-/// Each generation breeds `population` children, by tournaments of two, simulated binary crossover and polynomial
-/// mutation. The best of parents and children together survive, those that meet the constraints first.
+/// Each generation breeds `population` children, by tournaments of two, simulated binary crossover and
+/// polynomial mutation. The best of parents and children together survive, those that meet the constraints
+/// first.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ga {
@@ -29,6 +31,7 @@ impl Optimizer for Ga {
     type Search = Evolution;
 
     fn start(&self, space: Space, task: &Task) -> Result<Evolution> {
-        Ok(Evolution::new(self.breeding.clone(), self.budget.size(&space, Size::USUAL)?, false, space, task))
+        let size = self.budget.settle(&space, SearchSize::USUAL)?;
+        Ok(Evolution::new(Algorithm::Plain, self.breeding.clone(), size, space, task))
     }
 }

@@ -1,19 +1,23 @@
-//! The `optimize.` operators. Each minimises over the unit cube, and knows nothing of what it is searching.
+//! The `optimize.` operators minimise over the unit cube, and know nothing of what its coordinates mean.
+//!
+//! A caller asks for a generation of points, evaluates them, and tells the optimizer their objectives and how
+//! much each violates the constraints. Each operator has a file, and rests on one of two loops:
+//! [`evolution`] for the genetic algorithms, and [`single_objective`] for the others.
 
 mod alo;
 mod budget;
 mod evolution;
 mod ga;
 mod grid;
+mod member;
 mod mvo;
 mod nsga2;
 mod population;
-#[cfg(test)]
-mod problems;
 mod pso;
 mod random;
+mod ranking;
 mod rapso;
-mod single;
+mod single_objective;
 mod swarm;
 #[cfg(test)]
 mod tests;

@@ -1,21 +1,25 @@
-//! `optimize.mvo`: the multi-verse optimizer.
+//! `optimize.mvo` is the multi-verse optimizer.
+//!
+//! In the terms of its paper, a *universe* is a point. A *white hole* copies a coordinate from another
+//! universe, and a *wormhole* puts a coordinate near that of the best point so far.
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::random::RngExt;
+use pozzolan_sdk::random::{Random, RngExt};
 
 use crate::budget::Budget;
-use crate::population::Member;
-use crate::single::{Method, Single, Stage, ranking, roulette};
+use crate::member::Member;
+use crate::ranking::{best_to_worst, roulette};
+use crate::single_objective::{SearchState, SingleObjectiveSearch, Strategy, scheduled};
 
 /// Minimises one objective with the multi-verse optimizer.
 ///
-/// Each universe takes coordinates from others through white holes, the more often the worse it is. A roulette
-/// draws the giver, better ones more often. Then, with a chance that rises evenly over the search, a wormhole puts
-/// the coordinate near that of the best universe, within `1 - (t / T)^(1 / accuracy)` of the range. A point that
-/// meets the constraints beats one that does not.
+/// Each universe takes coordinates from others through white holes, the more often the worse it is. A
+/// roulette draws the giver, better ones more often. Then, with a chance that rises evenly over the search, a
+/// wormhole puts the coordinate near that of the best universe, within `1 - (t / T)^(1 / accuracy)` of the
+/// range. A point that meets the constraints beats one that does not.
 ///
-/// The author's code adds the lower bound to that distance, which favours optima at the origin. This does not, and
-/// it goes by the universes' ranks in place of their objectives.
+/// The author's code adds the lower bound to that distance, which favours optima at the origin. This does
+/// not, and it goes by the universes' ranks in place of their objectives.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Mvo {
@@ -43,27 +47,41 @@ impl Optimizer for Mvo {
     const CITATIONS: &[&str] =
         &["Mirjalili, Mirjalili and Hatamlou (2016). Multi-verse optimizer: a nature-inspired \
          algorithm for global optimization. Neural Computing and Applications 27, 495-513."];
-    type Search = Single<Self>;
+    type Search = SingleObjectiveSearch<Self>;
 
     fn start(&self, space: Space, task: &Task) -> Result<Self::Search> {
-        Single::new(self.clone(), self.budget, space, task)
+        SingleObjectiveSearch::new(self.clone(), self.budget, space, task)
     }
 }
 
-impl Method for Mvo {
-    fn next(&mut self, told: Vec<Member>, Stage { best, time, random }: Stage) -> Vec<Vec<f64>> {
-        let (order, [first, last]) = (ranking(&told, random), self.wormholes);
-        let (wormholes, travel) = (first + (last - first) * time, 1.0 - time.powf(self.accuracy.recip()));
-        let universe = |rank: usize| {
-            let coordinate = |i: usize| {
-                if random.random::<f64>() < wormholes {
-                    return best.point[i] + travel * random.random_range(-1.0..1.0);
+impl Strategy for Mvo {
+    fn next_generation(&mut self, universes: Vec<Member>, state: SearchState) -> Vec<Vec<f64>> {
+        let SearchState { best, progress, random } = state;
+        let order = best_to_worst(&universes, random);
+        let wormhole_chance = scheduled(self.wormholes, progress);
+        let travel_distance = 1.0 - progress.powf(self.accuracy.recip());
+
+        let mut points = Vec::with_capacity(order.len());
+        for rank in 0..order.len() {
+            let mut point = Vec::with_capacity(best.point.len());
+            for (i, of_best) in best.point.iter().enumerate() {
+                // A wormhole overrides whatever a white hole has brought, so it is drawn first.
+                if random.random::<f64>() < wormhole_chance {
+                    point.push(of_best + travel_distance * random.random_range(-1.0..1.0));
+                } else {
+                    let source = order[rank_of_source(rank, order.len(), random)];
+                    point.push(universes[source].point[i]);
                 }
-                let receives = random.random_range(0..order.len()) < rank;
-                told[order[if receives { roulette(order.len(), random) } else { rank }]].point[i]
-            };
-            (0..best.point.len()).map(coordinate).collect()
-        };
-        (0..order.len()).map(universe).collect()
+            }
+            points.push(point);
+        }
+        points
     }
+}
+
+/// Returns the rank of the universe from which the one of this `rank` takes a coordinate. The best always
+/// keeps what it has, and the worst nearly always takes from a white hole.
+fn rank_of_source(rank: usize, population: usize, random: &mut Random) -> usize {
+    let has_white_hole = random.random_range(0..population) < rank;
+    if has_white_hole { roulette(population, random) } else { rank }
 }

@@ -1,21 +1,30 @@
-//! `optimize.pso`: particle swarm optimization.
+//! `optimize.pso` is particle swarm optimization, with a falling inertia and with scouts that help the swarm
+//! out of a local optimum.
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::random::{RngExt, normal};
+use pozzolan_sdk::random::{Random, RngExt, normal};
 
 use crate::budget::Budget;
-use crate::population::Member;
-use crate::single::{Method, Single, Stage};
-use crate::swarm::{self, Particle, Pulls};
+use crate::member::Member;
+use crate::single_objective::{SearchState, SingleObjectiveSearch, Strategy, scheduled};
+use crate::swarm::{Coefficients, Particle, update_particles};
+
+/// One particle in so many is a scout. It was chosen by trial: more scouts find more valleys, and leave fewer
+/// particles to converge.
+const PARTICLES_PER_SCOUT: usize = 10;
+/// A scout's step has this standard deviation at first, and loses the second number over the search. Both
+/// were chosen by trial: longer steps reach further valleys, but seldom land in the nearest one.
+const FIRST_SCOUT_STEP: f64 = 0.3;
+const SCOUT_STEP_DECLINE: f64 = 0.2;
 
 /// Minimises one objective with a swarm of particles.
 ///
-/// In each generation a particle's velocity becomes `w v + own r (its best - x) + social r (the best - x)`, with
-/// each `r` drawn between 0 and 1, and at most a tenth of each range. The inertia `w` changes evenly from the first
-/// of `inertia` to the second. A point that meets the constraints beats one that does not.
+/// In each generation a particle's velocity becomes `w v + own r (its best - x) + social r (the best - x)`,
+/// with each `r` drawn between 0 and 1, and at most a tenth of each range. The inertia `w` changes evenly
+/// from the first of `inertia` to the second. A point that meets the constraints beats one that does not.
 ///
-/// A swarm closes in on one valley and stays there. So every tenth particle is a scout: it tries the
-/// best point with one coordinate moved by a normal step, as in Zhan's elitist learning.
+/// A swarm closes in on one valley and stays there. So every tenth particle is a scout: it tries the best
+/// point with one coordinate moved by a normal step, as in Zhan's elitist learning.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Pso {
@@ -25,8 +34,9 @@ pub struct Pso {
     #[schemars(inner(range(min = 0, max = 1.2)))]
     inertia: [f64; 2],
     /// The pull towards a particle's own best point.
+    #[serde(rename = "own")]
     #[schemars(range(min = 0, max = 4))]
-    own: f64,
+    cognitive: f64,
     /// The pull towards the best point of all.
     #[schemars(range(min = 0, max = 4))]
     social: f64,
@@ -34,7 +44,7 @@ pub struct Pso {
 
 impl Default for Pso {
     fn default() -> Self {
-        Self { budget: Budget::default(), inertia: [0.9, 0.3], own: 2.0, social: 2.0 }
+        Self { budget: Budget::default(), inertia: [0.9, 0.3], cognitive: 2.0, social: 2.0 }
     }
 }
 
@@ -44,38 +54,53 @@ impl Optimizer for Pso {
         "a particle swarm[, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.pso\nwith: { population: 30, generations: 100 }";
     const CITATIONS: &[&str] = &[
-        "Kennedy and Eberhart (1995). Particle swarm optimization. IEEE International Conference on Neural Networks, \
-         1942-1948.",
-        "Shi and Eberhart (1998). A modified particle swarm optimizer. IEEE International Conference on Evolutionary \
-         Computation, 69-73.",
-        "Zhan, Zhang, Li and Chung (2009). Adaptive particle swarm optimization. IEEE Transactions on Systems, Man, \
-         and Cybernetics B 39(6), 1362-1381.",
+        "Kennedy and Eberhart (1995). Particle swarm optimization. IEEE International Conference on Neural \
+         Networks, 1942-1948.",
+        "Shi and Eberhart (1998). A modified particle swarm optimizer. IEEE International Conference on \
+         Evolutionary Computation, 69-73.",
+        "Zhan, Zhang, Li and Chung (2009). Adaptive particle swarm optimization. IEEE Transactions on \
+         Systems, Man, and Cybernetics B 39(6), 1362-1381.",
     ];
-    type Search = Single<Swarm>;
+    type Search = SingleObjectiveSearch<SwarmWithScouts>;
 
     fn start(&self, space: Space, task: &Task) -> Result<Self::Search> {
-        Single::new(Swarm { settings: self.clone(), particles: Vec::new() }, self.budget, space, task)
+        let swarm = SwarmWithScouts { settings: self.clone(), particles: Vec::new() };
+        SingleObjectiveSearch::new(swarm, self.budget, space, task)
     }
 }
 
-pub struct Swarm {
+pub struct SwarmWithScouts {
     settings: Pso,
     particles: Vec<Particle>,
 }
 
-impl Method for Swarm {
-    fn next(&mut self, told: Vec<Member>, Stage { best, time, random }: Stage) -> Vec<Vec<f64>> {
-        swarm::update(&mut self.particles, told);
-        let Pso { inertia: [first, last], own, social, .. } = self.settings;
-        let pulls = Pulls { inertia: first + (last - first) * time, own, social };
-        let next = |(particle, number): (&mut Particle, usize)| {
-            if !number.is_multiple_of(10) {
-                return particle.fly(&best.point, pulls, random);
-            }
-            let mut point = best.point.clone();
-            point[random.random_range(0..best.point.len())] += (0.3 - 0.2 * time) * normal(random);
-            point
+impl Strategy for SwarmWithScouts {
+    fn next_generation(&mut self, members: Vec<Member>, state: SearchState) -> Vec<Vec<f64>> {
+        let SearchState { best, progress, random } = state;
+        update_particles(&mut self.particles, members);
+        let coefficients = Coefficients {
+            inertia: scheduled(self.settings.inertia, progress),
+            cognitive: self.settings.cognitive,
+            social: self.settings.social,
         };
-        self.particles.iter_mut().zip(1..).map(next).collect()
+
+        let mut points = Vec::with_capacity(self.particles.len());
+        for (i, particle) in self.particles.iter_mut().enumerate() {
+            if (i + 1).is_multiple_of(PARTICLES_PER_SCOUT) {
+                points.push(scout(&best.point, progress, random));
+            } else {
+                points.push(particle.fly(&best.point, coefficients, random));
+            }
+        }
+        points
     }
+}
+
+/// Returns the best point with one coordinate moved by a normal step.
+fn scout(best: &[f64], progress: f64, random: &mut Random) -> Vec<f64> {
+    let step = (FIRST_SCOUT_STEP - SCOUT_STEP_DECLINE * progress) * normal(random);
+    let coordinate = random.random_range(0..best.len());
+    let mut point = best.to_vec();
+    point[coordinate] += step;
+    point
 }

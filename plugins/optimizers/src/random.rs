@@ -1,10 +1,11 @@
-//! `optimize.random`: random search.
+//! `optimize.random` is random search: after the first generation, every point is drawn evenly from the whole
+//! unit cube.
 
 use pozzolan_sdk::prelude::*;
 
 use crate::budget::Budget;
-use crate::population::Member;
-use crate::single::{Method, Single, Stage, anywhere};
+use crate::member::Member;
+use crate::single_objective::{SearchState, SingleObjectiveSearch, Strategy, random_point};
 
 /// Tries `population` × `generations` points at random, and keeps the best.
 ///
@@ -24,15 +25,15 @@ impl Optimizer for RandomSearch {
     const CITATIONS: &[&str] =
         &["Bergstra and Bengio (2012). Random search for hyper-parameter optimization. Journal of \
          Machine Learning Research 13, 281-305."];
-    type Search = Single<Self>;
+    type Search = SingleObjectiveSearch<Self>;
 
     fn start(&self, space: Space, task: &Task) -> Result<Self::Search> {
-        Single::new(self.clone(), self.budget, space, task)
+        SingleObjectiveSearch::new(self.clone(), self.budget, space, task)
     }
 }
 
-impl Method for RandomSearch {
-    fn next(&mut self, told: Vec<Member>, Stage { best, random, .. }: Stage) -> Vec<Vec<f64>> {
-        told.iter().map(|_| anywhere(best.point.len(), random)).collect()
+impl Strategy for RandomSearch {
+    fn next_generation(&mut self, members: Vec<Member>, state: SearchState) -> Vec<Vec<f64>> {
+        members.iter().map(|member| random_point(member.point.len(), state.random)).collect()
     }
 }

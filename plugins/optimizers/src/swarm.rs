@@ -1,59 +1,80 @@
-//! The particles of a swarm, and how they fly.
+//! This holds the particles that both swarm optimizers use. Each particle keeps some of its velocity, and is
+//! drawn towards the best point that it has found and the best that any has found.
 
 use pozzolan_sdk::random::{Random, RngExt};
 
-use crate::population::Member;
+use crate::member::Member;
 
-/// The most that a coordinate moves in one generation.
+/// No coordinate moves by more than this in one generation. It was chosen by trial: with a higher limit the
+/// particles overshoot to the faces of the cube, and with a lower one they need longer to cross it.
 const TOP_SPEED: f64 = 0.1;
 
 pub struct Particle {
-    pub point: Vec<f64>,
-    pub velocity: Vec<f64>,
-    pub best: Member,
-    /// The generations since its best improved.
-    pub idle: usize,
+    point: Vec<f64>,
+    velocity: Vec<f64>,
+    personal_best: Member,
+    pub generations_without_improvement: usize,
 }
 
-/// How much a particle keeps of its velocity, and how it is drawn to its own best point and to the swarm's.
 #[derive(Clone, Copy)]
-pub struct Pulls {
+pub struct Coefficients {
+    /// A particle keeps this share of its velocity.
     pub inertia: f64,
-    pub own: f64,
+    /// This is the pull towards the particle's personal best.
+    pub cognitive: f64,
+    /// This is the pull towards the best point of the swarm.
     pub social: f64,
 }
 
-/// Moves the particles to the points that were evaluated for them, or makes them from those.
-pub fn update(particles: &mut Vec<Particle>, told: Vec<Member>) {
-    for (i, member) in told.into_iter().enumerate() {
-        let point = member.point.clone();
+/// Moves the particles to the points that were evaluated for them, which the caller may have repaired. The
+/// first generation creates the particles, at rest.
+pub fn update_particles(particles: &mut Vec<Particle>, members: Vec<Member>) {
+    for (i, member) in members.into_iter().enumerate() {
         match particles.get_mut(i) {
-            None => {
-                particles.push(Particle { velocity: vec![0.0; point.len()], point, best: member, idle: 0 })
-            }
-            Some(own) if member.beats(&own.best) => (own.point, own.best, own.idle) = (point, member, 0),
-            Some(own) => (own.point, own.idle) = (point, own.idle + 1),
+            Some(particle) => particle.move_to(member),
+            None => particles.push(Particle::at_rest(member)),
         }
     }
 }
 
 impl Particle {
-    /// Its next point. It stops at a face of the cube, where the best design often lies.
-    pub fn fly(
-        &mut self,
-        leader: &[f64],
-        Pulls { inertia, own, social }: Pulls,
-        random: &mut Random,
-    ) -> Vec<f64> {
-        let coordinate = |i: usize| {
-            let x = self.point[i];
-            let drawn = own * random.random::<f64>() * (self.best.point[i] - x)
-                + social * random.random::<f64>() * (leader[i] - x);
-            let next =
-                (x + (inertia * self.velocity[i] + drawn).clamp(-TOP_SPEED, TOP_SPEED)).clamp(0.0, 1.0);
-            self.velocity[i] = next - x;
-            next
-        };
-        (0..leader.len()).map(coordinate).collect()
+    fn at_rest(member: Member) -> Self {
+        Self {
+            point: member.point.clone(),
+            velocity: vec![0.0; member.point.len()],
+            personal_best: member,
+            generations_without_improvement: 0,
+        }
+    }
+
+    fn move_to(&mut self, member: Member) {
+        self.point.clone_from(&member.point);
+        if member.beats(&self.personal_best) {
+            self.personal_best = member;
+            self.generations_without_improvement = 0;
+        } else {
+            self.generations_without_improvement += 1;
+        }
+    }
+
+    /// Updates the velocity, and returns the particle's next point. It stops at a face of the cube and does
+    /// not bounce off, because the best design often lies exactly there.
+    pub fn fly(&mut self, swarm_best: &[f64], coefficients: Coefficients, random: &mut Random) -> Vec<f64> {
+        let Coefficients { inertia, cognitive, social } = coefficients;
+        let mut next_point = Vec::with_capacity(swarm_best.len());
+        for (i, &position) in self.point.iter().enumerate() {
+            let cognitive_pull =
+                cognitive * random.random::<f64>() * (self.personal_best.point[i] - position);
+            let social_pull = social * random.random::<f64>() * (swarm_best[i] - position);
+            let velocity = inertia * self.velocity[i] + (cognitive_pull + social_pull);
+            let next_position = (position + velocity.clamp(-TOP_SPEED, TOP_SPEED)).clamp(0.0, 1.0);
+            self.velocity[i] = next_position - position;
+            next_point.push(next_position);
+        }
+        next_point
+    }
+
+    pub fn stop(&mut self) {
+        self.velocity.fill(0.0);
     }
 }

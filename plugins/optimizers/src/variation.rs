@@ -1,54 +1,77 @@
-//! Crossover and mutation in the unit cube.
+//! These are the crossover and the mutation by which the genetic algorithms breed new points.
 //!
-//! A child that leaves the cube is put on its face. The bounded forms of these operators only ever approach a
-//! bound, and the best design often lies exactly on one, as a mix with no slag does.
+//! A child that leaves the unit cube is put on its face. The bounded forms of these operators only ever
+//! approach a bound, and the best design often lies exactly on one, as a mix with no slag does.
 
 use std::hint::select_unpredictable;
 
 use pozzolan_sdk::random::{Random, RngExt};
 
-/// Simulated binary crossover: each coordinate, with even odds, is spread about the parents' mean.
-pub fn cross(a: &mut [f64], b: &mut [f64], index: f64, random: &mut Random) {
+/// One random number tosses a coin for each of so many coordinates.
+const BLOCK: usize = u64::BITS as usize;
+
+/// Turns two parents into two children by simulated binary crossover. Each coordinate, with even odds, is
+/// spread about the parents' mean. A higher `distribution_index` keeps the children nearer to the parents.
+pub fn crossover(first: &mut [f64], second: &mut [f64], distribution_index: f64, random: &mut Random) {
     // Single precision is plenty for a random spread, and its powers take half the time.
-    let exponent = (index + 1.0).recip() as f32;
-    for (a, b) in a.chunks_mut(64).zip(b.chunks_mut(64)) {
-        // A bit for each coordinate, since a toss for each would be mispredicted half the time.
-        let (mut chosen, sides): (u64, u64) = (random.random::<u64>() >> (64 - a.len()), random.random());
-        while chosen != 0 {
-            let (i, u) = (chosen.trailing_zeros() as usize, random.random::<f32>());
-            chosen &= chosen - 1;
-            let spread = f64::from(select_unpredictable(u <= 0.5, 2.0 * u, 0.5 / (1.0 - u)).powf(exponent));
-            let (mean, offset) =
-                (f64::midpoint(a[i], b[i]), ((sides >> i & 1) as f64 - 0.5) * spread * (a[i] - b[i]));
-            (a[i], b[i]) = ((mean + offset).clamp(0.0, 1.0), (mean - offset).clamp(0.0, 1.0));
+    let exponent = (distribution_index + 1.0).recip() as f32;
+    for (first, second) in first.chunks_mut(BLOCK).zip(second.chunks_mut(BLOCK)) {
+        // Each coordinate has a bit in these, as a branch on each toss would be mispredicted half the time.
+        let mut to_cross = random.random::<u64>() >> (BLOCK - first.len());
+        let keeps_side: u64 = random.random();
+        while to_cross != 0 {
+            // This takes the lowest bit that is set, and clears it.
+            let i = to_cross.trailing_zeros() as usize;
+            to_cross &= to_cross - 1;
+
+            // The spread is the distance between the children, as a multiple of that between the parents.
+            let uniform: f32 = random.random();
+            let base = select_unpredictable(uniform <= 0.5, 2.0 * uniform, 0.5 / (1.0 - uniform));
+            let spread = f64::from(base.powf(exponent));
+            let signed_half = (keeps_side >> i & 1) as f64 - 0.5;
+            let offset = signed_half * spread * (first[i] - second[i]);
+            let mean = f64::midpoint(first[i], second[i]);
+            first[i] = (mean + offset).clamp(0.0, 1.0);
+            second[i] = (mean - offset).clamp(0.0, 1.0);
         }
     }
 }
 
+/// This is polynomial mutation, with an occasional jump.
 pub struct Mutation {
-    /// The chance that a coordinate changes.
+    /// Each coordinate changes with this chance.
     pub rate: f64,
-    /// The distribution index of the polynomial step.
-    pub index: f64,
-    /// The share of changes that draw the coordinate afresh. Small steps alone never regain a part of the
+    /// A higher index makes the steps smaller.
+    pub distribution_index: f64,
+    /// This share of the changes draws the coordinate afresh. Small steps alone never regain a part of the
     /// front that lies beyond an infeasible gap.
     pub reset_share: f64,
 }
 
 impl Mutation {
     pub fn apply(&self, point: &mut [f64], random: &mut Random) {
-        // The number of coordinates up to the next that changes has a geometric distribution.
-        let (mut rest, per_log) = (point.iter_mut(), (-self.rate).ln_1p().recip());
-        while self.rate > 0.0
-            && let Some(x) = rest.nth((f64::from((1.0 - random.random::<f32>()).ln()) * per_log) as usize)
-        {
-            *x = if random.random::<f64>() < self.reset_share {
-                random.random()
-            } else {
-                let step = 1.0 - random.random::<f64>().powf((self.index + 1.0).recip());
-                (if random.random() { *x + step } else { *x - step }).clamp(0.0, 1.0)
-            };
+        if self.rate == 0.0 {
+            return;
         }
+        // The number of coordinates before the next that changes has a geometric distribution. Drawing that
+        // number takes one logarithm for each change, in place of one toss for each coordinate.
+        let gap_scale = (-self.rate).ln_1p().recip();
+        let mut remaining = point.iter_mut();
+        loop {
+            let gap = f64::from((1.0 - random.random::<f32>()).ln()) * gap_scale;
+            let Some(coordinate) = remaining.nth(gap as usize) else { return };
+            *coordinate = self.mutated(*coordinate, random);
+        }
+    }
+
+    fn mutated(&self, coordinate: f64, random: &mut Random) -> f64 {
+        if random.random::<f64>() < self.reset_share {
+            return random.random();
+        }
+        let step = 1.0 - random.random::<f64>().powf((self.distribution_index + 1.0).recip());
+        let is_upward: bool = random.random();
+        let moved = if is_upward { coordinate + step } else { coordinate - step };
+        moved.clamp(0.0, 1.0)
     }
 }
 
@@ -58,28 +81,47 @@ mod tests {
 
     use super::*;
 
+    /// This is more than one block of a crossover.
+    const DIMENSIONS: usize = 70;
+
+    /// Returns how often each coordinate is changed in 4,000 uses of an operator.
+    fn changes_by(vary: impl Fn(&mut [f64], &mut Random)) -> [i32; DIMENSIONS] {
+        let mut random = seeded(1);
+        let mut changes = [0; DIMENSIONS];
+        for _ in 0..4000 {
+            let mut point = [0.6; DIMENSIONS];
+            vary(&mut point, &mut random);
+            for (count, coordinate) in changes.iter_mut().zip(point) {
+                *count += i32::from(coordinate != 0.6);
+            }
+        }
+        changes
+    }
+
     #[test]
-    fn neither_operator_drifts() {
-        let (mut a, mut b, mut random) = (vec![0.6; 10_000], vec![0.7; 10_000], seeded(0));
-        cross(&mut a, &mut b, 15.0, &mut random);
-        assert!(a.iter().zip(&b).all(|(a, b)| (a + b - 1.3).abs() < 1e-12));
+    fn children_have_the_mean_of_their_parents() {
+        let mut first = vec![0.6; 10_000];
+        let mut second = vec![0.7; 10_000];
+        crossover(&mut first, &mut second, 15.0, &mut seeded(0));
+        assert!(first.iter().zip(&second).all(|(first, second)| (first + second - 1.3).abs() < 1e-12));
+    }
+
+    #[test]
+    fn mutation_does_not_drift() {
         let mut point = vec![0.6; 10_000];
-        Mutation { rate: 1.0, index: 20.0, reset_share: 0.0 }.apply(&mut point, &mut random);
-        assert!((point.iter().sum::<f64>() / 1e4 - 0.6).abs() < 2e-3 && !point.contains(&0.6));
+        Mutation { rate: 1.0, distribution_index: 20.0, reset_share: 0.0 }.apply(&mut point, &mut seeded(0));
+        assert!(!point.contains(&0.6));
+        assert!((point.iter().sum::<f64>() / 10_000.0 - 0.6).abs() < 2e-3);
     }
 
     #[test]
     fn each_coordinate_has_its_chance() {
-        let (mut random, mut changes) = (seeded(1), [[0; 70]; 2]);
-        for _ in 0..4000 {
-            let [mut crossed, mut mutated] = [[0.6; 70]; 2];
-            cross(&mut crossed, &mut [0.7; 70], 15.0, &mut random);
-            Mutation { rate: 0.1, index: 20.0, reset_share: 0.3 }.apply(&mut mutated, &mut random);
-            let all = changes.as_flattened_mut().iter_mut().zip([crossed, mutated].concat());
-            all.for_each(|(count, x)| *count += i32::from(x != 0.6));
-        }
-        // Four standard deviations of a binomial count.
-        assert!(changes[0].iter().all(|count| (count - 2000).abs() < 127), "{changes:?}");
-        assert!(changes[1].iter().all(|count| (count - 400).abs() < 76), "{changes:?}");
+        // Each tolerance is four standard deviations of a binomial count.
+        let crossed = changes_by(|point, random| crossover(point, &mut [0.7; DIMENSIONS], 15.0, random));
+        assert!(crossed.iter().all(|count| (count - 2000).abs() < 127), "{crossed:?}");
+
+        let mutation = Mutation { rate: 0.1, distribution_index: 20.0, reset_share: 0.3 };
+        let mutated = changes_by(|point, random| mutation.apply(point, random));
+        assert!(mutated.iter().all(|count| (count - 400).abs() < 76), "{mutated:?}");
     }
 }
