@@ -1,30 +1,30 @@
-//! The `design.` operators, which look for the inputs that make models give the best outputs.
+//! The `design.` operators look for the inputs that make models give the best outputs.
 //!
-//! A [`brief::Brief`] becomes a [`problem::Problem`] from the models' signatures alone. The training data then gives
-//! it a [`domain::Domain`], a [`judge::Judge`] scores designs in that, and [`drive`] lets an optimizer choose them.
+//! A *design* is one value for each input of the models, such as the amounts of a mix. The crate has layers,
+//! and each uses only those above it in this list:
+//!
+//! 1. [`problem`] reads the design variables, objectives and constraints from the settings.
+//! 2. [`models`] asks the models for their predictions, their tested inputs and their uncertainty.
+//! 3. [`checks`] finds the problems that the models cannot answer soundly, and [`setup`] gives an operator a
+//!    checked problem.
+//! 4. [`space`] turns an optimizer's points, which lie in the unit cube, into designs.
+//! 5. [`evaluation`] gives designs their objectives, and measures how far they are from being feasible.
+//! 6. [`optimization`] runs any optimizer on an evaluation, and keeps the history of what it found.
+//! 7. [`search`], [`suggest`] and [`pick`] are the operators, and [`summary`] puts their results in words.
 
-mod brief;
-mod chain;
-mod dataless;
-mod domain;
-mod drive;
-mod equations;
-mod inputs;
-mod judge;
-mod materials;
+mod checks;
+mod evaluation;
+mod models;
+mod optimization;
 mod pick;
-mod possible;
 mod problem;
-mod record;
-mod scope;
 mod search;
+mod setup;
+mod space;
 mod suggest;
-mod surrogate;
+mod summary;
 #[cfg(test)]
 mod tests;
-mod trial;
-mod untested;
-mod weights;
 
 use pozzolan_allocator as _;
 use pozzolan_sdk::prelude::*;

@@ -1,28 +1,29 @@
-//! `design.pick`: one design from a front.
+//! `design.pick` chooses one design from a front. It needs no models, because the table already holds their
+//! predictions.
 
 use pozzolan_sdk::annotations::Front;
 use pozzolan_sdk::names;
-use pozzolan_sdk::pareto::non_dominated;
 use pozzolan_sdk::prelude::*;
 
-use crate::brief::Brief;
-use crate::problem::Goals;
-use crate::scope::Scope;
-use crate::weights::{self, Weights};
+use crate::evaluation::{Evaluation, feasible_rows};
+use crate::optimization::{Weights, choose_by_weights};
+use crate::problem::{Goals, Namespace, ProblemSettings};
 
 /// Chooses one design from a front, or from any table of them.
 ///
-/// Of the rows that meet `subject_to`, those that no other beats are kept, and each objective is scaled from 0 at
-/// their best to 1 at their worst. The choice is the row with the least weighted sum of those.
+/// Of the rows that meet `subject_to`, those that no other beats are kept, and each objective is scaled from
+/// 0 at their best to 1 at their worst. The choice is the row with the least weighted sum of those.
 ///
-/// - With no settings, the weights are equal. That is the *knee*: the design that lies furthest beyond the straight
-///   line between the front's ends, where a further gain in one objective starts to cost much in the other.
+/// - With no settings, the weights are equal. That is the *knee*: the design that lies furthest beyond the
+///   straight line between the front's ends, where a further gain in one objective starts to cost much in the
+///   other.
 /// - `weights` moves the choice towards what matters more.
 /// - `minimize: cost` with `subject_to: strength_lower >= 40` gives the cheapest that reaches a strength.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Pick {
-    /// The columns or formulas to make as high as possible. Without this and `minimize`, the search's objectives.
+    /// The columns or formulas to make as high as possible. Without this and `minimize`, the search's
+    /// objectives.
     maximize: OneOrMany<FormulaText>,
     /// The columns or formulas to make as low as possible.
     minimize: OneOrMany<FormulaText>,
@@ -30,25 +31,6 @@ pub struct Pick {
     subject_to: OneOrMany<FormulaText>,
     /// How much each objective counts, by name, or as a list with those to maximise first.
     weights: Option<Weights>,
-}
-
-impl Pick {
-    fn goals(&self, layout: &Layout) -> Result<(Goals, Vec<f64>)> {
-        let (maximize, minimize, subject_to) =
-            (self.maximize.clone(), self.minimize.clone(), self.subject_to.clone());
-        let mut brief = Brief { maximize, minimize, subject_to, ..Brief::default() };
-        if brief.maximize.is_empty() && brief.minimize.is_empty() {
-            let Front { maximize, minimize, .. } = layout.annotation(Front::KEY).unwrap_or_default();
-            [brief.maximize, brief.minimize] =
-                [maximize, minimize].map(|names| OneOrMany(names.into_iter().map(FormulaText).collect()));
-        }
-        let goals = Goals::new(&brief, &Scope::of_table(layout))?;
-        let weights = self
-            .weights
-            .as_ref()
-            .map_or(Ok(vec![1.0; goals.objectives.len()]), |weights| weights.of(goals.names()))?;
-        Ok((goals, weights))
-    }
 }
 
 impl Operator for Pick {
@@ -63,45 +45,86 @@ impl Operator for Pick {
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let layout = plan.layout("data")?;
-        plan.check(at!(), self.goals(&layout))?;
+        let goals = plan.check(at!(), self.goals(&layout))?;
+        plan.check(at!(), self.weights_for(&goals))?;
         Some(vec![layout.into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let data: Table = task.input("data")?;
-        let (goals, weights) = self.goals(&data.layout())?;
-        let trial = goals.judge(data.clone(), &[], None)?;
-        let (violations, rows) = (trial.violations(), 0..data.rows());
-        let feasible: Vec<usize> = rows.clone().filter(|&row| violations[row] == 0.0).collect();
-        let objectives: Vec<&[f64]> = feasible.iter().map(|&row| trial.objectives.row(row)).collect();
-        let front = non_dominated(&objectives);
-        let Some(chosen) =
-            weights::choose(&front.iter().map(|&i| objectives[i]).collect::<Vec<_>>(), &weights)
-        else {
-            let closest = rows.min_by(|&a, &b| violations[a].total_cmp(&violations[b]));
-            return Err(closest.map_or_else(|| Error::new("the table has no rows"), |row| trial.failure(row)));
+        let goals = self.goals(&data.layout())?;
+        let weights = self.weights_for(&goals)?;
+        let evaluation = Evaluation::new(&goals, data.clone(), &[], None)?;
+
+        let feasible = feasible_rows(&evaluation.violations());
+        let front = evaluation.front_among(&feasible);
+        let Some(chosen) = choose_by_weights(&evaluation.objectives_of(&front), &weights) else {
+            return Err(nothing_to_choose(&evaluation));
         };
-        let row = feasible[front[chosen]];
-        let among = if self.subject_to.is_empty() {
-            String::new()
-        } else {
-            format!(", of which {} meet `subject_to`", feasible.len())
-        };
-        task.host.note(format!("chose row {} of {}{among}", row + 1, names::count(data.rows(), "design")));
-        let stated = |name: &str| {
-            Ok(format!("`{name}` {}", trial.designs.column(name)?.amount(trial.designs.numbers(name)?[row])))
-        };
-        let stated = names::joined(goals.names().map(stated).collect::<Result<Vec<_>>>()?);
-        let limits = if self.subject_to.is_empty() {
-            String::new()
-        } else {
-            format!(" among those with {}", names::list(self.subject_to.iter()))
-        };
-        task.host.finding(format!("The choice{limits} has {stated}."));
-        task.host.method(format!(
-            "One design was chosen from {{data}} by {}{limits}.",
-            names::list(goals.names())
-        ));
+        let row = front[chosen];
+        self.announce(row, feasible.len(), &goals, &evaluation.designs, task.host)?;
         Ok(vec![data.take(&[row])?.into()])
+    }
+}
+
+impl Pick {
+    /// Without objectives in the settings, those of the search that made the table are taken.
+    fn goals(&self, layout: &Layout) -> Result<Goals> {
+        let mut settings = ProblemSettings {
+            maximize: self.maximize.clone(),
+            minimize: self.minimize.clone(),
+            subject_to: self.subject_to.clone(),
+            ..ProblemSettings::default()
+        };
+        if self.maximize.is_empty() && self.minimize.is_empty() {
+            let front = layout.read_annotation::<Front>()?.unwrap_or_default();
+            settings.maximize = OneOrMany(front.maximize.into_iter().map(FormulaText).collect());
+            settings.minimize = OneOrMany(front.minimize.into_iter().map(FormulaText).collect());
+        }
+        Goals::new(&settings, &Namespace::of_table(layout))
+    }
+
+    fn weights_for(&self, goals: &Goals) -> Result<Vec<f64>> {
+        match &self.weights {
+            Some(weights) => weights.for_objectives(&goals.objective_names()),
+            None => Ok(vec![1.0; goals.objectives.len()]),
+        }
+    }
+
+    /// Tells the user and the report which row was chosen, and what its objectives are.
+    fn announce(
+        &self,
+        row: usize,
+        feasible_count: usize,
+        goals: &Goals,
+        designs: &Table,
+        host: Host,
+    ) -> Result<()> {
+        let mut note = format!("chose row {} of {}", row + 1, names::count(designs.rows(), "design"));
+        let mut conditions = String::new();
+        if !self.subject_to.is_empty() {
+            note += &format!(", of which {feasible_count} meet `subject_to`");
+            conditions = format!(" among those with {}", names::list(self.subject_to.iter()));
+        }
+        host.note(note);
+
+        let mut values = Vec::new();
+        for name in goals.objective_names() {
+            let value = designs.numbers(name)?[row];
+            values.push(format!("`{name}` {}", designs.column(name)?.amount(value)));
+        }
+        host.finding(format!("The choice{conditions} has {}.", names::joined(values)));
+        let objectives = names::list(goals.objective_names());
+        host.method(format!("One design was chosen from {{data}} by {objectives}{conditions}."));
+        Ok(())
+    }
+}
+
+/// Returns the error for a table with no feasible row. It says what the closest row misses.
+fn nothing_to_choose(evaluation: &Evaluation) -> Error {
+    let violations = evaluation.violations();
+    match (0..violations.len()).min_by(|&i, &j| violations[i].total_cmp(&violations[j])) {
+        Some(closest) => evaluation.explain_failure(closest),
+        None => Error::new("the table has no rows"),
     }
 }

@@ -1,37 +1,37 @@
-//! `design.search`: the best designs for some objectives, within constraints and within the data.
+//! `design.search` finds the best designs for some objectives, within constraints and within the data.
 
-use pozzolan_sdk::annotations::Front;
 use pozzolan_sdk::names;
-use pozzolan_sdk::pareto::non_dominated;
 use pozzolan_sdk::prelude::*;
 
-use crate::brief::Brief;
-use crate::domain::{Domain, OUTSIDE};
-use crate::drive::{Driver, Start};
-use crate::judge::Judge;
-use crate::problem::{EDGE, Problem};
-use crate::record::Record;
-use crate::surrogate::Surrogate;
-use crate::trial::Trial;
-use crate::weights::{self, Weights};
-use crate::{materials, untested};
+use crate::checks::{inventories, untested_values};
+use crate::evaluation::{Evaluation, Evaluator, feasible_rows};
+use crate::models::{DATA_EDGE, Surrogate};
+use crate::optimization::{Driver, History, StartOptimizer, Weights, choose_by_weights};
+use crate::problem::{Problem, ProblemSettings};
+use crate::space::{DesignSpace, Extrapolation};
+use crate::{setup, summary};
+
+/// A design that is nearer than this to the data is one of the tested mixes, apart from rounding.
+const DISTANCE_OF_A_TESTED_MIX: f64 = 1e-4;
 
 /// Searches for the designs that best trade off the outputs of some models.
 ///
-/// Every input of every model is varied, fixed, or an output of another of the models: so a formula can turn shares into
-/// the masses that an inventory needs. An optimizer proposes values for the variables, the
-/// models predict their outputs, and the result is the front: the designs that meet every constraint, and
-/// that no other design found beats in all objectives. With one objective, that is a single design. A design
-/// for which any output is undefined does not count.
+/// Every input of every model is varied, fixed, or an output of another of the models: so a formula can turn
+/// shares into the masses that an inventory needs. An optimizer proposes values for the variables, the models
+/// predict their outputs, and the result is the front: the designs that meet every constraint, and that no
+/// other design found beats in all objectives. With one objective, that is a single design. A design for
+/// which any output is undefined does not count.
 ///
-/// Objectives and constraints are formulas over the variables, the fixed inputs, the models' features and outputs, and what
-/// comes with those, such as `strength_lower`. Where two models share a name, write `node.output`.
+/// Objectives and constraints are formulas over the variables, the fixed inputs, the models' features and
+/// outputs, and what comes with those, such as `strength_lower`. Where two models share a name, write
+/// `node.output`.
 ///
-/// A negative amount of a material is a mistake, and so is an age of 0 or less. With a `mix.inventory` among the models,
-/// every material that a design may hold needs a row in it, or a place under its `ignore`.
+/// A negative amount of a material is a mistake, and so is an age of 0 or less. With a `mix.inventory` among
+/// the models, every material that a design may hold needs a row in it, or a place under its `ignore`.
 ///
-/// An equation such as `volume == 1` is met to nine digits: each proposal is moved onto it by Newton's method, in
-/// the variables that have plain ranges. That needs a smooth formula, which a tree's prediction is not.
+/// An equation such as `volume == 1` is met to nine digits: each proposal is moved onto it by Newton's
+/// method, in the variables that have plain ranges. That needs a smooth formula, which a tree's prediction is
+/// not.
 ///
 /// A fitted model knows nothing of mixes unlike those that were tested. So the search starts from the tested
 /// ones, and unless `extrapolate` is set it keeps within each input's range and near a real recipe. The
@@ -39,8 +39,9 @@ use crate::{materials, untested};
 /// value that puts every design outside, such as an age that almost no test has, stops the search.
 ///
 /// An optimizer for one objective is given several by a sweep of weights `w`. It is run once for each, to
-/// minimise `max(w * (f - best) / (worst - best))`, with the best and worst of the front so far. With `weights`,
-/// any optimizer gives one design instead: that with the least `sum(w * (f - best) / (worst - best))`.
+/// minimise `max(w * (f - best) / (worst - best))`, with the best and worst of the front so far. With
+/// `weights`, any optimizer gives one design instead: that with the least
+/// `sum(w * (f - best) / (worst - best))`.
 ///
 /// In `history`, generation 0 is the tested mixes. The hypervolume is that of the front as it stood, for up
 /// to five objectives. Its reference point, in the `reference_` columns, lies a tenth of the last front's
@@ -49,38 +50,47 @@ use crate::{materials, untested};
 #[serde(deny_unknown_fields)]
 pub struct DesignSearch {
     #[serde(flatten)]
-    pub brief: Brief,
+    pub problem: ProblemSettings,
     /// How much each objective counts, by name, or as a list with those to maximise first.
-    pub weights: Option<Weights>,
+    weights: Option<Weights>,
     /// Allows designs outside the data that the models were fitted on, where their predictions are guesses.
     #[serde(default)]
-    pub extrapolate: bool,
-    /// The greatest `distance` from a tested recipe that a design may have. It is short of the data's edge at 1
-    /// because a search is drawn to wherever a model errs in its favour.
-    #[serde(default = "three_quarters")]
+    extrapolate: bool,
+    /// The greatest `distance` from a tested recipe that a design may have. It is short of the data's edge at
+    /// 1 because a search is drawn to wherever a model errs in its favour.
+    #[serde(default = "default_reach")]
     #[schemars(range(min = 0.0, max = 1.0))]
-    pub reach: f64,
+    reach: f64,
     /// The most designs to keep. A larger front is thinned where it is most crowded.
-    #[serde(default = "two_hundred")]
+    #[serde(default = "default_designs")]
     #[schemars(range(min = 2, max = 10_000))]
-    pub designs: usize,
+    designs: usize,
     /// The most runs that an optimizer for one objective makes to trace a front. Each objective gets at least
     /// one.
-    #[serde(default = "fifteen")]
+    #[serde(default = "default_sweeps")]
     #[schemars(range(min = 2, max = 1000))]
-    pub sweeps: usize,
+    sweeps: usize,
 }
 
-fn three_quarters() -> f64 {
+fn default_reach() -> f64 {
     0.75
 }
 
-fn two_hundred() -> usize {
+fn default_designs() -> usize {
     200
 }
 
-fn fifteen() -> usize {
+fn default_sweeps() -> usize {
     15
+}
+
+/// These are the operator's outputs, under the names of their ports.
+#[derive(Debug)]
+pub struct SearchResults {
+    pub front: Table,
+    pub history: Table,
+    pub tested: Table,
+    pub generations: Table,
 }
 
 impl Operator for DesignSearch {
@@ -132,116 +142,148 @@ with:
     ];
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let problem = self.brief.plan(None, plan)?;
-        plan.check(at!(), self.weights(&problem))?;
-        let (front, objectives) =
-            (problem.layout().annotated(Front::KEY, &problem.annotation()), &problem.goals.objectives);
-        let (record, tested) =
-            (Record::new(objectives.len(), self.designs), front.clone().with(feasible(&front)));
-        let all = [front, record.history(objectives).layout(), tested, record.snapshots(&problem).layout()];
-        problem.scope.complete.then(|| all.map(Shape::from).into())
+        let problem = setup::planned_problem(&self.problem, None, plan)?;
+        plan.check(at!(), self.weights_for(&problem))?;
+        if !problem.has_known_layout() {
+            return None;
+        }
+        let front = problem.layout().with_annotation(&problem.front_annotation());
+        let tested = front.clone().with(feasible_column(&problem));
+        let empty_history = self.new_history(&problem);
+        let history = empty_history.progress_table(&problem.goals.objectives).layout();
+        let generations = empty_history.snapshot_table(&problem).layout();
+        Some(vec![front.into(), history.into(), tested.into(), generations.into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let ((problem, models), optimizer) =
-            (self.brief.problem(None, task)?, task.input::<Recipe>("optimizer")?);
-        let tables =
-            self.solve(&problem, &models, &|space, seed| optimizer.start(space, seed, task.host), task)?;
-        let aim = format!("{{optimizer}} searched {{models}} for the designs with {}", problem.aim());
-        task.host.method(if self.extrapolate { aim + "." } else { aim + ", near the tested ones." });
-        task.host.finding(problem.summary(&tables[0])?);
-        Ok(tables.map(Into::into).into())
+        let models = setup::take_models(task)?;
+        let problem = setup::problem_to_run(&self.problem, &models, None, task.host)?;
+        let optimizer: Recipe = task.input("optimizer")?;
+        let start_optimizer = |space, seed| optimizer.start(space, seed, task.host);
+        let SearchResults { front, history, tested, generations } =
+            self.solve(&problem, &models, &start_optimizer, task)?;
+
+        let goals = summary::describe_goals(&problem.goals);
+        let region = if self.extrapolate { "" } else { ", near the tested ones" };
+        task.host.method(format!("{{optimizer}} searched {{models}} for the designs with {goals}{region}."));
+        task.host.finding(summary::describe_designs(&problem, &front)?);
+        Ok(vec![front.into(), history.into(), tested.into(), generations.into()])
     }
 }
 
 impl DesignSearch {
-    fn weights(&self, problem: &Problem) -> Result<Option<Vec<f64>>> {
-        self.weights.as_ref().map(|weights| weights.of(problem.goals.names())).transpose()
-    }
-
-    /// Fails if the fixed values alone keep every design beyond `reach`.
-    fn refuse_untested_values(&self, problem: &Problem, models: &[impl Surrogate]) -> Result<()> {
-        if self.extrapolate {
-            return Ok(());
-        }
-        Error::all(untested::find(problem, models, self.reach)?.iter().map(|cause| {
-            cause.error(if cause.distance > EDGE {
-                format!("fix it at a tested value, or {OUTSIDE}")
-            } else {
-                "fix it at a tested value, or set `reach: 1` to search up to the data's edge".into()
-            })
-        }))
-    }
-
-    /// The operator's outputs.
+    /// Runs the search. It stands apart from [`Operator::run`] so that tests can give it simple models and a
+    /// simple optimizer.
     pub fn solve<S: Search>(
         &self,
         problem: &Problem,
         models: &[impl Surrogate],
-        start: Start<S>,
+        start_optimizer: StartOptimizer<S>,
         task: &Task,
-    ) -> Result<[Table; 4]> {
-        materials::check(problem, models, None, task.host)?;
-        let domain = Domain::new(problem, models, self.extrapolate, task.host)?;
-        let weights = self.weights(problem)?;
-        let judge = Judge { problem, models, reach: (!self.extrapolate).then_some(self.reach) };
-        let evaluate = |mut points: Matrix| {
-            judge.repair(&mut points, &domain)?;
-            let trial = judge.trial(&domain.designs(&points), false)?;
-            Ok(Evaluated { points, violations: trial.violations(), objectives: trial.objectives })
+    ) -> Result<SearchResults> {
+        inventories::check_with_data(problem, models, None, task.host)?;
+        let extrapolation = if self.extrapolate { Extrapolation::Allowed } else { Extrapolation::Refused };
+        let space = DesignSpace::new(problem, models, extrapolation, task.host)?;
+        let weights = self.weights_for(problem)?;
+        let reach = if self.extrapolate { None } else { Some(self.reach) };
+        let evaluator = Evaluator { problem, models, reach };
+
+        let mut history = self.new_history(problem);
+        let driver = Driver {
+            evaluate: &|points| evaluate_points(points, &space, &evaluator),
+            start_optimizer,
+            space: space.for_optimizer(problem.goals.objectives.len()),
+            history: &mut history,
+            task,
         };
-        let (objectives, steps) = (problem.goals.objectives.len(), domain.steps());
-        let space = Space { dimensions: steps.len(), objectives, steps, ..Space::default() };
-        let mut record = Record::new(objectives, self.designs);
-        let driver = Driver { evaluate: &evaluate, start, space, record: &mut record, task };
-        driver.search(domain.tested_points(task.seed)?, self.sweeps, weights.as_deref())?;
-        // They are judged again on the very numbers that are reported, whose last digits may depend on the batch.
-        let designs = domain.designs(&record.finalists());
-        let finalists = judge.trial(&designs, true)?;
-        if !finalists.violations().contains(&0.0) {
-            self.refuse_untested_values(problem, models)?;
-            return Err(judge.failure(&designs)?);
+        driver.search(space.points_near_tests(task.seed)?, self.sweeps, weights.as_deref())?;
+
+        // A prediction's last digits may depend on its batch. So the best designs are evaluated again, and
+        // the front is chosen by the very numbers that are reported.
+        let best_designs = space.designs(&history.archive.best_points());
+        let best = evaluator.evaluate_fully(&best_designs)?;
+        if feasible_rows(&best.violations()).is_empty() {
+            self.check_fixed_values_are_tested(problem, models)?;
+            return Err(evaluator.explain_failure(&best_designs)?);
         }
-        let tested = judge.trial(&domain.designs(&domain.tested_inside()?), true)?;
-        let is_feasible: Vec<bool> = tested.violations().iter().map(|violation| *violation == 0.0).collect();
-        let front = report(problem, &finalists, weights.as_deref())?;
+        let tested = tested_table(&space, &evaluator)?;
+        let front = front_table(problem, &best, weights.as_deref())?;
         warn_of_extrapolation(problem, models, &front, task.host)?;
-        let distances = front.numbers(&problem.scope.distance.name);
-        if domain.steps().contains(&0)
-            && distances.is_ok_and(|all| all.iter().all(|distance| *distance < 1e-4))
-        {
-            task.host.warn("the optimizer found nothing better than mixes that were tested: another may, or a larger budget");
-        }
-        Ok([
+        warn_if_nothing_is_new(problem, &space, &front, task.host);
+        Ok(SearchResults {
             front,
-            record.history(&problem.goals.objectives),
-            tested
-                .designs
-                .with(feasible(&problem.layout()), is_feasible)
-                .annotated(Front::KEY, &problem.annotation()),
-            record.snapshots(problem),
-        ])
+            history: history.progress_table(&problem.goals.objectives),
+            tested,
+            generations: history.snapshot_table(problem),
+        })
+    }
+
+    fn new_history(&self, problem: &Problem) -> History {
+        History::new(problem.goals.objectives.len(), self.designs)
+    }
+
+    fn weights_for(&self, problem: &Problem) -> Result<Option<Vec<f64>>> {
+        let Some(weights) = &self.weights else { return Ok(None) };
+        Ok(Some(weights.for_objectives(&problem.goals.objective_names())?))
+    }
+
+    /// Fails if the fixed values alone keep every design beyond `reach`.
+    fn check_fixed_values_are_tested(&self, problem: &Problem, models: &[impl Surrogate]) -> Result<()> {
+        if self.extrapolate {
+            return Ok(());
+        }
+        let mut errors = Vec::new();
+        for untested in untested_values::find(problem, models, self.reach)? {
+            let alternative = if untested.least_distance > DATA_EDGE {
+                Extrapolation::HOW_TO_ALLOW
+            } else {
+                "set `reach: 1` to search up to the data's edge"
+            };
+            errors.push(untested.error(format!("fix it at a tested value, or {alternative}")));
+        }
+        Error::all(errors)
     }
 }
 
-fn feasible(designs: &Layout) -> Column {
-    Column::new(designs.free_name("feasible"), ColumnKind::Boolean)
+/// Repairs and evaluates one batch of an optimizer's points.
+fn evaluate_points(
+    mut points: Matrix,
+    space: &DesignSpace,
+    evaluator: &Evaluator<impl Surrogate>,
+) -> Result<Evaluated> {
+    evaluator.repair(&mut points, space)?;
+    let evaluation = evaluator.evaluate(&space.designs(&points))?;
+    Ok(Evaluated { points, violations: evaluation.violations(), objectives: evaluation.objectives })
 }
 
-/// The front among some designs, of which there must be one, or the one that the weights choose.
-fn report(problem: &Problem, trial: &Trial, weights: Option<&[f64]>) -> Result<Table> {
-    let violations = trial.violations();
-    let feasible: Vec<usize> = (0..violations.len()).filter(|&row| violations[row] == 0.0).collect();
-    let objectives = |rows: &[usize]| rows.iter().map(|&row| trial.objectives.row(row)).collect::<Vec<_>>();
-    let mut rows: Vec<usize> =
-        non_dominated(&objectives(&feasible)).into_iter().map(|i| feasible[i]).collect();
-    if let Some(chosen) = weights.and_then(|weights| weights::choose(&objectives(&rows), weights)) {
+/// Returns the front among the feasible designs, or the one design of it that the weights choose.
+fn front_table(problem: &Problem, evaluation: &Evaluation, weights: Option<&[f64]>) -> Result<Table> {
+    let mut rows = evaluation.front_among(&feasible_rows(&evaluation.violations()));
+    if let Some(weights) = weights
+        && let Some(chosen) = choose_by_weights(&evaluation.objectives_of(&rows), weights)
+    {
         rows = vec![rows[chosen]];
     }
-    if problem.goals.objectives[0].maximize {
+    // The rows run from the best in the first objective to the worst, and the table is to rise in it.
+    if problem.goals.objectives[0].is_maximized {
         rows.reverse();
     }
-    Ok(trial.designs.take(&rows)?.annotated(Front::KEY, &problem.annotation()))
+    Ok(evaluation.designs.take(&rows)?.with_annotation(&problem.front_annotation()))
+}
+
+/// Returns the tested mixes as the models predict them, for comparison with the front.
+fn tested_table(space: &DesignSpace, evaluator: &Evaluator<impl Surrogate>) -> Result<Table> {
+    let problem = evaluator.problem;
+    let tested = evaluator.evaluate_fully(&space.designs(&space.tested_designs()?))?;
+    let is_feasible: Vec<bool> = tested.violations().iter().map(|violation| *violation == 0.0).collect();
+    Ok(tested
+        .designs
+        .with(feasible_column(problem), is_feasible)
+        .with_annotation(&problem.front_annotation()))
+}
+
+fn feasible_column(problem: &Problem) -> Column {
+    Column::new(problem.layout().free_name("feasible"), ColumnKind::Boolean)
 }
 
 fn warn_of_extrapolation(
@@ -250,14 +292,26 @@ fn warn_of_extrapolation(
     front: &Table,
     host: Host,
 ) -> Result<()> {
-    let outside = problem.count_outside(front);
+    let outside = summary::count_further_than(DATA_EDGE, problem, front);
     if outside == 0 {
         return Ok(());
     }
-    for cause in untested::find(problem, models, EDGE)? {
-        host.warn(cause.message);
+    for untested in untested_values::find(problem, models, DATA_EDGE)? {
+        host.warn(untested.message);
     }
     let designs = names::count(front.rows(), "design");
     host.warn(format!("the models extrapolate for {outside} of {designs}: test those before trusting them"));
     Ok(())
+}
+
+/// With a continuous variable, a front of tested mixes alone means that the optimizer never improved on its
+/// start points. Among a few choices, the best may simply have been tested.
+fn warn_if_nothing_is_new(problem: &Problem, space: &DesignSpace, front: &Table, host: Host) {
+    let Ok(distances) = front.numbers(&problem.columns.distance.name) else { return };
+    let are_all_tested = distances.iter().all(|distance| *distance < DISTANCE_OF_A_TESTED_MIX);
+    if are_all_tested && !space.continuous_coordinates().is_empty() {
+        host.warn(
+            "the optimizer found nothing better than mixes that were tested: another may, or a larger budget",
+        );
+    }
 }

@@ -1,118 +1,87 @@
-//! Possible true values of the models' outputs, drawn jointly for a design and for those that are already taken.
-
-use std::sync::LazyLock;
+//! This draws possible true values of the models' outputs, jointly for a design and for the *taken* designs,
+//! which are pending or have been chosen already. Where a taken mix turns out strong, so does one like it.
+//!
+//! A draw is the prediction plus a row of the covariance's Cholesky factor times standard normal numbers.
+//! Those numbers are fixed in advance, so the same design always gets the same draws, and an optimizer sees a
+//! function without noise.
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::random::{self, SliceRandom};
+use pozzolan_sdk::random::{self, Random, SliceRandom};
 
-use crate::judge::Judge;
-use crate::surrogate::Surrogate;
+use crate::evaluation::Evaluator;
+use crate::models::{NORMAL_SAMPLE, NORMAL_SAMPLE_SIZE, Surrogate};
 
-/// The number of draws.
-pub const DRAWS: usize = 256;
+/// Each design gets one draw for each value of the normal sample.
+pub const DRAWS: usize = NORMAL_SAMPLE_SIZE;
+/// If the taken rows leave no more than this share of a row's variance unexplained, the rest is rounding.
+const NEGLIGIBLE_VARIANCE: f64 = 1e-8;
 
-/// One uncertain output of a model. The taken rows' values are their means plus `factor` times their `normals`.
-struct Output {
-    /// The rows of the Cholesky factor of the taken rows' covariance.
-    factor: Vec<Vec<f64>>,
-    /// For each taken row, and then for each of a new design's cases.
+pub struct JointDraws<'a, M> {
+    evaluator: &'a Evaluator<'a, M>,
+    /// Formulas and inventories are exact, and are not among these.
+    uncertain_models: Vec<UncertainModel>,
+}
+
+struct UncertainModel {
+    /// This is its position among the models.
+    model: usize,
+    /// These are the taken designs, in each of the model's cases.
+    taken_rows: Table,
+    outputs: Vec<UncertainOutput>,
+}
+
+struct UncertainOutput {
+    /// These are the rows of the lower triangular Cholesky factor of the taken rows' covariance.
+    cholesky: Vec<Vec<f64>>,
+    /// Each list has a standard normal number for each draw. There is one for each taken row, and then one
+    /// for each case of a further design.
     normals: Vec<Vec<f64>>,
 }
 
-/// A model that is unsure of its outputs.
-struct Unsure {
-    model: usize,
-    /// The taken designs, in each of its cases.
-    taken: Table,
-    outputs: Vec<Output>,
-}
-
-pub struct Draws(Vec<Unsure>);
-
-/// Evenly spread over the standard normal distribution: the means of equal slices of a large sample.
-pub static NORMAL: LazyLock<Vec<f64>> = LazyLock::new(|| {
-    let mut random = random::seeded(0);
-    let mut sample: Vec<f64> =
-        (0..DRAWS * 128).map(|_| random::normal(&mut random)).flat_map(|z| [z, -z]).collect();
-    sample.sort_by(f64::total_cmp);
-    sample.chunks(256).map(|slice| slice.iter().sum::<f64>() / 256.0).collect()
-});
-
-/// A row's weights on the taken rows' normals and then on one of its own, given its covariance with those rows. Its
-/// own variance comes last.
-fn weights(factor: &[Vec<f64>], covariance: &[f64]) -> Vec<f64> {
-    let (variance, mut weights) = (covariance[covariance.len() - 1], Vec::new());
-    for (row, shared) in factor.iter().zip(covariance) {
-        let (explained, pivot): (f64, f64) =
-            (row.iter().zip(&weights).map(|(a, b)| a * b).sum(), row[weights.len()]);
-        weights.push(if pivot > 0.0 { (shared - explained) / pivot } else { 0.0 });
-    }
-    let left = variance - weights.iter().map(|weight| weight * weight).sum::<f64>();
-    weights.push(if left > 1e-8 * variance { left.sqrt() } else { 0.0 });
-    weights
-}
-
-impl<M: Surrogate> Judge<'_, M> {
-    /// The designs in each of a model's cases, one case after the other.
-    fn stacked(&self, model: usize, inputs: &Table) -> Result<Table> {
-        let uses = self.problem.scope.uses.iter().filter(|usage| usage.model == model);
-        let cases = uses.map(|usage| self.rows_for(usage, inputs)).collect::<Result<Vec<_>>>()?;
-        Table::concat(cases[0].batch().schema_ref(), &cases)
-    }
-}
-
-impl Draws {
-    pub fn new(judge: &Judge<impl Surrogate>, taken: &Table, seed: u64) -> Result<Self> {
-        let (mut random, mut all) = (random::seeded(seed), Vec::new());
-        for (model, surrogate) in judge.models.iter().enumerate() {
-            let cases = judge.problem.scope.uses.iter().filter(|own| own.model == model).count();
-            let taken = judge.stacked(model, taken)?;
-            let Some(covariances) = surrogate.covariance(&taken, &taken)? else { continue };
-            let output = |covariance: &Matrix| {
-                let mut factor = Vec::new();
-                covariance.iter_rows().for_each(|row| factor.push(weights(&factor, row)));
-                let mut normals = vec![NORMAL.clone(); taken.rows() + cases];
-                normals.iter_mut().for_each(|normals| normals.shuffle(&mut random));
-                Output { factor, normals }
-            };
-            all.push(Unsure { model, outputs: covariances.iter().map(output).collect(), taken });
+impl<'a, M: Surrogate> JointDraws<'a, M> {
+    pub fn new(evaluator: &'a Evaluator<'a, M>, taken: &Table, seed: u64) -> Result<Self> {
+        let mut random = random::seeded(seed);
+        let mut uncertain_models = Vec::new();
+        for (model, surrogate) in evaluator.models.iter().enumerate() {
+            let taken_rows = rows_in_all_cases(evaluator, model, taken)?;
+            let Some(covariances) = surrogate.covariances(&taken_rows, &taken_rows)? else { continue };
+            let case_count = evaluator.problem.columns.calls_of(model).count();
+            let mut outputs = Vec::new();
+            for covariance in &covariances {
+                outputs.push(UncertainOutput::new(covariance, case_count, &mut random));
+            }
+            uncertain_models.push(UncertainModel { model, taken_rows, outputs });
         }
-        Ok(Self(all))
+        Ok(Self { evaluator, uncertain_models })
     }
 
-    /// The columns that are drawn.
-    pub fn columns<'a>(&self, judge: &Judge<'a, impl Surrogate>) -> Vec<&'a Column> {
-        let uses = judge
-            .problem
-            .scope
-            .uses
-            .iter()
-            .filter(|own| self.0.iter().any(|unsure| unsure.model == own.model));
-        uses.flat_map(|own| &own.columns[..own.outputs]).collect()
+    /// Returns the columns of a table of designs whose values are drawn.
+    pub fn uncertain_columns(&self) -> Vec<&'a Column> {
+        let mut columns = Vec::new();
+        for uncertain in &self.uncertain_models {
+            for call in self.evaluator.problem.columns.calls_of(uncertain.model) {
+                columns.extend(call.outputs());
+            }
+        }
+        columns
     }
 
-    /// Each row of the `predicted` designs [`DRAWS`] times, with drawn values in place of the predictions.
-    pub fn of(&self, judge: &Judge<impl Surrogate>, inputs: &Table, predicted: &Table) -> Result<Table> {
-        let count = inputs.rows();
-        let mut drawn = predicted.take(&(0..count * DRAWS).map(|i| i / DRAWS).collect::<Vec<_>>())?;
-        for Unsure { model, taken, outputs } in &self.0 {
+    /// Returns each row of `predicted` [`DRAWS`] times, with drawn values in place of the uncertain outputs.
+    /// `designs` has the inputs of the same rows.
+    pub fn draw(&self, designs: &Table, predicted: &Table) -> Result<Table> {
+        let design_count = designs.rows();
+        let repeated_rows: Vec<usize> = (0..design_count * DRAWS).map(|row| row / DRAWS).collect();
+        let mut drawn = predicted.take(&repeated_rows)?;
+
+        for UncertainModel { model, taken_rows, outputs } in &self.uncertain_models {
+            let rows = rows_in_all_cases(self.evaluator, *model, designs)?;
             let covariances =
-                judge.models[*model].covariance(&judge.stacked(*model, inputs)?, taken)?.unwrap_or_default();
-            for (case, own) in judge.problem.scope.uses.iter().filter(|own| own.model == *model).enumerate() {
-                for ((column, Output { factor, normals }), covariance) in
-                    own.columns.iter().zip(outputs).zip(&covariances)
-                {
+                self.evaluator.models[*model].covariances(&rows, taken_rows)?.unwrap_or_default();
+            for (case, call) in self.evaluator.problem.columns.calls_of(*model).enumerate() {
+                for ((column, output), covariance) in call.outputs().iter().zip(outputs).zip(&covariances) {
                     let mut values = drawn.numbers(&column.name)?;
-                    for (row, values) in values.chunks_mut(DRAWS).enumerate() {
-                        let normals = normals[..factor.len()].iter().chain([&normals[factor.len() + case]]);
-                        for (weight, normals) in
-                            weights(factor, covariance.row(case * count + row)).into_iter().zip(normals)
-                        {
-                            values
-                                .iter_mut()
-                                .zip(normals)
-                                .for_each(|(value, normal)| *value += weight * normal);
-                        }
+                    for (design, draws) in values.chunks_mut(DRAWS).enumerate() {
+                        output.add_deviations(draws, covariance.row(case * design_count + design), case);
                     }
                     drawn = drawn.with(column, values);
                 }
@@ -120,4 +89,58 @@ impl Draws {
         }
         Ok(drawn)
     }
+}
+
+impl UncertainOutput {
+    /// `covariance` has a row for each taken row: its covariance with each of them, and last its variance.
+    fn new(covariance: &Matrix, case_count: usize, random: &mut Random) -> Self {
+        let mut cholesky = Vec::new();
+        for row in covariance.iter_rows() {
+            cholesky.push(next_cholesky_row(&cholesky, row));
+        }
+        // Shuffling one even sample makes the lists independent, as in Latin hypercube sampling.
+        let mut normals = vec![NORMAL_SAMPLE.clone(); covariance.rows() + case_count];
+        for list in &mut normals {
+            list.shuffle(random);
+        }
+        Self { cholesky, normals }
+    }
+
+    /// Turns the `draws` of one design in one case, which start as its prediction, into possible true values.
+    /// `covariance` is that with each taken row, followed by the design's variance.
+    fn add_deviations(&self, draws: &mut [f64], covariance: &[f64], case: usize) {
+        let taken_count = self.cholesky.len();
+        let lists = self.normals[..taken_count].iter().chain([&self.normals[taken_count + case]]);
+        for (weight, normals) in next_cholesky_row(&self.cholesky, covariance).into_iter().zip(lists) {
+            for (draw, normal) in draws.iter_mut().zip(normals) {
+                *draw += weight * normal;
+            }
+        }
+    }
+}
+
+/// Returns the row that a further variable adds to a Cholesky factor. `covariance` starts with its covariance
+/// with the factor's variables, and ends with its variance.
+///
+/// A variable that the earlier ones settle, as a repeated mix is, gets a pivot of zero and is then left out.
+fn next_cholesky_row(cholesky: &[Vec<f64>], covariance: &[f64]) -> Vec<f64> {
+    let mut row: Vec<f64> = Vec::new();
+    for (earlier_row, shared) in cholesky.iter().zip(covariance) {
+        let explained: f64 = earlier_row.iter().zip(&row).map(|(earlier, weight)| earlier * weight).sum();
+        let pivot = earlier_row[row.len()];
+        row.push(if pivot > 0.0 { (shared - explained) / pivot } else { 0.0 });
+    }
+    let variance = covariance[covariance.len() - 1];
+    let unexplained = variance - row.iter().map(|weight| weight * weight).sum::<f64>();
+    row.push(if unexplained > NEGLIGIBLE_VARIANCE * variance { unexplained.sqrt() } else { 0.0 });
+    row
+}
+
+/// Returns the rows that a model is given for some designs, one case after the other.
+fn rows_in_all_cases(evaluator: &Evaluator<impl Surrogate>, model: usize, designs: &Table) -> Result<Table> {
+    let mut cases = Vec::new();
+    for call in evaluator.problem.columns.calls_of(model) {
+        cases.push(evaluator.rows_for(call, designs)?);
+    }
+    Table::concat(cases[0].batch().schema_ref(), &cases)
 }

@@ -1,204 +1,207 @@
-//! What a search finds, and how it fails.
+//! These tests cover what `design.search` finds, and how it fails.
 
 use pozzolan_sdk::annotations::Front;
 use pozzolan_sdk::pareto::{hypervolume, non_dominated};
-use pozzolan_sdk::random::{self, Random, RngExt};
-use serde_json::json;
+use pozzolan_sdk::prelude::*;
+use serde_json::{Value as Json, json};
 
-use super::*;
-use crate::problem::Problem;
-use crate::scope::Source;
+use super::fake_model::{FakeModel, signature};
+use super::hill_climber::{Fault, search, search_with_fault};
+use crate::search::SearchResults;
 
-/// Takes ever smaller random steps from the best point so far, by the first objective alone.
-struct Climber {
-    best: (f64, f64, Vec<f64>),
-    step: f64,
-    random: Random,
-    /// Changes each batch before it is handed out.
-    fault: fn(Matrix) -> Matrix,
-}
-
-impl Search for Climber {
-    fn outline(&self) -> Outline {
-        Outline { batches: 31, several_objectives: false }
+/// Returns the settings of a search for the strongest mix, with some of them changed.
+fn strongest_mix(changes: Json) -> Json {
+    let mut settings = json!({ "vary": ["cement", "water"], "fix": { "age": 28 }, "maximize": "strength" });
+    for (name, value) in changes.as_object().unwrap() {
+        settings[name] = value.clone();
     }
-
-    fn ask(&mut self) -> Result<Option<Matrix>> {
-        self.step *= 0.8;
-        let Self { best: (.., point), step, random, .. } = self;
-        let near = |_, i: usize| (point[i] + *step * random.random_range(-1.0..1.0)).clamp(0.0, 1.0);
-        Ok((*step > 1e-3).then_some(Matrix::from_fn(30, point.len(), near)).map(self.fault))
-    }
-
-    fn tell(&mut self, batch: Evaluated) -> Result<()> {
-        assert_eq!(batch.objectives.columns(), 1);
-        for (row, (&violation, &value)) in batch.violations.iter().zip(batch.objectives.values()).enumerate()
-        {
-            assert!(violation.is_finite() && value.is_finite());
-            if (violation, value) < (self.best.0, self.best.1) {
-                self.best = (violation, value, batch.points.row(row).to_vec());
-            }
-        }
-        Ok(())
-    }
-
-    fn best(&self) -> Result<Evaluated> {
-        bail!("a search does not take the optimizer's word for this")
-    }
-}
-
-fn search_with(json: Value, models: &[Fake], fault: fn(Matrix) -> Matrix) -> Result<[Table; 2]> {
-    let source = |(model, label): (&Fake, &str)| Source {
-        label: label.into(),
-        signature: Some(model.signature.clone()),
-    };
-    let settings = settings(json);
-    let problem =
-        Problem::new(&settings.brief, &models.iter().zip(["a", "b"]).map(source).collect::<Vec<_>>(), None)?;
-    let start = |space: Space, seed| {
-        let point = space.start.iter_rows().next().map_or(vec![0.5; space.dimensions], <[f64]>::to_vec);
-        Ok(Climber { best: (f64::INFINITY, 0.0, point), step: 1.0, random: random::seeded(seed), fault })
-    };
     settings
-        .solve(&problem, models, &start, &Task::new(Host::NONE, 0))
-        .map(|[front, history, ..]| [front, history])
 }
 
-fn search(json: Value, models: &[Fake]) -> Result<[Table; 2]> {
-    search_with(json, models, |points| points)
+fn numbers(table: &Table, name: &str) -> Vec<f64> {
+    table.numbers(name).unwrap()
 }
 
-/// The search for the strongest mix, with some settings changed.
-fn mix(changes: Value) -> Value {
-    let mut json = json!({ "vary": ["cement", "water"], "fix": { "age": 28 }, "maximize": "strength" });
-    json.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-    json
+fn first(table: &Table, name: &str) -> f64 {
+    numbers(table, name)[0]
 }
 
-fn refusal(changes: Value) -> String {
-    search(mix(changes), &[Fake::strength(), Fake::cost()]).unwrap_err().to_string()
+fn last(table: &Table, name: &str) -> f64 {
+    numbers(table, name).pop().unwrap()
+}
+
+/// Searches for 40 designs that trade strength against cost.
+fn strength_against_cost(models: &[FakeModel]) -> SearchResults {
+    let changes = json!({ "minimize": "cost", "subject_to": "water / cement >= 0.48", "designs": 40 });
+    search(strongest_mix(changes), models).unwrap()
+}
+
+/// Returns the negated strength and the cost of each design, which are both minimised.
+fn minimised_objectives(front: &Table) -> Matrix {
+    let weakness = numbers(front, "strength").iter().map(|strength| -strength).collect();
+    Matrix::from_columns(front.rows(), &[weakness, numbers(front, "cost")])
 }
 
 #[test]
 fn the_front_is_feasible_unbeaten_sorted_and_inside_the_data() {
-    let models = [Fake::strength(), Fake::cost()];
-    let json = mix(json!({ "minimize": "cost", "subject_to": "water / cement >= 0.48", "designs": 40 }));
-    let [front, history] = search(json, &models).unwrap();
+    let models = [FakeModel::strength(), FakeModel::cost()];
+    let front = strength_against_cost(&models).front;
     let headings: Vec<String> = front.layout().columns.iter().map(Column::heading).collect();
     assert_eq!(
         headings.join(","),
         "cement [kg/m3],water [kg/m3],age [d],strength [MPa],strength_lower [MPa],cost [USD/m3],distance"
     );
-    assert_eq!(front.layout().annotation::<Front>(Front::KEY).unwrap().variables, ["cement", "water"]);
+    let annotation: Front = front.layout().read_annotation().unwrap().unwrap();
+    assert_eq!(annotation.variables, ["cement", "water"]);
     assert_eq!(models[0].assessments.get(), 2, "once for the front, and once for the tested mixes");
 
-    let rows = Matrix::from_table(&front).unwrap();
-    assert!(rows.iter_rows().all(|row| row[1] / row[0] >= 0.48 && row[6] <= 1.0));
-    assert!(rows.column(3).is_sorted());
-    let objectives = Matrix::from_fn(rows.rows(), 2, |row, i| [-rows.row(row)[3], rows.row(row)[5]][i]);
-    let objectives: Vec<&[f64]> = objectives.iter_rows().collect();
-    assert_eq!((rows.rows(), non_dominated(&objectives).len()), (40, 40));
+    for (water, cement) in numbers(&front, "water").into_iter().zip(numbers(&front, "cement")) {
+        assert!(water / cement >= 0.48);
+    }
+    assert!(numbers(&front, "distance").iter().all(|distance| *distance <= 1.0));
+    assert!(numbers(&front, "strength").is_sorted());
+    let objectives = minimised_objectives(&front);
+    assert_eq!(front.rows(), 40);
+    assert_eq!(non_dominated(&objectives.iter_rows().collect::<Vec<_>>()).len(), 40);
+}
 
-    let last = |name| history.numbers(name).unwrap().pop().unwrap();
-    assert_eq!(history.numbers("evaluations").unwrap()[..2], [3.0, 33.0]);
-    assert_eq!(last("best_strength"), rows.row(39)[3]);
-    let volume = hypervolume(&objectives, &[-last("reference_strength"), last("reference_cost")]);
-    assert!((last("hypervolume") / volume - 1.0).abs() < 1e-12);
+#[test]
+fn the_history_starts_with_the_tested_mixes_and_ends_with_the_front() {
+    let SearchResults { front, history, .. } =
+        strength_against_cost(&[FakeModel::strength(), FakeModel::cost()]);
+    assert_eq!(numbers(&history, "evaluations")[..2], [3.0, 33.0]);
+    assert_eq!(last(&history, "best_strength"), last(&front, "strength"));
+
+    let reference = [-last(&history, "reference_strength"), last(&history, "reference_cost")];
+    let volume = hypervolume(&minimised_objectives(&front).iter_rows().collect::<Vec<_>>(), &reference);
+    assert!((last(&history, "hypervolume") / volume - 1.0).abs() < 1e-12);
 }
 
 #[test]
 fn only_extrapolation_leaves_the_data() {
-    let best = |extrapolate| {
-        let json =
-            mix(json!({ "vary": { "cement": [null, 500], "water": null }, "extrapolate": extrapolate }));
-        let [front, _] = search(json, &[Fake::strength()]).unwrap();
-        ["cement", "distance"].map(|name| front.numbers(name).unwrap()[0])
+    let best_design = |extrapolate: bool| {
+        let changes = json!({ "vary": { "cement": [null, 500], "water": null }, "extrapolate": extrapolate });
+        search(strongest_mix(changes), &[FakeModel::strength()]).unwrap().front
     };
-    let ([cement, distance], [far_cement, far]) = (best(false), best(true));
-    assert!(cement <= 400.0 && (0.65..=0.75).contains(&distance));
-    assert!(far_cement == 500.0 && far > 3.0);
+    let inside = best_design(false);
+    assert!(first(&inside, "cement") <= 400.0);
+    assert!((0.65..=0.75).contains(&first(&inside, "distance")));
+
+    let outside = best_design(true);
+    assert_eq!(first(&outside, "cement"), 500.0);
+    assert!(first(&outside, "distance") > 3.0);
 }
 
 #[test]
 fn a_constraint_may_name_an_extra_or_compare_with_zero() {
-    let json =
-        mix(json!({ "maximize": [], "minimize": "cement", "subject_to": "a.strength_lower - 35 >= 0" }));
-    let [front, _] = search(json, &[Fake::strength()]).unwrap();
-    assert!((35.0..35.2).contains(&front.numbers("strength_lower").unwrap()[0]));
+    let changes = json!({ "maximize": [], "minimize": "cement", "subject_to": "a.strength_lower - 35 >= 0" });
+    let front = search(strongest_mix(changes), &[FakeModel::strength()]).unwrap().front;
+    assert!((35.0..35.2).contains(&first(&front, "strength_lower")));
 }
 
 #[test]
 fn a_sweep_traces_a_hollow_front_of_unlike_scales() {
-    let model = Fake::new(signature(&["x", "y"], &["f"], &[]), |x| vec![1000.0 * (1.0 - x[0] * x[0] + x[1])]);
-    let json = json!({ "vary": { "x": [0, 1], "y": [0, 1] }, "minimize": ["x", "f"] });
-    let [front, _] = search(json, &[model]).unwrap();
+    let model = FakeModel::new(signature(&["x", "y"], &["f"], &[]), |inputs| {
+        vec![1000.0 * (1.0 - inputs[0] * inputs[0] + inputs[1])]
+    });
+    let settings = json!({ "vary": { "x": [0, 1], "y": [0, 1] }, "minimize": ["x", "f"] });
+    let front = search(settings, &[model]).unwrap().front;
     assert_eq!(front.layout().names().collect::<Vec<_>>(), ["x", "y", "f"]);
-    let rows = Matrix::from_table(&front.select(["x", "f"]).unwrap()).unwrap();
-    // The true front has 1000 / 3.
-    assert!(hypervolume(&rows.iter_rows().collect::<Vec<_>>(), &[1.0, 1000.0]) > 320.0);
+
+    // The true front has a hypervolume of 1000 / 3.
+    let objectives = Matrix::from_table(&front.select(["x", "f"]).unwrap()).unwrap();
+    assert!(hypervolume(&objectives.iter_rows().collect::<Vec<_>>(), &[1.0, 1000.0]) > 320.0);
 }
 
 #[test]
 fn whole_numbers_choices_and_an_equation_give_the_exact_optimum() {
-    let model = Fake::new(signature(&["n", "c", "x", "y"], &["f"], &[]), |v| {
-        vec![(v[0] - 3.3).powi(2) + (v[1] - 20.0).abs() + v[2] * v[2] + 2.0 * v[3] * v[3]]
+    let model = FakeModel::new(signature(&["bars", "size", "x", "y"], &["f"], &[]), |inputs| {
+        let &[bars, size, x, y] = inputs else { panic!("the model has four inputs") };
+        vec![(bars - 3.3).powi(2) + (size - 20.0).abs() + x * x + 2.0 * y * y]
     });
-    let json = json!({
-        "vary": { "n": { "integer": [1, 9] }, "c": { "choice": [8, 16, 32] }, "x": [0, 9], "y": [0, 9], "kind": { "choice": ["I", "II"] } },
-        "minimize": "f", "subject_to": ["x + y == 3", "kind == 'II'"],
+    let settings = json!({
+        "vary": {
+            "bars": { "integer": [1, 9] },
+            "size": { "choice": [8, 16, 32] },
+            "x": [0, 9],
+            "y": [0, 9],
+            "kind": { "choice": ["I", "II"] },
+        },
+        "minimize": "f",
+        "subject_to": ["x + y == 3", "kind == 'II'"],
     });
-    let [front, _] = search(json, &[model]).unwrap();
-    let [n, c, x, y] = ["n", "c", "x", "y"].map(|name| front.numbers(name).unwrap()[0]);
-    assert!((n, c) == (3.0, 16.0) && (x + y - 3.0).abs() < 1e-9 && (x - 2.0).abs() < 0.01, "{n} {c} {x} {y}");
+    let front = search(settings, &[model]).unwrap().front;
+    assert_eq!(first(&front, "bars"), 3.0);
+    assert_eq!(first(&front, "size"), 16.0);
+    assert!((first(&front, "x") + first(&front, "y") - 3.0).abs() < 1e-9);
+    assert!((first(&front, "x") - 2.0).abs() < 0.01);
     assert_eq!(front.texts("kind").unwrap(), [Some("II".into())]);
 }
 
 #[test]
 fn weights_give_the_one_design_where_the_slopes_balance() {
-    let model = Fake::new(signature(&["x"], &["f"], &[]), |x| vec![500.0 * (1.0 - x[0]).powi(2)]);
-    let json = json!({ "vary": { "x": [0, 1] }, "minimize": ["x", "f"], "weights": { "x": 1, "f": 2 } });
-    let found = search(json, &[model]).unwrap()[0].numbers("x").unwrap();
+    let model = FakeModel::new(signature(&["x"], &["f"], &[]), |x| vec![500.0 * (1.0 - x[0]).powi(2)]);
+    let settings = json!({ "vary": { "x": [0, 1] }, "minimize": ["x", "f"], "weights": { "x": 1, "f": 2 } });
+    let found = numbers(&search(settings, &[model]).unwrap().front, "x");
     assert!(found.len() == 1 && (found[0] - 0.75).abs() < 0.02, "{found:?}");
 }
 
 #[test]
-fn each_case_has_its_own_results_and_a_model_that_they_do_not_touch_has_one() {
-    let grown = Fake::new(signature(&["Cement [t/m3]", "age"], &["strength"], &[]), |x| vec![x[0] * x[1]]);
-    let json = json!({
-        "vary": { "cement": [0, 1] }, "cases": { "early": { "age": 10 }, "late": { "age": 100 } },
-        "minimize": "late.cost", "subject_to": ["early.strength >= 4", "late.a.strength >= 30"],
+fn each_case_has_its_results_and_a_model_that_they_do_not_touch_has_one() {
+    let hardening =
+        FakeModel::new(signature(&["Cement [t/m3]", "age"], &["strength"], &[]), |mix| vec![mix[0] * mix[1]]);
+    let settings = json!({
+        "vary": { "cement": [0, 1] },
+        "cases": { "early": { "age": 10 }, "late": { "age": 100 } },
+        "minimize": "late.cost",
+        "subject_to": ["early.strength >= 4", "late.a.strength >= 30"],
     });
-    let [front, _] = search(json, &[grown, Fake::cost()]).unwrap();
+    let front = search(settings, &[hardening, FakeModel::cost()]).unwrap().front;
     assert_eq!(
         front.layout().names().collect::<Vec<_>>(),
         ["Cement", "early.strength", "late.strength", "cost"]
     );
-    assert!((40.0..40.1).contains(&front.numbers("late.strength").unwrap()[0]));
+    assert!((40.0..40.1).contains(&first(&front, "late.strength")));
+}
+
+/// Returns a model that gives no number for a negative `x`.
+fn square_root() -> FakeModel {
+    FakeModel::new(signature(&["x"], &["root"], &[]), |x| vec![x[0].sqrt()])
 }
 
 #[test]
-fn a_pick_is_the_knee_the_weighted_choice_or_the_cheapest_that_will_do() {
-    let front =
-        Front { maximize: vec!["strength".into()], minimize: vec!["cost".into()], ..Front::default() };
-    let designs = Table::new(4)
-        .with("strength", vec![20.0, 45.0, 52.0, 60.0])
-        .with("cost", vec![50.0, 55.0, 70.0, 90.0]);
-    let pick = |json: Value| {
-        let task = Task::new(Host::NONE, 0).with("data", designs.clone().annotated(Front::KEY, &front));
-        let chosen = serde_json::from_value::<crate::pick::Pick>(json)?.run(&task)?.remove(0);
-        Ok::<_, Error>(<Table as pozzolan_sdk::FromValue>::from_value(chosen)?.numbers("strength")?[0])
+fn a_design_without_a_prediction_is_infeasible_whatever_the_goals_read() {
+    // In each of these, a negative `x` would win if a missing number were harmless or counted as zero.
+    for mut settings in [
+        json!({ "minimize": "x" }),
+        json!({ "minimize": "root" }),
+        json!({ "minimize": ["x", "root"] }),
+        json!({ "minimize": "coalesce(root, -1)" }),
+        json!({ "minimize": "x", "subject_to": "root <= 1" }),
+        json!({ "minimize": "x", "subject_to": "x < 1 or root > 0" }),
+    ] {
+        settings["vary"] = json!({ "x": [-1, 1] });
+        let front = search(settings.clone(), &[square_root()]).unwrap().front;
+        assert!(numbers(&front, "x").iter().all(|x| (0.0..0.01).contains(x)), "{settings}");
+    }
+}
+
+#[test]
+fn a_tested_mix_without_a_prediction_is_not_feasible() {
+    let model = FakeModel {
+        results: |mix| vec![if mix[0] < 250.0 { f64::NAN } else { 40.0 }; 2],
+        ..FakeModel::strength()
     };
-    assert_eq!((pick(json!({})).unwrap(), pick(json!({ "weights": [9, 1] })).unwrap()), (45.0, 60.0));
-    assert_eq!(pick(json!({ "minimize": "cost", "subject_to": "strength >= 50" })).unwrap(), 52.0);
-    assert!(pick(json!({ "subject_to": "strength >= 70" })).unwrap_err().to_string().contains("by 10"));
+    let results = search(strongest_mix(json!({ "maximize": [], "minimize": "cement" })), &[model]).unwrap();
+    assert_eq!(numbers(&results.tested, "cement"), [200.0, 300.0, 400.0]);
+    assert_eq!(numbers(&results.tested, "feasible"), [0.0, 1.0, 1.0]);
+    assert!(first(&results.front, "cement") >= 250.0);
 }
 
 #[test]
-fn an_undefined_output_rules_a_design_out() {
-    let models = || [(); 2].map(|()| Fake::new(signature(&["x"], &["root"], &[]), |x| vec![x[0].sqrt()]));
-    let [front, _] = search(json!({ "vary": { "x": [-1, 1] }, "minimize": "x" }), &models()).unwrap();
-    assert!((0.0..0.1).contains(&front.numbers("b.root").unwrap()[0]));
-    let error = search(json!({ "vary": { "x": [-2, -1] }, "minimize": "a.root" }), &models()).unwrap_err();
+fn a_search_in_which_no_design_has_a_prediction_says_so() {
+    let settings = json!({ "vary": { "x": [-2, -1] }, "minimize": "a.root" });
+    let error = search(settings, &[square_root(), square_root()]).unwrap_err();
     assert!(error.to_string().contains("`a.root` is undefined"), "{error}");
 }
 
@@ -227,14 +230,17 @@ fn failures_say_what_and_by_how_much() {
         (json!({ "weights": { "strenght": 1 } }), "did you mean `strength`?"),
         (json!({ "vary": { "cement": [390, 400], "water": [140, 150] } }), "0.9167 beyond `reach`"),
     ] {
-        let message = refusal(changes);
+        let models = [FakeModel::strength(), FakeModel::cost()];
+        let message = search(strongest_mix(changes), &models).unwrap_err().to_string();
         assert!(message.contains(expected) && message.lines().count() == 1, "{message}");
     }
 }
 
 #[test]
 fn an_optimizer_is_not_trusted() {
-    let refusal = |fault| search_with(mix(json!({})), &[Fake::strength()], fault).unwrap_err().to_string();
+    let refusal = |fault: Fault| {
+        search_with_fault(strongest_mix(json!({})), &[FakeModel::strength()], fault).unwrap_err().to_string()
+    };
     assert!(refusal(|_| Matrix::new(1, 1, vec![0.5])).contains("1 coordinates, not 2"));
     assert!(refusal(|_| Matrix::new(1, 2, vec![0.5, f64::NAN])).contains("coordinate NaN"));
     assert!(refusal(|_| Matrix::new(1, 2, vec![0.5, 1.5])).contains("coordinate 1.5"));

@@ -1,0 +1,9 @@
+//! This layer evaluates designs: it asks the models about them, works out their objectives, and measures by
+//! how much they violate the constraints.
+
+mod evaluator;
+mod outcome;
+mod repair;
+
+pub use evaluator::Evaluator;
+pub use outcome::{Evaluation, Requirement, feasible_rows};
