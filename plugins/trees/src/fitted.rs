@@ -1,37 +1,45 @@
-//! What both learners save: their trees, and how the error fell as those were added.
+//! Forests and boosted trees save the same model: their trees, and how the error fell as those were added.
 
 use pozzolan_sdk::offers::{Call, Holding, Trace};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::trees::{Ensemble, Trees};
 
-/// More points than this would swell the saved model, and show nothing more in a figure.
-const MOST_POINTS: usize = 1000;
+/// This is the limit of the setting `trees` of both learners.
+pub const MOST_TREES: usize = 100_000;
+/// A longer history would swell the saved model, and show nothing more in a figure.
+const MOST_HISTORY_POINTS: usize = 1000;
 
 #[derive(Serialize, Deserialize)]
-pub struct Fitted {
+pub struct FittedTrees {
     pub ensemble: Ensemble,
+    /// This holds one trace, or none if no error is known.
     pub history: Vec<Trace>,
 }
 
-impl Fitted {
-    /// `errors` has the `metric` after each tree, and NaN where it is not known.
+impl FittedTrees {
+    /// `errors` holds the `metric` after each tree, and NaN where that is not known.
     pub fn new(ensemble: Ensemble, metric: &str, errors: &[f64]) -> Self {
-        let stride = errors.len().div_ceil(MOST_POINTS);
-        let kept = |&(trees, error): &(u32, f64)| {
-            error.is_finite() && (errors.len() - trees as usize).is_multiple_of(stride)
-        };
-        let (steps, values): (Vec<_>, _) = (1..).zip(errors.iter().copied()).filter(kept).unzip();
-        let trace = (!steps.is_empty()).then(|| Trace { metric: metric.into(), steps, values });
-        Self { ensemble, history: trace.into_iter().collect() }
+        let stride = errors.len().div_ceil(MOST_HISTORY_POINTS);
+        let mut trace = Trace { metric: metric.into(), steps: Vec::new(), values: Vec::new() };
+        for (tree_count, &error) in (1..).zip(errors) {
+            // The stride counts back from the end, so that the error of the whole model is always kept.
+            let later_trees = errors.len() - tree_count as usize;
+            if error.is_finite() && later_trees.is_multiple_of(stride) {
+                trace.steps.push(tree_count);
+                trace.values.push(error);
+            }
+        }
+        let history = if trace.steps.is_empty() { Vec::new() } else { vec![trace] };
+        Self { ensemble, history }
     }
 }
 
-impl Regression for Fitted {
+impl Regression for FittedTrees {
     const VERSION: u32 = 1;
     const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
-    fn predict(&self, x: &Matrix, host: Host) -> Result<Vec<f64>> {
-        self.ensemble.predict(x, host)
+    fn predict(&self, features: &Matrix, host: Host) -> Result<Vec<f64>> {
+        self.ensemble.predict(features, host)
     }
 
     fn history(&self) -> Vec<Trace> {

@@ -1,10 +1,15 @@
-//! Learners that are sums of regression trees.
+//! This plugin holds the learners whose models are sums of regression trees: forests and boosted trees.
+//!
+//! Only the growing of trees is here. Storing them and predicting with them is left to
+//! [`pozzolan_sdk::trees`], so that explainers can look into the same trees.
 
 mod boosting;
+mod column_share;
 mod fitted;
 mod forest;
-mod limits;
+mod partition;
 mod sorted;
+mod target;
 #[cfg(test)]
 mod tests;
 

@@ -1,60 +1,47 @@
-//! Columns in the order of their values, which is all that a split looks at.
+//! A split depends only on the order of a column's values, so each column is sorted once, before any tree is
+//! grown.
 
 use pozzolan_sdk::prelude::*;
 
 #[derive(Clone, Copy, Default)]
-pub struct Ranked {
+pub struct RankedRow {
     pub row: u32,
-    /// The position of the row's value among the column's distinct ones.
+    /// This is the position of the row's value among the column's distinct values.
     pub rank: u32,
 }
 
-pub struct Sorted {
-    /// The distinct values, rising.
+pub struct SortedColumn {
+    /// These are the distinct values, in rising order.
     pub values: Vec<f64>,
-    /// Every row, by rising value.
-    pub rows: Vec<Ranked>,
+    /// These are all the rows, by rising value.
+    pub rows: Vec<RankedRow>,
 }
 
-impl Sorted {
-    pub fn columns(x: &Matrix, host: Host) -> Result<Vec<Self>> {
-        host.map(x.columns(), |column| Ok(Self::new(&x.column(column))))
+impl SortedColumn {
+    /// Sorts every column of the features.
+    pub fn all(features: &Matrix, host: Host) -> Result<Vec<Self>> {
+        host.map(features.columns(), |column| Ok(Self::new(&features.column(column))))
     }
 
     pub fn new(column: &[f64]) -> Self {
-        let mut order: Vec<(f64, u32)> = column.iter().copied().zip(0..).collect();
-        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut values_with_rows: Vec<(f64, u32)> = column.iter().copied().zip(0..).collect();
+        values_with_rows.sort_by(|(first, _), (second, _)| first.total_cmp(second));
+
         let mut values = Vec::new();
-        let rank = |(value, row)| {
+        let mut rows = Vec::with_capacity(column.len());
+        for (value, row) in values_with_rows {
             if values.last() != Some(&value) {
                 values.push(value);
             }
-            Ranked { row, rank: values.len() as u32 - 1 }
-        };
-        let rows = order.into_iter().map(rank).collect();
+            rows.push(RankedRow { row, rank: values.len() as u32 - 1 });
+        }
         Self { values, rows }
     }
 }
 
-/// The threshold halfway between two values. It is below `high` even where no number lies between them.
-pub fn between(low: f64, high: f64) -> f64 {
+/// Returns the threshold halfway between two values. It is below `high` even where no number lies between
+/// the two, so that a split at it always separates them.
+pub fn threshold_between(low: f64, high: f64) -> f64 {
     let middle = low.midpoint(high);
     if middle < high { middle } else { low }
-}
-
-/// Moves the items that go left to the front, keeps the order on both sides, and counts the left ones.
-///
-/// Each item is written to both sides, and one side advances: a branch would be mispredicted half the time.
-#[inline]
-pub fn partition<T: Copy>(items: &mut [T], spare: &mut [T], goes_left: impl Fn(T) -> bool) -> usize {
-    let mut left = 0;
-    for i in 0..items.len() {
-        let item = items[i];
-        items[left] = item;
-        spare[i - left] = item;
-        left += usize::from(goes_left(item));
-    }
-    let right = items.len() - left;
-    items[left..].copy_from_slice(&spare[..right]);
-    left
 }

@@ -1,4 +1,7 @@
-//! Growing one boosted tree after another from histograms, and keeping the residuals up to date.
+//! This file grows one boosted tree after another from histograms, and keeps the residuals up to date.
+//!
+//! A tree chooses its splits on a random part of the rows, the *seen* ones. The unseen rows are taken down
+//! the tree with them, so that each leaf can correct the residuals of both without a prediction.
 
 use std::ops::Range;
 
@@ -6,226 +9,222 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{Random, RngExt, SliceRandom};
 use pozzolan_sdk::trees::Tree;
 
-use super::Boosting;
-use super::bins::{Binned, MOST_BINS};
+use super::bins::BinnedColumn;
 use super::histogram::{self, Histogram, Packing};
-use crate::limits;
-use crate::sorted::partition;
+use super::settings::Boosting;
+use super::split::{BinSplit, Objective};
+use crate::column_share::columns_to_draw;
+use crate::partition::partition;
 
-/// A gain below this share of the node's own score is rounding, whatever the target's unit is.
-const ROUNDING: f64 = 1e-12;
+/// Whether a tree sees a row is decided by this many random bits, so one random number serves several rows.
+const BITS_PER_DRAW: u32 = 16;
+const DRAWS_PER_NUMBER: usize = (u64::BITS / BITS_PER_DRAW) as usize;
 
-pub struct Grower<'a> {
+pub struct HistogramGrower<'a> {
     settings: &'a Boosting,
     host: Host,
-    columns: &'a [Binned],
-    /// The columns that vary, shuffled as they are drawn.
-    useful: Vec<usize>,
+    columns: &'a [BinnedColumn],
+    /// These are the positions of the columns that vary. They are shuffled in here as they are drawn.
+    varying_columns: Vec<usize>,
+    /// For each row, this holds what the trees so far have left unexplained.
     residuals: Vec<f64>,
     rmse: f64,
+    /// These are kept to be filled again, which spares an allocation for each node.
+    unused_histograms: Vec<Histogram>,
+    scratch: Vec<u32>,
+
+    // The remaining fields describe the tree that is being grown.
     packing: Packing,
-    packed: Vec<i64>,
-    /// The rows that this tree sees, followed by the others. Each node has a range of both.
+    packed_residuals: Vec<i64>,
+    /// The seen rows come first, and the unseen ones follow. Each node has a range of both.
     rows: Vec<u32>,
-    spare: Vec<u32>,
-    /// This tree's columns, and their positions among all.
-    drawn: Vec<&'a Binned>,
-    positions: Vec<usize>,
-    unused: Vec<Histogram>,
+    drawn_columns: Vec<&'a BinnedColumn>,
+    /// For each drawn column, this holds its position among all the columns.
+    drawn_positions: Vec<usize>,
     tree: Tree,
 }
 
-struct Branch {
-    node: usize,
+/// This is a node that is still to be split or made a leaf.
+struct OpenNode {
+    index: usize,
+    /// Both of these are ranges of [`HistogramGrower::rows`].
     seen: Range<usize>,
     unseen: Range<usize>,
-    /// The packed sum of the rows that are seen.
+    /// This is the packed sum of the seen rows.
     total: i64,
 }
 
-struct Split {
-    /// The position among this tree's columns.
-    column: usize,
-    /// The last bin that goes left.
-    bin: usize,
-    left: i64,
-}
-
-impl<'a> Grower<'a> {
-    pub fn new(settings: &'a Boosting, columns: &'a [Binned], residuals: Vec<f64>, host: Host) -> Self {
-        let rows = residuals.len();
+impl<'a> HistogramGrower<'a> {
+    pub fn new(settings: &'a Boosting, columns: &'a [BinnedColumn], residuals: Vec<f64>, host: Host) -> Self {
+        let row_count = residuals.len();
         Self {
             settings,
             host,
             columns,
-            useful: (0..columns.len()).filter(|&column| columns[column].count() > 1).collect(),
+            varying_columns: (0..columns.len()).filter(|&column| columns[column].bin_count() > 1).collect(),
             rmse: root_mean_square(&residuals),
             residuals,
+            unused_histograms: Vec::new(),
+            scratch: vec![0; row_count],
             packing: Packing::default(),
-            packed: vec![0; rows],
-            rows: vec![0; rows],
-            spare: vec![0; rows],
-            drawn: Vec::new(),
-            positions: Vec::new(),
-            unused: Vec::new(),
+            packed_residuals: vec![0; row_count],
+            rows: vec![0; row_count],
+            drawn_columns: Vec::new(),
+            drawn_positions: Vec::new(),
             tree: Tree::default(),
         }
     }
 
-    /// The error on the training rows of the trees so far.
+    /// Returns the error of the trees so far on the training rows.
     pub fn rmse(&self) -> f64 {
         self.rmse
     }
 
     pub fn next_tree(&mut self, random: &mut Random) -> Result<Tree> {
-        let packing = Packing::new(self.rows.len(), self.rmse);
-        self.packed.iter_mut().zip(&self.residuals).for_each(|(packed, &r)| *packed = packing.pack(r));
-        self.packing = packing;
-        let count = limits::columns_in(self.settings.column_share, self.useful.len());
-        self.positions = self.useful.partial_shuffle(random, count).0.to_vec();
-        self.drawn = self.positions.iter().map(|&column| &self.columns[column]).collect();
-        let seen = self.draw_rows(random);
+        self.pack_residuals();
+        self.draw_columns(random);
+        let seen_rows = self.draw_rows(random);
 
-        let histogram = self.histogram(0..seen)?;
-        let total = histogram.first().map_or(0, |bins| bins.iter().sum());
-        self.grow(Branch { node: 0, seen: 0..seen, unseen: seen..self.rows.len(), total }, Some(histogram))?;
+        let histogram = self.histogram(0..seen_rows)?;
+        // The bins of any one column hold every seen row once.
+        let total = histogram.first().map_or(0, |bin_sums| bin_sums.iter().sum());
+        let root = OpenNode { index: 0, seen: 0..seen_rows, unseen: seen_rows..self.rows.len(), total };
+        self.grow(root, histogram)?;
         self.rmse = root_mean_square(&self.residuals);
         Ok(std::mem::take(&mut self.tree))
     }
 
-    /// Puts the rows that the tree sees first, and counts them.
-    fn draw_rows(&mut self, random: &mut Random) -> usize {
-        let chance = (self.settings.row_share * 65536.0).ceil() as u64;
-        let (rows, spare) = (self.rows.as_mut_slice(), self.spare.as_mut_slice());
-        let (count, mut seen) = (rows.len(), 0);
-        for first in (0..count).step_by(4) {
-            // One random number has 16 bits for each of four rows.
-            let mut bits: u64 = random.random();
-            for row in first..count.min(first + 4) {
-                (rows[seen], spare[row - seen]) = (row as u32, row as u32);
-                seen += usize::from(bits & 0xffff < chance);
-                bits >>= 16;
-            }
+    /// The residuals shrink from tree to tree, so they are packed afresh in ever finer steps.
+    fn pack_residuals(&mut self) {
+        let packing = Packing::new(self.rows.len(), self.rmse);
+        for (packed, &residual) in self.packed_residuals.iter_mut().zip(&self.residuals) {
+            *packed = packing.pack(residual);
         }
-        rows[seen..].copy_from_slice(&spare[..count - seen]);
-        seen
+        self.packing = packing;
     }
 
-    fn histogram(&mut self, rows: Range<usize>) -> Result<Histogram> {
-        let mut histogram = self.unused.pop().unwrap_or_default();
-        histogram::fill(&mut histogram, &self.drawn, &self.rows[rows], &self.packed, self.host)?;
+    fn draw_columns(&mut self, random: &mut Random) {
+        let count = columns_to_draw(self.settings.column_share, self.varying_columns.len());
+        let (drawn, _) = self.varying_columns.partial_shuffle(random, count);
+        self.drawn_positions = drawn.to_vec();
+        self.drawn_columns = self.drawn_positions.iter().map(|&column| &self.columns[column]).collect();
+    }
+
+    /// Draws the rows that the tree sees, puts them first, and returns their number.
+    fn draw_rows(&mut self, random: &mut Random) -> usize {
+        const OUTCOMES: u64 = 1 << BITS_PER_DRAW;
+        let seen_outcomes = (self.settings.row_share * OUTCOMES as f64).ceil() as u64;
+        let rows = self.rows.as_mut_slice();
+        let unseen = self.scratch.as_mut_slice();
+        let row_count = rows.len();
+        let mut seen_count = 0;
+        for first in (0..row_count).step_by(DRAWS_PER_NUMBER) {
+            let mut bits: u64 = random.random();
+            for row in first..row_count.min(first + DRAWS_PER_NUMBER) {
+                // To spare a branch, the row is written to both lists, and only one of them advances.
+                rows[seen_count] = row as u32;
+                unseen[row - seen_count] = row as u32;
+                seen_count += usize::from(bits % OUTCOMES < seen_outcomes);
+                bits >>= BITS_PER_DRAW;
+            }
+        }
+        rows[seen_count..].copy_from_slice(&unseen[..row_count - seen_count]);
+        seen_count
+    }
+
+    fn histogram(&mut self, range: Range<usize>) -> Result<Histogram> {
+        let mut histogram = self.unused_histograms.pop().unwrap_or_default();
+        let rows = &self.rows[range];
+        histogram::fill(&mut histogram, &self.drawn_columns, rows, &self.packed_residuals, self.host)?;
         Ok(histogram)
     }
 
-    /// A branch with no histogram is at the greatest depth.
-    fn grow(&mut self, branch: Branch, histogram: Option<Histogram>) -> Result<()> {
-        let split = histogram.as_ref().and_then(|histogram| self.best(histogram, branch.total));
-        let Some(split) = split else {
-            self.unused.extend(histogram);
-            self.finish(branch);
+    fn objective(&self) -> Objective<'a> {
+        Objective { settings: self.settings, packing: self.packing }
+    }
+
+    /// Makes a node a leaf, or splits it and grows its children.
+    fn grow(&mut self, node: OpenNode, mut histogram: Histogram) -> Result<()> {
+        let Some(split) = self.objective().best_split(&histogram, &self.drawn_columns, node.total) else {
+            self.unused_histograms.push(histogram);
+            self.make_leaf(node);
             return Ok(());
         };
-        let [left, right] = self.divide(branch, split);
-        let mut histograms = [None, None];
-        match histogram {
-            Some(mut larger) if self.tree.depth_of(left.node) < self.settings.depth => {
-                let side = usize::from(right.seen.len() < left.seen.len());
-                let smaller = self.histogram([&left, &right][side].seen.clone())?;
-                histogram::subtract(&mut larger, &smaller);
-                (histograms[side], histograms[1 - side]) = (Some(smaller), Some(larger));
-            }
-            histogram => self.unused.extend(histogram),
+        let [left, right] = self.split(node, split);
+        if self.tree.depth_of(left.index) >= self.settings.depth {
+            self.unused_histograms.push(histogram);
+            self.make_leaf(left);
+            self.make_leaf(right);
+            return Ok(());
         }
-        let [of_left, of_right] = histograms;
-        self.grow(left, of_left)?;
-        self.grow(right, of_right)
+        // Only the smaller child's rows are added up. What remains of the histogram is the larger child's.
+        if left.seen.len() <= right.seen.len() {
+            let left_histogram = self.histogram(left.seen.clone())?;
+            histogram::subtract(&mut histogram, &left_histogram);
+            self.grow(left, left_histogram)?;
+            self.grow(right, histogram)
+        } else {
+            let right_histogram = self.histogram(right.seen.clone())?;
+            histogram::subtract(&mut histogram, &right_histogram);
+            self.grow(left, histogram)?;
+            self.grow(right, right_histogram)
+        }
     }
 
-    fn divide(&mut self, Branch { node, seen, unseen, total }: Branch, split: Split) -> [Branch; 2] {
-        let Binned { bins, edges } = self.drawn[split.column];
-        let node = self.tree.split(node, self.positions[split.column], edges[split.bin]);
-        let (bins, last) = (bins.as_slice(), split.bin as u8);
-        let [a, b] = [&seen, &unseen].map(|range| {
-            let rows = &mut self.rows[range.clone()];
-            range.start + partition(rows, &mut self.spare, |row| bins[row as usize] <= last)
-        });
-        [
-            Branch { node, seen: seen.start..a, unseen: unseen.start..b, total: split.left },
-            Branch { node: node + 1, seen: a..seen.end, unseen: b..unseen.end, total: total - split.left },
-        ]
+    /// Adds a split to the tree, divides the node's rows by it, and returns the left and the right child.
+    fn split(&mut self, node: OpenNode, split: BinSplit) -> [OpenNode; 2] {
+        let OpenNode { index, seen, unseen, total } = node;
+        let column = self.drawn_columns[split.column];
+        let threshold = column.edges[split.last_left_bin];
+        let left_index = self.tree.split(index, self.drawn_positions[split.column], threshold);
+        let seen_middle = self.divide_rows(&seen, column, split.last_left_bin as u8);
+        let unseen_middle = self.divide_rows(&unseen, column, split.last_left_bin as u8);
+        let left = OpenNode {
+            index: left_index,
+            seen: seen.start..seen_middle,
+            unseen: unseen.start..unseen_middle,
+            total: split.left_total,
+        };
+        let right = OpenNode {
+            index: left_index + 1,
+            seen: seen_middle..seen.end,
+            unseen: unseen_middle..unseen.end,
+            total: total - split.left_total,
+        };
+        [left, right]
     }
 
-    fn finish(&mut self, leaf: Branch) {
-        let Boosting { rate, l1, l2, .. } = *self.settings;
-        let (sum, count) = (self.packing.sum(leaf.total), self.packing.count(leaf.total));
-        let value = if count == 0 { 0.0 } else { rate * shrunk(sum, l1).copysign(sum) / (count as f64 + l2) };
-        self.tree.set(leaf.node, value);
+    /// Moves the rows that go left to the front of their range, and returns where the others start.
+    fn divide_rows(&mut self, range: &Range<usize>, column: &BinnedColumn, last_left_bin: u8) -> usize {
+        let bin_of_row = column.bin_of_row.as_slice();
+        let goes_left = |row: u32| bin_of_row[row as usize] <= last_left_bin;
+        range.start + partition(&mut self.rows[range.clone()], &mut self.scratch, goes_left)
+    }
+
+    /// Gives a node its value, and takes that off the residuals of its rows.
+    fn make_leaf(&mut self, node: OpenNode) {
+        let value = self.objective().leaf_value(node.total);
+        self.tree.set(node.index, value);
         let residuals = self.residuals.as_mut_slice();
-        for range in [leaf.seen, leaf.unseen] {
-            self.rows[range].iter().for_each(|&row| residuals[row as usize] -= value);
-        }
-    }
-
-    fn best(&self, histogram: &Histogram, total: i64) -> Option<Split> {
-        let (&Boosting { l1, l2, min_gain, min_weight, .. }, packing) = (self.settings, self.packing);
-        let (rows, least) = (packing.count(total), (min_weight.ceil() as i64).max(1));
-        if rows < 2 * least {
-            return None;
-        }
-        let terms = |packed| (shrunk(packing.sum(packed), l1).powi(2), packing.count(packed) as f64 + l2);
-        let (square, weight) = terms(total);
-        let (mut highest, mut best) = (square / weight * (1.0 + ROUNDING) + min_gain, None);
-        let mut lefts = [0; MOST_BINS];
-        for (column, (sums, binned)) in histogram.iter().zip(&self.drawn).enumerate() {
-            // Most bins of a small node are empty. Listing the others without a branch spares their
-            // divisions.
-            let (mut left, mut count) = (0, 0);
-            for &sum in &sums[..binned.count()] {
-                left += sum;
-                lefts[count % MOST_BINS] = left;
-                count += usize::from(sum != 0);
-            }
-            let lefts = &lefts[..count];
-            let first = lefts.iter().take_while(|&&left| packing.count(left) < least).count();
-            let too_many = lefts.iter().rev().take_while(|&&left| packing.count(left) > rows - least).count();
-            for &left in lefts.get(first..count - too_many).unwrap_or_default() {
-                let ((a, a_weight), (b, b_weight)) = (terms(left), terms(total - left));
-                let score = (a * b_weight + b * a_weight) / (a_weight * b_weight);
-                if score > highest {
-                    (highest, best) = (score, Some((column, left)));
-                }
+        for range in [node.seen, node.unseen] {
+            for &row in &self.rows[range] {
+                residuals[row as usize] -= value;
             }
         }
-        best.map(|(column, left)| Split { column, bin: self.last_bin(histogram, column, left), left })
-    }
-
-    /// Where to cut so that `left` goes left: in the middle of any empty bins, which new rows may fall into.
-    fn last_bin(&self, histogram: &Histogram, column: usize, left: i64) -> usize {
-        let sums = &histogram[column];
-        let (mut low, mut sum) = (0, sums[0]);
-        while sum != left {
-            low += 1;
-            sum += sums[low];
-        }
-        let empty = sums[low + 1..].iter().take_while(|&&sum| sum == 0).count();
-        self.drawn[column].edge_between(low, low + 1 + empty)
     }
 }
 
-/// The size of a sum, less the penalty.
-#[inline]
-fn shrunk(sum: f64, l1: f64) -> f64 {
-    let size = sum.abs() - l1;
-    if size > 0.0 { size } else { 0.0 }
-}
-
+/// This runs over all rows after every tree, so it keeps several sums, which need not wait for each other.
 fn root_mean_square(values: &[f64]) -> f64 {
-    // Separate sums do not wait on each other.
-    let (chunks, rest) = values.as_chunks::<8>();
-    let mut sums = [0.0; 8];
+    const LANES: usize = 8;
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let mut sums = [0.0; LANES];
     for chunk in chunks {
-        sums.iter_mut().zip(chunk).for_each(|(sum, value)| *sum += value * value);
+        for (sum, value) in sums.iter_mut().zip(chunk) {
+            *sum += value * value;
+        }
     }
-    let sum = sums.into_iter().chain(rest.iter().map(|value| value * value)).sum::<f64>();
-    (sum / values.len() as f64).sqrt()
+    let squares_of_rest = rest.iter().map(|value| value * value);
+    let sum_of_squares: f64 = sums.into_iter().chain(squares_of_rest).sum();
+    (sum_of_squares / values.len() as f64).sqrt()
 }

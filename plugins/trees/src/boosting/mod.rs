@@ -1,83 +1,23 @@
-//! `learn.boosting`: gradient-boosted trees.
+//! The learner `learn.boosting` fits gradient-boosted trees.
+//!
+//! Each column is cut into bins once. The trees are then grown one after another, from histograms of the
+//! residuals that the earlier trees have left.
 
 mod bins;
 mod grow;
 mod histogram;
+mod settings;
+mod split;
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random;
 use pozzolan_sdk::trees::Ensemble;
 
-use crate::fitted::Fitted;
-use crate::limits::{self, MOST_TREES};
-use bins::{Binned, MOST_BINS};
-use grow::Grower;
-
-const MOST_DEPTH: usize = 32;
-const MOST_PENALTY: f64 = 1e18;
-
-/// Adds up many small regression trees, each fitted to what those before it left unexplained.
-///
-/// This is XGBoost's second-order, regularised method, for the squared error. It starts from the target's
-/// mean. With `G` the sum of a node's residuals, moved towards 0 by `l1`, and `H` the number of its rows, a
-/// leaf adds `rate G / (H + l2)`. A node takes the split with the greatest gain,
-/// `G_left² / (H_left + l2) + G_right² / (H_right + l2) - G² / (H + l2)`, if that is above `min_gain`. Each
-/// column is cut once into `bins` of about equal counts, and splits lie between those.
-///
-/// The defaults suit lab tables of some hundreds to thousands of rows. Beyond the range of the training data,
-/// the prediction stays level. The model's history has the RMSE on the training rows by the number of trees,
-/// which says nothing of new mixes: `model.validate` does.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct Boosting {
-    /// The number of trees.
-    #[schemars(range(min = 1, max = MOST_TREES))]
-    pub trees: usize,
-    /// The share of each tree's correction that is applied. A lower rate needs more trees.
-    #[schemars(range(min = 0, max = 1))]
-    pub rate: f64,
-    /// The most splits between a tree's root and a leaf.
-    #[schemars(range(min = 1, max = MOST_DEPTH))]
-    pub depth: usize,
-    /// The chance that a tree sees a row. XGBoost calls it `subsample`.
-    #[schemars(range(min = 0, max = 1))]
-    pub row_share: f64,
-    /// The share of the columns that each tree sees. XGBoost calls it `colsample_bytree`.
-    #[schemars(range(min = 0, max = 1))]
-    pub column_share: f64,
-    /// The penalty on the square of a leaf's value. XGBoost calls it `lambda`.
-    #[schemars(range(min = 0, max = MOST_PENALTY))]
-    pub l2: f64,
-    /// The penalty on the size of a leaf's value, in the target's unit. XGBoost calls it `alpha`.
-    #[schemars(range(min = 0, max = MOST_PENALTY))]
-    pub l1: f64,
-    /// The gain that a split must pass, in the square of the target's unit. XGBoost calls it `gamma`.
-    #[schemars(range(min = 0, max = MOST_PENALTY))]
-    pub min_gain: f64,
-    /// The fewest rows in a leaf. XGBoost calls it `min_child_weight`.
-    #[schemars(range(min = 0, max = MOST_PENALTY))]
-    pub min_weight: f64,
-    /// The most bins for a column. One with no more distinct values than this is split exactly.
-    #[schemars(range(min = 2, max = MOST_BINS))]
-    pub bins: usize,
-}
-
-impl Default for Boosting {
-    fn default() -> Self {
-        Self {
-            trees: 800,
-            rate: 0.04,
-            depth: 4,
-            row_share: 0.8,
-            column_share: 0.6,
-            l2: 1.0,
-            l1: 0.0,
-            min_gain: 0.0,
-            min_weight: 1.0,
-            bins: MOST_BINS,
-        }
-    }
-}
+use crate::fitted::FittedTrees;
+use crate::target::CentredTarget;
+use bins::BinnedColumn;
+use grow::HistogramGrower;
+pub use settings::Boosting;
 
 impl Regressor for Boosting {
     const NAME: &str = "learn.boosting";
@@ -87,32 +27,24 @@ impl Regressor for Boosting {
     const CITATIONS: &[&str] =
         &["Chen, T. and Guestrin, C. (2016). XGBoost: a scalable tree boosting system. \
          Proceedings of KDD, 785-794."];
-    type Fitted = Fitted;
+    type Fitted = FittedTrees;
 
-    fn plan(&self, plan: &mut Plan) {
-        limits::within(plan, "trees", self.trees, 1..=MOST_TREES);
-        limits::within(plan, "depth", self.depth, 1..=MOST_DEPTH);
-        limits::within(plan, "bins", self.bins, 2..=MOST_BINS);
-        limits::share(plan, "rate", self.rate);
-        limits::share(plan, "row_share", self.row_share);
-        limits::share(plan, "column_share", self.column_share);
-        limits::within(plan, "l2", self.l2, 0.0..=MOST_PENALTY);
-        limits::within(plan, "l1", self.l1, 0.0..=MOST_PENALTY);
-        limits::within(plan, "min_gain", self.min_gain, 0.0..=MOST_PENALTY);
-        limits::within(plan, "min_weight", self.min_weight, 0.0..=MOST_PENALTY);
-    }
+    fn fit(&self, samples: &Samples, task: &Task) -> Result<FittedTrees> {
+        let features = samples.x;
+        let target = CentredTarget::new(samples.y)?;
+        let bin_column = |column: usize| Ok(BinnedColumn::new(&features.column(column), self.bins));
+        let columns = task.host.map(features.columns(), bin_column)?;
 
-    fn fit(&self, &Samples { x, y, .. }: &Samples, task: &Task) -> Result<Fitted> {
-        let (mean, residuals) = limits::centred(y)?;
-        let columns = task.host.map(x.columns(), |column| Ok(Binned::new(&x.column(column), self.bins)))?;
-        let mut grower = Grower::new(self, &columns, residuals, task.host);
+        let mut grower = HistogramGrower::new(self, &columns, target.deviations, task.host);
         let mut random = random::seeded(task.seed);
-        let (mut trees, mut errors) = (Vec::new(), Vec::new());
+        let mut trees = Vec::new();
+        let mut rmse_history = Vec::new();
         for _ in 0..self.trees {
             task.host.proceed()?;
             trees.push(grower.next_tree(&mut random)?);
-            errors.push(grower.rmse());
+            rmse_history.push(grower.rmse());
         }
-        Ok(Fitted::new(Ensemble::new(x.columns(), mean, trees)?, "training RMSE", &errors))
+        let ensemble = Ensemble::new(features.columns(), target.mean, trees)?;
+        Ok(FittedTrees::new(ensemble, "training RMSE", &rmse_history))
     }
 }

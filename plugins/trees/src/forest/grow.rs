@@ -1,7 +1,8 @@
-//! Growing one tree of a forest, by exact splits.
+//! This file grows one tree of a forest, by splits between the rows' exact values.
 //!
-//! Each column keeps the tree's rows in the order of its values, and a split divides every such list without
-//! disturbing it. A node is then the same range in each list, and nothing is ever sorted again.
+//! Each column keeps a list of the tree's rows in the order of its values, and a split divides every such
+//! list without disturbing that order. A node is then the same range in each list, and nothing is ever sorted
+//! again.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -9,41 +10,62 @@ use std::ops::Range;
 use pozzolan_sdk::random::{Random, RngExt};
 use pozzolan_sdk::trees::{MOST_DEPTH, Tree};
 
-use super::Forest;
-use crate::limits;
-use crate::sorted::{Ranked, Sorted, between, partition};
+use super::settings::Forest;
+use crate::column_share::columns_to_draw;
+use crate::partition::partition;
+use crate::sorted::{RankedRow, SortedColumn, threshold_between};
 
-/// Scores this close differ only by rounding. The column that was drawn first wins, so that ties fall by
-/// chance.
-const TIE: f64 = 1.0 + 1e-10;
+/// A column must beat the best score so far by this factor, since closer scores differ only by rounding. The
+/// column that was drawn first wins a tie, so that ties fall by chance.
+const TIE_FACTOR: f64 = 1.0 + 1e-10;
+/// This score marks a split that is not allowed. Every real score is at least 0.
+const NO_SPLIT: f64 = -1.0;
 
-/// Grows a tree on the rows with `draws` above 0. Its leaves are divided by the number of trees.
-pub fn tree(settings: &Forest, columns: &[Sorted], y: &[f64], draws: &[f64], random: Random) -> Tree {
-    let rows = draws.iter().filter(|&&draws| draws > 0.0).count();
-    let mut lists = vec![Ranked::default(); rows * columns.len() + 1];
-    let mut end = 0;
-    for &ranked in columns.iter().flat_map(|column| &column.rows) {
-        lists[end] = ranked;
-        end += usize::from(draws[ranked.row as usize] > 0.0);
-    }
-    let mut grower = Grower {
+/// Grows a tree on the rows that were drawn at least once. Its leaves are divided by the number of trees, so
+/// that the forest's mean is the plain sum of its trees.
+pub fn tree(
+    settings: &Forest,
+    columns: &[SortedColumn],
+    targets: &[f64],
+    times_drawn: &[f64],
+    random: Random,
+) -> Tree {
+    let drawn_rows = times_drawn.iter().filter(|&&times| times > 0.0).count();
+    let weighted = |(target, &weight): (&f64, &f64)| Sums { weight, target: weight * target };
+    let mut grower = ExactGrower {
         settings,
         columns,
-        y,
-        sums: y.iter().zip(draws).map(|(y, &weight)| Sums { weight, target: weight * y }).collect(),
-        rows,
-        lists,
-        spare: vec![Ranked::default(); rows],
-        goes_left: vec![false; y.len()],
-        order: (0..columns.len()).collect(),
-        tries: limits::columns_in(settings.column_share, columns.len()),
+        targets,
+        row_sums: targets.iter().zip(times_drawn).map(weighted).collect(),
+        list_length: drawn_rows,
+        lists: lists_of_drawn_rows(columns, times_drawn, drawn_rows),
+        scratch: vec![RankedRow::default(); drawn_rows],
+        goes_left: vec![false; targets.len()],
+        column_order: (0..columns.len()).collect(),
+        columns_per_split: columns_to_draw(settings.column_share, columns.len()),
         random,
         tree: Tree::default(),
     };
-    grower.grow(0, 0..rows, 0);
+    grower.grow(0, 0..drawn_rows, 0);
     grower.tree
 }
 
+/// Returns the sorted rows of one column after another, without the rows that were not drawn.
+fn lists_of_drawn_rows(columns: &[SortedColumn], times_drawn: &[f64], drawn_rows: usize) -> Vec<RankedRow> {
+    // To spare a branch, every row is written, and the next overwrites it unless it was drawn. That takes one
+    // more place at the end.
+    let mut lists = vec![RankedRow::default(); drawn_rows * columns.len() + 1];
+    let mut end = 0;
+    for column in columns {
+        for &ranked in &column.rows {
+            lists[end] = ranked;
+            end += usize::from(times_drawn[ranked.row as usize] > 0.0);
+        }
+    }
+    lists
+}
+
+/// These are sums over some rows, in which a row counts as often as it was drawn.
 #[derive(Clone, Copy, Default)]
 struct Sums {
     weight: f64,
@@ -55,141 +77,190 @@ impl Sums {
         Self { weight: self.weight + other.weight, target: self.target + other.target }
     }
 
-    /// How much splitting `left` off lowers the squared error, times this node's weight.
-    fn score(self, left: Self) -> f64 {
+    /// Returns how much splitting `left` off this node lowers the squared error, times the node's weight.
+    fn score_of_split(self, left: Self) -> f64 {
         let contrast = left.target * self.weight - self.target * left.weight;
         contrast * contrast / (left.weight * (self.weight - left.weight))
     }
 }
 
-struct Split {
+struct ExactSplit {
     score: f64,
     column: usize,
-    /// How many rows go left.
-    rows: usize,
-    /// Where it is not simply halfway between the two sides.
+    /// So many of the node's rows go left.
+    left_rows: usize,
+    /// Without one, the threshold lies halfway between the two sides.
     threshold: Option<f64>,
 }
 
-struct Grower<'a> {
+struct ExactGrower<'a> {
     settings: &'a Forest,
-    columns: &'a [Sorted],
-    y: &'a [f64],
-    sums: Vec<Sums>,
-    /// The length of each column's list.
-    rows: usize,
-    lists: Vec<Ranked>,
-    spare: Vec<Ranked>,
+    columns: &'a [SortedColumn],
+    targets: &'a [f64],
+    /// This holds what each row adds to the sums of its node.
+    row_sums: Vec<Sums>,
+    list_length: usize,
+    /// This holds the list of one column after another.
+    lists: Vec<RankedRow>,
+    scratch: Vec<RankedRow>,
+    /// For each row of the node that is being divided, this says which side it takes.
     goes_left: Vec<bool>,
-    /// The columns, shuffled as they are drawn.
-    order: Vec<usize>,
-    tries: usize,
+    /// The columns are shuffled in here as they are drawn.
+    column_order: Vec<usize>,
+    columns_per_split: usize,
     random: Random,
     tree: Tree,
 }
 
-impl Grower<'_> {
-    fn list(&self, column: usize, range: &Range<usize>) -> &[Ranked] {
-        &self.lists[column * self.rows..][range.clone()]
+impl ExactGrower<'_> {
+    /// Returns a node's rows in the order of one column.
+    fn list(&self, column: usize, range: &Range<usize>) -> &[RankedRow] {
+        &self.lists[column * self.list_length..][range.clone()]
+    }
+
+    fn value(&self, column: usize, ranked: RankedRow) -> f64 {
+        self.columns[column].values[ranked.rank as usize]
+    }
+
+    fn sums(&self, rows: &[RankedRow]) -> Sums {
+        let mut sums = Sums::default();
+        for ranked in rows {
+            sums = sums.plus(self.row_sums[ranked.row as usize]);
+        }
+        sums
     }
 
     fn may_split(&self, rows: usize, depth: usize) -> bool {
-        let Forest { min_split, min_leaf, depth: most, .. } = *self.settings;
-        rows >= min_split.max(2 * min_leaf) && depth < most.unwrap_or(MOST_DEPTH)
+        let fewest_rows = self.settings.min_split.max(2 * self.settings.min_leaf);
+        rows >= fewest_rows && depth < self.settings.depth.unwrap_or(MOST_DEPTH)
     }
 
-    /// Only the list of the column `divided` need be in order if the node is too small or too deep to split.
-    fn grow(&mut self, node: usize, range: Range<usize>, divided: usize) {
-        let (list, depth) = (self.list(divided, &range), self.tree.depth_of(node));
-        let total = list.iter().fold(Sums::default(), |sums, r| sums.plus(self.sums[r.row as usize]));
-        let varies = || list.iter().any(|r| self.y[r.row as usize] != self.y[list[0].row as usize]);
-        let split =
-            if self.may_split(range.len(), depth) && varies() { self.best(&range, total) } else { None };
-        let Some(Split { column, rows, threshold, .. }) = split else {
-            return self.tree.set(node, total.target / total.weight / self.settings.trees as f64);
-        };
-        let value = |i: usize| self.columns[column].values[self.list(column, &range)[i].rank as usize];
-        let threshold = threshold.unwrap_or_else(|| between(value(rows - 1), value(rows)));
-        if self.may_split(rows.max(range.len() - rows), depth + 1) {
-            self.divide(&range, column, rows);
+    fn target_varies(&self, rows: &[RankedRow]) -> bool {
+        let first = self.targets[rows[0].row as usize];
+        rows.iter().any(|ranked| self.targets[ranked.row as usize] != first)
+    }
+
+    /// Makes a node a leaf, or splits it and grows its children.
+    ///
+    /// The list of `parent_column`, on which the parent was split, always has the node's rows in `range`. The
+    /// other lists need to have them only if the node is large and shallow enough to be split.
+    fn grow(&mut self, node: usize, range: Range<usize>, parent_column: usize) {
+        let rows = self.list(parent_column, &range);
+        let depth = self.tree.depth_of(node);
+        let total = self.sums(rows);
+        if self.may_split(rows.len(), depth)
+            && self.target_varies(rows)
+            && let Some(split) = self.best_split(&range, total)
+        {
+            self.split(node, range, split);
+        } else {
+            self.tree.set(node, total.target / total.weight / self.settings.trees as f64);
         }
-        let left = self.tree.split(node, column, threshold);
-        self.grow(left, range.start..range.start + rows, column);
-        self.grow(left + 1, range.start + rows..range.end, column);
     }
 
-    fn divide(&mut self, range: &Range<usize>, column: usize, rows: usize) {
-        for (i, ranked) in self.lists[column * self.rows..][range.clone()].iter().enumerate() {
-            self.goes_left[ranked.row as usize] = i < rows;
+    fn split(&mut self, node: usize, range: Range<usize>, split: ExactSplit) {
+        let ExactSplit { column, left_rows, .. } = split;
+        let threshold = split.threshold.unwrap_or_else(|| {
+            let list = self.list(column, &range);
+            threshold_between(self.value(column, list[left_rows - 1]), self.value(column, list[left_rows]))
+        });
+        let larger_child_rows = left_rows.max(range.len() - left_rows);
+        if self.may_split(larger_child_rows, self.tree.depth_of(node) + 1) {
+            self.divide_other_lists(&range, column, left_rows);
+        }
+        let left_child = self.tree.split(node, column, threshold);
+        let middle = range.start + left_rows;
+        self.grow(left_child, range.start..middle, column);
+        self.grow(left_child + 1, middle..range.end, column);
+    }
+
+    /// Brings the first `left_rows` of this column's list to the front of every other list too.
+    fn divide_other_lists(&mut self, range: &Range<usize>, column: usize, left_rows: usize) {
+        for (i, ranked) in self.lists[column * self.list_length..][range.clone()].iter().enumerate() {
+            self.goes_left[ranked.row as usize] = i < left_rows;
         }
         let goes_left = self.goes_left.as_slice();
-        for other in (0..self.columns.len()).filter(|&other| other != column) {
-            let list = &mut self.lists[other * self.rows..][range.clone()];
-            partition(list, &mut self.spare, |ranked| goes_left[ranked.row as usize]);
+        for other in 0..self.columns.len() {
+            if other != column {
+                let list = &mut self.lists[other * self.list_length..][range.clone()];
+                partition(list, &mut self.scratch, |ranked| goes_left[ranked.row as usize]);
+            }
         }
     }
 
-    fn best(&mut self, range: &Range<usize>, total: Sums) -> Option<Split> {
-        // Every split of two rows has the same score.
-        let mut tries = if range.len() == 2 { 1 } else { self.tries };
-        let mut best: Option<Split> = None;
-        for i in 0..self.order.len() {
-            let drawn = self.random.random_range(i..self.order.len());
-            self.order.swap(i, drawn);
-            let column = self.order[i];
+    /// Draws columns until enough of them vary in the node, and returns the best of their splits.
+    fn best_split(&mut self, range: &Range<usize>, total: Sums) -> Option<ExactSplit> {
+        // Every split of two rows has the same score, so one column is enough.
+        let mut columns_left = if range.len() == 2 { 1 } else { self.columns_per_split };
+        let mut best: Option<ExactSplit> = None;
+        for i in 0..self.column_order.len() {
+            let drawn = self.random.random_range(i..self.column_order.len());
+            self.column_order.swap(i, drawn);
+            let column = self.column_order[i];
             let list = self.list(column, range);
-            if list[0].rank == list[list.len() - 1].rank {
+            let is_constant = list[0].rank == list[list.len() - 1].rank;
+            if is_constant {
                 continue;
             }
-            let split = match self.settings.extra {
-                true => self.random_split(column, range, total),
-                false => self.exact_split(column, range, total),
+            let split = if self.settings.extra {
+                self.random_split_on(column, range, total)
+            } else {
+                self.best_split_on(column, range, total)
             };
-            if split.score > best.as_ref().map_or(-1.0, |best| best.score * TIE) {
+            let score_to_beat = best.as_ref().map_or(NO_SPLIT, |best| best.score * TIE_FACTOR);
+            if split.score > score_to_beat {
                 best = Some(split);
             }
-            tries -= 1;
-            if tries == 0 {
+            columns_left -= 1;
+            if columns_left == 0 {
                 break;
             }
         }
         best
     }
 
-    /// The column's best split, with a score of -1 where it has none.
-    fn exact_split(&self, column: usize, range: &Range<usize>, total: Sums) -> Split {
-        let (list, least) = (self.list(column, range), self.settings.min_leaf);
-        let mut left =
-            list[..least - 1].iter().fold(Sums::default(), |s, r| s.plus(self.sums[r.row as usize]));
-        let (mut best, mut rows) = (-1.0, 0);
-        for (count, pair) in (least..).zip(list[least - 1..=list.len() - least].windows(2)) {
-            left = left.plus(self.sums[pair[0].row as usize]);
-            // Equal values cannot be parted. As bits, the choice compiles to no branch.
-            let parts = pair[0].rank != pair[1].rank;
-            let score = select_unpredictable(parts, total.score(left).to_bits(), (-1f64).to_bits());
-            let score = f64::from_bits(score);
-            rows = select_unpredictable(score > best, count, rows);
-            best = if score > best { score } else { best };
+    /// Tries every cut of a column that leaves `min_leaf` rows on each side. The score is [`NO_SPLIT`] if all
+    /// of those fall between equal values.
+    fn best_split_on(&self, column: usize, range: &Range<usize>, total: Sums) -> ExactSplit {
+        let list = self.list(column, range);
+        let min_leaf = self.settings.min_leaf;
+        let mut left = self.sums(&list[..min_leaf - 1]);
+        let mut best_score = NO_SPLIT;
+        let mut best_left_rows = 0;
+        // The two rows of each window lie on either side of one cut.
+        let cuts = list[min_leaf - 1..=list.len() - min_leaf].windows(2);
+        for (left_rows, neighbours) in (min_leaf..).zip(cuts) {
+            left = left.plus(self.row_sums[neighbours[0].row as usize]);
+            // Equal values cannot be separated. Made on the scores' bits, that choice compiles to no branch.
+            let values_differ = neighbours[0].rank != neighbours[1].rank;
+            let score_bits = total.score_of_split(left).to_bits();
+            let score = f64::from_bits(select_unpredictable(values_differ, score_bits, NO_SPLIT.to_bits()));
+            best_left_rows = select_unpredictable(score > best_score, left_rows, best_left_rows);
+            best_score = if score > best_score { score } else { best_score };
         }
-        Split { score: best, column, rows, threshold: None }
+        ExactSplit { score: best_score, column, left_rows: best_left_rows, threshold: None }
     }
 
-    /// A split anywhere in the column's range, with a score of -1 where it would make too small a leaf.
-    fn random_split(&mut self, column: usize, range: &Range<usize>, total: Sums) -> Split {
+    /// Cuts a column anywhere between the node's least and greatest value, as extra trees do. The score is
+    /// [`NO_SPLIT`] if that would make too small a leaf.
+    fn random_split_on(&mut self, column: usize, range: &Range<usize>, total: Sums) -> ExactSplit {
         let share: f64 = self.random.random();
         let list = self.list(column, range);
-        let value = |ranked: &Ranked| self.columns[column].values[ranked.rank as usize];
-        let (low, high) = (value(&list[0]), value(&list[list.len() - 1]));
+        let low = self.value(column, list[0]);
+        let high = self.value(column, list[list.len() - 1]);
         let threshold = (low * (1.0 - share) + high * share).clamp(low, high.next_down());
-        let below = list.iter().take_while(|ranked| value(ranked) <= threshold);
-        let (rows, left) =
-            below.fold((0, Sums::default()), |(rows, s), r| (rows + 1, s.plus(self.sums[r.row as usize])));
-        let allowed = rows.min(list.len() - rows) >= self.settings.min_leaf;
-        Split {
-            score: if allowed { total.score(left) } else { -1.0 },
-            column,
-            rows,
-            threshold: Some(threshold),
+
+        let mut left = Sums::default();
+        let mut left_rows = 0;
+        for &ranked in list {
+            if self.value(column, ranked) > threshold {
+                break;
+            }
+            left = left.plus(self.row_sums[ranked.row as usize]);
+            left_rows += 1;
         }
+        let is_allowed = left_rows.min(list.len() - left_rows) >= self.settings.min_leaf;
+        let score = if is_allowed { total.score_of_split(left) } else { NO_SPLIT };
+        ExactSplit { score, column, left_rows, threshold: Some(threshold) }
     }
 }
