@@ -1,13 +1,15 @@
-//! The classical `learn.` operators, some of them fitted by linfa. What they store, and how they predict, is their
-//! own.
+//! This plugin holds the classical learners: ridge regression, support vector regression, Gaussian processes,
+//! and k-means clusters round any other learner.
+//!
+//! linfa fits some of them. The stored models and their predictions are the plugin's alone, so that a saved
+//! model does not depend on linfa's version.
 
 mod clustered;
-mod gaussians;
-mod linear;
+mod exp2;
+mod gaussian_process;
 #[cfg(test)]
-mod peer;
-mod process;
-mod smo;
+mod learner_checks;
+mod linear;
 mod svr;
 
 use pozzolan_sdk::prelude::*;
@@ -17,7 +19,7 @@ plugin!(
     [
         Entry::learner::<linear::Linear>(),
         Entry::learner::<svr::Svr>(),
-        Entry::learner::<process::GaussianProcess>(),
+        Entry::learner::<gaussian_process::GaussianProcess>(),
         Entry::learner::<clustered::Clustered>(),
     ]
 );

@@ -1,4 +1,4 @@
-//! `learn.linear`: ridge regression.
+//! The learner `learn.linear` fits a ridge regression. linfa solves it, as a problem of plain least squares.
 
 use linfa::Dataset;
 use linfa::traits::Fit;
@@ -8,8 +8,9 @@ use pozzolan_sdk::Scale;
 use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::prelude::*;
 
-/// The least penalty for each row. It picks the smallest of the solutions that collinear features allow.
-const LEAST_PENALTY: f64 = 1e-11;
+/// The penalty is never less than this for each row. That is too little to move a weight which the data
+/// decides, and it picks the smallest of the solutions that collinear features allow.
+const LEAST_PENALTY_PER_ROW: f64 = 1e-11;
 
 /// Fits a weighted sum of the features, by ridge regression.
 ///
@@ -40,48 +41,61 @@ impl Regressor for Linear {
     const CITATIONS: &[&str] =
         &["Hoerl and Kennard (1970). Ridge regression: biased estimation for nonorthogonal problems. \
          Technometrics 12(1), 55-67."];
-    type Fitted = Plane;
+    type Fitted = LinearModel;
 
-    fn fit(&self, &Samples { x, y, .. }: &Samples, _: &Task) -> Result<Plane> {
-        let (features, target) = (Scale::of_columns(x), Scale::of(y));
-        let (rows, columns) = (x.rows(), x.columns());
+    fn fit(&self, &Samples { x, y, .. }: &Samples, _: &Task) -> Result<LinearModel> {
+        let feature_scales = Scale::of_columns(x);
+        let target_scale = Scale::of(y);
+        let rows = x.rows();
+        let columns = x.columns();
+
         // Ridge is least squares with one more row for each weight, which asks for that weight to be zero.
-        let pull = self.penalty.max(LEAST_PENALTY * rows as f64).sqrt();
-        let records = Array2::from_shape_fn((rows + columns, columns), |(row, column)| match row < rows {
-            true => features[column].apply(x.row(row)[column]),
-            false => pull * f64::from(row - rows == column),
-        });
-        let targets =
-            Array1::from_shape_fn(rows + columns, |row| y.get(row).map_or(0.0, |&y| target.apply(y)));
+        let root_of_penalty = self.penalty.max(LEAST_PENALTY_PER_ROW * rows as f64).sqrt();
+        let mut records = Array2::zeros((rows + columns, columns));
+        let mut targets = Array1::zeros(rows + columns);
+        for row in 0..rows {
+            for (column, scale) in feature_scales.iter().enumerate() {
+                records[(row, column)] = scale.apply(x.row(row)[column]);
+            }
+            targets[row] = target_scale.apply(y[row]);
+        }
+        for column in 0..columns {
+            records[(rows + column, column)] = root_of_penalty;
+        }
+
         let fitted = LinearRegression::new().with_intercept(false).fit(&Dataset::new(records, targets))?;
-        let weights = fitted.params().to_vec();
+        let weights: Vec<f64> = fitted.params().to_vec();
         if !weights.iter().all(|weight| weight.is_finite()) {
             bail!("the numbers are too large to fit a linear model to");
         }
-        Ok(Plane { features, target, weights })
+        Ok(LinearModel { feature_scales, target_scale, weights })
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Plane {
-    features: Vec<Scale>,
-    target: Scale,
-    /// From standardised features to the standardised target.
+pub struct LinearModel {
+    #[serde(rename = "features")]
+    feature_scales: Vec<Scale>,
+    #[serde(rename = "target")]
+    target_scale: Scale,
+    /// These lead from the standardised features to the standardised target, so they need no intercept.
     weights: Vec<f64>,
 }
 
-impl Regression for Plane {
+impl Regression for LinearModel {
     const VERSION: u32 = 1;
     const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
-    fn predict(&self, x: &Matrix, _: Host) -> Result<Vec<f64>> {
-        let z = Scale::apply_all(&self.features, x)?;
-        if self.weights.len() != self.features.len() {
+    fn predict(&self, features: &Matrix, _: Host) -> Result<Vec<f64>> {
+        let standardised = Scale::apply_all(&self.feature_scales, features)?;
+        if self.weights.len() != self.feature_scales.len() {
             bail!("the model is damaged: it does not have a weight for each feature");
         }
-        let predict =
-            |row: &[f64]| self.target.undo(row.iter().zip(&self.weights).map(|(z, weight)| weight * z).sum());
-        Ok(z.iter_rows().map(predict).collect())
+        let predict_row = |row: &[f64]| {
+            let sum = row.iter().zip(&self.weights).map(|(feature, weight)| weight * feature).sum();
+            self.target_scale.undo(sum)
+        };
+        Ok(standardised.iter_rows().map(predict_row).collect())
     }
 }
 
@@ -90,28 +104,31 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::peer;
+    use crate::learner_checks::{assert_copes_with_scant_data, difference_from_scikit_learn};
 
     #[test]
     fn matches_scikit_learn_with_collinear_and_constant_features() {
-        assert!(peer::largest_difference(&Linear::default(), "ridge") < 1e-9);
-        assert!(peer::largest_difference(&Linear { penalty: 0.0 }, "least_squares") < 1e-6);
+        assert!(difference_from_scikit_learn(&Linear::default(), "ridge") < 1e-9);
+        assert!(difference_from_scikit_learn(&Linear { penalty: 0.0 }, "least_squares") < 1e-6);
     }
 
     #[test]
     fn scant_data_gives_a_sound_model() {
-        peer::check_scant_data(&Linear::default());
-        peer::check_scant_data(&Linear { penalty: 0.0 });
+        assert_copes_with_scant_data(&Linear::default());
+        assert_copes_with_scant_data(&Linear { penalty: 0.0 });
+    }
+
+    /// Loads a stored model of one feature, and predicts a row of that many columns.
+    fn predict_with_stored(weights: &[f64], columns: usize) -> Result<Vec<f64>> {
+        let scale = json!({ "mean": 1.0, "deviation": 2.0 });
+        let stored = json!({ "features": [scale], "target": scale, "weights": weights });
+        LinearModel::deserialize(stored)?.predict(&Matrix::from_fn(1, columns, |_, _| 5.0), Host::NONE)
     }
 
     #[test]
     fn the_stored_form_is_read_and_a_damaged_one_is_refused() {
-        let predict = |weights: &[f64], width| {
-            let scale = json!({ "mean": 1.0, "deviation": 2.0 });
-            let stored = json!({ "features": [scale], "target": scale, "weights": weights });
-            Plane::deserialize(stored)?.predict(&Matrix::from_fn(1, width, |_, _| 5.0), Host::NONE)
-        };
-        assert_eq!(predict(&[0.5], 1).unwrap(), [3.0]);
-        assert!(predict(&[], 1).is_err() && predict(&[0.5], 2).is_err());
+        assert_eq!(predict_with_stored(&[0.5], 1).unwrap(), [3.0]);
+        assert!(predict_with_stored(&[], 1).is_err());
+        assert!(predict_with_stored(&[0.5], 2).is_err());
     }
 }
