@@ -1,15 +1,21 @@
-//! Operators that say why a model predicts what it does.
+//! This plugin holds the operators that say why a model predicts what it does.
+//!
+//! They know no model. They ask for predictions, and use what else a model offers where that is quicker or
+//! more honest, such as its trees or its learner.
 
+mod chosen_outputs;
 mod closed_form;
 mod dependence;
-mod levels;
+mod explained_model;
+mod long_table;
 mod one_at_a_time;
 mod permutation;
-mod probe;
 mod relative_sensitivity;
+mod response;
+mod scope;
 mod shap;
 mod shapley;
-mod slider;
+mod unpredicted;
 
 use pozzolan_sdk::prelude::*;
 

@@ -1,4 +1,4 @@
-//! Exact Shapley values of a sum of trees, leaf by leaf.
+//! This file computes the exact Shapley values of a sum of trees, leaf by leaf.
 //!
 //! A row *fails* a player at a leaf if it turns off the leaf's path at one of that player's splits. Take a
 //! row that fails `b` players, and a background row that fails `a`. If both fail the same one, no hybrid of
@@ -7,260 +7,199 @@
 //! each of the `b` loses `a! (b - 1)! / (a + b)!` of it.
 //!
 //! That depends only on which players fail. So a leaf pairs the distinct patterns of failure, and not the
-//! rows: the time grows with the rows plus the background, not with their product.
+//! rows: the time grows with the rows plus the background, not with their product. A pattern has one bit for
+//! each *slot*, which is a player's position on the path; see [`descent`](super::descent).
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::trees::{Ensemble, MOST_DEPTH, Node, Tree};
+use pozzolan_sdk::trees::{MOST_DEPTH, Tree};
 
-use super::chance;
-use super::patterns::Patterns;
+use super::descent::{LeafVisitor, TreeGame};
+use super::game::shapley_weight;
+use super::patterns::PatternGroups;
 
-/// The rows that are explained together. More of them share more patterns, but leave the cache.
-const BLOCK: usize = 2048;
-/// The trees are summed in this many parts, however many threads there are.
-const PARTS: usize = 16;
-
-/// The first `rows` of `pool` are explained, and the others are the background. `owners` has each column's
-/// player.
-pub fn values(
-    ensemble: &Ensemble,
-    pool: &Matrix,
-    rows: usize,
-    owners: &[usize],
-    players: usize,
-    host: Host,
-) -> Result<Matrix> {
-    let longest = ensemble.trees().iter().map(Tree::depth).max().unwrap_or(0).min(players);
-    let (shares, background) = (Shares::new(longest), pool.rows() - rows);
-    descend(ensemble, pool, (rows, players), owners, host, |rows| {
-        Leaves::new(rows, background, longest, players, &shares)
-    })
+/// Returns a value for each explained row and player.
+pub fn values(game: &TreeGame) -> Result<Matrix> {
+    let deepest_tree = game.ensemble.trees().iter().map(Tree::depth).max().unwrap_or(0);
+    let most_slots = deepest_tree.min(game.players);
+    let shares = table_of_shares(most_slots);
+    game.descend(game.players, |rows| PlayerCredits::new(game, rows, most_slots, &shares))
 }
 
-/// Shares out the leaves that a block of rows and the background reach.
-pub trait Credit {
-    /// `failures` has the rows and then the background, with a bit for each player on the `path`.
-    fn leaf(&mut self, value: f64, failures: &[u64], path: &[usize]);
-
-    /// The last player on the path leaves it.
-    fn leave(&mut self, _slot: usize, _player: usize) {}
-
-    /// By column and then by row, summed over the background.
-    fn values(self) -> Vec<Vec<f64>>;
+/// These are shares of a leaf's value, for one row and one background row.
+#[derive(Clone, Copy)]
+struct LeafShares {
+    /// Each player that the background row fails gains this.
+    gain: f64,
+    /// Each player that the explained row fails loses this.
+    loss: f64,
 }
 
-/// Takes the pool down every tree, and returns `width` values for each of its first `rows`.
-pub fn descend<C: Credit>(
-    ensemble: &Ensemble,
-    pool: &Matrix,
-    (rows, width): (usize, usize),
-    owners: &[usize],
-    host: Host,
-    credit: impl Fn(usize) -> C + Sync,
-) -> Result<Matrix> {
-    let background = pool.rows() - rows;
-    let parts: Vec<&[Tree]> =
-        ensemble.trees().chunks(ensemble.trees().len().div_ceil(PARTS).max(1)).collect();
-    let mut values = Matrix::new(rows, width, vec![0.0; rows * width]);
-    for first in (0..rows).step_by(BLOCK) {
-        let block = first..rows.min(first + BLOCK);
-        let column = |c: usize| block.clone().chain(rows..pool.rows()).map(|row| pool.row(row)[c]).collect();
-        let columns: Vec<Vec<f64>> = (0..pool.columns()).map(column).collect();
-        let part = |i: usize| {
-            host.progress(first / BLOCK * parts.len() + i, rows.div_ceil(BLOCK) * parts.len(), "explaining")?;
-            let mut descent = Descent {
-                columns: &columns,
-                owners,
-                path: Vec::new(),
-                failures: vec![vec![0; block.len() + background]],
-                leaves: credit(block.len()),
-            };
-            for tree in parts[i] {
-                host.proceed()?;
-                descent.visit(tree, 0, 0);
-            }
-            Ok(descent.leaves.values())
-        };
-        for part in host.map(parts.len(), part)? {
-            for (i, row) in block.clone().enumerate() {
-                values
-                    .row_mut(row)
-                    .iter_mut()
-                    .zip(&part)
-                    .for_each(|(sum, of)| *sum += of[i] / background as f64);
-            }
+/// Returns the shares by the number of players that the row fails, and then that the background row fails.
+fn table_of_shares(most_slots: usize) -> Vec<Vec<LeafShares>> {
+    let mut table = Vec::new();
+    for b in 0..=most_slots {
+        let mut of_row = Vec::new();
+        for a in 0..=most_slots {
+            let gain = if a == 0 { 0.0 } else { shapley_weight(a - 1, b) };
+            let loss = if b == 0 { 0.0 } else { shapley_weight(b - 1, a) };
+            of_row.push(LeafShares { gain, loss });
         }
+        table.push(of_row);
     }
-    Ok(values)
+    table
 }
 
-/// By `b` and then by `a`, the share of a leaf that each of the `a` gains, and that each of the `b` loses.
-struct Shares(Vec<Vec<(f64, f64)>>);
-
-impl Shares {
-    fn new(most: usize) -> Self {
-        let share = |own: usize, other| own.checked_sub(1).map_or(0.0, |rest| chance(rest, other));
-        Self((0..=most).map(|b| (0..=most).map(|a| (share(a, b), share(b, a))).collect()).collect())
-    }
+/// These background rows have the same pattern at a leaf.
+#[derive(Clone, Copy)]
+struct BackgroundGroup {
+    rows: f64,
+    failed_slots: usize,
 }
 
-/// Takes every row down every branch of a tree, noting which players it fails.
-struct Descent<'a, C> {
-    /// The numbers of the rows, followed by those of the background.
-    columns: &'a [Vec<f64>],
-    owners: &'a [usize],
-    /// The players on the way to this node, each once. A player's position here is its *slot*.
-    path: Vec<usize>,
-    /// For each depth on the way, and each row, a bit for each slot that it fails.
-    failures: Vec<Vec<u64>>,
-    leaves: C,
+/// This adds up the credits of a block of rows. It keeps them by slot for as long as it can: unlike players,
+/// slots are few and lie side by side, so that one row's credits are a short vector.
+struct PlayerCredits<'a> {
+    shares: &'a [Vec<LeafShares>],
+    /// For each row, this holds `slots_per_row` credits that have not yet been handed to their players.
+    slot_credits: Vec<f64>,
+    slots_per_row: usize,
+    /// For each player, this holds the credit of each row.
+    player_credits: Vec<Vec<f64>>,
+
+    // The remaining fields describe the current leaf. They are kept only to spare allocations.
+    rows: PatternGroups,
+    background: PatternGroups,
+    background_groups: Vec<BackgroundGroup>,
+    /// For each background group and slot, this holds the group's number of rows if it fails there, or else
+    /// 0.
+    failing_background_rows: Vec<f64>,
+    /// These are the background groups that fail no slot which the current pattern fails.
+    compatible_groups: Vec<usize>,
+    /// For each pattern of the rows and each slot, this holds the credit from the leaf.
+    pattern_credits: Vec<f64>,
 }
 
-impl<C: Credit> Descent<'_, C> {
-    fn visit(&mut self, tree: &Tree, node: usize, depth: usize) {
-        let (column, threshold, left) = match tree.node(node) {
-            Node::Leaf(value) => return self.leaves.leaf(value, &self.failures[depth], &self.path),
-            Node::Split { column, threshold, left } => (column, threshold, left),
-        };
-        let player = self.owners[column];
-        let known = self.path.iter().position(|&other| other == player);
-        let slot = known.unwrap_or(self.path.len());
-        if known.is_none() {
-            self.path.push(player);
-        }
-        if self.failures.len() == depth + 1 {
-            self.failures.push(self.failures[0].clone());
-        }
-        for side in 0..2 {
-            let (above, below) = self.failures.split_at_mut(depth + 1);
-            let (bit, flip) = (1 << slot, (side as u64) << slot);
-            for ((below, above), &number) in below[0].iter_mut().zip(&above[depth]).zip(&self.columns[column])
-            {
-                *below = above | ((u64::from(number > threshold).wrapping_neg() & bit) ^ flip);
-            }
-            self.visit(tree, left + side, depth + 1);
-        }
-        if known.is_none() {
-            self.path.pop();
-            self.leaves.leave(slot, player);
-        }
-    }
-}
-
-/// Shares out the values of leaves among the slots. Unlike players, slots are few and side by side, so one
-/// row's credits are a short vector.
-struct Leaves<'a> {
-    shares: &'a Shares,
-    rows: Patterns,
-    background: Patterns,
-    /// For each background pattern: its rows, and the number of slots that it fails.
-    counts: Vec<(f64, usize)>,
-    /// For each background pattern and slot: its rows if it fails there, and else 0.
-    failing: Vec<f64>,
-    matches: Vec<usize>,
-    /// For each pattern of the rows and each slot, the credit from this leaf.
-    credits: Vec<f64>,
-    /// For each row, `stride` slots of credit that have not been collected.
-    pending: Vec<f64>,
-    stride: usize,
-    /// By player and then by row.
-    values: Vec<Vec<f64>>,
-}
-
-impl<'a> Leaves<'a> {
-    fn new(rows: usize, background: usize, slots: usize, players: usize, shares: &'a Shares) -> Self {
-        let stride = width(slots);
+impl<'a> PlayerCredits<'a> {
+    fn new(game: &TreeGame, rows: usize, most_slots: usize, shares: &'a [Vec<LeafShares>]) -> Self {
+        let slots_per_row = vector_length(most_slots);
         Self {
             shares,
-            rows: Patterns::new(rows),
-            background: Patterns::new(background),
-            counts: Vec::new(),
-            failing: Vec::new(),
-            matches: vec![0; background],
-            credits: Vec::new(),
-            pending: vec![0.0; rows * stride],
-            stride,
-            values: vec![vec![0.0; rows]; players],
+            slot_credits: vec![0.0; rows * slots_per_row],
+            slots_per_row,
+            player_credits: vec![vec![0.0; rows]; game.players],
+            rows: PatternGroups::new(rows),
+            background: PatternGroups::new(game.background_rows()),
+            background_groups: Vec::new(),
+            failing_background_rows: Vec::new(),
+            compatible_groups: vec![0; game.background_rows()],
+            pattern_credits: Vec::new(),
         }
     }
 
-    fn credit_slots<const N: usize>(&mut self, value: f64, failures: &[u64]) {
-        let (rows, background) = failures.split_at(self.rows.of_row.len());
-        self.rows.group::<N>(rows);
-        self.count_background::<N>(background);
-        let (failing, matches) = (self.failing.as_chunks::<N>().0, self.matches.as_mut_slice());
-        self.credits.clear();
+    /// Shares out a leaf whose path has at most `SLOTS` players.
+    fn credit_leaf<const SLOTS: usize>(&mut self, value: f64, failures: &[u64]) {
+        let (of_rows, of_background) = failures.split_at(self.rows.group_of_row.len());
+        self.rows.regroup::<SLOTS>(of_rows);
+        self.group_background::<SLOTS>(of_background);
+        self.credit_patterns::<SLOTS>(value);
+
+        let (pattern_credits, _) = self.pattern_credits.as_chunks::<SLOTS>();
+        let credits_by_row = self.slot_credits.chunks_exact_mut(self.slots_per_row);
+        for (sums, &group) in credits_by_row.zip(&self.rows.group_of_row) {
+            for (sum, credit) in sums[..SLOTS].iter_mut().zip(pattern_credits[group as usize]) {
+                *sum += credit;
+            }
+        }
+    }
+
+    fn group_background<const SLOTS: usize>(&mut self, failures: &[u64]) {
+        self.background.regroup::<SLOTS>(failures);
+        let patterns = &self.background.distinct;
+        let empty_group =
+            |pattern: &u64| BackgroundGroup { rows: 0.0, failed_slots: pattern.count_ones() as usize };
+        self.background_groups.clear();
+        self.background_groups.extend(patterns.iter().map(empty_group));
+        for &group in &self.background.group_of_row {
+            self.background_groups[group as usize].rows += 1.0;
+        }
+        self.failing_background_rows.clear();
+        for (&pattern, group) in patterns.iter().zip(&self.background_groups) {
+            self.failing_background_rows
+                .extend(bits_as_numbers::<SLOTS>(pattern).map(|fails| fails * group.rows));
+        }
+    }
+
+    /// Fills in `pattern_credits`, by pairing each pattern of the rows with each group of the background.
+    #[inline]
+    fn credit_patterns<const SLOTS: usize>(&mut self, value: f64) {
+        let (failing_rows, _) = self.failing_background_rows.as_chunks::<SLOTS>();
+        let compatible_groups = self.compatible_groups.as_mut_slice();
+        self.pattern_credits.clear();
         for &pattern in &self.rows.distinct {
-            let mut count = 0;
-            for (i, other) in self.background.distinct.iter().enumerate() {
-                matches[count] = i;
-                count += usize::from(pattern & other == 0);
+            // To spare a branch, every group is written, and the next overwrites it unless it is compatible.
+            let mut compatible_count = 0;
+            for (group, background_pattern) in self.background.distinct.iter().enumerate() {
+                compatible_groups[compatible_count] = group;
+                compatible_count += usize::from(pattern & background_pattern == 0);
             }
-            let shares = &self.shares.0[pattern.count_ones() as usize];
-            let (mut gains, mut loss) = ([0.0; N], 0.0);
-            for &i in &matches[..count] {
-                let (rows, failed) = self.counts[i];
-                let (gained, lost) = shares[failed];
-                gains.iter_mut().zip(&failing[i]).for_each(|(gain, rows)| *gain += gained * rows);
-                loss += lost * rows;
+
+            let shares_by_failures = &self.shares[pattern.count_ones() as usize];
+            let mut gains = [0.0; SLOTS];
+            let mut loss = 0.0;
+            for &group in &compatible_groups[..compatible_count] {
+                let BackgroundGroup { rows, failed_slots } = self.background_groups[group];
+                let shares = shares_by_failures[failed_slots];
+                for (gain, rows_failing_slot) in gains.iter_mut().zip(&failing_rows[group]) {
+                    *gain += shares.gain * rows_failing_slot;
+                }
+                loss += shares.loss * rows;
             }
-            let fails = indicators::<N>(pattern);
-            self.credits
-                .extend(std::array::from_fn::<_, N, _>(|slot| value * (gains[slot] - loss * fails[slot])));
-        }
-        let credits = self.credits.as_chunks::<N>().0;
-        for (pending, &pattern) in self.pending.chunks_exact_mut(self.stride).zip(&self.rows.of_row) {
-            let credits = credits[pattern as usize];
-            pending[..N].iter_mut().zip(credits).for_each(|(pending, credit)| *pending += credit);
-        }
-    }
-
-    fn count_background<const N: usize>(&mut self, failures: &[u64]) {
-        self.background.group::<N>(failures);
-        self.counts.clear();
-        self.counts
-            .extend(self.background.distinct.iter().map(|pattern| (0.0, pattern.count_ones() as usize)));
-        self.background.of_row.iter().for_each(|&pattern| self.counts[pattern as usize].0 += 1.0);
-        self.failing.clear();
-        for (&pattern, (rows, _)) in self.background.distinct.iter().zip(&self.counts) {
-            self.failing.extend(indicators::<N>(pattern).map(|fails| fails * rows));
+            let fails = bits_as_numbers::<SLOTS>(pattern);
+            let credits: [f64; SLOTS] =
+                std::array::from_fn(|slot| value * (gains[slot] - loss * fails[slot]));
+            self.pattern_credits.extend(credits);
         }
     }
 }
 
-impl Credit for Leaves<'_> {
-    fn leaf(&mut self, value: f64, failures: &[u64], path: &[usize]) {
-        match width(path.len()) {
-            4 => self.credit_slots::<4>(value, failures),
-            6 => self.credit_slots::<6>(value, failures),
-            8 => self.credit_slots::<8>(value, failures),
-            12 => self.credit_slots::<12>(value, failures),
-            24 => self.credit_slots::<24>(value, failures),
-            _ => self.credit_slots::<MOST_DEPTH>(value, failures),
+impl LeafVisitor for PlayerCredits<'_> {
+    fn visit_leaf(&mut self, value: f64, failures: &[u64], path: &[usize]) {
+        match vector_length(path.len()) {
+            4 => self.credit_leaf::<4>(value, failures),
+            6 => self.credit_leaf::<6>(value, failures),
+            8 => self.credit_leaf::<8>(value, failures),
+            12 => self.credit_leaf::<12>(value, failures),
+            24 => self.credit_leaf::<24>(value, failures),
+            _ => self.credit_leaf::<MOST_DEPTH>(value, failures),
         }
     }
 
-    /// Hands a slot's credits to its player, so that another may take the slot.
-    fn leave(&mut self, slot: usize, player: usize) {
-        for (value, pending) in self.values[player].iter_mut().zip(self.pending.chunks_exact_mut(self.stride))
-        {
-            *value += std::mem::take(&mut pending[slot]);
+    /// Hands the slot's credits to its player, and leaves zeros for the next.
+    fn release_slot(&mut self, slot: usize, player: usize) {
+        let credits_by_row = self.slot_credits.chunks_exact_mut(self.slots_per_row);
+        for (sum, credits) in self.player_credits[player].iter_mut().zip(credits_by_row) {
+            *sum += std::mem::take(&mut credits[slot]);
         }
     }
 
-    fn values(self) -> Vec<Vec<f64>> {
-        self.values
+    fn into_sums(self) -> Vec<Vec<f64>> {
+        self.player_credits
     }
 }
 
-/// The length of vector that holds that many slots. Loops of a few fixed lengths unroll.
-fn width(slots: usize) -> usize {
-    [4, 6, 8, 12, 24].into_iter().find(|&width| width >= slots).unwrap_or(MOST_DEPTH)
+/// Rounds a number of slots up to one of the few lengths for which `credit_leaf` is compiled. Loops of a
+/// fixed length are unrolled.
+fn vector_length(slots: usize) -> usize {
+    [4, 6, 8, 12, 24].into_iter().find(|&length| length >= slots).unwrap_or(MOST_DEPTH)
 }
 
-/// The lowest bits as zeros and ones, two at a time.
+/// Returns the lowest bits of a pattern as zeros and ones. It looks them up two at a time, which is quicker
+/// than converting each.
 #[inline]
-fn indicators<const N: usize>(pattern: u64) -> [f64; N] {
-    const PAIRS: [[f64; 2]; 4] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]];
-    std::array::from_fn(|slot| PAIRS[(pattern >> (slot & !1) & 3) as usize][slot & 1])
+fn bits_as_numbers<const BITS: usize>(pattern: u64) -> [f64; BITS] {
+    const TWO_BITS: [[f64; 2]; 4] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]];
+    std::array::from_fn(|bit| {
+        let even_bit = bit - bit % 2;
+        TWO_BITS[((pattern >> even_bit) & 0b11) as usize][bit % 2]
+    })
 }
