@@ -1,75 +1,103 @@
-//! A figure's SVG as PNG and PDF too, in the table that carries all three.
+//! This file turns a figure's SVG into a PNG and a PDF, and makes the table that carries all three.
 
 use std::sync::Arc;
 
-use crate::figure::font;
 use krilla::Document;
+use krilla::geom::Size;
 use krilla::page::PageSettings;
 use krilla_svg::{SurfaceExt, SvgSettings};
 use pozzolan_sdk::arrow_array::{ArrayRef, BinaryArray};
 use pozzolan_sdk::prelude::*;
-use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::tiny_skia::{Color, Pixmap, Transform};
 use resvg::usvg::{Options, Tree};
 
+use crate::figure::font;
+
+const POINTS_PER_INCH: f32 = 72.0;
+const METRES_PER_INCH: f64 = 0.0254;
+/// At four bytes each, so many pixels take 600 MB while they are drawn.
 const MOST_PIXELS: f32 = 150e6;
 
 pub fn layout() -> Layout {
-    let [png, pdf] =
-        [("png", ColumnKind::Image), ("pdf", ColumnKind::Other)].map(|(name, kind)| Column::new(name, kind));
-    Layout::new([Column::text("svg"), Column::text("caption"), png, pdf])
+    Layout::new([
+        Column::text("svg"),
+        Column::text("caption"),
+        Column::new("png", ColumnKind::Image),
+        Column::new("pdf", ColumnKind::Other),
+    ])
 }
 
+/// Makes a table of one row, with the columns of [`layout`].
 pub fn table(svg: String, caption: String, dpi: u32, host: Host) -> Result<Table> {
-    // A point of the figure is then a unit of the tree, as it is of a PDF.
-    let mut options = Options { dpi: 72.0, ..Options::default() };
-    font::FILES.iter().for_each(|file| options.fontdb_mut().load_font_data(file.to_vec()));
-    if svg.chars().any(|character| !character.is_ascii() && !font::has(character)) {
-        host.note("the built-in font lacks some characters, so the PNG and the PDF take those from the system's fonts");
-        options.fontdb_mut().load_system_fonts();
-    }
-    let tree = Tree::from_str(&svg, &options)?;
+    let tree = parse(&svg, host)?;
+    // The two files are made side by side, if a second thread is free.
     let files = host.map(2, |i| if i == 0 { png(&tree, dpi) } else { pdf(&tree) })?;
-    let bytes = |i: usize| Arc::new(BinaryArray::from_vec(vec![&files[i]])) as ArrayRef;
     let columns = layout().columns;
     Ok(Table::new(1)
         .with(&columns[0], vec![svg])
         .with(&columns[1], vec![caption])
-        .with(&columns[2], bytes(0))
-        .with(&columns[3], bytes(1)))
+        .with(&columns[2], binary_cell(&files[0]))
+        .with(&columns[3], binary_cell(&files[1])))
 }
 
-fn png(tree: &Tree, dpi: u32) -> Result<Vec<u8>> {
-    let scale = dpi as f32 / 72.0;
-    let [width, height] = [tree.size().width(), tree.size().height()].map(|side| (side * scale).round());
-    let too_large = || {
-        Error::new(format!("the PNG would have {width} by {height} pixels"))
-            .help("lower `dpi`")
-            .at(at!("dpi"))
-    };
-    let fits = width * height <= MOST_PIXELS;
-    let mut pixmap =
-        fits.then(|| Pixmap::new(width as u32, height as u32)).flatten().ok_or_else(too_large)?;
-    pixmap.fill(resvg::tiny_skia::Color::WHITE);
-    resvg::render(tree, Transform::from_scale(scale, scale), &mut pixmap.as_mut());
-    let colors: Vec<[u8; 3]> = pixmap.data().as_chunks().0.iter().map(|&[r, g, b, _]| [r, g, b]).collect();
+fn binary_cell(file: &[u8]) -> ArrayRef {
+    Arc::new(BinaryArray::from_vec(vec![file]))
+}
 
-    let (mut file, per_metre) = (Vec::new(), (f64::from(dpi) / 0.0254).round() as u32);
+/// Reads the SVG with the built-in font. The system's fonts differ between machines, so they are loaded only
+/// for characters that it lacks.
+fn parse(svg: &str, host: Host) -> Result<Tree> {
+    // At this resolution a point of the figure is a unit of the tree, as it is of a PDF.
+    let mut options = Options { dpi: POINTS_PER_INCH, ..Options::default() };
+    options.fontdb_mut().load_font_data(font::REGULAR_FILE.to_vec());
+    options.fontdb_mut().load_font_data(font::BOLD_FILE.to_vec());
+    if svg.chars().any(|character| !character.is_ascii() && !font::has_glyph(character)) {
+        host.note(
+            "the built-in font lacks some characters, so the PNG and the PDF take those from the system's \
+             fonts",
+        );
+        options.fontdb_mut().load_system_fonts();
+    }
+    Ok(Tree::from_str(svg, &options)?)
+}
+
+/// The file states its resolution, so that a word processor shows it at the figure's true size.
+fn png(tree: &Tree, dpi: u32) -> Result<Vec<u8>> {
+    let pixmap = rasterize(tree, dpi)?;
+    let (with_alpha, _) = pixmap.data().as_chunks();
+    let pixels: Vec<[u8; 3]> = with_alpha.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
+    let per_metre = (f64::from(dpi) / METRES_PER_INCH).round() as u32;
+    let resolution = png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit: png::Unit::Meter };
+
+    let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, pixmap.width(), pixmap.height());
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
-    encoder.set_pixel_dims(Some(png::PixelDimensions {
-        xppu: per_metre,
-        yppu: per_metre,
-        unit: png::Unit::Meter,
-    }));
-    encoder.write_header()?.write_image_data(colors.as_flattened())?;
+    encoder.set_pixel_dims(Some(resolution));
+    encoder.write_header()?.write_image_data(pixels.as_flattened())?;
     Ok(file)
 }
 
-/// Its text stays text, in a font that it carries.
+fn rasterize(tree: &Tree, dpi: u32) -> Result<Pixmap> {
+    let scale = dpi as f32 / POINTS_PER_INCH;
+    let width = (tree.size().width() * scale).round();
+    let height = (tree.size().height() * scale).round();
+    let too_large = || {
+        let error = Error::new(format!("the PNG would have {width} by {height} pixels"));
+        error.help("lower `dpi`").at(at!("dpi"))
+    };
+    if width * height > MOST_PIXELS {
+        return Err(too_large());
+    }
+    let mut pixmap = Pixmap::new(width as u32, height as u32).ok_or_else(too_large)?;
+    pixmap.fill(Color::WHITE);
+    resvg::render(tree, Transform::from_scale(scale, scale), &mut pixmap.as_mut());
+    Ok(pixmap)
+}
+
+/// The text stays text, in a font that the file carries.
 fn pdf(tree: &Tree) -> Result<Vec<u8>> {
-    let size =
-        krilla::geom::Size::from_wh(tree.size().width(), tree.size().height()).expect("the size of a tree");
+    let size = Size::from_wh(tree.size().width(), tree.size().height()).expect("the size of a tree");
     let mut document = Document::new();
     let mut page = document.start_page_with(PageSettings::new(size));
     let mut surface = page.surface();

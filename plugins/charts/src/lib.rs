@@ -1,52 +1,40 @@
-//! The `chart.` operators. Each kind of figure is a file in `kinds`, and the other modules are what they share.
+//! This plugin holds the `chart.` operators, which draw tables as figures for print.
+//!
+//! Each kind of chart is a module in `kinds`. It implements `chart::Chart`, and turns a table into panels of
+//! marks. `figure` lays those out as SVG, and `operator` makes an operator of the whole. The other modules
+//! hold what several kinds share.
 
+mod axes;
+mod bars;
 mod chart;
+mod check;
+mod coloring;
 mod compared;
+mod computed;
+mod distribution;
+mod drawing;
 mod explained;
 mod figure;
 mod files;
-mod forms;
-mod front;
-mod ledger;
+mod heat_map;
+mod kinds;
+mod objectives;
+mod operator;
+mod order;
 mod page;
-mod paint;
+mod palette;
 mod part;
+mod prelude;
 mod samples;
 #[cfg(test)]
 mod tests;
 mod trend;
-
-mod kinds {
-    pub mod bar;
-    pub mod beeswarm;
-    pub mod boxes;
-    pub mod correlation;
-    pub mod density;
-    pub mod dependence;
-    pub mod field;
-    pub mod histogram;
-    pub mod importance;
-    pub mod interaction;
-    pub mod line;
-    pub mod parallel;
-    pub mod pareto;
-    pub mod pareto_3d;
-    pub mod parity;
-    pub mod partial_dependence;
-    pub mod residuals;
-    pub mod scatter;
-    pub mod sensitivity;
-    pub mod surface;
-    pub mod taylor;
-    pub mod tornado;
-    pub mod violin;
-    pub mod waterfall;
-}
+mod units;
 
 use pozzolan_sdk::prelude::*;
 
-use self::chart::entry;
 use self::kinds::*;
+use self::operator::entry;
 
 plugin!(
     "charts",

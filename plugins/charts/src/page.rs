@@ -1,24 +1,20 @@
-//! The settings that all charts share, and how they turn a drawing into a page.
+//! These are the settings that all charts share. They turn a chart's drawing into a figure of a certain size.
 
-use crate::figure::Figure;
-use crate::figure::theme::MM;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::setting::Quantity;
 
-use crate::chart::Drawing;
+use crate::drawing::Drawing;
+use crate::figure::Figure;
+use crate::figure::theme::POINTS_PER_MM;
 
-/// The widths in millimetres of a journal's column, of one and a half, and of two.
-pub const NARROW: f64 = 90.0;
-pub const MEDIUM: f64 = 140.0;
-pub const WIDE: f64 = 180.0;
-/// More would not be legible on a page.
+/// More panels than this would not be legible on a page.
 pub const MOST_PANELS: usize = 48;
 
 // A doc comment here would become part of every chart's reference page.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Page {
-    /// The columns whose values each get a panel. The default is those that tell results apart, such as `target`.
+    /// The columns whose values each get a panel. The default is those that tell results apart, such as
+    /// `target`.
     pub by: Option<OneOrMany<ColumnName>>,
     /// A title above the figure. By default there is none, as in a paper.
     title: Option<String>,
@@ -31,28 +27,15 @@ pub struct Page {
     labels: IndexMap<String, String>,
     /// The width, in millimetres unless it has a unit: by default 90, 140 or 180, as the panels need.
     /// Text keeps its size.
-    #[schemars(range(min = WIDTHS[0], max = WIDTHS[1]))]
-    width: Option<Quantity>,
+    #[schemars(range(min = 40, max = 1000), extend("unit" = "mm"))]
+    width: Option<f64>,
     /// The height, likewise. By default it follows from the width and the contents.
-    #[schemars(range(min = HEIGHTS[0], max = HEIGHTS[1]))]
-    height: Option<Quantity>,
+    #[schemars(range(min = 30, max = 2000), extend("unit" = "mm"))]
+    height: Option<f64>,
     /// The resolution of the PNG, in dots per inch.
     #[serde(default = "print_resolution")]
     #[schemars(range(min = 30, max = 1200))]
     pub dpi: u32,
-}
-
-/// The least and the greatest size of a figure, in millimetres.
-const WIDTHS: [u16; 2] = [40, 1000];
-const HEIGHTS: [u16; 2] = [30, 2000];
-
-fn millimetres(name: &str, setting: Option<&Quantity>, [least, most]: [u16; 2]) -> Result<Option<f64>> {
-    let Some(setting) = setting else { return Ok(None) };
-    let size = setting.in_unit(&Unit::named("mm")).map_err(|error| error.at(at!(name)))?;
-    if !(f64::from(least)..=f64::from(most)).contains(&size) {
-        return Err(Error::new(format!("`{name}` must be from {least} to {most} mm")).at(at!(name)));
-    }
-    Ok(Some(size))
 }
 
 fn print_resolution() -> u32 {
@@ -60,53 +43,61 @@ fn print_resolution() -> u32 {
 }
 
 impl Page {
-    /// The width and the height in millimetres, where they are set.
-    pub fn size(&self) -> Result<[Option<f64>; 2]> {
-        let width = millimetres("width", self.width.as_ref(), WIDTHS)?;
-        let height = millimetres("height", self.height.as_ref(), HEIGHTS)?;
-        Ok([width, height])
-    }
-
-    /// A name as it is printed.
-    pub fn name(&self, name: &str) -> String {
+    /// Gives the user's label for a name, or else the name itself.
+    pub fn printed(&self, name: &str) -> String {
         self.labels.get(name).map_or(name, String::as_str).into()
     }
 
     pub fn svg(&self, drawing: Drawing, host: Host) -> Result<String> {
-        let Drawing { caption, mut panels, legend, width, columns, proportion, footnotes, .. } = drawing;
-        if panels.is_empty() {
-            bail!("there is nothing to draw");
+        check_panel_count(drawing.panels.len())?;
+        let figure = self.figure(drawing);
+        for footnote in figure.all_footnotes() {
+            host.note(footnote);
         }
-        if panels.len() > MOST_PANELS {
-            let message = format!(
-                "the figure would have {}, and at most {MOST_PANELS} fit",
-                names::count(panels.len(), "panel")
-            );
-            return Err(Error::new(message).help("choose fewer columns or features, or change `by`"));
-        }
-        for panel in &mut panels {
-            for (axis, label) in [(&mut panel.x, &self.x_label), (&mut panel.y, &self.y_label)] {
-                label.iter().for_each(|label| axis.label.clone_from(label));
-            }
-        }
-        let [given_width, height] = self.size()?;
-        let figure = Figure {
-            title: self.title.clone().unwrap_or_default(),
-            description: caption,
-            width: given_width.unwrap_or(width) * MM,
-            height: height.map(|height| height * MM),
-            columns,
-            proportion,
-            panels,
-            legend,
-            footnotes,
-        };
-        figure.remarks().into_iter().for_each(|remark| host.note(remark));
-        figure.svg().map_err(|error| match height {
-            Some(_) => {
-                Error::from(error).help("raise `width` or `height`, or leave `height` out").at(at!("height"))
-            }
-            None => Error::from(error).help("raise `width`").at(at!("width")),
-        })
+        figure.svg().map_err(|too_small| self.with_remedy(too_small.into()))
     }
+
+    fn figure(&self, mut drawing: Drawing) -> Figure {
+        for panel in &mut drawing.panels {
+            if let Some(label) = &self.x_label {
+                panel.x.label.clone_from(label);
+            }
+            if let Some(label) = &self.y_label {
+                panel.y.label.clone_from(label);
+            }
+        }
+        Figure {
+            title: self.title.clone().unwrap_or_default(),
+            description: drawing.caption,
+            width: self.width.unwrap_or(drawing.width) * POINTS_PER_MM,
+            height: self.height.map(|height| height * POINTS_PER_MM),
+            columns: drawing.columns,
+            proportion: drawing.proportion,
+            panels: drawing.panels,
+            legend: drawing.legend,
+            footnotes: drawing.footnotes,
+        }
+    }
+
+    /// Points a figure that is too small at the setting which makes it larger.
+    fn with_remedy(&self, error: Error) -> Error {
+        if self.height.is_some() {
+            error.help("raise `width` or `height`, or leave `height` out").at(at!("height"))
+        } else {
+            error.help("raise `width`").at(at!("width"))
+        }
+    }
+}
+
+/// Refuses a figure that has no panels, or too many.
+fn check_panel_count(count: usize) -> Result<()> {
+    if count == 0 {
+        bail!("there is nothing to draw");
+    }
+    if count > MOST_PANELS {
+        let panels = names::count(count, "panel");
+        let error = Error::new(format!("the figure would have {panels}, and at most {MOST_PANELS} fit"));
+        return Err(error.help("choose fewer columns or features, or change `by`"));
+    }
+    Ok(())
 }

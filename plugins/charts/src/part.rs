@@ -1,44 +1,29 @@
-//! Some rows of a chart's table: all of them, a panel's, or a series'.
+//! A part is some rows of a chart's table: all of them, those of a panel, or those of a series.
+//!
+//! It reads their columns, names them as the user wants them printed, and splits into smaller parts.
 
-use crate::figure::drawable;
 use pozzolan_sdk::indexmap::IndexSet;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
+use crate::figure::{Xy, drawable};
 use crate::page::{MOST_PANELS, Page};
+use crate::units;
 
+/// This is printed for an empty cell.
 const BLANK: &str = "(blank)";
-/// More series than this are a column of measurements that was taken for one of names.
+/// More series than this mean that a column of measurements was taken for one of names.
 const MOST_SERIES: usize = 5000;
+/// These columns say whose result a row is, so they are saved with the numbers behind every figure.
+const ALWAYS_PLOTTED: [&str; 5] = ["learner", "target", "output", "output_unit", "unit"];
 
 #[derive(Clone)]
 pub struct Part<'a> {
-    /// What tells it from its neighbours.
+    /// This tells it from the other parts of the same split, as `age = 28 d` does.
     pub heading: String,
     pub table: Table,
     page: &'a Page,
     pub host: Host,
-}
-
-/// A unit as it is set in print: `kg/m³`.
-pub fn printed(unit: &str) -> String {
-    let unit = unit.replace("CO2", "CO₂");
-    let raise = |(before, own): (char, char)| match own {
-        '2' if before.is_alphabetic() => '²',
-        '3' if before.is_alphabetic() => '³',
-        other => other,
-    };
-    " ".chars().chain(unit.chars()).zip(unit.chars()).map(raise).collect()
-}
-
-/// A label for an axis: `strength [MPa]`.
-pub fn with_unit(name: &str, unit: Option<&str>) -> String {
-    unit.map_or(name.into(), |unit| format!("{name} [{unit}]"))
-}
-
-/// A number for a caption: `5.60 MPa`.
-pub fn amount(value: f64, unit: Option<&str>) -> String {
-    unit.iter().fold(crate::figure::number::significant(value, 3), |number, unit| format!("{number} {unit}"))
 }
 
 impl<'a> Part<'a> {
@@ -46,199 +31,248 @@ impl<'a> Part<'a> {
         Self { heading: String::new(), table, page, host }
     }
 
-    /// The same with other rows or columns.
-    pub fn with(&self, table: Table) -> Self {
-        Self { table, ..self.clone() }
+    /// Gives a part that has the same heading, and other rows or columns.
+    pub fn with_table(&self, table: Table) -> Self {
+        Self { heading: self.heading.clone(), table, page: self.page, host: self.host }
+    }
+
+    /// Gives a part that has the same heading, and only these rows.
+    pub fn take(&self, rows: &[usize]) -> Result<Self> {
+        Ok(self.with_table(self.table.take(rows)?))
+    }
+
+    pub fn rows(&self) -> usize {
+        self.table.rows()
     }
 
     pub fn has(&self, column: &str) -> bool {
         self.table.array(column).is_ok()
     }
 
+    /// Gives a column's numbers, with NaN for the missing ones.
     pub fn numbers(&self, column: &str) -> Result<Vec<f64>> {
         self.table.numbers(column)
     }
 
-    pub fn pairs(&self, x: &str, y: &str) -> Result<Vec<(f64, f64)>> {
+    /// Gives each row's numbers in two columns.
+    pub fn pairs(&self, x: &str, y: &str) -> Result<Vec<Xy>> {
         Ok(self.numbers(x)?.into_iter().zip(self.numbers(y)?).collect())
     }
 
-    /// A name as it is printed.
-    pub fn name(&self, name: &str) -> String {
-        self.page.name(name)
+    /// Gives a name as it is printed, which the setting `labels` may change.
+    pub fn printed(&self, name: &str) -> String {
+        self.page.printed(name)
     }
 
-    /// A column's cells as they are printed.
-    pub fn names(&self, column: &str) -> Result<Vec<String>> {
-        Ok(self.table.texts(column)?.iter().map(|cell| self.name(cell.as_deref().unwrap_or(BLANK))).collect())
+    /// Gives a column's cells as they are printed.
+    pub fn printed_cells(&self, column: &str) -> Result<Vec<String>> {
+        let cells = self.table.texts(column)?;
+        Ok(cells.iter().map(|cell| self.printed(cell.as_deref().unwrap_or(BLANK))).collect())
     }
 
-    /// The text that every row has in a column, if there is one.
-    pub fn subject(&self, column: &str) -> Option<String> {
-        let texts = self.table.texts(column).ok()?;
-        texts
-            .first()?
-            .as_ref()
-            .filter(|_| texts.iter().all(|text| *text == texts[0]))
-            .map(|text| self.name(text))
+    /// Gives the text that every row has in a column, as it is printed, if there is one.
+    pub fn common_text(&self, column: &str) -> Option<String> {
+        let cells = self.table.texts(column).ok()?;
+        let first = cells.first()?;
+        if cells.iter().any(|cell| cell != first) {
+            return None;
+        }
+        Some(self.printed(first.as_deref()?))
     }
 
-    /// What the rows' model predicts, if that is one thing.
+    /// Gives the name of what the rows' model predicts, if that is one thing.
     pub fn output(&self) -> Option<String> {
-        self.subject("output").or_else(|| self.subject("target"))
+        self.common_text("output").or_else(|| self.common_text("target"))
     }
 
-    /// A column's unit in print. A table of several quantities gives each row's in another column.
+    /// Gives a column's unit as it is printed. It fails if these rows differ in it.
     pub fn unit(&self, column: &str) -> Result<Option<String>> {
-        let Column { name, unit, .. } = self.table.column(column)?;
-        let is_error = ["rmse", "mae", "bias", "interval_width"].iter().any(|score| name.contains(score));
-        let source = match name.as_str() {
-            _ if unit.is_some() => {
-                return Ok(unit.and_then(Unit::shown).map(|unit| printed(&unit.to_string())));
-            }
-            "value" => "unit",
-            "other_value" => "other_unit",
-            _ if self.has("output_unit") && !["row", "r2", "outside", "curve"].contains(&name.as_str()) => {
-                "output_unit"
-            }
-            "measured" | "predicted" | "lower" | "upper" => "unit",
-            _ if is_error || name == "mse" => "unit",
-            _ => return Ok(None),
-        };
-        let units: IndexSet<_> = self.table.texts(source).unwrap_or_default().into_iter().collect();
-        if units.len() > 1 {
-            let error = Error::new(format!("one panel would mix values of `{name}` in different units"));
-            return Err(error.help(format!("add `{source}` to `by`")));
-        }
-        let unit = units.into_iter().flatten().find(|unit| !unit.is_empty());
-        let squared = |unit: String| Some(Unit::parse(&unit)?.power(2.0)?.to_string());
-        Ok(if name == "mse" { unit.and_then(squared) } else { unit }.map(|unit| printed(&unit)))
+        units::of_column(&self.table, column)
     }
 
-    /// A column's name and unit, for an axis.
+    /// Sorts columns into groups of one unit, which can share an axis. A group holds positions in `columns`.
+    pub fn group_by_unit(&self, columns: &[&str]) -> Result<Vec<Vec<usize>>> {
+        let mut groups = IndexMap::<Option<String>, Vec<usize>>::new();
+        for (i, column) in columns.iter().enumerate() {
+            groups.entry(self.unit(column)?).or_default().push(i);
+        }
+        Ok(groups.into_values().collect())
+    }
+
+    /// Gives a column's name and unit for an axis, such as `strength [MPa]`.
     pub fn label(&self, column: &str) -> Result<String> {
-        self.label_as(&self.name(&self.table.column(column)?.name), column)
+        let name = self.table.column(column)?.name;
+        self.label_as(&self.printed(&name), column)
     }
 
-    /// A text with a column's unit.
+    /// Gives any text with a column's unit after it.
     pub fn label_as(&self, text: &str, column: &str) -> Result<String> {
-        Ok(with_unit(text, self.unit(column)?.as_deref()))
-    }
-
-    /// The rows with a number in each of these columns. The user is told of the others.
-    pub fn known(&self, columns: &[&str]) -> Result<Self> {
-        let values = columns.iter().map(|name| self.numbers(name)).collect::<Result<Vec<_>>>()?;
-        let all = self.table.rows();
-        let rows: Vec<usize> = (0..all).filter(|&row| values.iter().all(|own| drawable(own[row]))).collect();
-        let lacking =
-            columns.iter().zip(&values).filter(|(_, own)| !own.iter().all(|&value| drawable(value)));
-        let lacking = lacking.map(|(name, _)| format!("`{name}`")).collect::<Vec<_>>().join(" or ");
-        match (all, rows.len()) {
-            (0, _) => bail!("there is nothing to draw: the table has no rows"),
-            (_, 0) => bail!("there is nothing to draw: every row lacks a finite {lacking}"),
-            (_, kept) if kept == all => return Ok(self.clone()),
-            (_, kept) => self.host.note(format!(
-                "left out {} of {all}, for lack of a finite {lacking}",
-                names::count(all - kept, "row")
-            )),
+        match self.unit(column)? {
+            Some(unit) => Ok(format!("{text} [{unit}]")),
+            None => Ok(text.into()),
         }
-        Ok(self.with(self.table.take(&rows)?))
     }
 
-    /// Those of these columns that the table has, and after them those that tell stacked results apart.
-    pub fn and_choices(&self, usual: &[&str]) -> Vec<String> {
+    pub fn require_rows(&self) -> Result<()> {
+        if self.rows() == 0 {
+            bail!("there is nothing to draw: the table has no rows");
+        }
+        Ok(())
+    }
+
+    /// Keeps the rows that have a number in each of these columns. The user is told of the others.
+    pub fn complete_rows(&self, columns: &[&str]) -> Result<Self> {
+        let mut is_complete = vec![true; self.rows()];
+        let mut lacking = Vec::new();
+        for name in columns {
+            let values = self.numbers(name)?;
+            if !values.iter().all(|&value| drawable(value)) {
+                lacking.push(format!("`{name}`"));
+            }
+            for (is_complete, value) in is_complete.iter_mut().zip(values) {
+                *is_complete &= drawable(value);
+            }
+        }
+        self.require_rows()?;
+        if lacking.is_empty() {
+            return Ok(self.clone());
+        }
+        let lacking = lacking.join(" or ");
+        let kept: Vec<usize> = (0..self.rows()).filter(|&row| is_complete[row]).collect();
+        if kept.is_empty() {
+            bail!("there is nothing to draw: every row lacks a finite {lacking}");
+        }
+        let left_out = names::count(self.rows() - kept.len(), "row");
+        self.host.note(format!("left out {left_out} of {}, for lack of a finite {lacking}", self.rows()));
+        self.take(&kept)
+    }
+
+    /// Gives the columns that tell results apart: those of `usual` that the table has, and then those that
+    /// the host has added where it stacked the results of a list or a matrix.
+    pub fn key_columns(&self, usual: &[&str]) -> Vec<String> {
         let layout = self.table.layout();
-        let usual = usual.iter().filter_map(|&name| Some(layout.get(name)?.name.clone()));
-        usual.chain(layout.choices()).collect::<IndexSet<_>>().into_iter().collect()
+        let present = usual.iter().filter_map(|name| layout.get(name));
+        let mut keys: IndexSet<String> = present.map(|column| column.name.clone()).collect();
+        keys.extend(layout.choices());
+        keys.into_iter().collect()
     }
 
     fn varies(&self, column: &str) -> bool {
-        self.table.texts(column).is_ok_and(|texts| texts.iter().any(|text| *text != texts[0]))
+        self.table.texts(column).is_ok_and(|cells| cells.iter().any(|cell| *cell != cells[0]))
     }
 
-    /// The columns that name a series: the user's, or else the usual ones that make no panels. Those that are the
-    /// same throughout are left out, unless all are.
-    pub fn series_columns(&self, given: Option<&OneOrMany<ColumnName>>, usual: Vec<String>) -> Vec<String> {
-        let is_panel = |name: &String| {
-            self.page.by.iter().any(|by| by.iter().any(|own| names::fold(own) == names::fold(name)))
-        };
-        let all: Vec<String> = match given {
+    /// Gives the columns that name a series: the `given` ones, or else the `usual` ones that the user has not
+    /// taken for the panels. Those that are the same throughout are left out. If all are, the first stays, so
+    /// that the one series still has a name.
+    pub fn series_columns(&self, given: Option<&[ColumnName]>, usual: Vec<String>) -> Vec<String> {
+        let mut columns: Vec<String> = match given {
             Some(given) => given.iter().map(ToString::to_string).collect(),
-            None => usual.into_iter().filter(|name| !is_panel(name)).collect(),
+            None => usual.into_iter().filter(|name| !self.is_chosen_for_panels(name)).collect(),
         };
-        let varying: Vec<String> = all.iter().filter(|name| self.varies(name)).cloned().collect();
-        if varying.is_empty() { all.into_iter().take(1).collect() } else { varying }
+        if columns.iter().any(|name| self.varies(name)) {
+            columns.retain(|name| self.varies(name));
+        } else {
+            columns.truncate(1);
+        }
+        columns
     }
 
-    /// A part for each panel: by the user's columns, or else by the usual ones and the choices, but for `series`.
-    pub fn panels(&self, usual: &[&str], series: &[String]) -> Result<Vec<Self>> {
-        let mut by = match &self.page.by {
+    fn is_chosen_for_panels(&self, column: &str) -> bool {
+        let chosen = self.page.by.as_deref().unwrap_or_default();
+        chosen.iter().any(|name| names::fold(name) == names::fold(column))
+    }
+
+    /// Gives a part for each panel. It splits by the setting `by`, or else by the
+    /// [`key_columns`](Self::key_columns) other than those that the chart shows `within_panels`.
+    pub fn panels(&self, usual: &[&str], within_panels: &[String]) -> Result<Vec<Self>> {
+        let mut by: Vec<String> = match &self.page.by {
             Some(by) => by.iter().map(ToString::to_string).collect(),
-            None => {
-                self.and_choices(usual).into_iter().filter(|name| !series.contains(name)).collect::<Vec<_>>()
-            }
+            None => self.key_columns(usual).into_iter().filter(|key| !within_panels.contains(key)).collect(),
         };
         by.retain(|name| self.varies(name));
         self.split_into(&by, MOST_PANELS, "panels")
     }
 
-    /// A part for each combination of these columns, in the table's order.
-    pub fn split(&self, by: &[impl AsRef<str>]) -> Result<Vec<Self>> {
+    /// Gives a part for each combination of values in these columns, in the table's order.
+    pub fn split(&self, by: &[String]) -> Result<Vec<Self>> {
         self.split_into(by, MOST_SERIES, "series")
     }
 
-    fn split_into(&self, by: &[impl AsRef<str>], most: usize, what: &str) -> Result<Vec<Self>> {
+    /// Gives a part for each value of one column, in the table's order.
+    pub fn split_by(&self, column: &str) -> Result<Vec<Self>> {
+        self.split(&[column.into()])
+    }
+
+    /// There may be at most `most` parts, which the message calls by `plural_noun`.
+    fn split_into(&self, by: &[String], most: usize, plural_noun: &str) -> Result<Vec<Self>> {
         let groups = self.table.groups(by)?.rows();
         if groups.len() > most {
-            let message = format!(
-                "splitting by {} makes {} {what}, and at most {most} fit",
-                names::list(by),
-                groups.len()
-            );
+            let by = names::list(by);
+            let count = groups.len();
+            let message = format!("splitting by {by} makes {count} {plural_noun}, and at most {most} fit");
             return Err(Error::new(message).help("split by columns that have fewer values"));
         }
-        let described = by.iter().map(|name| self.table.column(name.as_ref())).collect::<Result<Vec<_>>>()?;
-        let part = |rows: Vec<usize>| {
-            let key = self.table.cells(rows[0], by)?;
-            // A setting that only some learners have says nothing of the others.
-            let filled = described
-                .iter()
-                .zip(&key)
-                .filter(|(_, value)| value.is_some() || key.iter().all(Option::is_none));
-            let phrases: Vec<String> =
-                filled.map(|(column, value)| self.phrase(column, value.as_deref())).collect();
-            Ok(Self { heading: phrases.join(", "), ..self.with(self.table.take(&rows)?) })
-        };
-        groups.into_iter().map(part).collect()
+        let mut parts = Vec::with_capacity(groups.len());
+        for rows in groups {
+            parts.push(Self { heading: self.describe_row(rows[0], by)?, ..self.take(&rows)? });
+        }
+        Ok(parts)
     }
 
-    /// A name speaks for itself, while a number needs its column's name and unit.
-    fn phrase(&self, column: &Column, value: Option<&str>) -> String {
-        match (value, column.shown_unit()) {
-            (Some(text), _) if column.kind == ColumnKind::Text => match text
-                .strip_prefix("[\"")
-                .and_then(|list| list.strip_suffix("\"]"))
-            {
-                Some(list) => list.split("\",\"").map(|name| self.name(name)).collect::<Vec<_>>().join(" + "),
-                None => self.name(text),
-            },
-            (Some(number), Some(unit)) => {
-                format!("{} = {number} {}", self.name(&column.name), printed(&unit.to_string()))
+    /// Puts a row's cells in these columns into words, such as `forest, age = 28 d`.
+    pub fn describe_row(&self, row: usize, columns: &[String]) -> Result<String> {
+        let cells = self.table.cells(row, columns)?;
+        let is_all_blank = cells.iter().all(Option::is_none);
+        let mut phrases = Vec::new();
+        for (name, cell) in columns.iter().zip(&cells) {
+            // A setting that only some learners have says nothing of the others, so its empty cell is
+            // left out.
+            if cell.is_some() || is_all_blank {
+                phrases.push(self.describe_cell(&self.table.column(name)?, cell.as_deref()));
             }
-            (value, _) => format!("{} = {}", self.name(&column.name), value.unwrap_or(BLANK)),
+        }
+        Ok(phrases.join(", "))
+    }
+
+    /// A text speaks for itself, while a number needs its column's name and unit.
+    fn describe_cell(&self, column: &Column, cell: Option<&str>) -> String {
+        let name = self.printed(&column.name);
+        match (cell, column.shown_unit()) {
+            (Some(text), _) if column.kind == ColumnKind::Text => self.describe_text(text),
+            (Some(number), Some(unit)) => format!("{name} = {number} {}", units::printed(&unit.to_string())),
+            (Some(number), None) => format!("{name} = {number}"),
+            (None, _) => format!("{name} = {BLANK}"),
         }
     }
 
-    /// These columns where the table has them, with those that tell panels apart: the numbers behind a figure.
-    pub fn plotted<S: AsRef<str>>(&self, columns: impl IntoIterator<Item = S>) -> Result<Table> {
-        let layout = self.table.layout();
-        let keys = self.and_choices(&["learner", "target", "output", "output_unit", "unit"]);
-        let own = self.page.by.iter().flat_map(|by| by.iter()).map(ToString::to_string);
-        let own = own.chain(columns.into_iter().map(|name| name.as_ref().to_string()));
-        self.table.select(
-            keys.into_iter()
-                .chain(own.filter_map(|name| Some(layout.get(&name)?.name.clone())))
-                .collect::<IndexSet<_>>(),
-        )
+    /// The host writes a choice that is a list of names as JSON, such as `["a","b"]`. That becomes `a + b`.
+    fn describe_text(&self, text: &str) -> String {
+        let Some(list) = text.strip_prefix("[\"").and_then(|rest| rest.strip_suffix("\"]")) else {
+            return self.printed(text);
+        };
+        let names: Vec<String> = list.split("\",\"").map(|name| self.printed(name)).collect();
+        names.join(" + ")
     }
+
+    /// Gives the numbers behind a figure: the columns that tell results and panels apart, those of the
+    /// `drawn` ones that the table has, and the columns in which their units stand.
+    pub fn plotted(&self, drawn: &[&str]) -> Result<Table> {
+        let layout = self.table.layout();
+        let by = self.page.by.as_deref().unwrap_or_default();
+        let wanted = by.iter().map(AsRef::as_ref).chain(drawn.iter().copied());
+        let columns: Vec<&Column> = wanted.filter_map(|name| layout.get(name)).collect();
+        let row_units = columns.iter().filter_map(|column| column.row_units.as_ref());
+        let unit_columns = row_units.filter_map(|units| layout.get(&units.column));
+
+        let mut names: IndexSet<String> = self.key_columns(&ALWAYS_PLOTTED).into_iter().collect();
+        for column in columns.iter().copied().chain(unit_columns) {
+            names.insert(column.name.clone());
+        }
+        self.table.select(names)
+    }
+}
+
+/// Joins the parts of a heading with commas, and leaves out those that are empty.
+pub fn join_headings(outer: &str, inner: &str) -> String {
+    if outer.is_empty() || inner.is_empty() { format!("{outer}{inner}") } else { format!("{outer}, {inner}") }
 }

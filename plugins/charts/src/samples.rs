@@ -1,13 +1,26 @@
-//! The sets of numbers whose distributions a chart shows, and their densities.
+//! Histograms, densities, violins and box plots all show distributions. This file holds the settings that
+//! they share, and picks from a table the samples of numbers that they show.
+//!
+//! A table of predictions gives the measured values beside each learner's predictions, or else each learner's
+//! errors. Any other table gives a sample for each column and group.
 
-use crate::chart::prelude::*;
+use pozzolan_sdk::prelude::*;
 
-pub const INPUTS: &[Port] = &[Port::table("data", "Any table, or the `predictions` of `model.validate`.")];
+use crate::check::Check;
+use crate::order;
+use crate::part::Part;
+
+pub const INPUTS: &[Port] = &[Port::table(
+    "data",
+    "Any table, or the `predictions` of `model.validate`. A column `unit` may give each row's unit of \
+     `measured` and `predicted`.",
+)];
 
 // A doc comment here would become part of each chart's reference page.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Sampling {
-    /// The columns to show. The default is `measured` and `predicted` where the table has them, and else all numbers.
+    /// The columns to show. The default is `measured` and `predicted` where the table has them, and else all
+    /// numbers.
     columns: Option<OneOrMany<ColumnName>>,
     /// The columns whose values each get a distribution. The default is those that tell learners apart.
     group: Option<OneOrMany<ColumnName>>,
@@ -15,123 +28,140 @@ pub struct Sampling {
     errors: Option<bool>,
 }
 
-/// Samples of one quantity, which share an axis.
-pub struct Sheet {
-    pub heading: String,
-    pub label: String,
-    /// Each with its name, rising, and never empty.
-    pub samples: Vec<(String, Vec<f64>)>,
+pub struct Sample {
+    pub name: String,
+    /// There is at least one value, none is missing, and they are in ascending order.
+    pub sorted: Vec<f64>,
 }
 
-impl Sheet {
-    fn new(heading: &str, label: String, samples: Vec<(String, Vec<f64>)>) -> Self {
-        let sorted = |(name, mut values): (String, Vec<f64>)| {
-            values.retain(|&value| drawable(value));
-            values.sort_unstable_by(f64::total_cmp);
-            (!values.is_empty()).then_some((name, values))
-        };
-        Self { heading: heading.into(), label, samples: samples.into_iter().filter_map(sorted).collect() }
+/// These are the samples of one quantity, which share an axis.
+pub struct SampleSet {
+    pub heading: String,
+    /// This names the quantity and its unit.
+    pub label: String,
+    pub samples: Vec<Sample>,
+}
+
+impl SampleSet {
+    fn new(part: &Part, label: String) -> Self {
+        Self { heading: part.heading.clone(), label, samples: Vec::new() }
+    }
+
+    /// Adds a sample, unless all its values are missing.
+    fn add(&mut self, name: String, values: Vec<f64>) {
+        let sorted = order::sorted_drawable(values);
+        if !sorted.is_empty() {
+            self.samples.push(Sample { name, sorted });
+        }
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.samples.iter().map(|(name, _)| name.clone()).collect()
+        self.samples.iter().map(|sample| sample.name.clone()).collect()
     }
+}
+
+/// Counts the samples of the largest set.
+pub fn most_samples(sets: &[SampleSet]) -> usize {
+    sets.iter().map(|set| set.samples.len()).max().unwrap_or(0)
 }
 
 impl Sampling {
     pub fn check(&self, check: &mut Check) {
-        check.numbers("columns", self.columns.iter().flat_map(|names| names.iter()));
-        check.columns("group", self.group.iter().flat_map(|names| names.iter()));
+        check.require_numbers("columns", self.columns.as_deref().unwrap_or_default());
+        check.require_columns("group", self.group.as_deref().unwrap_or_default());
         if self.errors == Some(true) {
-            check.comes_from("the `predictions` of `model.validate`", &["measured", "predicted"]);
+            check.require_output_of("the `predictions` of `model.validate`", &["measured", "predicted"]);
         }
     }
 
-    /// Whether the table's predictions are shown as errors.
-    pub fn shows_errors(&self, data: &Part, by_default: bool) -> bool {
-        self.errors.unwrap_or(by_default && self.compares(data))
+    /// Gives the samples for a chart that shows errors only where the user asks for them.
+    pub fn sets(&self, data: &Part) -> Result<Vec<SampleSet>> {
+        self.sets_showing(data, self.errors == Some(true))
     }
 
-    fn compares(&self, data: &Part) -> bool {
+    /// Tells whether a chart shows errors, if it does so by default for every table of predictions.
+    pub fn prefers_errors(&self, data: &Part) -> bool {
+        self.errors.unwrap_or(self.compares_predictions(data))
+    }
+
+    fn compares_predictions(&self, data: &Part) -> bool {
         self.columns.is_none() && data.has("measured") && data.has("predicted")
     }
 
-    pub fn sheets(&self, data: &Part, errors: bool) -> Result<Vec<Sheet>> {
-        let group = data.series_columns(self.group.as_ref(), data.and_choices(&["learner"]));
-        let mut sheets = Vec::new();
-        for part in data.known(&[])?.panels(&["target", "output"], &group)? {
-            if errors || self.compares(data) {
-                sheets.push(predictions(&part, &group, errors)?);
-                continue;
-            }
-            let groups = part.split(&group)?;
-            for name in self.columns(data, &group) {
-                let samples = groups.iter().map(|own| Ok((own.heading.clone(), own.numbers(&name)?)));
-                sheets.push(Sheet::new(&part.heading, part.label(&name)?, samples.collect::<Result<_>>()?));
+    /// Gives a set of samples for each panel and quantity. They are those of the errors if `errors` is set.
+    pub fn sets_showing(&self, data: &Part, errors: bool) -> Result<Vec<SampleSet>> {
+        data.require_rows()?;
+        let group_columns = data.series_columns(self.group.as_deref(), data.key_columns(&["learner"]));
+        let mut sets = Vec::new();
+        for part in data.panels(&["target", "output"], &group_columns)? {
+            let groups = part.split(&group_columns)?;
+            if errors {
+                sets.push(errors_of(&part, &groups)?);
+            } else if self.compares_predictions(data) {
+                sets.push(measured_and_predicted(&part, &groups)?);
+            } else {
+                for column in self.shown_columns(data, &group_columns) {
+                    sets.push(values_of(&part, &groups, &column)?);
+                }
             }
         }
-        sheets.retain(|sheet| !sheet.samples.is_empty());
-        Ok(sheets)
+        sets.retain(|set| !set.samples.is_empty());
+        Ok(sets)
     }
 
-    fn columns(&self, data: &Part, group: &[String]) -> Vec<String> {
+    /// Gives the user's columns, or else all columns of numbers that do not merely tell rows apart.
+    fn shown_columns(&self, data: &Part, group_columns: &[String]) -> Vec<String> {
         if let Some(columns) = &self.columns {
             return columns.iter().map(ToString::to_string).collect();
         }
-        let (layout, keys) = (data.table.layout(), data.and_choices(&["row", "group", "fold"]));
-        let numbers = layout
-            .columns
-            .into_iter()
-            .filter(|column| column.kind == ColumnKind::Number)
-            .map(|column| column.name);
-        numbers.filter(|name| !keys.contains(name) && !group.contains(name)).collect()
+        let keys = data.key_columns(&["row", "group", "fold"]);
+        let columns = data.table.layout().columns.into_iter();
+        let numbers = columns.filter(|column| column.kind == ColumnKind::Number).map(|column| column.name);
+        numbers.filter(|name| !keys.contains(name) && !group_columns.contains(name)).collect()
     }
 }
 
-fn predictions(part: &Part, group: &[String], errors: bool) -> Result<Sheet> {
-    let (target, mut samples) = (part.subject("target"), Vec::new());
-    let groups = part.split(group)?;
-    for own in &groups {
-        let pairs = own.pairs("measured", "predicted")?;
-        let measured: Vec<f64> = pairs.iter().map(|pair| pair.0).collect();
-        // Groups that differ in their rows, such as ages, each have their own measured values.
-        let is_shared = measured == groups[0].numbers("measured")?;
-        if !errors && (samples.is_empty() || !is_shared) {
-            let is_only =
-                groups.iter().all(|other| other.numbers("measured").is_ok_and(|values| values == measured));
-            samples.push((
-                if is_only {
-                    part.name("measured")
-                } else {
-                    format!("{}, {}", own.heading, part.name("measured"))
-                },
-                measured,
-            ));
-        }
-        let name =
-            if own.heading.is_empty() && !errors { part.name("predicted") } else { own.heading.clone() };
-        samples.push((name, pairs.iter().map(|(o, p)| if errors { p - o } else { *p }).collect()));
+fn values_of(part: &Part, groups: &[Part], column: &str) -> Result<SampleSet> {
+    let mut set = SampleSet::new(part, part.label(column)?);
+    for group in groups {
+        set.add(group.heading.clone(), group.numbers(column)?);
     }
-    let what = match (errors, target) {
-        (true, target) => {
-            ["predicted − measured".into()].into_iter().chain(target).collect::<Vec<_>>().join(" ")
-        }
-        (false, target) => target.unwrap_or("value".into()),
-    };
-    Ok(Sheet::new(&part.heading, part.label_as(&what, "predicted")?, samples))
+    Ok(set)
 }
 
-/// A Gaussian kernel density with Scott's bandwidth, from the least value to the greatest.
-/// Values that are all equal have none.
-pub fn density(values: &[f64]) -> Vec<Xy> {
-    const STEPS: usize = 80;
-    let (count, span) = (values.len() as f64, Span::of(values.iter().copied()));
-    let width = pozzolan_sdk::statistics::deviation(values) * count.powf(-0.2);
-    let (low, high) = (span.low(), span.high());
-    let at = |i: usize| {
-        let x = low + (high - low) * i as f64 / STEPS as f64;
-        let sum: f64 = values.iter().map(|value| (-0.5 * ((x - value) / width).powi(2)).exp()).sum();
-        (x, sum / count / width / std::f64::consts::TAU.sqrt())
+fn errors_of(part: &Part, groups: &[Part]) -> Result<SampleSet> {
+    let quantity = match part.common_text("target") {
+        Some(target) => format!("predicted − measured {target}"),
+        None => "predicted − measured".into(),
     };
-    if width > 0.0 { (0..=STEPS).map(at).collect() } else { Vec::new() }
+    let mut set = SampleSet::new(part, part.label_as(&quantity, "predicted")?);
+    for group in groups {
+        let pairs = group.pairs("measured", "predicted")?;
+        set.add(
+            group.heading.clone(),
+            pairs.iter().map(|(measured, predicted)| predicted - measured).collect(),
+        );
+    }
+    Ok(set)
+}
+
+/// Learners are scored on the same rows, so their measured values are shown once. Groups that differ in their
+/// rows, such as ages, each have their measured values before their predictions.
+fn measured_and_predicted(part: &Part, groups: &[Part]) -> Result<SampleSet> {
+    let quantity = part.common_text("target").unwrap_or("value".into());
+    let mut set = SampleSet::new(part, part.label_as(&quantity, "predicted")?);
+    let measured: Vec<Vec<f64>> =
+        groups.iter().map(|group| group.numbers("measured")).collect::<Result<_>>()?;
+    let is_like_first: Vec<bool> = measured.iter().map(|values| *values == measured[0]).collect();
+    let is_shared_by_all = !is_like_first.contains(&false);
+    for (i, (group, measured)) in groups.iter().zip(measured).enumerate() {
+        if i == 0 && is_shared_by_all {
+            set.add(part.printed("measured"), measured);
+        } else if i == 0 || !is_like_first[i] {
+            set.add(format!("{}, {}", group.heading, part.printed("measured")), measured);
+        }
+        let name = if group.heading.is_empty() { part.printed("predicted") } else { group.heading.clone() };
+        set.add(name, group.numbers("predicted")?);
+    }
+    Ok(set)
 }

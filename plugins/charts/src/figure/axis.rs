@@ -1,233 +1,229 @@
-//! An axis: what it shows, the room that it needs, and how it is drawn.
+//! An axis knows what it shows and which values it must reach. Once its length is known, it sets its text.
 
-use crate::figure::text::Block;
-use crate::figure::theme::{FRAME, GRID, LABEL, PAD, SMALL, TICK};
-use crate::figure::{Anchor, Canvas, Point, Rect, Scale, Span, drawable};
+use super::axis_text::{AxisText, TickText};
+use super::geometry::Rect;
+use super::scale::{Scale, Span, drawable};
+use super::text::TextBlock;
+use super::theme::{LABEL, PADDING, SMALL};
 
-/// The most room for a name that stands upright under a panel, in one line and in two.
-const TALLEST_NAME: [f64; 2] = [90.0, 68.0];
+// These lengths, in points, were chosen by trial. Larger ones give fewer ticks.
+const LEAST_TICK_SPACING: f64 = 14.0;
+const GAP_BETWEEN_NUMBERS: f64 = 6.0;
+
+// A name that stands upright under a panel may be so long, in one line and in two. The lengths were chosen by
+// trial: larger ones shorten fewer names, and leave less room for the panel.
+const TALLEST_NAME_IN_ONE_LINE: f64 = 90.0;
+const TALLEST_NAME_IN_TWO_LINES: f64 = 68.0;
+
+const MOST_LABEL_LINES: usize = 3;
+const MOST_NAME_LINES: usize = 4;
+
+/// Each name has a slot of width 1. Unless the axis is tight, it goes on by this much beyond the outer slots.
+const NAME_PADDING: f64 = 0.1;
 
 #[derive(Clone, Debug)]
 pub struct Axis {
     pub label: String,
-    kind: Kind,
-    /// The least and the greatest value that it must show, or NaN.
+    kind: AxisKind,
+    /// These are the least and the greatest value that it must show. Both are NaN until there is one.
     reach: [f64; 2],
     ends: Ends,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Kind {
-    Numbers { whole: bool },
+enum AxisKind {
+    Numbers,
+    WholeNumbers,
     Logarithmic,
     Names(Vec<String>),
     Hidden,
 }
 
+/// This says where an axis ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Ends {
-    /// A little beyond the marks, so that none touches the frame.
+    /// It ends a little beyond the marks, so that none touches the frame.
     Padded,
-    /// The same, but for an end at zero.
-    Grounded,
+    /// It is padded, except at an end that is zero.
+    PaddedExceptAtZero,
+    /// It ends where the marks do.
     Tight,
 }
 
+/// This says how the labels of an axis lie to each other, and so whether their width limits their number.
+#[derive(Clone, Copy)]
+pub(super) enum LabelFlow {
+    SideBySide,
+    /// They stand above each other, and no name may be wider than this.
+    Stacked {
+        widest_name: f64,
+    },
+}
+
 impl Axis {
-    fn new(label: impl Into<String>, kind: Kind) -> Self {
-        Self { label: label.into(), kind, reach: [f64::NAN; 2], ends: Ends::Padded }
+    fn new(label: String, kind: AxisKind) -> Self {
+        Self { label, kind, reach: [f64::NAN; 2], ends: Ends::Padded }
     }
 
     pub fn numbers(label: impl Into<String>) -> Self {
-        Self::new(label, Kind::Numbers { whole: false })
+        Self::new(label.into(), AxisKind::Numbers)
     }
 
-    /// With ticks at whole numbers only.
-    pub fn counts(label: impl Into<String>) -> Self {
-        Self::new(label, Kind::Numbers { whole: true })
+    /// Makes an axis that has ticks at whole numbers only.
+    pub fn whole_numbers(label: impl Into<String>) -> Self {
+        Self::new(label.into(), AxisKind::WholeNumbers)
     }
 
-    /// Its marks must lie above zero.
+    /// The marks on such an axis must lie above zero.
     pub fn logarithmic(label: impl Into<String>) -> Self {
-        Self::new(label, Kind::Logarithmic)
+        Self::new(label.into(), AxisKind::Logarithmic)
     }
 
     /// Name `i`, counted from the top or the left, lies at the value `i`.
     pub fn names(label: impl Into<String>, names: Vec<String>) -> Self {
-        Self::new(label, Kind::Names(names))
+        Self::new(label.into(), AxisKind::Names(names))
     }
 
-    /// Nothing is drawn for it. A panel with two such has no frame.
+    /// Nothing is drawn for such an axis. A panel with two of them has no frame.
     pub fn hidden() -> Self {
-        Self::new("", Kind::Hidden)
+        Self::new(String::new(), AxisKind::Hidden)
     }
 
-    /// Widens it to show these values too.
-    pub fn include(&mut self, values: impl IntoIterator<Item = f64>) {
-        for value in values.into_iter().filter(|&value| drawable(value)) {
-            self.reach = [self.reach[0].min(value), self.reach[1].max(value)];
-        }
-    }
-
-    pub fn reach(&self) -> [f64; 2] {
-        self.reach
-    }
-
-    /// It includes zero, and ends there unless it passes it, so that bars stand on the frame.
-    pub fn grounded(mut self) -> Self {
+    /// Makes it include zero, and end there unless it passes it, so that bars stand on the frame.
+    pub fn starting_at_zero(mut self) -> Self {
         self.include([0.0]);
-        Self { ends: Ends::Grounded, ..self }
+        Self { ends: Ends::PaddedExceptAtZero, ..self }
     }
 
-    /// It ends where its marks do.
+    /// Makes it end where its marks do.
     pub fn tight(self) -> Self {
         Self { ends: Ends::Tight, ..self }
     }
 
-    pub(crate) fn is_hidden(&self) -> bool {
-        self.kind == Kind::Hidden
+    /// Widens it to show these values too.
+    pub fn include(&mut self, values: impl IntoIterator<Item = f64>) {
+        for value in values {
+            if drawable(value) {
+                let [low, high] = self.reach;
+                self.reach = [low.min(value), high.max(value)];
+            }
+        }
     }
 
+    /// Gives the least and the greatest value that it must show.
+    pub fn reach(&self) -> [f64; 2] {
+        self.reach
+    }
+
+    pub(super) fn is_hidden(&self) -> bool {
+        self.kind == AxisKind::Hidden
+    }
+
+    pub(super) fn has_names(&self) -> bool {
+        matches!(self.kind, AxisKind::Names(_))
+    }
+
+    /// Gives the values at its two ends.
     fn span(&self) -> Span {
-        let span = match &self.kind {
-            Kind::Names(names) => {
-                let beyond = if self.ends == Ends::Tight { 0.5 } else { 0.6 };
+        let marks = match &self.kind {
+            AxisKind::Names(names) => {
+                let beyond = if self.ends == Ends::Tight { 0.5 } else { 0.5 + NAME_PADDING };
                 return Span::of([-beyond, names.len() as f64 - 1.0 + beyond]);
             }
-            Kind::Logarithmic => Span::of(self.reach.map(f64::log10)),
+            AxisKind::Logarithmic => Span::of(self.reach.map(f64::log10)),
             _ => Span::of(self.reach),
         };
-        let padded = span.padded();
-        match (self.ends, self.reach.map(|end| end == 0.0)) {
-            (Ends::Tight, _) => span,
-            (Ends::Grounded, [true, _]) => Span::of([0.0, padded.high()]),
-            (Ends::Grounded, [false, true]) => Span::of([padded.low(), 0.0]),
+        let padded = marks.padded();
+        let [low, high] = self.reach;
+        match self.ends {
+            Ends::Tight => marks,
+            Ends::PaddedExceptAtZero if low == 0.0 => Span::of([0.0, padded.high()]),
+            Ends::PaddedExceptAtZero if high == 0.0 => Span::of([padded.low(), 0.0]),
             _ => padded,
         }
     }
 
-    /// The least length at which its names do not collide.
-    pub(crate) fn shortest(&self) -> f64 {
-        if let Kind::Names(names) = &self.kind { (names.len() as f64 + 0.2) * LABEL.size } else { 0.0 }
+    /// Gives the least height at which its names do not collide when they are stacked.
+    pub(super) fn least_height(&self) -> f64 {
+        match &self.kind {
+            AxisKind::Names(names) => (names.len() as f64 + 2.0 * NAME_PADDING) * LABEL.size,
+            _ => 0.0,
+        }
     }
 
     fn scale(&self, from: f64, to: f64) -> Scale {
-        Scale { span: self.span(), logarithmic: self.kind == Kind::Logarithmic, from, to }
+        Scale { span: self.span(), is_logarithmic: self.kind == AxisKind::Logarithmic, from, to }
     }
 
-    pub(crate) fn across(&self, area: Rect) -> Scale {
+    pub(super) fn horizontal_scale(&self, area: Rect) -> Scale {
         self.scale(area.left, area.right())
     }
 
-    pub(crate) fn upward(&self, area: Rect) -> Scale {
-        match self.kind {
-            Kind::Names(_) => self.scale(area.top, area.bottom()),
-            _ => self.scale(area.bottom(), area.top),
+    /// Numbers grow upwards, while names are read from the top.
+    pub(super) fn vertical_scale(&self, area: Rect) -> Scale {
+        if self.has_names() {
+            self.scale(area.top, area.bottom())
+        } else {
+            self.scale(area.bottom(), area.top)
         }
     }
 
-    /// Sets the text for an axis of that length. `level` spaces the ticks for labels that stand side by side,
-    /// and no name beside a panel may be wider than `widest`.
-    pub(crate) fn set(&self, length: f64, level: bool, widest: f64) -> Ruler {
-        let (span, mut upright) = (self.span(), false);
-        let room = |label: &str| if level { (SMALL.width(label) + 6.0).max(14.0) } else { 14.0 };
-        let numbered = |ticks: Vec<crate::figure::scale::Tick>| {
-            ticks.into_iter().map(|tick| (span.share(tick.value), SMALL.line(&tick.label))).collect()
+    /// Chooses the ticks and breaks all text into lines, for an axis of that length.
+    pub(super) fn set_text(&self, length: f64, flow: LabelFlow) -> AxisText {
+        let mut text = AxisText {
+            label: LABEL.wrap(&self.label, length, MOST_LABEL_LINES),
+            ticks: Vec::new(),
+            is_upright: false,
+            has_names: self.has_names(),
+            length,
         };
-        let ticks = match &self.kind {
-            Kind::Hidden => Vec::new(),
-            Kind::Numbers { whole } => numbered(span.ticks(length, *whole, room)),
-            Kind::Logarithmic => numbered(span.logarithmic_ticks(length, room)),
-            Kind::Names(names) => {
-                let slot = length / (span.high() - span.low());
-                let fits = |name: &String| {
-                    name.split_inclusive([' ', '_']).all(|word| LABEL.width(word.trim()) <= slot - PAD)
-                        && LABEL.width(name) <= 2.0 * slot
-                };
-                upright = level && !names.iter().all(fits);
-                let lines = if slot >= 2.0 * LABEL.leading() { 2 } else { 1 };
-                let set = |name: &String| match (level, upright) {
-                    (true, false) => LABEL.wrap(name, slot - PAD, 4),
-                    (true, true) => LABEL.wrap(name, TALLEST_NAME[lines - 1], lines),
-                    (false, _) => LABEL.wrap(name, widest, lines),
-                };
-                names.iter().enumerate().map(|(i, name)| (span.share(i as f64), set(name))).collect()
+        let span = self.span();
+        if let AxisKind::Names(names) = &self.kind {
+            let slot = length / span.width();
+            let is_side_by_side = matches!(flow, LabelFlow::SideBySide);
+            text.is_upright = is_side_by_side && !names.iter().all(|name| fits_across(name, slot));
+            for (i, name) in names.iter().enumerate() {
+                let block = wrap_name(name, slot, flow, text.is_upright);
+                text.ticks.push(TickText { share: span.share(i as f64), block });
             }
+        } else {
+            text.ticks = self.numbered_ticks(span, length, flow);
+        }
+        text
+    }
+
+    fn numbered_ticks(&self, span: Span, length: f64, flow: LabelFlow) -> Vec<TickText> {
+        let room = |label: &str| match flow {
+            LabelFlow::SideBySide => (SMALL.width(label) + GAP_BETWEEN_NUMBERS).max(LEAST_TICK_SPACING),
+            LabelFlow::Stacked { .. } => LEAST_TICK_SPACING,
         };
-        let is_named = matches!(self.kind, Kind::Names(_));
-        Ruler { label: LABEL.wrap(&self.label, length, 3), ticks, upright, is_named, length }
+        let ticks = match self.kind {
+            AxisKind::Numbers => span.ticks(length, &room),
+            AxisKind::WholeNumbers => span.whole_ticks(length, &room),
+            AxisKind::Logarithmic => span.logarithmic_ticks(length, &room),
+            AxisKind::Names(_) | AxisKind::Hidden => Vec::new(),
+        };
+        ticks
+            .iter()
+            .map(|tick| TickText { share: span.share(tick.value), block: SMALL.line(&tick.label) })
+            .collect()
     }
 }
 
-/// An axis whose text is set.
-pub(crate) struct Ruler {
-    label: Block,
-    /// Each with its share of the way along.
-    ticks: Vec<(f64, Block)>,
-    /// Whether the ticks' text under a panel reads upwards.
-    upright: bool,
-    is_named: bool,
-    length: f64,
+/// Tells whether a name can lie across its slot in about two lines, without breaking any word.
+fn fits_across(name: &str, slot: f64) -> bool {
+    let mut words = name.split_inclusive([' ', '_']);
+    words.all(|word| LABEL.width(word.trim()) <= slot - PADDING) && LABEL.width(name) <= 2.0 * slot
 }
 
-impl Ruler {
-    fn room(&self, extent: fn(&Block) -> f64) -> f64 {
-        let ticks = self.ticks.iter().map(|(_, text)| TICK + PAD + extent(text)).fold(0.0, f64::max);
-        ticks + if self.label.lines.is_empty() { 0.0 } else { PAD + self.label.height() }
-    }
-
-    pub fn room_below(&self) -> f64 {
-        self.room(if self.upright { Block::width } else { Block::height })
-    }
-
-    pub fn room_beside(&self) -> f64 {
-        self.room(Block::width)
-    }
-
-    /// The room that a tick's text takes along a level axis.
-    fn breadth(&self, text: &Block) -> f64 {
-        if self.upright { text.lines.len() as f64 * text.font.size - 1.0 } else { text.width() }
-    }
-
-    /// How far the labels of a level axis reach beyond either of its ends.
-    pub fn overhang(&self) -> f64 {
-        let reach =
-            |(share, text): &(f64, Block)| self.breadth(text) / 2.0 - share.min(1.0 - share) * self.length;
-        self.ticks.iter().map(reach).fold(0.0, f64::max)
-    }
-
-    /// Whether the labels of a level axis run into each other.
-    pub fn collides(&self) -> bool {
-        self.ticks.windows(2).any(|pair| {
-            (pair[1].0 - pair[0].0) * self.length
-                < (self.breadth(&pair[0].1) + self.breadth(&pair[1].1)) / 2.0 + 1.0
-        })
-    }
-
-    pub fn draw_below(&self, canvas: &mut Canvas, area: Rect, scale: Scale) {
-        for (share, text) in &self.ticks {
-            let at = |y| Point { x: scale.along(*share), y };
-            if !self.is_named {
-                canvas.line(at(area.top), at(area.bottom()), GRID);
-            }
-            canvas.line(at(area.bottom()), at(area.bottom() + TICK), FRAME);
-            match self.upright {
-                true => canvas.turned_text(text, at(area.bottom() + TICK + PAD), -90.0, Anchor::End),
-                false => canvas.text(text, at(area.bottom() + TICK + 1.0), Anchor::Middle),
-            }
-        }
-        let y = area.bottom() + self.room_below() - self.label.height();
-        canvas.text(&self.label, Point { x: area.left + area.width / 2.0, y }, Anchor::Middle);
-    }
-
-    pub fn draw_beside(&self, canvas: &mut Canvas, area: Rect, scale: Scale) {
-        for (share, text) in &self.ticks {
-            let at = |x| Point { x, y: scale.along(*share) };
-            canvas.line(at(area.left), at(area.right()), GRID);
-            canvas.line(at(area.left - TICK), at(area.left), FRAME);
-            canvas.label(text, at(area.left - TICK - PAD), Anchor::End);
-        }
-        let x = area.left - self.room_beside() + self.label.height() / 2.0;
-        canvas.turned_text(&self.label, Point { x, y: area.top + area.height / 2.0 }, -90.0, Anchor::Middle);
+/// Breaks a name into lines. `slot` is the length of axis that each name has.
+fn wrap_name(name: &str, slot: f64, flow: LabelFlow, is_upright: bool) -> TextBlock {
+    let holds_two_lines = slot >= 2.0 * LABEL.line_height();
+    match flow {
+        LabelFlow::Stacked { widest_name } if holds_two_lines => LABEL.wrap(name, widest_name, 2),
+        LabelFlow::Stacked { widest_name } => LABEL.wrap(name, widest_name, 1),
+        LabelFlow::SideBySide if !is_upright => LABEL.wrap(name, slot - PADDING, MOST_NAME_LINES),
+        LabelFlow::SideBySide if holds_two_lines => LABEL.wrap(name, TALLEST_NAME_IN_TWO_LINES, 2),
+        LabelFlow::SideBySide => LABEL.wrap(name, TALLEST_NAME_IN_ONE_LINE, 1),
     }
 }

@@ -1,4 +1,4 @@
-//! Writing SVG. It uses no ids, styles or references, so that any number of figures can share a page.
+//! The canvas writes SVG. It uses no ids, styles or references, so any number of figures can share a page.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
@@ -6,75 +6,25 @@ use std::fmt::{self, Display, Write};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::figure::Color;
-use crate::figure::text::{Block, escape, with_exponents};
-use crate::figure::theme::{FAMILY, FRAME, MM};
+use super::color::Color;
+use super::geometry::{Point, Rect, Rounded};
+use super::style::{Dot, MarkerShape, Stroke};
+use super::text::{Font, TextBlock, escape, with_raised_exponents};
+use super::theme::{FONT_FAMILY, FRAME, POINTS_PER_MM};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Point {
-    pub x: f64,
-    pub y: f64,
-}
+/// Text that is turned by this angle, in degrees, reads from the bottom to the top.
+pub const UPWARDS: f64 = -90.0;
 
-impl Point {
-    pub fn moved(self, right: f64, down: f64) -> Self {
-        Self { x: self.x + right, y: self.y + down }
-    }
+/// The dot that stands for a line of one point has a radius of the line's width and this much more.
+const LONE_POINT_EXTRA: f64 = 0.6;
+/// Specks of one colour share a path, and the last colour would bury the others, so they are dealt into so
+/// many layers. The number was chosen by trial: more layers mix the colours better, and make a larger file.
+const SPECK_LAYERS: usize = 24;
+/// A baseline lies this share of the font's size below the middle of its line, which centres digits and
+/// capitals.
+const BASELINE_DROP: f64 = 0.35;
 
-    /// The rectangle of which this and `other` are opposite corners.
-    pub fn across_to(self, other: Self) -> Rect {
-        let (width, height) = ((self.x - other.x).abs(), (self.y - other.y).abs());
-        Rect { left: self.x.min(other.x), top: self.y.min(other.y), width, height }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rect {
-    pub left: f64,
-    pub top: f64,
-    pub width: f64,
-    pub height: f64,
-}
-
-impl Rect {
-    pub fn right(&self) -> f64 {
-        self.left + self.width
-    }
-
-    pub fn bottom(&self) -> f64 {
-        self.top + self.height
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stroke {
-    pub color: Color,
-    pub width: f64,
-    /// The lengths of its dashes and gaps, as SVG writes them. A solid line has none.
-    pub dashes: &'static str,
-}
-
-impl Stroke {
-    pub const fn solid(color: Color, width: f64) -> Self {
-        Self { color, width, dashes: "" }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape {
-    Circle,
-    Square,
-    Triangle,
-    Diamond,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Dot {
-    pub at: Point,
-    pub color: Color,
-}
-
-/// Which part of a line of text lies at its position.
+/// An anchor says which part of a line of text lies at its position.
 #[derive(Clone, Copy)]
 pub enum Anchor {
     Start,
@@ -82,234 +32,213 @@ pub enum Anchor {
     End,
 }
 
-/// A length to a hundredth of a point.
-struct Short(f64);
-
-impl Display for Short {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        // Whole numbers are written several times faster than floats.
-        let hundredths = (self.0 * 100.0).round() as i64;
-        let (sign, size) = (if hundredths < 0 { "-" } else { "" }, hundredths.unsigned_abs());
-        match size % 100 {
-            0 => write!(f, "{sign}{}", size / 100),
-            part if part.is_multiple_of(10) => write!(f, "{sign}{}.{}", size / 100, part / 10),
-            part => write!(f, "{sign}{}.{part:02}", size / 100),
-        }
-    }
+/// A canvas holds an unfinished picture. What is drawn later lies on top.
+pub struct Canvas {
+    svg: String,
 }
-
-impl Display for Point {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", Short(self.x), Short(self.y))
-    }
-}
-
-impl Display for Rect {
-    /// As path data.
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let [left, top, width, height] = [self.left, self.top, self.width, self.height].map(Short);
-        write!(f, "M{left} {top}h{width}v{height}H{left}z")
-    }
-}
-
-/// A picture in the making. What is drawn later lies on top.
-pub struct Canvas(String);
 
 impl Canvas {
-    pub(crate) fn new(width: f64, height: f64, title: &str) -> Self {
-        let [w, h, w_mm, h_mm] = [width, height, width / MM, height / MM].map(Short);
-        let mut canvas = Self(String::new());
-        canvas.put(format_args!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{w_mm}mm" height="{h_mm}mm""#
+    /// Starts a white picture. Its size is in points, and screen readers call it by its `title`.
+    pub(super) fn new(width: f64, height: f64, title: &str) -> Self {
+        let width_mm = Rounded(width / POINTS_PER_MM);
+        let height_mm = Rounded(height / POINTS_PER_MM);
+        let width = Rounded(width);
+        let height = Rounded(height);
+        let mut canvas = Self { svg: String::new() };
+        canvas.write_line(format_args!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width_mm}mm" height="{height_mm}mm""#
         ));
-        canvas.put(format_args!(
-            r#" viewBox="0 0 {w} {h}" role="img" font-family="{FAMILY}" stroke-linejoin="round">"#
-        ));
-        canvas.put(format_args!("<title>{}</title>", escape(title)));
-        canvas.put(format_args!(r##"<rect width="{w}" height="{h}" fill="#ffffff"/>"##));
+        let style = format!(r#"font-family="{FONT_FAMILY}" stroke-linejoin="round""#);
+        canvas.write_line(format_args!(r#" viewBox="0 0 {width} {height}" role="img" {style}>"#));
+        canvas.write_line(format_args!("<title>{}</title>", escape(title)));
+        canvas.write_line(format_args!(r##"<rect width="{width}" height="{height}" fill="#ffffff"/>"##));
         canvas
     }
 
-    fn put(&mut self, line: fmt::Arguments) {
-        _ = writeln!(self.0, "{line}");
+    pub(super) fn finish(self) -> String {
+        self.svg + "</svg>\n"
     }
 
-    pub fn finish(self) -> String {
-        self.0 + "</svg>\n"
+    fn write_line(&mut self, markup: fmt::Arguments) {
+        append(&mut self.svg, markup);
+        self.svg.push('\n');
     }
 
     pub fn line(&mut self, from: Point, to: Point, stroke: Stroke) {
-        self.stroke(format_args!("M{from}L{to}"), stroke);
+        self.stroke_path(&format_args!("M{from}L{to}"), stroke);
     }
 
-    pub fn outline(&mut self, area: Rect) {
-        self.stroke(area, FRAME);
+    pub(super) fn frame(&mut self, area: Rect) {
+        self.stroke_path(&area, FRAME);
     }
 
-    /// A line through each run of points. A run of one is a dot.
-    pub fn lines(&mut self, runs: &[Vec<Point>], stroke: Stroke) {
-        let lone =
-            runs.iter().filter(|run| run.len() == 1).map(|run| Dot { at: run[0], color: stroke.color });
-        self.markers(&lone.collect::<Vec<_>>(), Shape::Circle, stroke.width + 0.6, 1.0);
-        self.stroke(runs.iter().map(|run| path_through(run)).collect::<String>(), stroke);
+    /// Draws a line through each run of points. A run of one point is drawn as a dot.
+    pub fn polylines(&mut self, runs: &[Vec<Point>], stroke: Stroke) {
+        let lone_runs = runs.iter().filter(|run| run.len() == 1);
+        let dots: Vec<Dot> = lone_runs.map(|run| Dot { at: run[0], color: stroke.color }).collect();
+        self.markers(&dots, MarkerShape::Circle, stroke.width + LONE_POINT_EXTRA, 1.0);
+        let path: String = runs.iter().map(|run| path_through(run)).collect();
+        self.stroke_path(&path, stroke);
     }
 
-    fn stroke(&mut self, path: impl Display, Stroke { color, width, dashes }: Stroke) {
+    fn stroke_path(&mut self, path: &dyn Display, stroke: Stroke) {
+        let Stroke { color, width, dashes } = stroke;
         let dashes =
             if dashes.is_empty() { String::new() } else { format!(r#" stroke-dasharray="{dashes}""#) };
-        self.put(format_args!(
+        self.write_line(format_args!(
             r#"<path d="{path}" fill="none" stroke="{color}" stroke-width="{width}"{dashes}/>"#
         ));
     }
 
-    pub fn area(&mut self, corners: &[Point], color: Color, opacity: f64) {
+    /// Fills a polygon. One of fewer than three corners has no inside, and is left out.
+    pub fn polygon(&mut self, corners: &[Point], color: Color, opacity: f64) {
         if corners.len() > 2 {
-            let (path, opacity) = (path_through(corners), Short(opacity));
-            self.put(format_args!(r#"<path d="{path}z" fill="{color}" fill-opacity="{opacity}"/>"#));
+            let path = path_through(corners);
+            let opacity = Rounded(opacity);
+            self.write_line(format_args!(r#"<path d="{path}z" fill="{color}" fill-opacity="{opacity}"/>"#));
         }
     }
 
-    /// Of what `draw` draws, only the part within `area` shows.
-    pub(crate) fn clipped(&mut self, area: Rect, draw: impl FnOnce(&mut Self)) {
-        let [x, y, w, h] = [area.left, area.top, area.width, area.height].map(Short);
-        self.put(format_args!(r#"<svg x="{x}" y="{y}" width="{w}" height="{h}" viewBox="{x} {y} {w} {h}">"#));
+    /// Shows only that part of what `draw` draws which lies within `area`. A nested picture does so without
+    /// the id that a clip path would need.
+    pub(super) fn clipped(&mut self, area: Rect, draw: impl FnOnce(&mut Self)) {
+        let placement = placement(area);
+        let corner = Point { x: area.left, y: area.top };
+        let size = Point { x: area.width, y: area.height };
+        self.write_line(format_args!(r#"<svg {placement} viewBox="{corner} {size}">"#));
         draw(self);
-        self.put(format_args!("</svg>"));
+        self.write_line(format_args!("</svg>"));
     }
 
-    /// Filled rectangles, which may touch without a seam.
-    pub fn tiles(&mut self, tiles: impl IntoIterator<Item = (Rect, Color)>) {
-        for (color, path) in by_color(tiles) {
-            self.put(format_args!(
+    /// Fills rectangles. Each has a thin outline of its colour, so that no seam shows where two touch.
+    pub fn tiles(&mut self, tiles: &[(Rect, Color)]) {
+        let mut paths = BTreeMap::<Color, String>::new();
+        for (area, color) in tiles {
+            append(paths.entry(*color).or_default(), format_args!("{area}"));
+        }
+        for (color, path) in paths {
+            self.write_line(format_args!(
                 r#"<path d="{path}" fill="{color}" stroke="{color}" stroke-width="0.2"/>"#
             ));
         }
     }
 
-    /// A PNG file, stretched over an area.
+    /// Stretches a PNG file over an area.
     pub fn picture(&mut self, png: &[u8], area: Rect) {
-        let ([x, y, width, height], data) =
-            ([area.left, area.top, area.width, area.height].map(Short), STANDARD.encode(png));
-        self.put(format_args!(
-            r#"<image x="{x}" y="{y}" width="{width}" height="{height}" preserveAspectRatio="none" href="data:image/png;base64,{data}"/>"#
+        let placement = placement(area);
+        let data = STANDARD.encode(png);
+        self.write_line(format_args!(
+            r#"<image {placement} preserveAspectRatio="none" href="data:image/png;base64,{data}"/>"#
         ));
     }
 
-    /// Markers of about that radius, which darken where they overlap. A circle takes some 45 bytes.
-    pub fn markers(&mut self, dots: &[Dot], shape: Shape, radius: f64, opacity: f64) {
+    /// Draws markers of about that radius. Translucent ones darken where they overlap, and opaque ones are
+    /// kept apart by a white edge. A circle takes some 45 bytes.
+    pub fn markers(&mut self, dots: &[Dot], shape: MarkerShape, radius: f64, opacity: f64) {
         let Some(first) = dots.first() else { return };
-        let rim = if opacity < 1.0 { "" } else { r##" stroke="#ffffff" stroke-width="0.3""## };
-        self.put(format_args!(r#"<g fill="{}" fill-opacity="{}"{rim}>"#, first.color, Short(opacity)));
-        let corners: &[(f64, f64)] = match shape {
-            Shape::Circle => &[],
-            Shape::Square => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
-            Shape::Triangle => &[(0.0, -1.35), (1.2, 0.75), (-1.2, 0.75)],
-            Shape::Diamond => &[(0.0, -1.25), (1.25, 0.0), (0.0, 1.25), (-1.25, 0.0)],
-        };
+        let edge = if opacity < 1.0 { "" } else { r##" stroke="#ffffff" stroke-width="0.3""## };
+        let opacity = Rounded(opacity);
+        self.write_line(format_args!(r#"<g fill="{}" fill-opacity="{opacity}"{edge}>"#, first.color));
         for Dot { at, color } in dots {
             let fill = if *color == first.color { String::new() } else { format!(r#" fill="{color}""#) };
-            if corners.is_empty() {
-                let [x, y, radius] = [at.x, at.y, radius].map(Short);
-                self.put(format_args!(r#"<circle cx="{x}" cy="{y}" r="{radius}"{fill}/>"#));
+            if shape == MarkerShape::Circle {
+                let x = Rounded(at.x);
+                let y = Rounded(at.y);
+                let radius = Rounded(radius);
+                self.write_line(format_args!(r#"<circle cx="{x}" cy="{y}" r="{radius}"{fill}/>"#));
             } else {
                 let corners: Vec<Point> =
-                    corners.iter().map(|(x, y)| at.moved(x * radius, y * radius)).collect();
-                self.put(format_args!(r#"<path d="{}z"{fill}/>"#, path_through(&corners)));
+                    shape.corners().iter().map(|(x, y)| at.moved(x * radius, y * radius)).collect();
+                self.write_line(format_args!(r#"<path d="{}z"{fill}/>"#, path_through(&corners)));
             }
         }
-        self.put(format_args!("</g>"));
+        self.write_line(format_args!("</g>"));
     }
 
-    /// Opaque dots by the thousand, at about 20 bytes each: the round ends of strokes of almost no length.
+    /// Draws opaque dots by the thousand. Each is a stroke of almost no length with round ends, which takes
+    /// only about 20 bytes.
     pub fn specks(&mut self, dots: &[Dot], radius: f64) {
-        /// Dots of one colour share a path. Drawing them in layers keeps one colour from burying the others.
-        const LAYERS: usize = 24;
-        struct Speck(Point);
-        impl Display for Speck {
-            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                write!(f, "M{}h.01", self.0)
+        let diameter = Rounded(2.0 * radius);
+        self.write_line(format_args!(r#"<g fill="none" stroke-linecap="round" stroke-width="{diameter}">"#));
+        for layer in 0..SPECK_LAYERS {
+            let mut paths = BTreeMap::<Color, String>::new();
+            for dot in dots.iter().skip(layer).step_by(SPECK_LAYERS) {
+                append(paths.entry(dot.color).or_default(), format_args!("M{}h.01", dot.at));
             }
-        }
-        self.put(format_args!(
-            r#"<g fill="none" stroke-linecap="round" stroke-width="{}">"#,
-            Short(2.0 * radius)
-        ));
-        for layer in 0..LAYERS {
-            let specks = dots.iter().skip(layer).step_by(LAYERS).map(|dot| (Speck(dot.at), dot.color));
-            let mut paths: Vec<_> = by_color(specks).into_iter().collect();
+            // Every other layer has the opposite order, so that no colour is always on top.
+            let mut paths = Vec::from_iter(paths);
             if layer % 2 == 1 {
                 paths.reverse();
             }
             for (color, path) in paths {
-                self.put(format_args!(r#"<path d="{path}" stroke="{color}"/>"#));
+                self.write_line(format_args!(r#"<path d="{path}" stroke="{color}"/>"#));
             }
         }
-        self.put(format_args!("</g>"));
+        self.write_line(format_args!("</g>"));
     }
 
-    /// Level text, whose top is at `at`.
-    pub fn text(&mut self, block: &Block, at: Point, anchor: Anchor) {
-        for (line, baseline) in baselines(block) {
-            let place = format_args!(r#"x="{}" y="{}""#, Short(at.x), Short(at.y + baseline));
-            self.text_line(block, line, place, anchor);
+    /// Draws horizontal text whose top is at `at`.
+    pub fn text(&mut self, block: &TextBlock, at: Point, anchor: Anchor) {
+        for (i, line) in block.lines.iter().enumerate() {
+            let x = Rounded(at.x);
+            let y = Rounded(at.y + baseline(block.font, i));
+            self.text_element(block.font, line, format_args!(r#"x="{x}" y="{y}""#), anchor);
         }
     }
 
-    /// Level text, whose middle is as high as `at`.
-    pub fn label(&mut self, block: &Block, at: Point, anchor: Anchor) {
+    /// Draws horizontal text whose middle is as high as `at`.
+    pub fn label(&mut self, block: &TextBlock, at: Point, anchor: Anchor) {
         self.text(block, at.moved(0.0, -block.height() / 2.0), anchor);
     }
 
-    /// A [`label`](Self::label), turned clockwise round `at`.
-    pub fn turned_text(&mut self, block: &Block, at: Point, degrees: f64, anchor: Anchor) {
-        for (line, baseline) in baselines(block) {
-            let (y, degrees) = (Short(baseline - block.height() / 2.0), Short(degrees));
-            self.text_line(
-                block,
-                line,
-                format_args!(r#"y="{y}" transform="translate({at}) rotate({degrees})""#),
-                anchor,
-            );
+    /// Draws a [`label`](Self::label) that is turned clockwise round `at`.
+    pub fn turned_label(&mut self, block: &TextBlock, at: Point, degrees: f64, anchor: Anchor) {
+        let degrees = Rounded(degrees);
+        for (i, line) in block.lines.iter().enumerate() {
+            let y = Rounded(baseline(block.font, i) - block.height() / 2.0);
+            let position = format_args!(r#"y="{y}" transform="translate({at}) rotate({degrees})""#);
+            self.text_element(block.font, line, position, anchor);
         }
     }
 
-    fn text_line(&mut self, block: &Block, line: &str, place: fmt::Arguments, anchor: Anchor) {
+    fn text_element(&mut self, font: Font, line: &str, position: fmt::Arguments, anchor: Anchor) {
+        let Font { size, bold, color } = font;
         let anchor = match anchor {
             Anchor::Start => "",
             Anchor::Middle => r#" text-anchor="middle""#,
             Anchor::End => r#" text-anchor="end""#,
         };
-        let weight = if block.font.bold { r#" font-weight="bold""# } else { "" };
-        let (size, color, line) =
-            (block.font.size, block.font.color, with_exponents(&escape(line), block.font.size));
-        self.put(format_args!(
-            r#"<text {place} font-size="{size}" fill="{color}"{weight}{anchor}>{line}</text>"#
+        let weight = if bold { r#" font-weight="bold""# } else { "" };
+        let content = with_raised_exponents(&escape(line), size);
+        self.write_line(format_args!(
+            r#"<text {position} font-size="{size}" fill="{color}"{weight}{anchor}>{content}</text>"#
         ));
     }
 }
 
-/// Each line with the depth of its baseline, which centres digits and capitals in the line.
-fn baselines(block: &Block) -> impl Iterator<Item = (&String, f64)> {
-    let font = block.font;
-    block
-        .lines
-        .iter()
-        .enumerate()
-        .map(move |(i, line)| (line, (i as f64 + 0.5) * font.leading() + 0.35 * font.size))
+fn append(text: &mut String, markup: fmt::Arguments) {
+    text.write_fmt(markup).expect("writing to a string cannot fail");
+}
+
+/// Gives the attributes that put an element on an area.
+fn placement(area: Rect) -> String {
+    let x = Rounded(area.left);
+    let y = Rounded(area.top);
+    let width = Rounded(area.width);
+    let height = Rounded(area.height);
+    format!(r#"x="{x}" y="{y}" width="{width}" height="{height}""#)
+}
+
+/// Gives the depth of a line's baseline below the top of its block.
+fn baseline(font: Font, line_index: usize) -> f64 {
+    (line_index as f64 + 0.5) * font.line_height() + BASELINE_DROP * font.size
 }
 
 fn path_through(points: &[Point]) -> String {
     let mut path = String::new();
     for point in points {
-        _ = write!(path, "{}{point}", if path.is_empty() { 'M' } else { 'L' });
+        let command = if path.is_empty() { 'M' } else { 'L' };
+        append(&mut path, format_args!("{command}{point}"));
     }
     path
-}
-
-fn by_color<S: Display>(shapes: impl IntoIterator<Item = (S, Color)>) -> BTreeMap<Color, String> {
-    let mut paths = BTreeMap::<Color, String>::new();
-    for (shape, color) in shapes {
-        _ = write!(paths.entry(color).or_default(), "{shape}");
-    }
-    paths
 }

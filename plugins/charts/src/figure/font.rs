@@ -1,29 +1,43 @@
-//! The typeface that text is measured in. Helvetica and Arial have its widths, so an SVG fits in those too.
+//! Text is measured in Liberation Sans, which is built in, so that a layout is the same on every machine.
+//!
+//! Helvetica and Arial have the same widths, so an SVG also fits where it is shown in one of those.
 
 use std::sync::LazyLock;
 
 use ttf_parser::Face;
 
-/// Liberation Sans, regular and bold.
-pub const FILES: [&[u8]; 2] = [
-    include_bytes!("../../fonts/LiberationSans-Regular.ttf"),
-    include_bytes!("../../fonts/LiberationSans-Bold.ttf"),
-];
+pub static REGULAR_FILE: &[u8] = include_bytes!("../../fonts/LiberationSans-Regular.ttf");
+pub static BOLD_FILE: &[u8] = include_bytes!("../../fonts/LiberationSans-Bold.ttf");
 
-static FACES: LazyLock<[Face; 2]> =
-    LazyLock::new(|| FILES.map(|file| Face::parse(file, 0).expect("a sound font")));
+static REGULAR: LazyLock<Face> = LazyLock::new(|| parse(REGULAR_FILE));
+static BOLD: LazyLock<Face> = LazyLock::new(|| parse(BOLD_FILE));
 
-pub fn has(character: char) -> bool {
-    FACES[0].glyph_index(character).is_some()
+// Some characters are not drawn with a glyph of this font, so their widths are estimates, as shares of the
+// font's size. They err on the wide side: too large a width wastes room, and too small a one lets texts
+// collide.
+const SUPERSCRIPT_WIDTH: f64 = 0.45;
+const EMOJI_WIDTH: f64 = 1.4;
+const OTHER_WIDTH: f64 = 1.05;
+
+const FIRST_EMOJI: char = '\u{1f000}';
+
+fn parse(file: &'static [u8]) -> Face<'static> {
+    Face::parse(file, 0).expect("a sound font")
 }
 
-/// The width as a share of the font's size. It errs on the wide side for a character from another font.
-pub(crate) fn advance(character: char, bold: bool) -> f64 {
-    let face = &FACES[usize::from(bold)];
-    match (face.glyph_index(character).and_then(|glyph| face.glyph_hor_advance(glyph)), character) {
-        (_, '⁰'..='⁻') => 0.45,
-        (Some(units), _) => f64::from(units) / f64::from(face.units_per_em()),
-        (None, '\u{1f000}'..) => 1.4,
-        (None, _) => 1.05,
+pub fn has_glyph(character: char) -> bool {
+    REGULAR.glyph_index(character).is_some()
+}
+
+/// Gives the width of a character as a share of the font's size.
+pub(super) fn advance(character: char, bold: bool) -> f64 {
+    if ('⁰'..='⁻').contains(&character) {
+        return SUPERSCRIPT_WIDTH;
+    }
+    let face: &Face = if bold { &BOLD } else { &REGULAR };
+    match face.glyph_index(character).and_then(|glyph| face.glyph_hor_advance(glyph)) {
+        Some(units) => f64::from(units) / f64::from(face.units_per_em()),
+        None if character >= FIRST_EMOJI => EMOJI_WIDTH,
+        None => OTHER_WIDTH,
     }
 }

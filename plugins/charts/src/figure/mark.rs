@@ -1,133 +1,201 @@
-//! What a panel shows, in the units of its axes.
+//! Marks are what a panel shows: points, lines, areas and notes.
+//!
+//! They are given in the units of the axes, since their places on the page are known only after the layout.
 
-use crate::figure::theme::{PAD, SMALL};
-use crate::figure::{Anchor, Canvas, Color, Dot, Frame, Point, Shape, Stroke, crowd, drawable};
+use super::canvas::{Anchor, Canvas};
+use super::color::Color;
+use super::geometry::{Point, Rect};
+use super::scale::{Viewport, drawable};
+use super::style::{Dot, MarkerShape, Stroke};
+use super::theme::{PADDING, SMALL, SeriesStyle};
+use super::thinning;
 
+// Markers grow larger and more opaque with the mean spacing between them, up to a limit. These numbers were
+// chosen by trial: with larger markers a dense cloud becomes a blot, and with smaller ones a few points are
+// hard to find. Lengths are in points.
+const LEAST_RADIUS: f64 = 0.85;
+const GREATEST_RADIUS: f64 = 2.4;
+const SPACING_PER_RADIUS: f64 = 13.0;
+const LEAST_OPACITY: f64 = 0.3;
+const GREATEST_OPACITY: f64 = 0.9;
+const SPACING_PER_OPACITY: f64 = 30.0;
+
+/// This is a place in a panel, as `(x, y)` in the units of its axes.
 pub type Xy = (f64, f64);
 
-/// What draws a [`Mark::Drawn`].
-type Drawer = dyn Fn(&mut Canvas, &Frame);
-
-pub enum Mark {
-    /// They are the smaller and fainter the more of them there are.
-    Points(Vec<(Xy, Color)>, Shape),
-    /// It has a gap where a value is missing.
-    Line(Vec<Xy>, Stroke),
-    /// An outline, filled with that opacity.
-    Area(Vec<Xy>, Color, f64),
-    /// Rectangles by their opposite corners, which may touch without a seam.
-    Tiles(Vec<(Xy, Xy, Color)>),
-    /// A line across the panel, at that `x`.
-    Upright(f64, Stroke),
-    /// A line across the panel, at that `y`.
-    Level(f64, Stroke),
-    /// Small text to the right of a place. It is left out where the panel has no room for it.
-    Note(Xy, String),
-    /// A mark that is cut off at the frame, and does not widen the axes.
-    Clipped(Box<Mark>),
-    /// Anything that depends on the size of the panel. It does not widen the axes.
-    Drawn(Box<Drawer>),
+/// A tile is a filled rectangle, given by two opposite corners.
+pub struct Tile {
+    pub from: Xy,
+    pub to: Xy,
+    pub color: Color,
 }
 
-/// How much of a figure's data it has room for.
+/// A section says where a band starts and ends at one `x`.
+pub struct BandSection {
+    pub x: f64,
+    pub lower: f64,
+    pub upper: f64,
+}
+
+type DrawFunction = dyn Fn(&mut Canvas, &Viewport);
+
+pub enum Mark {
+    /// Markers are the smaller and fainter the more of them there are.
+    Points(Vec<(Xy, Color)>, MarkerShape),
+    /// A line has a gap where a value is missing.
+    Line(Vec<Xy>, Stroke),
+    Area {
+        outline: Vec<Xy>,
+        color: Color,
+        opacity: f64,
+    },
+    /// Tiles may touch without a seam.
+    Tiles(Vec<Tile>),
+    /// This line crosses the whole panel at that `x`.
+    VerticalLine(f64, Stroke),
+    /// This line crosses the whole panel at that `y`.
+    HorizontalLine(f64, Stroke),
+    /// A note is small text to the right of a place. It is left out where the panel has no room for it.
+    Note(Xy, String),
+    /// This mark is cut off at the frame, and does not widen the axes.
+    Clipped(Box<Mark>),
+    /// This draws anything that depends on the size of the panel. It does not widen the axes.
+    Custom(Box<DrawFunction>),
+}
+
+/// This says how much of its data a panel has room for.
 #[derive(Clone, Copy)]
-pub(crate) struct Allowance {
-    /// Of the points.
-    pub share: f64,
-    /// For each line.
-    pub corners: usize,
-    /// The points in this panel.
-    pub neighbours: usize,
+pub(super) struct Detail {
+    /// This share of the points may be drawn.
+    pub share_of_points: f64,
+    /// All marks of the panel together have so many points, before any are dropped.
+    pub points_in_panel: usize,
+    pub corners_per_line: usize,
 }
 
 impl Mark {
-    pub fn dots(points: impl IntoIterator<Item = Xy>, color: Color) -> Self {
-        Self::Points(points.into_iter().map(|at| (at, color)).collect(), Shape::Circle)
+    /// Makes round markers of one colour.
+    pub fn dots(places: &[Xy], color: Color) -> Self {
+        Self::markers(places, color, MarkerShape::Circle)
     }
 
-    /// The area between two curves, given as `(x, lower, upper)`.
-    pub fn band(ends: &[(f64, f64, f64)], color: Color, opacity: f64) -> Self {
-        let outline = ends.iter().map(|&(x, lower, _)| (x, lower));
-        Self::Area(
-            outline.chain(ends.iter().rev().map(|&(x, _, upper)| (x, upper))).collect(),
-            color,
-            opacity,
-        )
+    /// Makes the markers of one series.
+    pub fn series_markers(places: &[Xy], style: SeriesStyle) -> Self {
+        Self::markers(places, style.color, style.shape)
     }
 
-    /// A level bar in the row `y` of an axis of names.
+    pub fn markers(places: &[Xy], color: Color, shape: MarkerShape) -> Self {
+        Self::Points(places.iter().map(|&place| (place, color)).collect(), shape)
+    }
+
+    /// Makes the area between two curves.
+    pub fn band(sections: &[BandSection], color: Color, opacity: f64) -> Self {
+        let lower_edge = sections.iter().map(|section| (section.x, section.lower));
+        let upper_edge = sections.iter().map(|section| (section.x, section.upper));
+        Self::Area { outline: lower_edge.chain(upper_edge.rev()).collect(), color, opacity }
+    }
+
+    /// Makes a horizontal bar whose middle lies at `y`.
     pub fn bar(from: f64, to: f64, y: f64, thickness: f64, color: Color) -> Self {
-        Self::Tiles(vec![((from, y - thickness / 2.0), (to, y + thickness / 2.0), color)])
+        Self::Tiles(vec![Tile { from: (from, y - thickness / 2.0), to: (to, y + thickness / 2.0), color }])
     }
 
-    pub fn drawn(draw: impl Fn(&mut Canvas, &Frame) + 'static) -> Self {
-        Self::Drawn(Box::new(draw))
+    pub fn custom(draw: impl Fn(&mut Canvas, &Viewport) + 'static) -> Self {
+        Self::Custom(Box::new(draw))
     }
 
     pub fn clipped(self) -> Self {
         Self::Clipped(Box::new(self))
     }
 
-    /// The places that the axes must show. One that binds only one axis has NaN for the other.
-    pub(crate) fn places(&self) -> Vec<Xy> {
+    /// Gives the places that the axes must show. One that binds only one axis has NaN for the other.
+    pub(super) fn places(&self) -> Vec<Xy> {
         match self {
-            Self::Points(points, _) => points.iter().map(|(at, _)| *at).collect(),
-            Self::Line(points, _) | Self::Area(points, ..) => points.clone(),
-            Self::Tiles(tiles) => tiles.iter().flat_map(|(from, to, _)| [*from, *to]).collect(),
-            Self::Upright(x, _) => vec![(*x, f64::NAN)],
-            Self::Level(y, _) => vec![(f64::NAN, *y)],
-            Self::Note(..) | Self::Clipped(_) | Self::Drawn(_) => Vec::new(),
+            Self::Points(points, _) => points.iter().map(|(place, _)| *place).collect(),
+            Self::Line(places, _) | Self::Area { outline: places, .. } => places.clone(),
+            Self::Tiles(tiles) => tiles.iter().flat_map(|tile| [tile.from, tile.to]).collect(),
+            Self::VerticalLine(x, _) => vec![(*x, f64::NAN)],
+            Self::HorizontalLine(y, _) => vec![(f64::NAN, *y)],
+            Self::Note(..) | Self::Clipped(_) | Self::Custom(_) => Vec::new(),
         }
     }
 
-    pub(crate) fn points(&self) -> usize {
-        if let Self::Points(points, _) = self { points.len() } else { 0 }
-    }
-
-    pub(crate) fn draw(&self, canvas: &mut Canvas, frame: &Frame, allowance: Allowance) {
-        let (area, is_known) = (frame.area, |&(x, y): &Xy| drawable(x) && drawable(y));
-        let place = |&(x, y): &Xy| frame.at(x, y);
+    pub(super) fn draw(&self, canvas: &mut Canvas, viewport: &Viewport, detail: Detail) {
+        let area = viewport.area;
         match self {
-            Self::Points(points, shape) => {
-                let dots = points.iter().filter(|(at, _)| is_known(at));
-                let dots = dots.map(|(at, color)| Dot { at: place(at), color: *color }).collect();
-                let dots = crowd::spread(dots, (points.len() as f64 * allowance.share).ceil() as usize);
-                let spacing =
-                    (area.width * area.height / (allowance.neighbours as f64 * allowance.share)).sqrt();
-                let is_plain = dots.windows(2).all(|pair| pair[0].color == pair[1].color);
-                // Colours that stand for values must not mix.
-                let opacity = if is_plain { (0.3 + spacing / 30.0).min(0.9) } else { 1.0 };
-                canvas.markers(&dots, *shape, (0.85 + spacing / 13.0).min(2.4), opacity);
+            Self::Points(points, shape) => draw_points(canvas, viewport, points, *shape, detail),
+            Self::Line(places, stroke) => {
+                let runs = places.split(|place| !is_drawable(place)).filter(|run| !run.is_empty());
+                let runs = runs.map(|run| on_page(run, viewport)).collect();
+                canvas.polylines(&thinning::simplify_line(runs, detail.corners_per_line), *stroke);
             }
-            Self::Line(points, stroke) => {
-                let runs = points.split(|at| !is_known(at)).filter(|run| !run.is_empty());
-                let runs = runs.map(|run| run.iter().map(place).collect()).collect();
-                canvas.lines(&crowd::outline(runs, allowance.corners), *stroke);
+            Self::Area { outline, color, opacity } => {
+                // An outline goes there and back, so it gets the corners of two lines.
+                let runs = vec![on_page(outline, viewport)];
+                let corners = thinning::simplify_line(runs, 2 * detail.corners_per_line).concat();
+                canvas.polygon(&corners, *color, *opacity);
             }
-            Self::Area(outline, color, opacity) => {
-                let corners = outline.iter().filter(|at| is_known(at)).map(place).collect();
-                canvas.area(&crowd::outline(vec![corners], 2 * allowance.corners).concat(), *color, *opacity);
+            Self::Tiles(tiles) => draw_tiles(canvas, viewport, tiles),
+            Self::VerticalLine(x, stroke) => {
+                let x = viewport.x.at(*x);
+                canvas.line(Point { x, y: area.top }, Point { x, y: area.bottom() }, *stroke);
             }
-            Self::Tiles(tiles) => {
-                let known = tiles.iter().filter(|(from, to, _)| is_known(from) && is_known(to));
-                canvas.tiles(known.map(|(from, to, color)| (place(from).across_to(place(to)), *color)));
+            Self::HorizontalLine(y, stroke) => {
+                let y = viewport.y.at(*y);
+                canvas.line(Point { x: area.left, y }, Point { x: area.right(), y }, *stroke);
             }
-            Self::Upright(x, stroke) => {
-                let at = |y| Point { x: frame.x.at(*x), y };
-                canvas.line(at(area.top), at(area.bottom()), *stroke);
-            }
-            Self::Level(y, stroke) => {
-                let at = |x| Point { x, y: frame.y.at(*y) };
-                canvas.line(at(area.left), at(area.right()), *stroke);
-            }
-            Self::Note(at, text) => {
-                let at = place(at).moved(PAD, 0.0);
-                if at.x + SMALL.width(text) < area.right() {
-                    canvas.label(&SMALL.line(text), at, Anchor::Start);
+            Self::Note((x, y), text) => {
+                let start = viewport.at(*x, *y).moved(PADDING, 0.0);
+                if start.x + SMALL.width(text) < area.right() {
+                    canvas.label(&SMALL.line(text), start, Anchor::Start);
                 }
             }
-            Self::Clipped(mark) => canvas.clipped(area, |canvas| mark.draw(canvas, frame, allowance)),
-            Self::Drawn(draw) => draw(canvas, frame),
+            Self::Clipped(mark) => canvas.clipped(area, |canvas| mark.draw(canvas, viewport, detail)),
+            Self::Custom(draw) => draw(canvas, viewport),
         }
     }
+}
+
+fn is_drawable(&(x, y): &Xy) -> bool {
+    drawable(x) && drawable(y)
+}
+
+/// Puts the drawable places on the page.
+fn on_page(places: &[Xy], viewport: &Viewport) -> Vec<Point> {
+    places.iter().filter(|place| is_drawable(place)).map(|&(x, y)| viewport.at(x, y)).collect()
+}
+
+fn draw_points(
+    canvas: &mut Canvas,
+    viewport: &Viewport,
+    points: &[(Xy, Color)],
+    shape: MarkerShape,
+    detail: Detail,
+) {
+    let drawable_points = points.iter().filter(|(place, _)| is_drawable(place));
+    let dots = drawable_points.map(|&((x, y), color)| Dot { at: viewport.at(x, y), color }).collect();
+    let most_dots = (points.len() as f64 * detail.share_of_points).ceil() as usize;
+    let dots = thinning::thin_dots(dots, most_dots);
+
+    let drawn_in_panel = detail.points_in_panel as f64 * detail.share_of_points;
+    let spacing = (viewport.area.width * viewport.area.height / drawn_in_panel).sqrt();
+    let radius = (LEAST_RADIUS + spacing / SPACING_PER_RADIUS).min(GREATEST_RADIUS);
+    // Colours that stand for values must not mix, so only markers of one colour are translucent.
+    let has_one_color = dots.iter().all(|dot| dot.color == dots[0].color);
+    let opacity = if has_one_color {
+        (LEAST_OPACITY + spacing / SPACING_PER_OPACITY).min(GREATEST_OPACITY)
+    } else {
+        1.0
+    };
+    canvas.markers(&dots, shape, radius, opacity);
+}
+
+fn draw_tiles(canvas: &mut Canvas, viewport: &Viewport, tiles: &[Tile]) {
+    let corner = |(x, y): Xy| viewport.at(x, y);
+    let rectangles: Vec<(Rect, Color)> = tiles
+        .iter()
+        .filter(|tile| is_drawable(&tile.from) && is_drawable(&tile.to))
+        .map(|tile| (Rect::between(corner(tile.from), corner(tile.to)), tile.color))
+        .collect();
+    canvas.tiles(&rectangles);
 }

@@ -1,27 +1,42 @@
-//! Figures for print, as standalone SVG. It knows nothing of tables or operators.
+//! This module draws figures for print, as standalone SVG. It knows nothing of tables or operators.
 //!
-//! A chart describes [`Panel`]s, whose [`Mark`]s are in the units of the data. A [`Figure`] measures all text,
-//! lays the panels out, and draws them. Lengths on the page are in points, from the top left.
+//! A chart describes [`Panel`]s, whose [`Mark`]s are in the units of the data. A [`Figure`] measures all
+//! text, lays the panels out, and draws them. Lengths on the page are in points, from the top left.
+//!
+//! Sizes and distances that name no source were chosen by trial, by how the figures look.
 
 mod axis;
+mod axis_text;
 mod canvas;
 mod color;
-pub mod crowd;
+mod color_bar;
 pub mod font;
-mod key;
-mod layout;
+mod geometry;
+mod grid;
+mod legend;
 mod mark;
 pub mod number;
 mod panel;
+mod render;
 mod scale;
+mod style;
+pub mod swarm;
 mod text;
 pub mod theme;
+pub mod thinning;
+mod ticks;
 
 pub use axis::Axis;
-pub use canvas::{Anchor, Canvas, Dot, Point, Rect, Shape, Stroke};
+pub use canvas::{Anchor, Canvas, UPWARDS};
 pub use color::{Color, Ramp};
-pub use key::{ColorBar, Legend, Swatch};
-pub use layout::{Figure, Proportion};
-pub use mark::{Mark, Xy};
-pub use panel::{Frame, Panel};
-pub use scale::{Scale, Span, drawable};
+pub use color_bar::ColorBar;
+pub use geometry::{Point, Rect};
+pub use grid::Proportion;
+pub use legend::{Legend, Swatch};
+pub use mark::{BandSection, Mark, Tile, Xy};
+pub use panel::Panel;
+pub use render::Figure;
+pub use scale::{Span, Viewport, drawable};
+pub use style::{Dot, MarkerShape, Stroke};
+pub use text::{Font, TextBlock};
+pub use ticks::Tick;

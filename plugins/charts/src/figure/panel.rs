@@ -1,30 +1,55 @@
-//! One pair of axes with its marks.
+//! A panel is one pair of axes with its marks, its heading and its caption. A figure has one or several.
 
-use crate::figure::{Axis, ColorBar, Mark, Point, Rect, Scale};
+use super::axis::Axis;
+use super::axis_text::AxisText;
+use super::canvas::{Anchor, Canvas};
+use super::color_bar::ColorBar;
+use super::geometry::{Point, Rect};
+use super::mark::{Detail, Mark};
+use super::scale::Viewport;
+use super::text::TextBlock;
+use super::theme::PADDING;
 
 pub struct Panel {
-    /// Where there are several panels, a letter is put before it.
+    /// Where there are several panels, a letter is put before the heading.
     pub heading: String,
-    pub(crate) caption: Vec<String>,
+    /// These lines of small text stand between the heading and the plotting area.
+    pub caption: Vec<String>,
     pub x: Axis,
     pub y: Axis,
     /// A bar that all panels have alike is drawn once in each row.
-    pub bar: Option<ColorBar>,
-    /// Room that is kept free above the plotting area and to its right, in points.
-    pub rim: f64,
-    pub(crate) marks: Vec<Mark>,
+    pub color_bar: Option<ColorBar>,
+    /// So many points are kept free above the plotting area and to its right, for marks that lie outside it.
+    pub margin: f64,
+    marks: Vec<Mark>,
+}
+
+/// This is all the text of a panel, set for one size.
+pub(super) struct PanelText {
+    pub heading: TextBlock,
+    pub caption: TextBlock,
+    pub x: AxisText,
+    pub y: AxisText,
 }
 
 impl Panel {
-    pub fn new(heading: impl Into<String>, x: Axis, y: Axis) -> Self {
-        Self { heading: heading.into(), caption: Vec::new(), x, y, bar: None, rim: 0.0, marks: Vec::new() }
+    pub fn new(heading: &str, x: Axis, y: Axis) -> Self {
+        Self {
+            heading: heading.into(),
+            caption: Vec::new(),
+            x,
+            y,
+            color_bar: None,
+            margin: 0.0,
+            marks: Vec::new(),
+        }
     }
 
     /// Puts a mark on top of the others, and widens the axes to show it.
     pub fn add(&mut self, mark: Mark) {
         let places = mark.places();
-        self.x.include(places.iter().map(|at| at.0));
-        self.y.include(places.iter().map(|at| at.1));
+        self.x.include(places.iter().map(|&(x, _)| x));
+        self.y.include(places.iter().map(|&(_, y)| y));
         self.marks.push(mark);
     }
 
@@ -33,36 +58,61 @@ impl Panel {
         self.marks.insert(0, mark);
     }
 
-    /// Adds a line of small text between the heading and the plotting area.
-    pub fn say(&mut self, text: &str) {
-        self.caption.push(text.into());
+    /// Gives the same range to the horizontal axes that have the same label, so that the panels compare.
+    pub fn share_x_ranges(panels: &mut [Self]) {
+        share_ranges(panels.iter_mut().map(|panel| &mut panel.x).collect());
     }
 
-    pub(crate) fn points(&self) -> usize {
-        self.marks.iter().map(Mark::points).sum()
+    /// Gives the same range to the vertical axes that have the same label.
+    pub fn share_y_ranges(panels: &mut [Self]) {
+        share_ranges(panels.iter_mut().map(|panel| &mut panel.y).collect());
     }
 
-    /// Gives the same range to those of one side's axes that have the same label, so that they compare.
-    pub fn align(panels: &mut [Self], side: fn(&mut Self) -> &mut Axis) {
-        let all: Vec<_> =
-            panels.iter_mut().map(side).map(|axis| (axis.label.clone(), axis.reach())).collect();
-        for axis in panels.iter_mut().map(side) {
-            let alike = all.iter().filter(|(label, _)| *label == axis.label);
-            axis.include(alike.flat_map(|(_, reach)| *reach).collect::<Vec<_>>());
+    /// Counts the markers in all its marks.
+    pub(super) fn point_count(&self) -> usize {
+        let mut count = 0;
+        for mark in &self.marks {
+            if let Mark::Points(points, _) = mark {
+                count += points.len();
+            }
+        }
+        count
+    }
+
+    /// Gives the number of corners of each of its lines.
+    pub(super) fn line_lengths(&self) -> impl Iterator<Item = usize> {
+        self.marks.iter().filter_map(|mark| match mark {
+            Mark::Line(places, _) => Some(places.len()),
+            _ => None,
+        })
+    }
+
+    /// Draws all but the colour bar, with the plotting area at `area`.
+    pub(super) fn draw(&self, canvas: &mut Canvas, text: &PanelText, area: Rect, detail: Detail) {
+        let caption_top = area.top - self.margin - PADDING - text.caption.height();
+        let heading_top = caption_top - text.heading.height();
+        canvas.text(&text.heading, Point { x: area.left, y: heading_top }, Anchor::Start);
+        canvas.text(&text.caption, Point { x: area.left, y: caption_top }, Anchor::Start);
+
+        let viewport = Viewport { area, x: self.x.horizontal_scale(area), y: self.y.vertical_scale(area) };
+        text.x.draw_below(canvas, &viewport);
+        text.y.draw_beside(canvas, &viewport);
+        for mark in &self.marks {
+            mark.draw(canvas, &viewport, detail);
+        }
+        if !(self.x.is_hidden() && self.y.is_hidden()) {
+            canvas.frame(area);
         }
     }
 }
 
-/// Where a panel's marks go.
-#[derive(Clone, Copy, Debug)]
-pub struct Frame {
-    pub area: Rect,
-    pub x: Scale,
-    pub y: Scale,
-}
-
-impl Frame {
-    pub fn at(&self, x: f64, y: f64) -> Point {
-        Point { x: self.x.at(x), y: self.y.at(y) }
+fn share_ranges(mut axes: Vec<&mut Axis>) {
+    for i in 0..axes.len() {
+        for j in 0..axes.len() {
+            if axes[i].label == axes[j].label {
+                let reach = axes[j].reach();
+                axes[i].include(reach);
+            }
+        }
     }
 }

@@ -1,7 +1,18 @@
-//! `chart.bar`: a bar for each row.
+//! `chart.bar` draws a bar for each row of any table.
 
-use crate::chart::prelude::*;
-use crate::forms;
+use pozzolan_sdk::names;
+
+use crate::bars::{self, ValueBar};
+use crate::order;
+use crate::palette::Palette;
+use crate::prelude::*;
+
+/// Rows lie 1 apart, and the bars of one row together are this thick.
+const GROUP_THICKNESS: f64 = 0.76;
+
+// A row is so many points high for each of its bars, and so many more. Both were chosen by trial.
+const HEIGHT_PER_BAR: f64 = 14.0;
+const HEIGHT_PER_ROW: f64 = 2.0;
 
 /// Draws a bar for each row, such as each learner's score or each mix's strength.
 ///
@@ -10,7 +21,8 @@ use crate::forms;
 pub struct Bar {
     /// The column that gives the lengths, or several.
     value: OneOrMany<ColumnName>,
-    /// The columns that name the bars. The default is those that tell stacked results apart, or else the first text.
+    /// The columns that name the bars. The default is those that tell stacked results apart, or else the
+    /// first text.
     name: Option<OneOrMany<ColumnName>>,
     /// For each of `value` in turn, the column of its error bars, such as a standard deviation.
     #[serde(default)]
@@ -27,86 +39,116 @@ impl Chart for Bar {
         "uses: chart.bar\nin: { data: scores }\nwith: { value: [rmse, training_rmse], error: rmse_std }";
 
     fn check(&self, check: &mut Check) {
-        check.numbers("value", self.value.iter());
-        check.numbers("error", self.error.iter());
-        check.columns("name", self.name.iter().flat_map(|names| names.iter()));
+        check.require_numbers("value", &self.value);
+        check.require_numbers("error", &self.error);
+        check.require_columns("name", self.name.as_deref().unwrap_or_default());
     }
 
     fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
-        let (data, layout) = (data.known(&[])?, data.table.layout());
-        let texts = layout
-            .columns
-            .iter()
-            .filter(|column| column.kind == ColumnKind::Text)
-            .map(|column| column.name.clone());
-        let usual = Some(data.and_choices(&[])).filter(|choices| !choices.is_empty());
-        let by = data.series_columns(self.name.as_ref(), usual.unwrap_or_else(|| texts.take(1).collect()));
-        let (mut panels, mut palette, mut most) = (Vec::new(), Palette::default(), (0, 1));
-        for part in data.panels(&["target", "output"], &by)? {
-            let mut order: Vec<usize> = (0..part.table.rows()).collect();
-            if let Some(first) =
-                self.value.first().filter(|_| self.sort).map(|name| part.numbers(name)).transpose()?
-            {
-                order.sort_by(|&a, &b| first[b].max(f64::MIN).total_cmp(&first[a].max(f64::MIN)));
-            }
-            let name = |&row: &usize| match by.is_empty() || order.len() > forms::MOST_ROWS {
-                true => Ok(format!("row {}", row + 1)),
-                false => Ok(part.with(part.table.take(&[row])?).split(&by)?.remove(0).heading),
-            };
-            let (rows, mut by_unit) = (
-                forms::rows(order.iter().map(name).collect::<Result<_>>()?)?,
-                IndexMap::<_, Vec<usize>>::new(),
-            );
-            for (i, name) in self.value.iter().enumerate() {
-                by_unit.entry(part.unit(name)?).or_default().push(i);
-            }
-            for own in by_unit.into_values() {
-                let what = own.iter().map(|&i| part.name(&self.value[i])).collect::<Vec<_>>().join(", ");
-                let mut panel = Panel::new(
-                    &part.heading,
-                    Axis::numbers(part.label_as(&what, &self.value[own[0]])?).grounded(),
-                    rows.clone(),
-                );
-                let thickness = 0.76 / own.len() as f64;
-                for (&i, place) in own.iter().zip((0..).map(f64::from)) {
-                    let name = if self.value.len() > 1 { part.name(&self.value[i]) } else { String::new() };
-                    let color = palette.style(&name, |style| Swatch::Patch(style.color, 1.0)).color;
-                    let in_unit = |error: &ColumnName| {
-                        let wanted = part.table.column(&self.value[i])?.renamed(error.to_string());
-                        part.table.conform(&[wanted], part.host)?.numbers(error)
-                    };
-                    let (values, errors) =
-                        (part.numbers(&self.value[i])?, self.error.get(i).map(in_unit).transpose()?);
-                    for (&row, y) in order.iter().zip((0..).map(f64::from)) {
-                        let error = errors.as_ref().map_or(f64::NAN, |errors| errors[row]);
-                        forms::bar(
-                            &mut panel,
-                            (values[row], error),
-                            y - 0.38 + (place + 0.5) * thickness,
-                            thickness,
-                            color,
-                        );
-                    }
-                }
-                forms::make_room_for_notes(&mut panel);
+        data.require_rows()?;
+        let name_columns = data.series_columns(self.name.as_deref(), usual_name_columns(data));
+        let value_columns: Vec<&str> = self.value.iter().map(AsRef::as_ref).collect();
+        let mut panels = Vec::new();
+        let mut palette = Palette::default();
+        let mut most_rows = 0;
+        let mut most_bars_in_row = 1;
+        for part in data.panels(&["target", "output"], &name_columns)? {
+            let rows = self.row_order(&part)?;
+            let row_axis = bars::row_axis(row_names(&part, &rows, &name_columns)?)?;
+            for group in part.group_by_unit(&value_columns)? {
+                let mut panel = Panel::new(&part.heading, self.value_axis(&part, &group)?, row_axis.clone());
+                self.add_bars(&mut panel, &part, &rows, &group, &mut palette)?;
+                bars::make_room_for_notes(&mut panel);
                 panels.push(panel);
-                most = (most.0.max(order.len()), most.1.max(own.len()));
+                most_rows = most_rows.max(rows.len());
+                most_bars_in_row = most_bars_in_row.max(group.len());
             }
         }
-        let shown = pozzolan_sdk::names::joined(self.value.iter().map(|name| data.name(name)));
-        let plotted = data.plotted(
-            by.iter()
-                .map(String::as_str)
-                .chain(self.value.iter().chain(self.error.iter()).map(AsRef::as_ref)),
-        )?;
-        let errors = if self.error.is_empty() {
-            String::new()
-        } else {
-            format!(", with bars of ± {}", data.name(&self.error[0]))
-        };
-        Ok(palette.key(
-            Drawing::new(format!("{shown}{errors}."), panels, plotted)
-                .in_rows(most.0, 2.0 + 14.0 * most.1 as f64),
-        ))
+
+        let mut drawn: Vec<&str> = name_columns.iter().map(String::as_str).collect();
+        drawn.extend(value_columns);
+        drawn.extend(self.error.iter().map(ColumnName::as_ref));
+        let mut drawing = Drawing::new(&self.caption(data), panels, data.plotted(&drawn)?);
+        drawing.size_for_rows(most_rows, HEIGHT_PER_ROW + HEIGHT_PER_BAR * most_bars_in_row as f64);
+        palette.name_series_in(&mut drawing);
+        Ok(drawing)
     }
+}
+
+impl Bar {
+    /// Gives the part's rows in the order in which they are drawn. Sorting puts missing values last.
+    fn row_order(&self, part: &Part) -> Result<Vec<usize>> {
+        match self.value.first() {
+            Some(first) if self.sort => {
+                let lengths: Vec<f64> =
+                    part.numbers(first)?.iter().map(|value| value.max(f64::MIN)).collect();
+                Ok(order::descending(&lengths))
+            }
+            _ => Ok((0..part.rows()).collect()),
+        }
+    }
+
+    /// The `group` holds the positions in `value` of the columns that share this axis.
+    fn value_axis(&self, part: &Part, group: &[usize]) -> Result<Axis> {
+        let names: Vec<String> = group.iter().map(|&i| part.printed(&self.value[i])).collect();
+        let label = part.label_as(&names.join(", "), &self.value[group[0]])?;
+        Ok(Axis::numbers(label).starting_at_zero())
+    }
+
+    /// Gives each row a bar for each column of the `group`, one under the other.
+    fn add_bars(
+        &self,
+        panel: &mut Panel,
+        part: &Part,
+        rows: &[usize],
+        group: &[usize],
+        palette: &mut Palette,
+    ) -> Result<()> {
+        let thickness = GROUP_THICKNESS / group.len() as f64;
+        for (place_in_row, &i) in group.iter().enumerate() {
+            // A single column is named by the axis, and needs no legend.
+            let series = if self.value.len() > 1 { part.printed(&self.value[i]) } else { String::new() };
+            let color = palette.fill(&series);
+            let values = part.numbers(&self.value[i])?;
+            let errors = self.errors(part, i)?;
+            for (position, &row) in rows.iter().enumerate() {
+                let y = position as f64 - GROUP_THICKNESS / 2.0 + (place_in_row as f64 + 0.5) * thickness;
+                ValueBar { value: values[row], error: errors[row], y, thickness, color }.add_to(panel);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the errors of one of the columns in `value`, in its unit. They are NaN if it has none.
+    fn errors(&self, part: &Part, value_index: usize) -> Result<Vec<f64>> {
+        let Some(error) = self.error.get(value_index) else { return Ok(vec![f64::NAN; part.rows()]) };
+        let wanted = part.table.column(&self.value[value_index])?.renamed(error.to_string());
+        part.table.conform(&[wanted], part.host)?.numbers(error)
+    }
+
+    fn caption(&self, data: &Part) -> String {
+        let values = names::joined(self.value.iter().map(|name| data.printed(name)));
+        match self.error.first() {
+            Some(error) => format!("{values}, with bars of ± {}.", data.printed(error)),
+            None => format!("{values}."),
+        }
+    }
+}
+
+/// Gives the columns that tell stacked results apart, or else the first column of text.
+fn usual_name_columns(data: &Part) -> Vec<String> {
+    let keys = data.key_columns(&[]);
+    if !keys.is_empty() {
+        return keys;
+    }
+    let texts = data.table.layout().columns.into_iter().filter(|column| column.kind == ColumnKind::Text);
+    texts.take(1).map(|column| column.name).collect()
+}
+
+fn row_names(part: &Part, rows: &[usize], name_columns: &[String]) -> Result<Vec<String>> {
+    // Too many rows are refused by their axis, so no time is spent on naming them.
+    if name_columns.is_empty() || rows.len() > bars::MOST_ROWS {
+        return Ok(rows.iter().map(|row| format!("row {}", row + 1)).collect());
+    }
+    rows.iter().map(|&row| part.describe_row(row, name_columns)).collect()
 }

@@ -1,14 +1,28 @@
-//! `chart.beeswarm`: how each feature moves the predictions.
+//! `chart.beeswarm` shows how each feature moves the predictions, with a swarm of its SHAP values.
+//!
+//! Where the dots go depends on the panel's size, so they are placed only when it is drawn.
 
-use crate::figure::{Canvas, Color, Dot, Frame, Point, crowd};
 use pozzolan_sdk::names;
 
-use crate::chart::prelude::*;
 use crate::explained::{self, Feature};
+use crate::figure::{Canvas, Dot, Point, Tick, Viewport, swarm, thinning};
+use crate::order;
+use crate::prelude::*;
 
-/// The most dots in a figure, and in one swarm, where more would only hide each other.
+// A figure has at most so many dots, and one swarm so many. More would only hide each other.
 pub const MOST_DOTS: usize = 16_000;
-const MOST_IN_SWARM: usize = 2_000;
+const MOST_DOTS_IN_SWARM: usize = 2_000;
+
+/// The swarms lie so many points apart.
+const ROW_PITCH: f64 = 20.0;
+/// A swarm reaches this share of the way to the next one's middle, so that the two do not quite touch.
+const SWARM_REACH: f64 = 0.46;
+
+// The radius of a dot is this share of the mean spacing in the largest swarm, within these limits in points.
+// They were chosen by trial: larger dots overlap sooner, and smaller ones hardly show their colour.
+const RADIUS_PER_SPACING: f64 = 0.35;
+const LEAST_RADIUS: f64 = 0.8;
+const GREATEST_RADIUS: f64 = 2.0;
 
 /// Draws each feature's SHAP values as a swarm of dots, one for each row that was explained.
 ///
@@ -21,97 +35,135 @@ const MOST_IN_SWARM: usize = 2_000;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Beeswarm {
     /// How many features get a swarm of their own. The others are summed in a last one.
-    #[serde(default = "explained::fifteen")]
+    #[serde(default = "explained::usual_feature_count")]
     #[schemars(range(min = 1, max = 100))]
     features: usize,
 }
 
-/// SHAP values with their colours, rising.
-type Swarm = Vec<(f64, Color)>;
-
 impl Chart for Beeswarm {
     const NAME: &str = "chart.beeswarm";
-    const INPUTS: &[Port] = explained::INPUTS;
+    const INPUTS: &[Port] = explained::SHAP_INPUTS;
+    const UNIT_COLUMNS: &[UnitColumn] = explained::SHAP_UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.beeswarm\nin: { data: drivers }\nwith: { features: 6, width: 90 }";
 
     fn check(&self, check: &mut Check) {
-        explained::check(check);
+        explained::check_shap_table(check);
     }
 
     fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
-        let data = data.known(&["shap"])?;
+        let data = data.complete_rows(&["shap"])?;
         let parts = data.panels(&["output"], &[])?;
-        let (mut panels, mut legend, mut rows, mut thinned) = (Vec::new(), Legend::default(), 0, None);
+        let mut panels = Vec::new();
+        let mut legend = Legend::default();
+        let mut most_swarms = 0;
+        let mut thinning_note = None;
         for part in &parts {
-            let features = explained::features(part)?;
-            let (own, rest) = explained::first(&features, self.features);
-            let mut names: Vec<String> = own.iter().map(|feature| feature.name().into()).collect();
-            let mut swarms: Vec<Swarm> = own.iter().map(swarm).collect();
-            let has = |grey: bool| swarms.iter().flatten().any(|bee| (bee.1 == MISSING) == grey);
-            if has(true) {
-                legend.add("text or missing value", Swatch::Marker(MISSING, Shape::Circle));
+            let features = explained::ranked_features(part)?;
+            let (shown, rest) = explained::shown_and_rest(&features, self.features);
+            let mut swarms: Vec<Swarm> = shown.iter().map(Swarm::of_feature).collect();
+            let mut colors = swarms.iter().flat_map(|swarm| &swarm.colors);
+            if colors.clone().any(|color| *color == MISSING) {
+                legend.add("text or missing value", Swatch::circle(MISSING));
             }
-            let bar = has(false)
-                .then(|| ColorBar::marked("feature value", [(0.0, "low".into()), (1.0, "high".into())]));
+            let has_numbers = colors.any(|color| *color != MISSING);
             if !rest.is_empty() {
-                let mut sums: IndexMap<u64, f64> = IndexMap::new();
-                for (row, shap) in rest.iter().flat_map(|feature| feature.rows.iter().zip(&feature.shap)) {
-                    *sums.entry(row.to_bits()).or_default() += shap;
-                }
-                swarms.push(
-                    sums.into_values().filter(|&sum| drawable(sum)).map(|sum| (sum, MISSING)).collect(),
-                );
-                names.push(format!("sum of {}", names::count(rest.len(), "other")));
+                swarms.push(Swarm::of_sums(rest));
             }
-            let most = (MOST_DOTS / parts.len() / swarms.len()).clamp(2, MOST_IN_SWARM);
+
+            let most_dots = (MOST_DOTS / parts.len() / swarms.len()).clamp(2, MOST_DOTS_IN_SWARM);
             for swarm in &mut swarms {
-                if swarm.len() > most {
-                    thinned = Some(format!(
-                        "Each swarm shows {most} of up to {} rows, at even ranks.",
-                        swarm.len()
-                    ));
+                let rows = swarm.shap.len();
+                if rows > most_dots {
+                    thinning_note =
+                        Some(format!("Each swarm shows {most_dots} of up to {rows} rows, at even ranks."));
                 }
-                swarm.sort_by(|a, b| a.0.total_cmp(&b.0));
-                *swarm = crowd::even_ranks(swarm, most);
+                swarm.sort_and_thin(most_dots);
             }
-            rows = rows.max(names.len());
-            let mut panel = Panel::new(
-                &part.heading,
-                Axis::numbers(explained::label(part, "SHAP value", "shap")?),
-                Axis::names("", names),
-            );
-            panel.x.include(swarms.iter().flatten().map(|bee| bee.0));
-            panel.bar = bar;
-            panel.add(Mark::Upright(0.0, REFERENCE));
-            panel.add(Mark::drawn(move |canvas, frame| draw(canvas, frame, &swarms)));
+            most_swarms = most_swarms.max(swarms.len());
+            let mut panel = swarm_panel(part, swarms)?;
+            if has_numbers {
+                panel.color_bar = Some(low_to_high_bar());
+            }
             panels.push(panel);
         }
-        let plotted = data.plotted(["row", "feature", "value", "label", "shap"])?;
-        Ok(Drawing::new("The SHAP value of each feature in each row.", panels, plotted)
-            .in_rows(rows, 20.0)
-            .keyed(legend)
-            .noted(thinned))
+
+        let plotted = data.plotted(&["row", "feature", "value", "label", "shap"])?;
+        let mut drawing = Drawing::new("The SHAP value of each feature in each row.", panels, plotted);
+        drawing.size_for_rows(most_swarms, ROW_PITCH);
+        drawing.legend = legend;
+        if let Some(note) = thinning_note {
+            drawing.footnotes.push(note);
+        }
+        Ok(drawing)
     }
 }
 
-fn swarm(feature: &Feature) -> Swarm {
-    let bar = ColorBar::numbers("", explained::bulk(&feature.values), Ramp::Rising);
-    feature.shap.iter().zip(&feature.values).map(|(shap, value)| (*shap, bar.color(*value))).collect()
+/// A swarm has a SHAP value and a colour for each of its dots.
+struct Swarm {
+    name: String,
+    shap: Vec<f64>,
+    colors: Vec<Color>,
 }
 
-fn draw(canvas: &mut Canvas, frame: &Frame, swarms: &[Swarm]) {
-    let pitch = frame.y.at(1.0) - frame.y.at(0.0);
-    let largest = swarms.iter().map(Vec::len).max().unwrap_or(0);
-    let radius = (0.35 * (frame.area.width * pitch / largest as f64).sqrt()).clamp(0.8, 2.0);
+impl Swarm {
+    fn of_feature(feature: &Feature) -> Self {
+        let color_bar = feature.color_bar(String::new());
+        let colors = feature.values.iter().map(|&value| color_bar.color(value)).collect();
+        Self { name: feature.name().into(), shap: feature.shap.clone(), colors }
+    }
+
+    /// Sums the SHAP values of several features in each row. A sum has no one value to colour it, so it is
+    /// grey.
+    fn of_sums(features: &[Feature]) -> Self {
+        let mut sum_of_row = IndexMap::<u64, f64>::new();
+        for feature in features {
+            for (row, shap) in feature.rows.iter().zip(&feature.shap) {
+                *sum_of_row.entry(row.to_bits()).or_default() += shap;
+            }
+        }
+        let shap: Vec<f64> = sum_of_row.into_values().filter(|&sum| drawable(sum)).collect();
+        let name = format!("sum of {}", names::count(features.len(), "other"));
+        Self { name, colors: vec![MISSING; shap.len()], shap }
+    }
+
+    /// Puts the dots in ascending order, and keeps at most so many of them, at even ranks.
+    fn sort_and_thin(&mut self, most_dots: usize) {
+        let by_rank = order::ascending(&self.shap);
+        let ranks = thinning::even_ranks(by_rank.len(), most_dots);
+        self.shap = ranks.iter().map(|&rank| self.shap[by_rank[rank]]).collect();
+        self.colors = ranks.iter().map(|&rank| self.colors[by_rank[rank]]).collect();
+    }
+}
+
+/// Each feature has a range of values that is its alone, so the bar can only say which end is which.
+fn low_to_high_bar() -> ColorBar {
+    let ticks = vec![Tick { value: 0.0, label: "low".into() }, Tick { value: 1.0, label: "high".into() }];
+    ColorBar::with_ticks("feature value", ticks)
+}
+
+fn swarm_panel(part: &Part, swarms: Vec<Swarm>) -> Result<Panel> {
+    let mut x_axis = Axis::numbers(explained::output_label(part, "SHAP value", "shap")?);
+    x_axis.include(swarms.iter().flat_map(|swarm| swarm.shap.iter().copied()));
+    let y_axis = Axis::names("", swarms.iter().map(|swarm| swarm.name.clone()).collect());
+    let mut panel = Panel::new(&part.heading, x_axis, y_axis);
+    panel.add(Mark::VerticalLine(0.0, REFERENCE));
+    panel.add(Mark::custom(move |canvas, viewport| draw_swarms(canvas, viewport, &swarms)));
+    Ok(panel)
+}
+
+fn draw_swarms(canvas: &mut Canvas, viewport: &Viewport, swarms: &[Swarm]) {
+    let pitch = viewport.y.pitch();
+    let most_dots = swarms.iter().map(|swarm| swarm.shap.len()).max().unwrap_or(0);
+    let spacing = (viewport.area.width * pitch / most_dots as f64).sqrt();
+    let radius = (RADIUS_PER_SPACING * spacing).clamp(LEAST_RADIUS, GREATEST_RADIUS);
     let mut dots = Vec::new();
-    for (line, bees) in swarms.iter().enumerate() {
-        let positions: Vec<f64> = bees.iter().map(|bee| frame.x.at(bee.0)).collect();
-        let offsets = crowd::swarm(&positions, 2.0 * radius, 0.46 * pitch - radius);
-        let middle = frame.y.at(line as f64);
-        dots.extend(
-            (0..bees.len())
-                .map(|i| Dot { at: Point { x: positions[i], y: middle + offsets[i] }, color: bees[i].1 }),
-        );
+    for (row, Swarm { shap, colors, .. }) in swarms.iter().enumerate() {
+        let positions: Vec<f64> = shap.iter().map(|&shap| viewport.x.at(shap)).collect();
+        let offsets = swarm::offsets(&positions, 2.0 * radius, SWARM_REACH * pitch - radius);
+        let middle = viewport.y.at(row as f64);
+        for i in 0..positions.len() {
+            dots.push(Dot { at: Point { x: positions[i], y: middle + offsets[i] }, color: colors[i] });
+        }
     }
     canvas.specks(&dots, radius);
 }

@@ -1,11 +1,11 @@
-//! `chart.box`: quartiles, whiskers and outliers.
+//! `chart.box` shows the quartiles, the whiskers and the outliers of each sample, in a row of its own.
 
-use crate::figure::Color;
-use pozzolan_sdk::quantile;
-
-use crate::chart::prelude::*;
-use crate::forms;
+use crate::prelude::*;
 use crate::samples::{self, Sampling};
+use crate::{bars, compared, distribution};
+
+/// The boxes lie so many points apart.
+const ROW_PITCH: f64 = 17.0;
 
 /// Draws box plots: of the measured values beside each learner's predictions, or of any columns.
 ///
@@ -17,21 +17,10 @@ pub struct Boxes {
     sampling: Sampling,
 }
 
-/// The lower whisker's end, the three quartiles, and the upper whisker's end.
-pub fn five_numbers(sorted: &[f64]) -> [f64; 5] {
-    let [low, middle, high] = [0.25, 0.5, 0.75].map(|share| quantile(sorted, share));
-    let within = || {
-        sorted
-            .iter()
-            .copied()
-            .filter(|value| (low - 1.5 * (high - low)..=high + 1.5 * (high - low)).contains(value))
-    };
-    [within().fold(low, f64::min), low, middle, high, within().fold(high, f64::max)]
-}
-
 impl Chart for Boxes {
     const NAME: &str = "chart.box";
     const INPUTS: &[Port] = samples::INPUTS;
+    const UNIT_COLUMNS: &[UnitColumn] = compared::UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.box\nin: { data: tests }\nwith: { columns: strength, group: age }";
 
     fn check(&self, check: &mut Check) {
@@ -39,29 +28,42 @@ impl Chart for Boxes {
     }
 
     fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
-        let sheets = self.sampling.sheets(data, self.sampling.shows_errors(data, false))?;
-        let numbers = ["lower_whisker", "q1", "median", "q3", "upper_whisker", "values", "outliers"];
-        let (mut panels, mut ledger) = (Vec::new(), Ledger::new(["panel", "series", "quantity"], numbers));
-        for sheet in &sheets {
-            let mut panel =
-                Panel::new(&sheet.heading, Axis::numbers(&sheet.label), forms::rows(sheet.names())?);
-            for ((name, values), y) in sheet.samples.iter().zip((0..).map(f64::from)) {
-                let five @ [least, low, middle, high, most] = five_numbers(values);
-                let mut beyond: Vec<Xy> =
-                    values.iter().filter(|&&x| x < least || x > most).map(|&x| (x, y)).collect();
-                let counts = [values.len() as f64, beyond.len() as f64];
-                ledger.add(
-                    [&sheet.heading, name, &sheet.label],
-                    [least, low, middle, high, most, counts[0], counts[1]],
+        let sets = self.sampling.sets(data)?;
+        let mut panels = Vec::new();
+        let mut plotted = ComputedTable::new(
+            ["panel", "series", "quantity"],
+            ["lower_whisker", "q1", "median", "q3", "upper_whisker", "values", "outliers"],
+        );
+        for set in &sets {
+            let mut panel = Panel::new(&set.heading, Axis::numbers(&set.label), bars::row_axis(set.names())?);
+            for (row, sample) in set.samples.iter().enumerate() {
+                let y = row as f64;
+                let box_plot = distribution::box_plot(&sample.sorted);
+                let is_outlier = |x: &f64| *x < box_plot.lower_whisker || *x > box_plot.upper_whisker;
+                let mut outliers: Vec<Xy> =
+                    sample.sorted.iter().copied().filter(is_outlier).map(|x| (x, y)).collect();
+                plotted.add_row(
+                    [&set.heading, &sample.name, &set.label],
+                    [
+                        box_plot.lower_whisker,
+                        box_plot.lower_quartile,
+                        box_plot.median,
+                        box_plot.upper_quartile,
+                        box_plot.upper_whisker,
+                        sample.sorted.len() as f64,
+                        outliers.len() as f64,
+                    ],
                 );
-                forms::whiskered(&mut panel, five, y, 0.55, SERIES[0].towards(Color::WHITE, 0.55));
-                beyond.dedup();
-                panel.add(Mark::dots(beyond, SERIES[0]));
+                box_plot.add_to(&mut panel, y, bars::BOX_THICKNESS, bars::box_color());
+                // Equal outliers are all counted, and would hide each other.
+                outliers.dedup();
+                panel.add(Mark::dots(&outliers, SERIES[0]));
             }
             panels.push(panel);
         }
-        let rows = sheets.iter().map(|sheet| sheet.samples.len()).max().unwrap_or(0);
         let caption = "Box plots: the median, the quartiles, and whiskers of up to 1.5 interquartile ranges.";
-        Ok(Drawing::new(caption, panels, ledger.table()).in_rows(rows, 17.0))
+        let mut drawing = Drawing::new(caption, panels, plotted.finish());
+        drawing.size_for_rows(samples::most_samples(&sets), ROW_PITCH);
+        Ok(drawing)
     }
 }

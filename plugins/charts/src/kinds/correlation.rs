@@ -1,26 +1,16 @@
-//! `chart.correlation`: a correlation matrix as a heat map.
+//! `chart.correlation` draws the matrix of `table.correlate` as a heat map.
+//!
+//! That matrix has a row and a column for each correlated column, and a column of text that names the rows.
 
-use crate::chart::prelude::*;
-use crate::forms;
+use crate::heat_map::{self, HeatMap};
+use crate::prelude::*;
 
 /// Draws a correlation matrix as a heat map, from blue at −1 to red at 1.
 ///
-/// The numbers are printed where they fit. A grey cell has no correlation, as one of its columns does not vary.
+/// The numbers are printed where they fit. A grey cell has no correlation, as one of its columns does not
+/// vary.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Correlation {}
-
-/// The column that names the rows.
-fn key(layout: &Layout) -> Result<String> {
-    let key = layout
-        .columns
-        .iter()
-        .rfind(|column| column.kind == ColumnKind::Text && column.name.starts_with("column"));
-    let missing = || {
-        Error::new(format!("{} is no correlation matrix", layout.called()))
-            .help("pass it through `table.correlate`")
-    };
-    key.map(|column| column.name.clone()).ok_or_else(missing)
-}
 
 impl Chart for Correlation {
     const NAME: &str = "chart.correlation";
@@ -28,24 +18,43 @@ impl Chart for Correlation {
     const EXAMPLE: &str = "uses: chart.correlation\nin: { data: table_correlate }";
 
     fn check(&self, check: &mut Check) {
-        check.holds(key(&check.layout));
+        check.require_ok(name_column(&check.layout));
     }
 
     fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
-        let (key, parts) = (key(&data.table.layout())?, data.known(&[])?.panels(&[], &[])?);
-        let panel = |part: &Part| {
-            let columns =
-                part.table.texts(&key)?.into_iter().map(|name| part.numbers(&name.unwrap_or_default()));
-            let bar = ColorBar::numbers("correlation", Span::of([-1.0, 1.0]), Ramp::Diverging);
-            forms::heat_map(&part.heading, part.names(&key)?, columns.collect::<Result<_>>()?, bar, |r| {
-                number::fixed(r, 2)
-            })
-        };
-        let drawing = Drawing::new(
-            "Correlation of each pair of columns.",
-            parts.iter().map(panel).collect::<Result<_>>()?,
-            data.table.clone(),
-        );
-        Ok(forms::in_squares(drawing, parts.iter().map(|part| part.table.rows()).max().unwrap_or(0)))
+        let name_column = name_column(&data.table.layout())?;
+        data.require_rows()?;
+        let mut panels = Vec::new();
+        let mut most_names = 0;
+        for part in data.panels(&[], &[])? {
+            // The matrix is symmetric, so the column of each name also gives its row.
+            let mut values = Vec::new();
+            for name in part.table.texts(&name_column)? {
+                values.push(part.numbers(&name.unwrap_or_default())?);
+            }
+            let heat_map = HeatMap {
+                names: part.printed_cells(&name_column)?,
+                values,
+                color_bar: ColorBar::numbers("correlation", Span::of([-1.0, 1.0]), Ramp::Diverging),
+                format: |correlation| number::fixed(correlation, 2),
+            };
+            panels.push(heat_map.panel(&part.heading)?);
+            most_names = most_names.max(part.rows());
+        }
+        let mut drawing = Drawing::new("Correlation of each pair of columns.", panels, data.table.clone());
+        heat_map::size_for_names(&mut drawing, most_names);
+        Ok(drawing)
+    }
+}
+
+/// Finds the column that names the rows. It is called `column`, with underscores after it if that was taken.
+fn name_column(layout: &Layout) -> Result<String> {
+    let mut texts = layout.columns.iter().filter(|column| column.kind == ColumnKind::Text);
+    match texts.rfind(|column| column.name.starts_with("column")) {
+        Some(column) => Ok(column.name.clone()),
+        None => {
+            let error = Error::new(format!("{} is no correlation matrix", layout.called()));
+            Err(error.help("pass it through `table.correlate`"))
+        }
     }
 }

@@ -1,11 +1,29 @@
-//! `chart.line`: curves through a table's rows.
+//! `chart.line` joins a table's rows by lines.
+//!
+//! It knows the columns of two kinds of history, and so draws those without settings. That of a fit has
+//! `metric`, `step` and `value`. That of a search has `generation`, the best value of each objective, and a
+//! `hypervolume` if there are several.
 
-use crate::chart::prelude::*;
+use std::collections::HashSet;
+
+use pozzolan_sdk::names;
+
+use crate::axes::AxisSettings;
+use crate::palette::Palette;
+use crate::part::join_headings;
+use crate::prelude::*;
+
+// A column is taken to tell curves apart only if they have on average at least so many rows, and if at most
+// of its changes `x` falls back to less than this share of its distance from the start. Both were chosen by
+// trial: looser values take more columns of measurements for labels.
+const FEWEST_ROWS_PER_CURVE: usize = 3;
+const RESTART_SHARE: f64 = 0.5;
 
 /// Joins rows by lines, in the table's order: load curves, training curves, a search's convergence.
 ///
 /// The `history` of `model.fit`, with a network's training or a forest's out-of-bag error, and that of
-/// `design.search` need no settings. Columns of one unit share a panel. A line has a gap where a value is missing.
+/// `design.search` need no settings. Columns of one unit share a panel. A line has a gap where a value is
+/// missing.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Line {
     /// The column on the horizontal axis.
@@ -16,146 +34,190 @@ pub struct Line {
     /// tell stacked results apart, and one at whose changes `x` starts again.
     series: Option<OneOrMany<ColumnName>>,
     #[serde(flatten)]
-    scales: Scales,
+    axes: AxisSettings,
     /// Whether each row gets a marker.
     #[serde(default)]
     markers: bool,
 }
 
-// A doc comment here would become part of each chart's reference page.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Scales {
-    /// Whether the horizontal axis is logarithmic.
-    log_x: bool,
-    /// Whether the vertical one is.
-    log_y: bool,
-}
-
-impl Scales {
-    /// An empty panel for these points, which must suit its axes.
-    pub fn panel(&self, heading: &str, labels: [String; 2], points: &[Xy]) -> Result<Panel> {
-        let axis =
-            |label: &str, values: &mut dyn Iterator<Item = f64>, is_logarithmic: bool, setting: &str| {
-                let values: Vec<f64> = values.filter(|&value| drawable(value)).collect();
-                match is_logarithmic {
-                    true if values.iter().any(|value| *value <= 0.0) => {
-                        Err(Error::new(format!("{label} is not always above zero, so it has no logarithm"))
-                            .at(at!(setting)))
-                    }
-                    true => Ok(Axis::logarithmic(label)),
-                    false
-                        if values.iter().all(|value| value.fract() == 0.0)
-                            && values.iter().any(|value| *value != values[0]) =>
-                    {
-                        Ok(Axis::counts(label))
-                    }
-                    false => Ok(Axis::numbers(label)),
-                }
-            };
-        let x = axis(&labels[0], &mut points.iter().map(|at| at.0), self.log_x, "log_x")?;
-        Ok(Panel::new(heading, x, axis(&labels[1], &mut points.iter().map(|at| at.1), self.log_y, "log_y")?))
-    }
-}
-
-impl Line {
-    fn columns(&self, layout: &Layout) -> Result<(String, Vec<String>)> {
-        let best: Vec<&str> = layout.names().filter(|name| name.starts_with("best_")).collect();
-        let usual =
-            [("step", "value"), ("generation", if let [only] = best[..] { only } else { "hypervolume" })];
-        let usual = usual.into_iter().find(|(x, y)| layout.get(x).is_some() && layout.get(y).is_some());
-        let x = self.x.as_deref().or(usual.map(|usual| usual.0)).map(String::from);
-        let y = self
-            .y
-            .as_ref()
-            .map(|y| y.iter().map(ToString::to_string).collect())
-            .or(usual.map(|usual| vec![usual.1.to_string()]));
-        x.zip(y)
-            .ok_or_else(|| Error::new("the table is no history of a fit or a search").help("set `x` and `y`"))
-    }
-}
-
-/// The first column that tells curves apart which were laid end to end, such as one taken from the files' names.
-fn restarter(data: &Part, x: &str) -> Result<Option<String>> {
-    let (layout, places) = (data.table.layout(), data.numbers(x)?);
-    let from_start = |row: usize| (places[row] - places[0]).abs();
-    let tells_apart = |name: &&str| {
-        let cells = data.table.texts(name).unwrap_or_default();
-        let changes: Vec<usize> = (1..cells.len()).filter(|&row| cells[row] != cells[row - 1]).collect();
-        let labels = cells.iter().collect::<std::collections::HashSet<_>>().len();
-        (2..=cells.len() / 3).contains(&labels)
-            && labels == changes.len() + 1
-            && 2 * changes.iter().filter(|&&row| from_start(row) < 0.5 * from_start(row - 1)).count()
-                > changes.len()
-    };
-    Ok(layout.names().filter(|name| *name != x).find(tells_apart).map(String::from))
+/// These are the columns on the two axes.
+struct DrawnColumns<'a> {
+    x: &'a str,
+    y: Vec<&'a str>,
 }
 
 impl Chart for Line {
     const NAME: &str = "chart.line";
-    const INPUTS: &[Port] = &[Port::table("data", "A history, or any table if `x` and `y` are set.")];
+    const INPUTS: &[Port] = &[Port::table(
+        "data",
+        "A history, or any table if `x` and `y` are set. A column `unit` may give each row's unit of \
+         `value`.",
+    )];
+    const UNIT_COLUMNS: &[UnitColumn] = &[UnitColumn { name: "unit", serves: &["value"] }];
     const EXAMPLE: &str = "uses: chart.line\nin: { data: strength.history }\nwith: { x_label: trees }";
 
     fn check(&self, check: &mut Check) {
-        check.numbers("x", &self.x);
-        check.numbers("y", self.y.iter().flat_map(|names| names.iter()));
-        check.columns("series", self.series.iter().flat_map(|names| names.iter()));
-        check.holds(self.columns(&check.layout));
+        check.require_numbers("x", self.x.as_slice());
+        check.require_numbers("y", self.y.as_deref().unwrap_or_default());
+        check.require_columns("series", self.series.as_deref().unwrap_or_default());
+        check.require_ok(self.drawn_columns(&check.layout).map(drop));
     }
 
-    fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
-        let ((x, ys), is_history) = (self.columns(&data.table.layout())?, data.has("metric"));
-        if is_history && data.table.rows() == 0 {
+    fn draw(&self, all_rows: &Part, _: &Task) -> Result<Drawing> {
+        let layout = all_rows.table.layout();
+        let DrawnColumns { x, y } = self.drawn_columns(&layout)?;
+        if is_history_of_fit(all_rows) && all_rows.rows() == 0 {
             bail!("there is nothing to draw: the learner keeps no history");
         }
-        let (whole, data) = (data, data.known(&[&x])?);
-        let mut usual = if is_history { vec!["metric".into()] } else { data.and_choices(&["specimen"]) };
-        if usual.is_empty() {
-            usual.extend(restarter(&data, &x)?);
-        }
-        let series = data.series_columns(self.series.as_ref(), usual);
-        let drawn: Vec<String> = data.split(&series)?.into_iter().map(|own| own.heading).collect();
-        for lost in whole.split(&series)?.iter().filter(|own| !drawn.contains(&own.heading)) {
-            data.host.warn(format!("{} has no line, as none of its rows has a `{x}`", lost.heading));
-        }
-        let (mut panels, mut palette, mut caption) = (Vec::new(), Palette::default(), Vec::new());
-        for part in data.panels(&["target", "output"], &series)? {
-            let (groups, mut by_unit) = (part.split(&series)?, IndexMap::<_, Vec<&str>>::new());
-            for y in &ys {
-                by_unit.entry(part.unit(y)?).or_default().push(y);
-            }
-            for names in by_unit.into_values() {
-                let what = match is_history && names == ["value"] {
-                    true if part.names("metric")?.iter().all(|metric| metric.ends_with("RMSE")) => {
-                        "RMSE".into()
-                    }
-                    _ => names.iter().map(|name| part.name(name)).collect::<Vec<_>>().join(", "),
-                };
-                let all = names.iter().map(|y| part.pairs(&x, y)).collect::<Result<Vec<_>>>()?.concat();
-                let mut panel = self.scales.panel(
-                    &part.heading,
-                    [part.label(&x)?, part.label_as(&what, names[0])?],
-                    &all,
-                )?;
-                for (own, y) in groups.iter().flat_map(|own| names.iter().map(move |y| (own, y))) {
-                    let words =
-                        [own.heading.clone(), if names.len() > 1 { part.name(y) } else { String::new() }];
-                    let style = palette.line(
-                        &words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(", "),
-                    );
-                    panel.add(Mark::Line(own.pairs(&x, y)?, style.stroke));
-                    if self.markers {
-                        panel.add(Mark::Points(
-                            own.pairs(&x, y)?.into_iter().map(|at| (at, style.color)).collect(),
-                            style.shape,
-                        ));
-                    }
+        let data = all_rows.complete_rows(&[x])?;
+        let series_columns = data.series_columns(self.series.as_deref(), usual_series_columns(&data, x)?);
+        warn_of_lost_series(all_rows, &data, &series_columns, x)?;
+
+        let mut panels = Vec::new();
+        let mut palette = Palette::default();
+        let mut quantities = Vec::new();
+        for part in data.panels(&["target", "output"], &series_columns)? {
+            let all_series = part.split(&series_columns)?;
+            for group in part.group_by_unit(&y)? {
+                let columns = DrawnColumns { x, y: group.iter().map(|&i| y[i]).collect() };
+                let quantity = name_of_quantity(&part, &columns.y)?;
+                let mut panel = self.empty_panel(&part, &columns, &quantity)?;
+                for series in &all_series {
+                    self.add_lines(&mut panel, series, &columns, &mut palette)?;
                 }
                 panels.push(panel);
-                caption.extend(Some(what).filter(|what| !caption.contains(what)));
+                if !quantities.contains(&quantity) {
+                    quantities.push(quantity);
+                }
             }
         }
-        let caption = format!("{} against {}.", pozzolan_sdk::names::joined(caption), data.name(&x));
-        Ok(palette.key(Drawing::new(caption, panels, data.plotted(series.iter().chain([&x]).chain(&ys))?)))
+
+        let caption = format!("{} against {}.", names::joined(quantities), data.printed(x));
+        let mut drawn: Vec<&str> = series_columns.iter().map(String::as_str).collect();
+        drawn.push(x);
+        drawn.extend(y);
+        let mut drawing = Drawing::new(&caption, panels, data.plotted(&drawn)?);
+        palette.name_series_in(&mut drawing);
+        Ok(drawing)
     }
+}
+
+impl Line {
+    /// Gives the user's columns, with those of a history in place of any that are not set.
+    fn drawn_columns<'a>(&'a self, layout: &'a Layout) -> Result<DrawnColumns<'a>> {
+        let history = history_columns(layout);
+        let x = self.x.as_deref().or(history.as_ref().map(|history| history.x));
+        let y = match &self.y {
+            Some(names) => Some(names.iter().map(AsRef::as_ref).collect()),
+            None => history.map(|history| history.y),
+        };
+        match (x, y) {
+            (Some(x), Some(y)) => Ok(DrawnColumns { x, y }),
+            _ => Err(Error::new("the table is no history of a fit or a search").help("set `x` and `y`")),
+        }
+    }
+
+    /// Makes a panel whose axes suit all values of these columns.
+    fn empty_panel(&self, part: &Part, columns: &DrawnColumns, quantity: &str) -> Result<Panel> {
+        let mut places = Vec::new();
+        for y in &columns.y {
+            places.extend(part.pairs(columns.x, y)?);
+        }
+        let x_axis = self.axes.horizontal(&part.label(columns.x)?, &places)?;
+        let y_axis = self.axes.vertical(&part.label_as(quantity, columns.y[0])?, &places)?;
+        Ok(Panel::new(&part.heading, x_axis, y_axis))
+    }
+
+    /// Draws a line for each column of one series.
+    fn add_lines(
+        &self,
+        panel: &mut Panel,
+        series: &Part,
+        columns: &DrawnColumns,
+        palette: &mut Palette,
+    ) -> Result<()> {
+        for y in &columns.y {
+            // A single column is named by the axis.
+            let column_name = if columns.y.len() > 1 { series.printed(y) } else { String::new() };
+            let style = palette.line(&join_headings(&series.heading, &column_name));
+            let places = series.pairs(columns.x, y)?;
+            panel.add(Mark::Line(places.clone(), style.stroke));
+            if self.markers {
+                panel.add(Mark::series_markers(&places, style));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Gives the columns to draw if the table is the history of a fit or of a search.
+fn history_columns(layout: &Layout) -> Option<DrawnColumns<'_>> {
+    let best_values: Vec<&str> = layout.names().filter(|name| name.starts_with("best_")).collect();
+    let progress = if let [only] = best_values[..] { only } else { "hypervolume" };
+    for (x, y) in [("step", "value"), ("generation", progress)] {
+        if layout.get(x).is_some() && layout.get(y).is_some() {
+            return Some(DrawnColumns { x, y: vec![y] });
+        }
+    }
+    None
+}
+
+fn is_history_of_fit(data: &Part) -> bool {
+    data.has("metric")
+}
+
+/// Names what the vertical axis shows. In a history, `value` would say nothing, so the metrics name it where
+/// all of them are an RMSE, such as that of the training rows and that of the held-out ones.
+fn name_of_quantity(part: &Part, y_columns: &[&str]) -> Result<String> {
+    if is_history_of_fit(part)
+        && y_columns == ["value"]
+        && part.printed_cells("metric")?.iter().all(|metric| metric.ends_with("RMSE"))
+    {
+        return Ok("RMSE".into());
+    }
+    let names: Vec<String> = y_columns.iter().map(|name| part.printed(name)).collect();
+    Ok(names.join(", "))
+}
+
+fn usual_series_columns(data: &Part, x: &str) -> Result<Vec<String>> {
+    if is_history_of_fit(data) {
+        return Ok(vec!["metric".into()]);
+    }
+    let keys = data.key_columns(&["specimen"]);
+    if !keys.is_empty() {
+        return Ok(keys);
+    }
+    let positions = data.numbers(x)?;
+    for name in data.table.layout().names() {
+        if name != x && tells_curves_apart(&data.table.texts(name).unwrap_or_default(), &positions) {
+            return Ok(vec![name.into()]);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// Tells whether a column labels curves that were laid end to end, as one from the files' names does. Each of
+/// its values must then have one run of rows, and `x` must start again where most of those runs begin.
+fn tells_curves_apart(cells: &[Option<String>], x: &[f64]) -> bool {
+    let changes: Vec<usize> = (1..cells.len()).filter(|&row| cells[row] != cells[row - 1]).collect();
+    let labels = cells.iter().collect::<HashSet<_>>().len();
+    let has_one_run_each = labels == changes.len() + 1;
+    if !has_one_run_each || !(2..=cells.len() / FEWEST_ROWS_PER_CURVE).contains(&labels) {
+        return false;
+    }
+    let from_start = |row: usize| (x[row] - x[0]).abs();
+    let restarts = changes.iter().filter(|&&row| from_start(row) < RESTART_SHARE * from_start(row - 1));
+    2 * restarts.count() > changes.len()
+}
+
+/// Warns of each series that has lost all its rows for lack of an `x`, since the figure cannot show that.
+fn warn_of_lost_series(all_rows: &Part, kept_rows: &Part, series_columns: &[String], x: &str) -> Result<()> {
+    let kept: Vec<String> =
+        kept_rows.split(series_columns)?.into_iter().map(|series| series.heading).collect();
+    for series in all_rows.split(series_columns)? {
+        if !kept.contains(&series.heading) {
+            all_rows.host.warn(format!("{} has no line, as none of its rows has a `{x}`", series.heading));
+        }
+    }
+    Ok(())
 }

@@ -1,12 +1,24 @@
-//! `chart.pareto`: the trade-offs among the designs on a front.
+//! `chart.pareto` shows the trade-offs among the designs on a front, with a panel for each pair of objectives
+//! that is worth one.
 
-use crate::chart::prelude::*;
-use crate::front::Objectives;
+use pozzolan_sdk::Place;
+use pozzolan_sdk::indexmap::IndexSet;
 
-/// The most objectives of which every pair gets a panel.
+use crate::coloring::Coloring;
+use crate::objectives::Objectives;
+use crate::palette::Palette;
+use crate::prelude::*;
+
+// With this many objectives, every pair gets a panel. Of fewer, the colour can show the one that a panel
+// lacks, and more would have too many pairs.
+const FEWEST_PAIRED: usize = 4;
 const MOST_PAIRED: usize = 5;
 
-/// Draws the trade-offs among the designs that a search found, beside the tested mixes if those are connected.
+/// A panel is this share of its width high.
+const PANEL_RATIO: f64 = 0.9;
+
+/// Draws the trade-offs among the designs that a search found, beside the tested mixes if those are
+/// connected.
 ///
 /// Each axis says which way is better. The panels depend on the number of objectives, of which the maximised
 /// ones come first:
@@ -17,8 +29,8 @@ const MOST_PAIRED: usize = 5;
 /// - Four or five: every pair, coloured by the first.
 /// - More: the first against each of the others.
 ///
-/// A search's `generations`, and the stacked fronts of several searches, get a marker each. With `x` and `y`, it
-/// draws any table.
+/// A search's `generations`, and the stacked fronts of several searches, get a marker each. With `x` and `y`,
+/// it draws any table.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Pareto {
     /// The column on the horizontal axis. By default each objective but `y` gets a panel.
@@ -27,22 +39,6 @@ pub struct Pareto {
     y: Option<ColumnName>,
     /// The column that colours the points: numbers, or up to seven different texts.
     color: Option<ColumnName>,
-}
-
-/// The columns of one panel. Without an `x`, designs are drawn by their number.
-struct View {
-    x: Option<String>,
-    y: String,
-    color: Option<String>,
-}
-
-impl View {
-    fn places(&self, part: &Part) -> Result<Vec<Xy>> {
-        match &self.x {
-            Some(x) => part.pairs(x, &self.y),
-            None => Ok((1..).map(f64::from).zip(part.numbers(&self.y)?).collect()),
-        }
-    }
 }
 
 impl Chart for Pareto {
@@ -55,130 +51,201 @@ impl Chart for Pareto {
         )
         .optional(),
     ];
-    const EXAMPLE: &str = "uses: chart.pareto\nin: { data: front, tested: front.tested }\nwith: { x: co2, y: strength, color: slag }";
+    const EXAMPLE: &str = "uses: chart.pareto\nin: { data: front, tested: front.tested }\n\
+                           with: { x: co2, y: strength, color: slag }";
 
     fn check(&self, check: &mut Check) {
-        check.columns("color", &self.color);
+        check.require_columns("color", self.color.as_slice());
         let views = self.views(&check.layout);
-        if let (Ok(views), Some(tested)) = (&views, check.plan.layout("tested")) {
+        if let Ok(views) = &views
+            && let Some(tested) = check.plan.layout("tested")
+        {
             let columns: Vec<_> =
-                drawn(views).into_iter().filter_map(|name| check.layout.get(name).cloned()).collect();
-            check.plan.check(pozzolan_sdk::Place::port("tested"), tested.supplies(&columns));
+                axis_columns(views).into_iter().filter_map(|name| check.layout.get(name).cloned()).collect();
+            check.plan.check(Place::port("tested"), tested.supplies(&columns));
         }
-        check.holds(views);
+        check.require_ok(views);
     }
 
     fn draw(&self, data: &Part, task: &Task) -> Result<Drawing> {
-        let (views, objectives) = (self.views(&data.table.layout())?, Objectives::of(&data.table.layout()));
-        let (data, shown) = (data.known(&drawn(&views))?, data.table.select(drawn(&views))?.layout().columns);
-        let series = Some(objectives.series(&data)).filter(|_| self.color.is_none()).unwrap_or_default();
-        let (tested, mut palette) = (task.optional::<Table>("tested")?, Palette::default());
-        let is_predicted =
-            tested.as_ref().is_some_and(|table| !Objectives::of(&table.layout()).names.is_empty());
-        let tested =
-            tested.map(|table| table.conform(&shown, data.host).map(|table| data.with(table))).transpose()?;
-        let (mut panels, mut legend) = (Vec::new(), Legend::default());
-        for part in data.panels(
-            &[],
-            &[series.clone(), Vec::from_iter(self.color.as_deref().map(String::from))].concat(),
-        )? {
-            let fronts = part.split(&series)?;
+        let views = self.views(&data.table.layout())?;
+        let objectives = Objectives::of(&data.table.layout())?;
+        let axis_columns = axis_columns(&views);
+        let data = data.complete_rows(&axis_columns)?;
+        let tested = TestedMixes::of(task, &data, &axis_columns)?;
+        // The user's colours take the place of those that tell several fronts apart.
+        let series_columns = if self.color.is_some() { Vec::new() } else { objectives.series_columns(&data) };
+        let within_panels = match &self.color {
+            Some(color) => vec![color.to_string()],
+            None => series_columns.clone(),
+        };
+
+        let mut panels = Vec::new();
+        let mut palette = Palette::default();
+        let mut legend = Legend::default();
+        for part in data.panels(&[], &within_panels)? {
+            let fronts = part.split(&series_columns)?;
             for view in &views {
-                let label = |name: &str| objectives.label(&part, name);
-                let across =
-                    view.x.as_deref().map(label).transpose()?.map_or(Axis::counts("design"), Axis::numbers);
-                let mut panel = Panel::new(&part.heading, across, Axis::numbers(label(&view.y)?));
+                let mut panel = view.empty_panel(&part, &objectives)?;
                 if let Some(tested) = &tested {
-                    panel.add(Mark::dots(view.places(tested)?, MISSING));
-                    legend.add(
-                        if is_predicted { "tested mixes, as predicted" } else { "tested mixes" },
-                        Swatch::Marker(MISSING, Shape::Circle),
-                    );
+                    panel.add(Mark::dots(&view.places(&tested.part)?, MISSING));
+                    legend.add(tested.name, Swatch::circle(MISSING));
                 }
                 if fronts.len() > 1 {
-                    for own in &fronts {
-                        let style = palette.marker(&own.heading);
-                        panel.add(Mark::Points(
-                            view.places(own)?.into_iter().map(|at| (at, style.color)).collect(),
-                            style.shape,
-                        ));
+                    for front in &fronts {
+                        panel.add(Mark::series_markers(&view.places(front)?, palette.marker(&front.heading)));
                     }
                 } else {
-                    let paint = Paint::by(&data, self.color.as_deref().or(view.color.as_deref()), label)?;
-                    panel.add(paint.dots(&part, view.places(&part)?)?);
-                    (panel.bar, legend) = (paint.bar, legend.followed_by(paint.legend));
+                    let coloring = match self.color.as_deref().or(view.color.as_deref()) {
+                        Some(color) => Coloring::labelled(&data, color, &|| objectives.label(&part, color))?,
+                        None => Coloring::default(),
+                    };
+                    panel.add(coloring.dots(&part, &view.places(&part)?)?);
+                    legend.append(&coloring.legend);
+                    panel.color_bar = coloring.bar;
                 }
                 panels.push(panel);
             }
         }
-        let mut plotted = data
-            .plotted(series.iter().map(String::as_str).chain(drawn(&views)).chain(self.color.as_deref()))?;
-        if let Some(tested) = tested {
-            plotted = with_tested(&plotted, &tested.table)?;
+
+        let mut drawn: Vec<&str> = series_columns.iter().map(String::as_str).collect();
+        drawn.extend(axis_columns);
+        if let Some(color) = &self.color {
+            drawn.push(color);
         }
-        let drawing = Drawing::new("The trade-offs among the designs.", panels, plotted);
-        Ok(palette.key(Drawing { proportion: Proportion::Ratio(0.9), ..drawing }.keyed(legend)))
+        let mut plotted = data.plotted(&drawn)?;
+        if let Some(tested) = &tested {
+            plotted = tested.appended_to(&plotted)?;
+        }
+        let mut drawing = Drawing::new("The trade-offs among the designs.", panels, plotted);
+        drawing.proportion = Proportion::Ratio(PANEL_RATIO);
+        drawing.legend = legend;
+        palette.name_series_in(&mut drawing);
+        Ok(drawing)
     }
-}
-
-/// The columns on any axis.
-fn drawn(views: &[View]) -> Vec<&str> {
-    let all = views.iter().flat_map(|view| [&view.y].into_iter().chain(&view.x)).map(String::as_str);
-    all.collect::<pozzolan_sdk::indexmap::IndexSet<_>>().into_iter().collect()
-}
-
-/// The designs and then the tested mixes, which a column `tested` tells apart.
-fn with_tested(designs: &Table, tested: &Table) -> Result<Table> {
-    let rows = designs.rows() + tested.rows();
-    let mut all = Table::new(rows);
-    for (column, _) in designs.columns() {
-        all = match designs.numbers(&column.name) {
-            Ok(own) => all.with(
-                &column,
-                [own, tested.numbers(&column.name).unwrap_or(vec![f64::NAN; tested.rows()])].concat(),
-            ),
-            Err(_) => all.with(&column, [designs.texts(&column.name)?, vec![None; tested.rows()]].concat()),
-        };
-    }
-    Ok(all.with(
-        designs.layout().free_name("tested").as_str(),
-        (0..rows).map(|row| row >= designs.rows()).collect::<Vec<_>>(),
-    ))
 }
 
 impl Pareto {
+    /// Chooses the columns of each panel, as the operator's documentation lists them.
     fn views(&self, layout: &Layout) -> Result<Vec<View>> {
-        let objectives = Objectives::of(layout).names;
-        let named = |name: &Option<ColumnName>, setting: &str| {
-            name.as_ref()
-                .map(|name| layout.number(name).map(|column| &column.name))
-                .transpose()
-                .map_err(|error| error.at(at!(setting)))
-        };
-        let (x, y) = (named(&self.x, "x")?, named(&self.y, "y")?);
+        let objectives = Objectives::of(layout)?.names;
+        let x = given_column(layout, "x", self.x.as_deref())?;
+        let y = given_column(layout, "y", self.y.as_deref())?;
         if objectives.is_empty() && (x.is_none() || y.is_none()) {
-            return Err(Error::new("the table does not say which of its columns are objectives")
-                .help("connect the designs of `design.search`, or set `x` and `y`"));
+            let error = Error::new("the table does not say which of its columns are objectives");
+            return Err(error.help("connect the designs of `design.search`, or set `x` and `y`"));
         }
-        let view = |x: Option<&String>, y: &String| {
-            let remaining: Vec<_> = objectives.iter().filter(|&name| name != y && Some(name) != x).collect();
-            let color = if let [only] = remaining[..] { Some(only.clone()) } else { None };
-            View { x: x.cloned(), y: y.clone(), color }
-        };
-        if x.is_none() && y.is_none() && (4..=MOST_PAIRED).contains(&objectives.len()) {
-            let pairs = (0..objectives.len()).flat_map(|i| (i + 1..objectives.len()).map(move |j| (i, j)));
-            let paired = |(i, j): (usize, usize)| View {
-                color: Some(objectives[0].clone()),
-                ..view(Some(&objectives[j]), &objectives[i])
-            };
-            return Ok(pairs.map(paired).collect());
+        if x.is_none() && y.is_none() && (FEWEST_PAIRED..=MOST_PAIRED).contains(&objectives.len()) {
+            return Ok(every_pair(&objectives));
         }
         let Some(y) = y.or_else(|| objectives.iter().find(|&name| Some(name) != x)) else {
-            return Err(Error::new("`x` is the only objective, which leaves none for the vertical axis")
-                .help("set `y`"));
+            let error = Error::new("`x` is the only objective, which leaves none for the vertical axis");
+            return Err(error.help("set `y`"));
         };
-        let others: Vec<View> =
-            objectives.iter().filter(|&name| name != y).map(|x| view(Some(x), y)).collect();
-        Ok(if x.is_some() || others.is_empty() { vec![view(x, y)] } else { others })
+        let others: Vec<&String> = objectives.iter().filter(|&name| name != y).collect();
+        if x.is_some() || others.is_empty() {
+            return Ok(vec![View::new(x, y, &objectives)]);
+        }
+        Ok(others.into_iter().map(|x| View::new(Some(x), y, &objectives)).collect())
+    }
+}
+
+/// Gives the column that a setting names as the table spells it, so that it compares with the objectives.
+fn given_column<'a>(layout: &'a Layout, setting: &str, name: Option<&str>) -> Result<Option<&'a String>> {
+    let Some(name) = name else { return Ok(None) };
+    let column = layout.number(name).map_err(|error| error.at(at!(setting)))?;
+    Ok(Some(&column.name))
+}
+
+fn every_pair(objectives: &[String]) -> Vec<View> {
+    let mut views = Vec::new();
+    for (i, y) in objectives.iter().enumerate() {
+        for x in &objectives[i + 1..] {
+            views.push(View { x: Some(x.clone()), y: y.clone(), color: Some(objectives[0].clone()) });
+        }
+    }
+    views
+}
+
+/// A view names the columns of one panel.
+struct View {
+    /// Without one, the designs are drawn by their number.
+    x: Option<String>,
+    y: String,
+    color: Option<String>,
+}
+
+impl View {
+    /// If just one objective is on neither axis, that gives the colour.
+    fn new(x: Option<&String>, y: &String, objectives: &[String]) -> Self {
+        let remaining: Vec<&String> =
+            objectives.iter().filter(|&name| name != y && Some(name) != x).collect();
+        let color = if let [only] = remaining[..] { Some(only.clone()) } else { None };
+        Self { x: x.cloned(), y: y.clone(), color }
+    }
+
+    fn empty_panel(&self, part: &Part, objectives: &Objectives) -> Result<Panel> {
+        let x_axis = match &self.x {
+            Some(x) => Axis::numbers(objectives.label(part, x)?),
+            None => Axis::whole_numbers("design"),
+        };
+        Ok(Panel::new(&part.heading, x_axis, Axis::numbers(objectives.label(part, &self.y)?)))
+    }
+
+    fn places(&self, part: &Part) -> Result<Vec<Xy>> {
+        match &self.x {
+            Some(x) => part.pairs(x, &self.y),
+            None => Ok((1..).map(f64::from).zip(part.numbers(&self.y)?).collect()),
+        }
+    }
+}
+
+/// Gives each column that is on any axis, once.
+fn axis_columns(views: &[View]) -> Vec<&str> {
+    let mut columns = IndexSet::new();
+    for view in views {
+        columns.insert(view.y.as_str());
+        if let Some(x) = &view.x {
+            columns.insert(x.as_str());
+        }
+    }
+    columns.into_iter().collect()
+}
+
+/// These are the mixes on the port `tested`.
+struct TestedMixes<'a> {
+    /// It has the columns on the axes, in the units of the designs.
+    part: Part<'a>,
+    /// The legend calls them this.
+    name: &'static str,
+}
+
+impl<'a> TestedMixes<'a> {
+    fn of(task: &Task, designs: &Part<'a>, axis_columns: &[&str]) -> Result<Option<Self>> {
+        let Some(table) = task.optional::<Table>("tested")? else { return Ok(None) };
+        // Those that a search hands on have its annotation, and hold its model's predictions.
+        let are_measured = Objectives::of(&table.layout())?.names.is_empty();
+        let name = if are_measured { "tested mixes" } else { "tested mixes, as predicted" };
+        let wanted = designs.table.select(axis_columns)?.layout().columns;
+        Ok(Some(Self { part: designs.with_table(table.conform(&wanted, designs.host)?), name }))
+    }
+
+    /// Gives the designs and then these mixes in one table, in which a column `tested` tells them apart.
+    fn appended_to(&self, designs: &Table) -> Result<Table> {
+        let added_rows = self.part.rows();
+        let mut table = Table::new(designs.rows() + added_rows);
+        for column in designs.layout().columns {
+            if column.kind.is_numeric() {
+                let mut values = designs.numbers(&column.name)?;
+                values.extend(self.part.numbers(&column.name).unwrap_or(vec![f64::NAN; added_rows]));
+                table = table.with(column, values);
+            } else {
+                let mut cells = designs.texts(&column.name)?;
+                cells.extend(vec![None; added_rows]);
+                table = table.with(column, cells);
+            }
+        }
+        let is_tested: Vec<bool> = (0..table.rows()).map(|row| row >= designs.rows()).collect();
+        Ok(table.with(designs.layout().free_name("tested").as_str(), is_tested))
     }
 }

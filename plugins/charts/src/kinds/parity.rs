@@ -1,27 +1,36 @@
-//! `chart.parity`: predicted against measured values.
+//! `chart.parity` draws predicted against measured values, with their scores, a fitted curve and the
+//! densities of both.
 
 use std::collections::HashSet;
 
-use crate::figure::{Point, crowd};
-use pozzolan_sdk::statistics::{r2, rmse};
+use pozzolan_sdk::statistics;
 
-use crate::chart::prelude::*;
 use crate::compared::{self, Compared};
-use crate::part::amount;
-use crate::samples::density;
+use crate::distribution;
+use crate::figure::{Canvas, Point, Rect, Tick, Viewport, thinning};
+use crate::prelude::*;
 use crate::trend::{Fit, Trend};
+use crate::units::amount;
 
-/// Beyond so many points, a figure counts them in cells.
+/// Beyond so many points, a figure counts them in cells, since they would hide each other.
 const MOST_POINTS: usize = 10_000;
+
+// All panels together have at most so many cells, and one has so many along a side. Both were chosen by
+// trial: more cells show finer detail, with fewer points in each, and make a larger file.
 const MOST_CELLS: usize = 12_000;
-/// The height of a marginal density, in points.
-const RIM: f64 = 14.0;
+const MOST_CELLS_PER_SIDE: usize = 80;
+
+// The densities get so many points of room along the edges, and the higher one peaks at so many.
+const DENSITY_ROOM: f64 = 14.0;
+const DENSITY_HEIGHT: f64 = 12.0;
+const DENSITY_OPACITY: f64 = 0.35;
 
 /// Draws predicted against measured values, with the line on which they are equal.
 ///
-/// Each learner and target gets a square panel, and panels of one target share their range. Above each stand R²
-/// (1 − SSE/SST), the root mean square error and the number of tests, over all its rows together. By default a line
-/// is fitted through the points. Beyond 10,000, the figure shows how many fall in each cell of a fine grid.
+/// Each learner and target gets a square panel, and panels of one target share their range. Above each stand
+/// R² (1 − SSE/SST), the root mean square error and the number of tests, over all its rows together. By
+/// default a line is fitted through the points. Beyond 10,000, the figure shows how many fall in each cell of
+/// a fine grid.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Parity {
     #[serde(flatten)]
@@ -36,102 +45,162 @@ pub struct Parity {
 impl Chart for Parity {
     const NAME: &str = "chart.parity";
     const INPUTS: &[Port] = compared::INPUTS;
-    const EXAMPLE: &str = "uses: chart.parity\nin: { data: scores.predictions }\nwith: { title: Held-out predictions, fit: power }";
+    const UNIT_COLUMNS: &[UnitColumn] = compared::UNIT_COLUMNS;
+    const EXAMPLE: &str = "uses: chart.parity\nin: { data: scores.predictions }\n\
+                           with: { title: Held-out predictions, fit: power }";
 
     fn check(&self, check: &mut Check) {
         self.columns.check(check);
     }
 
     fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
-        let (data, names) = (self.columns.rows(data)?, self.columns.names());
-        let (parts, count) = (data.panels(&["learner", "target"], &[])?, data.table.rows());
-        let most = parts.iter().map(|part| part.table.rows()).max().unwrap_or(0);
-        let cells = (count > MOST_POINTS).then(|| Cells {
-            across: (MOST_CELLS / parts.len()).isqrt().min(80),
-            decades: (most / 10).max(10).ilog10(),
-        });
-        let (mut panels, mut legend) = (Vec::new(), Legend::default());
+        let data = self.columns.complete_rows(data)?;
+        let parts = data.panels(&["learner", "target"], &[])?;
+        let cells = if data.rows() > MOST_POINTS { Some(CellGrid::for_panels(&parts)) } else { None };
+        let mut legend = Legend::default();
         legend.add("1:1", Swatch::Line(REFERENCE));
+        let mut panels = Vec::new();
         for part in &parts {
-            let [x, y] = names.map(|name| self.columns.label(part, &part.name(name)).map(Axis::numbers));
-            let (mut panel, pairs) = (Panel::new(&part.heading, x?, y?), part.pairs(names[0], names[1])?);
-            let (measured, predicted): (Vec<f64>, Vec<f64>) = pairs.iter().copied().unzip();
-            let fit = Some(r2(&measured, &predicted)).filter(|r2| r2.is_finite());
-            let fit = fit.map_or("undefined".into(), |r2| format!("= {}", number::fixed(r2, 3)));
-            let error = amount(rmse(&measured, &predicted), part.unit(names[1])?.as_deref());
-            let rows = part.table.texts("row").ok().filter(|_| part.has("repeat"));
-            let tests = rows.map_or(pairs.len(), |rows| rows.iter().collect::<HashSet<_>>().len());
-            let repeated =
-                if tests < pairs.len() { format!(" ({} predictions)", pairs.len()) } else { String::new() };
-            panel.say(&format!("R² {fit}, RMSE = {error}, n = {tests}{repeated}"));
-            for axis in [&mut panel.x, &mut panel.y] {
-                axis.include(measured.iter().chain(&predicted).copied());
-            }
-            panel.bar = cells.map(Cells::bar);
-            panel.add(
-                cells.map_or_else(|| Mark::dots(pairs.clone(), SERIES[0]), |cells| cells.mark(pairs.clone())),
-            );
-            self.trend.add(Fit::Line, &pairs, tests, &mut panel, &mut legend);
-            panel.add(Mark::drawn(|canvas, frame| {
-                let [low, high] = [frame.x.span.low(), frame.x.span.high()];
-                canvas.line(frame.at(low, low), frame.at(high, high), REFERENCE);
-            }));
-            if self.marginals {
-                panel.rim = RIM;
-                panel.add(marginals([&measured, &predicted].map(|values| density(values))));
-            }
-            panels.push(panel);
+            panels.push(self.panel(part, cells, &mut legend)?);
         }
-        Panel::align(&mut panels, |panel| &mut panel.x);
-        Panel::align(&mut panels, |panel| &mut panel.y);
-        let drawing = Drawing::new(
-            "Predicted against measured values.",
-            panels,
-            data.plotted(["row", names[0], names[1]])?,
-        );
-        let counted = cells
-            .map(|_| format!("The {count} points are counted in cells. The scores are those of all points."));
-        Ok(Drawing { proportion: Proportion::Square, ..drawing }.keyed(legend).noted(counted))
+        Panel::share_x_ranges(&mut panels);
+        Panel::share_y_ranges(&mut panels);
+
+        let plotted = data.plotted(&["row", self.columns.measured(), self.columns.predicted()])?;
+        let mut drawing = Drawing::new("Predicted against measured values.", panels, plotted);
+        drawing.proportion = Proportion::Square;
+        drawing.legend = legend;
+        if cells.is_some() {
+            let count = data.rows();
+            let note =
+                format!("The {count} points are counted in cells. The scores are those of all points.");
+            drawing.footnotes.push(note);
+        }
+        Ok(drawing)
     }
 }
 
-/// The first density above the panel, and the second to its right, on one scale.
-fn marginals(densities: [Vec<Xy>; 2]) -> Mark {
-    let highest = densities.iter().flatten().map(|at| at.1).fold(0.0, f64::max);
-    Mark::drawn(move |canvas, frame| {
-        for (side, curve) in densities.iter().enumerate().filter(|(_, curve)| !curve.is_empty()) {
-            let place = |&(value, height): &Xy| match (side, height / highest * (RIM - 2.0)) {
-                (0, height) => Point { x: frame.x.at(value), y: frame.area.top - height },
-                (_, height) => Point { x: frame.area.right() + height, y: frame.y.at(value) },
-            };
-            let feet = [(curve[curve.len() - 1].0, 0.0), (curve[0].0, 0.0)];
-            canvas.area(&curve.iter().chain(&feet).map(place).collect::<Vec<_>>(), SERIES[0], 0.35);
+impl Parity {
+    fn panel(&self, part: &Part, cells: Option<CellGrid>, legend: &mut Legend) -> Result<Panel> {
+        let x_axis = Axis::numbers(self.columns.label(part, self.columns.measured())?);
+        let y_axis = Axis::numbers(self.columns.label(part, self.columns.predicted())?);
+        let mut panel = Panel::new(&part.heading, x_axis, y_axis);
+        let places = part.pairs(self.columns.measured(), self.columns.predicted())?;
+        let (measured, predicted): (Vec<f64>, Vec<f64>) = places.iter().copied().unzip();
+        // Both axes get the same range, so that the line of equality is the diagonal.
+        for axis in [&mut panel.x, &mut panel.y] {
+            axis.include(measured.iter().chain(&predicted).copied());
         }
-    })
+
+        let tests = count_tests(part);
+        let unit = part.unit(self.columns.predicted())?;
+        panel.caption.push(scores(&measured, &predicted, unit.as_deref(), tests));
+        if let Some(cells) = cells {
+            panel.color_bar = Some(cells.color_bar());
+            let places = places.clone();
+            panel.add(Mark::custom(move |canvas, viewport| cells.draw(canvas, viewport, &places)));
+        } else {
+            panel.add(Mark::dots(&places, SERIES[0]));
+        }
+        self.trend.add(Fit::Line, &places, tests, &mut panel, legend);
+        panel.add(Mark::custom(draw_diagonal));
+        if self.marginals {
+            let marginals = Marginals {
+                measured: distribution::density(&measured),
+                predicted: distribution::density(&predicted),
+            };
+            panel.margin = DENSITY_ROOM;
+            panel.add(Mark::custom(move |canvas, viewport| marginals.draw(canvas, viewport)));
+        }
+        Ok(panel)
+    }
 }
 
-/// Counts in cells, on one logarithmic colour scale for all panels.
+/// A repeated validation predicts each test several times, and each test still counts once.
+fn count_tests(part: &Part) -> usize {
+    match part.table.texts("row") {
+        Ok(rows) if part.has("repeat") => rows.iter().collect::<HashSet<_>>().len(),
+        _ => part.rows(),
+    }
+}
+
+fn scores(measured: &[f64], predicted: &[f64], unit: Option<&str>, tests: usize) -> String {
+    let r2 = statistics::r2(measured, predicted);
+    let r2 = if r2.is_finite() { format!("R² = {}", number::fixed(r2, 3)) } else { "R² undefined".into() };
+    let rmse = amount(statistics::rmse(measured, predicted), unit);
+    let mut text = format!("{r2}, RMSE = {rmse}, n = {tests}");
+    if tests < predicted.len() {
+        text += &format!(" ({} predictions)", predicted.len());
+    }
+    text
+}
+
+fn draw_diagonal(canvas: &mut Canvas, viewport: &Viewport) {
+    let low = viewport.x.span.low();
+    let high = viewport.x.span.high();
+    canvas.line(viewport.at(low, low), viewport.at(high, high), REFERENCE);
+}
+
+/// These are the densities that are drawn along a panel's edges, on one scale.
+struct Marginals {
+    measured: Vec<Xy>,
+    predicted: Vec<Xy>,
+}
+
+impl Marginals {
+    fn draw(&self, canvas: &mut Canvas, viewport: &Viewport) {
+        let area = viewport.area;
+        let peak = distribution::peak(&self.measured).max(distribution::peak(&self.predicted));
+        let height = |density: f64| density / peak * DENSITY_HEIGHT;
+        let above = |(value, density): Xy| Point { x: viewport.x.at(value), y: area.top - height(density) };
+        let beside =
+            |(value, density): Xy| Point { x: area.right() + height(density), y: viewport.y.at(value) };
+        fill_density(canvas, &self.measured, &above);
+        fill_density(canvas, &self.predicted, &beside);
+    }
+}
+
+/// Fills the area between a density and zero. `place` puts a point of the density on the page.
+fn fill_density(canvas: &mut Canvas, density: &[Xy], place: &dyn Fn(Xy) -> Point) {
+    let (Some(&(least, _)), Some(&(greatest, _))) = (density.first(), density.last()) else { return };
+    let outline = density.iter().copied().chain([(greatest, 0.0), (least, 0.0)]);
+    let corners: Vec<Point> = outline.map(place).collect();
+    canvas.polygon(&corners, SERIES[0], DENSITY_OPACITY);
+}
+
+/// This counts points in cells, and colours those on one logarithmic scale for all panels.
 #[derive(Clone, Copy)]
-struct Cells {
-    across: usize,
-    /// The scale ends at ten to this power.
+struct CellGrid {
+    cells_per_side: usize,
+    /// The colour scale ends at ten to this power.
     decades: u32,
 }
 
-impl Cells {
-    fn bar(self) -> ColorBar {
-        let mark = |decade: u32| {
-            let bound = if decade == self.decades { "≥" } else { "" };
-            (f64::from(decade) / f64::from(self.decades), format!("{bound}{}", 10u64.pow(decade)))
-        };
-        ColorBar::marked("points in a cell", (0..=self.decades).map(mark))
+impl CellGrid {
+    /// Few cells hold more than a tenth of a panel's points, so the colour scale ends there or below.
+    fn for_panels(parts: &[Part]) -> Self {
+        let most_points = parts.iter().map(Part::rows).max().unwrap_or(0);
+        Self {
+            cells_per_side: (MOST_CELLS / parts.len()).isqrt().min(MOST_CELLS_PER_SIDE),
+            decades: (most_points / 10).max(10).ilog10(),
+        }
     }
 
-    fn mark(self, pairs: Vec<Xy>) -> Mark {
-        Mark::drawn(move |canvas, frame| {
-            let cells = crowd::cells(pairs.iter().map(|&(x, y)| frame.at(x, y)), frame.area, self.across);
-            let color = |count: usize| Ramp::Rising.at((count as f64).log10() / f64::from(self.decades));
-            canvas.tiles(cells.into_iter().map(|(cell, count)| (cell, color(count))));
-        })
+    fn color_bar(self) -> ColorBar {
+        let mut ticks = Vec::new();
+        for decade in 0..=self.decades {
+            let sign = if decade == self.decades { "≥" } else { "" };
+            let label = format!("{sign}{}", 10u64.pow(decade));
+            ticks.push(Tick { value: f64::from(decade) / f64::from(self.decades), label });
+        }
+        ColorBar::with_ticks("points in a cell", ticks)
+    }
+
+    fn draw(self, canvas: &mut Canvas, viewport: &Viewport, places: &[Xy]) {
+        let points: Vec<Point> = places.iter().map(|&(x, y)| viewport.at(x, y)).collect();
+        let cells = thinning::count_in_cells(&points, viewport.area, self.cells_per_side);
+        let color = |count: usize| Ramp::Rising.at((count as f64).log10() / f64::from(self.decades));
+        let tiles: Vec<(Rect, Color)> = cells.into_iter().map(|(cell, count)| (cell, color(count))).collect();
+        canvas.tiles(&tiles);
     }
 }

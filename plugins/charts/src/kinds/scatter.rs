@@ -1,7 +1,10 @@
-//! `chart.scatter`: one column against others.
+//! `chart.scatter` draws one column of any table against others, with a point for each row.
 
-use super::line::Scales;
-use crate::chart::prelude::*;
+use pozzolan_sdk::{names, statistics};
+
+use crate::axes::AxisSettings;
+use crate::coloring::Coloring;
+use crate::prelude::*;
 use crate::trend::{Fit, Trend};
 
 /// Draws a point for each row, with Pearson's r and, if asked, a fitted curve with its bands.
@@ -18,52 +21,64 @@ pub struct Scatter {
     #[serde(flatten)]
     trend: Trend,
     #[serde(flatten)]
-    scales: Scales,
+    axes: AxisSettings,
 }
 
 impl Chart for Scatter {
     const NAME: &str = "chart.scatter";
     const INPUTS: &[Port] = &[Port::table("data", "Any table.")];
-    const EXAMPLE: &str = "uses: chart.scatter\nin: { data: dataset }\nwith: { x: water_binder, y: strength, color: log_age, fit: power }";
+    const EXAMPLE: &str = "uses: chart.scatter\nin: { data: dataset }\n\
+                           with: { x: water_binder, y: strength, color: log_age, fit: power }";
 
     fn check(&self, check: &mut Check) {
-        check.numbers("x", self.x.iter());
-        check.numbers("y", [&self.y]);
-        check.columns("color", &self.color);
+        check.require_numbers("x", &self.x);
+        check.require_numbers("y", std::slice::from_ref(&self.y));
+        check.require_columns("color", self.color.as_slice());
     }
 
     fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
-        let data = data.known(&[&self.y])?;
-        let paint = Paint::by(&data, self.color.as_deref(), |name| data.label(name))?;
-        let (mut panels, mut legend) = (Vec::new(), paint.legend.clone());
-        for part in
-            data.panels(&["target", "output"], &Vec::from_iter(self.color.as_deref().map(String::from)))?
-        {
+        let data = data.complete_rows(&[&self.y])?;
+        let mut drawn: Vec<&str> = self.x.iter().map(AsRef::as_ref).collect();
+        drawn.push(&self.y);
+        let mut coloring = Coloring::default();
+        let mut within_panels = Vec::new();
+        if let Some(color) = &self.color {
+            coloring = Coloring::by(&data, color)?;
+            within_panels.push(color.to_string());
+            drawn.push(color);
+        }
+
+        let mut panels = Vec::new();
+        let mut legend = coloring.legend.clone();
+        for part in data.panels(&["target", "output"], &within_panels)? {
             for x in self.x.iter() {
-                let part = part.known(&[x])?;
-                let points = part.pairs(x, &self.y)?;
-                let mut panel =
-                    self.scales.panel(&part.heading, [part.label(x)?, part.label(&self.y)?], &points)?;
-                let r = Some(pozzolan_sdk::statistics::pearson(&part.numbers(x)?, &part.numbers(&self.y)?))
-                    .filter(|r| r.is_finite());
-                panel.say(&format!(
-                    "{}n = {}",
-                    r.map_or(String::new(), |r| format!("r = {}, ", number::fixed(r, 3))),
-                    points.len()
-                ));
-                panel.add(paint.dots(&part, points.clone())?);
-                panel.bar.clone_from(&paint.bar);
-                self.trend.add(Fit::None, &points, points.len(), &mut panel, &mut legend);
-                panels.push(panel);
+                panels.push(self.panel(&part.complete_rows(&[x])?, x, &coloring, &mut legend)?);
             }
         }
-        Panel::align(&mut panels, |panel| &mut panel.y);
-        let caption = format!(
-            "{} against {}.",
-            data.name(&self.y),
-            pozzolan_sdk::names::joined(self.x.iter().map(|x| data.name(x)))
-        );
-        Ok(Drawing::new(caption, panels, data.plotted(self.x.iter().chain([&self.y]).chain(&self.color))?)
-            .keyed(legend))
+        Panel::share_y_ranges(&mut panels);
+        let x_names = names::joined(self.x.iter().map(|x| data.printed(x)));
+        let caption = format!("{} against {x_names}.", data.printed(&self.y));
+        Ok(Drawing { legend, ..Drawing::new(&caption, panels, data.plotted(&drawn)?) })
+    }
+}
+
+impl Scatter {
+    fn panel(&self, part: &Part, x: &str, coloring: &Coloring, legend: &mut Legend) -> Result<Panel> {
+        let places = part.pairs(x, &self.y)?;
+        let x_axis = self.axes.horizontal(&part.label(x)?, &places)?;
+        let y_axis = self.axes.vertical(&part.label(&self.y)?, &places)?;
+        let mut panel = Panel::new(&part.heading, x_axis, y_axis);
+
+        let count = places.len();
+        let correlation = statistics::pearson(&part.numbers(x)?, &part.numbers(&self.y)?);
+        if correlation.is_finite() {
+            panel.caption.push(format!("r = {}, n = {count}", number::fixed(correlation, 3)));
+        } else {
+            panel.caption.push(format!("n = {count}"));
+        }
+        panel.add(coloring.dots(part, &places)?);
+        panel.color_bar.clone_from(&coloring.bar);
+        self.trend.add(Fit::None, &places, count, &mut panel, legend);
+        Ok(panel)
     }
 }

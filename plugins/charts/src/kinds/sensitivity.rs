@@ -1,15 +1,18 @@
-//! `chart.sensitivity`: the percentiles of each input's relative sensitivity.
+//! `chart.sensitivity` draws the percentiles of each input's relative sensitivity as a box plot.
 
-use crate::figure::Color;
+use pozzolan_sdk::Matrix;
+
+use crate::bars::{self, BoxPlot};
 use crate::figure::theme::HIGHER;
+use crate::prelude::*;
 
-use crate::chart::prelude::*;
-use crate::forms;
-
+/// These columns give the five numbers of a box, from its lower whisker to its upper one.
 const PERCENTILES: [&str; 5] = ["p10", "p25", "p50", "p75", "p90"];
+/// The boxes lie so many points apart.
+const ROW_PITCH: f64 = 18.0;
 
-/// Draws each input's relative sensitivity: a box from its 25th to its 75th percentile with a line at the median,
-/// whiskers to the 10th and the 90th, and a diamond at the mean.
+/// Draws each input's relative sensitivity: a box from its 25th to its 75th percentile with a line at the
+/// median, whiskers to the 10th and the 90th, and a diamond at the mean.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Sensitivity {}
 
@@ -19,45 +22,48 @@ impl Chart for Sensitivity {
     const EXAMPLE: &str = "uses: chart.sensitivity\nin: { data: explain_relative_sensitivity }";
 
     fn check(&self, check: &mut Check) {
-        check.comes_from(
-            "the table of `explain.relative_sensitivity`",
-            &[&PERCENTILES[..], &["mean", "feature"]].concat(),
-        );
+        let needed = [&PERCENTILES[..], &["mean", "feature"]].concat();
+        check.require_output_of("the table of `explain.relative_sensitivity`", &needed);
     }
 
     fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
-        let (data, fill) = (data.known(&["mean"])?, SERIES[0].towards(Color::WHITE, 0.55));
-        let (mut panels, mut most, mut legend) = (Vec::new(), 0, Legend::default());
+        let data = data.complete_rows(&["mean"])?;
+        let mut panels = Vec::new();
+        let mut most_rows = 0;
         for part in data.panels(&["output"], &[])? {
-            let label = part
-                .output()
-                .map_or("relative sensitivity".into(), |output| format!("relative sensitivity of {output}"));
-            let mut panel = Panel::new(
-                &part.heading,
-                Axis::numbers(label + " [% per %]"),
-                forms::rows(part.names("feature")?)?,
-            );
-            let numbers = pozzolan_sdk::Matrix::from_table(&part.table.select(PERCENTILES)?)?;
-            panel.add(Mark::Upright(0.0, REFERENCE));
-            for (five, y) in numbers.values().as_chunks().0.iter().zip(0..) {
-                forms::whiskered(&mut panel, *five, y.into(), 0.55, fill);
-            }
-            let means =
-                part.numbers("mean")?.into_iter().zip(0..).map(|(mean, y)| ((mean, f64::from(y)), HIGHER));
-            panel.add(Mark::Points(means.collect(), Shape::Diamond));
-            panels.push(panel);
-            most = most.max(part.table.rows());
+            panels.push(panel(&part)?);
+            most_rows = most_rows.max(part.rows());
         }
-        legend.add("mean", Swatch::Marker(HIGHER, Shape::Diamond));
-        legend.add("25th to 75th percentile", Swatch::Patch(fill, 1.0));
-        legend.add("10th to 90th", Swatch::Line(Stroke::solid(INK, 0.6)));
-        let plotted = data.plotted(["feature", "mean"].into_iter().chain(PERCENTILES))?;
-        Ok(Drawing::new(
-            "The percent by which the prediction changes for each percent of an input.",
-            panels,
-            plotted,
-        )
-        .in_rows(most, 18.0)
-        .keyed(legend))
+        let caption = "The percent by which the prediction changes for each percent of an input.";
+        let drawn = [&["feature", "mean"], &PERCENTILES[..]].concat();
+        let mut drawing = Drawing::new(caption, panels, data.plotted(&drawn)?);
+        drawing.size_for_rows(most_rows, ROW_PITCH);
+        drawing.legend.add("mean", Swatch::Marker(HIGHER, MarkerShape::Diamond));
+        drawing.legend.add("25th to 75th percentile", Swatch::opaque_patch(bars::box_color()));
+        drawing.legend.add("10th to 90th", Swatch::Line(bars::WHISKER));
+        Ok(drawing)
     }
+}
+
+fn panel(part: &Part) -> Result<Panel> {
+    let label = match part.output() {
+        Some(output) => format!("relative sensitivity of {output} [% per %]"),
+        None => "relative sensitivity [% per %]".into(),
+    };
+    let y_axis = bars::row_axis(part.printed_cells("feature")?)?;
+    let mut panel = Panel::new(&part.heading, Axis::numbers(label), y_axis);
+    panel.add(Mark::VerticalLine(0.0, REFERENCE));
+
+    let percentiles = Matrix::from_table(&part.table.select(PERCENTILES)?)?;
+    let (rows, _) = percentiles.values().as_chunks();
+    for (row, &[lower_whisker, lower_quartile, median, upper_quartile, upper_whisker]) in
+        rows.iter().enumerate()
+    {
+        let box_plot = BoxPlot { lower_whisker, lower_quartile, median, upper_quartile, upper_whisker };
+        box_plot.add_to(&mut panel, row as f64, bars::BOX_THICKNESS, bars::box_color());
+    }
+    let means: Vec<Xy> =
+        part.numbers("mean")?.iter().enumerate().map(|(row, &mean)| (mean, row as f64)).collect();
+    panel.add(Mark::markers(&means, HIGHER, MarkerShape::Diamond));
+    Ok(panel)
 }

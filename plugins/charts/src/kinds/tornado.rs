@@ -1,12 +1,17 @@
-//! `chart.tornado`: the swing of a prediction with each input.
+//! `chart.tornado` shows how far a prediction swings with each input, as two bars from the unchanged value.
 
-use crate::figure::theme::{HIGHER, LOWER};
-use pozzolan_sdk::Annotation;
 use pozzolan_sdk::annotations::Moves;
 
-use crate::chart::prelude::*;
-use crate::forms;
-use crate::part::amount;
+use crate::bars;
+use crate::figure::theme::{HIGHER, LOWER};
+use crate::prelude::*;
+use crate::units::amount;
+
+/// The rows lie so many points apart.
+const ROW_PITCH: f64 = 15.0;
+/// A bar fills this share of its row.
+const BAR_THICKNESS: f64 = 0.7;
+const ZERO_LINE: Stroke = Stroke::solid(INK, 0.6);
 
 /// Draws how far the prediction moves with each input lowered and raised, the widest swing first.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -18,53 +23,73 @@ pub struct Tornado {
 
 impl Chart for Tornado {
     const NAME: &str = "chart.tornado";
-    const INPUTS: &[Port] = &[Port::table("data", "The table of `explain.one_at_a_time`.")];
+    const INPUTS: &[Port] = &[Port::table(
+        "data",
+        "The table of `explain.one_at_a_time`. A column `output_unit` may give each row's unit of `base`, \
+         `lowered` and `raised`.",
+    )];
+    const UNIT_COLUMNS: &[UnitColumn] =
+        &[UnitColumn { name: "output_unit", serves: &["base", "lowered", "raised"] }];
     const EXAMPLE: &str = "uses: chart.tornado\nin: { data: explain_one_at_a_time }\nwith: { percent: true }";
 
     fn check(&self, check: &mut Check) {
-        check.comes_from(
+        check.require_output_of(
             "the table of `explain.one_at_a_time`",
             &["lowered", "raised", "base", "feature", "lowered_change", "raised_change"],
         );
     }
 
     fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
-        let sides = if self.percent { ["lowered_change", "raised_change"] } else { ["lowered", "raised"] };
-        let (data, mut panels, mut most) = (data.known(&sides)?, Vec::new(), 0);
+        let [lowered, raised] = self.drawn_columns();
+        let data = data.complete_rows(&[lowered, raised])?;
+        let mut panels = Vec::new();
+        let mut most_rows = 0;
         for part in data.panels(&["output"], &[])? {
-            let (output, base) = (part.output().unwrap_or("prediction".into()), part.numbers("base")?[0]);
-            let label = part.label_as(&format!("change in {output}"), sides[0])?;
-            let mut panel =
-                Panel::new(&part.heading, Axis::numbers(label), forms::rows(part.names("feature")?)?);
-            panel.say(&format!("from {}", amount(base, part.unit("base")?.as_deref())));
-            for ((low, high), y) in part.pairs(sides[0], sides[1])?.into_iter().zip((0..).map(f64::from)) {
-                let [low, high] = [low, high].map(|end| if self.percent { end } else { end - base });
-                // Bars on the same side would hide each other.
-                let (shift, thickness) = if low * high > 0.0 { (0.175, 0.35) } else { (0.0, 0.7) };
-                panel.add(Mark::bar(0.0, low, y - shift, thickness, LOWER));
-                panel.add(Mark::bar(0.0, high, y + shift, thickness, HIGHER));
-            }
-            panel.add(Mark::Upright(0.0, Stroke::solid(INK, 0.6)));
-            panels.push(panel);
-            most = most.max(part.table.rows());
+            panels.push(self.panel(&part)?);
+            most_rows = most_rows.max(part.rows());
         }
-        let Moves(moves) = data
-            .table
-            .layout()
-            .annotation(Moves::KEY)
-            .unwrap_or(Moves(["lowered", "raised"].map(String::from)));
-        let mut legend = Legend::default();
-        moves
-            .into_iter()
-            .zip([LOWER, HIGHER])
-            .for_each(|(name, color)| legend.add(name, Swatch::Patch(color, 1.0)));
-        let plotted = data.plotted(["feature", "base", sides[0], sides[1]])?;
-        Ok(Drawing::new(
-            "The change in the prediction as each input alone is lowered and raised.",
-            panels,
-            plotted,
-        )
-        .in_rows(most, 15.0)
-        .keyed(legend))
+        let caption = "The change in the prediction as each input alone is lowered and raised.";
+        let mut drawing = Drawing::new(caption, panels, data.plotted(&["feature", "base", lowered, raised])?);
+        drawing.size_for_rows(most_rows, ROW_PITCH);
+
+        // The explainer says how it moved the inputs, such as by 5 % either way.
+        let moves = data.table.layout().read_annotation()?;
+        let Moves([how_lowered, how_raised]) = moves.unwrap_or(Moves(["lowered".into(), "raised".into()]));
+        drawing.legend.add(&how_lowered, Swatch::opaque_patch(LOWER));
+        drawing.legend.add(&how_raised, Swatch::opaque_patch(HIGHER));
+        Ok(drawing)
     }
+}
+
+impl Tornado {
+    /// Gives the column for the lowered input, and that for the raised one.
+    fn drawn_columns(&self) -> [&'static str; 2] {
+        if self.percent { ["lowered_change", "raised_change"] } else { ["lowered", "raised"] }
+    }
+
+    fn panel(&self, part: &Part) -> Result<Panel> {
+        let [lowered, raised] = self.drawn_columns();
+        let output = part.output().unwrap_or("prediction".into());
+        let base = part.numbers("base")?[0];
+        let x_axis = Axis::numbers(part.label_as(&format!("change in {output}"), lowered)?);
+        let mut panel = Panel::new(&part.heading, x_axis, bars::row_axis(part.printed_cells("feature")?)?);
+        panel.caption.push(format!("from {}", amount(base, part.unit("base")?.as_deref())));
+
+        // The percentages are changes already, while the other columns are predictions.
+        let unchanged = if self.percent { 0.0 } else { base };
+        for (row, (when_lowered, when_raised)) in part.pairs(lowered, raised)?.into_iter().enumerate() {
+            add_swing(&mut panel, row as f64, when_lowered - unchanged, when_raised - unchanged);
+        }
+        panel.add(Mark::VerticalLine(0.0, ZERO_LINE));
+        Ok(panel)
+    }
+}
+
+/// Draws the two changes of one input. Bars on the same side would hide each other, so they share the row.
+fn add_swing(panel: &mut Panel, y: f64, when_lowered: f64, when_raised: f64) {
+    let are_on_one_side = when_lowered * when_raised > 0.0;
+    let thickness = if are_on_one_side { BAR_THICKNESS / 2.0 } else { BAR_THICKNESS };
+    let shift = if are_on_one_side { thickness / 2.0 } else { 0.0 };
+    panel.add(Mark::bar(0.0, when_lowered, y - shift, thickness, LOWER));
+    panel.add(Mark::bar(0.0, when_raised, y + shift, thickness, HIGHER));
 }

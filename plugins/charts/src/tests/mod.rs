@@ -1,4 +1,4 @@
-//! Each kind of figure is drawn and read back as a reader would.
+//! These tests draw each kind of figure, and read its SVG back as a reader would.
 
 mod awkward;
 mod beeswarm;
@@ -6,3 +6,6 @@ mod numbers;
 mod pareto;
 mod parity;
 mod picture;
+mod tables;
+mod text_box;
+mod units;

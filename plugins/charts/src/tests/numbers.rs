@@ -1,96 +1,137 @@
-//! What the figures compute themselves, against known answers, and the files that they are saved as.
+//! These tests compare what the figures compute themselves with known answers, and check the files that they
+//! are saved as.
+
+use std::io::Cursor;
 
 use pozzolan_sdk::arrow_array::cast::AsArray;
 use pozzolan_sdk::prelude::*;
 use serde_json::json;
 
 use super::picture::{draw, refusal};
-use crate::kinds::{boxes, density, histogram, line, scatter, taylor, waterfall};
+use crate::files;
+use crate::kinds::boxes::Boxes;
+use crate::kinds::density::Density;
+use crate::kinds::histogram::Histogram;
+use crate::kinds::line::Line;
+use crate::kinds::scatter::Scatter;
+use crate::kinds::surface::Surface;
+use crate::kinds::taylor::Taylor;
+use crate::kinds::waterfall::Waterfall;
 
-fn table(x: &[f64], y: &[f64]) -> Table {
-    Table::new(x.len()).with("measured", x.to_vec()).with("predicted", y.to_vec())
+/// The last of these is an outlier.
+const MEASURED: [f64; 6] = [1.0, 2.0, 3.0, 4.0, 5.0, 20.0];
+
+fn with_predictions(predicted: [f64; 6]) -> Table {
+    measured_only().with("predicted", predicted.to_vec())
 }
 
-fn is_close(found: &[f64], expected: &[f64]) -> bool {
-    found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-9)
+fn measured_only() -> Table {
+    Table::new(MEASURED.len()).with("measured", MEASURED.to_vec())
 }
 
-const X: [f64; 6] = [1.0, 2.0, 3.0, 4.0, 5.0, 20.0];
+fn first_number(table: &Table, column: &str) -> f64 {
+    table.numbers(column).unwrap()[0]
+}
+
+#[track_caller]
+fn assert_close(found: f64, expected: f64) {
+    assert!((found - expected).abs() < 1e-9, "{found} is not {expected}");
+}
 
 #[test]
-fn distributions_are_those_of_numpy_and_scipy() {
-    let (data, one) = (table(&X, &X), json!({ "columns": "measured", "bins": 4 }));
-    let row = Matrix::from_table(
-        &draw::<boxes::Boxes>(one.clone(), &data)
-            .unwrap()
-            .1
-            .select(["lower_whisker", "q1", "median", "q3", "upper_whisker", "outliers"])
-            .unwrap(),
-    );
-    assert_eq!(row.unwrap().values(), [1.0, 2.25, 3.5, 4.75, 5.0, 1.0]);
-    let bins = draw::<histogram::Histogram>(one.clone(), &data).unwrap().1;
-    assert_eq!(
-        [bins.numbers("from").unwrap(), bins.numbers("count").unwrap()],
-        [[0.0, 5.0, 20.0], [4.0, 1.0, 1.0]]
-    );
-    // `gaussian_kde(X)([1, 20])`.
-    let curve = draw::<density::Density>(one, &data).unwrap().1.numbers("density").unwrap();
-    assert!(is_close(&[curve[0], curve[80]], &[0.059854011488, 0.013705082754]), "{curve:?}");
+fn a_box_has_the_quartiles_of_numpy() {
+    let plotted = draw::<Boxes>(json!({}), &measured_only()).unwrap().plotted;
+    let columns = ["lower_whisker", "q1", "median", "q3", "upper_whisker", "outliers"];
+    assert_eq!(columns.map(|column| first_number(&plotted, column)), [1.0, 2.25, 3.5, 4.75, 5.0, 1.0]);
+}
+
+#[test]
+fn a_bin_holds_its_lower_end() {
+    let bins = draw::<Histogram>(json!({ "bins": 4 }), &measured_only()).unwrap().plotted;
+    assert_eq!(bins.numbers("from").unwrap(), [0.0, 5.0, 20.0]);
+    assert_eq!(bins.numbers("count").unwrap(), [4.0, 1.0, 1.0]);
+}
+
+#[test]
+fn a_density_is_that_of_scipy() {
+    let curve = draw::<Density>(json!({}), &measured_only()).unwrap().plotted.numbers("density").unwrap();
+    // These are the two values of `gaussian_kde(MEASURED)([1, 20])`.
+    assert_close(curve[0], 0.059854011488);
+    assert_close(curve[80], 0.013705082754);
 }
 
 #[test]
 fn a_taylor_point_obeys_the_law_of_cosines() {
-    let plotted = draw::<taylor::Taylor>(json!({}), &table(&X, &[2.0, 1.0, 5.0, 3.0, 9.0, 14.0])).unwrap().1;
-    let [o, p, r, e] = ["measured_std", "predicted_std", "correlation", "centred_rmse"]
-        .map(|name| plotted.numbers(name).unwrap()[0]);
-    assert!(is_close(&[o * o, e * e], &[1505.0 / 36.0, o * o + p * p - 2.0 * o * p * r]));
+    let table = with_predictions([2.0, 1.0, 5.0, 3.0, 9.0, 14.0]);
+    let plotted = draw::<Taylor>(json!({}), &table).unwrap().plotted;
+    let measured = first_number(&plotted, "measured_std");
+    let predicted = first_number(&plotted, "predicted_std");
+    let correlation = first_number(&plotted, "correlation");
+    let error = first_number(&plotted, "centred_rmse");
+    assert_close(measured.powi(2), 1505.0 / 36.0);
+    assert_close(
+        error.powi(2),
+        measured.powi(2) + predicted.powi(2) - 2.0 * measured * predicted * correlation,
+    );
 }
 
 #[test]
-fn a_fit_prints_its_equation_and_a_logarithm_needs_positive_values() {
-    let data = table(&X, &X.map(|x| 3.0 * x.powf(1.5)));
-    let picture = draw::<scatter::Scatter>(
-        json!({ "x": "measured", "y": "predicted", "fit": "power", "log_x": true }),
-        &data,
-    )
-    .unwrap();
-    assert_eq!(
-        [
-            picture.0.matches(">1.500</tspan>").count() * picture.says("y = 3.00 x"),
-            picture.says("95 % prediction band")
-        ],
-        [1, 1]
-    );
-    assert_eq!(picture.circles()[4].x, picture.places("5")[0].x);
+fn a_power_law_prints_its_equation() {
+    let table = with_predictions(MEASURED.map(|x| 3.0 * x.powf(1.5)));
+    let settings = json!({ "x": "measured", "y": "predicted", "fit": "power", "log_x": true });
+    let picture = draw::<Scatter>(settings, &table).unwrap();
+    assert_eq!(picture.count_of("y = 3.00 x"), 1);
+    assert_eq!(picture.svg.matches(">1.500</tspan>").count(), 1);
+    assert_eq!(picture.count_of("95 % prediction band"), 1);
+    assert_eq!(picture.circles()[4].x, picture.x_of_tick("5"));
+}
+
+#[test]
+fn a_logarithmic_axis_needs_positive_values() {
     let settings = json!({ "x": "measured", "y": "predicted", "log_y": true });
-    assert!(refusal::<line::Line>(settings, &table(&X, &[0.0; 6])).contains("not always above zero"));
+    assert!(refusal::<Line>(settings, &with_predictions([0.0; 6])).contains("not always above zero"));
 }
 
 #[test]
 fn a_waterfall_ends_at_the_prediction_and_takes_the_users_labels() {
-    let values = [
-        ("row", [1.0, 1.0]),
-        ("value", [0.4, 28.0]),
-        ("shap", [-2.0, 5.0]),
-        ("base", [30.0; 2]),
-        ("prediction", [33.0; 2]),
-    ];
-    let data = values.iter().fold(Table::new(2).with("feature", vec!["wb", "age"]), |table, (name, own)| {
-        table.with(*name, own.to_vec())
-    });
-    let picture = draw::<waterfall::Waterfall>(json!({ "labels": { "wb": "w/b" } }), &data).unwrap();
-    assert_eq!((picture.1.numbers("to").unwrap(), picture.says("w/b = 0.4")), (vec![28.0, 33.0], 1));
-    assert!(refusal::<waterfall::Waterfall>(json!({ "row": 2 }), &data).contains("row 2 has no"));
+    let table = Table::new(2)
+        .with("feature", vec!["wb", "age"])
+        .with("row", vec![1.0, 1.0])
+        .with("value", vec![0.4, 28.0])
+        .with("shap", vec![-2.0, 5.0])
+        .with("base", vec![30.0; 2])
+        .with("prediction", vec![33.0; 2]);
+    let picture = draw::<Waterfall>(json!({ "labels": { "wb": "w/b" } }), &table).unwrap();
+    assert_eq!(picture.plotted.numbers("to").unwrap(), [28.0, 33.0]);
+    assert_eq!(picture.count_of("w/b = 0.4"), 1);
+    assert!(refusal::<Waterfall>(json!({ "row": 2 }), &table).contains("row 2 has no"));
+}
+
+#[test]
+fn a_surface_finds_the_rows_outside_the_data_by_their_role() {
+    let outside = Column::number("beyond", None).in_role(ColumnRole::Outside);
+    let table = Table::new(4)
+        .with("value", vec![0.0, 1.0, 0.0, 1.0])
+        .with("other_value", vec![0.0, 0.0, 1.0, 1.0])
+        .with("prediction", vec![1.0, 2.0, 3.0, 4.0])
+        .with(outside, vec![0.0, 0.0, 0.0, 1.0]);
+    let picture = draw::<Surface>(json!({}), &table).unwrap();
+    assert_eq!(picture.count_of("pale: outside the data"), 1);
+    assert!(picture.plotted.column("beyond").is_ok());
 }
 
 #[test]
 fn the_png_and_the_pdf_have_the_size_that_was_asked_for() {
-    let svg = draw::<boxes::Boxes>(json!({ "width": 127, "height": 50.8 }), &table(&X, &X)).unwrap().0;
-    let files = crate::files::table(svg, String::new(), 100, Host::NONE).unwrap();
-    assert_eq!(files.layout(), crate::files::layout());
-    let bytes = |name: &str| files.array(name).unwrap().as_binary::<i32>().value(0);
-    let png = png::Decoder::new(std::io::Cursor::new(bytes("png"))).read_info().unwrap();
-    assert_eq!((png.info().size(), png.info().pixel_dims.unwrap().xppu), ((500, 200), 3937));
+    let svg =
+        draw::<Boxes>(json!({ "width": 127, "height": 50.8 }), &with_predictions(MEASURED)).unwrap().svg;
+    let table = files::table(svg, String::new(), 100, Host::NONE).unwrap();
+    assert_eq!(table.layout(), files::layout());
+    let bytes = |name: &str| table.array(name).unwrap().as_binary::<i32>().value(0);
+
+    let png = png::Decoder::new(Cursor::new(bytes("png"))).read_info().unwrap();
+    assert_eq!(png.info().size(), (500, 200));
+    assert_eq!(png.info().pixel_dims.unwrap().xppu, 3937);
     let pdf = String::from_utf8_lossy(bytes("pdf"));
-    assert!(pdf.contains("[0 0 360 144]") && pdf.contains("LiberationSans"), "{pdf}");
+    assert!(pdf.contains("[0 0 360 144]"), "{pdf}");
+    assert!(pdf.contains("LiberationSans"), "{pdf}");
 }

@@ -1,0 +1,97 @@
+//! These are the pieces of the charts that have a named row for each thing: the axis of names, the bars with
+//! their values beside them, and the boxes with whiskers.
+
+use pozzolan_sdk::{Error, Result};
+
+use crate::figure::theme::{INK, SERIES};
+use crate::figure::{Axis, Color, Mark, Panel, Stroke, drawable, number};
+
+/// More rows than this would fill more than a poster.
+pub const MOST_ROWS: usize = 200;
+
+/// Rows lie 1 apart, and a box plot that has its row to itself is this thick.
+pub const BOX_THICKNESS: f64 = 0.55;
+/// The colour of a box lies this share of the way to white, so that the median shows on it.
+const BOX_PALENESS: f64 = 0.55;
+
+pub const WHISKER: Stroke = Stroke::solid(INK, 0.6);
+const MEDIAN: Stroke = Stroke::solid(INK, 1.2);
+const ERROR_BAR: Stroke = Stroke::solid(INK, 0.7);
+
+/// An axis grows by this share for the values beside its bars. It was chosen by trial: with less, the longest
+/// bar more often loses its value, and with more, all bars are shorter.
+const ROOM_FOR_NOTES: f64 = 0.15;
+
+/// Makes a vertical axis with a row for each name. Row `i` lies at `y = i`.
+pub fn row_axis(names: Vec<String>) -> Result<Axis> {
+    if names.len() > MOST_ROWS {
+        let message = format!("the figure would have {} rows, and at most {MOST_ROWS} fit", names.len());
+        return Err(Error::new(message).help("group or filter the table first"));
+    }
+    Ok(Axis::names("", names))
+}
+
+/// This is a horizontal bar from zero, with its value as text beside it.
+pub struct ValueBar {
+    pub value: f64,
+    /// An error bar reaches this far either way, unless it is NaN.
+    pub error: f64,
+    pub y: f64,
+    pub thickness: f64,
+    pub color: Color,
+}
+
+impl ValueBar {
+    /// A missing value leaves its row empty.
+    pub fn add_to(self, panel: &mut Panel) {
+        let Self { value, error, y, thickness, color } = self;
+        if !drawable(value) {
+            return;
+        }
+        panel.add(Mark::bar(0.0, value, y, thickness, color));
+        if drawable(error) {
+            panel.add(Mark::Line(vec![(value - error, y), (value + error, y)], ERROR_BAR));
+        }
+        let right_end = value.max(value + error).max(0.0);
+        panel.add(Mark::Note((right_end, y), number::significant(value, 3)));
+    }
+}
+
+/// Widens a panel to the right, for the notes beside its bars.
+pub fn make_room_for_notes(panel: &mut Panel) {
+    let [low, high] = panel.x.reach();
+    panel.x.include([high + ROOM_FOR_NOTES * (high - low)]);
+}
+
+pub fn box_color() -> Color {
+    SERIES[0].towards(Color::WHITE, BOX_PALENESS)
+}
+
+/// These are the five numbers of a box plot.
+#[derive(Clone, Copy)]
+pub struct BoxPlot {
+    pub lower_whisker: f64,
+    pub lower_quartile: f64,
+    pub median: f64,
+    pub upper_quartile: f64,
+    pub upper_whisker: f64,
+}
+
+impl BoxPlot {
+    /// Draws it lying in the row at `y`.
+    pub fn add_to(self, panel: &mut Panel, y: f64, thickness: f64, color: Color) {
+        let left = self.lower_quartile;
+        let right = self.upper_quartile;
+        let half = thickness / 2.0;
+        let crossbar = |x: f64, reach: f64| vec![(x, y - reach), (x, y + reach)];
+        let outline =
+            vec![(left, y - half), (right, y - half), (right, y + half), (left, y + half), (left, y - half)];
+
+        panel.add(Mark::Line(vec![(self.lower_whisker, y), (self.upper_whisker, y)], WHISKER));
+        panel.add(Mark::bar(left, right, y, thickness, color));
+        panel.add(Mark::Line(outline, WHISKER));
+        panel.add(Mark::Line(crossbar(self.lower_whisker, half / 2.0), WHISKER));
+        panel.add(Mark::Line(crossbar(self.upper_whisker, half / 2.0), WHISKER));
+        panel.add(Mark::Line(crossbar(self.median, half), MEDIAN));
+    }
+}
