@@ -152,7 +152,7 @@ fn measured_and_predicted(part: &Part, groups: &[Part]) -> Result<SampleSet> {
     let mut set = SampleSet::new(part, part.label_as(&quantity, "predicted")?);
     let measured: Vec<Vec<f64>> =
         groups.iter().map(|group| group.numbers("measured")).collect::<Result<_>>()?;
-    let is_like_first: Vec<bool> = measured.iter().map(|values| *values == measured[0]).collect();
+    let is_like_first: Vec<bool> = measured.iter().map(|values| are_same(values, &measured[0])).collect();
     let is_shared_by_all = !is_like_first.contains(&false);
     for (i, (group, measured)) in groups.iter().zip(measured).enumerate() {
         if i == 0 && is_shared_by_all {
@@ -164,4 +164,10 @@ fn measured_and_predicted(part: &Part, groups: &[Part]) -> Result<SampleSet> {
         set.add(name, group.numbers("predicted")?);
     }
     Ok(set)
+}
+
+/// Compares two lists of values, in which a missing value equals another missing one.
+fn are_same(values: &[f64], others: &[f64]) -> bool {
+    let is_same = |(value, other): (&f64, &f64)| value == other || (value.is_nan() && other.is_nan());
+    values.len() == others.len() && values.iter().zip(others).all(is_same)
 }

@@ -61,6 +61,17 @@ fn a_density_is_that_of_scipy() {
 }
 
 #[test]
+fn measured_values_with_a_gap_are_still_shown_once() {
+    let table = Table::new(6)
+        .with("learner", vec!["forest", "forest", "forest", "ridge", "ridge", "ridge"])
+        .with("measured", [1.0, f64::NAN, 3.0].repeat(2))
+        .with("predicted", MEASURED.to_vec());
+    let plotted = draw::<Boxes>(json!({}), &table).unwrap().plotted;
+    let series: Vec<String> = plotted.texts("series").unwrap().into_iter().flatten().collect();
+    assert_eq!(series, ["measured", "forest", "ridge"]);
+}
+
+#[test]
 fn a_taylor_point_obeys_the_law_of_cosines() {
     let table = with_predictions([2.0, 1.0, 5.0, 3.0, 9.0, 14.0]);
     let plotted = draw::<Taylor>(json!({}), &table).unwrap().plotted;
