@@ -90,7 +90,7 @@ impl Page {
 }
 
 /// Refuses a figure that has no panels, or too many.
-fn check_panel_count(count: usize) -> Result<()> {
+pub fn check_panel_count(count: usize) -> Result<()> {
     if count == 0 {
         bail!("there is nothing to draw");
     }

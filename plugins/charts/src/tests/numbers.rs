@@ -132,6 +132,19 @@ fn a_surface_finds_the_rows_outside_the_data_by_their_role() {
 }
 
 #[test]
+fn more_surfaces_than_a_figure_has_nodes_are_refused() {
+    let rows = 10_002;
+    let table = Table::new(rows)
+        .with("output", (0..rows).map(|row| (row % 3) as i64).collect::<Vec<_>>())
+        .with("feature", (0..rows).map(|row| row as i64).collect::<Vec<_>>())
+        .with("other", vec!["age"; rows])
+        .with("value", vec![1.0; rows])
+        .with("other_value", vec![1.0; rows])
+        .with("prediction", vec![1.0; rows]);
+    assert!(refusal::<Surface>(json!({}), &table).contains("10002 panels"));
+}
+
+#[test]
 fn the_png_and_the_pdf_have_the_size_that_was_asked_for() {
     let svg =
         draw::<Boxes>(json!({ "width": 127, "height": 50.8 }), &with_predictions(MEASURED)).unwrap().svg;

@@ -6,6 +6,7 @@ use pozzolan_sdk::ColumnRole;
 
 use self::lattice::Lattice;
 use crate::figure::{Canvas, Point, Viewport};
+use crate::page;
 use crate::prelude::*;
 
 // All panels together show at most so many nodes, and their colours change in at most about so many steps
@@ -74,6 +75,7 @@ impl Chart for Surface {
         let [x, y, z] = self.columns();
         let data = data.complete_rows(&[x, y, z])?;
         let surfaces = self.split_into_surfaces(&data)?;
+        page::check_panel_count(surfaces.len())?;
         let most_levels = (MOST_DRAWN_NODES / surfaces.len()).isqrt();
         let mut panels = Vec::new();
         let mut legend = Legend::default();
