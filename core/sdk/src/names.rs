@@ -1,72 +1,142 @@
 //! Names as people type and read them: matching them against those that exist, and putting them in messages.
 
-/// A name without its case, spacing, separators and round brackets, so that `Fly Ash` and `fly_ash` compare equal.
+/// A known name is suggested from this likeness on, where 1 means equal. It was chosen by trial: a lower one
+/// suggests names that have little to do with the wrong one, and a higher one misses slips in short names.
+const LEAST_LIKENESS: f64 = 0.6;
+/// A name counts as a part of another only from this length, since most names hold any single letter.
+const SHORTEST_PART: usize = 3;
+/// Only this many characters of a wrong name are compared, which bounds the time that a suggestion takes.
+const MOST_COMPARED: usize = 100;
+/// A list in a message is cut short after this many names.
+const MOST_LISTED: usize = 30;
+
+/// A name without its case, spacing, separators and round brackets, so that `Fly Ash` and `fly_ash` compare
+/// equal.
 pub fn fold(name: &str) -> String {
     // In `w/(c+s)`, the brackets have a meaning.
-    let signs = if name.contains(['+', '*', '/', '^']) { "_" } else { "_()" };
-    // A minus at the start is a sign, and separates nothing.
-    let is_separator =
-        |&(i, c): &(usize, char)| c.is_whitespace() || signs.contains(c) || (c == '-' && i > 0);
-    name.char_indices().filter(|c| !is_separator(c)).flat_map(|(_, c)| c.to_lowercase()).collect()
+    let separators = if name.contains(['+', '*', '/', '^']) { "_" } else { "_()" };
+    let mut folded = String::with_capacity(name.len());
+    for (position, character) in name.char_indices() {
+        // A minus at the start is a sign, and separates nothing.
+        let is_hyphen = character == '-' && position > 0;
+        if !(character.is_whitespace() || separators.contains(character) || is_hyphen) {
+            folded.extend(character.to_lowercase());
+        }
+    }
+    folded
 }
 
 /// Finds `name` among `known`: exactly, or else by the only one that differs in case or spacing alone.
-pub fn position<'a>(name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
-    known.clone().position(|other| other == name).or_else(|| {
-        let folded = fold(name);
-        let mut alike = known.enumerate().filter(|(_, other)| fold(other) == folded);
-        alike.next().filter(|_| alike.next().is_none()).map(|(i, _)| i)
-    })
+pub fn position<'a>(name: &str, mut known: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
+    known.clone().position(|other| other == name).or_else(|| position_when_folded(name, &mut known))
 }
 
-/// The known name that `wrong` was most likely meant to be.
-pub fn closest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let wrong = fold(&wrong.chars().take(100).collect::<String>());
-    let likeness = |name: &str| {
-        let name = fold(name);
-        let edits = strsim::normalized_damerau_levenshtein(&wrong, &name);
-        let contained = wrong.len().min(name.len()) >= 3 && (name.contains(&wrong) || wrong.contains(&name));
-        if contained { edits.max(0.6 + edits / 10.0) } else { edits }
-    };
-    let likely = known.map(|name| (name, likeness(name))).filter(|&(_, likeness)| likeness >= 0.6);
-    likely.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(name, _)| name)
+#[inline(never)]
+fn position_when_folded(name: &str, known: &mut dyn Iterator<Item = &str>) -> Option<usize> {
+    let folded = fold(name);
+    only_position(known, &|other| fold(other) == folded)
 }
 
-/// The help line for a name that does not exist.
-pub fn suggestion<S: AsRef<str>>(wrong: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
-    let known: Vec<S> = known.into_iter().collect();
-    match closest(wrong, known.iter().map(S::as_ref)) {
-        Some(name) => Some(format!("did you mean `{name}`?")),
-        None if known.is_empty() => None,
-        None => Some(format!("choose from {}", list(&known))),
+/// The position of the name that `fits`, unless none or several do.
+pub(crate) fn only_position(
+    known: &mut dyn Iterator<Item = &str>,
+    fits: &dyn Fn(&str) -> bool,
+) -> Option<usize> {
+    let mut fitting = known.enumerate().filter(|(_, name)| fits(name));
+    let (position, _) = fitting.next()?;
+    if fitting.next().is_some() { None } else { Some(position) }
+}
+
+/// The known name that `wrong` was most likely meant to be. Of equally likely ones, it is the first.
+pub fn closest<'a>(wrong: &str, mut known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    closest_among(wrong, &mut known)
+}
+
+#[inline(never)]
+fn closest_among<'a>(wrong: &str, known: &mut dyn Iterator<Item = &'a str>) -> Option<&'a str> {
+    let wrong = fold(&wrong.chars().take(MOST_COMPARED).collect::<String>());
+    let mut closest = None;
+    let mut best_likeness = 0.0;
+    for name in known {
+        let likeness = likeness(&wrong, &fold(name));
+        if likeness >= LEAST_LIKENESS && likeness > best_likeness {
+            closest = Some(name);
+            best_likeness = likeness;
+        }
     }
+    closest
+}
+
+/// How alike two folded names are, from 0 to 1.
+fn likeness(wrong: &str, known: &str) -> f64 {
+    let by_edits = strsim::normalized_damerau_levenshtein(wrong, known);
+    let is_long_enough = wrong.len().min(known.len()) >= SHORTEST_PART;
+    if is_long_enough && (known.contains(wrong) || wrong.contains(known)) {
+        // A part of a name, as `forest` is of `learn.forest`, is always suggested. The edits break ties.
+        by_edits.max(LEAST_LIKENESS + by_edits / 10.0)
+    } else {
+        by_edits
+    }
+}
+
+/// Copies names of any type, so that the functions below need to be compiled for only one.
+fn to_strings<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Vec<String> {
+    let mut strings = Vec::new();
+    for name in names {
+        strings.push(String::from(name.as_ref()));
+    }
+    strings
+}
+
+/// The help line for a name that does not exist. There is none if no names are known.
+pub fn suggestion<S: AsRef<str>>(wrong: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+    suggestion_among(wrong, to_strings(known))
+}
+
+#[inline(never)]
+fn suggestion_among(wrong: &str, known: Vec<String>) -> Option<String> {
+    if known.is_empty() {
+        return None;
+    }
+    Some(match closest(wrong, known.iter().map(String::as_str)) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => format!("choose from {}", list_in_backticks(known)),
+    })
 }
 
 /// Names in backticks, with commas between them, cut short where there are many.
 pub fn list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
-    const SHOWN: usize = 30;
-    let names: Vec<String> = names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
-    match names.len().saturating_sub(SHOWN) {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names[..SHOWN].join(", ")),
+    list_in_backticks(to_strings(names))
+}
+
+#[inline(never)]
+fn list_in_backticks(names: Vec<String>) -> String {
+    let quoted: Vec<String> = names.iter().take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
+    let listed = quoted.join(", ");
+    if names.len() > MOST_LISTED {
+        format!("{listed} and {} more", names.len() - MOST_LISTED)
+    } else {
+        listed
     }
 }
 
-/// `a, b and c`.
+/// The items as a sentence lists them: `a, b and c`.
 pub fn joined<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
-    let items: Vec<S> = items.into_iter().collect();
-    match &items.iter().map(S::as_ref).collect::<Vec<_>>()[..] {
-        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        few => few.concat(),
-    }
+    joined_with_and(to_strings(items))
 }
 
-/// `1 row`, `2 rows`.
+#[inline(never)]
+fn joined_with_and(mut items: Vec<String>) -> String {
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
+/// A number with its noun, in the singular or the plural: `1 row`, `2 rows`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    if number == 1 { format!("1 {noun}") } else { format!("{number} {noun}s") }
 }
 
-/// A number for reading, to four significant digits.
+/// A number for reading, to four significant digits. Only a very small or large one gets an exponent.
 pub fn round(value: f64) -> String {
     if value != 0.0 && !(1e-4..1e9).contains(&value.abs()) {
         return format!("{value:.3e}");

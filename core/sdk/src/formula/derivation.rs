@@ -3,25 +3,32 @@
 use indexmap::IndexMap;
 
 use super::bind::Purpose;
-use super::{Bound, Formula};
+use super::bound::Bound;
+use super::syntax::Formula;
 use crate::setting::FormulaText;
 use crate::{Column, ColumnKind, Error, Host, Layout, Place, Plan, Result, Table, names, units};
 
+/// Formulas that are bound to a table, each of which adds a column to it or replaces one.
 #[derive(Clone, Debug)]
 pub struct Derivation {
+    /// Each new column with its formula, in the order in which they are computed.
     steps: Vec<(Column, Bound)>,
-    whole: bool,
+    is_whole: bool,
     /// The table's layout once the columns are added.
     pub layout: Layout,
 }
 
 impl Derivation {
+    /// Binds each formula, or fails with the problems in all of them. A name may end in a unit, as a heading
+    /// does.
     pub fn bind(formulas: &IndexMap<String, FormulaText>, layout: &Layout) -> Result<Self> {
         let (derivation, errors) = Self::bind_each(formulas, layout, &Place::default(), Purpose::Result);
-        Error::all(errors).map(|()| derivation).map_err(Error::unplaced)
+        Error::all(errors).map_err(Error::unplaced)?;
+        Ok(derivation)
     }
 
-    /// Notes each problem in the formulas of the setting at `place`. With no layout, only their syntax is checked.
+    /// Notes each problem in the formulas of the setting at `place`. With no layout, only their syntax is
+    /// checked.
     pub fn plan(
         formulas: &IndexMap<String, FormulaText>,
         layout: Option<&Layout>,
@@ -33,9 +40,9 @@ impl Derivation {
 
     /// Like [`plan`](Self::plan), for the features of a learner.
     ///
-    /// A formula that is just a logarithm or a root, such as `ln(age)`, may then read a column whose files disagree
-    /// on its unit. Another unit only shifts or scales such a feature. To bind these formulas again, as a fitted
-    /// model does, use the [`settled`](Layout::settled) layout.
+    /// A formula that is just a logarithm or a root, such as `ln(age)`, may then read a column whose files
+    /// disagree on its unit. Another unit only shifts or scales such a feature. To bind these formulas again,
+    /// as a fitted model does, use the [`settled`](Layout::settled) layout.
     pub fn plan_features(
         formulas: &IndexMap<String, FormulaText>,
         layout: Option<&Layout>,
@@ -69,30 +76,31 @@ impl Derivation {
         place: &Place,
         purpose: Purpose,
     ) -> (Self, Vec<Error>) {
-        let (mut steps, mut errors, mut layout) = (Vec::new(), Vec::new(), layout.clone());
+        let mut steps = Vec::new();
+        let mut errors = Vec::new();
+        let mut layout = layout.clone();
         for (heading, text) in formulas {
             let (name, unit) = units::split_heading(heading);
-            let column = match Formula::parse(text)
-                .and_then(|formula| formula.bind_for(purpose, &layout, unit.as_ref()))
-            {
+            let bound =
+                Formula::parse(text).and_then(|formula| formula.bind_for(purpose, &layout, unit.as_ref()));
+            match bound {
                 Ok(bound) => {
-                    steps.push((bound.column(&name), bound.clone()));
-                    bound.column(&name)
+                    layout = layout.with(bound.column(&name));
+                    steps.push((bound.column(&name), bound));
                 }
-                // A stand-in that suits any use, so that one mistake is reported once.
                 Err(error) => {
+                    // An empty column suits any use in later formulas, so that one mistake is reported once.
+                    layout = layout.with(Column::new(name, ColumnKind::Empty));
                     errors.push(error.at(place.join(heading)));
-                    Column::new(name, ColumnKind::Empty)
                 }
-            };
-            layout = layout.with(column);
+            }
         }
-        (Self { steps, whole: errors.is_empty(), layout }, errors)
+        (Self { steps, is_whole: errors.is_empty(), layout }, errors)
     }
 
     /// Whether every formula could be bound. In a plan, one that could not has a stand-in in the layout.
     pub fn is_whole(&self) -> bool {
-        self.whole
+        self.is_whole
     }
 
     /// Each column that it adds, with those that its formula reads.
@@ -107,7 +115,11 @@ impl Derivation {
 
     /// Only the formulas that `wanted` depend on, and the columns of the original table that they then need.
     pub fn needed_for<S: AsRef<str>>(&self, wanted: &[S]) -> (Self, Vec<String>) {
-        let mut needed: Vec<String> = wanted.iter().map(|name| name.as_ref().to_string()).collect();
+        self.needed_for_names(wanted.iter().map(|name| name.as_ref().to_string()).collect())
+    }
+
+    #[inline(never)]
+    fn needed_for_names(&self, mut needed: Vec<String>) -> (Self, Vec<String>) {
         let mut steps = Vec::new();
         for (column, bound) in self.steps.iter().rev() {
             if needed.contains(&column.name) {
@@ -117,43 +129,54 @@ impl Derivation {
             }
         }
         let needed = self.layout.names().filter(|name| needed.iter().any(|other| other == name));
-        (Self { steps, whole: self.whole, layout: self.layout.clone() }, needed.map(String::from).collect())
+        let derivation = Self { steps, is_whole: self.is_whole, layout: self.layout.clone() };
+        (derivation, needed.map(String::from).collect())
     }
 
     /// Adds the columns to a table.
     pub fn apply(&self, table: &Table) -> Result<Table> {
-        self.steps.iter().try_fold(table.clone(), |table, (column, bound)| {
+        let mut table = table.clone();
+        for (column, bound) in &self.steps {
             let values = bound.evaluate(&table)?;
-            Ok(table.with(column, values))
-        })
+            table = table.with(column, values);
+        }
+        Ok(table)
     }
 
     /// Tells the user of the conversions, and of the rows in the result of [`apply`](Self::apply) for which a
     /// formula is undefined although nothing that it reads is missing.
     pub fn report(&self, original: &Table, applied: &Table, host: Host) -> Result<()> {
         for (column, bound) in &self.steps {
+            let name = &column.name;
             for conversion in bound.conversions() {
-                host.note(format!("the formula for `{}` converts {conversion}", column.name));
+                host.note(format!("the formula for `{name}` converts {conversion}"));
             }
-            let Some(missing) = applied.array(&column.name)?.logical_nulls() else { continue };
-            let source = |name: &String| if *name == column.name { original } else { applied }.array(name);
-            let read: Vec<_> = bound
-                .columns()
-                .iter()
-                .filter_map(|name| source(name).ok())
-                .map(|own| own.logical_nulls())
-                .collect();
-            let complete = |row: usize| read.iter().flatten().all(|nulls| nulls.is_valid(row));
-            let rows: Vec<usize> =
-                (0..applied.rows()).filter(|&row| missing.is_null(row) && complete(row)).collect();
+            let rows = undefined_rows(name, bound, original, applied)?;
             if let Some(first) = rows.first() {
-                let (name, count) = (&column.name, names::count(rows.len(), "row"));
+                let count = names::count(rows.len(), "row");
+                let first = first + 1;
                 host.warn(format!(
-                    "`{name}` is undefined, and left empty, in {count} (the first is row {})",
-                    first + 1
+                    "`{name}` is undefined, and left empty, in {count} (the first is row {first})"
                 ));
             }
         }
         Ok(())
     }
+}
+
+/// The rows in which the derived column `name` is empty, though all that its formula reads has a value.
+fn undefined_rows(name: &str, bound: &Bound, original: &Table, applied: &Table) -> Result<Vec<usize>> {
+    let Some(gaps) = applied.array(name)?.logical_nulls() else { return Ok(Vec::new()) };
+    let mut gaps_in_sources = Vec::new();
+    for source in bound.columns() {
+        // A formula that replaces a column has read the original one.
+        let table = if source == name { original } else { applied };
+        if let Ok(array) = table.array(source)
+            && let Some(source_gaps) = array.logical_nulls()
+        {
+            gaps_in_sources.push(source_gaps);
+        }
+    }
+    let has_all_sources = |row: usize| gaps_in_sources.iter().all(|source_gaps| source_gaps.is_valid(row));
+    Ok((0..applied.rows()).filter(|&row| gaps.is_null(row) && has_all_sources(row)).collect())
 }

@@ -3,11 +3,17 @@
 //! A text is parsed into a [`Formula`], which is bound to a table's columns and units, and then evaluated for
 //! whole columns at a time.
 
+mod alignment;
 mod bind;
+mod bound;
 mod derivation;
 mod evaluate;
+mod function;
 mod kinds;
+mod miss;
 mod parse;
+mod step;
+mod syntax;
 mod term;
 mod term_unit;
 #[cfg(test)]
@@ -15,7 +21,7 @@ mod tests;
 mod token;
 mod unsettled;
 
-pub use bind::Bound;
+pub use bound::Bound;
 pub use derivation::Derivation;
-pub use evaluate::Miss;
-pub use parse::Formula;
+pub use miss::Miss;
+pub use syntax::Formula;

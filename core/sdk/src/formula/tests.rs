@@ -1,3 +1,5 @@
+//! Formulas give the numbers and the units that an engineer expects, and refuse what is unclear.
+
 use super::*;
 use crate::random::{self, RngExt};
 use crate::{Column, Layout, Result, Table, Unit, units};
@@ -199,7 +201,8 @@ fn a_conversion_made_by_hand_is_not_made_again() {
 #[test]
 fn every_unknown_column_is_reported_with_its_place() {
     let error = Formula::parse("cemnt + 2 * lod").unwrap().bind(&table().layout()).unwrap_err();
-    let found: Vec<_> = error.problems.into_iter().map(|p| (p.span.unwrap(), p.help.unwrap())).collect();
+    let found: Vec<_> =
+        error.problems.into_iter().map(|problem| (problem.span.unwrap(), problem.help.unwrap())).collect();
     assert_eq!(found, [(0..5, "did you mean `cement`?".into()), (12..15, "did you mean `load`?".into())]);
 }
 
@@ -219,18 +222,24 @@ fn the_limits_refuse_deep_and_long_formulas() {
 
 #[test]
 fn random_text_gives_a_result_or_a_span_within_it() {
-    let pieces: Vec<&str> =
-        "cement gap span type clay 1 1e 0 1000 . - + * / ^ ( ) ( ) , < == and not if( max( \
-                             round( sqrt( number( ' ` é ≤"
-            .split(' ')
-            .collect();
-    let (mut random, mut valid) = (random::seeded(1), 0);
+    let pieces = "cement gap span type clay 1 1e 0 1000 . - + * / ^ ( ) ( ) , < == and not if( max( round( \
+                  sqrt( number( ' ` é ≤";
+    let pieces: Vec<&str> = pieces.split(' ').collect();
+    let mut random = random::seeded(1);
+    let mut valid = 0;
     for _ in 0..20_000 {
         let words = (0..random.random_range(1..8)).map(|_| pieces[random.random_range(0..pieces.len())]);
         let text = words.collect::<Vec<_>>().join(" ");
         match Formula::parse(&text).and_then(|formula| formula.bind(&table().layout())) {
-            Ok(bound) => valid += usize::from(bound.evaluate(&table()).unwrap().len() == 2),
-            Err(error) => assert!(error.problems.iter().all(|p| text.get(p.span.clone().unwrap()).is_some())),
+            Ok(bound) => {
+                assert_eq!(bound.evaluate(&table()).unwrap().len(), 2);
+                valid += 1;
+            }
+            Err(error) => {
+                for problem in error.problems {
+                    assert!(text.get(problem.span.unwrap()).is_some(), "{text}");
+                }
+            }
         }
     }
     assert!(valid > 500);

@@ -1,4 +1,5 @@
-//! The parts of a formula whose meaning depends on a unit that the files disagree on, and how to rewrite them.
+//! The parts of a formula whose meaning depends on a unit that the files disagree on, and how to rewrite
+//! them.
 
 use std::ops::Range;
 
@@ -15,10 +16,11 @@ pub(super) enum Remedy {
     Divide,
     /// `age` becomes `(age / 1 d)`.
     DivideInBrackets,
-    /// Only the column's unit can be settled.
-    None,
+    /// The formula cannot be mended. The column must be given one unit where it is read.
+    SettleColumn,
 }
 
+/// One part of a formula whose meaning is unclear.
 struct Part {
     span: Range<usize>,
     disagreement: Disagreement,
@@ -39,8 +41,8 @@ impl Unsettled {
         if self.0.iter().any(|known| known.span == *span) {
             return;
         }
-        let candidates = match &unit.unit {
-            Some(unit) if remedy != Remedy::None => {
+        let candidates = match &unit.known {
+            Some(unit) if remedy != Remedy::SettleColumn => {
                 disagreement.candidates(unit).into_iter().cloned().collect()
             }
             _ => Vec::new(),
@@ -49,9 +51,11 @@ impl Unsettled {
     }
 
     /// Fails if any part has been noted in the formula `text`.
-    pub fn verdict(&self, text: &str) -> Result<()> {
+    pub fn check(&self, text: &str) -> Result<()> {
+        // The formula can be rewritten only with as many candidates as every part has.
         let Some(part) = self.0.iter().min_by_key(|part| part.candidates.len()) else { return Ok(()) };
-        let rewritten: Vec<String> = (0..part.candidates.len()).map(|i| self.rewrite(text, i)).collect();
+        let rewritten: Vec<String> =
+            (0..part.candidates.len()).map(|candidate| self.rewrite(text, candidate)).collect();
         let subject = format!("the unit of `{}`", &text[part.span.clone()]);
         Err(part.disagreement.error(&subject, &rewritten).span(part.span.clone()))
     }
@@ -67,6 +71,7 @@ impl Unsettled {
         }
         insertions.sort_by_key(|(position, _)| *position);
         let mut rewritten = text.to_string();
+        // Going backwards keeps the positions that are still to come valid.
         for (position, insertion) in insertions.iter().rev() {
             rewritten.insert_str(*position, insertion);
         }
@@ -75,17 +80,18 @@ impl Unsettled {
 }
 
 impl Part {
-    /// What goes before and after its text.
+    /// What must be written before and after its text, `typed`, to say that it is in `unit`.
     fn wrapping(&self, typed: &str, unit: &Unit) -> (String, String) {
         if self.remedy == Remedy::GiveUnit && typed.parse::<f64>().is_ok() {
             return (String::new(), format!(" {unit}"));
         }
-        let is_name = typed.chars().all(|c| c.is_alphanumeric() || c == '_');
-        let (open, close) = if is_name { ("", "") } else { ("(", ")") };
+        let is_name = typed.chars().all(|character| character.is_alphanumeric() || character == '_');
+        let open = if is_name { "" } else { "(" };
+        let close = if is_name { "" } else { ")" };
         match self.remedy {
             Remedy::GiveUnit => (open.into(), format!("{close} * 1 {unit}")),
             Remedy::DivideInBrackets => (format!("({open}"), format!("{close} / 1 {unit})")),
-            Remedy::Divide | Remedy::None => (open.into(), format!("{close} / 1 {unit}")),
+            Remedy::Divide | Remedy::SettleColumn => (open.into(), format!("{close} / 1 {unit}")),
         }
     }
 }

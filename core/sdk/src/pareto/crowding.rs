@@ -3,43 +3,74 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// The points in their order along one objective, as a list from which they can be taken.
+use super::dominance::order_by_objective;
+
+/// The points in their order along one objective, as a linked list from which they can be removed.
 struct Chain {
     objective: usize,
+    /// The difference between the greatest and the least value of the objective.
     range: f64,
-    neighbours: Vec<[Option<usize>; 2]>,
+    /// The neighbours of each point, by its position.
+    neighbours: Vec<Neighbours>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Neighbours {
+    below: Option<usize>,
+    above: Option<usize>,
+}
+
+impl Chain {
+    /// There is none if all the points are equal in this objective. There must be at least one point.
+    fn new(points: &[&[f64]], objective: usize) -> Option<Self> {
+        let order = order_by_objective(points, objective);
+        let range = points[order[order.len() - 1]][objective] - points[order[0]][objective];
+        if range <= 0.0 || !range.is_finite() {
+            return None;
+        }
+        let mut neighbours = vec![Neighbours::default(); points.len()];
+        for pair in order.windows(2) {
+            neighbours[pair[0]].above = Some(pair[1]);
+            neighbours[pair[1]].below = Some(pair[0]);
+        }
+        Some(Self { objective, range, neighbours })
+    }
+
+    /// The gap between a point's two neighbours, as a share of the range. It is infinite at the ends.
+    fn gap(&self, points: &[&[f64]], position: usize) -> f64 {
+        let Neighbours { below: Some(below), above: Some(above) } = self.neighbours[position] else {
+            return f64::INFINITY;
+        };
+        (points[above][self.objective] - points[below][self.objective]) / self.range
+    }
+
+    fn remove(&mut self, position: usize) {
+        let Neighbours { below, above } = self.neighbours[position];
+        if let Some(below) = below {
+            self.neighbours[below].above = above;
+        }
+        if let Some(above) = above {
+            self.neighbours[above].below = below;
+        }
+    }
 }
 
 /// A chain for each objective in which the points differ.
 fn chains(points: &[&[f64]]) -> Vec<Chain> {
-    let chain = |objective: usize| {
-        let order = crate::pareto::dominance::along(points, objective);
-        let mut neighbours = vec![[None; 2]; points.len()];
-        for pair in order.windows(2) {
-            neighbours[pair[0]][1] = Some(pair[1]);
-            neighbours[pair[1]][0] = Some(pair[0]);
-        }
-        let range = points[order[order.len() - 1]][objective] - points[order[0]][objective];
-        (range > 0.0 && range.is_finite()).then_some(Chain { objective, range, neighbours })
-    };
-    (0..points.first().map_or(0, |point| point.len())).filter_map(chain).collect()
+    let objectives = points.first().map_or(0, |point| point.len());
+    (0..objectives).filter_map(|objective| Chain::new(points, objective)).collect()
 }
 
-fn room(points: &[&[f64]], chains: &[Chain], i: usize) -> f64 {
-    let gap = |chain: &Chain| match chain.neighbours[i] {
-        [Some(below), Some(above)] => {
-            (points[above][chain.objective] - points[below][chain.objective]) / chain.range
-        }
-        _ => f64::INFINITY,
-    };
-    chains.iter().map(gap).sum::<f64>().abs()
+fn crowding_distance(points: &[&[f64]], chains: &[Chain], position: usize) -> f64 {
+    // A sum of no gaps is -0, whose bits would sort last in `thin`.
+    chains.iter().map(|chain| chain.gap(points, position)).sum::<f64>().abs()
 }
 
 /// Each point's crowding distance: the gap between its two neighbours as a share of the range, summed over
 /// the objectives. It is infinite at the ends.
 pub fn crowding(points: &[&[f64]]) -> Vec<f64> {
     let chains = chains(points);
-    (0..points.len()).map(|i| room(points, &chains, i)).collect()
+    (0..points.len()).map(|position| crowding_distance(points, &chains, position)).collect()
 }
 
 /// At most `keep` well-spread points, in their order, each with its crowding distance among those kept.
@@ -48,27 +79,29 @@ pub fn crowding(points: &[&[f64]]) -> Vec<f64> {
 /// 2006). Dropping them all at once would tear a hole wherever two points lie close together.
 pub fn thin(points: &[&[f64]], keep: usize) -> Vec<(usize, f64)> {
     let mut chains = chains(points);
-    let mut kept = vec![true; points.len()];
-    // Numbers that are not negative sort as their bits do.
-    let entry = |chains: &[Chain], i| Reverse((room(points, chains, i).to_bits(), i));
-    let mut queue: BinaryHeap<_> = (0..points.len()).map(|i| entry(&chains, i)).collect();
+    let mut is_kept = vec![true; points.len()];
+    // The queue gives the least distance first. Numbers that are not negative sort as their bits do.
+    let entry = |chains: &[Chain], position| {
+        Reverse((crowding_distance(points, chains, position).to_bits(), position))
+    };
+    let mut queue: BinaryHeap<_> = (0..points.len()).map(|position| entry(&chains, position)).collect();
     while queue.len() > keep
-        && let Some(queued @ Reverse((_, i))) = queue.pop()
+        && let Some(queued) = queue.pop()
     {
-        // Room only grows, so an entry that is out of date can wait until it comes up.
-        let current = entry(&chains, i);
+        let Reverse((_, position)) = queued;
+        // A distance only grows, so an entry that is out of date can wait until it comes up.
+        let current = entry(&chains, position);
         if current != queued {
             queue.push(current);
             continue;
         }
-        kept[i] = false;
-        for Chain { neighbours, .. } in &mut chains {
-            let [below, above] = neighbours[i];
-            below.into_iter().for_each(|below| neighbours[below][1] = above);
-            above.into_iter().for_each(|above| neighbours[above][0] = below);
+        is_kept[position] = false;
+        for chain in &mut chains {
+            chain.remove(position);
         }
     }
-    (0..points.len()).filter(|&i| kept[i]).map(|i| (i, room(points, &chains, i))).collect()
+    let kept = (0..points.len()).filter(|&position| is_kept[position]);
+    kept.map(|position| (position, crowding_distance(points, &chains, position))).collect()
 }
 
 #[cfg(test)]

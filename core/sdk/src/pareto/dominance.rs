@@ -1,40 +1,56 @@
-//! Which points beat which, and the fronts that follow from that.
+//! Which points beat which, and the fronts that follow from that. Lower is better in every objective.
 
 use std::cmp::Ordering;
 
-/// Whether `a` is at least as good as `b` in every objective.
+/// Whether `point` is at least as good as `other` in every objective.
 #[inline]
-pub fn covers(a: &[f64], b: &[f64]) -> bool {
+pub fn covers(point: &[f64], other: &[f64]) -> bool {
     // Among rivals each comparison is a coin toss, so stopping early costs more than it saves.
-    a.iter().zip(b).fold(true, |all, (a, b)| all & (a <= b))
-}
-
-/// Whether `a` is at least as good as `b` in every objective, and better in one.
-#[inline]
-pub fn dominates(a: &[f64], b: &[f64]) -> bool {
-    match (a, b) {
-        ([a0, a1], [b0, b1]) => (a0 <= b0) & (a1 <= b1) & ((a0 < b0) | (a1 < b1)),
-        _ => covers(a, b) && a != b,
+    let mut is_never_worse = true;
+    for (value, other_value) in point.iter().zip(other) {
+        is_never_worse &= value <= other_value;
     }
+    is_never_worse
 }
 
-/// The positions by one objective. Equal ones keep their order.
-pub(crate) fn along(points: &[&[f64]], objective: usize) -> Vec<usize> {
-    // As whole numbers that sort alike, with the two zeros as one. Those are compared without a branch.
-    let key = |(i, point): (usize, &&[f64])| {
-        let bits = (point[objective] + 0.0).to_bits();
-        u128::from(bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)) << 64 | i as u128
+/// Whether `point` is at least as good as `other` in every objective, and better in one.
+#[inline]
+pub fn dominates(point: &[f64], other: &[f64]) -> bool {
+    // Two objectives are the usual case, and need no branch.
+    if let ([x, y], [other_x, other_y]) = (point, other) {
+        return (x <= other_x) & (y <= other_y) & ((x < other_x) | (y < other_y));
+    }
+    covers(point, other) && point != other
+}
+
+/// The positions of the points by one objective. Equal ones keep their order.
+pub(super) fn order_by_objective(points: &[&[f64]], objective: usize) -> Vec<usize> {
+    // Each key has the objective in its upper half and the position in its lower. Whole numbers are compared
+    // without a branch, and the position settles ties.
+    let key = |(position, point): (usize, &&[f64])| {
+        u128::from(sortable_bits(point[objective])) << 64 | position as u128
     };
     let mut keys: Vec<u128> = points.iter().enumerate().map(key).collect();
     keys.sort_unstable();
     keys.into_iter().map(|key| key as usize).collect()
 }
 
+/// A whole number that sorts as `value` does.
+#[inline]
+fn sortable_bits(value: f64) -> u64 {
+    const SIGN: u64 = 1 << 63;
+    // Adding zero makes -0 and 0 one number.
+    let bits = (value + 0.0).to_bits();
+    // A negative number has all its bits flipped, and any other only its sign.
+    let all_if_negative = (bits as i64 >> 63) as u64;
+    bits ^ (all_if_negative | SIGN)
+}
+
 /// The positions in an order in which no point is dominated by a later one. Equal points keep their order.
-fn lexicographic(points: &[&[f64]]) -> Vec<usize> {
-    let mut order = along(points, 0);
-    for equal in order.chunk_by_mut(|&a, &b| points[a][0] == points[b][0]) {
-        equal.sort_by(|&a, &b| points[a].partial_cmp(points[b]).unwrap_or(Ordering::Equal));
+fn lexicographic_order(points: &[&[f64]]) -> Vec<usize> {
+    let mut order = order_by_objective(points, 0);
+    for tied in order.chunk_by_mut(|&i, &j| points[i][0] == points[j][0]) {
+        tied.sort_by(|&i, &j| points[i].partial_cmp(points[j]).unwrap_or(Ordering::Equal));
     }
     order
 }
@@ -50,13 +66,14 @@ fn rivals(front: &[usize], objectives: usize) -> impl Iterator<Item = &usize> {
 /// This is the efficient non-dominated sort with binary search of Zhang, Tian, Cheng and Jin (2015).
 pub fn fronts(points: &[&[f64]]) -> Vec<Vec<usize>> {
     let mut fronts: Vec<Vec<usize>> = Vec::new();
-    for i in lexicographic(points) {
-        let point = points[i];
-        let rank =
-            fronts.partition_point(|front| rivals(front, point.len()).any(|&j| dominates(points[j], point)));
+    for position in lexicographic_order(points) {
+        let point = points[position];
+        let rank = fronts.partition_point(|front| {
+            rivals(front, point.len()).any(|&rival| dominates(points[rival], point))
+        });
         match fronts.get_mut(rank) {
-            Some(front) => front.push(i),
-            None => fronts.push(vec![i]),
+            Some(front) => front.push(position),
+            None => fronts.push(vec![position]),
         }
     }
     fronts
@@ -65,9 +82,10 @@ pub fn fronts(points: &[&[f64]]) -> Vec<Vec<usize>> {
 /// The points that none dominates, sorted by the first objective. Of equal points, only the first is kept.
 pub fn non_dominated(points: &[&[f64]]) -> Vec<usize> {
     let mut front = Vec::new();
-    for i in lexicographic(points) {
-        if !rivals(&front, points[i].len()).any(|&j| covers(points[j], points[i])) {
-            front.push(i);
+    for position in lexicographic_order(points) {
+        let point = points[position];
+        if !rivals(&front, point.len()).any(|&rival| covers(points[rival], point)) {
+            front.push(position);
         }
     }
     front

@@ -1,10 +1,12 @@
-//! How well predictions tell the cases that pass from those that fail.
+//! How well predictions tell the cases that pass, such as mixes that reach a strength, from those that fail.
 
+/// The usual scores of a test that says pass or fail. One that is undefined is NaN.
 pub struct Passing {
     /// Of those predicted to pass, the share that did.
     pub precision: f64,
     /// Of those that passed, the share that was predicted to.
     pub recall: f64,
+    /// The harmonic mean of the precision and the recall.
     pub f1: f64,
     /// The chance that a case which passed has a higher score than one which failed. Ties count half.
     pub roc_auc: f64,
@@ -12,25 +14,35 @@ pub struct Passing {
 
 impl Passing {
     /// Each case says whether it passed, and has a score. One of `threshold` or more predicts a pass.
-    pub fn of(mut cases: Vec<(bool, f64)>, threshold: f64) -> Self {
-        let count = |cases: &[(bool, f64)], test: &dyn Fn(bool, bool) -> bool| {
-            cases.iter().filter(|(passed, score)| test(*passed, *score >= threshold)).count() as f64
-        };
-        let [passed, predicted, both] =
-            [count(&cases, &|o, _| o), count(&cases, &|_, p| p), count(&cases, &|o, p| o && p)];
-        cases.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let (mut failed, mut wins) = (0.0, 0.0);
-        for tied in cases.chunk_by(|a, b| a.1 == b.1) {
-            let passes = count(tied, &|o, _| o);
-            let failures = tied.len() as f64 - passes;
-            wins += passes * (failed + failures / 2.0);
-            failed += failures;
+    pub fn of(cases: Vec<(bool, f64)>, threshold: f64) -> Self {
+        let mut passes = 0.0;
+        let mut predicted_passes = 0.0;
+        let mut rightly_predicted_passes = 0.0;
+        for &(has_passed, score) in &cases {
+            let is_predicted_to_pass = score >= threshold;
+            passes += f64::from(has_passed);
+            predicted_passes += f64::from(is_predicted_to_pass);
+            rightly_predicted_passes += f64::from(has_passed && is_predicted_to_pass);
         }
         Self {
-            precision: both / predicted,
-            recall: both / passed,
-            f1: 2.0 * both / (passed + predicted),
-            roc_auc: wins / (passed * failed),
+            precision: rightly_predicted_passes / predicted_passes,
+            recall: rightly_predicted_passes / passes,
+            f1: 2.0 * rightly_predicted_passes / (passes + predicted_passes),
+            roc_auc: roc_auc(cases, passes),
         }
     }
+}
+
+/// Goes through the cases by rising score, and counts for each pass the failures that lie below it.
+fn roc_auc(mut cases: Vec<(bool, f64)>, passes: f64) -> f64 {
+    cases.sort_by(|(_, left), (_, right)| left.total_cmp(right));
+    let mut failures = 0.0;
+    let mut rightly_ordered_pairs = 0.0;
+    for tied in cases.chunk_by(|(_, left), (_, right)| left == right) {
+        let tied_passes = tied.iter().filter(|(has_passed, _)| *has_passed).count() as f64;
+        let tied_failures = tied.len() as f64 - tied_passes;
+        rightly_ordered_pairs += tied_passes * (failures + tied_failures / 2.0);
+        failures += tied_failures;
+    }
+    rightly_ordered_pairs / (passes * failures)
 }

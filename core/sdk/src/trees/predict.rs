@@ -1,19 +1,21 @@
-//! Predicting a batch of rows.
+//! Predicts a batch of rows with an ensemble of trees.
 //!
 //! One row's walk is a chain of loads that wait on each other, with turns that no processor can guess. So
 //! several rows walk each tree side by side, and choose their turns by arithmetic.
 
 #![allow(unsafe_code)]
 
+use super::ensemble::Ensemble;
+use super::tree::{Step, Tree};
 use crate::{Host, Matrix, Result, bail};
 
-use crate::trees::tree::Step;
-use crate::trees::{Ensemble, Tree};
+// These three were chosen by trial. They change the speed, and never a result.
 
+/// How many rows walk side by side. Fewer leave the processor waiting, and more do not fit in its registers.
 const LANES: usize = 8;
-/// The rows that pass through a tree while it is in the cache.
+/// How many rows pass through a tree while it is in the cache. Many more would push each other out of it.
 const BLOCK: usize = 512;
-/// Nearly every walk in a tree this shallow goes the whole way, so looking for an early end does not pay.
+/// Nearly every walk goes this deep, so looking for an early end does not pay before then.
 const SHALLOW: usize = 6;
 
 /// One column's numbers for the rows that walk together.
@@ -22,26 +24,32 @@ type Lanes = [f64; LANES];
 impl Ensemble {
     /// The prediction for each row. The trees are added in their order, whatever the threads are.
     pub fn predict(&self, x: &Matrix, host: Host) -> Result<Vec<f64>> {
-        if x.columns() != self.columns {
-            bail!("the trees take {} columns, not {}", self.columns, x.columns());
+        if x.columns() != self.columns() {
+            bail!("the trees take {} columns, not {}", self.columns(), x.columns());
         }
-        let block = |i: usize| Ok(self.block(x, i * BLOCK, BLOCK.min(x.rows() - i * BLOCK)));
-        Ok(host.map(x.rows().div_ceil(BLOCK), block)?.concat())
+        let blocks = host.map(x.rows().div_ceil(BLOCK), |block| {
+            let first_row = block * BLOCK;
+            Ok(self.predict_block(x, first_row, BLOCK.min(x.rows() - first_row)))
+        })?;
+        Ok(blocks.concat())
     }
 
-    fn block(&self, x: &Matrix, first: usize, rows: usize) -> Vec<f64> {
-        // A leaf reads the extra first column, whose NaN is above nothing, and so the walk stays there.
-        let (groups, width) = (rows.div_ceil(LANES), self.columns + 1);
+    fn predict_block(&self, x: &Matrix, first_row: usize, rows: usize) -> Vec<f64> {
+        // The rows are laid out in groups that walk together, each with its columns one after the other.
+        // A leaf reads an extra first column, whose NaN is above nothing, and so the walk stays there.
+        let groups = rows.div_ceil(LANES);
+        let width = self.columns() + 1;
         let mut columns = vec![[f64::NAN; LANES]; groups * width];
         for row in 0..rows {
-            for (lanes, &number) in columns[row / LANES * width + 1..].iter_mut().zip(x.row(first + row)) {
+            let columns_of_group = &mut columns[row / LANES * width + 1..];
+            for (lanes, &number) in columns_of_group.iter_mut().zip(x.row(first_row + row)) {
                 lanes[row % LANES] = number;
             }
         }
-        let mut sums = vec![[self.base; LANES]; groups];
+        let mut sums = vec![[self.base(); LANES]; groups];
         for tree in self.trees() {
             for (sums, columns) in sums.iter_mut().zip(columns.chunks_exact(width)) {
-                // SAFETY: `Ensemble::new` has checked every split against `self.columns`.
+                // SAFETY: `Ensemble::new` has checked every split against the number of columns.
                 unsafe { add_leaves(tree, columns, sums) };
             }
         }
@@ -49,7 +57,9 @@ impl Ensemble {
     }
 }
 
-/// The kernel. Checks of the bounds would push the lanes out of the registers, and double its time.
+/// Walks one group of rows through a tree, and adds to each row's sum the value of the leaf that it reaches.
+///
+/// Checks of the bounds would push the lanes out of the registers, and double the time.
 ///
 /// # Safety
 /// `columns` must start with one of NaN, and then have every column that the tree splits on.
@@ -63,21 +73,23 @@ unsafe fn add_leaves(tree: &Tree, columns: &[Lanes], sums: &mut Lanes) {
         // column's NaN adds nothing to that.
         unsafe { steps.get_unchecked(step.left as usize + usize::from(number > step.number)) }
     };
-    let mut at = [&steps[0]; LANES];
+    let mut reached = [&steps[0]; LANES];
     for depth in 0..tree.depth() {
-        at = std::array::from_fn(|lane| next(at[lane], lane));
-        if depth >= SHALLOW && at.iter().fold(0, |any, step| any | step.column) == 0 {
+        reached = std::array::from_fn(|lane| next(reached[lane], lane));
+        // A leaf's column is 0, so this finds with one branch whether every row is at a leaf.
+        if depth >= SHALLOW && reached.iter().fold(0, |bits, step| bits | step.column) == 0 {
             break;
         }
     }
-    sums.iter_mut().zip(at).for_each(|(sum, leaf)| *sum += leaf.number);
+    for (sum, leaf) in sums.iter_mut().zip(reached) {
+        *sum += leaf.number;
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::random::{self, RngExt};
-
     use super::*;
+    use crate::random::{self, RngExt};
     use crate::trees::Node;
 
     #[test]

@@ -5,90 +5,120 @@
 
 use std::sync::Arc;
 
-use crate::arrow_array::cast::AsArray;
-use crate::arrow_array::types::{Float64Type, Int32Type};
-use crate::arrow_array::{ArrayRef, ArrowPrimitiveType, Int32Array};
-use crate::{Error, Result, Table, bail};
-use serde::{Deserialize, Serialize};
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float64Type, Int32Type};
+use arrow_array::{ArrayRef, ArrowPrimitiveType, Int32Array};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::trees::{Ensemble, MOST_DEPTH, Node, Tree};
+use super::ensemble::Ensemble;
+use super::tree::{MOST_DEPTH, Node, Tree};
+use crate::{Result, Table, bail};
 
 const VERSION: u32 = 1;
 /// What a leaf has in place of a column.
 const LEAF: i32 = -1;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Stored {
+struct StoredEnsemble {
     version: u32,
     columns: usize,
     base: f64,
+    /// The number of trees, by which a table that has lost whole trees is found out.
     trees: usize,
-    /// `column`, counted from 0, and `number`, which is a split's threshold or a leaf's value.
+    /// It has `column`, counted from 0, and `number`, which is a split's threshold or a leaf's value.
     nodes: Table,
 }
 
-impl From<Ensemble> for Stored {
-    fn from(Ensemble { columns: width, base, trees }: Ensemble) -> Self {
-        let count = trees.iter().map(|tree| tree.nodes().len()).sum();
-        let (mut columns, mut numbers) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let mut waiting = Vec::new();
-        for tree in trees.iter() {
-            waiting.push(0);
-            while let Some(index) = waiting.pop() {
-                let (column, number) = match tree.node(index) {
-                    Node::Leaf(value) => (LEAF, value),
-                    Node::Split { column, threshold, left } => {
-                        waiting.extend([left + 1, left]);
-                        (column as i32, threshold)
-                    }
-                };
-                columns.push(column);
-                numbers.push(number);
-            }
-        }
-        let columns: ArrayRef = Arc::new(Int32Array::from(columns));
-        let nodes = Table::new(count).with("column", columns).with("number", numbers);
-        Self { version: VERSION, columns: width, base, trees: trees.len(), nodes }
+impl Serialize for Ensemble {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StoredEnsemble::new(self).serialize(serializer)
     }
 }
 
-impl TryFrom<Stored> for Ensemble {
-    type Error = Error;
+impl<'de> Deserialize<'de> for Ensemble {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        StoredEnsemble::deserialize(deserializer)?.read().map_err(de::Error::custom)
+    }
+}
 
-    fn try_from(stored: Stored) -> Result<Self> {
-        if stored.version != VERSION {
-            bail!("the trees have version {} of their format, and only {VERSION} is known", stored.version);
-        }
-        let columns = values::<Int32Type>(&stored.nodes, "column")?;
-        let mut nodes = columns.iter().zip(values::<Float64Type>(&stored.nodes, "number")?);
-        let (mut trees, mut waiting) = (Vec::new(), Vec::new());
-        while nodes.len() > 0 {
-            let mut tree = Tree::default();
-            waiting.push(0);
-            while let Some(index) = waiting.pop() {
-                match nodes.next() {
-                    None => bail!("the last tree is cut short"),
-                    Some((&LEAF, &value)) => tree.set(index, value),
-                    Some((&column, _)) if column < 0 => bail!("a tree splits on column {column}"),
-                    Some(_) if tree.depth_of(index) == MOST_DEPTH => {
-                        bail!("a tree is over {MOST_DEPTH} deep")
+impl StoredEnsemble {
+    #[inline(never)]
+    fn new(ensemble: &Ensemble) -> Self {
+        let trees = ensemble.trees();
+        let node_count = trees.iter().map(|tree| tree.nodes().len()).sum();
+        let mut columns = Vec::with_capacity(node_count);
+        let mut numbers = Vec::with_capacity(node_count);
+        let mut unwritten = Vec::new();
+        for tree in trees {
+            unwritten.push(0);
+            while let Some(index) = unwritten.pop() {
+                match tree.node(index) {
+                    Node::Leaf(value) => {
+                        columns.push(LEAF);
+                        numbers.push(value);
                     }
-                    Some((&column, &threshold)) => {
-                        let left = tree.split(index, column as usize, threshold);
-                        waiting.extend([left + 1, left]);
+                    Node::Split { column, threshold, left } => {
+                        columns.push(column as i32);
+                        numbers.push(threshold);
+                        unwritten.extend([left + 1, left]);
                     }
                 }
             }
-            trees.push(tree);
         }
-        if trees.len() != stored.trees {
-            bail!("there are {} trees, where {} were saved", trees.len(), stored.trees);
+        let columns: ArrayRef = Arc::new(Int32Array::from(columns));
+        let nodes = Table::new(node_count).with("column", columns).with("number", numbers);
+        Self {
+            version: VERSION,
+            columns: ensemble.columns(),
+            base: ensemble.base(),
+            trees: trees.len(),
+            nodes,
         }
-        Self::new(stored.columns, stored.base, trees)
+    }
+
+    #[inline(never)]
+    fn read(&self) -> Result<Ensemble> {
+        if self.version != VERSION {
+            bail!("the trees have version {} of their format, and only {VERSION} is known", self.version);
+        }
+        let columns = full_column::<Int32Type>(&self.nodes, "column")?;
+        let numbers = full_column::<Float64Type>(&self.nodes, "number")?;
+        let mut nodes = columns.iter().copied().zip(numbers.iter().copied());
+        let mut trees = Vec::new();
+        while nodes.len() > 0 {
+            trees.push(read_tree(&mut nodes)?);
+        }
+        if trees.len() != self.trees {
+            bail!("there are {} trees, where {} were saved", trees.len(), self.trees);
+        }
+        Ensemble::new(self.columns, self.base, trees)
     }
 }
 
-fn values<'a, T: ArrowPrimitiveType>(nodes: &'a Table, name: &str) -> Result<&'a [T::Native]> {
+/// Takes the nodes of one tree from `nodes`, each as its column and its number.
+fn read_tree(nodes: &mut impl Iterator<Item = (i32, f64)>) -> Result<Tree> {
+    let mut tree = Tree::default();
+    let mut unread = vec![0];
+    while let Some(index) = unread.pop() {
+        let Some((column, number)) = nodes.next() else { bail!("the last tree is cut short") };
+        if column == LEAF {
+            tree.set(index, number);
+            continue;
+        }
+        if column < 0 {
+            bail!("a tree splits on column {column}");
+        }
+        if tree.depth_of(index) == MOST_DEPTH {
+            bail!("a tree is over {MOST_DEPTH} deep");
+        }
+        let left = tree.split(index, column as usize, number);
+        unread.extend([left + 1, left]);
+    }
+    Ok(tree)
+}
+
+/// The values of a column that must have the type `T`, and no gaps.
+fn full_column<'a, T: ArrowPrimitiveType>(nodes: &'a Table, name: &str) -> Result<&'a [T::Native]> {
     let array = nodes.array(name)?;
     match array.as_primitive_opt::<T>() {
         Some(values) if array.null_count() == 0 => Ok(values.values()),
@@ -98,16 +128,15 @@ fn values<'a, T: ArrowPrimitiveType>(nodes: &'a Table, name: &str) -> Result<&'a
 
 #[cfg(test)]
 mod tests {
+    use super::*;
     use crate::wire::Packed;
     use crate::{Host, Matrix};
 
-    use super::*;
-
-    fn stored(trees: usize, nodes: &[(i32, f64)]) -> Stored {
+    fn stored(trees: usize, nodes: &[(i32, f64)]) -> StoredEnsemble {
         let (columns, numbers): (Vec<i32>, Vec<f64>) = nodes.iter().copied().unzip();
         let columns: ArrayRef = Arc::new(Int32Array::from(columns));
         let nodes = Table::new(nodes.len()).with("column", columns).with("number", numbers);
-        Stored { version: 1, columns: 2, base: 100.0, trees, nodes }
+        StoredEnsemble { version: 1, columns: 2, base: 100.0, trees, nodes }
     }
 
     #[test]
@@ -131,12 +160,15 @@ mod tests {
             (stored(1, &[(0, f64::NAN), leaf, leaf]), "not a full column"),
             (stored(1, &[(0, 0.5); 1000]), "deep"),
             (stored(usize::MAX, &[leaf]), "were saved"),
-            (Stored { version: 2, ..stored(1, &[leaf]) }, "version 2"),
-            (Stored { nodes: Table::new(1), ..stored(1, &[leaf]) }, "no column"),
-            (Stored { nodes: Table::new(1).with("column", vec!["a"]), ..stored(1, &[leaf]) }, "Int32"),
+            (StoredEnsemble { version: 2, ..stored(1, &[leaf]) }, "version 2"),
+            (StoredEnsemble { nodes: Table::new(1), ..stored(1, &[leaf]) }, "no column"),
+            (
+                StoredEnsemble { nodes: Table::new(1).with("column", vec!["a"]), ..stored(1, &[leaf]) },
+                "Int32",
+            ),
         ];
         for (stored, reason) in damaged {
-            let error = Ensemble::try_from(stored).unwrap_err().to_string();
+            let error = stored.read().unwrap_err().to_string();
             assert!(error.contains(reason), "{error}");
         }
     }

@@ -3,39 +3,59 @@
 /// No leaf lies deeper, so code may recurse over a tree, and keep a path's splits in the bits of a `u64`.
 pub const MOST_DEPTH: usize = 64;
 
+/// One node of a [`Tree`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Node {
+    /// A row that arrives here gets this value.
     Leaf(f64),
     /// A row whose number is above the threshold goes to node `left + 1`, and any other to node `left`.
     Split {
+        /// The column that the row's number is taken from.
         column: usize,
+        /// The greatest number that goes left.
         threshold: f64,
+        /// The index of the left child.
         left: usize,
     },
 }
 
 /// A node as it is walked. A leaf is a step that leads to itself.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Step {
+pub(super) struct Step {
     /// The threshold, or a leaf's value.
     pub number: f64,
     /// The column counted from 1, or 0 for a leaf.
     pub column: u32,
+    /// The index of the left child, or of a leaf itself.
     pub left: u32,
+}
+
+impl Step {
+    /// A leaf whose value is 0, for the place `index` in its tree.
+    fn leaf(index: usize) -> Self {
+        Self { number: 0.0, column: 0, left: narrow(index) }
+    }
+}
+
+/// Indices have 32 bits, so that a step fits in 16 bytes.
+fn narrow(index: usize) -> u32 {
+    u32::try_from(index).expect("an index of 32 bits")
 }
 
 /// A tree whose root is node 0. It grows by splitting its leaves.
 #[derive(Clone, Debug)]
 pub struct Tree {
-    pub(crate) steps: Vec<Step>,
+    pub(super) steps: Vec<Step>,
+    /// The number of splits above each node.
     depths: Vec<u8>,
+    /// The greatest of the depths.
     depth: u8,
 }
 
 impl Default for Tree {
     /// One leaf, whose value is 0.
     fn default() -> Self {
-        Self { steps: vec![Step { number: 0.0, column: 0, left: 0 }], depths: vec![0], depth: 0 }
+        Self { steps: vec![Step::leaf(0)], depths: vec![0], depth: 0 }
     }
 }
 
@@ -46,15 +66,17 @@ impl Tree {
     /// If the node is no leaf or lies at [`MOST_DEPTH`], or if the column or the node count passes 32 bits.
     pub fn split(&mut self, leaf: usize, column: usize, threshold: f64) -> usize {
         assert!(self.steps[leaf].column == 0 && self.depth_of(leaf) < MOST_DEPTH, "a leaf that may split");
-        let narrow = |index: usize| u32::try_from(index).expect("an index of 32 bits");
-        let (left, depth) = (self.steps.len(), self.depths[leaf] + 1);
+        let left = self.steps.len();
+        let depth = self.depths[leaf] + 1;
         self.steps[leaf] = Step { number: threshold, column: narrow(column + 1), left: narrow(left) };
-        self.steps.extend([left, left + 1].map(|own| Step { number: 0.0, column: 0, left: narrow(own) }));
+        self.steps.extend([Step::leaf(left), Step::leaf(left + 1)]);
         self.depths.extend([depth; 2]);
         self.depth = self.depth.max(depth);
         left
     }
 
+    /// Gives a leaf its value.
+    ///
     /// # Panics
     /// If the node is no leaf.
     pub fn set(&mut self, leaf: usize, value: f64) {
@@ -62,6 +84,7 @@ impl Tree {
         self.steps[leaf].number = value;
     }
 
+    /// The node with that index.
     #[inline]
     pub fn node(&self, index: usize) -> Node {
         let Step { number, column, left } = self.steps[index];
@@ -71,6 +94,7 @@ impl Tree {
         }
     }
 
+    /// All the nodes, in the order of their indices.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node> {
         (0..self.steps.len()).map(|index| self.node(index))
     }

@@ -1,18 +1,36 @@
-//! Telling the unit in a heading from the name.
+//! Splits the heading of a column into its name and the unit in its brackets.
 
-use super::Unit;
 use super::abbreviation::abbreviates;
+use super::unit::Unit;
 
-/// Splits `strength [MPa]` or `strength (MPa)` into name and unit. A bracket that is no unit stays in the name.
+#[derive(Clone, Copy, PartialEq)]
+enum Brackets {
+    /// Results are written with these, so what stands in them is more surely a unit.
+    Square,
+    Round,
+}
+
+impl Brackets {
+    fn opening(self) -> char {
+        if self == Self::Square { '[' } else { '(' }
+    }
+
+    fn closing(self) -> char {
+        if self == Self::Square { ']' } else { ')' }
+    }
+}
+
+/// Splits `strength [MPa]` or `strength (MPa)` into name and unit. A bracket that is no unit stays in the
+/// name.
 ///
 /// `[-]` and `[1]` give [`Unit::ONE`].
 pub fn split_heading(heading: &str) -> (String, Option<Unit>) {
     let heading = heading.trim();
     let plain = with_plain_brackets(heading);
-    let found = at_the_end(&plain, '[', ']')
-        .or_else(|| at_the_end(&plain, '(', ')'))
-        .or_else(|| amid(&plain, '[', ']'))
-        .or_else(|| amid(&plain, '(', ')'));
+    let found = unit_at_the_end(&plain, Brackets::Square)
+        .or_else(|| unit_at_the_end(&plain, Brackets::Round))
+        .or_else(|| unit_amid_the_name(&plain, Brackets::Square))
+        .or_else(|| unit_amid_the_name(&plain, Brackets::Round));
     match found {
         Some((name, unit)) => (name, Some(unit)),
         None => (heading.to_string(), None),
@@ -21,7 +39,7 @@ pub fn split_heading(heading: &str) -> (String, Option<Unit>) {
 
 /// Replaces the full-width brackets of Chinese and Japanese keyboards.
 pub fn with_plain_brackets(text: &str) -> String {
-    let plain = |c: char| match c {
+    let plain = |character: char| match character {
         '（' => '(',
         '）' => ')',
         '［' | '【' | '〔' => '[',
@@ -31,30 +49,43 @@ pub fn with_plain_brackets(text: &str) -> String {
     text.chars().map(plain).collect()
 }
 
-fn at_the_end(heading: &str, open: char, close: char) -> Option<(String, Unit)> {
-    let (name, inside) = heading.strip_suffix(close)?.rsplit_once(open)?;
-    let name = Some(name.trim_end()).filter(|name| !name.is_empty())?;
-    Some((name.to_string(), unit_of(name, inside.trim(), open == '[')?))
+fn unit_at_the_end(heading: &str, brackets: Brackets) -> Option<(String, Unit)> {
+    let (name, inside) = heading.strip_suffix(brackets.closing())?.rsplit_once(brackets.opening())?;
+    let name = name.trim_end();
+    if name.is_empty() {
+        return None;
+    }
+    Some((name.to_string(), unit_in_brackets(name, inside.trim(), brackets)?))
 }
 
-/// `CO2 (kg/t) - estimated`. Amid a name, only a compound unit is sure to be one.
-fn amid(heading: &str, open: char, close: char) -> Option<(String, Unit)> {
-    let (before, rest) = heading.split_once(open).filter(|(before, _)| !before.trim().is_empty())?;
-    let (inside, after) = rest.split_once(close).filter(|(inside, _)| inside.contains('/'))?;
+/// Amid a name, only a compound unit is sure to be one, as in `CO2 (kg/t) - estimated`.
+fn unit_amid_the_name(heading: &str, brackets: Brackets) -> Option<(String, Unit)> {
+    let (before, rest) = heading.split_once(brackets.opening())?;
+    let (inside, after) = rest.split_once(brackets.closing())?;
+    if before.trim().is_empty() || !inside.contains('/') {
+        return None;
+    }
     let name = format!("{} {}", before.trim_end(), after.trim_start());
-    let unit = unit_of(&name, inside.trim(), open == '[')?;
+    let unit = unit_in_brackets(&name, inside.trim(), brackets)?;
     Some((name, unit))
 }
 
-fn unit_of(name: &str, inside: &str, is_square: bool) -> Option<Unit> {
-    let is_charge = || ["charge", "rcpt"].iter().any(|stem| name.to_lowercase().contains(stem));
+/// The unit that `inside` means after this name, if it means one.
+fn unit_in_brackets(name: &str, inside: &str, brackets: Brackets) -> Option<Unit> {
+    let is_square = brackets == Brackets::Square;
     match inside {
         "-" | "–" => Some(Unit::ONE),
         "1" if is_square => Some(Unit::ONE),
         "D" if is_square => Unit::parse("d"),
-        "C" if is_charge() && !name.to_lowercase().contains("temp") => Unit::parse("coulomb"),
+        "C" if names_a_charge(name) => Unit::parse("coulomb"),
         _ => Unit::parse(inside).filter(|unit| !abbreviates(inside, unit, name, is_square)),
     }
+}
+
+/// Whether a name is that of the charge in a rapid chloride test, where `C` is no temperature.
+fn names_a_charge(name: &str) -> bool {
+    let name = name.to_lowercase();
+    (name.contains("charge") || name.contains("rcpt")) && !name.contains("temp")
 }
 
 #[cfg(test)]
@@ -97,10 +128,11 @@ mod tests {
 
     #[test]
     fn a_bracket_that_abbreviates_the_name_is_no_unit() {
-        let headings = "Micro silica (MS)|Microsilica [MS]|Silica fume (MS)|Pond ash (PA)|Polyester fibre (PSF)|\
-            Dolomite (DM)|Cementitious materials (CM)|High-range water reducer (HR)|Flow time (FT)|Marble meal (MM)|\
-            Tensile strength (ft)|Calcined clay (CC)|Thickness (T)|Limestone (L)|Sand-aggregate ratio (SAR)|\
-            Water to cement (W/C)|Slenderness (L/d)|Retained (cum)|Mixing water (MW)|Nano silica (N)";
+        let headings = "Micro silica (MS)|Microsilica [MS]|Silica fume (MS)|Pond ash (PA)|\
+            Polyester fibre (PSF)|Dolomite (DM)|Cementitious materials (CM)|High-range water reducer (HR)|\
+            Flow time (FT)|Marble meal (MM)|Tensile strength (ft)|Calcined clay (CC)|Thickness (T)|\
+            Limestone (L)|Sand-aggregate ratio (SAR)|Water to cement (W/C)|Slenderness (L/d)|Retained (cum)|\
+            Mixing water (MW)|Nano silica (N)";
         for heading in headings.split('|') {
             assert_eq!(split_heading(heading), (heading.into(), None));
         }
@@ -111,7 +143,8 @@ mod tests {
         let headings = "Time (ms)=ms|Time (MS)=ms|Mass (g)=g|Duration (d)=d|Days (d)=d|Normal force (N)=N|\
             Voltage (V)=V|Hours (HRS)=h|Minutes (MIN)=min|Maximum (MM)=mm|Peak stress in cube (PSI)=psi|\
             Pressure (PA)=Pa|Slump (CM)=cm|Load (T)=t|Span (ft)=ft|Volume (cum)=m3|Flow (L/h)=L/h|\
-            Conductivity (mS/cm)=mS/cm|Charge passed (C)=coulomb|强度（MPa）=MPa|荷重【kN】=kN|Возраст (сут)=d";
+            Conductivity (mS/cm)=mS/cm|Charge passed (C)=coulomb|\
+            强度（MPa）=MPa|荷重【kN】=kN|Возраст (сут)=d";
         for case in headings.split('|') {
             let (heading, unit) = case.split_once('=').unwrap();
             assert_eq!(

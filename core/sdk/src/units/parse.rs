@@ -1,18 +1,24 @@
-//! From a unit as a lab types it to its symbols and their powers.
+//! Reads a unit as a lab types it, and gives its symbols and their powers.
+//!
+//! The text is split at each `/`, and each side into words. The longest run of words that spells a symbol is
+//! taken first. Text that might as well be a label, such as `M1` or `T2`, is not taken for a unit.
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::symbols;
 
-type Terms = Vec<(String, i32)>;
+/// Each symbol in the spelling that is written, with its power.
+pub type Terms = Vec<(String, i32)>;
 
-/// Anything longer is prose.
+/// No symbol has a higher power than this. The 28 in `fc28` is no power.
+pub const HIGHEST_POWER: i32 = 9;
+/// A longer text is prose, and no unit.
 const MOST_BYTES: usize = 60;
 /// The longest name of a symbol, such as `% by weight of cement`, has this many words.
 const MOST_WORDS: usize = 5;
 /// These may stand apart from their unit, as in `kilo newton` and `micro_m`.
 const PREFIXES: [&str; 7] = ["giga", "mega", "kilo", "centi", "milli", "micro", "nano"];
-/// Words for a square or a cube of a length.
+/// Each word for a square or a cube of a length, with that length and its power.
 const SHORTHANDS: [(&str, &str, i32); 12] = [
     ("cc", "cm", 3),
     ("ccm", "cm", 3),
@@ -28,22 +34,30 @@ const SHORTHANDS: [(&str, &str, i32); 12] = [
     ("sqft", "ft", 2),
 ];
 
-/// `None` means that the text is no unit.
+/// One symbol of a product, as it was found at the start of some words.
+struct Factor {
+    symbol: &'static str,
+    power: i32,
+    /// How many of the words spell it.
+    word_count: usize,
+}
+
+/// The symbols that a text spells. `None` means that it is no unit.
 pub fn terms(text: &str) -> Option<Terms> {
     if text.len() > MOST_BYTES {
         return None;
     }
     let text = plain_signs(text.trim());
-    // `MPa, megapascals`.
-    if let Some((first, again)) = text.split_once(',') {
-        return terms(first).filter(|unit| terms(again).as_ref() == Some(unit));
+    // After a comma the unit may only be said again, as in `MPa, megapascals`.
+    if let Some((first, repeated)) = text.split_once(',') {
+        return terms(first).filter(|unit| terms(repeated).as_ref() == Some(unit));
     }
     // Some names of a symbol have a `/` or a `per` in them: `o/oo`, `per cent`.
     let terms = match symbol(&text, false) {
         Some(written) => vec![(written.to_string(), 1)],
         None => quotient(&without_prose(text)?)?,
     };
-    is_credible(&terms).then_some(terms)
+    if is_credible(&terms) { Some(terms) } else { None }
 }
 
 /// Replaces superscripts, full-width letters and signs such as `㎫` by ordinary characters.
@@ -55,11 +69,12 @@ fn plain_signs(text: &str) -> String {
     text.replace('−', "-").replace(['∕', '⁄'], "/").replace("**", "^")
 }
 
+/// Turns words that mean a division into `/`, and drops those that mean nothing for the unit.
 fn without_prose(mut text: String) -> Option<String> {
     for per in [" per ", " Per ", " PER "] {
         text = text.replace(per, "/");
     }
-    // `kg in a m^3 mixture`.
+    // A well-known data set has `kg in a m^3 mixture`.
     if let Some((above, below)) = text.split_once(" in a ") {
         text = format!("{above}/{}", below.split(' ').next()?);
     }
@@ -70,19 +85,20 @@ fn without_prose(mut text: String) -> Option<String> {
     Some(text)
 }
 
+/// The symbols of a text in which everything after the first `/` is below the line.
 fn quotient(text: &str) -> Option<Terms> {
     let mut terms = Terms::new();
-    for (i, side) in text.split('/').enumerate() {
+    for (position, side) in text.split('/').enumerate() {
         let side = side.trim().trim_start_matches('(').trim_end_matches(')');
-        if i == 0 && side == "1" {
+        let is_below = position > 0;
+        if !is_below && side == "1" {
             continue;
         }
-        let is_below = i > 0;
-        for (name, power) in product(side, is_below)? {
-            terms.push((name, if is_below { -power } else { power }));
+        for (symbol, power) in product(side, is_below)? {
+            terms.push((symbol, if is_below { -power } else { power }));
         }
     }
-    (!terms.is_empty()).then_some(terms)
+    if terms.is_empty() { None } else { Some(terms) }
 }
 
 /// The factors on one side of a `/`.
@@ -91,88 +107,111 @@ fn product(text: &str, is_below: bool) -> Option<Terms> {
     let mut rest = words.as_slice();
     let mut factors = Terms::new();
     while let Some(first) = rest.first() {
-        let power_before = match first.to_lowercase().as_str() {
-            "sq" | "square" | "кв" => 2,
-            "cu" | "cubic" | "куб" => 3,
-            _ => 1,
-        };
-        if power_before > 1 {
+        let mut spelled_power = 1;
+        if let Some(power) = power_of_word_before(first) {
+            spelled_power *= power;
             rest = &rest[1..];
         }
         let follows_a_symbol = is_below || !factors.is_empty();
-        let (name, power, used) = leading_factor(rest, follows_a_symbol)?;
-        rest = &rest[used..];
-        let power_after = match rest.first().map(|word| word.to_lowercase()).as_deref() {
-            Some("squared") => 2,
-            Some("cubed") => 3,
-            _ => 1,
-        };
-        if power_after > 1 {
+        let factor = leading_factor(rest, follows_a_symbol)?;
+        rest = &rest[factor.word_count..];
+        if let Some(power) = rest.first().and_then(|word| power_of_word_after(word)) {
+            spelled_power *= power;
             rest = &rest[1..];
         }
-        factors.push((name.to_string(), power * power_before * power_after));
+        factors.push((factor.symbol.to_string(), factor.power * spelled_power));
     }
-    (!factors.is_empty()).then_some(factors)
+    if factors.is_empty() { None } else { Some(factors) }
 }
 
-/// A hyphen separates words, as in `kN-m`, unless it is the sign of a power.
+/// The power that a word gives the symbol after it, as in `sq in`.
+fn power_of_word_before(word: &str) -> Option<i32> {
+    match word.to_lowercase().as_str() {
+        "sq" | "square" | "кв" => Some(2),
+        "cu" | "cubic" | "куб" => Some(3),
+        _ => None,
+    }
+}
+
+/// The power that a word gives the symbol before it, as in `second squared`.
+fn power_of_word_after(word: &str) -> Option<i32> {
+    match word.to_lowercase().as_str() {
+        "squared" => Some(2),
+        "cubed" => Some(3),
+        _ => None,
+    }
+}
+
+/// Splits a product into words. A hyphen separates them, as in `kN-m`, unless it is the sign of a power.
 fn words(text: &str) -> Option<Vec<&str>> {
+    let pieces = text.split([' ', '*', '·', '⋅', '∙', '•', '.', '_']).filter(|piece| !piece.is_empty());
     let mut words = Vec::new();
-    for piece in text.split([' ', '*', '·', '⋅', '∙', '•', '.', '_']).filter(|piece| !piece.is_empty())
-    {
+    for piece in pieces {
         let mut start = 0;
         for (hyphen, _) in piece.match_indices('-') {
-            if !piece[hyphen + 1..].starts_with(|c: char| c.is_ascii_digit()) {
+            let is_sign = piece[hyphen + 1..].starts_with(|character: char| character.is_ascii_digit());
+            if !is_sign {
                 words.push(&piece[start..hyphen]);
                 start = hyphen + 1;
             }
         }
         words.push(&piece[start..]);
     }
-    // `wt.-%` has a hyphen that joins nothing.
-    if words.len() == 3 && words[1].is_empty() && words[2] == "%" {
+    // `wt.-%` has a hyphen that joins nothing. Any other such hyphen means that the text is no unit.
+    if let [_, "", "%"] = words[..] {
         words.remove(1);
     }
-    words.iter().all(|word| !word.is_empty()).then_some(words)
+    if words.contains(&"") { None } else { Some(words) }
 }
 
-/// The symbol that the most of these words spell, with its power and the number of words that it takes.
-fn leading_factor(words: &[&str], follows_a_symbol: bool) -> Option<(&'static str, i32, usize)> {
-    for used in (1..=words.len().min(MOST_WORDS)).rev() {
-        let has_prefix = used == 2 && PREFIXES.iter().any(|prefix| prefix.eq_ignore_ascii_case(words[0]));
-        let phrase = words[..used].join(if has_prefix { "" } else { " " });
+/// The symbol that the most of these words spell, counted from the first.
+fn leading_factor(words: &[&str], follows_a_symbol: bool) -> Option<Factor> {
+    for word_count in (1..=words.len().min(MOST_WORDS)).rev() {
+        let has_prefix =
+            word_count == 2 && PREFIXES.iter().any(|prefix| prefix.eq_ignore_ascii_case(words[0]));
+        let phrase = words[..word_count].join(if has_prefix { "" } else { " " });
         let Some((name, power)) = split_power(&phrase) else { continue };
-        if let Some(written) = symbol(name, follows_a_symbol) {
-            return Some((written, power, used));
+        if let Some(symbol) = symbol(name, follows_a_symbol) {
+            return Some(Factor { symbol, power, word_count });
         }
-        let shorthand = SHORTHANDS.iter().find(|(word, ..)| word.eq_ignore_ascii_case(name));
-        if let Some(&(_, length, own_power)) = shorthand.filter(|_| power == 1) {
-            return Some((length, own_power, used));
+        if power == 1
+            && let Some(&(_, symbol, power)) =
+                SHORTHANDS.iter().find(|(word, ..)| word.eq_ignore_ascii_case(name))
+        {
+            return Some(Factor { symbol, power, word_count });
         }
     }
     None
 }
 
+/// The written spelling of the symbol that `name` stands for in this place.
 fn symbol(name: &str, follows_a_symbol: bool) -> Option<&'static str> {
     if !follows_a_symbol {
         // `100 kg` is a unit only in a dose, such as `mL/100 kg`.
-        return symbols::spelling(name).filter(|_| !name.starts_with("100"));
+        return if name.starts_with("100") { None } else { symbols::spelling(name) };
     }
     // A lone `M3` is a mix, but in `KG/M3` it can only be the metre. So is `S` the second in `KN/S`.
-    let written = symbols::spelling(name).filter(|_| name != "S");
-    written.or_else(|| symbols::spelling(&name.to_lowercase()))
+    if name != "S"
+        && let Some(written) = symbols::spelling(name)
+    {
+        return Some(written);
+    }
+    symbols::spelling(&name.to_lowercase())
 }
 
-/// `m^-2` and `m-2` are `m` and -2.
+/// Splits `m^-2` or `m-2` into `m` and -2. `None` means that the digits at the end are no power.
 fn split_power(factor: &str) -> Option<(&str, i32)> {
-    let name = factor.trim_end_matches(|c: char| c.is_ascii_digit());
+    let name = factor.trim_end_matches(|character: char| character.is_ascii_digit());
     if name.len() == factor.len() {
         return Some((factor, 1));
     }
     let name = name.strip_suffix('-').unwrap_or(name);
     let power: i32 = factor[name.len()..].parse().ok()?;
-    // `(M1)` and `(L1)` are labels. Nobody writes a first power.
-    (power != 0 && power != 1 && power.abs() <= 9).then_some((name.strip_suffix('^').unwrap_or(name), power))
+    // `(M1)` and `(L1)` are labels, since nobody writes a first power.
+    if power == 0 || power == 1 || power.abs() > HIGHEST_POWER {
+        return None;
+    }
+    Some((name.strip_suffix('^').unwrap_or(name), power))
 }
 
 /// Some symbols are meant only in one company, and are a slip or a label anywhere else.
@@ -182,6 +221,7 @@ fn is_credible(terms: &Terms) -> bool {
         terms.iter().any(|(name, power)| ["m", "cm"].contains(&name.as_str()) && *power == -1);
     // Outside a viscosity, `mPa` may well be a slip for `MPa`, which is a thousand million times more.
     let is_slip = has("mPa") && !has("s");
+    // Outside a conductivity, `S` is more often a label, as in `S/C`, than the siemens.
     let is_label = (has("S") || has("dS")) && !is_per_length;
     // `T2` and `T-2` name a test or a specimen.
     let is_test_name = matches!(terms.as_slice(), [(name, power)] if name == "t" && *power != 1);

@@ -26,6 +26,7 @@ const CHARGE: Dimension = [0, 0, 1, 0, 0, 1];
 const RESISTANCE: Dimension = [1, 2, -3, 0, 0, -2];
 const CONDUCTANCE: Dimension = [-1, -2, 3, 0, 0, 2];
 
+// These are the exact definitions of the US units, and standard gravity, in SI units.
 const POUND: f64 = 0.453_592_37;
 const INCH: f64 = 0.0254;
 const FOOT: f64 = 0.3048;
@@ -37,10 +38,12 @@ const PSI: f64 = POUND_FORCE / (INCH * INCH);
 const DAY: f64 = 86_400.0;
 const YEAR: f64 = 365.25 * DAY;
 
+/// A unit that converts to others of its dimension.
 #[derive(Debug)]
 pub struct Symbol {
     /// The spelling that is written, then the others that are read, with `|` between them.
     names: &'static str,
+    /// One of it in SI units.
     pub size: f64,
     pub dimension: Dimension,
 }
@@ -189,8 +192,10 @@ const STANDALONE: &[&str] = &[
     "TRY|₺",
 ];
 
-const CURRENCIES: &str = "USD JPY CHF CAD AUD NZD SEK NOK DKK PLN CZK HUF RON BRL MXN ARS CLP COP ZAR EGP NGN KES \
-                          SAR AED QAR IQD IRR ILS PKR BDT LKR KRW TWD HKD SGD MYR THB VND IDR PHP RUB UAH";
+/// These codes too convert only to themselves. They are read only in capitals.
+const CURRENCIES: &str = "USD JPY CHF CAD AUD NZD SEK NOK DKK PLN CZK HUF RON BRL MXN ARS CLP COP ZAR EGP \
+                          NGN KES SAR AED QAR IQD IRR ILS PKR BDT LKR KRW TWD HKD SGD MYR THB VND IDR PHP \
+                          RUB UAH";
 
 /// In another case these are other units or plain words, such as `MPa`, `US` and `of`.
 const CASE_MATTERS: &str = "mPa|мПа|mS|dS|µS|μS|uS|us|ue|oC|oF|оС|mA|cP|MT|M %";
@@ -198,6 +203,7 @@ const CASE_MATTERS: &str = "mPa|мПа|mS|dS|µS|μS|uS|us|ue|oC|oF|оС|mA|cP|M
 /// A name that is this long is a word, and may take a plural `s`.
 const SHORTEST_WORD: usize = 4;
 
+/// The tables above, arranged for looking a spelling up.
 struct Index {
     /// The written spelling for each one that is read.
     exact: HashMap<&'static str, &'static str>,
@@ -207,26 +213,37 @@ struct Index {
     positions: HashMap<&'static str, usize>,
 }
 
-static INDEX: LazyLock<Index> = LazyLock::new(|| {
-    let mut index = Index { exact: HashMap::new(), any_case: HashMap::new(), positions: HashMap::new() };
-    let all_names = SYMBOLS.iter().map(|symbol| symbol.names).chain(STANDALONE.iter().copied());
-    for (position, names) in all_names.enumerate() {
-        let written = names.split('|').next().unwrap_or(names);
-        index.positions.insert(written, position);
-        for name in names.split('|') {
-            index.exact.insert(name, written);
-            if name.chars().count() == 1 || CASE_MATTERS.split('|').any(|strict| strict == name) {
-                continue;
-            }
-            let fitting = index.any_case.entry(name.to_lowercase()).or_insert(Some(written));
-            if *fitting != Some(written) {
-                *fitting = None;
+static INDEX: LazyLock<Index> = LazyLock::new(Index::build);
+
+impl Index {
+    fn build() -> Self {
+        let mut index = Self { exact: HashMap::new(), any_case: HashMap::new(), positions: HashMap::new() };
+        let all_names = SYMBOLS.iter().map(|symbol| symbol.names).chain(STANDALONE.iter().copied());
+        for (position, names) in all_names.enumerate() {
+            let written = names.split('|').next().unwrap_or(names);
+            index.positions.insert(written, position);
+            for name in names.split('|') {
+                index.add_spelling(name, written);
             }
         }
+        for code in CURRENCIES.split_whitespace() {
+            index.exact.insert(code, code);
+        }
+        index
     }
-    index.exact.extend(CURRENCIES.split_whitespace().map(|code| (code, code)));
-    index
-});
+
+    fn add_spelling(&mut self, name: &'static str, written: &'static str) {
+        self.exact.insert(name, written);
+        let case_matters = name.chars().count() == 1 || CASE_MATTERS.split('|').any(|strict| strict == name);
+        if case_matters {
+            return;
+        }
+        let fitting = self.any_case.entry(name.to_lowercase()).or_insert(Some(written));
+        if *fitting != Some(written) {
+            *fitting = None;
+        }
+    }
+}
 
 /// The written spelling of a symbol that is typed exactly as it is listed.
 pub fn exact_spelling(text: &str) -> Option<&'static str> {
