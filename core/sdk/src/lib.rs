@@ -34,72 +34,51 @@
 //!
 //! plugin!("mean", [Entry::learner::<Mean>()]);
 //! ```
+//!
+//! The crate `pozzolan-testing` checks an operator against its description, in the plugin's own tests.
 
-pub mod action;
-pub mod annotations;
-mod column;
-mod declaration;
-pub mod description;
-mod encoder;
-mod entry;
+#![warn(missing_docs)]
+
 mod error;
-#[doc(hidden)]
-pub mod export;
 pub mod formula;
-mod grouping;
-mod host;
-mod learner;
-mod matrix;
-mod model;
+mod guard;
+mod interface;
+mod models;
 pub mod names;
-pub mod offers;
-mod operator;
-mod optimizer;
-pub mod origins;
+mod operators;
+mod optimizers;
 pub mod pareto;
-mod parts;
-mod plan;
-pub mod protocol;
-mod quantity;
 pub mod random;
-mod regressor;
-mod role;
 pub mod schema;
-pub mod setting;
+mod settings;
 pub mod spelling;
 pub mod statistics;
-mod table;
-mod target;
-pub mod testing;
-mod threads;
+mod tables;
 pub mod trees;
 pub mod units;
-mod value;
-pub mod wire;
 
-pub use annotations::{Annotation, Headline};
-pub use column::{Column, ColumnKind, IntoArray, Layout, RowUnits};
-pub use declaration::Declaration;
-pub use description::{Kind, Port, Tag};
-pub use encoder::Encoder;
-pub use entry::Entry;
 pub use error::{Error, Place, Problem, Result};
-pub use grouping::{Grouping, Groups};
-pub use host::Host;
-pub use learner::{Learner, Training};
-pub use matrix::Matrix;
-pub use model::{Model, Predictor, Signature};
-pub use operator::{Operator, Outputs, Settings, SourceFile, Task};
-pub use optimizer::{Evaluated, Optimizer, Outline, Search, Searching, Space};
-pub use parts::Parts;
-pub use plan::{Plan, Shape};
-pub use regressor::{Regression, Regressor, Samples};
-pub use role::ColumnRole;
+#[doc(hidden)]
+pub use interface::export;
+pub use interface::{Entry, Host, protocol, wire};
+pub use models::{
+    Encoder, Learner, Model, Predictor, Regression, Regressor, Samples, Signature, TargetKind, Training,
+    offers,
+};
+pub use operators::description::{Kind, Port, Tag};
+pub use operators::{
+    Declaration, FromValue, Operator, Outputs, Plan, Recipe, Shape, SourceFile, Task, Value, action,
+    description,
+};
+pub use optimizers::{Evaluated, Optimizer, Outline, Search, Searching, Space};
+pub use settings::{Settings, setting};
 pub use statistics::{Scale, quantile};
-pub use table::Table;
-pub use target::TargetKind;
+pub use tables::annotations::{Annotation, Headline};
+pub use tables::{
+    Column, ColumnKind, ColumnRole, Grouping, Groups, IntoArray, Layout, Matrix, Parts, RowUnits, Table,
+    annotations, origins,
+};
 pub use units::Unit;
-pub use value::{FromValue, Recipe, Value};
 pub use {arrow_array, arrow_schema, arrow_select, indexmap, pozzolan_abi as abi};
 
 /// What most operators need.
