@@ -1,7 +1,7 @@
 /* The interface between Pozzolan and its plugins.
  *
  * A plugin is a shared library that exports one function, pozzolan_plugin. The JSON that each call carries is
- * specified in docs/plugins.md.
+ * specified in docs/plugins.md. Ignore the fields that you do not know.
  *
  * Ownership  Whoever allocates frees. The caller owns a request, and releases it after the call. The callee
  *            fills in the reply, and the caller releases that. Either side may move a stream out of a message
@@ -12,6 +12,26 @@
  * Lifetimes  Both tables of functions stay valid until the process ends. A plugin is never unloaded.
  * Versions   Both tables start with a version and their size. Functions may be appended without a new
  *            version, so read one only if `size` reaches it.
+ *
+ * Three contracts let plugins work together without knowing each other's names. All are optional.
+ *
+ * Roles      A column's role says what it means. "lower", "upper" and "measured" belong to a predicted
+ *            column, which "of" names. "outside", "reason", "label" and "group" stand alone. In JSON, a
+ *            column is {"name": "f_lower", "kind": "number", "role": "lower", "of": "f"}. An Arrow field has
+ *            the same under "pozzolan:role" and "pozzolan:of" in its metadata, beside "unit". Keep a role
+ *            that you do not know. A column whose unit differs by row names the column that gives it, as
+ *            "row_units": {"column", "is_squared"}, or under "pozzolan:unit_in" or
+ *            "pozzolan:squared_unit_in".
+ * Targets    A target is a "class" if it is one column of text, a "mask" if it is one column of images, and
+ *            else a "number". A learner's description lists the kinds that it takes under "targets", which
+ *            is ["number"] if it is absent. Its `fit` must refuse the others. If its model answers "assess",
+ *            the reply of `fit` lists under "extras" the columns that follow the outputs there.
+ * Actions    An operator's description lists under "actions" what the page and the commands may do with it.
+ *            Each is {"name", "subject"}, optionally with "label", "inputs": {port: supply}, "settings",
+ *            "questions": [{"setting", "label", "initial"}], "columns_setting", "hidden_columns" and "view".
+ *            The subject is "prediction", "design", "saved_model" or {"file": {"extensions": ["csv"]}}. A
+ *            supply is "model", "row", "tests" or "sample_of_tests". The view is "table", "waterfall" or
+ *            "comparison".
  */
 #ifndef POZZOLAN_H
 #define POZZOLAN_H
@@ -76,7 +96,7 @@ typedef int32_t PozzolanStatus;
 #define POZZOLAN_FAILED 1      /* the reply is {"problems": [{"message": "..."}]} */
 #define POZZOLAN_UNSUPPORTED 2 /* no method has that name; the reply is left alone */
 
-/* A request or a reply: UTF-8 JSON, and the tables that it refers to by their index. A reply arrives zeroed. */
+/* A request or a reply: UTF-8 JSON, and the tables that it refers to by index. A reply arrives zeroed. */
 typedef struct PozzolanMessage {
   const char *json;
   size_t json_length;
@@ -92,8 +112,11 @@ typedef struct PozzolanHost {
   uint32_t version;
   uint32_t size;
   void *context;
-  /* A service by name: "fit", "file", "load", "labels" or "notice". */
-  PozzolanStatus (*request)(void *context, const char *name, PozzolanMessage *request, PozzolanMessage *reply);
+  /* A service by name: "fit", "describe", "file", "folder", "probe", "load", "labels" or "notice".
+   * "describe" takes the name of any plugin's operator as a JSON string, and replies with its description. A
+   * learner that nests another finds there the targets that it takes, and the schema of its settings. */
+  PozzolanStatus (*request)(void *context, const char *name, PozzolanMessage *request,
+                            PozzolanMessage *reply);
   /* Loads a model or starts an optimizer, whichever plugin it comes from. */
   PozzolanStatus (*open)(void *context, PozzolanMessage *request, void **object, PozzolanMessage *reply);
   PozzolanStatus (*call)(void *context, void *object, const char *method, PozzolanMessage *request,
@@ -112,13 +135,14 @@ typedef struct PozzolanHost {
 typedef struct PozzolanPlugin {
   uint32_t version; /* POZZOLAN_INTERFACE */
   uint32_t size;    /* sizeof(PozzolanPlugin) */
-  /* Lists the plugin's operators, with their ports, settings and documentation. */
+  /* Lists the plugin's operators, with their ports, settings, targets, actions and documentation. */
   PozzolanStatus (*describe)(PozzolanMessage *reply);
   /* Checks a node's settings against the columns of its inputs, and foretells those of its outputs. */
   PozzolanStatus (*plan)(PozzolanMessage *request, PozzolanMessage *reply);
   /* Runs one task of an ordinary operator. */
   PozzolanStatus (*run)(const PozzolanHost *host, PozzolanMessage *request, PozzolanMessage *reply);
-  /* Fits a learner, and replies with the payload of the model. */
+  /* Fits a learner, and replies with the payload of the model. A tuner may have changed the settings since
+   * they were planned, so check their limits here too. */
   PozzolanStatus (*fit)(const PozzolanHost *host, PozzolanMessage *request, PozzolanMessage *reply);
   /* Loads a model from its payload, or starts an optimizer. */
   PozzolanStatus (*open)(const PozzolanHost *host, PozzolanMessage *request, void **object,
