@@ -1,96 +1,63 @@
-//! A file or a sheet as rows of cells, before any of them is taken for a name or a number.
+//! Holds a file or a sheet as rows of cells, before any of them is taken for a name or a number.
+//!
+//! A file may have millions of cells, so a cell is not a string of its own, but a span of one shared text.
+//! A *row* is a position in the grid, from 0. A *line* is the number by which the user knows it in the file.
 
 use std::ops::Range;
 
+use pozzolan_sdk::Result;
 use pozzolan_sdk::setting::ColumnName;
-use pozzolan_sdk::{Result, spelling};
 
+use crate::cell::{CellKind, trim};
+use crate::cell_range::CellRange;
 use crate::limits;
-use crate::options::CellRange;
 
-/// What a cell looks like. The tables in a grid are found from this alone.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Class {
-    Empty,
-    /// `-`, `NaN` and the like.
-    Missing,
-    /// Missing among numbers, but a label among labels: `NA`, `none`, or a spreadsheet's error.
-    Void,
-    Word,
-    /// Digits and their punctuation: a number, a date or a time.
-    Value,
-    /// A number that a spreadsheet or JSON holds as such, so that its spelling is not in doubt.
-    Exact,
-}
-
-impl Class {
-    pub fn of(cell: &str) -> Self {
-        let (mut digits, mut others) = (false, false);
-        for byte in cell.bytes() {
-            digits |= byte.is_ascii_digit();
-            others |= !matches!(byte, b'0'..=b'9' | b'+'..=b'/' | b':' | b'e' | b'E' | b' ' | b'%' | b'\'' | b'T' | b'Z');
-        }
-        let is_spacing = |c: char| c.is_ascii_digit() || ".,-+−\u{a0}\u{202f}\u{2009}’".contains(c);
-        const VOID: [&str; 12] =
-            ["na", "n.a.", "none", "nd", "n.d.", "?", "/", ".", "inf", "-inf", "infinity", "-infinity"];
-        match cell.as_bytes() {
-            [] => Self::Empty,
-            [b'0'..=b'9' | b'+'..=b'.', ..] if digits && !others => Self::Value,
-            _ if digits && cell.chars().all(is_spacing) => Self::Value,
-            _ if spelling::means_missing(cell) => Self::Missing,
-            _ if VOID.iter().any(|word| word.eq_ignore_ascii_case(cell)) || is_error(cell) => Self::Void,
-            _ => Self::Word,
-        }
-    }
-
-    pub fn is_value(self) -> bool {
-        matches!(self, Self::Value | Self::Exact)
-    }
-}
-
-/// `#DIV/0!` or `#NAME?`, in any language.
-pub fn is_error(cell: &str) -> bool {
-    cell.starts_with('#') && (cell.ends_with(['!', '?']) || cell == "#NV") && !cell.contains(' ')
-}
+/// A message lists at most this many lines by number.
+const MOST_LISTED_LINES: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Row {
+    /// The position of its first cell among all the cells of the grid.
     first_cell: u32,
     line: u32,
-    after_gap: bool,
+    is_after_gap: bool,
 }
 
 /// Rows without any content are not kept. The next one is marked as coming after a gap.
 #[derive(Default)]
 pub struct Grid {
-    /// Cells are ranges of this.
+    /// The text that all cells are spans of.
     pub text: String,
+    /// The start and the end of each cell in the text, row after row.
     spans: Vec<[u32; 2]>,
-    classes: Vec<Class>,
+    kinds: Vec<CellKind>,
     rows: Vec<Row>,
-    /// Where the row that is being added starts, and whether blank ones came before it.
-    open: (usize, bool),
+    /// The first cell of the row that is being added, and whether blank rows came before that.
+    next_row_start: usize,
+    next_row_is_after_gap: bool,
+    /// The name of the sheet, for a workbook.
     pub sheet: Option<String>,
-    /// The separator, for a text file. Rows there have a length of their own.
+    /// The separator, for a text file. Only there can a row be too short or too long.
     pub separator: Option<u8>,
     /// Whether the first row is the header and the rest data, beyond doubt.
     pub is_plain: bool,
+    /// How many of the file's columns have been cropped off on the left.
     first_column: usize,
     /// For a transposed grid, the line of the file that each column was.
     pub column_lines: Vec<u32>,
 }
 
+/// Building a grid: cells are pushed one by one, and each row is then ended.
 impl Grid {
     pub fn with_capacity(cells: usize) -> Self {
-        Self { spans: Vec::with_capacity(cells), classes: Vec::with_capacity(cells), ..Self::default() }
+        Self { spans: Vec::with_capacity(cells), kinds: Vec::with_capacity(cells), ..Self::default() }
     }
 
-    /// An empty grid that takes over this one's text and origin.
-    pub fn successor(&mut self) -> Self {
-        let (text, sheet) = (std::mem::take(&mut self.text), self.sheet.clone());
+    /// A grid without cells that takes over this one's text and origin, so that cells can be moved into it.
+    pub fn take_text(&mut self) -> Self {
         Self {
-            text,
-            sheet,
+            text: std::mem::take(&mut self.text),
+            sheet: self.sheet.clone(),
             separator: self.separator,
             is_plain: self.is_plain,
             first_column: self.first_column,
@@ -98,37 +65,73 @@ impl Grid {
         }
     }
 
-    /// Adds a cell, which is or will be that part of the text, to the row that is being added.
+    /// Adds a cell, which is or will be that span of the text, to the row that is being added.
     #[inline]
-    pub fn push(&mut self, span: Range<usize>, class: Class) {
+    pub fn push(&mut self, span: Range<usize>, kind: CellKind) {
         self.spans.push([span.start as u32, span.end as u32]);
-        self.classes.push(class);
+        self.kinds.push(kind);
     }
 
-    /// Appends to the text, and returns where.
+    /// Appends to the text, and returns the span that it has there.
     pub fn store(&mut self, text: &str) -> Range<usize> {
+        let start = self.text.len();
         self.text.push_str(text);
-        self.text.len() - text.len()..self.text.len()
+        start..self.text.len()
     }
 
+    /// Ends the row that is being added. If it has nothing in it, it is dropped and counts as a gap.
     pub fn end_row(&mut self, line: u32) -> Result<()> {
-        let (first, after_gap) = self.open;
-        if self.classes[first..].iter().all(|class| *class == Class::Empty) {
-            self.spans.truncate(first);
-            self.classes.truncate(first);
-            self.open = (first, true);
+        let start = self.next_row_start;
+        let Some(last_filled) = self.kinds[start..].iter().rposition(|kind| kind.is_filled()) else {
+            self.spans.truncate(start);
+            self.kinds.truncate(start);
+            self.next_row_is_after_gap = true;
             return Ok(());
-        }
-        limits::table_size(
-            1,
-            self.classes[first..].iter().rposition(|class| *class != Class::Empty).unwrap_or(0) + 1,
-        )?;
-        self.rows.push(Row { first_cell: first as u32, line, after_gap });
-        self.open = (self.spans.len(), false);
-        limits::table_size(self.spans.len(), 1)
+        };
+        limits::check_table_size(1, last_filled + 1)?;
+        self.rows.push(Row { first_cell: start as u32, line, is_after_gap: self.next_row_is_after_gap });
+        self.next_row_start = self.spans.len();
+        self.next_row_is_after_gap = false;
+        limits::check_cell_count(self.spans.len())
     }
 
-    pub fn len(&self) -> usize {
+    /// Marks the cells that the user has listed as meaning a missing value.
+    pub fn mark_missing(&mut self, words: &[ColumnName]) {
+        if words.is_empty() {
+            return;
+        }
+        for (&[start, end], kind) in self.spans.iter().zip(&mut self.kinds) {
+            let cell = trim(&self.text[start as usize..end as usize]);
+            if kind.is_filled() && words.iter().any(|word| is_same_word_or_number(word, cell)) {
+                *kind = CellKind::Missing;
+            }
+        }
+    }
+
+    /// Only the cells within a range. Messages still give their places in the whole file.
+    pub fn cropped(mut self, range: &CellRange) -> Result<Self> {
+        let mut cropped = Self { first_column: *range.columns.start(), ..self.take_text() };
+        for row in (0..self.row_count()).filter(|&row| range.lines.contains(&self.line(row))) {
+            cropped.next_row_is_after_gap |= self.is_after_gap(row);
+            for column in (0..self.kinds(row).len()).filter(|column| range.columns.contains(column)) {
+                let (span, kind) = self.entry(row, column);
+                cropped.push(span, kind);
+            }
+            cropped.end_row(self.line(row))?;
+        }
+        Ok(cropped)
+    }
+}
+
+/// Compares a cell with a word from the settings, so that `-999` also matches `-999,0`.
+fn is_same_word_or_number(word: &str, cell: &str) -> bool {
+    word.eq_ignore_ascii_case(cell)
+        || word.parse::<f64>().is_ok_and(|number| cell.replace(',', ".").parse() == Ok(number))
+}
+
+/// Looking at cells and rows. A row has empty cells beyond its end.
+impl Grid {
+    pub fn row_count(&self) -> usize {
         self.rows.len()
     }
 
@@ -138,56 +141,61 @@ impl Grid {
 
     #[inline]
     fn cells_of(&self, row: usize) -> Range<usize> {
-        self.rows[row].first_cell as usize
-            ..self.rows.get(row + 1).map_or(self.open.0, |next| next.first_cell as usize)
+        let end = self.rows.get(row + 1).map_or(self.next_row_start, |next| next.first_cell as usize);
+        self.rows[row].first_cell as usize..end
     }
 
     #[inline]
-    pub fn classes(&self, row: usize) -> &[Class] {
-        &self.classes[self.cells_of(row)]
+    pub fn kinds(&self, row: usize) -> &[CellKind] {
+        &self.kinds[self.cells_of(row)]
     }
 
     #[inline]
-    pub fn class(&self, row: usize, column: usize) -> Class {
-        self.classes(row).get(column).copied().unwrap_or(Class::Empty)
+    pub fn kind(&self, row: usize, column: usize) -> CellKind {
+        self.kinds(row).get(column).copied().unwrap_or(CellKind::Empty)
     }
 
-    /// Where a cell is in the text, and its class. A row has empty cells beyond its end.
+    /// A cell's span in the text, and its kind.
     #[inline]
-    pub fn entry(&self, row: usize, column: usize) -> (Range<usize>, Class) {
+    pub fn entry(&self, row: usize, column: usize) -> (Range<usize>, CellKind) {
         let cells = self.cells_of(row);
-        let Some(i) = Some(cells.start + column).filter(|i| *i < cells.end) else {
-            return (0..0, Class::Empty);
-        };
-        (self.spans[i][0] as usize..self.spans[i][1] as usize, self.classes[i])
+        let i = cells.start + column;
+        if i >= cells.end {
+            return (0..0, CellKind::Empty);
+        }
+        let [start, end] = self.spans[i];
+        (start as usize..end as usize, self.kinds[i])
     }
 
-    /// A cell with the spaces round it.
-    pub fn raw(&self, row: usize, column: usize) -> &str {
-        &self.text[self.entry(row, column).0]
-    }
-
+    /// A cell without the spaces round it.
     pub fn cell(&self, row: usize, column: usize) -> &str {
-        trim(self.raw(row, column))
+        let (span, _) = self.entry(row, column);
+        trim(&self.text[span])
     }
 
     /// The cells of a row that have anything in them, with their columns.
     pub fn filled(&self, row: usize) -> impl Iterator<Item = (usize, &str)> + Clone {
-        let filled = self.classes(row).iter().enumerate().filter(|(_, class)| **class != Class::Empty);
+        let filled = self.kinds(row).iter().enumerate().filter(|(_, kind)| kind.is_filled());
         filled.map(move |(column, _)| (column, self.cell(row, column)))
     }
 
-    pub fn count(&self, row: usize, test: impl Fn(Class) -> bool) -> usize {
-        self.classes(row).iter().filter(|class| test(**class)).count()
+    /// The first column in which a row has anything.
+    pub fn first_filled_column(&self, row: usize) -> Option<usize> {
+        self.kinds(row).iter().position(|kind| kind.is_filled())
+    }
+
+    /// How many of a row's cells are of a kind that passes the test.
+    pub fn count(&self, row: usize, test: impl Fn(CellKind) -> bool) -> usize {
+        self.kinds(row).iter().filter(|kind| test(**kind)).count()
     }
 
     pub fn has_values(&self, row: usize) -> bool {
-        self.classes(row).iter().any(|class| class.is_value())
+        self.kinds(row).iter().any(|kind| kind.is_value())
     }
 
     /// The number of columns up to a row's last cell that has anything in it.
     pub fn extent(&self, row: usize) -> usize {
-        self.classes(row).iter().rposition(|class| *class != Class::Empty).map_or(0, |last| last + 1)
+        self.kinds(row).iter().rposition(|kind| kind.is_filled()).map_or(0, |last| last + 1)
     }
 
     /// Whether a row says one thing, in one cell or in all that it is merged across.
@@ -196,64 +204,53 @@ impl Grid {
         cells.next().is_some_and(|first| cells.all(|cell| cell == first))
     }
 
+    pub fn are_same_rows(&self, first: usize, second: usize) -> bool {
+        self.filled(first).eq(self.filled(second))
+    }
+
     pub fn line(&self, row: usize) -> u32 {
         self.rows[row].line
     }
 
+    /// Whether blank lines stand between this row and the one before it.
     pub fn is_after_gap(&self, row: usize) -> bool {
-        self.rows[row].after_gap
+        self.rows[row].is_after_gap
     }
 
     pub fn is_transposed(&self) -> bool {
         !self.column_lines.is_empty()
     }
+}
 
-    pub fn mark_missing(&mut self, words: &[ColumnName]) {
-        for (span, class) in self.spans.iter().zip(&mut self.classes).filter(|_| !words.is_empty()) {
-            let cell = trim(&self.text[span[0] as usize..span[1] as usize]);
-            let is_it = |word: &ColumnName| {
-                word.eq_ignore_ascii_case(cell)
-                    || word.parse::<f64>().is_ok_and(|x| cell.replace(',', ".").parse() == Ok(x))
-            };
-            if *class != Class::Empty && words.iter().any(is_it) {
-                *class = Class::Missing;
-            }
-        }
-    }
-
-    pub fn cropped(mut self, range: &CellRange) -> Result<Self> {
-        let mut cropped = Self { first_column: *range.columns.start(), ..self.successor() };
-        for row in (0..self.len()).filter(|&row| range.lines.contains(&self.line(row))) {
-            cropped.open.1 |= self.is_after_gap(row);
-            for column in (0..self.classes(row).len()).filter(|column| range.columns.contains(column)) {
-                let (span, class) = self.entry(row, column);
-                cropped.push(span, class);
-            }
-            cropped.end_row(self.line(row))?;
-        }
-        Ok(cropped)
-    }
-
-    fn line_word(&self) -> &'static str {
+/// Naming places in messages, as the user sees them in the file.
+impl Grid {
+    fn word_for_line(&self) -> &'static str {
         if self.sheet.is_some() { "row" } else { "line" }
     }
 
-    /// `line 3`, `lines 1 to 12` or `rows 5, 9`.
+    /// Names one row, as in `line 3`.
+    pub fn row_called(&self, row: usize) -> String {
+        self.rows_called(&[row])
+    }
+
+    /// Names rows that are in rising order, as in `lines 1 to 12` or `rows 5, 9`.
     pub fn rows_called(&self, rows: &[usize]) -> String {
-        let word = if self.is_transposed() { "column" } else { self.line_word() };
+        let word = if self.is_transposed() { "column" } else { self.word_for_line() };
         match rows {
             [only] => format!("{word} {}", self.line(*only)),
             [first, .., last] if last - first < rows.len() => {
                 format!("{word}s {} to {}", self.line(*first), self.line(*last))
             }
             _ => {
-                let lines: Vec<String> = rows.iter().take(8).map(|&row| self.line(row).to_string()).collect();
-                format!("{word}s {}{}", lines.join(", "), if rows.len() > 8 { " and more" } else { "" })
+                let listed = rows.iter().take(MOST_LISTED_LINES);
+                let lines: Vec<String> = listed.map(|&row| self.line(row).to_string()).collect();
+                let more = if rows.len() > MOST_LISTED_LINES { " and more" } else { "" };
+                format!("{word}s {}{more}", lines.join(", "))
             }
         }
     }
 
-    /// A column of the file as its user knows it: `3` in a text file, and `C` in a sheet.
+    /// Names a column: `3` in a text file, and `C` in a sheet.
     pub fn column_called(&self, column: usize) -> String {
         let mut number = self.first_column + column + 1;
         if self.sheet.is_none() {
@@ -267,24 +264,14 @@ impl Grid {
         letters
     }
 
-    /// Where a cell is in the file.
+    /// Says where a cell is in the file, as in `line 5, column 2`.
     pub fn place(&self, row: usize, column: usize) -> String {
-        let (line, column) = match self.column_lines.get(column) {
+        // In a transposed grid, a row's "line" is the file's column, counted from 1.
+        let (line, file_column) = match self.column_lines.get(column) {
             Some(&line) => (line, self.line(row) as usize - 1),
             None => (self.line(row), column),
         };
         let sheet = self.sheet.as_ref().map(|name| format!("sheet `{name}`, ")).unwrap_or_default();
-        format!("{sheet}{} {line}, column {}", self.line_word(), self.column_called(column))
-    }
-}
-
-/// Takes off spaces of any kind, and the NULs that fixed-width exports pad with.
-#[inline]
-pub fn trim(cell: &str) -> &str {
-    match cell.as_bytes() {
-        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => cell,
-        _ => cell.trim_matches(|c: char| {
-            c.is_whitespace() || matches!(c, '\0' | '\u{feff}' | '\u{200b}' | '\u{1a}')
-        }),
+        format!("{sheet}{} {line}, column {}", self.word_for_line(), self.column_called(file_column))
     }
 }

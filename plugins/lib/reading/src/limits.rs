@@ -1,48 +1,70 @@
-//! The sizes past which a file is refused, before it can exhaust the memory.
+//! Refuses a file that is past a limit of size, before it can exhaust the memory.
+//!
+//! `docs/reading.md` lists these limits for users, so change both together.
+
+use std::fmt::Display;
 
 use pozzolan_sdk::{Error, Result};
 
+/// A grid keeps positions in its text as 32-bit numbers, so this cannot grow much.
 const FILE_BYTES: u64 = 2_000_000_000;
+/// The most columns in a table.
 pub const COLUMNS: usize = 5000;
+/// The most cells in one file.
 pub const CELLS: usize = 200_000_000;
-const PADDING: usize = 20_000_000;
-/// Of a workbook, once it is unpacked.
+/// The most cells that may be missing from rows that are shorter than the header.
+const PADDING_CELLS: usize = 20_000_000;
+/// The most bytes in a workbook, once it is unpacked.
 pub const WORKBOOK_BYTES: u64 = 500_000_000;
+/// The most cells in all the sheets of a workbook.
 pub const WORKBOOK_CELLS: usize = 20_000_000;
 
-pub(crate) fn refusal(what: impl std::fmt::Display) -> Error {
-    Error::new(format!("it is past the limit of {what}"))
+/// The error for a file that is past a `limit`, such as `5000 columns`.
+pub(crate) fn past(limit: impl Display) -> Error {
+    Error::new(format!("it is past the limit of {limit}"))
 }
 
-pub(crate) fn file_size(bytes: u64) -> Result<()> {
-    match bytes <= FILE_BYTES {
-        true => Ok(()),
-        false => Err(refusal(format!("{} GB for one file", FILE_BYTES / 1_000_000_000))
-            .help("split it: a pattern stacks the pieces")),
-    }
+pub(crate) fn too_many_columns() -> Error {
+    past(format!("{COLUMNS} columns"))
 }
 
-pub(crate) fn table_size(rows: usize, columns: usize) -> Result<()> {
-    match (columns <= COLUMNS, rows.saturating_mul(columns) <= CELLS) {
-        (false, _) => Err(refusal(format!("{COLUMNS} columns"))),
-        (_, false) => Err(refusal(format!("{} million cells for one file", CELLS / 1_000_000))),
-        _ => Ok(()),
+pub(crate) fn check_file_size(bytes: u64) -> Result<()> {
+    if bytes > FILE_BYTES {
+        let error = past(format!("{} GB for one file", FILE_BYTES / 1_000_000_000));
+        return Err(error.help("split it: a pattern stacks the pieces"));
     }
+    Ok(())
+}
+
+pub(crate) fn check_table_size(rows: usize, columns: usize) -> Result<()> {
+    if columns > COLUMNS {
+        return Err(too_many_columns());
+    }
+    check_cell_count(rows.saturating_mul(columns))
+}
+
+pub(crate) fn check_cell_count(cells: usize) -> Result<()> {
+    if cells > CELLS {
+        return Err(past(format!("{} million cells for one file", CELLS / 1_000_000)));
+    }
+    Ok(())
 }
 
 /// Rows that are shorter than the header are filled up, which must not make a huge table of a small file.
-pub(crate) fn padding(cells: usize) -> Result<()> {
-    match cells <= PADDING {
-        true => Ok(()),
-        false => Err(refusal(format!("{} million cells missing from short rows", PADDING / 1_000_000))),
+pub(crate) fn check_padding(cells: usize) -> Result<()> {
+    if cells > PADDING_CELLS {
+        return Err(past(format!("{} million cells missing from short rows", PADDING_CELLS / 1_000_000)));
     }
+    Ok(())
 }
 
-pub(crate) fn workbook_size(bytes: u64, cells: usize) -> Result<()> {
-    let past = |what: String| Err(refusal(what).help("save the table that you need as CSV"));
-    match (bytes <= WORKBOOK_BYTES, cells <= WORKBOOK_CELLS) {
-        (false, _) => past(format!("{} MB for an unpacked workbook", WORKBOOK_BYTES / 1_000_000)),
-        (_, false) => past(format!("{} million cells for a workbook", WORKBOOK_CELLS / 1_000_000)),
-        _ => Ok(()),
-    }
+pub(crate) fn check_workbook_size(bytes: u64, cells: usize) -> Result<()> {
+    let limit = if bytes > WORKBOOK_BYTES {
+        format!("{} MB for an unpacked workbook", WORKBOOK_BYTES / 1_000_000)
+    } else if cells > WORKBOOK_CELLS {
+        format!("{} million cells for a workbook", WORKBOOK_CELLS / 1_000_000)
+    } else {
+        return Ok(());
+    };
+    Err(past(limit).help("save the table that you need as CSV"))
 }

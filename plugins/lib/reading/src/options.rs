@@ -1,20 +1,26 @@
-//! The settings that override the reader's guesses.
-
-use std::ops::RangeInclusive;
+//! Defines the settings that override the reader's guesses. Operators that read files include them in theirs.
+//!
+//! The doc comments of the settings are the user's manual, so notes for programmers are plain comments.
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::UnitText;
 
+use crate::cell_range::CellRange;
+use crate::date::DateOrder;
+use crate::number::DecimalMark;
+use crate::text::{encoding, separator};
+
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Options {
-    /// The unit of a column in every file, such as `{ strength: MPa }`. A file that gives another is converted.
-    /// One that gives none, or one that does not convert, is taken to be in this.
+    /// The unit of a column in every file, such as `{ strength: MPa }`. A file that gives another is
+    /// converted. One that gives none, or one that does not convert, is taken to be in this.
     pub units: IndexMap<String, UnitText>,
-    /// Takes the name-value pairs above the table as columns: `true` for all, a list of their names, or a map such
-    /// as `{ width: Breite }` that renames them.
-    pub preamble: Option<Preamble>,
-    /// The sheet of a workbook, by its name or its number from 1. The default is the one with the longest table.
+    /// Takes the name-value pairs above the table as columns: `true` for all, a list of their names, or a map
+    /// such as `{ width: Breite }` that renames them.
+    pub preamble: Option<PreambleColumns>,
+    /// The sheet of a workbook, by its name or its number from 1. The default is the one with the longest
+    /// table.
     pub sheet: Option<ColumnName>,
     /// Which of several tables in the file or sheet to read, from 1. The default is the longest.
     #[schemars(range(min = 1))]
@@ -34,85 +40,51 @@ pub struct Options {
     /// What stands between the cells of a text file: one character, `tab`, `space` or `none`.
     pub separator: Option<String>,
     /// The decimal mark. The other one then groups thousands.
-    pub decimal: Option<Mark>,
+    pub decimal: Option<DecimalMark>,
     /// What a date such as `03/04/2026` means.
-    pub dates: Option<Order>,
+    pub dates: Option<DateOrder>,
     /// The encoding of a text file, such as `utf-8`, `windows-1252` or `gbk`.
     pub encoding: Option<String>,
     /// Further cells that mean a missing value, such as `[-999, failed]`.
     pub missing: OneOrMany<ColumnName>,
     /// What some columns hold. A cell that is not of that type is left empty, with a warning.
-    pub types: IndexMap<String, Type>,
+    pub types: IndexMap<String, ColumnType>,
 }
 
+// These are the three ways to say which of the name-value pairs above a table become columns.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
-pub enum Preamble {
+pub enum PreambleColumns {
     All(bool),
-    Some(Vec<ColumnName>),
+    Listed(Vec<ColumnName>),
     Renamed(IndexMap<String, ColumnName>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Mark {
-    Point,
-    Comma,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Order {
-    DayFirst,
-    MonthFirst,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Type {
+pub enum ColumnType {
     Number,
     Text,
     Date,
 }
 
-/// Lines from 1, and columns from 0.
-pub struct CellRange {
-    pub lines: RangeInclusive<u32>,
-    pub columns: RangeInclusive<usize>,
-}
-
 impl Options {
-    /// Notes the mistakes in the settings.
+    /// Notes the mistakes in the settings that their schema cannot see.
     pub fn plan(&self, plan: &mut Plan) {
         for (name, unit) in &self.units {
             plan.check(at!("units", name), Unit::from_setting(unit));
         }
-        plan.check(at!("range"), self.cropping());
-        plan.check(at!("separator"), self.separator.as_deref().map(crate::separator::named).transpose());
-        plan.check(at!("encoding"), self.encoding.as_deref().map(crate::text::encoding).transpose());
+        plan.check(at!("range"), self.cell_range());
+        if let Some(name) = &self.separator {
+            plan.check(at!("separator"), separator::named(name));
+        }
+        if let Some(label) = &self.encoding {
+            plan.check(at!("encoding"), encoding::named(label));
+        }
     }
 
-    pub(crate) fn cropping(&self) -> Result<Option<CellRange>> {
-        let corner = |text: &str| {
-            let (letters, digits) =
-                text.trim().split_at(text.trim().bytes().take_while(u8::is_ascii_alphabetic).count());
-            let column = letters
-                .bytes()
-                .take(4)
-                .fold(0, |n, letter| 26 * n + usize::from(letter.to_ascii_uppercase() - b'A' + 1));
-            let line = if digits.is_empty() { None } else { Some(digits.parse::<u32>().ok()?) };
-            (letters.len() <= 3).then_some((column.checked_sub(1), line))
-        };
-        let parse = |text: &String| {
-            let ((left, top), (right, bottom)) =
-                text.split_once(':').and_then(|(from, to)| corner(from).zip(corner(to)))?;
-            let (lines, columns) = (
-                top.unwrap_or(1)..=bottom.unwrap_or(u32::MAX),
-                left.unwrap_or(0)..=right.unwrap_or(usize::MAX),
-            );
-            (!lines.is_empty() && !columns.is_empty()).then_some(CellRange { lines, columns })
-        };
-        let wrong = || Error::new("this is no range of cells").help("write it as `B3:F40`, `A:F` or `3:40`");
-        self.range.as_ref().map(|text| parse(text).ok_or_else(wrong)).transpose()
+    /// The setting `range`, parsed.
+    pub(crate) fn cell_range(&self) -> Result<Option<CellRange>> {
+        self.range.as_deref().map(CellRange::parse).transpose()
     }
 }

@@ -1,36 +1,57 @@
-mod long;
+//! Tests the whole reader, from the bytes of a file to its table. This file has what those tests share.
+
+mod long_files;
+mod parquet_files;
+mod random_files;
 mod styles;
 mod text;
 mod workbooks;
 
+use pozzolan_sdk::random::{Random, RngExt};
 use pozzolan_sdk::{ColumnKind, Host, Result, Table};
 use serde_json::Value as Json;
 
 use crate::Account;
 
+/// Reads a file that has these bytes, with these settings.
 fn read(bytes: impl AsRef<[u8]>, options: Json) -> Result<(Table, Account)> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(file.path(), bytes)?;
     crate::read(file.path(), &serde_json::from_value(options)?, Host::NONE)
 }
 
-/// A table on one line: `|` between rows, a comma between cells, and quotes round text.
-fn shown(table: &Table) -> String {
-    let cells = |(i, (column, _)): (usize, (pozzolan_sdk::Column, _))| {
-        let show = |cell: Option<String>| {
-            cell.map(|cell| if column.kind == ColumnKind::Text { format!("'{cell}'") } else { cell })
-        };
-        [column.heading()]
-            .into_iter()
-            .chain(table.texts_at(i).unwrap().into_iter().map(|cell| show(cell).unwrap_or_default()))
-            .collect()
-    };
-    let columns: Vec<Vec<String>> = table.columns().enumerate().map(cells).collect();
-    let row = |row: usize| columns.iter().map(|column| column[row].as_str()).collect::<Vec<_>>().join(",");
-    (0..=table.rows()).map(row).collect::<Vec<_>>().join("|")
+/// The table that a file gives, on one line, or else the error.
+fn outcome(bytes: impl AsRef<[u8]>, options: Json) -> String {
+    match read(bytes, options) {
+        Ok((table, _)) => on_one_line(&table),
+        Err(error) => error.to_string(),
+    }
 }
 
-/// The table, or the error.
-fn outcome(bytes: impl AsRef<[u8]>, options: Json) -> String {
-    read(bytes, options).map_or_else(|error| error.to_string(), |(table, _)| shown(&table))
+/// Writes a table with `|` between its rows, a comma between its cells, and quotes round its text.
+fn on_one_line(table: &Table) -> String {
+    let mut rows = vec![Vec::new(); table.rows() + 1];
+    for (position, (column, _)) in table.columns().enumerate() {
+        rows[0].push(column.heading());
+        for (row, cell) in rows[1..].iter_mut().zip(table.texts_at(position).unwrap()) {
+            row.push(match cell {
+                Some(text) if column.kind == ColumnKind::Text => format!("'{text}'"),
+                other => other.unwrap_or_default(),
+            });
+        }
+    }
+    join_rows(&rows)
+}
+
+fn join_rows(rows: &[Vec<String>]) -> String {
+    rows.iter().map(|cells| cells.join(",")).collect::<Vec<_>>().join("|")
+}
+
+/// A text as Windows saves it in UTF-16, with a byte order mark.
+fn utf_16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+fn pick<T: Copy>(random: &mut Random, choices: &[T]) -> T {
+    choices[random.random_range(0..choices.len())]
 }

@@ -1,22 +1,27 @@
-//! Small files with the quirks of real ones.
+//! Tests the reader on small text files that have the quirks of real ones.
+//!
+//! An expected table is written on one line, with `|` between its rows and quotes round its text.
 
+use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
 use serde_json::json;
 
-use super::{outcome, read};
+use super::{on_one_line, outcome, read, utf_16};
 
+/// Reads each file with no settings, and reports all that do not give their expected table or error.
 #[track_caller]
 fn assert_reads(cases: &[(&str, &str)]) {
-    let wrong = cases
-        .iter()
-        .map(|(file, expected)| (file, outcome(file, json!({})), expected))
-        .filter(|(_, found, due)| found != *due);
-    let wrong: Vec<String> =
-        wrong.map(|(file, found, due)| format!("{file:?}\n  gave {found}\n  not  {due}")).collect();
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    let mut failures = Vec::new();
+    for (file, expected) in cases {
+        let found = outcome(file, json!({}));
+        if found != *expected {
+            failures.push(format!("{file:?}\n  gave {found}\n  not  {expected}"));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]
-fn separators_and_quotes() {
+fn separators_and_quotes_are_recognised() {
     assert_reads(&[
         ("a;b\n1,5;2,5\n", "a,b|1.5,2.5"),
         ("load\n1,5\n2,25\n", "load|1.5|2.25"),
@@ -37,7 +42,7 @@ fn separators_and_quotes() {
 }
 
 #[test]
-fn headers_of_every_shape() {
+fn headers_of_every_shape_give_names_and_units() {
     assert_reads(&[
         ("Cube tests,,\n,,\nmix,age,load\nA,7,1\n", "mix,age,load|'A',7,1"),
         (
@@ -76,15 +81,17 @@ fn headers_of_every_shape() {
 }
 
 #[test]
-fn preambles_footers_and_other_blocks() {
+fn preambles_footers_and_other_tables_are_left_out() {
     assert_reads(&[
         (
-            "Course,AE\nGroup,B\nRate,4,mm/min\nArea,38,mm^2\nScale,HRB\nGage,25,mm\nGrip,12,mm\n\nt,F\n0,1\n1,2\n",
+            "Course,AE\nGroup,B\nRate,4,mm/min\nArea,38,mm^2\nScale,HRB\nGage,25,mm\n\
+             Grip,12,mm\n\nt,F\n0,1\n1,2\n",
             "t,F|0,1|1,2",
         ),
         ("Specimen,A1\nWidth,150\nTime,Load\n0,1\n1,2\n", "Time,Load|0,1|1,2"),
         (
-            "Peak\t\tZeit:\t1,5\nWeg\tKraft\nmm\tkN\n4,9\t2\n\nLog\t\tZeit:\t2,5\nt\tKraft\ns\tkN\n0\t1,5\n1\t2\n",
+            "Peak\t\tZeit:\t1,5\nWeg\tKraft\nmm\tkN\n4,9\t2\n\n\
+             Log\t\tZeit:\t2,5\nt\tKraft\ns\tkN\n0\t1,5\n1\t2\n",
             "t [s],Kraft [kN]|0,1.5|1,2",
         ),
         ("mix,load\nA,1\nB,3\nMean,2\nSD,1.4\n\nTested on the old press\n", "mix,load|'A',1|'B',3"),
@@ -175,7 +182,8 @@ fn what_stays_ambiguous_is_reported_with_its_place_and_can_be_overridden() {
 
 #[test]
 fn a_preambles_pairs_become_columns_with_their_units() {
-    let file = "Probe;W04\nBreite [mm]:;146,2\nMasse;7,784;kg\nRate: 0,5 MPa/s\nDatum;19.03.2024\nNote;\n\nt;F\n0;1,5\n";
+    let file = "Probe;W04\nBreite [mm]:;146,2\nMasse;7,784;kg\nRate: 0,5 MPa/s\n\
+                Datum;19.03.2024\nNote;\n\nt;F\n0;1,5\n";
     let all = "t,F,Probe,Breite [mm],Masse [kg],Rate [MPa/s],Datum|0,1.5,'W04',146.2,7.784,0.5,2024-03-19";
     assert_eq!(outcome(file, json!({ "preamble": true })), all);
     assert_eq!(
@@ -193,14 +201,26 @@ fn a_preambles_pairs_become_columns_with_their_units() {
 }
 
 #[test]
-fn encodings_are_recognised() {
-    let utf16: Vec<u8> = "\u{feff}Höhe\tS [mm²]\n1\t2\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for file in [&b"H\xf6he,S [mm\xb2]\n1,2\n"[..], "\u{feff}Ho\u{308}he,S [mm²]\n1,2\n".as_bytes(), &utf16]
-    {
-        assert_eq!(outcome(file, json!({})), "Höhe,S [mm2]|1,2");
-    }
-    assert_eq!(outcome(b"S [mm\xb2],T [\xb0C],e [\xb5m]\n1,2,3\n", json!({})), "S [mm2],T [°C],e [µm]|1,2,3");
+fn a_byte_order_mark_or_the_setting_names_the_encoding() {
+    assert_eq!(outcome(utf_16("Höhe\tS [mm²]\n1\t2\n"), json!({})), "Höhe,S [mm2]|1,2");
+    assert_eq!(outcome("\u{feff}Ho\u{308}he,S [mm²]\n1,2\n", json!({})), "Höhe,S [mm2]|1,2");
     assert_eq!(outcome(b"\xc7\xbf\xb6\xc8,x\n1,2\n", json!({ "encoding": "gbk" })), "强度,x|1,2");
+}
+
+#[test]
+fn an_encoding_is_recognised_from_a_few_words_or_a_lone_sign() {
+    for (encoding, header, expected) in [
+        (WINDOWS_1252, "S [mm²],x", "S [mm2],x"),
+        (WINDOWS_1252, "e [µm],x", "e [µm],x"),
+        (WINDOWS_1252, "Größe,T [°C]", "Größe,T [°C]"),
+        (WINDOWS_1251, "Прочность,Возраст", "Прочность,Возраст"),
+        (GBK, "抗压强度,龄期", "抗压强度,龄期"),
+        (SHIFT_JIS, "圧縮強度,材齢", "圧縮強度,材齢"),
+    ] {
+        let text = format!("{header}\n1,2\n");
+        let (bytes, ..) = encoding.encode(&text);
+        assert_eq!(outcome(bytes, json!({})), format!("{expected}|1,2"));
+    }
 }
 
 #[test]
@@ -234,7 +254,7 @@ fn data_is_not_taken_for_headers_or_footers_nor_the_reverse() {
 
 #[test]
 fn labels_and_groups_lend_no_units() {
-    for (file, expected) in [
+    assert_reads(&[
         ("mix,a,b\nM1 (N),1,2\nM2 (N),3,4\n", "mix,a,b|'M1 (N)',1,2|'M2 (N)',3,4"),
         (
             "ref,id,fc\nS,A,30\nS,B,31\nL,2,32\nL,3,33\nL,4,34\n",
@@ -246,9 +266,7 @@ fn labels_and_groups_lend_no_units() {
             ",fc (MPa),,\nmix,7 d,28 d,slump\nA,20,30,80\n",
             "mix,fc 7 d [MPa],fc 28 d [MPa],slump|'A',20,30,80",
         ),
-    ] {
-        assert_eq!(outcome(file, json!({})), expected);
-    }
+    ]);
 }
 
 #[test]
@@ -262,8 +280,8 @@ fn a_last_row_that_may_be_data_is_asked_about() {
 #[test]
 fn a_slip_or_a_gap_in_a_preamble_leaves_an_empty_column() {
     let file = "Width [mm]:;15O.2\nHeight:;150 mm\n\nt;load\n0;1\n1;2\n";
-    let (table, account) = super::read(file, json!({ "preamble": ["Width", "Height", "Mass"] })).unwrap();
-    assert_eq!(super::shown(&table), "t,load,Width [mm],Height [mm],Mass|0,1,,150,|1,2,,150,");
+    let (table, account) = read(file, json!({ "preamble": ["Width", "Height", "Mass"] })).unwrap();
+    assert_eq!(on_one_line(&table), "t,load,Width [mm],Height [mm],Mass|0,1,,150,|1,2,,150,");
     assert!(account.notices[0].text.contains("`15O.2` is not a number"));
     assert!(account.notices[1].text.contains("there is no `Mass`"));
 }

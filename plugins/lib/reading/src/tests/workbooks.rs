@@ -1,170 +1,204 @@
+//! Tests the reader on xlsx, ods and xls workbooks: their sheets, merged cells, number formats and limits.
+//!
+//! An expected table is written on one line, with `|` between its rows and quotes round its text.
+
 use std::io::{Cursor, Write};
 
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 use serde_json::json;
+use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::outcome;
 
-pub fn lab_book() -> Vec<u8> {
-    let (mut book, plain) = (Workbook::new(), Format::new());
-    book.add_worksheet()
-        .set_name("Notes")
-        .unwrap()
-        .write_row(0, 0, ["by", "n"])
-        .unwrap()
-        .write_row(1, 0, [1, 2])
-        .unwrap();
-    let sheet = book.add_worksheet().set_name("Cubes").unwrap();
-    sheet.merge_range(1, 1, 1, 4, "Cube tests", &plain).unwrap();
-    sheet.merge_range(2, 1, 3, 1, "Mix", &plain).unwrap().merge_range(2, 2, 3, 2, "Cast", &plain).unwrap();
-    sheet
-        .merge_range(2, 3, 2, 4, "Strength (MPa)", &plain)
-        .unwrap()
-        .write_row(3, 3, ["7 d", "28 d"])
-        .unwrap();
-    sheet.merge_range(4, 1, 5, 1, "007", &plain).unwrap();
+/// What the same cells with percent and leading-zero formats must give, in each format of workbook.
+const FORMATTED_NAMES: [&str; 4] = ["cube", "Air [%]", "ash", "slag"];
+const FORMATTED_TABLE: &str = "cube,Air [%],ash [%],slag|'007',2,7,5|'012',3.5,100,10";
+
+/// A short sheet of notes, and a sheet of cubes with a title, merged cells and references beside the table.
+pub fn lab_workbook() -> Vec<u8> {
+    let plain = Format::new();
+    let mut workbook = Workbook::new();
+    let notes = workbook.add_worksheet().set_name("Notes").unwrap();
+    notes.write_row(0, 0, ["by", "n"]).unwrap();
+    notes.write_row(1, 0, [1, 2]).unwrap();
+
+    let cubes = workbook.add_worksheet().set_name("Cubes").unwrap();
+    cubes.merge_range(1, 1, 1, 4, "Cube tests", &plain).unwrap();
+    cubes.merge_range(2, 1, 3, 1, "Mix", &plain).unwrap();
+    cubes.merge_range(2, 2, 3, 2, "Cast", &plain).unwrap();
+    cubes.merge_range(2, 3, 2, 4, "Strength (MPa)", &plain).unwrap();
+    cubes.write_row(3, 3, ["7 d", "28 d"]).unwrap();
+    cubes.merge_range(4, 1, 5, 1, "007", &plain).unwrap();
     let date = ExcelDateTime::from_ymd(2026, 3, 4).unwrap();
-    sheet.write_datetime_with_format(4, 2, date, &Format::new().set_num_format("dd/mm/yyyy")).unwrap();
-    sheet.write_row(4, 3, [1.234, 40.0]).unwrap().write_row(5, 3, ["21.5", "-"]).unwrap();
-    sheet.write_column(4, 7, ["[1] A reference", "[2] Another", "[3] A third"]).unwrap();
-    book.save_to_buffer().unwrap()
+    cubes.write_datetime_with_format(4, 2, date, &Format::new().set_num_format("dd/mm/yyyy")).unwrap();
+    cubes.write_row(4, 3, [1.234, 40.0]).unwrap();
+    cubes.write_row(5, 3, ["21.5", "-"]).unwrap();
+    cubes.write_column(4, 7, ["[1] A reference", "[2] Another", "[3] A third"]).unwrap();
+    workbook.save_to_buffer().unwrap()
 }
 
-fn zipped(files: &[(&str, &[u8], usize)]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content, times) in files {
+fn zip_archive(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in files {
         archive.start_file(*name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
-        (0..*times).for_each(|_| archive.write_all(content).unwrap());
+        archive.write_all(content).unwrap();
     }
     archive.finish().unwrap().into_inner()
 }
 
-fn ods(rows: &str) -> Vec<u8> {
+/// An ods workbook with one sheet of these rows.
+fn ods_workbook(rows: &[String]) -> Vec<u8> {
     let content = format!(
-        r#"<office:document-content xmlns:office="o" xmlns:table="t" xmlns:text="x"><office:body><office:spreadsheet>
-           <table:table table:name="S">{rows}</table:table></office:spreadsheet></office:body></office:document-content>"#
+        r#"<office:document-content xmlns:office="o" xmlns:table="t" xmlns:text="x">
+           <office:body><office:spreadsheet><table:table table:name="S">{}</table:table>
+           </office:spreadsheet></office:body></office:document-content>"#,
+        rows.concat()
     );
-    let kind = b"application/vnd.oasis.opendocument.spreadsheet";
-    zipped(&[
-        ("mimetype", kind, 1),
-        ("META-INF/manifest.xml", b"<manifest/>", 1),
-        ("content.xml", content.as_bytes(), 1),
+    zip_archive(&[
+        ("mimetype", b"application/vnd.oasis.opendocument.spreadsheet"),
+        ("META-INF/manifest.xml", b"<manifest/>"),
+        ("content.xml", content.as_bytes()),
     ])
+}
+
+fn ods_row(repeats: usize, cells: &[String]) -> String {
+    format!(r#"<table:table-row table:number-rows-repeated="{repeats}">{}</table:table-row>"#, cells.concat())
+}
+
+fn ods_cell(attributes: &str, shown: &str) -> String {
+    format!("<table:table-cell {attributes}><text:p>{shown}</text:p></table:table-cell>")
+}
+
+fn ods_text(text: &str) -> String {
+    ods_cell(r#"office:value-type="string""#, text)
+}
+
+fn ods_number(value_type: &str, value: f64, shown: &str) -> String {
+    ods_cell(&format!(r#"office:value-type="{value_type}" office:value="{value}""#), shown)
 }
 
 #[test]
 fn the_longest_sheet_is_read_with_its_merged_cells_and_without_what_lies_beside() {
     let expected = "Mix,Cast,Strength 7 d [MPa],Strength 28 d [MPa]|'007',2026-03-04,1.234,40|'007',,21.5,";
-    assert_eq!(outcome(lab_book(), json!({})), expected);
-    assert_eq!(outcome(lab_book(), json!({ "sheet": "notes" })), "by,n|1,2");
-    assert_eq!(
-        outcome(lab_book(), json!({ "sheet": "Cubs" })),
-        "it has no sheet `Cubs` (did you mean `Cubes`?)"
-    );
-    assert!(outcome(lab_book(), json!({ "sheet": 2, "fill_merged": false })).ends_with("|,,21.5,"));
+    assert_eq!(outcome(lab_workbook(), json!({})), expected);
 }
 
 #[test]
-fn an_open_document_has_its_merged_cells_filled() {
-    let text = |text: &str, more: &str| {
-        format!(
-            r#"<table:table-cell office:value-type="string" {more}><text:p>{text}</text:p></table:table-cell>"#
-        )
-    };
-    let number =
-        |value: u32| format!(r#"<table:table-cell office:value-type="float" office:value="{value}"/>"#);
-    let rows = [
-        text("mix", "") + &text("x", ""),
-        text("A", r#"table:number-rows-spanned="2""#) + &number(1),
-        format!("<table:covered-table-cell/>{}", number(2)),
-    ];
-    let rows: String =
-        rows.iter().map(|cells| format!("<table:table-row>{cells}</table:table-row>")).collect();
-    let empty = r#"<table:table-row table:number-rows-repeated="1048000"><table:table-cell table:number-columns-repeated="16384"/></table:table-row>"#;
-    assert_eq!(outcome(ods(&(rows + empty)), json!({})), "mix,x|'A',1|'A',2");
+fn a_sheet_is_chosen_by_its_name_or_its_number() {
+    assert_eq!(outcome(lab_workbook(), json!({ "sheet": "notes" })), "by,n|1,2");
+    assert!(outcome(lab_workbook(), json!({ "sheet": 2, "fill_merged": false })).ends_with("|,,21.5,"));
+    let misspelt = outcome(lab_workbook(), json!({ "sheet": "Cubs" }));
+    assert_eq!(misspelt, "it has no sheet `Cubs` (did you mean `Cubes`?)");
 }
 
 #[test]
-fn a_cell_means_what_it_shows_in_every_format() {
-    let expected = "cube,Air [%],ash [%],slag|'007',2,7,5|'012',3.5,100,10";
-    let (names, rows) =
-        (["cube", "Air [%]", "ash", "slag"], [[7.0, 0.02, 0.07, 5.0], [12.0, 0.035, 1.0, 10.0]]);
-    let mut book = Workbook::new();
-    let sheet = book.add_worksheet().write_row(0, 0, names).unwrap();
-    let mut table = names
-        .map(|name| {
-            format!(
-                r#"<table:table-cell office:value-type="string"><text:p>{name}</text:p></table:table-cell>"#
-            )
-        })
-        .concat();
-    for (row, values) in (1..).zip(rows) {
-        table += "</table:table-row><table:table-row>";
-        for ((column, value), code) in (0..).zip(values).zip(["000", "0.0%", "0%", "0\"%\""]) {
-            sheet.write_with_format(row, column, value, &Format::new().set_num_format(code)).unwrap();
-            let kind = if code.ends_with('%') { "percentage" } else { "float" };
-            let shown = if code == "000" { format!("{value:03}") } else { "1%".into() };
-            table += &format!(
-                r#"<table:table-cell office:value-type="{kind}" office:value="{value}"><text:p>{shown}</text:p></table:table-cell>"#
-            );
+fn an_ods_workbook_has_its_merged_cells_filled() {
+    let merged = ods_cell(r#"office:value-type="string" table:number-rows-spanned="2""#, "A");
+    let workbook = ods_workbook(&[
+        ods_row(1, &[ods_text("mix"), ods_text("x")]),
+        ods_row(1, &[merged, ods_number("float", 1.0, "1")]),
+        ods_row(1, &["<table:covered-table-cell/>".into(), ods_number("float", 2.0, "2")]),
+        // A sheet may end with all its empty rows and columns, which do not count towards the limits.
+        ods_row(1_048_000, &[r#"<table:table-cell table:number-columns-repeated="16384"/>"#.into()]),
+    ]);
+    assert_eq!(outcome(workbook, json!({})), "mix,x|'A',1|'A',2");
+}
+
+#[test]
+fn an_xlsx_cell_means_what_it_shows() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet().write_row(0, 0, FORMATTED_NAMES).unwrap();
+    let formats = ["000", "0.0%", "0%", "0\"%\""].map(|code| Format::new().set_num_format(code));
+    for (row, values) in [(1, [7.0, 0.02, 0.07, 5.0]), (2, [12.0, 0.035, 1.0, 10.0])] {
+        for (column, value) in values.into_iter().enumerate() {
+            sheet.write_with_format(row, column as u16, value, &formats[column]).unwrap();
         }
     }
-    assert_eq!(outcome(book.save_to_buffer().unwrap(), json!({})), expected);
-    assert_eq!(outcome(ods(&format!("<table:table-row>{table}</table:table-row>")), json!({})), expected);
-    // The same cells, written by Python's xlwt.
-    assert_eq!(outcome(include_bytes!("../../fixtures/formats.xls"), json!({})), expected);
+    assert_eq!(outcome(workbook.save_to_buffer().unwrap(), json!({})), FORMATTED_TABLE);
+}
+
+#[test]
+fn an_ods_cell_means_what_it_shows_but_keeps_its_digits() {
+    let row = |cube: f64, air: f64, ash: f64, slag: f64| {
+        let cells = [
+            ods_number("float", cube, &format!("{cube:03}")),
+            ods_number("percentage", air, "1%"),
+            ods_number("percentage", ash, "1%"),
+            ods_number("float", slag, "1%"),
+        ];
+        ods_row(1, &cells)
+    };
+    let header = ods_row(1, &FORMATTED_NAMES.map(ods_text));
+    let workbook = ods_workbook(&[header, row(7.0, 0.02, 0.07, 5.0), row(12.0, 0.035, 1.0, 10.0)]);
+    assert_eq!(outcome(workbook, json!({})), FORMATTED_TABLE);
+}
+
+/// The file has the cells of the test for xlsx, and was written by Python's xlwt.
+#[test]
+fn an_xls_cell_means_what_it_shows() {
+    assert_eq!(outcome(include_bytes!("../../fixtures/formats.xls"), json!({})), FORMATTED_TABLE);
 }
 
 #[test]
 fn a_plain_number_among_percentages_is_scaled_or_asked_about() {
-    let read = |heading: &str, plain: f64| {
-        let (mut book, percent) = (Workbook::new(), Format::new().set_num_format("0%"));
-        let sheet = book.add_worksheet().write(0, 0, heading).unwrap().write(3, 0, plain).unwrap();
-        sheet
-            .write_with_format(1, 0, 0.02, &percent)
-            .unwrap()
-            .write_with_format(2, 0, 0.07, &percent)
-            .unwrap();
-        outcome(book.save_to_buffer().unwrap(), json!({}))
+    let read = |heading: &str, plain_number: f64| {
+        let percent = Format::new().set_num_format("0%");
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet();
+        sheet.write(0, 0, heading).unwrap();
+        sheet.write_with_format(1, 0, 0.02, &percent).unwrap();
+        sheet.write_with_format(2, 0, 0.07, &percent).unwrap();
+        sheet.write(3, 0, plain_number).unwrap();
+        outcome(workbook.save_to_buffer().unwrap(), json!({}))
     };
     assert_eq!(read("air", 0.035), "air [%]|2|7|3.5");
     assert_eq!(read("air [%]", 3.5), "air [%]|2|7|3.5");
     assert_eq!(read("strain [mm/mm]", 0.035), "strain [mm/mm]|0.02|0.07|0.035");
-    assert!(
-        read("air [%]", 0.035).contains("`0.035` is not a number in `%`")
-            && read("air", 3.5).contains("`3.5` is not")
-    );
+    assert!(read("air [%]", 0.035).contains("`0.035` is not a number in `%`"));
+    assert!(read("air", 3.5).contains("`3.5` is not"));
 }
 
 #[test]
 fn a_merged_heading_ends_where_its_cells_do_and_means_are_left_out() {
-    let (mut book, plain) = (Workbook::new(), Format::new());
-    let sheet = book.add_worksheet();
+    let plain = Format::new();
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
     sheet.merge_range(0, 2, 0, 3, "Dosage (kg/m3)", &plain).unwrap();
     sheet.write_row(1, 0, ["Mix", "No", "Cement", "Water", "Slump"]).unwrap();
-    sheet.merge_range(2, 0, 4, 0, "A", &plain).unwrap().write(4, 1, "Mean").unwrap();
-    sheet.write_row(2, 1, [1, 300, 150, 80]).unwrap().write_row(3, 1, [2, 310, 160, 90]).unwrap();
+    sheet.merge_range(2, 0, 4, 0, "A", &plain).unwrap();
+    sheet.write_row(2, 1, [1, 300, 150, 80]).unwrap();
+    sheet.write_row(3, 1, [2, 310, 160, 90]).unwrap();
+    sheet.write(4, 1, "Mean").unwrap();
     sheet.write_row(4, 2, [305, 155, 85]).unwrap();
     assert_eq!(
-        outcome(book.save_to_buffer().unwrap(), json!({})),
+        outcome(workbook.save_to_buffer().unwrap(), json!({})),
         "Mix,No,Cement [kg/m3],Water [kg/m3],Slump|'A',1,300,150,80|'A',2,310,160,90"
     );
 }
 
 #[test]
-fn a_workbook_that_expands_too_far_is_refused() {
-    assert!(
-        outcome(zipped(&[("xl/a.xml", &[b' '; 1 << 20], 480)]), json!({}))
-            .contains("500 MB for an unpacked workbook")
-    );
-    let repeated = r#"<table:table-row table:number-rows-repeated="90000"><table:table-cell table:number-columns-repeated="1000"
-                      office:value-type="float" office:value="1"/></table:table-row>"#;
-    assert!(outcome(ods(repeated), json!({})).contains("20 million cells"));
-    let mut book = Workbook::new();
-    book.add_worksheet().write(0, 0, "x").unwrap().write(1_000_000, 16_000, 1).unwrap();
-    assert!(
-        outcome(book.save_to_buffer().unwrap(), json!({}))
-            .contains("row 1000001: it is past the limit of 5000 columns")
-    );
+fn an_archive_that_unpacks_too_far_is_refused() {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    archive.start_file("xl/a.xml", SimpleFileOptions::default().compression_level(Some(1))).unwrap();
+    let mebibyte = vec![b' '; 1 << 20];
+    for _ in 0..480 {
+        archive.write_all(&mebibyte).unwrap();
+    }
+    let message = outcome(archive.finish().unwrap().into_inner(), json!({}));
+    assert!(message.contains("500 MB for an unpacked workbook"), "{message}");
+}
+
+#[test]
+fn cells_that_are_repeated_too_often_or_lie_too_far_out_are_refused() {
+    let attributes = r#"table:number-columns-repeated="1000" office:value-type="float" office:value="1""#;
+    let repeated = ods_workbook(&[ods_row(90_000, &[ods_cell(attributes, "")])]);
+    assert!(outcome(repeated, json!({})).contains("20 million cells"));
+
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write(0, 0, "x").unwrap();
+    sheet.write(1_000_000, 16_000, 1).unwrap();
+    let message = outcome(workbook.save_to_buffer().unwrap(), json!({}));
+    assert!(message.contains("row 1000001: it is past the limit of 5000 columns"), "{message}");
 }

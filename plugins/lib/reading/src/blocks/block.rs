@@ -1,0 +1,117 @@
+//! Describes one table within a grid: which rows are its names, its units and its data, and which are passed
+//! over.
+
+use std::ops::Range;
+
+use pozzolan_sdk::Error;
+
+use crate::grid::Grid;
+use crate::{Account, Options};
+
+/// One table in a grid. All its rows and columns are positions in that grid.
+#[derive(Clone, Default)]
+pub struct Block {
+    pub columns: Range<usize>,
+    /// The rows above the names that may name groups of columns, from the top.
+    pub group_rows: Vec<usize>,
+    pub names_row: Option<usize>,
+    pub units_row: Option<usize>,
+    /// The rows of data. There may be millions, so each takes only 32 bits.
+    pub rows: Vec<u32>,
+    /// The rows among and after those that are no data.
+    pub skipped: Vec<SkippedRows>,
+    /// What the user must be warned of if this table is the one that is read.
+    pub warnings: Vec<String>,
+    /// What keeps this table from being read. It is no error while another table is chosen.
+    pub error: Option<Error>,
+    /// Whether it is rather a list of names and values that stands above a table.
+    pub is_preamble: bool,
+}
+
+#[derive(Clone)]
+pub struct SkippedRows {
+    reason: &'static str,
+    rows: Vec<usize>,
+}
+
+impl Block {
+    /// Its first row, of any kind.
+    pub fn top(&self) -> usize {
+        let first_of_data = self.rows.first().map(|&row| row as usize);
+        self.header_rows().next().or(first_of_data).unwrap_or(0)
+    }
+
+    /// The rows that name its columns, from the top.
+    pub fn header_rows(&self) -> impl Iterator<Item = usize> {
+        self.group_rows.iter().copied().chain(self.names_row)
+    }
+
+    pub fn data_rows(&self) -> impl Iterator<Item = usize> {
+        self.rows.iter().map(|&row| row as usize)
+    }
+
+    /// The block for which this is greatest is read by default: the longest that is no preamble.
+    pub fn priority(&self) -> (bool, usize) {
+        (!self.is_preamble, self.rows.len())
+    }
+
+    /// Takes a lower row for the names. The one that had them then names groups of columns.
+    pub fn move_names_down_to(&mut self, row: usize) {
+        if let Some(upper) = self.names_row.replace(row) {
+            self.group_rows.push(upper);
+        }
+    }
+
+    /// Records why some rows, if there are any, are not among the data.
+    pub fn note_skipped(&mut self, reason: &'static str, rows: &[u32]) {
+        if !rows.is_empty() {
+            self.skipped.push(SkippedRows { reason, rows: rows.iter().map(|&row| row as usize).collect() });
+        }
+    }
+
+    /// Tells the user where the table lies, and which rows were passed over.
+    ///
+    /// `last_line` is for a grid that holds only the start of the table.
+    pub fn describe(&self, grid: &Grid, last_line: Option<usize>, options: &Options, account: &mut Account) {
+        if let Some(sheet) = &grid.sheet {
+            account.step(format!("the sheet `{sheet}` of a workbook"));
+        }
+        if grid.is_transposed() {
+            account.note(
+                "the table is transposed: each row of the file is a column (`transpose: false` keeps it)",
+            );
+        }
+        self.describe_header(grid, account);
+        if let (Some(&first), Some(&last)) = (self.rows.first(), self.rows.last()) {
+            let end = match last_line {
+                Some(line) => format!("line {line}"),
+                None => grid.row_called(last as usize),
+            };
+            account.step(format!("data from {} to {end}", grid.row_called(first as usize)));
+        }
+        let above: Vec<usize> = (0..self.top()).collect();
+        if !above.is_empty() && options.preamble.is_none() {
+            account.note(format!("passed over {}, above the table", grid.rows_called(&above)));
+        }
+        for SkippedRows { reason, rows } in &self.skipped {
+            account.note(format!("passed over {}: {reason}", grid.rows_called(rows)));
+        }
+        for warning in &self.warnings {
+            account.warn(warning);
+        }
+    }
+
+    fn describe_header(&self, grid: &Grid, account: &mut Account) {
+        match self.names_row {
+            Some(row) => account.step(format!("names in {}", grid.row_called(row))),
+            None => account
+                .warn("there is no header, so the columns are numbered (`header: 1` takes the first line)"),
+        }
+        if !self.group_rows.is_empty() {
+            account.step(format!("names of groups of columns in {}", grid.rows_called(&self.group_rows)));
+        }
+        if let Some(row) = self.units_row {
+            account.step(format!("units in {}", grid.row_called(row)));
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Sorts the rows from one header to the next into further headings, units and data.
+
+use std::ops::Range;
+
+use pozzolan_sdk::Error;
+
+use super::beside::split_side_by_side;
+use super::block::Block;
+use super::footer::RowClassifier;
+use crate::Options;
+use crate::cell::{CellKind, has_only_digits};
+use crate::grid::Grid;
+use crate::units_row::{UnitCell, is_units_row};
+
+// These three were chosen by trial.
+/// The most rows above the names that may name groups of columns. More would draw titles into the names.
+const MOST_GROUP_ROWS: usize = 2;
+/// The most rows of remarks and further names between the names and the data. More would swallow rows of data
+/// that have words for their numbers.
+const MOST_SUBHEADERS: usize = 4;
+/// So many rows with values decide which columns hold numbers. More would only take longer.
+const SAMPLED_ROWS: usize = 200;
+
+/// The one table of a grid whose first row has the names, and all others data.
+pub fn plain_block(grid: &Grid) -> Block {
+    let mut block = Block {
+        columns: 0..grid.extent(0),
+        names_row: Some(0),
+        rows: (1..grid.row_count() as u32).collect(),
+        ..Block::default()
+    };
+    check_row_lengths(grid, &mut block);
+    block
+}
+
+/// The tables in some rows, of which the first is the `names_row` if there is one. The rows above
+/// `first_free_row` belong to another table.
+pub fn blocks_in(
+    grid: &Grid,
+    rows: Range<usize>,
+    names_row: Option<usize>,
+    first_free_row: usize,
+    options: &Options,
+) -> Vec<Block> {
+    let mut whole = Block { names_row, ..Block::default() };
+    let mut data = rows.start + usize::from(names_row.is_some())..rows.end;
+    let is_numeric = numeric_columns(grid, data.clone());
+    if let Some(names_row) = names_row {
+        whole.group_rows = group_rows(grid, names_row, first_free_row);
+        data.start = take_subheaders(grid, &mut whole, data.clone(), &is_numeric, options);
+    }
+    whole.rows = (data.start as u32..data.end as u32).collect();
+    let width = whole.header_rows().map(|row| grid.extent(row)).max();
+    whole.columns = 0..width.unwrap_or(is_numeric.len());
+
+    let mut blocks = split_side_by_side(grid, whole);
+    for block in &mut blocks {
+        RowClassifier::new(grid, block, &is_numeric).keep_only_data(block, options.footer);
+        check_row_lengths(grid, block);
+    }
+    blocks
+}
+
+/// For each column, whether it holds numbers. A value counts twice as much as a word, since a column of
+/// numbers may have words for failed tests more often than a column of labels has numbers.
+fn numeric_columns(grid: &Grid, rows: Range<usize>) -> Vec<bool> {
+    let mut balances: Vec<i32> = Vec::new();
+    for row in rows.filter(|&row| grid.has_values(row)).take(SAMPLED_ROWS) {
+        balances.resize(balances.len().max(grid.extent(row)), 0);
+        for (balance, kind) in balances.iter_mut().zip(grid.kinds(row)) {
+            *balance += 2 * i32::from(kind.is_value()) - i32::from(kind.is_word());
+        }
+    }
+    balances.into_iter().map(|balance| balance > 0).collect()
+}
+
+/// The rows directly above the names that may name groups of columns, from the top.
+fn group_rows(grid: &Grid, names_row: usize, first_free_row: usize) -> Vec<usize> {
+    let highest = first_free_row.max(names_row.saturating_sub(MOST_GROUP_ROWS));
+    let mut top = names_row;
+    while top > highest && !grid.is_after_gap(top) && may_name_groups(grid, top - 1, names_row) {
+        top -= 1;
+    }
+    (top..names_row).collect()
+}
+
+/// A row that says one thing is the table's title, unless it starts further right than the names.
+fn may_name_groups(grid: &Grid, row: usize, names_row: usize) -> bool {
+    let is_indented = grid.first_filled_column(row) > grid.first_filled_column(names_row);
+    !grid.has_values(row) && (!grid.is_title(row) || is_indented)
+}
+
+/// Takes the rows between the names and the data: units, further names and remarks. Returns the first row of
+/// data.
+fn take_subheaders(
+    grid: &Grid,
+    block: &mut Block,
+    rows: Range<usize>,
+    is_numeric: &[bool],
+    options: &Options,
+) -> usize {
+    for row in rows.clone() {
+        let Some(names_row) = block.names_row else { return row };
+        let subheader = Subheader::new(grid, row, is_numeric);
+        let is_first = row == rows.start;
+        let has_units = block.units_row.is_none()
+            && options.units_row.unwrap_or_else(|| subheader.seems_to_give_units(is_first));
+        if has_units {
+            block.units_row = Some(row);
+        } else if is_first && row + 1 < rows.end && subdivides_names(grid, names_row, row) {
+            block.move_names_down_to(row);
+        } else if row >= rows.start + MOST_SUBHEADERS || subheader.may_be_data(names_row) {
+            return row;
+        } else if subheader.word_columns == [0] && grid.extent(names_row) > 1 {
+            block.note_skipped("a remark", &[row as u32]);
+        } else if block.units_row.is_none() && subheader.word_columns.len() > 1 {
+            block.move_names_down_to(row);
+        } else {
+            return row;
+        }
+    }
+    rows.end
+}
+
+/// A row just below the names, which may still be part of the header.
+struct Subheader<'a> {
+    grid: &'a Grid,
+    row: usize,
+    is_numeric: &'a [bool],
+    /// The columns in which it has words.
+    word_columns: Vec<usize>,
+}
+
+impl<'a> Subheader<'a> {
+    fn new(grid: &'a Grid, row: usize, is_numeric: &'a [bool]) -> Self {
+        let word_columns = (0..grid.extent(row)).filter(|&column| grid.kind(row, column).is_word()).collect();
+        Self { grid, row, is_numeric, word_columns }
+    }
+
+    fn has_word_above_numbers(&self) -> bool {
+        self.word_columns.iter().any(|&column| self.is_numeric.get(column) == Some(&true))
+    }
+
+    /// Directly below the names, a row of nothing but dashes counts too: it says that there are no units.
+    fn seems_to_give_units(&self, is_first: bool) -> bool {
+        let Self { grid, row, .. } = *self;
+        if is_first && grid.filled(row).all(|(_, cell)| UnitCell::parse(cell) == UnitCell::NoUnit) {
+            return true;
+        }
+        // Among labels, `m` or `N` is a unit only in brackets.
+        let is_bracketed = |&column: &usize| grid.cell(row, column).starts_with(['[', '(']);
+        is_units_row(grid, row)
+            && (self.has_word_above_numbers() || self.word_columns.iter().all(is_bracketed))
+    }
+
+    /// A row is no data only if it has words above numbers, and no values or labels as the data has.
+    fn may_be_data(&self, names_row: usize) -> bool {
+        let Self { grid, row, .. } = *self;
+        // A name that is merged down over this row is repeated in it, and is no label.
+        let is_label = |&column: &usize| {
+            self.is_numeric.get(column) == Some(&false)
+                && grid.cell(row, column) != grid.cell(names_row, column)
+        };
+        grid.has_values(row) || !self.has_word_above_numbers() || self.word_columns.iter().any(is_label)
+    }
+}
+
+/// Whether a row has whole numbers for names, such as ages, under a heading that spans several columns.
+fn subdivides_names(grid: &Grid, names_row: usize, row: usize) -> bool {
+    let repeats_name = |column: usize| grid.cell(row, column) == grid.cell(names_row, column);
+    // A heading goes on over a column if its cell is empty there, or is merged with the one to the left.
+    let continues_heading = |column: usize| {
+        let name = grid.cell(names_row, column);
+        column > 1 && (name.is_empty() || name == grid.cell(names_row, column - 1))
+    };
+    let fits = |(column, cell): (usize, &str)| {
+        let is_under_wide_heading = continues_heading(column) || continues_heading(column + 1);
+        repeats_name(column) || (has_only_digits(cell) && is_under_wide_heading)
+    };
+    // The first column has the rows' labels, so a row of data would have one there.
+    let Some(left) = grid.first_filled_column(names_row) else { return false };
+    let lacks_label = !grid.kind(row, left).is_filled() || repeats_name(left);
+    lacks_label
+        && grid.kind(row + 1, left).is_filled()
+        && grid.filled(row).all(fits)
+        && grid.filled(row).any(|(column, cell)| has_only_digits(cell) && continues_heading(column))
+}
+
+/// In a text file, a row with more cells than the header is an error. One with fewer is filled up, with a
+/// warning.
+fn check_row_lengths(grid: &Grid, block: &mut Block) {
+    let (Some(names_row), Some(_)) = (block.names_row, grid.separator) else { return };
+    let header_length = grid.kinds(names_row).len();
+
+    // Cells further right, beyond an empty column, are a note or another table.
+    let overflow = header_length..block.columns.end.max(header_length + 1);
+    let overflows = |&row: &usize| overflow.clone().any(|column| grid.kind(row, column) != CellKind::Empty);
+    let long_row = block.data_rows().find(overflows);
+    if let Some(row) = long_row {
+        let error = Error::new(format!(
+            "{} has {} cells, but the header in {} has {header_length}",
+            grid.row_called(row),
+            grid.extent(row),
+            grid.row_called(names_row)
+        ));
+        block.error = Some(error.help(
+            "look for a separator or a decimal comma in a cell without quotes, or set `header` or `range`",
+        ));
+    }
+
+    let due_length = grid.extent(names_row).min(block.columns.end);
+    let short_rows: Vec<usize> =
+        block.data_rows().filter(|&row| grid.kinds(row).len() < due_length).collect();
+    if !short_rows.is_empty() {
+        let lines = grid.rows_called(&short_rows);
+        block.warnings.push(format!("too few cells in {lines}: the last columns are left empty"));
+    }
+    block.columns.end = block.columns.end.min(header_length.max(block.columns.start));
+}

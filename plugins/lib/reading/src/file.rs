@@ -1,0 +1,134 @@
+//! Reads a file of any supported format: it recognises the format, and calls the reader for it.
+
+use std::fs::File;
+use std::io::Read;
+use std::panic::{self, UnwindSafe};
+use std::path::Path;
+
+use pozzolan_sdk::{ColumnKind, Host, Layout, Result, Table, bail, names};
+
+use crate::tabulate::tabulate;
+use crate::text::{self, Text, json, split};
+use crate::{Account, Options, bulk, declared_units, limits, parquet_file, workbook};
+
+/// A file larger than this is not read whole just to learn its columns. A larger value would let a check see
+/// more of each file, and make it slower.
+const GLANCE_BYTES: u64 = 256 << 10;
+
+/// Reads the table in a file, and says how it was read.
+pub fn read(path: &Path, options: &Options, host: Host) -> Result<(Table, Account)> {
+    read_up_to(path, u64::MAX, options, host)
+}
+
+/// The columns that [`read`] will give, where they can be told quickly.
+pub fn glance(path: &Path, options: &Options) -> Result<Option<Layout>> {
+    let size = path.metadata()?.len();
+    match Format::of(path)? {
+        Format::Parquet => {
+            let without_rows = parquet_file::read(path, 0)?;
+            Ok(Some(declared_units::apply(without_rows, options, &mut Account::default())?.layout()))
+        }
+        _ if size <= GLANCE_BYTES => {
+            let (table, _) = read(path, options, Host::NONE)?;
+            Ok(Some(table.layout()))
+        }
+        Format::Text if options.block.is_none() && options.range.is_none() => {
+            match read_up_to(path, GLANCE_BYTES, options, Host::NONE) {
+                Ok((table, account)) if !account.omits_large_table => Ok(Some(table.layout())),
+                // The rest of the file may settle what is ambiguous in its start, or hold a longer table.
+                _ => Ok(None),
+            }
+        }
+        _ => Ok(None),
+    }
+}
+
+enum Format {
+    Parquet,
+    /// An xlsx or ods workbook. Both are zip archives.
+    ZippedWorkbook,
+    Xls,
+    Text,
+}
+
+impl Format {
+    /// Goes by the file's first bytes, since machines call their text files anything, even `.xls`. A file
+    /// that is too large is refused here.
+    fn of(path: &Path) -> Result<Self> {
+        let file = File::open(path)?;
+        limits::check_file_size(file.metadata()?.len())?;
+        let mut signature = Vec::new();
+        file.take(4).read_to_end(&mut signature)?;
+        Ok(match signature.as_slice() {
+            b"PAR1" => Self::Parquet,
+            b"PK\x03\x04" => Self::ZippedWorkbook,
+            b"\xD0\xCF\x11\xE0" => Self::Xls,
+            _ => Self::Text,
+        })
+    }
+}
+
+/// Reads a file. Of a text file, it reads only the whole lines within the first `most_bytes`.
+fn read_up_to(path: &Path, most_bytes: u64, options: &Options, host: Host) -> Result<(Table, Account)> {
+    let mut account = Account::default();
+    let table = match Format::of(path)? {
+        Format::Parquet => {
+            account.step("a Parquet file");
+            catch_damage(|| parquet_file::read(path, usize::MAX))?
+        }
+        Format::ZippedWorkbook => {
+            let sheets = catch_damage(|| workbook::read_zipped(path, options))?;
+            tabulate(sheets, options, &mut account, host)?
+        }
+        Format::Xls => {
+            let sheets = catch_damage(|| workbook::read_xls(path, options))?;
+            tabulate(sheets, options, &mut account, host)?
+        }
+        Format::Text => read_text(path, most_bytes, options, &mut account, host)?,
+    };
+    let table = declared_units::apply(table, options, &mut account)?;
+    describe_result(&table, &mut account);
+    Ok((table, account))
+}
+
+fn read_text(
+    path: &Path,
+    most_bytes: u64,
+    options: &Options,
+    account: &mut Account,
+    host: Host,
+) -> Result<Table> {
+    let grid = match text::read(path, most_bytes, options, account)? {
+        Text::Json(text) => json::read(text)?,
+        Text::Delimited { text, separator } => {
+            if let Some(result) = bulk::read(&text, separator, options, account, host) {
+                return result;
+            }
+            split::split(text, separator)?
+        }
+    };
+    tabulate(vec![grid], options, account, host)
+}
+
+/// Turns a panic into an error. The libraries behind the binary formats panic on some kinds of damage.
+fn catch_damage<T>(read: impl FnOnce() -> Result<T> + UnwindSafe) -> Result<T> {
+    match panic::catch_unwind(read) {
+        Ok(result) => result,
+        Err(_) => bail!("the file is damaged"),
+    }
+}
+
+/// Ends the account with the columns that have no unit, and with the table's size.
+fn describe_result(table: &Table, account: &mut Account) {
+    let columns = table.layout().columns;
+    let without_unit: Vec<&str> = columns
+        .iter()
+        .filter(|column| column.kind == ColumnKind::Number && column.unit.is_none())
+        .map(|column| column.name.as_str())
+        .collect();
+    if !without_unit.is_empty() {
+        account.step(format!("no unit for {}", names::list(without_unit)));
+    }
+    let rows = names::count(table.rows(), "row");
+    account.step(format!("{rows} and {}", names::count(columns.len(), "column")));
+}
