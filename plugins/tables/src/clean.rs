@@ -1,22 +1,24 @@
-//! `table.clean`: a table without its repeats, gaps and outliers, and a list of those.
+//! Implements `table.clean`, which drops a table's repeats, gaps and outliers, and lists each with its
+//! reason.
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::quantile;
-use pozzolan_sdk::{IntoArray, names};
+use pozzolan_sdk::statistics::sorted;
+use pozzolan_sdk::{IntoArray, Place, names, quantile};
 
-use crate::lineage::{self, Roles};
+use crate::arrays;
+use crate::lineage::{self, Renames};
 use crate::moments::Moments;
-use crate::{cells, listed};
+use crate::settings::{self, any_column, key_column, listed_columns, numeric_column};
 
 /// Drops repeated rows and, if asked, rows with empty cells and outliers, and lists each with the reason.
 ///
 /// Repeats go first, then rows with empty cells. Outliers are then judged in one pass, against the rows that
-/// remain. The z-score uses the sample's standard deviation, so among n values it cannot exceed (n - 1) / sqrt(n):
-/// a limit of 3 needs at least 11. A column whose quartiles are equal, such as a dosage that is mostly zero, is
-/// passed over by `iqr`, with a note.
+/// remain. The z-score uses the sample's standard deviation, so among n values it cannot exceed (n - 1) /
+/// sqrt(n): a limit of 3 needs at least 11. A column whose quartiles are equal, such as a dosage that is
+/// mostly zero, is passed over by `iqr`, with a note.
 ///
-/// Outliers that are dropped before a split leak: the test rows have then helped to choose the training rows, and
-/// the hardest cases are gone from the test. Drop outliers from the output `train` of `table.split` only.
+/// Outliers that are dropped before a split leak: the test rows have then helped to choose the training rows,
+/// and the hardest cases are gone from the test. Drop outliers from the output `train` of `table.split` only.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Clean {
@@ -27,8 +29,10 @@ pub struct Clean {
     #[serde(default = "no_column")]
     missing: Scope,
     /// Drops rows with a value more than this many standard deviations from the mean, such as 3.
+    #[schemars(extend("exclusiveMinimum" = 0))]
     z_score: Option<f64>,
     /// Drops rows with a value more than this many interquartile ranges beyond a quartile, such as 1.5.
+    #[schemars(extend("exclusiveMinimum" = 0))]
     iqr: Option<f64>,
     /// The columns in which to look for outliers. The default is all that hold numbers.
     columns: Option<OneOrMany<ColumnName>>,
@@ -52,13 +56,53 @@ fn no_column() -> Scope {
     Scope::Every(false)
 }
 
-struct Resolved {
-    repeats: Vec<Column>,
-    missing: Vec<Column>,
-    judged: Vec<Column>,
-    by: Vec<Column>,
-    source: Layout,
+impl Scope {
+    /// The columns that a setting covers, or `None` once every mistake in it is noted.
+    fn columns(&self, setting: Place, source: &Layout, plan: &mut Plan) -> Option<Vec<Column>> {
+        match self {
+            Self::Every(true) => Some(source.columns.clone()),
+            Self::Every(false) => Some(Vec::new()),
+            Self::Columns(names) => listed_columns(names, setting, source, any_column, plan),
+        }
+    }
+}
+
+/// The columns that each step of the cleaning looks at, and the layouts of the two outputs.
+struct CleanedColumns {
+    for_repeats: Vec<Column>,
+    for_gaps: Vec<Column>,
+    for_outliers: Vec<Column>,
+    outlier_groups: Vec<Column>,
+    kept: Layout,
     dropped: Layout,
+}
+
+/// For each row, the reasons to drop it. A row that is kept has none.
+struct Reasons(Vec<String>);
+
+impl Reasons {
+    fn add(&mut self, row: usize, reason: String) {
+        let reasons = &mut self.0[row];
+        if !reasons.is_empty() {
+            reasons.push_str("; ");
+        }
+        reasons.push_str(&reason);
+    }
+
+    fn kept_rows(&self) -> Vec<usize> {
+        (0..self.0.len()).filter(|&row| self.0[row].is_empty()).collect()
+    }
+
+    fn dropped_rows(&self) -> Vec<usize> {
+        (0..self.0.len()).filter(|&row| !self.0[row].is_empty()).collect()
+    }
+}
+
+/// One column's value in one row.
+#[derive(Clone, Copy)]
+struct Observation {
+    row: usize,
+    value: f64,
 }
 
 impl Operator for Clean {
@@ -75,140 +119,199 @@ in: { data: tests }
 with: { missing: true, iqr: 1.5, columns: strength, by: age }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let Resolved { source, dropped, .. } = self.resolve(plan)?;
-        Some(vec![source.into(), dropped.into()])
+        let CleanedColumns { kept, dropped, .. } = self.resolve(plan)?;
+        Some(vec![kept.into(), dropped.into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let resolved = listed::resolved(task, |plan| self.resolve(plan))?;
-        let (data, host): (Table, _) = (task.input("data")?, task.host);
-        let mut reasons = vec![String::new(); data.rows()];
-        if !resolved.repeats.is_empty() {
-            let groups = data.groups(&listed::names(&resolved.repeats))?;
-            for (row, first) in groups.of_row.iter().map(|&group| groups.firsts[group]).enumerate() {
-                if first != row {
-                    reasons[row] = format!("repeats row {}", first + 1);
-                }
-            }
-        }
-        let remaining =
-            |reasons: &[String]| (0..reasons.len()).filter(|&row| reasons[row].is_empty()).collect();
-        let distinct: Vec<usize> = remaining(&reasons);
-        for Column { name, .. } in &resolved.missing {
-            let filled = cells::filled(data.array(name)?);
-            for &row in distinct.iter().filter(|&&row| !filled[row]) {
-                add(&mut reasons[row], format!("`{name}` is empty"));
-            }
-        }
-        let complete: Vec<usize> = remaining(&reasons);
-        if !resolved.judged.is_empty() {
-            let groups = data.groups(&listed::names(&resolved.by))?;
-            let mut members = vec![Vec::new(); groups.firsts.len()];
-            complete.iter().for_each(|&row| members[groups.of_row[row]].push(row));
-            for column in &resolved.judged {
-                self.judge(&column.name, &data.numbers(&column.name)?, &members, &mut reasons, host);
-                host.proceed()?;
-            }
-        }
-        let kept: Vec<usize> = remaining(&reasons);
-        let dropped: Vec<usize> = (0..data.rows()).filter(|&row| !reasons[row].is_empty()).collect();
-        if !dropped.is_empty() {
-            let counts = [
-                (data.rows() - distinct.len(), "repeated"),
-                (distinct.len() - complete.len(), "with empty cells"),
-                (complete.len() - kept.len(), "with outliers"),
-            ];
-            let counts =
-                counts.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}"));
-            let (rows, counts) = (names::count(data.rows(), "row"), counts.collect::<Vec<_>>().join(", "));
-            let tell = if 2 * dropped.len() > data.rows() { Host::warn } else { Host::note };
-            host.method(format!("Cleaning dropped {} of {rows} ({counts}).", dropped.len()));
-            tell(host, format!("dropped {} of {rows}: {counts}", dropped.len()));
-        }
-        reasons.retain(|reason| !reason.is_empty());
-        let mut arrays = vec![cells::row_numbers(dropped.iter().copied()).into_array(), reasons.into_array()];
-        arrays.extend_from_slice(data.take(&dropped)?.batch().columns());
-        Ok(vec![data.take(&kept)?.into(), cells::assemble(&resolved.dropped, dropped.len(), arrays)?.into()])
+        let columns = settings::resolve_for_task(task, |plan| self.resolve(plan))?;
+        let data: Table = task.input("data")?;
+        let mut reasons = Reasons(vec![String::new(); data.rows()]);
+        mark_repeats(&data, &columns.for_repeats, &mut reasons)?;
+        let distinct_rows = reasons.kept_rows();
+        mark_gaps(&data, &columns.for_gaps, &distinct_rows, &mut reasons)?;
+        let complete_rows = reasons.kept_rows();
+        self.mark_outliers(&data, &columns, &complete_rows, &mut reasons, task.host)?;
+        let kept_rows = reasons.kept_rows();
+
+        let counts = [
+            (data.rows() - distinct_rows.len(), "repeated"),
+            (distinct_rows.len() - complete_rows.len(), "with empty cells"),
+            (complete_rows.len() - kept_rows.len(), "with outliers"),
+        ];
+        report(data.rows(), &counts, task.host);
+        Ok(vec![data.take(&kept_rows)?.into(), dropped_table(&data, &reasons, &columns.dropped)?.into()])
     }
 }
 
 impl Clean {
-    fn resolve(&self, plan: &mut Plan) -> Option<Resolved> {
-        for (setting, limit) in [("z_score", self.z_score), ("iqr", self.iqr)] {
-            if limit.is_some_and(|limit| limit <= 0.0) {
-                plan.problem(at!(setting), Error::new("this must be above 0"));
-            }
-        }
-        let judges = self.z_score.is_some() || self.iqr.is_some();
+    fn resolve(&self, plan: &mut Plan) -> Option<CleanedColumns> {
+        let seeks_outliers = self.z_score.is_some() || self.iqr.is_some();
         for (setting, is_set) in [("columns", self.columns.is_some()), ("by", !self.by.is_empty())] {
-            if is_set && !judges {
+            if is_set && !seeks_outliers {
                 let error = Error::new(format!("`{setting}` applies only to outliers"));
-                plan.problem(
-                    at!(setting).key(),
-                    error.help("set `z_score` or `iqr`, or list the columns under `repeats`"),
-                );
+                let help = "set `z_score` or `iqr`, or list the columns under `repeats`";
+                plan.problem(at!(setting).key(), error.help(help));
             }
         }
         let source = plan.layout("data")?;
-        let mut scope = |scope: &Scope, setting: &str| match scope {
-            Scope::Every(every) => Some(if *every { source.columns.clone() } else { Vec::new() }),
-            Scope::Columns(names) => {
-                listed::columns(names, at!(setting), plan, |name| source.column(name).cloned())
-            }
+        let for_repeats = self.repeats.columns(at!("repeats"), &source, plan);
+        let for_gaps = self.missing.columns(at!("missing"), &source, plan);
+        let outlier_groups = listed_columns(&self.by, at!("by"), &source, key_column, plan);
+        let for_outliers = match &self.columns {
+            Some(names) => listed_columns(names, at!("columns"), &source, numeric_column, plan),
+            None if seeks_outliers => plan.check(Place::port("data"), settings::measurement_columns(&source)),
+            None => Some(Vec::new()),
         };
-        let (repeats, missing) = (scope(&self.repeats, "repeats"), scope(&self.missing, "missing"));
-        let by = listed::columns(&self.by, at!("by"), plan, |name| listed::comparable(&source, name));
-        let judged = match &self.columns {
-            Some(names) => listed::columns(names, at!("columns"), plan, |name| source.number(name).cloned()),
-            None => {
-                let group = Roles::of(&source).map(|roles| roles.group);
-                let is_measured =
-                    |own: &&Column| own.kind == ColumnKind::Number && Some(&own.name) != group.as_ref();
-                Some(source.columns.iter().filter(is_measured).filter(|_| judges).cloned().collect())
-            }
-        };
-        let own = [Column::number(source.free_name("row"), None), Column::text(source.free_name("reason"))];
-        let dropped = Layout::new(own.into_iter().chain(source.columns.clone()));
-        let dropped = lineage::inherit(dropped, &source, &lineage::unchanged(&source.columns));
-        Some(Resolved { repeats: repeats?, missing: missing?, judged: judged?, by: by?, source, dropped })
+        Some(CleanedColumns {
+            for_repeats: for_repeats?,
+            for_gaps: for_gaps?,
+            for_outliers: for_outliers?,
+            outlier_groups: outlier_groups?,
+            dropped: plan.check(Place::port("data"), dropped_layout(&source))?,
+            kept: source,
+        })
     }
 
-    /// Gives a reason to each row that is an outlier among the members of its group.
-    fn judge(&self, name: &str, numbers: &[f64], members: &[Vec<usize>], reasons: &mut [String], host: Host) {
-        let mut is_flat = false;
-        for rows in members {
-            let values = || rows.iter().map(|&row| (row, numbers[row])).filter(|(_, x)| x.is_finite());
-            let mut moments = Moments::default();
-            values().for_each(|(_, x)| moments.add(x));
-            if let Some(limit) = self.z_score.filter(|_| moments.max > moments.min) {
-                for (row, z) in values().map(|(row, x)| (row, (x - moments.mean()) / moments.std())) {
-                    if z.abs() > limit {
-                        add(&mut reasons[row], format!("`{name}` has a z-score of {}", names::round(z)));
+    /// Judges each of the `rows` against the others of them in its group.
+    fn mark_outliers(
+        &self,
+        data: &Table,
+        columns: &CleanedColumns,
+        rows: &[usize],
+        reasons: &mut Reasons,
+        host: Host,
+    ) -> Result<()> {
+        if columns.for_outliers.is_empty() {
+            return Ok(());
+        }
+        let groups = data.groups(&settings::names_of(&columns.outlier_groups))?;
+        let mut rows_by_group = vec![Vec::new(); groups.firsts.len()];
+        for &row in rows {
+            rows_by_group[groups.of_row[row]].push(row);
+        }
+        for Column { name, .. } in &columns.for_outliers {
+            self.mark_outliers_in_column(name, &data.numbers(name)?, &rows_by_group, reasons, host);
+            host.proceed()?;
+        }
+        Ok(())
+    }
+
+    fn mark_outliers_in_column(
+        &self,
+        name: &str,
+        numbers: &[f64],
+        rows_by_group: &[Vec<usize>],
+        reasons: &mut Reasons,
+        host: Host,
+    ) {
+        let mut has_equal_quartiles = false;
+        for rows in rows_by_group {
+            let observations = rows.iter().map(|&row| Observation { row, value: numbers[row] });
+            let observations = observations.filter(|observation| observation.value.is_finite());
+            let values = observations.clone().map(|observation| observation.value);
+            let moments = Moments::of(values.clone());
+            if !moments.varies() {
+                continue;
+            }
+            if let Some(limit) = self.z_score {
+                for Observation { row, value } in observations.clone() {
+                    let z_score = (value - moments.mean()) / moments.std();
+                    if z_score.abs() > limit {
+                        reasons.add(row, format!("`{name}` has a z-score of {}", names::round(z_score)));
                     }
                 }
             }
             let Some(factor) = self.iqr else { continue };
-            let sorted = pozzolan_sdk::statistics::sorted(values().map(|(_, x)| x));
-            let [lower, upper] = [0.25, 0.75].map(|share| quantile(&sorted, share));
-            if lower == upper {
-                is_flat |= moments.max > moments.min;
+            let Some((low, high)) = fences(&sorted(values), factor) else {
+                has_equal_quartiles = true;
                 continue;
-            }
-            let fences = [lower - factor * (upper - lower), upper + factor * (upper - lower)];
-            for (row, _) in values().filter(|(_, x)| *x < fences[0] || *x > fences[1]) {
-                let [low, high] = fences.map(names::round);
-                add(&mut reasons[row], format!("`{name}` is outside the IQR fences, {low} to {high}"));
+            };
+            for Observation { row, value } in observations {
+                if value < low || value > high {
+                    let range = format!("{} to {}", names::round(low), names::round(high));
+                    reasons.add(row, format!("`{name}` is outside the IQR fences, {range}"));
+                }
             }
         }
-        if is_flat {
+        if has_equal_quartiles {
             host.note(format!("`iqr` passes over `{name}` where its quartiles are equal"));
         }
     }
 }
 
-fn add(reasons: &mut String, reason: String) {
-    if !reasons.is_empty() {
-        reasons.push_str("; ");
+/// Tukey's fences, which lie `factor` interquartile ranges beyond the quartiles. If the quartiles are equal
+/// there are none, since every other value would be an outlier.
+fn fences(sorted: &[f64], factor: f64) -> Option<(f64, f64)> {
+    let lower = quantile(sorted, 0.25);
+    let upper = quantile(sorted, 0.75);
+    if lower == upper {
+        return None;
     }
-    reasons.push_str(&reason);
+    let margin = factor * (upper - lower);
+    Some((lower - margin, upper + margin))
+}
+
+fn mark_repeats(data: &Table, columns: &[Column], reasons: &mut Reasons) -> Result<()> {
+    if columns.is_empty() {
+        return Ok(());
+    }
+    let groups = data.groups(&settings::names_of(columns))?;
+    for (row, &group) in groups.of_row.iter().enumerate() {
+        let first = groups.firsts[group];
+        if first != row {
+            reasons.add(row, format!("repeats row {}", first + 1));
+        }
+    }
+    Ok(())
+}
+
+fn mark_gaps(data: &Table, columns: &[Column], rows: &[usize], reasons: &mut Reasons) -> Result<()> {
+    for Column { name, .. } in columns {
+        let is_filled = arrays::filled(data.array(name)?);
+        for &row in rows.iter().filter(|&&row| !is_filled[row]) {
+            reasons.add(row, format!("`{name}` is empty"));
+        }
+    }
+    Ok(())
+}
+
+/// Tells the user how many of all the `rows` were dropped for each cause. More than half is worth a warning.
+fn report(rows: usize, counts: &[(usize, &str)], host: Host) {
+    let dropped: usize = counts.iter().map(|(count, _)| count).sum();
+    if dropped == 0 {
+        return;
+    }
+    let causes =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{count} {cause}"));
+    let causes = causes.collect::<Vec<_>>().join(", ");
+    let share = format!("{dropped} of {}", names::count(rows, "row"));
+    host.method(format!("Cleaning dropped {share} ({causes})."));
+    let notice = format!("dropped {share}: {causes}");
+    if 2 * dropped > rows {
+        host.warn(notice);
+    } else {
+        host.note(notice);
+    }
+}
+
+/// The input's columns, after the row's number and the reason.
+fn dropped_layout(source: &Layout) -> Result<Layout> {
+    let reason = Column::reason();
+    let mut columns = vec![
+        Column::number(source.free_name("row"), None),
+        Column { name: source.free_name(&reason.name), ..reason },
+    ];
+    columns.extend_from_slice(&source.columns);
+    lineage::inherit(Layout::new(columns), source, &Renames::keeping(&source.columns))
+}
+
+fn dropped_table(data: &Table, reasons: &Reasons, layout: &Layout) -> Result<Table> {
+    let rows = reasons.dropped_rows();
+    let mut values = vec![
+        arrays::row_numbers(rows.iter().copied()).into_array(),
+        arrays::column_of(&rows, |&row| reasons.0[row].as_str()).into_array(),
+    ];
+    values.extend_from_slice(data.take(&rows)?.batch().columns());
+    arrays::assemble(layout, rows.len(), values)
 }

@@ -1,12 +1,13 @@
-//! `table.correlate`: how closely each pair of columns goes together.
+//! Implements `table.correlate`, which says how closely each pair of columns goes together.
 
-use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::{pearson, ranks};
+use pozzolan_sdk::{Place, names};
 
-use crate::lineage::Roles;
-use crate::listed;
+use crate::arrays::column_of;
+use crate::settings::{self, listed_columns, numeric_column};
 
+/// The work grows with the square of the columns. This many make half a million pairs.
 const MOST_COLUMNS: usize = 1000;
 
 /// Gives the correlation of each pair of columns.
@@ -33,10 +34,17 @@ enum Method {
     Spearman,
 }
 
-struct Pair {
-    columns: (usize, usize),
-    correlation: f64,
+struct Correlation {
+    coefficient: f64,
+    /// How many rows have a value in both columns.
     rows: usize,
+}
+
+/// Two different columns, by their names, with their correlation.
+struct Pair<'a> {
+    first: &'a str,
+    second: &'a str,
+    correlation: Correlation,
 }
 
 impl Operator for Correlate {
@@ -50,88 +58,101 @@ impl Operator for Correlate {
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let matrix = self.resolve(plan).map_or(Shape::Unknown, |names| matrix_layout(&names).into());
-        Some(vec![matrix, list(&[], &[]).layout().into()])
+        Some(vec![matrix, pairs_table(&[]).layout().into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let names = listed::resolved(task, |plan| self.resolve(plan))?;
+        let names = settings::resolve_for_task(task, |plan| self.resolve(plan))?;
         let data: Table = task.input("data")?;
-        let mut columns = names.iter().map(|name| data.numbers(name)).collect::<Result<Vec<_>>>()?;
-        if self.method == Method::Spearman {
-            columns.iter_mut().for_each(|values| *values = ranks(values));
+        let mut columns = Vec::new();
+        for name in &names {
+            let numbers = data.numbers(name)?;
+            columns.push(if self.method == Method::Spearman { ranks(&numbers) } else { numbers });
         }
-        let (mut matrix, mut pairs) = (vec![vec![f64::NAN; names.len()]; names.len()], Vec::new());
+        let mut matrix = vec![vec![f64::NAN; names.len()]; names.len()];
+        let mut pairs = Vec::new();
         for i in 0..names.len() {
             for j in i..names.len() {
-                let (correlation, rows) = correlate(&columns[i], &columns[j], self.method);
-                (matrix[i][j], matrix[j][i]) = (correlation, correlation);
-                pairs.extend((i != j).then_some(Pair { columns: (i, j), correlation, rows }));
+                let correlation = correlate(&columns[i], &columns[j], self.method);
+                matrix[i][j] = correlation.coefficient;
+                matrix[j][i] = correlation.coefficient;
+                if i != j {
+                    pairs.push(Pair { first: &names[i], second: &names[j], correlation });
+                }
                 task.host.proceed()?;
             }
         }
-        let flat = names::list((0..names.len()).filter(|&i| matrix[i][i].is_nan()).map(|i| &names[i]));
-        if !flat.is_empty() {
-            task.host.note(format!("there is no correlation with what does not vary: {flat}"));
+
+        // Only a column that does not vary has no correlation with itself.
+        let constant = names::list((0..names.len()).filter(|&i| matrix[i][i].is_nan()).map(|i| &names[i]));
+        if !constant.is_empty() {
+            task.host.note(format!("there is no correlation with what does not vary: {constant}"));
         }
-        if let Some(fewest) = pairs.iter().map(|pair| pair.rows).min().filter(|&rows| rows < data.rows()) {
-            task.host.note(format!(
-                "empty cells leave some pairs with as few as {fewest} of {} rows",
-                data.rows()
-            ));
+        let rows = data.rows();
+        let fewest = pairs.iter().map(|pair| pair.correlation.rows).min().unwrap_or(rows);
+        if fewest < rows {
+            task.host.note(format!("empty cells leave some pairs with as few as {fewest} of {rows} rows"));
         }
-        let layout = matrix_layout(&names);
-        let table = Table::new(names.len()).with(&layout.columns[0], names.clone());
-        let table =
-            layout.columns[1..].iter().zip(matrix).fold(table, |table, (own, row)| table.with(own, row));
-        Ok(vec![table.into(), list(&names, &pairs).into()])
+        Ok(vec![matrix_table(&names, matrix).into(), pairs_table(&pairs).into()])
     }
 }
 
 impl Correlate {
+    /// The names of the columns to correlate.
     fn resolve(&self, plan: &mut Plan) -> Option<Vec<String>> {
         let source = plan.layout("data")?;
         let columns = match &self.columns {
-            Some(names) => listed::columns(names, at!("columns"), plan, |name| source.number(name).cloned())?,
-            None => {
-                let group = Roles::of(&source).map(|roles| roles.group);
-                let is_measured =
-                    |own: &&Column| own.kind == ColumnKind::Number && Some(&own.name) != group.as_ref();
-                source.columns.iter().filter(is_measured).cloned().collect()
-            }
+            Some(names) => listed_columns(names, at!("columns"), &source, numeric_column, plan)?,
+            None => plan.check(Place::port("data"), settings::measurement_columns(&source))?,
         };
+        // The schema cannot hold this limit, since it also applies to the default.
         if columns.len() > MOST_COLUMNS {
             let error =
                 Error::new(format!("there are {} columns, and the limit is {MOST_COLUMNS}", columns.len()));
             plan.problem(at!("columns"), error);
             return None;
         }
-        Some(listed::names(&columns))
+        Some(settings::names_of(&columns))
     }
 }
 
+/// The correlation over the rows that have both values. For Spearman's, `x` and `y` are ranks already.
+fn correlate(x: &[f64], y: &[f64], method: Method) -> Correlation {
+    if x.iter().chain(y).all(|value| value.is_finite()) {
+        return Correlation { coefficient: pearson(x, y), rows: x.len() };
+    }
+    let (x, y): (Vec<f64>, Vec<f64>) =
+        x.iter().zip(y).filter(|(x, y)| x.is_finite() && y.is_finite()).unzip();
+    let coefficient = match method {
+        Method::Pearson => pearson(&x, &y),
+        // The rows that are left out leave gaps in the ranks, so the rest are ranked again.
+        Method::Spearman => pearson(&ranks(&x), &ranks(&y)),
+    };
+    Correlation { coefficient, rows: x.len() }
+}
+
+/// A column of the names, and then one of numbers for each name.
 fn matrix_layout(names: &[String]) -> Layout {
     let mut layout = Layout::new(names.iter().map(|name| Column::number(name, None)));
     layout.columns.insert(0, Column::text(layout.free_name("column")));
     layout
 }
 
-fn list(names: &[String], pairs: &[Pair]) -> Table {
-    Table::new(pairs.len())
-        .with("first", pairs.iter().map(|pair| names[pair.columns.0].as_str()).collect::<Vec<_>>())
-        .with("second", pairs.iter().map(|pair| names[pair.columns.1].as_str()).collect::<Vec<_>>())
-        .with("correlation", pairs.iter().map(|pair| pair.correlation).collect::<Vec<_>>())
-        .with("rows", pairs.iter().map(|pair| pair.rows as i64).collect::<Vec<_>>())
+fn matrix_table(names: &[String], matrix: Vec<Vec<f64>>) -> Table {
+    let columns = matrix_layout(names).columns;
+    let mut table = Table::new(names.len()).with(&columns[0], names.to_vec());
+    for (column, coefficients) in columns[1..].iter().zip(matrix) {
+        table = table.with(column, coefficients);
+    }
+    table
 }
 
-/// The coefficient and the number of complete rows. For Spearman's, `x` and `y` are ranks already.
-fn correlate(x: &[f64], y: &[f64], method: Method) -> (f64, usize) {
-    if x.iter().chain(y).all(|value| value.is_finite()) {
-        return (pearson(x, y), x.len());
-    }
-    let (x, y): (Vec<f64>, Vec<f64>) =
-        x.iter().zip(y).filter(|(x, y)| x.is_finite() && y.is_finite()).unzip();
-    // The rows that are left out leave gaps in the ranks.
-    (if method == Method::Spearman { pearson(&ranks(&x), &ranks(&y)) } else { pearson(&x, &y) }, x.len())
+fn pairs_table(pairs: &[Pair]) -> Table {
+    Table::new(pairs.len())
+        .with("first", column_of(pairs, |pair| pair.first))
+        .with("second", column_of(pairs, |pair| pair.second))
+        .with("correlation", column_of(pairs, |pair| pair.correlation.coefficient))
+        .with("rows", column_of(pairs, |pair| pair.correlation.rows as i64))
 }
 
 #[cfg(test)]
@@ -152,9 +173,10 @@ mod tests {
             (1, 2, -0.56874853869347, -0.37839373433213475),
             (2, 2, 1.0, 1.0),
         ] {
-            let (x, y) = (&columns[i], &columns[j]);
-            assert!((correlate(x, y, Method::Pearson).0 - linear).abs() < 1e-14);
-            assert!((correlate(&ranks(x), &ranks(y), Method::Spearman).0 - ranked).abs() < 1e-14);
+            let x = &columns[i];
+            let y = &columns[j];
+            assert!((correlate(x, y, Method::Pearson).coefficient - linear).abs() < 1e-14);
+            assert!((correlate(&ranks(x), &ranks(y), Method::Spearman).coefficient - ranked).abs() < 1e-14);
         }
     }
 }

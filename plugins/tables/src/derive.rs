@@ -1,5 +1,6 @@
-//! `table.derive`: new columns from formulas.
+//! Implements `table.derive`, which adds columns that are computed by formulas.
 
+use pozzolan_sdk::Place;
 use pozzolan_sdk::annotations::Derived;
 use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::prelude::*;
@@ -7,8 +8,8 @@ use pozzolan_sdk::prelude::*;
 /// Adds columns that are computed from the others, row by row.
 ///
 /// Units follow through a formula, and are converted where they differ. A unit after the new name, as in
-/// `stress [MPa]`, converts the result to it. A column that already has the name is replaced. Where a result is
-/// undefined, the cell is left empty and a warning says so.
+/// `stress [MPa]`, converts the result to it. A column that already has the name is replaced. Where a result
+/// is undefined, the cell is left empty and a warning says so.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Derive {
@@ -31,7 +32,8 @@ with:
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let derivation = Derivation::plan(&self.columns, plan.layout("data").as_ref(), at!("columns"), plan)?;
-        Some(vec![derivation.layout.clone().annotated(Derived::KEY, &sources(&derivation)).into()])
+        let sources = plan.check(Place::port("data"), sources(&derivation))?;
+        Some(vec![derivation.layout.with_annotation(&sources).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -39,11 +41,13 @@ with:
         let derivation = Derivation::bind(&self.columns, &data.layout())?;
         let derived = derivation.apply(&data)?;
         derivation.report(&data, &derived, task.host)?;
-        Ok(vec![derived.annotated(Derived::KEY, &sources(&derivation)).into()])
+        Ok(vec![derived.with_annotation(&sources(&derivation)?).into()])
     }
 }
 
-/// Lets a dataset further on see that a column is computed from its target.
-fn sources(derivation: &Derivation) -> Derived {
-    derivation.layout.annotation::<Derived>(Derived::KEY).unwrap_or_default().with(derivation.sources())
+/// What each derived column comes from, so that a dataset further on can see that one is computed from its
+/// target.
+fn sources(derivation: &Derivation) -> Result<Derived> {
+    let earlier: Derived = derivation.layout.read_annotation()?.unwrap_or_default();
+    Ok(earlier.with(derivation.sources()))
 }

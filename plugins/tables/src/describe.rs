@@ -1,19 +1,22 @@
-//! `table.describe`: summary statistics of each column of numbers.
+//! Implements `table.describe`, which gives summary statistics of each column of numbers.
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::quantile;
 use pozzolan_sdk::random::{self, Random, RngExt};
 
+use crate::arrays::column_of;
 use crate::moments::Moments;
 
-/// The most numbers that are held for the quartiles, over all columns.
-const MOST_HELD: usize = 8_000_000;
+/// The most numbers that are held for the quartiles, over all columns. They take 64 MB.
+const MOST_SAMPLED_NUMBERS: usize = 8_000_000;
+/// The column of the result that gives the unit of each row's statistics.
+const UNIT: &str = "unit";
 
 /// Summarises each column of numbers, in a row of its own.
 ///
-/// `std` is that of a sample. `skewness` and `kurtosis` (the excess) are adjusted for the sample's size, as in
-/// Excel and pandas. The table is read part by part, so it may be larger than memory. Past eight million numbers,
-/// the quartiles alone come from a random sample, and a note says so.
+/// `std` is that of a sample. `skewness` and `kurtosis` (the excess) are adjusted for the sample's size, as
+/// in Excel and pandas. The table is read part by part, so it may be larger than memory. Past eight million
+/// numbers, the quartiles alone come from a random sample, and a note says so.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Describe {
@@ -21,22 +24,30 @@ pub struct Describe {
     columns: Option<OneOrMany<ColumnName>>,
 }
 
-#[derive(Clone, Default)]
+/// What has been seen of one column so far.
 struct Summary {
+    column: Column,
     moments: Moments,
     /// A uniform sample of the numbers, or all of them.
-    held: Vec<f64>,
+    sample: Vec<f64>,
 }
 
 impl Summary {
-    fn add(&mut self, x: f64, most: usize, random: &mut Random) {
-        self.moments.add(x);
-        if self.held.len() < most {
-            self.held.push(x);
-        } else if let Some(slot) =
-            self.held.get_mut(random.random_range(0..self.moments.count as u64) as usize)
-        {
-            *slot = x;
+    fn new(column: Column) -> Self {
+        Self { column, moments: Moments::default(), sample: Vec::new() }
+    }
+
+    /// This is reservoir sampling: once the sample is full, each number replaces a random one, with the
+    /// chance that keeps all of them equally likely to be in it.
+    fn add(&mut self, number: f64, sample_size: usize, random: &mut Random) {
+        self.moments.add(number);
+        if self.sample.len() < sample_size {
+            self.sample.push(number);
+            return;
+        }
+        let position = random.random_range(0..self.moments.count as u64) as usize;
+        if position < self.sample.len() {
+            self.sample[position] = number;
         }
     }
 }
@@ -48,12 +59,12 @@ impl Operator for Describe {
     const EXAMPLE: &str = "uses: table.describe\nin: { data: tests }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        if let Some(layout) = plan.layout("data") {
-            for (place, name) in self.columns.iter().flat_map(|columns| columns.placed(at!("columns"))) {
+        if let (Some(layout), Some(names)) = (plan.layout("data"), &self.columns) {
+            for (place, name) in names.placed(at!("columns")) {
                 plan.check(place, layout.number(name));
             }
         }
-        Some(vec![tabulate(&[], &[], 0).layout().into()])
+        Some(vec![to_table(&[], 0).layout().into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -63,44 +74,48 @@ impl Operator for Describe {
             Some(names) => names.iter().map(|name| layout.column(name).cloned()).collect::<Result<_>>()?,
             None => layout.columns.into_iter().filter(|column| column.kind == ColumnKind::Number).collect(),
         };
-        let (most, mut random) = (MOST_HELD / columns.len().max(1), random::seeded(task.seed));
-        let (mut summaries, mut rows) = (vec![Summary::default(); columns.len()], 0);
+        let sample_size = MOST_SAMPLED_NUMBERS / columns.len().max(1);
+        let mut summaries: Vec<Summary> = columns.into_iter().map(Summary::new).collect();
+        let mut random = random::seeded(task.seed);
+        let mut rows = 0;
         for part in parts {
             let part = part?;
             rows += part.rows();
-            for (column, summary) in columns.iter().zip(&mut summaries) {
-                part.numbers(&column.name)?
-                    .into_iter()
-                    .filter(|x| x.is_finite())
-                    .for_each(|x| summary.add(x, most, &mut random));
+            for summary in &mut summaries {
+                for number in
+                    part.numbers(&summary.column.name)?.into_iter().filter(|number| number.is_finite())
+                {
+                    summary.add(number, sample_size, &mut random);
+                }
             }
             task.host.proceed()?;
         }
-        if summaries.iter().any(|summary| summary.moments.count > most as f64) {
-            task.host.note(format!("the quartiles are those of a random sample of {most} rows"));
+        if summaries.iter().any(|summary| summary.moments.count > sample_size as f64) {
+            task.host.note(format!("the quartiles are those of a random sample of {sample_size} rows"));
         }
-        summaries.iter_mut().for_each(|summary| summary.held.sort_unstable_by(f64::total_cmp));
-        Ok(vec![tabulate(&columns, &summaries, rows).into()])
+        for summary in &mut summaries {
+            summary.sample.sort_unstable_by(f64::total_cmp);
+        }
+        Ok(vec![to_table(&summaries, rows).into()])
     }
 }
 
-fn tabulate(columns: &[Column], summaries: &[Summary], rows: usize) -> Table {
-    let each = |statistic: &dyn Fn(&Summary) -> f64| summaries.iter().map(statistic).collect::<Vec<_>>();
-    Table::new(columns.len())
-        .with("column", columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>())
-        .with(
-            "unit",
-            columns.iter().map(|column| column.shown_unit().map(Unit::to_string)).collect::<Vec<_>>(),
-        )
-        .with("count", each(&|s| s.moments.count))
-        .with("missing", each(&|s| rows as f64 - s.moments.count))
-        .with("mean", each(&|s| s.moments.mean()))
-        .with("std", each(&|s| s.moments.std()))
-        .with("min", each(&|s| s.moments.min))
-        .with("q25", each(&|s| quantile(&s.held, 0.25)))
-        .with("median", each(&|s| quantile(&s.held, 0.5)))
-        .with("q75", each(&|s| quantile(&s.held, 0.75)))
-        .with("max", each(&|s| s.moments.max))
-        .with("skewness", each(&|s| s.moments.skewness()))
-        .with("kurtosis", each(&|s| s.moments.kurtosis()))
+/// The result, from the summaries of a table of so many `rows`. Their samples must be sorted.
+fn to_table(summaries: &[Summary], rows: usize) -> Table {
+    let in_row_unit = |name: &str| Column::number(name, None).with_units_in(UNIT);
+    let quantiles = |share: f64| column_of(summaries, |summary| quantile(&summary.sample, share));
+    Table::new(summaries.len())
+        .with("column", column_of(summaries, |summary| summary.column.name.as_str()))
+        .with(UNIT, column_of(summaries, |summary| summary.column.shown_unit().map(Unit::to_string)))
+        .with("count", column_of(summaries, |summary| summary.moments.count))
+        .with("missing", column_of(summaries, |summary| rows as f64 - summary.moments.count))
+        .with(in_row_unit("mean"), column_of(summaries, |summary| summary.moments.mean()))
+        .with(in_row_unit("std"), column_of(summaries, |summary| summary.moments.std()))
+        .with(in_row_unit("min"), column_of(summaries, |summary| summary.moments.min))
+        .with(in_row_unit("q25"), quantiles(0.25))
+        .with(in_row_unit("median"), quantiles(0.5))
+        .with(in_row_unit("q75"), quantiles(0.75))
+        .with(in_row_unit("max"), column_of(summaries, |summary| summary.moments.max))
+        .with("skewness", column_of(summaries, |summary| summary.moments.skewness()))
+        .with("kurtosis", column_of(summaries, |summary| summary.moments.kurtosis()))
 }

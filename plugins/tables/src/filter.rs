@@ -1,4 +1,4 @@
-//! `table.filter`: the rows for which conditions hold.
+//! Implements `table.filter`, which keeps the rows for which conditions hold.
 
 use pozzolan_sdk::formula::{Bound, Formula};
 use pozzolan_sdk::names;
@@ -6,14 +6,22 @@ use pozzolan_sdk::prelude::*;
 
 /// Keeps the rows for which a condition holds.
 ///
-/// A row for which the condition is undefined, as where a cell that it reads is empty, is left out, and a note
-/// counts such rows. To keep them, write `missing(x) or x > 0`.
+/// A row for which the condition is undefined, as where a cell that it reads is empty, is left out, and a
+/// note counts such rows. To keep them, write `missing(x) or x > 0`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Filter {
     /// A condition such as `age == 28`, or a list of conditions that must all hold.
     #[serde(rename = "where")]
     conditions: OneOrMany<FormulaText>,
+}
+
+/// What the conditions say of one row. One that fails decides, even where another is undefined.
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Holds,
+    Undefined,
+    Fails,
 }
 
 impl Operator for Filter {
@@ -29,50 +37,59 @@ with:
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let layout = plan.layout("data");
         for (place, text) in self.conditions.placed(at!("where")) {
-            match &layout {
-                Some(layout) => plan.check(place, bind(text, layout).map(drop)),
-                None => plan.check(place, Formula::parse(text).map(drop)),
-            };
+            if let Some(layout) = &layout {
+                plan.check(place, bind_condition(text, layout));
+            } else {
+                plan.check(place, Formula::parse(text));
+            }
         }
         Some(vec![layout?.into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let data: Table = task.input("data")?;
-        // 1 where all conditions hold, 0 where one fails, and else NaN.
-        let mut verdicts = vec![1.0; data.rows()];
-        for text in self.conditions.iter() {
-            let condition = bind(text, &data.layout())?;
-            for conversion in condition.conversions() {
-                task.host.note(format!("`{text}` converts {conversion}"));
-            }
-            for (verdict, holds) in verdicts.iter_mut().zip(condition.numbers(&data)?) {
-                if *verdict != 0.0 && holds != 1.0 {
-                    *verdict = holds;
-                }
-            }
-        }
-        let undefined = verdicts.iter().filter(|verdict| verdict.is_nan()).count();
+        let outcomes = self.evaluate(&data, task.host)?;
+        let undefined = outcomes.iter().filter(|outcome| **outcome == Outcome::Undefined).count();
         if undefined > 0 {
-            task.host.note(format!(
-                "left out {} for which the condition is undefined",
-                names::count(undefined, "row")
-            ));
+            let rows = names::count(undefined, "row");
+            task.host.note(format!("left out {rows} for which the condition is undefined"));
         }
-        task.host.method(format!(
-            "Of {{data}}, only the rows with {} were kept.",
-            names::list(self.conditions.iter())
-        ));
-        let kept: Vec<usize> = (0..data.rows()).filter(|&row| verdicts[row] == 1.0).collect();
-        Ok(vec![if kept.len() == data.rows() { data } else { data.take(&kept)? }.into()])
+        let conditions = names::list(self.conditions.iter());
+        task.host.method(format!("Of {{data}}, only the rows with {conditions} were kept."));
+
+        let kept_rows: Vec<usize> = (0..data.rows()).filter(|&row| outcomes[row] == Outcome::Holds).collect();
+        let kept = if kept_rows.len() == data.rows() { data } else { data.take(&kept_rows)? };
+        Ok(vec![kept.into()])
     }
 }
 
-fn bind(text: &str, layout: &Layout) -> Result<Bound> {
-    let bound = Formula::parse(text)?.bind(layout)?;
-    if !matches!(bound.kind(), ColumnKind::Boolean | ColumnKind::Empty) {
-        let error = Error::new(format!("this gives {}, not true or false", bound.kind().contents()));
+impl Filter {
+    fn evaluate(&self, data: &Table, host: Host) -> Result<Vec<Outcome>> {
+        let mut outcomes = vec![Outcome::Holds; data.rows()];
+        for text in self.conditions.iter() {
+            let condition = bind_condition(text, &data.layout())?;
+            for conversion in condition.conversions() {
+                host.note(format!("`{text}` converts {conversion}"));
+            }
+            // As a number, a condition is 1 where it holds, 0 where it fails, and NaN where it is undefined.
+            for (outcome, truth) in outcomes.iter_mut().zip(condition.numbers(data)?) {
+                if truth == 0.0 {
+                    *outcome = Outcome::Fails;
+                } else if truth.is_nan() && *outcome == Outcome::Holds {
+                    *outcome = Outcome::Undefined;
+                }
+            }
+        }
+        Ok(outcomes)
+    }
+}
+
+/// Binds a formula to a table's columns, and checks that it gives true or false.
+fn bind_condition(text: &str, layout: &Layout) -> Result<Bound> {
+    let condition = Formula::parse(text)?.bind(layout)?;
+    if !matches!(condition.kind(), ColumnKind::Boolean | ColumnKind::Empty) {
+        let error = Error::new(format!("this gives {}, not true or false", condition.kind().contents()));
         return Err(error.help("compare it with something, as in `age == 28`"));
     }
-    Ok(bound)
+    Ok(condition)
 }

@@ -1,37 +1,39 @@
-//! `table.group`: a row of statistics for each group of rows.
+//! Implements `table.group`, which gives a row of statistics for each group of rows.
 
-use pozzolan_sdk::Grouping;
-use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{Grouping, Place, names};
 
-use crate::aggregate::{Aggregate, Statistic};
-use crate::grouping;
-use crate::{cells, lineage, listed};
+use crate::aggregate::{Accumulator, Aggregate, Statistic, StatisticCall};
+use crate::lineage::{self, Renames};
+use crate::settings::{self, key_column, listed_columns};
+use crate::{arrays, messages};
 
 /// Sums up the rows that agree on some columns, with a row for each group.
 ///
-/// The statistics are `count`, `sum`, `mean`, `std` (of a sample), `cov` (the coefficient of variation, `std` over
-/// the size of `mean`), `min`, `max`, `median`, `first` and `last`. Each takes a column or a formula, and passes
-/// over empty cells. `count()` counts the rows, `count(x)` those with a value, and `count(x < 20)` those for
-/// which a condition holds. A unit after the new name converts the result, as in `scatter [%]: cov(strength)`.
+/// The statistics are `count`, `sum`, `mean`, `std` (of a sample), `cov` (the coefficient of variation, `std`
+/// over the size of `mean`), `min`, `max`, `median`, `first` and `last`. Each takes a column or a formula,
+/// and passes over empty cells. `count()` counts the rows, `count(x)` those with a value, and `count(x < 20)`
+/// those for which a condition holds. A unit after the new name converts the result, as in
+/// `scatter [%]: cov(strength)`.
 ///
 /// Groups come in the order of their first rows. Rows with an empty key form a group of their own.
 ///
-/// The table is read part by part, so it may be larger than memory. Only `median` holds all its numbers, at 8 to
-/// 16 bytes each.
+/// The table is read part by part, so it may be larger than memory. Only `median` holds all its numbers, at 8
+/// to 16 bytes each.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Group {
     /// The columns that the rows of a group agree on. With none, the whole table is one group.
     #[serde(default)]
     by: OneOrMany<ColumnName>,
-    /// Each new column's name and its statistic, such as `strength: mean(strength)`. The default is `count`, and
-    /// the mean of every other column of numbers.
+    /// Each new column's name and its statistic, such as `strength: mean(strength)`. The default is `count`,
+    /// and the mean of every other column of numbers.
     columns: Option<IndexMap<String, FormulaText>>,
 }
 
-struct Resolved {
-    by: Vec<String>,
+/// The columns of the result: first the keys, and then one for each aggregate.
+struct GroupedColumns {
+    keys: Vec<String>,
     aggregates: Vec<Aggregate>,
     layout: Layout,
 }
@@ -56,103 +58,149 @@ with:
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let Resolved { by, aggregates, layout } = listed::resolved(task, |plan| self.resolve(plan))?;
-        let (parts, host): (Parts, _) = (task.input("data")?, task.host);
+        let GroupedColumns { keys, aggregates, layout } =
+            settings::resolve_for_task(task, |plan| self.resolve(plan))?;
+        let parts: Parts = task.input("data")?;
         // A first part without rows gives every result its type, even where no other follows.
-        let nothing = Table::concat(parts.schema(), &[])?;
-        let mut keys = vec![nothing.select(&by)?];
-        let (mut grouping, mut groups) = (Grouping::default(), 0);
-        let mut tallies: Vec<_> = aggregates.iter().map(Aggregate::start).collect();
-        for part in std::iter::once(Ok(nothing)).chain(parts) {
+        let empty_part = Table::concat(parts.schema(), &[])?;
+        let mut new_keys_by_part = vec![empty_part.select(&keys)?];
+        let mut accumulators: Vec<Accumulator> = aggregates.iter().map(Accumulator::new).collect();
+        let mut grouping = Grouping::default();
+        let mut group_count = 0;
+        for part in std::iter::once(Ok(empty_part)).chain(parts) {
             let part = part?;
-            let found = grouping.add(&part, &by)?;
-            groups = grouping.count().max(usize::from(by.is_empty()));
-            if !found.firsts.is_empty() {
-                keys.push(part.select(&by)?.take(&found.firsts)?);
+            let groups = grouping.add(&part, &keys)?;
+            // Without keys the whole table is one group, even if it has no rows.
+            group_count = if keys.is_empty() { 1 } else { grouping.count() };
+            if !groups.firsts.is_empty() {
+                new_keys_by_part.push(part.select(&keys)?.take(&groups.firsts)?);
             }
-            tallies.iter_mut().try_for_each(|tally| tally.add(&part, &found.of_row, groups))?;
-            host.proceed()?;
+            for accumulator in &mut accumulators {
+                accumulator.add(&part, &groups.of_row, group_count)?;
+            }
+            task.host.proceed()?;
         }
-        let keys = Table::concat(keys[0].batch().schema_ref(), &keys)?;
-        grouping::warn_of_near_labels(&keys, host)?;
-        let mut arrays = keys.batch().columns().to_vec();
-        for (aggregate, tally) in aggregates.iter().zip(tallies) {
-            let name = &aggregate.column.name;
-            for conversion in aggregate.conversions() {
-                host.note(format!("the formula for `{name}` converts {conversion}"));
-            }
-            if tally.passed_over > 0 && aggregate.statistic != Statistic::Count {
-                host.note(format!(
-                    "`{name}` passes over {} with no value",
-                    names::count(tally.passed_over, "row")
-                ));
-            }
-            arrays.push(tally.finish()?);
+
+        let key_values = Table::concat(new_keys_by_part[0].batch().schema_ref(), &new_keys_by_part)?;
+        messages::warn_of_similar_labels(&key_values, task.host)?;
+        let mut values = key_values.batch().columns().to_vec();
+        for (aggregate, accumulator) in aggregates.iter().zip(accumulators) {
+            report(aggregate, accumulator.rows_without_value, task.host);
+            values.push(accumulator.finish()?);
         }
-        Ok(vec![cells::assemble(&layout, groups, arrays)?.into()])
+        Ok(vec![arrays::assemble(&layout, group_count, values)?.into()])
     }
 }
 
 impl Group {
-    fn resolve(&self, plan: &mut Plan) -> Option<Resolved> {
+    fn resolve(&self, plan: &mut Plan) -> Option<GroupedColumns> {
         let Some(source) = plan.layout("data") else {
             for (heading, text) in self.columns.iter().flatten() {
-                plan.check(at!("columns", heading), Aggregate::check(text));
+                plan.check(at!("columns", heading), StatisticCall::parse(text));
             }
             return None;
         };
-        let by = listed::columns(&self.by, at!("by"), plan, |name| listed::comparable(&source, name));
-        let mut columns = by.clone().unwrap_or_default();
-        let mut aggregates = Vec::new();
-        for (heading, text) in self.columns.iter().flatten() {
-            let place = at!("columns", heading);
-            match plan.check(place.clone(), Aggregate::bind(heading, text, &source)) {
-                Some(Aggregate { column, .. }) if columns.iter().any(|other| other.name == column.name) => {
-                    plan.problem(
-                        place.key(),
-                        Error::new(format!("there is a column `{}` already", column.name)),
-                    );
-                }
-                Some(aggregate) => {
-                    columns.push(aggregate.column.clone());
-                    aggregates.push(aggregate);
-                }
-                None => {}
-            }
-        }
-        let by = by?;
-        match &self.columns {
-            Some(named) if named.len() != aggregates.len() => return None,
-            Some(_) => {}
-            None => {
-                aggregates.push(Aggregate::count(&source.free_name("count")));
-                let is_number = |column: &&Column| {
-                    column.kind == ColumnKind::Number
-                        || (column.kind == ColumnKind::Empty && column.unit.is_some())
-                };
-                let others = source.columns.iter().filter(is_number).filter(|column| !by.contains(column));
-                aggregates
-                    .extend(others.flat_map(|column| Aggregate::of(Statistic::Mean, column, &column.name)));
-                columns.extend(aggregates.iter().map(|aggregate| aggregate.column.clone()));
-            }
-        }
-        let layout = annotate(Layout::new(columns), &source, &by, &aggregates);
-        Some(Resolved { by: listed::names(&by), aggregates, layout })
+        let keys = listed_columns(&self.by, at!("by"), &source, key_column, plan);
+        let aggregates = match &self.columns {
+            // The statistics are checked even where the keys have a mistake.
+            Some(entries) => bind_aggregates(entries, &source, keys.as_deref().unwrap_or_default(), plan)?,
+            None => plan.check(at!(), default_aggregates(&source, keys.as_deref()?))?,
+        };
+        let keys = keys?;
+        let layout = plan.check(Place::port("data"), result_layout(&source, &keys, &aggregates))?;
+        Some(GroupedColumns { keys: settings::names_of(&keys), aggregates, layout })
     }
 }
 
-/// Lets a dataset further on see that the scatter of its target, say, is computed from that target.
-fn annotate(layout: Layout, source: &Layout, by: &[Column], aggregates: &[Aggregate]) -> Layout {
-    let statistics = || aggregates.iter().filter(|aggregate| aggregate.statistic != Statistic::Count);
-    let mut renames = lineage::unchanged(by);
-    // The first typical value of a column stands for that column.
-    for aggregate in statistics().filter(|own| !matches!(own.statistic, Statistic::Std | Statistic::Cov)) {
-        if let [only] = aggregate.sources() {
-            renames.entry(only.clone()).or_insert_with(|| aggregate.column.name.clone());
+/// The aggregates under the setting `columns`, or `None` once every mistake in it is noted.
+fn bind_aggregates(
+    entries: &IndexMap<String, FormulaText>,
+    source: &Layout,
+    keys: &[Column],
+    plan: &mut Plan,
+) -> Option<Vec<Aggregate>> {
+    let mut taken_names = settings::names_of(keys);
+    let mut aggregates = Vec::new();
+    for (heading, text) in entries {
+        let place = at!("columns", heading);
+        let Some(aggregate) = plan.check(place.clone(), Aggregate::bind(heading, text, source)) else {
+            continue;
+        };
+        let name = &aggregate.column.name;
+        if taken_names.contains(name) {
+            plan.problem(place.key(), Error::new(format!("there is a column `{name}` already")));
+        } else {
+            taken_names.push(name.clone());
+            aggregates.push(aggregate);
         }
     }
-    statistics().fold(lineage::inherit(layout, source, &renames), |layout, aggregate| {
-        let sources = aggregate.sources().iter().filter_map(|name| renames.get(name).cloned());
-        lineage::computed(layout, &aggregate.column.name, sources.collect())
-    })
+    if aggregates.len() == entries.len() { Some(aggregates) } else { None }
+}
+
+/// The count of the rows, and the mean of each column of numbers that is no key.
+fn default_aggregates(source: &Layout, keys: &[Column]) -> Result<Vec<Aggregate>> {
+    let mut aggregates = vec![Aggregate::row_count(&source.free_name("count"))];
+    for column in &source.columns {
+        // A unit shows that a column without values is meant for numbers.
+        let is_numeric =
+            column.kind == ColumnKind::Number || (column.kind == ColumnKind::Empty && column.unit.is_some());
+        if is_numeric && !keys.contains(column) {
+            aggregates.push(Aggregate::of_column(Statistic::Mean, column, &column.name)?);
+        }
+    }
+    Ok(aggregates)
+}
+
+fn result_layout(source: &Layout, keys: &[Column], aggregates: &[Aggregate]) -> Result<Layout> {
+    // A statistic keeps its row units if their column is a key, or is passed on as by `first(unit)`.
+    let mut surviving = Renames::keeping(keys);
+    for aggregate in aggregates {
+        if let Some(text_column) = aggregate.picked_text()
+            && surviving.new_name(text_column).is_none()
+        {
+            surviving.insert(text_column, &aggregate.column.name);
+        }
+    }
+    let columns = keys.iter().chain(aggregates.iter().map(|aggregate| &aggregate.column));
+    let layout = Layout::new(columns.map(|column| surviving.follow(column)));
+    with_sources(layout, source, keys, aggregates)
+}
+
+/// Records what each statistic comes from, so that a dataset further on can see that the scatter of its
+/// target, say, is computed from that target.
+fn with_sources(
+    layout: Layout,
+    source: &Layout,
+    keys: &[Column],
+    aggregates: &[Aggregate],
+) -> Result<Layout> {
+    // A count says nothing of a column's values.
+    let statistics = aggregates.iter().filter(|aggregate| aggregate.statistic != Statistic::Count);
+    // The first typical value of a column, such as its mean, stands for that column in the result.
+    let mut renames = Renames::keeping(keys);
+    for aggregate in statistics.clone() {
+        if let [column] = aggregate.sources()
+            && !matches!(aggregate.statistic, Statistic::Std | Statistic::Cov)
+            && renames.new_name(column).is_none()
+        {
+            renames.insert(column, &aggregate.column.name);
+        }
+    }
+    let mut layout = lineage::inherit(layout, source, &renames)?;
+    for aggregate in statistics {
+        let sources = aggregate.sources().iter().filter_map(|name| renames.new_name(name)).collect();
+        layout = lineage::record_sources(layout, &aggregate.column.name, sources)?;
+    }
+    Ok(layout)
+}
+
+/// Tells the user of an aggregate's conversions, and of the rows that it passed over.
+fn report(aggregate: &Aggregate, rows_without_value: usize, host: Host) {
+    let name = &aggregate.column.name;
+    for conversion in aggregate.conversions() {
+        host.note(format!("the formula for `{name}` converts {conversion}"));
+    }
+    if rows_without_value > 0 && aggregate.statistic != Statistic::Count {
+        host.note(format!("`{name}` passes over {} with no value", names::count(rows_without_value, "row")));
+    }
 }

@@ -1,29 +1,42 @@
-//! Reading and reshaping tables.
+//! The plugin for reading and reshaping tables. Each `table.*` operator is in the module of its name.
+//!
+//! The other modules hold what several of them need:
+//!
+//! - `settings` finds the columns that a setting names, and `messages` words examples for the user.
+//! - `arrays` and `conversion` move values between columns and between units.
+//! - `keys` and `matching` pair the rows of two tables.
+//! - `aggregate` and `moments` compute statistics.
+//! - `lineage` carries the columns' roles and the table's annotations into a result.
 
 mod aggregate;
-mod cells;
+mod arrays;
 mod clean;
 mod contract;
+mod conversion;
 mod correct;
 mod correlate;
 mod derive;
 mod describe;
 mod filter;
 mod group;
-mod grouping;
 mod join;
+mod keys;
 mod lineage;
-mod listed;
 mod matching;
+mod messages;
 mod moments;
 mod pivot;
 mod read;
 mod require;
 mod select;
+mod settings;
 mod split;
 mod stack;
+#[cfg(test)]
+mod tests;
 mod unpivot;
 
+// Linking this crate sets the allocator.
 use pozzolan_allocator as _;
 use pozzolan_sdk::{Entry, plugin};
 

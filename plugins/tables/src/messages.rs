@@ -1,35 +1,63 @@
-//! Telling the user of groups of rows. `matching` compares two tables.
+//! Words the parts of messages that several operators share: the keys of rows, and lists of examples.
 
 use std::collections::HashMap;
 
 use pozzolan_sdk::prelude::*;
 
-use crate::cells;
+use crate::arrays;
 
-/// The keys of these rows for a reader, each as `mix = A, age = 7`.
-pub fn labels(table: &Table, by: &[String], rows: &[usize]) -> Result<Vec<String>> {
+/// How many examples a message gives.
+pub const MOST_EXAMPLES: usize = 5;
+
+/// The first few of `total` things, and how many more there are.
+pub fn examples(things: impl IntoIterator<Item = String>, total: usize) -> String {
+    let shown = things.into_iter().take(MOST_EXAMPLES).collect::<Vec<_>>().join("; ");
+    match total.saturating_sub(MOST_EXAMPLES) {
+        0 => shown,
+        more => format!("{shown}; and {more} more"),
+    }
+}
+
+/// A cell's text, or a word for an empty one.
+pub fn cell_or_empty(cell: &Option<String>) -> &str {
+    cell.as_deref().unwrap_or("(empty)")
+}
+
+/// What follows a number of this column: a space and its unit, or nothing.
+pub fn unit_suffix(column: &Column) -> String {
+    column.shown_unit().map(|unit| format!(" {unit}")).unwrap_or_default()
+}
+
+/// The values of the `key` columns in each of these rows, as in `mix = A, age = 7`.
+pub fn key_labels(table: &Table, key: &[String], rows: &[usize]) -> Result<Vec<String>> {
     let mut labels = vec![String::new(); rows.len()];
-    for (i, name) in by.iter().enumerate() {
-        let values = cells::gather(table.array(name)?, rows.iter().copied().map(Some))?;
-        let texts = Table::new(rows.len()).with(name.as_str(), values).texts_at(0)?;
-        for (label, text) in labels.iter_mut().zip(texts) {
-            let separator = if i > 0 { ", " } else { "" };
-            label.push_str(&format!("{separator}{name} = {}", text.as_deref().unwrap_or("(empty)")));
+    for name in key {
+        let cells = arrays::gather(table.array(name)?, rows.iter().copied().map(Some))?;
+        for (label, cell) in labels.iter_mut().zip(arrays::texts(cells)?) {
+            if !label.is_empty() {
+                label.push_str(", ");
+            }
+            label.push_str(&format!("{name} = {}", cell_or_empty(&cell)));
         }
     }
     Ok(labels)
 }
 
-/// Warns of labels that differ only in case or surrounding spaces, which are most likely one mistyped.
-pub fn warn_of_near_labels(keys: &Table, host: Host) -> Result<()> {
+/// Warns of labels that differ only in case or surrounding spaces, which are most likely one mistyped. Each
+/// column gets one warning at most.
+pub fn warn_of_similar_labels(keys: &Table, host: Host) -> Result<()> {
     for (column, _) in keys.columns().filter(|(column, _)| column.kind == ColumnKind::Text) {
-        let (texts, mut seen) = (keys.texts(&column.name)?, HashMap::new());
-        let near = texts.iter().flatten().find_map(|text| {
-            let first = *seen.entry(text.trim().to_lowercase()).or_insert(text);
-            (first != text).then_some((first, text))
-        });
-        if let Some((first, second)) = near {
-            host.warn(format!("`{}` has both `{first}` and `{second}`, which are kept apart", column.name));
+        let labels = keys.texts(&column.name)?;
+        let mut first_spellings = HashMap::new();
+        for label in labels.iter().flatten() {
+            let first = *first_spellings.entry(label.trim().to_lowercase()).or_insert(label);
+            if first != label {
+                host.warn(format!(
+                    "`{}` has both `{first}` and `{label}`, which are kept apart",
+                    column.name
+                ));
+                break;
+            }
         }
     }
     Ok(())

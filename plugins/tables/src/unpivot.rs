@@ -1,15 +1,20 @@
-//! `table.unpivot`: from a column for each kind of measurement to a row for each measurement.
+//! Implements `table.unpivot`, which turns a wide table, with a column for each kind of measurement, into a
+//! long one, with a row for each measurement.
 
-use pozzolan_sdk::IntoArray;
+use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{IntoArray, Place, RowUnits};
 
-use crate::{cells, lineage, listed};
+use crate::arrays::{self, column_of};
+use crate::conversion;
+use crate::lineage::{self, Renames};
+use crate::settings::{self, any_column, listed_columns};
 
 /// Gathers several columns into one, with a row for each of their cells.
 ///
-/// Columns whose units convert to each other are converted to the first one's. Others keep their numbers, and a
-/// column `unit` then gives each row's unit, which `table.pivot` turns back into the columns' own. An empty cell
-/// gives a row with an empty value. Each part of the result may have 100 million cells.
+/// Columns whose units convert to each other are converted to the first one's. Others keep their numbers, and
+/// a column `unit` then gives each row's unit, which `table.pivot` turns back into the columns' own. An empty
+/// cell gives a row with an empty value. Each part of the result may have 100 million cells.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Unpivot {
@@ -18,25 +23,28 @@ pub struct Unpivot {
     /// The columns to repeat in each row. The default is all that are not gathered.
     keep: Option<OneOrMany<ColumnName>>,
     /// What to call the column that holds the old columns' names.
-    #[serde(default = "name")]
+    #[serde(default = "default_names")]
     names: ColumnName,
     /// What to call the column that holds their values.
-    #[serde(default = "value")]
+    #[serde(default = "default_values")]
     values: ColumnName,
 }
 
-fn name() -> ColumnName {
+fn default_names() -> ColumnName {
     "name".into()
 }
 
-fn value() -> ColumnName {
+fn default_values() -> ColumnName {
     "value".into()
 }
 
-struct Resolved {
+/// The part that each column of the wide table plays, and the columns of the result.
+struct WideColumns {
     gathered: Vec<Column>,
     kept: Vec<Column>,
+    /// The column of the result that takes the gathered values.
     values: Column,
+    /// Whether the gathered columns have no common unit, so that a last column gives each row's.
     lists_units: bool,
     layout: Layout,
 }
@@ -55,78 +63,54 @@ with: { columns: [cement, slag, fly_ash], names: binder, values: content }";
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let Resolved { gathered, kept, values, lists_units, layout } =
-            listed::resolved(task, |plan| self.resolve(plan))?;
-        let (data, width): (Table, _) = (task.input("data")?, gathered.len());
+        let wide = settings::resolve_for_task(task, |plan| self.resolve(plan))?;
+        let data: Table = task.input("data")?;
+        let width = wide.gathered.len();
         let rows = data.rows() * width;
-        if rows.saturating_mul(layout.columns.len()) > cells::MOST_CELLS {
+        if rows.saturating_mul(wide.layout.columns.len()) > arrays::MOST_CELLS {
+            let limit = arrays::MOST_CELLS;
             let error =
-                format!("the result would have {rows} rows, past the limit of {} cells", cells::MOST_CELLS);
-            return Err(Error::new(error).help("gather or keep fewer columns"));
+                Error::new(format!("the result would have {rows} rows, past the limit of {limit} cells"));
+            return Err(error.help("gather or keep fewer columns"));
         }
-        let announce =
-            |own| if lists_units { Ok(None) } else { cells::announce(own, &values, "", task.host) };
-        let conversions = gathered.iter().map(announce).collect::<Result<Vec<_>>>()?;
-        let ways =
-            gathered.iter().map(|own| Ok(data.array(&own.name)?.data_type())).collect::<Result<Vec<_>>>()?;
-        let way = cells::storage(values.kind, ways, conversions.iter().any(Option::is_some));
-        let pieces = gathered
-            .iter()
-            .zip(conversions)
-            .map(|(own, change)| cells::store(&data, &own.name, change, &way));
-        let all = cells::chain(&pieces.collect::<Result<Vec<_>>>()?)?;
+        let column_after_column = wide.concat_gathered(&data, task.host)?;
 
-        let mut arrays = Vec::new();
-        for column in &kept {
-            arrays.push(cells::gather(data.array(&column.name)?, (0..rows).map(|row| Some(row / width)))?);
+        // Each row of the input gives a run of rows, one for each gathered column.
+        let input_row = |row: usize| row / width;
+        let input_column = |row: usize| row % width;
+        let by_input_column =
+            |values: ArrayRef| arrays::gather(&values, (0..rows).map(input_column).map(Some));
+        let mut values = Vec::new();
+        for column in &wide.kept {
+            values.push(arrays::gather(data.array(&column.name)?, (0..rows).map(input_row).map(Some))?);
         }
-        let cycled = |each: Vec<Option<String>>| {
-            cells::gather(&each.into_array(), (0..rows).map(|row| Some(row % width)))
-        };
-        arrays.push(cycled(gathered.iter().map(|own| Some(own.name.clone())).collect())?);
-        arrays.push(cells::gather(&all, (0..rows).map(|row| Some(row % width * data.rows() + row / width)))?);
-        if lists_units {
-            arrays.push(cycled(gathered.iter().map(|own| own.shown_unit().map(Unit::to_string)).collect())?);
+        values.push(by_input_column(settings::names_of(&wide.gathered).into_array())?);
+        let cells = (0..rows).map(|row| Some(input_column(row) * data.rows() + input_row(row)));
+        values.push(arrays::gather(&column_after_column, cells)?);
+        if wide.lists_units {
+            let units = column_of(&wide.gathered, |column| column.shown_unit().map(Unit::to_string));
+            values.push(by_input_column(units.into_array())?);
         }
-        Ok(vec![cells::assemble(&layout, rows, arrays)?.into()])
+        Ok(vec![arrays::assemble(&wide.layout, rows, values)?.into()])
     }
 }
 
 impl Unpivot {
-    fn resolve(&self, plan: &mut Plan) -> Option<Resolved> {
+    fn resolve(&self, plan: &mut Plan) -> Option<WideColumns> {
         let source = plan.layout("data")?;
-        let mut find = |names: &Option<OneOrMany<ColumnName>>, setting: &str| match names {
-            Some(names) => listed::columns(names, at!(setting), plan, |name| source.column(name).cloned()),
-            None => Some(Vec::new()),
-        };
-        let (gathered, kept) = (find(&self.columns, "columns"), find(&self.keep, "keep"));
-        let (mut gathered, mut kept) = (gathered?, kept?);
-        if self.columns.is_none() {
-            let is_number = |own: &&Column| matches!(own.kind, ColumnKind::Number | ColumnKind::Empty);
-            gathered
-                .extend(source.columns.iter().filter(is_number).filter(|own| !kept.contains(own)).cloned());
+        let (gathered, kept) = self.gathered_and_kept(&source, plan)?;
+        let first = first_of_one_kind(&gathered, plan)?;
+        let lists_units = !gathered.iter().all(|column| fits_unit_of(column, first));
+        let mut values = Column::new(self.values.to_string(), first.kind);
+        if !lists_units {
+            values.unit = first.unit.clone();
+            values.row_units = shared_row_units(&gathered, first);
         }
-        if self.keep.is_none() {
-            kept.extend(source.columns.iter().filter(|own| !gathered.contains(own)).cloned());
-        }
-        let mut filled = gathered.iter().filter(|own| own.kind != ColumnKind::Empty);
-        let Some(first) = filled.next().or(gathered.first()) else {
-            plan.problem(at!("columns"), Error::new("there is no column to gather"));
-            return None;
-        };
-        if let Some(other) = filled.find(|own| own.kind != first.kind) {
-            let [a, b] = [first, other].map(|own| format!("`{}` holds {}", own.name, own.kind.contents()));
-            plan.problem(at!("columns"), Error::new(format!("{a} and {b}, which cannot share a column")));
-        }
-        let is_like_first = |column: &Column| match (&column.unit, &first.unit) {
-            (Some(unit), Some(first)) => unit.converts_to(first),
-            _ => column.shown_unit() == first.shown_unit() || column.kind == ColumnKind::Empty,
-        };
-        let lists_units = !gathered.iter().all(is_like_first);
-        let unit = first.unit.clone().filter(|_| !lists_units);
-        let values = Column { unit, ..Column::new(&self.values.0, first.kind) };
-        let mut layout = Layout::new(kept.clone());
-        for (setting, column) in [("names", Column::text(&self.names.0)), ("values", values.clone())] {
+
+        let surviving = Renames::keeping(&kept);
+        let mut layout = Layout::new(surviving.follow_all(&kept));
+        let names = Column::text(self.names.to_string());
+        for (setting, column) in [("names", names), ("values", surviving.follow(&values))] {
             if layout.names().any(|name| name == column.name) {
                 let error = Error::new(format!("there is a column `{}` already", column.name));
                 plan.problem(at!(setting), error.help(format!("give another name under `{setting}`")));
@@ -134,9 +118,84 @@ impl Unpivot {
             layout = layout.with(column);
         }
         if lists_units {
-            layout.columns.push(Column::text(layout.free_name("unit")));
+            let units = layout.free_name("unit");
+            layout = layout.with(values.clone().with_units_in(&units)).with(Column::text(units));
         }
-        let layout = lineage::inherit(layout, &source, &lineage::unchanged(&kept));
-        Some(Resolved { gathered, kept, values, lists_units, layout })
+        let layout = plan.check(Place::port("data"), lineage::inherit(layout, &source, &surviving))?;
+        Some(WideColumns { gathered, kept, values, lists_units, layout })
     }
+
+    /// The columns under `columns` and those under `keep`. Each setting's default depends on the other.
+    fn gathered_and_kept(&self, source: &Layout, plan: &mut Plan) -> Option<(Vec<Column>, Vec<Column>)> {
+        let mut listed = |names: &Option<OneOrMany<ColumnName>>, setting: Place| match names {
+            Some(names) => listed_columns(names, setting, source, any_column, plan),
+            None => Some(Vec::new()),
+        };
+        // Both are looked up before a failure ends this, so that all mistakes are noted at once.
+        let gathered = listed(&self.columns, at!("columns"));
+        let mut kept = listed(&self.keep, at!("keep"))?;
+        let mut gathered = gathered?;
+        if self.columns.is_none() {
+            let is_numeric = |column: &&Column| matches!(column.kind, ColumnKind::Number | ColumnKind::Empty);
+            gathered.extend(
+                source.columns.iter().filter(is_numeric).filter(|column| !kept.contains(column)).cloned(),
+            );
+        }
+        if self.keep.is_none() {
+            kept.extend(source.columns.iter().filter(|column| !gathered.contains(column)).cloned());
+        }
+        Some((gathered, kept))
+    }
+}
+
+impl WideColumns {
+    /// The values of the gathered columns, one column after the other, in one type and if possible in one
+    /// unit.
+    fn concat_gathered(&self, data: &Table, host: Host) -> Result<ArrayRef> {
+        let mut conversions = vec![None; self.gathered.len()];
+        let mut types = Vec::new();
+        for (column, conversion) in self.gathered.iter().zip(&mut conversions) {
+            if !self.lists_units {
+                *conversion = conversion::announced(column, &self.values, "", host)?;
+            }
+            types.push(data.array(&column.name)?.data_type());
+        }
+        let data_type = arrays::common_type(self.values.kind, types, conversions.iter().any(Option::is_some));
+        let mut pieces = Vec::new();
+        for (column, conversion) in self.gathered.iter().zip(conversions) {
+            pieces.push(arrays::cast(data, &column.name, conversion, &data_type)?);
+        }
+        arrays::concat(&pieces)
+    }
+}
+
+/// The first gathered column that has values, which gives the result its kind and its unit. A problem is
+/// noted if another holds something else.
+fn first_of_one_kind<'a>(gathered: &'a [Column], plan: &mut Plan) -> Option<&'a Column> {
+    let mut with_values = gathered.iter().filter(|column| column.kind != ColumnKind::Empty);
+    let Some(first) = with_values.next().or(gathered.first()) else {
+        plan.problem(at!("columns"), Error::new("there is no column to gather"));
+        return None;
+    };
+    if let Some(other) = with_values.find(|column| column.kind != first.kind) {
+        let describe = |column: &Column| format!("`{}` holds {}", column.name, column.kind.contents());
+        let conflict = format!("{} and {}, which cannot share a column", describe(first), describe(other));
+        plan.problem(at!("columns"), Error::new(conflict));
+    }
+    Some(first)
+}
+
+/// Whether a column's values can be given in the unit of the `first`, or like it need none.
+fn fits_unit_of(column: &Column, first: &Column) -> bool {
+    match (&column.unit, &first.unit) {
+        (Some(unit), Some(first_unit)) => unit.converts_to(first_unit),
+        _ => column.shown_unit() == first.shown_unit() || column.kind == ColumnKind::Empty,
+    }
+}
+
+/// The row units that all gathered columns with values share, as `rmse` and `mae` do, but not `rmse` and
+/// `r2`.
+fn shared_row_units(gathered: &[Column], first: &Column) -> Option<RowUnits> {
+    let agrees = |column: &Column| column.row_units == first.row_units || column.kind == ColumnKind::Empty;
+    if gathered.iter().all(agrees) { first.row_units.clone() } else { None }
 }

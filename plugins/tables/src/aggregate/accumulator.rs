@@ -1,4 +1,5 @@
-//! Works a statistic out for each group, part by part.
+//! Works a statistic out for each group while a table's parts go by, so that the table need not fit in
+//! memory.
 
 use std::collections::BTreeMap;
 
@@ -7,147 +8,195 @@ use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::median;
 
-use super::{Aggregate, Argument, Statistic};
-use crate::cells;
+use super::binding::Aggregate;
+use super::statistic::Statistic;
+use crate::arrays;
 use crate::moments::Moments;
 
-impl Aggregate {
-    pub fn start(&self) -> Tally<'_> {
-        let state = match self.statistic {
-            statistic if statistic.picks(self.kind) => State::Picks(Picks::default()),
-            Statistic::Count => State::Counts(Vec::new()),
-            Statistic::Median => State::Values(Vec::new()),
-            _ => State::Moments(Vec::new()),
-        };
-        Tally { aggregate: self, state, passed_over: 0 }
-    }
-}
-
-/// An aggregate while the parts go by.
-pub struct Tally<'a> {
+/// What one aggregate has seen of the parts so far.
+pub struct Accumulator<'a> {
     aggregate: &'a Aggregate,
     state: State,
-    /// The rows that had no value for it.
-    pub passed_over: usize,
+    /// How many rows had no value for it.
+    pub rows_without_value: usize,
 }
 
-/// An entry for each group.
+/// Each of these has an entry for each group.
 enum State {
     Counts(Vec<i64>),
     Moments(Vec<Moments>),
-    Values(Vec<Vec<f64>>),
-    Picks(Picks),
+    /// A median needs all the numbers.
+    AllNumbers(Vec<Vec<f64>>),
+    Picked(PickedValues),
 }
 
-/// Values of any kind, kept as Arrow holds them.
-#[derive(Default)]
-struct Picks {
-    pieces: Vec<ArrayRef>,
-    held: usize,
-    /// Each group's position in the pieces.
-    positions: Vec<Option<usize>>,
-    /// Each group's value as text, by which words and dates are ordered.
-    texts: Vec<Option<String>>,
-}
-
-impl Picks {
-    fn add(&mut self, statistic: Statistic, values: &Table, of_row: &[usize], groups: usize) -> Result<()> {
-        let array = values.array("values")?;
-        let is_ordered = matches!(statistic, Statistic::Min | Statistic::Max);
-        let mut texts = if is_ordered { values.texts_at(0)? } else { Vec::new() };
-        self.positions.resize(groups, None);
-        self.texts.resize(if is_ordered { groups } else { 0 }, None);
-        let mut chosen = BTreeMap::new();
-        for (row, _) in cells::filled(array).into_iter().enumerate().filter(|(_, filled)| *filled) {
-            let group = of_row[row];
-            let is_better = match statistic {
-                Statistic::Min => self.texts[group].is_none() || texts[row] < self.texts[group],
-                Statistic::Max => texts[row] > self.texts[group],
-                Statistic::First => self.positions[group].is_none() && !chosen.contains_key(&group),
-                _ => true,
-            };
-            if is_better {
-                chosen.insert(group, row);
+impl<'a> Accumulator<'a> {
+    pub fn new(aggregate: &'a Aggregate) -> Self {
+        let state = match aggregate.statistic {
+            statistic if statistic.picks_a_value(aggregate.argument_kind) => {
+                State::Picked(PickedValues::default())
             }
-            if is_better && is_ordered {
-                self.texts[group] = texts[row].take();
-            }
-        }
-        for (i, &group) in chosen.keys().enumerate() {
-            self.positions[group] = Some(self.held + i);
-        }
-        if !chosen.is_empty() || self.pieces.is_empty() {
-            self.held += chosen.len();
-            self.pieces.push(cells::gather(array, chosen.into_values().map(Some))?);
-        }
-        // Values that later ones have displaced must not pile up.
-        if self.held > 2 * groups {
-            (self.pieces, self.held) = (vec![self.gather()?], groups);
-            self.positions.iter_mut().enumerate().for_each(|(i, position)| *position = position.and(Some(i)));
-        }
-        Ok(())
-    }
-
-    fn gather(&self) -> Result<ArrayRef> {
-        cells::gather(&cells::chain(&self.pieces)?, self.positions.iter().copied())
-    }
-}
-
-impl Tally<'_> {
-    /// Takes in a part, given each row's group and the number of groups so far.
-    pub fn add(&mut self, part: &Table, of_row: &[usize], groups: usize) -> Result<()> {
-        let array = match &self.aggregate.argument {
-            Argument::Rows => vec![true; part.rows()].into_array(),
-            Argument::Column(name) => part.array(name)?.clone(),
-            Argument::Formula(bound) => bound.evaluate(part)?,
+            Statistic::Count => State::Counts(Vec::new()),
+            Statistic::Median => State::AllNumbers(Vec::new()),
+            _ => State::Moments(Vec::new()),
         };
-        let filled = cells::filled(&array);
-        self.passed_over += filled.iter().filter(|filled| !**filled).count();
-        let values = Table::new(part.rows()).with("values", array);
-        let numbers = || Ok::<_, Error>(of_row.iter().copied().zip(values.numbers("values")?));
+        Self { aggregate, state, rows_without_value: 0 }
+    }
+
+    /// Takes in a part, given each row's group and the number of groups so far.
+    pub fn add(&mut self, part: &Table, group_of_row: &[usize], group_count: usize) -> Result<()> {
+        let values = self.aggregate.argument_values(part)?;
+        let is_filled = arrays::filled(&values);
+        self.rows_without_value += is_filled.iter().filter(|is_filled| !**is_filled).count();
         match &mut self.state {
             State::Counts(counts) => {
-                counts.resize(groups, 0);
-                if self.aggregate.kind == ColumnKind::Boolean {
-                    numbers()?.for_each(|(group, x)| counts[group] += i64::from(x == 1.0));
-                } else {
-                    of_row.iter().zip(filled).for_each(|(&group, filled)| counts[group] += i64::from(filled));
+                counts.resize(group_count, 0);
+                // A condition counts the rows for which it holds, and anything else those with a value.
+                let is_counted = match self.aggregate.argument_kind {
+                    ColumnKind::Boolean => {
+                        arrays::numbers(values)?.into_iter().map(|truth| truth == 1.0).collect()
+                    }
+                    _ => is_filled,
+                };
+                for (&group, is_counted) in group_of_row.iter().zip(is_counted) {
+                    counts[group] += i64::from(is_counted);
                 }
             }
             State::Moments(moments) => {
-                moments.resize(groups, Moments::default());
-                numbers()?.for_each(|(group, x)| moments[group].add(x));
+                moments.resize(group_count, Moments::default());
+                for (&group, number) in group_of_row.iter().zip(arrays::numbers(values)?) {
+                    moments[group].add(number);
+                }
             }
-            State::Values(held) => {
-                held.resize(groups, Vec::new());
-                numbers()?.filter(|(_, x)| x.is_finite()).for_each(|(group, x)| held[group].push(x));
+            State::AllNumbers(numbers) => {
+                numbers.resize(group_count, Vec::new());
+                for (&group, number) in group_of_row.iter().zip(arrays::numbers(values)?) {
+                    if number.is_finite() {
+                        numbers[group].push(number);
+                    }
+                }
             }
-            State::Picks(picks) => picks.add(self.aggregate.statistic, &values, of_row, groups)?,
+            State::Picked(picked) => {
+                picked.positions.resize(group_count, None);
+                picked.add(self.aggregate.statistic, &values, &is_filled, group_of_row)?;
+            }
         }
         Ok(())
     }
 
     /// A value for each group, once at least one part has been added.
     pub fn finish(self) -> Result<ArrayRef> {
-        let Aggregate { statistic, afterwards, .. } = self.aggregate;
-        let of_moments = |moments: &Moments| match statistic {
-            _ if moments.count == 0.0 => f64::NAN,
-            Statistic::Sum => moments.sum,
-            Statistic::Std => moments.std(),
-            Statistic::Cov => {
-                let ratio = moments.std() / moments.mean().abs();
-                afterwards.map_or(ratio, |conversion| conversion.apply(ratio))
-            }
-            Statistic::Min => moments.min,
-            Statistic::Max => moments.max,
-            _ => moments.mean(),
-        };
         Ok(match self.state {
             State::Counts(counts) => counts.into_array(),
-            State::Moments(moments) => moments.iter().map(of_moments).collect::<Vec<_>>().into_array(),
-            State::Values(held) => held.into_iter().map(median).collect::<Vec<_>>().into_array(),
-            State::Picks(picks) => picks.gather()?,
+            State::Moments(moments) => {
+                arrays::column_of(&moments, |moments| from_moments(self.aggregate, moments)).into_array()
+            }
+            State::AllNumbers(numbers) => numbers.into_iter().map(median).collect::<Vec<_>>().into_array(),
+            State::Picked(picked) => picked.to_array()?,
         })
+    }
+}
+
+fn from_moments(aggregate: &Aggregate, moments: &Moments) -> f64 {
+    match aggregate.statistic {
+        _ if moments.count == 0.0 => f64::NAN,
+        Statistic::Sum => moments.sum,
+        Statistic::Std => moments.std(),
+        Statistic::Cov => {
+            let ratio = moments.std() / moments.mean().abs();
+            aggregate.ratio_conversion.map_or(ratio, |conversion| conversion.apply(ratio))
+        }
+        Statistic::Min => moments.min,
+        Statistic::Max => moments.max,
+        _ => moments.mean(),
+    }
+}
+
+/// One value for each group: its first, its last, its least or its greatest.
+///
+/// The values may be of any kind, even images, so they stay in Arrow arrays, of which each part adds one.
+#[derive(Default)]
+struct PickedValues {
+    pieces: Vec<ArrayRef>,
+    /// The length of all the pieces together.
+    length: usize,
+    /// Where each group's value is in the pieces, counted through all of them.
+    positions: Vec<Option<usize>>,
+    /// For `min` and `max`, each group's value as text, by which words and dates are ordered.
+    extremes: Vec<Option<String>>,
+}
+
+impl PickedValues {
+    fn add(
+        &mut self,
+        statistic: Statistic,
+        values: &ArrayRef,
+        is_filled: &[bool],
+        group_of_row: &[usize],
+    ) -> Result<()> {
+        let row_of_group = self.better_rows(statistic, values, is_filled, group_of_row)?;
+        for (i, &group) in row_of_group.keys().enumerate() {
+            self.positions[group] = Some(self.length + i);
+        }
+        // The first piece is kept even if it is empty, since it gives the result its type.
+        if !row_of_group.is_empty() || self.pieces.is_empty() {
+            self.length += row_of_group.len();
+            self.pieces.push(arrays::gather(values, row_of_group.into_values().map(Some))?);
+        }
+        // Values that later ones have displaced must not pile up.
+        if self.length > 2 * self.positions.len() {
+            self.compact()?;
+        }
+        Ok(())
+    }
+
+    /// For each group that has a better value in this part than before, the row of that value.
+    fn better_rows(
+        &mut self,
+        statistic: Statistic,
+        values: &ArrayRef,
+        is_filled: &[bool],
+        group_of_row: &[usize],
+    ) -> Result<BTreeMap<usize, usize>> {
+        let is_ordered = matches!(statistic, Statistic::Min | Statistic::Max);
+        let mut texts = Vec::new();
+        if is_ordered {
+            texts = arrays::texts(values.clone())?;
+            self.extremes.resize(self.positions.len(), None);
+        }
+        let mut row_of_group = BTreeMap::new();
+        for row in (0..is_filled.len()).filter(|&row| is_filled[row]) {
+            let group = group_of_row[row];
+            let is_better = match statistic {
+                Statistic::Min => self.extremes[group].is_none() || texts[row] < self.extremes[group],
+                Statistic::Max => texts[row] > self.extremes[group],
+                Statistic::First => self.positions[group].is_none() && !row_of_group.contains_key(&group),
+                _ => true,
+            };
+            if is_better {
+                row_of_group.insert(group, row);
+                if is_ordered {
+                    self.extremes[group] = texts[row].take();
+                }
+            }
+        }
+        Ok(row_of_group)
+    }
+
+    /// Replaces the pieces by one that has only each group's present value.
+    fn compact(&mut self) -> Result<()> {
+        self.pieces = vec![self.to_array()?];
+        self.length = self.positions.len();
+        for (group, position) in self.positions.iter_mut().enumerate() {
+            if position.is_some() {
+                *position = Some(group);
+            }
+        }
+        Ok(())
+    }
+
+    fn to_array(&self) -> Result<ArrayRef> {
+        arrays::gather(&arrays::concat(&self.pieces)?, self.positions.iter().copied())
     }
 }
 
@@ -155,12 +204,24 @@ impl Tally<'_> {
 mod tests {
     use super::*;
 
+    /// The statistic of the even rows and that of the odd ones, where the table comes in parts of this size.
+    fn of_even_and_odd_rows(text: &str, table: &Table, part_size: usize) -> Vec<Option<String>> {
+        let aggregate = Aggregate::bind("result", text, &table.layout()).unwrap();
+        let mut accumulator = Accumulator::new(&aggregate);
+        let all_rows: Vec<usize> = (0..table.rows()).collect();
+        for rows in all_rows.chunks(part_size) {
+            let groups: Vec<usize> = rows.iter().map(|row| row % 2).collect();
+            accumulator.add(&table.take(rows).unwrap(), &groups, 2).unwrap();
+        }
+        arrays::texts(accumulator.finish().unwrap()).unwrap()
+    }
+
     #[test]
     fn the_result_does_not_depend_on_the_parts() {
-        let table = Table::new(12)
-            .with("x", (0..12).map(|i| if i == 11 { f64::NAN } else { f64::from(i) }).collect::<Vec<_>>())
-            .with("word", "kcbaxyzmnopq".chars().map(String::from).collect::<Vec<_>>());
-        let of_row: Vec<usize> = (0..12).map(|row| row % 2).collect();
+        let mut numbers: Vec<f64> = (0..11).map(f64::from).collect();
+        numbers.push(f64::NAN);
+        let words: Vec<String> = "kcbaxyzmnopq".chars().map(String::from).collect();
+        let table = Table::new(12).with("x", numbers).with("word", words);
         for (text, expected) in [
             ("count()", ["6", "6"]),
             ("count(x)", ["6", "5"]),
@@ -172,14 +233,13 @@ mod tests {
             ("min(word)", ["b", "a"]),
             ("max(word)", ["z", "y"]),
         ] {
-            let aggregate = Aggregate::bind("result", text, &table.layout()).unwrap();
-            for size in [1, 5, 12] {
-                let mut tally = aggregate.start();
-                for rows in Vec::from_iter(0..12).chunks(size) {
-                    tally.add(&table.take(rows).unwrap(), &of_row[rows[0]..][..rows.len()], 2).unwrap();
-                }
-                let found = Table::new(2).with("result", tally.finish().unwrap()).texts_at(0).unwrap();
-                assert_eq!(found, expected.map(|text| Some(text.into())), "{text} in parts of {size}");
+            let expected = expected.map(|cell| Some(cell.to_string()));
+            for part_size in [1, 5, 12] {
+                assert_eq!(
+                    of_even_and_odd_rows(text, &table, part_size),
+                    expected,
+                    "{text} in parts of {part_size}"
+                );
             }
         }
     }

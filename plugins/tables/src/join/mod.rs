@@ -1,33 +1,40 @@
-//! `table.join`: the columns of a second table, beside the rows that have the same key.
+//! Implements `table.join`, which puts the columns of a second table beside the rows that have the same key.
+//!
+//! In the code, the table on the port `data` is the left one, and that on `other` the right one.
+
+mod problems;
 
 use std::collections::HashSet;
 
+use pozzolan_contracts::DatasetColumns;
 use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
+use self::problems::{KeyProblem, MatchedInput, ProblemKind};
+use crate::keys::{KeyColumns, On};
 use crate::lineage::{self, Renames};
-use crate::matching::{self, Index, Matching, On, Side};
-use crate::{cells, grouping, listed};
+use crate::matching::{KeyedTable, Matching};
+use crate::{arrays, conversion, settings};
 
 /// The most rows that repeated keys may multiply a table to.
 const MOST_ROWS: usize = 10_000_000;
 
 /// Adds the columns of another table to the rows that have the same key.
 ///
-/// What other tools call the left table is the port `data`, and the right one is `other`. The rows keep the order
-/// of `data`. Keys that find no partner, on either side, and keys that `other` repeats are reported, and listed in
-/// the output `problems`.
+/// What other tools call the left table is the port `data`, and the right one is `other`. The rows keep the
+/// order of `data`. Keys that find no partner, on either side, and keys that `other` repeats are reported,
+/// and listed in the output `problems`.
 ///
-/// Keys in different units are converted. The number `7` matches the text `007`. Text that differs only in case
-/// or surrounding spaces matches where `other` has just one such spelling. An empty key matches nothing.
+/// Keys in different units are converted. The number `7` matches the text `007`. Text that differs only in
+/// case or surrounding spaces matches where `other` has just one such spelling. An empty key matches nothing.
 ///
 /// Both tables are held in memory. With `many`, the result may grow to 10 million rows and 100 million cells.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Join {
-    /// The key columns, or a map such as `{ mix: mix_id }` from their names in `data` to those in `other`. The
-    /// default is every column that both tables have.
+    /// The key columns, or a map such as `{ mix: mix_id }` from their names in `data` to those in `other`.
+    /// The default is every column that both tables have.
     on: Option<On>,
     /// Which rows to keep.
     #[serde(default)]
@@ -36,11 +43,11 @@ pub struct Join {
     #[serde(default)]
     many: bool,
     /// Follows the name of a column of `other` where `data` has that name too.
-    #[serde(default = "other")]
+    #[serde(default = "default_suffix")]
     suffix: String,
 }
 
-fn other() -> String {
+fn default_suffix() -> String {
     "_other".into()
 }
 
@@ -56,20 +63,18 @@ enum How {
     Outer,
 }
 
-struct Resolved {
-    keys: [Vec<Column>; 2],
-    /// The columns that `other` adds, under its own names. They end the layout.
+/// The columns of the result, and where they come from.
+struct JoinedColumns {
+    keys: KeyColumns,
+    /// The columns that the right table adds, under the names that they have there. They end the layout.
     added: Vec<Column>,
     layout: Layout,
 }
 
-/// The rows of one table that have a key which is worth reporting.
-struct Finding {
-    port: &'static str,
-    problem: &'static str,
-    key: String,
-    rows: usize,
-    first: usize,
+/// The rows of the two inputs that one row of the result comes from.
+struct RowPair {
+    left: Option<usize>,
+    right: Option<usize>,
 }
 
 impl Operator for Join {
@@ -88,236 +93,227 @@ in: { data: scores.predictions, other: scores }
 with: { on: learner }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let joined = self.resolve(plan).map_or(Shape::Unknown, |resolved| resolved.layout.into());
-        Some(vec![joined, tabulate(&[]).layout().into()])
+        let joined = self.resolve(plan).map_or(Shape::Unknown, |columns| columns.layout.into());
+        Some(vec![joined, problems::to_table(&[]).layout().into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let (resolved, host) = (listed::resolved(task, |plan| self.resolve(plan))?, task.host);
-        let (data, other): (Table, Table) = (task.input("data")?, task.input("other")?);
-        let left = Side { table: &data, keys: &resolved.keys[0] };
-        let right = Side { table: &other, keys: &resolved.keys[1] };
-        self.explain(&resolved, host);
-        lineage::report(&data.layout(), &resolved.layout, host);
+        let columns = settings::resolve_for_task(task, |plan| self.resolve(plan))?;
+        let left_table: Table = task.input("data")?;
+        let right_table: Table = task.input("other")?;
+        self.note_defaults(&columns, task.host);
+        lineage::note_lost_dataset(&left_table.layout(), &columns.layout, task.host);
 
-        let Matching { seeking, sought, keys } = Matching::new(left, right, host)?;
-        let (of_left, of_right) = (Index::new(&seeking, keys), Index::new(&sought, keys));
-        let repeated = |key| of_right.rows(key).len() > 1;
+        let left = KeyedTable { table: &left_table, keys: &columns.keys.left };
+        let right = KeyedTable { table: &right_table, keys: &columns.keys.right };
+        let Matching { probe_ids, lookup_ids, key_count } = Matching::new(left, right, task.host)?;
+        let left = MatchedInput::new("data", left, probe_ids, key_count);
+        let right = MatchedInput::new("other", right, lookup_ids, key_count);
+        let problems = self.report_problems(&left, &right, task.host)?;
+        let pairs = self.pair_rows(&left, &right, columns.layout.columns.len())?;
+        let joined = self.fill(&columns, &left_table, &right_table, &pairs)?;
+        Ok(vec![joined.into(), problems::to_table(&problems).into()])
+    }
+}
+
+impl Join {
+    fn resolve(&self, plan: &mut Plan) -> Option<JoinedColumns> {
+        let left = settings::labelled_layout(plan, "data");
+        let right = settings::labelled_layout(plan, "other");
+        let keys = match &self.on {
+            Some(on) => on.resolve(left.as_ref(), right.as_ref(), plan)?,
+            None => plan.check(at!(), KeyColumns::shared_by(left.as_ref()?, right.as_ref()?))?,
+        };
+        plan.check(at!(), self.joined_columns(&left?, &right?, keys))
+    }
+
+    fn joined_columns(&self, left: &Layout, right: &Layout, keys: KeyColumns) -> Result<JoinedColumns> {
+        let mut columns = Vec::new();
+        for column in &left.columns {
+            columns.push(match keys.partner_of(column) {
+                Some(partner) if self.how == How::Outer => merged_key(column, partner),
+                _ => column.clone(),
+            });
+        }
+        let added: Vec<Column> =
+            right.columns.iter().filter(|column| !keys.right.contains(column)).cloned().collect();
+        let new_names = self.names_for(&added, left, right);
+        // The right table's keys live on as those of the left one.
+        let mut right_renames = Renames::default();
+        for (left_key, right_key) in keys.left.iter().zip(&keys.right) {
+            right_renames.insert(&right_key.name, &left_key.name);
+        }
+        for (column, name) in added.iter().zip(&new_names) {
+            right_renames.insert(&column.name, name);
+        }
+        for (column, name) in added.iter().zip(new_names) {
+            columns.push(Column { name, ..right_renames.follow(column) });
+        }
+
+        let mut layout = lineage::with_same_rows(columns, left, &Renames::keeping(&left.columns))?;
+        if self.how == How::Outer {
+            // The rows that come from the right table alone belong to none of a dataset's groups.
+            layout.metadata.remove(DatasetColumns::KEY);
+        }
+        Ok(JoinedColumns { keys, added, layout: lineage::inherit(layout, right, &right_renames)? })
+    }
+
+    /// The names of the `added` columns in the result. One that the left table has too gets the suffix.
+    fn names_for(&self, added: &[Column], left: &Layout, right: &Layout) -> Vec<String> {
+        let in_left: HashSet<String> = left.names().map(names::fold).collect();
+        let mut taken: HashSet<String> = left.names().chain(right.names()).map(String::from).collect();
+        let mut new_names = Vec::new();
+        for column in added {
+            let mut name = column.name.clone();
+            if in_left.contains(&names::fold(&name)) {
+                name += &self.suffix;
+                while !taken.insert(name.clone()) {
+                    name.push('_');
+                }
+            }
+            new_names.push(name);
+        }
+        new_names
+    }
+
+    /// Tells the user what was decided for them: the keys, and the names of columns that both tables have.
+    fn note_defaults(&self, JoinedColumns { keys, added, layout }: &JoinedColumns, host: Host) {
+        if self.on.is_none() {
+            host.note(format!(
+                "joined on the shared columns: {}",
+                names::list(settings::names_of(&keys.left))
+            ));
+        }
+        let added_in_result = &layout.columns[layout.columns.len() - added.len()..];
+        for (Column { name: old, .. }, Column { name: new, .. }) in added.iter().zip(added_in_result) {
+            if old != new {
+                host.note(format!("both tables have `{old}`, so that of `other` is called `{new}`"));
+            }
+        }
+    }
+
+    /// Warns of the keys that are unmatched or repeated, and returns them. Without `many`, it fails if any
+    /// would multiply rows.
+    fn report_problems(
+        &self,
+        left: &MatchedInput,
+        right: &MatchedInput,
+        host: Host,
+    ) -> Result<Vec<KeyProblem>> {
         if !self.many {
-            let multiplying = find(right, &sought, &of_right, "other", "repeated", |key| {
-                repeated(key) && !of_left.rows(key).is_empty()
-            })?;
+            let multiplying = right.repeated(left, 1)?;
             if !multiplying.is_empty() {
-                let (keys, examples) = (names::count(multiplying.len(), "key"), examples(&multiplying));
+                let keys = names::count(multiplying.len(), "key");
+                let examples = problems::examples(&multiplying);
                 let error =
                     Error::new(format!("`other` repeats {keys}, which would multiply rows: {examples}"));
                 let help = "add a column to `on`, reduce `other` with `table.group`, or set `many: true`";
                 return Err(error.help(help).at(Place::port("other")));
             }
         }
-        let findings = [
-            find(left, &seeking, &of_left, "data", "unmatched", |key| of_right.rows(key).is_empty())?,
-            find(right, &sought, &of_right, "other", "unmatched", |key| of_left.rows(key).is_empty())?,
-            find(right, &sought, &of_right, "other", "repeated", repeated)?,
-            find(left, &seeking, &of_left, "data", "repeated", |key| {
-                repeated(key) && of_left.rows(key).len() > 1
-            })?,
+        // Repeats on the left are usual, so they count only where they meet repeats on the right.
+        let lists = [
+            left.unmatched(right)?,
+            right.unmatched(left)?,
+            right.repeated(left, 0)?,
+            left.repeated(right, 2)?,
         ];
-        findings.iter().for_each(|findings| self.warn(findings, host));
+        for problems in &lists {
+            self.warn_of(problems, host);
+        }
+        Ok(lists.into_iter().flatten().collect())
+    }
 
-        let size = seeking.iter().map(|key| of_right.rows(*key).len()).fold(0, usize::saturating_add);
-        let most = MOST_ROWS.min(cells::MOST_CELLS / resolved.layout.columns.len().max(1));
-        if size > most.max(data.rows() + other.rows()) {
-            let error = Error::new(format!("the join would have {size} rows, and the limit is {most}"));
+    /// Gives one warning for problems of one input, which are either all repeats or all without a match.
+    fn warn_of(&self, problems: &[KeyProblem], host: Host) {
+        let Some(&KeyProblem { port, kind, .. }) = problems.first() else { return };
+        let summary = if kind == ProblemKind::Repeated {
+            format!("`{port}` repeats {}", names::count(problems.len(), "key"))
+        } else {
+            let rows = names::count(problems.iter().map(|problem| problem.row_count).sum(), "row");
+            let are_kept = self.how == How::Outer || (self.how == How::Left && port == "data");
+            let fate = if are_kept { "kept with empty cells" } else { "left out" };
+            format!("no match for {rows} of `{port}`, {fate}")
+        };
+        host.warn(format!("{summary}: {}", problems::examples(problems)));
+    }
+
+    /// The rows of the result, unless there would be too many for a table of that `width`.
+    fn pair_rows(&self, left: &MatchedInput, right: &MatchedInput, width: usize) -> Result<Vec<RowPair>> {
+        let mut matches: usize = 0;
+        for &key_id in &left.key_ids {
+            matches = matches.saturating_add(right.rows_with(key_id).len());
+        }
+        // A result that is no longer than its inputs together is always allowed.
+        let limit = MOST_ROWS.min(arrays::MOST_CELLS / width.max(1));
+        if matches > limit.max(left.key_ids.len() + right.key_ids.len()) {
+            let error = Error::new(format!("the join would have {matches} rows, and the limit is {limit}"));
             return Err(error.help("add a column to `on`, so that fewer rows share a key"));
         }
-        let mut pairs = Vec::with_capacity(size);
-        for (row, key) in seeking.iter().enumerate() {
-            match of_right.rows(*key) {
-                [] if self.how != How::Inner => pairs.push((Some(row), None)),
-                partners => pairs.extend(partners.iter().map(|&partner| (Some(row), Some(partner)))),
+
+        let mut pairs = Vec::with_capacity(matches);
+        for (row, &key_id) in left.key_ids.iter().enumerate() {
+            let partners = right.rows_with(key_id);
+            if partners.is_empty() && self.how != How::Inner {
+                pairs.push(RowPair { left: Some(row), right: None });
             }
+            pairs.extend(partners.iter().map(|&partner| RowPair { left: Some(row), right: Some(partner) }));
         }
         if self.how == How::Outer {
-            let alone = (0..other.rows()).filter(|&row| of_left.rows(sought[row]).is_empty());
-            pairs.extend(alone.map(|row| (None, Some(row))));
-        }
-        let findings: Vec<Finding> = findings.into_iter().flatten().collect();
-        Ok(vec![self.fill(&resolved, &data, &other, &pairs)?.into(), tabulate(&findings).into()])
-    }
-}
-
-impl Join {
-    fn resolve(&self, plan: &mut Plan) -> Option<Resolved> {
-        let (data, other) = (plan.layout("data"), plan.layout("other"));
-        // While a task runs, only the ports have names.
-        let named = |layout: Layout, port: &str| Layout {
-            label: layout.label.clone().or(Some(port.into())),
-            ..layout
-        };
-        let (data, other) = (data.map(|data| named(data, "data")), other.map(|other| named(other, "other")));
-        let keys = match &self.on {
-            Some(on) => on.resolve([data.as_ref(), other.as_ref()], plan)?,
-            None => plan.check(at!(), shared(data.as_ref()?, other.as_ref()?))?,
-        };
-        let (data, other) = (data?, other?);
-        let mut columns = data.columns.clone();
-        let mut renames = Renames::new();
-        for (own, partner) in keys[0].iter().zip(&keys[1]) {
-            renames.insert(partner.name.clone(), own.name.clone());
-            if self.how == How::Outer {
-                *columns.iter_mut().find(|column| *column == own)? = merged(own, partner);
-            }
-        }
-        let added: Vec<Column> = other.columns.iter().filter(|own| !keys[1].contains(own)).cloned().collect();
-        let in_data: HashSet<String> = data.names().map(names::fold).collect();
-        let mut taken: HashSet<String> = data.names().chain(other.names()).map(String::from).collect();
-        for column in &added {
-            let mut name = column.name.clone();
-            if in_data.contains(&names::fold(&name)) {
-                name += &self.suffix;
-                while !taken.insert(name.clone()) {
-                    name.push('_');
+            for (row, &key_id) in right.key_ids.iter().enumerate() {
+                if left.rows_with(key_id).is_empty() {
+                    pairs.push(RowPair { left: None, right: Some(row) });
                 }
             }
-            renames.insert(column.name.clone(), name.clone());
-            columns.push(column.renamed(name));
         }
-        let mut layout = lineage::same_rows(columns, &data, &lineage::unchanged(&data.columns));
-        if self.how == How::Outer {
-            // The rows that come from `other` alone belong to no group.
-            layout.metadata.remove(Layout::DATASET);
-        }
-        Some(Resolved { keys, added, layout: lineage::inherit(layout, &other, &renames) })
+        Ok(pairs)
     }
 
-    fn explain(&self, Resolved { keys, added, layout }: &Resolved, host: Host) {
-        if self.on.is_none() {
-            host.note(format!("joined on the shared columns: {}", names::list(listed::names(&keys[0]))));
-        }
-        for (old, new) in added.iter().zip(&layout.columns[layout.columns.len() - added.len()..]) {
-            if old.name != new.name {
-                host.note(format!(
-                    "both tables have `{}`, so that of `other` is called `{}`",
-                    old.name, new.name
-                ));
-            }
-        }
-    }
-
-    fn warn(&self, findings: &[Finding], host: Host) {
-        let Some(Finding { port, problem, .. }) = findings.first() else { return };
-        let rows = names::count(findings.iter().map(|finding| finding.rows).sum(), "row");
-        let what = match (*problem, *port, self.how) {
-            ("repeated", ..) => format!("`{port}` repeats {}", names::count(findings.len(), "key")),
-            (_, _, How::Outer) | (_, "data", How::Left) => {
-                format!("no match for {rows} of `{port}`, kept with empty cells")
-            }
-            _ => format!("no match for {rows} of `{port}`, left out"),
-        };
-        host.warn(format!("{what}: {}", examples(findings)));
-    }
-
-    /// The joined table, given the row of each input that each of its rows comes from.
-    fn fill(
-        &self,
-        Resolved { keys, added, layout }: &Resolved,
-        data: &Table,
-        other: &Table,
-        pairs: &[(Option<usize>, Option<usize>)],
-    ) -> Result<Table> {
-        let mut arrays: Vec<ArrayRef> = Vec::new();
-        for ((column, array), wanted) in data.columns().zip(&layout.columns) {
-            let partner = keys[0].iter().position(|key| *key == column).map(|i| &keys[1][i]);
-            arrays.push(match partner.filter(|_| self.how == How::Outer) {
-                Some(partner) => {
-                    let conversion = cells::conversion(partner, wanted)?;
-                    let ways = [array.data_type(), other.array(&partner.name)?.data_type()];
-                    let way = cells::storage(wanted.kind, ways, conversion.is_some());
-                    let both = cells::chain(&[
-                        cells::store(data, &column.name, None, &way)?,
-                        cells::store(other, &partner.name, conversion, &way)?,
-                    ])?;
-                    cells::gather(&both, pairs.iter().map(|&(a, b)| a.or(b.map(|b| data.rows() + b))))?
+    /// Gathers the values of the joined table.
+    fn fill(&self, columns: &JoinedColumns, left: &Table, right: &Table, pairs: &[RowPair]) -> Result<Table> {
+        let mut values = Vec::new();
+        for ((column, array), in_result) in left.columns().zip(&columns.layout.columns) {
+            values.push(match columns.keys.partner_of(&column) {
+                Some(partner) if self.how == How::Outer => {
+                    merged_key_values(in_result, left, partner, right, pairs)?
                 }
-                None => cells::gather(array, pairs.iter().map(|pair| pair.0))?,
+                _ => arrays::gather(array, pairs.iter().map(|pair| pair.left))?,
             });
         }
-        for column in added {
-            arrays.push(cells::gather(other.array(&column.name)?, pairs.iter().map(|pair| pair.1))?);
+        for column in &columns.added {
+            values.push(arrays::gather(right.array(&column.name)?, pairs.iter().map(|pair| pair.right))?);
         }
-        cells::assemble(layout, pairs.len(), arrays)
+        arrays::assemble(&columns.layout, pairs.len(), values)
     }
 }
 
-/// The columns that both tables have.
-fn shared(data: &Layout, other: &Layout) -> Result<[Vec<Column>; 2]> {
-    let partner = |own: &Column| {
-        let partner = other.get(&own.name).filter(|partner| data.get(&partner.name) == Some(own))?;
-        Some((listed::comparable(data, &own.name).ok()?, listed::comparable(other, &partner.name).ok()?))
-    };
-    let (own, partners): (Vec<_>, Vec<_>) = data.columns.iter().filter_map(partner).unzip();
-    if own.is_empty() {
-        let error = Error::new(format!("{} and {} share no column", data.called(), other.called()));
-        return Err(error.help("pair their keys, as in `on: { mix: mix_id }`"));
-    }
-    Error::all(
-        own.iter().zip(&partners).filter_map(|(a, b)| matching::can_meet([a, b], [data, other]).err()),
-    )?;
-    Ok([own, partners])
-}
-
-/// The column that holds the keys of both tables.
-fn merged(own: &Column, partner: &Column) -> Column {
-    let kind = match (own.kind, partner.kind) {
+/// The column of an outer join that holds the keys of both tables.
+fn merged_key(left: &Column, right: &Column) -> Column {
+    let kind = match (left.kind, right.kind) {
         (kind, ColumnKind::Empty) | (ColumnKind::Empty, kind) => kind,
-        (a, b) if a == b => a,
-        (a, b) if a.is_numeric() && b.is_numeric() => ColumnKind::Number,
+        _ if left.kind == right.kind => left.kind,
+        _ if left.kind.is_numeric() && right.kind.is_numeric() => ColumnKind::Number,
         _ => ColumnKind::Text,
     };
-    let unit = own.unit.clone().or(partner.unit.clone()).filter(|_| kind.is_numeric());
-    Column { kind, unit, ..own.clone() }
+    let unit = if kind.is_numeric() { left.unit.clone().or(right.unit.clone()) } else { None };
+    Column { kind, unit, ..left.clone() }
 }
 
-/// Each key of one table that `applies` to, in the order of the rows. Rows without a key count as one key.
-fn find(
-    side: Side,
-    of_row: &[Option<usize>],
-    index: &Index,
-    port: &'static str,
-    problem: &'static str,
-    applies: impl Fn(Option<usize>) -> bool,
-) -> Result<Vec<Finding>> {
-    let keyless = of_row.iter().position(Option::is_none);
-    let is_first = |row: usize| index.rows(of_row[row]).first().copied().or(keyless) == Some(row);
-    let firsts: Vec<usize> = (0..of_row.len()).filter(|&row| is_first(row) && applies(of_row[row])).collect();
-    let labels = grouping::labels(side.table, &listed::names(side.keys), &firsts)?;
-    let finding = |(first, key): (usize, String)| match of_row[first] {
-        None => Finding {
-            port,
-            problem: "empty",
-            key,
-            rows: of_row.iter().filter(|key| key.is_none()).count(),
-            first,
-        },
-        number => Finding { port, problem, key, rows: index.rows(number).len(), first },
-    };
-    Ok(firsts.into_iter().zip(labels).map(finding).collect())
-}
-
-fn examples(findings: &[Finding]) -> String {
-    let example = |finding: &Finding| match finding.rows {
-        1 => format!("{} (row {})", finding.key, finding.first + 1),
-        rows => format!("{} ({rows} rows, from row {})", finding.key, finding.first + 1),
-    };
-    listed::examples(findings.iter().map(example), findings.len())
-}
-
-fn tabulate(findings: &[Finding]) -> Table {
-    Table::new(findings.len())
-        .with("table", findings.iter().map(|finding| finding.port).collect::<Vec<_>>())
-        .with("problem", findings.iter().map(|finding| finding.problem).collect::<Vec<_>>())
-        .with("key", findings.iter().map(|finding| finding.key.as_str()).collect::<Vec<_>>())
-        .with("rows", findings.iter().map(|finding| finding.rows as i64).collect::<Vec<_>>())
-        .with("first_row", cells::row_numbers(findings.iter().map(|finding| finding.first)))
+/// The values of a [`merged_key`]: the left table's where a row comes from there, and else the right one's.
+fn merged_key_values(
+    merged: &Column,
+    left: &Table,
+    right_key: &Column,
+    right: &Table,
+    pairs: &[RowPair],
+) -> Result<ArrayRef> {
+    let conversion = conversion::between(right_key, merged)?;
+    let types = [left.array(&merged.name)?.data_type(), right.array(&right_key.name)?.data_type()];
+    let data_type = arrays::common_type(merged.kind, types, conversion.is_some());
+    let left_then_right = arrays::concat(&[
+        arrays::cast(left, &merged.name, None, &data_type)?,
+        arrays::cast(right, &right_key.name, conversion, &data_type)?,
+    ])?;
+    let position = |pair: &RowPair| pair.left.or(pair.right.map(|row| left.rows() + row));
+    arrays::gather(&left_then_right, pairs.iter().map(position))
 }
