@@ -1,4 +1,5 @@
-//! Photos and crack maps, for the plugins that read, draw on or learn from them.
+//! This crate decodes photos and analyses crack maps, for the plugins that read them, draw on them or learn
+//! from them.
 
 pub mod cracks;
 pub mod pictures;

@@ -1,99 +1,85 @@
-//! Decoding and encoding image files.
+//! This module decodes and encodes image files. The format is known by a file's first bytes, and never by its
+//! name. The `image` crate does the work, but for JPEGs and for TIFFs with a palette, whose modules say why.
 
 use std::io::Cursor;
 
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, Rgb, RgbImage};
+use image::codecs::jpeg::JpegEncoder;
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use pozzolan_sdk::{Error, Result, bail};
-use tiff::tags::Tag;
 
-const MOST_PIXELS: u64 = 200_000_000;
+use super::limit::check_pixel_count;
+use super::palette_tiff::PaletteTiff;
+use super::whole_jpeg;
 
-/// The picture as a viewer shows it, turned as its EXIF data says.
+/// The quality, out of 100, of the JPEGs that are written for people to look at.
+const JPEG_QUALITY: u8 = 85;
+
+/// The picture as a viewer shows it, turned as its EXIF data says. A file that is cut short is refused.
 pub fn decode(file: &[u8]) -> Result<DynamicImage> {
-    let format = image::guess_format(file).ok().filter(|format| format.reading_enabled());
-    let format = format.ok_or_else(|| Error::new("this is no PNG, JPEG, BMP or TIFF image"))?;
-    if format == ImageFormat::Jpeg && !has_its_end(file) {
-        bail!("the image is cut short");
+    let format = match image::guess_format(file) {
+        Ok(format) if format.reading_enabled() => format,
+        _ => bail!("this is no PNG, JPEG, BMP or TIFF image"),
+    };
+    if format == ImageFormat::Jpeg
+        && let Some(picture) = whole_jpeg::decode(file)?
+    {
+        return Ok(picture);
     }
-    match (format == ImageFormat::Tiff).then(|| as_indices(file)).flatten() {
-        Some((indices, palette)) => {
-            let indices = read(&indices, format)?.into_luma8();
-            let color = |x, y| Rgb(palette[usize::from(indices[(x, y)][0])]);
-            Ok(RgbImage::from_fn(indices.width(), indices.height(), color).into())
-        }
-        None => read(file, format),
+    if format == ImageFormat::Tiff
+        && let Some(tiff) = PaletteTiff::open(file)
+    {
+        let indices = decode_as(&tiff.as_greys, format)?.into_luma8();
+        return Ok(tiff.colored(&indices).into());
     }
+    decode_as(file, format)
 }
 
-fn read(file: &[u8], format: ImageFormat) -> Result<DynamicImage> {
-    let damaged = |error| Error::new(format!("the image is damaged, cut short or of a rare kind ({error})"));
+fn decode_as(file: &[u8], format: ImageFormat) -> Result<DynamicImage> {
     let mut reader = ImageReader::with_format(Cursor::new(file), format);
+    // The crate's limit on memory would refuse large photos that the limit on pixels allows.
     reader.limits(Limits::no_limits());
     let mut decoder = reader.into_decoder().map_err(damaged)?;
     let (width, height) = decoder.dimensions();
-    if !(1..=MOST_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
-        bail!(
-            "the image has {width} by {height} pixels, and the limit is {} megapixels",
-            MOST_PIXELS / 1_000_000
-        );
-    }
+    check_pixel_count(width, height)?;
+
     let orientation = decoder.orientation().map_err(damaged)?;
     let mut picture = DynamicImage::from_decoder(decoder).map_err(damaged)?;
     picture.apply_orientation(orientation);
     Ok(picture)
 }
 
-/// The decoder fills what is missing of a JPEG with grey, so the marker that ends the image is looked for. A thumbnail
-/// has its own, inside a segment that is stepped over.
-fn has_its_end(file: &[u8]) -> bool {
-    let mut at = 2;
-    while let Some(&[first, marker]) = file.get(at..at + 2) {
-        at += match (first, marker) {
-            (0xFF, 0xD9) => return true,
-            (0xFF, 0xC0..=0xCF | 0xDA..=0xFE) => {
-                2 + file
-                    .get(at + 2..at + 4)
-                    .map_or(0, |size| usize::from(size[0]) << 8 | usize::from(size[1]))
-            }
-            _ => 1,
-        };
-    }
-    false
+fn damaged(error: ImageError) -> Error {
+    Error::new(format!("the image is damaged, cut short or of a rare kind ({error})"))
 }
 
-/// The `tiff` crate reads no palette. This gives a copy of such a file that calls its indices greys, and their colours.
-fn as_indices(file: &[u8]) -> Option<(Vec<u8>, Vec<[u8; 3]>)> {
-    let mut decoder = tiff::decoder::Decoder::new(Cursor::new(file)).ok()?;
-    let map = decoder.get_tag_u16_vec(Tag::ColorMap).ok().filter(|map| map.len() == 3 * 256)?;
-    // The entry for the photometric interpretation: its tag, type and count, and the value for a palette.
-    let (entry, value): ([u8; 10], _) = match file[0] {
-        b'I' => ([6, 1, 3, 0, 1, 0, 0, 0, 3, 0], 8),
-        _ => ([1, 6, 0, 3, 0, 0, 0, 1, 0, 3], 9),
-    };
-    let first = usize::try_from(decoder.ifd_pointer()?.0).ok()? + 2;
-    let place = first + 12 * file.get(first..)?.chunks(12).position(|own| own.starts_with(&entry))?;
-    let mut copy = file.to_vec();
-    copy[place + value] = 1;
-    Some((copy, (0..256).map(|i| [0, 256, 512].map(|channel| (map[channel + i] >> 8) as u8)).collect()))
-}
-
-/// The width and the height of what [`decode`] gives, where possible without decoding.
+/// The width and the height of what [`decode`] gives. Most files need not be decoded for that.
 pub fn size(file: &[u8]) -> Result<[u32; 2]> {
-    let told = || {
-        let mut decoder =
-            ImageReader::new(Cursor::new(file)).with_guessed_format().ok()?.into_decoder().ok()?;
-        (decoder.orientation().ok()? == image::metadata::Orientation::NoTransforms)
-            .then(|| decoder.dimensions().into())
-    };
-    told().map_or_else(|| decode(file).map(|own| [own.width(), own.height()]), Ok)
+    if let Some(size) = size_in_header(file) {
+        return Ok(size);
+    }
+    let picture = decode(file)?;
+    Ok([picture.width(), picture.height()])
 }
 
+/// `None` means that the header cannot be read, or that the picture must be turned.
+fn size_in_header(file: &[u8]) -> Option<[u32; 2]> {
+    let reader = ImageReader::new(Cursor::new(file)).with_guessed_format().ok()?;
+    let mut decoder = reader.into_decoder().ok()?;
+    if decoder.orientation().ok()? != Orientation::NoTransforms {
+        return None;
+    }
+    Some(decoder.dimensions().into())
+}
+
+/// The picture as a JPEG file, which is small but loses detail.
 pub fn jpeg(picture: &DynamicImage) -> Result<Vec<u8>> {
     let mut file = Vec::new();
-    picture.write_with_encoder(image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, 85))?;
+    picture.write_with_encoder(JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY))?;
     Ok(file)
 }
 
+/// The picture as a PNG file, which keeps every pixel.
 pub fn png(picture: &DynamicImage) -> Result<Vec<u8>> {
     let mut file = Cursor::new(Vec::new());
     picture.write_to(&mut file, ImageFormat::Png)?;
@@ -103,13 +89,17 @@ pub fn png(picture: &DynamicImage) -> Result<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use image::{GrayImage, ImageBuffer, ImageEncoder, Luma};
-    use pozzolan_sdk::random::{self, RngExt};
+    use tiff::encoder::TiffEncoder;
+    use tiff::encoder::colortype::Gray8;
+    use tiff::tags::{PhotometricInterpretation, Tag};
 
     use super::*;
     use crate::pictures::Grey;
 
-    const FORMATS: [ImageFormat; 4] =
-        [ImageFormat::Png, ImageFormat::Bmp, ImageFormat::Tiff, ImageFormat::Jpeg];
+    /// A picture that grows brighter to the right and downwards.
+    fn ramp() -> GrayImage {
+        GrayImage::from_fn(40, 24, |x, y| Luma([(5 * x + 2 * y) as u8]))
+    }
 
     fn saved(picture: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
         let mut file = Cursor::new(Vec::new());
@@ -117,54 +107,86 @@ mod tests {
         file.into_inner()
     }
 
-    fn ramp() -> GrayImage {
-        GrayImage::from_fn(40, 24, |x, y| Luma([(5 * x + 2 * y) as u8]))
+    fn assert_is_ramp(file: &[u8], tolerance: f32) {
+        let grey = Grey::decode(file).unwrap();
+        assert_eq!([grey.width, grey.height], [40, 24]);
+        for (found, &expected) in grey.values.iter().zip(ramp().as_raw()) {
+            assert!((found - f32::from(expected)).abs() <= tolerance);
+        }
     }
 
     #[test]
     fn every_format_and_depth_gives_the_same_greys() {
-        let deep = ImageBuffer::from_fn(40, 24, |x, y| Luma([257 * u16::from(ramp()[(x, y)][0])]));
-        let deep = [ImageFormat::Png, ImageFormat::Tiff].map(|format| saved(deep.clone(), format));
-        for file in FORMATS.map(|format| saved(ramp(), format)).iter().chain(&deep) {
-            let (grey, slack) = (Grey::decode(file).unwrap(), if file[0] == 0xFF { 3.0 } else { 1e-3 });
-            assert_eq!((grey.width, grey.height), (40, 24));
-            assert!(grey.values.iter().zip(ramp().as_raw()).all(|(a, b)| (a - f32::from(*b)).abs() <= slack));
+        for format in [ImageFormat::Png, ImageFormat::Bmp, ImageFormat::Tiff] {
+            assert_is_ramp(&saved(ramp(), format), 1e-3);
+        }
+        assert_is_ramp(&saved(ramp(), ImageFormat::Jpeg), 3.0);
+        assert_is_ramp(&saved(DynamicImage::from(ramp()).into_rgb8(), ImageFormat::Jpeg), 3.0);
+
+        let shallow = ramp();
+        let deep = ImageBuffer::from_fn(40, 24, |x, y| Luma([257 * u16::from(shallow[(x, y)][0])]));
+        for format in [ImageFormat::Png, ImageFormat::Tiff] {
+            assert_is_ramp(&saved(deep.clone(), format), 1e-3);
         }
     }
 
     #[test]
     fn a_tiffs_palette_is_applied() {
+        let inverting_palette: Vec<u16> = (0..768).map(|i| 257 * (255 - i % 256)).collect();
+        let interpretation = PhotometricInterpretation::RGBPalette.to_u16();
         let mut file = Cursor::new(Vec::new());
-        let mut encoder = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
-        let mut page = encoder.new_image::<tiff::encoder::colortype::Gray8>(2, 1).unwrap();
-        let inverted: Vec<u16> = (0..768).map(|i| 257 * (255 - i % 256)).collect();
-        page.encoder().write_tag(Tag::ColorMap, &inverted[..]).unwrap();
-        page.encoder().write_tag(Tag::PhotometricInterpretation, 3u16).unwrap();
+        let mut encoder = TiffEncoder::new(&mut file).unwrap();
+        let mut page = encoder.new_image::<Gray8>(2, 1).unwrap();
+        page.encoder().write_tag(Tag::ColorMap, &inverting_palette[..]).unwrap();
+        page.encoder().write_tag(Tag::PhotometricInterpretation, interpretation).unwrap();
         page.write_data(&[0, 200]).unwrap();
+
         assert_eq!(decode(file.get_ref()).unwrap().into_luma8().as_raw(), &[255, 55]);
     }
 
     #[test]
     fn a_photo_is_turned_as_its_camera_says() {
+        // This EXIF block has one entry: the orientation (tag 0x0112) is 6, a quarter turn clockwise.
+        let exif = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0";
         let mut file = Vec::new();
-        let mut encoder = image::codecs::jpeg::JpegEncoder::new(&mut file);
-        encoder
-            .set_exif_metadata(b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0".into())
-            .unwrap();
+        let mut encoder = JpegEncoder::new(&mut file);
+        encoder.set_exif_metadata(exif.into()).unwrap();
         encoder.encode_image(&ramp()).unwrap();
+
         let turned = decode(&file).unwrap().into_luma8();
         assert_eq!(turned.dimensions(), (24, 40));
-        assert!(turned[(23, 0)][0] < 5 && turned[(0, 39)][0] > 235);
+        assert_eq!(size(&file).unwrap(), [24, 40]);
+        assert!(turned[(23, 0)][0] < 5);
+        assert!(turned[(0, 39)][0] > 235);
     }
 
     #[test]
     fn a_file_that_is_cut_short_is_refused() {
-        let mut random = random::seeded(1);
-        for file in FORMATS.map(|format| saved(ramp(), format)) {
-            for _ in 0..50 {
-                let cut = &file[..random.random_range(0..file.len() * 9 / 10)];
-                assert!(decode(cut).is_err(), "{} of {} bytes of {:?}", cut.len(), file.len(), &file[..4]);
+        for format in [ImageFormat::Png, ImageFormat::Bmp, ImageFormat::Tiff] {
+            let file = saved(ramp(), format);
+            // The last bytes of these formats may hold nothing that the picture needs.
+            for length in 0..file.len() * 9 / 10 {
+                assert!(decode(&file[..length]).is_err(), "{length} of {} bytes of {format:?}", file.len());
             }
         }
+    }
+
+    #[test]
+    fn a_jpeg_that_is_cut_anywhere_is_refused() {
+        let file = saved(ramp(), ImageFormat::Jpeg);
+        // The first three bytes are those by which the format is known.
+        for length in 3..file.len() {
+            let error = decode(&file[..length]).unwrap_err();
+            assert_eq!(error.to_string(), "the image is cut short", "{length} of {} bytes", file.len());
+        }
+    }
+
+    #[test]
+    fn a_whole_jpeg_with_a_harmless_flaw_is_read() {
+        let file = saved(ramp(), ImageFormat::Jpeg);
+        let (pixels, end_marker) = file.split_at(file.len() - 2);
+        let restart_marker = [0xFF, 0xD0];
+        assert_is_ramp(&[pixels, &restart_marker, end_marker].concat(), 3.0);
+        assert_is_ramp(&[pixels, end_marker, b"a phone's trailer"].concat(), 3.0);
     }
 }

@@ -1,9 +1,13 @@
-//! Image files as pixels, and as the cells of a table. A cell holds the file's own bytes.
+//! This module turns image files into pixels and back, and keeps them in the cells of a table. A cell holds
+//! the bytes of the file as it was read, since those are far smaller than its pixels.
 
 mod cells;
 mod file;
 mod grey;
+mod limit;
+mod palette_tiff;
 mod pixel_size;
+mod whole_jpeg;
 
 pub use cells::{cells, column, column_of, labels, with_sizes};
 pub use file::{decode, jpeg, png, size};

@@ -1,11 +1,12 @@
-//! The setting that gives a photo its scale.
+//! This module reads the setting `scale`, which says how large a photo's pixels are on the specimen.
 
 use std::ops::RangeInclusive;
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
 
-/// From a nanometre to a metre.
+/// A pixel may be from a nanometre to a metre wide. A setting's schema can limit only a bare number, so one
+/// with a unit is checked here, once it has been converted.
 const MILLIMETRES: RangeInclusive<f64> = 1e-6..=1e3;
 
 /// The millimetres in a pixel, from `0.05`, `50 µm` or `0.05 mm/px`.
