@@ -1,4 +1,5 @@
-//! The operators that work on photos, and on the cracks in them.
+//! This plugin holds the operators that read and prepare photos, and that find, measure and show the cracks
+//! in them with no training. The learners for photos are in the plugin `vision`.
 
 mod crack;
 mod mask;

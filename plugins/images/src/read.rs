@@ -1,75 +1,43 @@
-//! `image.read`: image files as the rows of a table.
+//! `image.read` makes each image file a row of a table, with its mask if there is one.
+//!
+//! The row holds the file's bytes, and not its pixels. The file is decoded here all the same, so that a
+//! damaged one is named at once, and not by some later operator.
 
 use std::path::Path;
 
-use pozzolan_imaging::pictures;
+use pozzolan_imaging::{cracks, pictures};
 use pozzolan_sdk::SourceFile;
+use pozzolan_sdk::action::Action;
 use pozzolan_sdk::prelude::*;
 
+use crate::mask::crack_map;
+
 const MOST_BYTES: u64 = 1 << 30;
-const DOCUMENTS: [&str; 10] = ["txt", "md", "csv", "json", "xml", "xmp", "pdf", "docx", "xlsx", "ini"];
-const ENDINGS: [&str; 4] = ["", "_mask", "_label", "_gt"];
+/// The extensions of the notes and spreadsheets that often lie among photos.
+const DOCUMENT_EXTENSIONS: [&str; 10] =
+    ["txt", "md", "csv", "json", "xml", "xmp", "pdf", "docx", "xlsx", "ini"];
+/// What may follow a photo's name in that of its mask.
+const MASK_SUFFIXES: [&str; 4] = ["", "_mask", "_label", "_gt"];
 
 /// Reads PNG, JPEG, BMP and TIFF images, of 8 or 16 bits, in grey, in colour or with a palette.
 ///
-/// A photo is turned as its EXIF data says. Of a TIFF with several pages, the first is taken. A file that is damaged
-/// or cut short is refused, and so is one above 200 megapixels or 1 GB. Each file is read on its own, so a new one
-/// costs one task. Notes and spreadsheets among the photos are passed over.
+/// A photo is turned as its EXIF data says. Of a TIFF with several pages, the first is taken. A file that is
+/// damaged or cut short is refused, and so is one above 200 megapixels or 1 GB. Each file is read on its own,
+/// so a new one costs one task. Notes and spreadsheets among the photos are passed over.
 ///
-/// Labels come from the path, as in `photos/{label}/*.jpg`, or from a table that `table.join` matches on a `{name}`.
+/// Labels come from the path, as in `photos/{label}/*.jpg`, or from a table that `table.join` matches on a
+/// `{name}`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Read {
-    /// The file, or a pattern such as `photos/*.jpg`. A `{name}` in it matches like `*`, and becomes a column.
+    /// The file, or a pattern such as `photos/*.jpg`. A `{name}` in it matches like `*`, and becomes a
+    /// column.
     #[schemars(extend("counts" = ["age"]))]
     path: Glob,
-    /// The folder of the masks, from that of the photo, such as `../masks`. A mask has its photo's name, perhaps with
-    /// `_mask`, `_label` or `_gt`, in any of these formats. Its cracks are what differs from its commonest colour.
+    /// The folder of the masks, from that of the photo, such as `../masks`. A mask has its photo's name,
+    /// perhaps with `_mask`, `_label` or `_gt`, in any of these formats. Its cracks are what differs from its
+    /// commonest colour.
     masks: Option<String>,
-}
-
-fn bytes(path: &Path) -> Result<Vec<u8>> {
-    if std::fs::metadata(path)?.len() > MOST_BYTES {
-        bail!("the file is larger than the limit of 1 GB");
-    }
-    Ok(std::fs::read(path)?)
-}
-
-/// The photo's mask, as a crack map.
-fn mask(photo: &SourceFile, folder: &str, size: [u32; 2], host: Host) -> Result<Vec<u8>> {
-    let (own, name) = photo.name.rsplit_once('/').unwrap_or((".", &photo.name));
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let extensions =
-        || ColumnKind::IMAGE_EXTENSIONS.iter().flat_map(|own| [own.to_string(), own.to_uppercase()]);
-    let stems =
-        ENDINGS.iter().map(|ending| format!("{stem}{ending}")).chain([name.into(), stem.to_lowercase()]);
-    let names = stems
-        .flat_map(|stem| extensions().map(move |extension| format!("{own}/{folder}/{stem}.{extension}")));
-    // Each name that is tried becomes part of the result's key, so a mask that turns up later is noticed.
-    let found = names
-        .filter(|other| *other != format!("{own}/./{name}"))
-        .find_map(|name| Some((host.file(&name.as_str().into()).ok()?, name)));
-    let Some((path, name)) = found else {
-        bail!("there is no mask `{stem}.png`, or the like, in `{folder}`")
-    };
-    let read = || {
-        let picture = pictures::decode(&bytes(&path)?)?;
-        pozzolan_imaging::cracks::check_size([picture.width(), picture.height()], size)?;
-        pictures::png(&crate::mask::marked(picture)?.into())
-    };
-    read().map_err(|error| error.context(&name))
-}
-
-impl Read {
-    fn table(&self, names: Vec<&str>, sizes: &[[u32; 2]], files: &[Vec<u8>], masks: &[Vec<u8>]) -> Table {
-        let table = pictures::with_sizes(Table::new(names.len()).with("file", names), sizes);
-        let table = table.with(Column::new("image", ColumnKind::Image), pictures::column(files));
-        if self.masks.is_some() {
-            table.with(Column::new("mask", ColumnKind::Image), pictures::column(masks))
-        } else {
-            table
-        }
-    }
 }
 
 impl Operator for Read {
@@ -79,28 +47,102 @@ impl Operator for Read {
         &[Port::table("images", "Each `file`, with its `width`, `height`, `image` and any `mask`.")];
     const EXAMPLE: &str = "uses: image.read\nwith: { path: data/train/images/*, masks: ../masks }";
 
+    fn actions() -> Vec<Action> {
+        vec![Action::reading(&ColumnKind::IMAGE_EXTENSIONS)]
+    }
+
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        // The host also plans once with no file, only to check the settings.
         plan.file()?;
-        Some(vec![self.table(Vec::new(), &[], &[], &[]).layout().into()])
+        Some(vec![self.table(&[]).layout().into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let file = task.file()?;
-        if file.name.rsplit_once('.').is_some_and(|(_, own)| DOCUMENTS.contains(&own.to_lowercase().as_str()))
-        {
+        if is_document(&file.name) {
             task.host.note("it is no image, and is passed over");
-            return Ok(vec![self.table(Vec::new(), &[], &[], &[]).into()]);
+            return Ok(vec![self.table(&[]).into()]);
         }
-        let read = || {
-            let bytes = bytes(&file.path)?;
-            let size = pictures::decode(&bytes).map(|own| [own.width(), own.height()])?;
-            let masks = self
-                .masks
-                .iter()
-                .map(|folder| mask(file, folder, size, task.host))
-                .collect::<Result<Vec<_>>>()?;
-            Ok(vec![self.table(vec![&file.name], &[size], &[bytes], &masks).into()])
-        };
-        read().map_err(|error: Error| error.context(&file.name))
+        let photo = self.read_photo(file, task.host).map_err(|error| error.context(&file.name))?;
+        Ok(vec![self.table(&[photo]).into()])
     }
+}
+
+struct Photo<'a> {
+    name: &'a str,
+    size: [u32; 2],
+    bytes: Vec<u8>,
+    /// The crack map as a PNG file, if masks are read.
+    mask: Option<Vec<u8>>,
+}
+
+impl Read {
+    fn read_photo<'a>(&self, file: &'a SourceFile, host: Host) -> Result<Photo<'a>> {
+        let bytes = read_bytes(&file.path)?;
+        let size = pictures::decode(&bytes).map(|picture| [picture.width(), picture.height()])?;
+        let mut photo = Photo { name: &file.name, size, bytes, mask: None };
+        if let Some(folder) = &self.masks {
+            let mask = find_mask(&file.name, folder, host)?;
+            photo.mask = Some(read_mask(&mask.path, size).map_err(|error| error.context(&mask.name))?);
+        }
+        Ok(photo)
+    }
+
+    fn table(&self, photos: &[Photo]) -> Table {
+        let names: Vec<&str> = photos.iter().map(|photo| photo.name).collect();
+        let sizes: Vec<[u32; 2]> = photos.iter().map(|photo| photo.size).collect();
+        let files: Vec<&Vec<u8>> = photos.iter().map(|photo| &photo.bytes).collect();
+        let table = pictures::with_sizes(Table::new(photos.len()).with("file", names), &sizes)
+            .with(Column::new("image", ColumnKind::Image), pictures::column(&files));
+        if self.masks.is_none() {
+            return table;
+        }
+        let masks: Vec<&Vec<u8>> = photos.iter().filter_map(|photo| photo.mask.as_ref()).collect();
+        table.with(Column::new("mask", ColumnKind::Image), pictures::column(&masks))
+    }
+}
+
+fn is_document(name: &str) -> bool {
+    let Some((_, extension)) = name.rsplit_once('.') else { return false };
+    DOCUMENT_EXTENSIONS.contains(&extension.to_lowercase().as_str())
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    if std::fs::metadata(path)?.len() > MOST_BYTES {
+        bail!("the file is larger than the limit of 1 GB");
+    }
+    Ok(std::fs::read(path)?)
+}
+
+/// Tries each name that a photo's mask may have, rather than listing the folder. The host notes every name
+/// that is tried, and so notices a mask that turns up later.
+fn find_mask(photo: &str, mask_folder: &str, host: Host) -> Result<SourceFile> {
+    let (photo_folder, file_name) = photo.rsplit_once('/').unwrap_or((".", photo));
+    let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
+    let mut mask_stems = MASK_SUFFIXES.map(|suffix| format!("{stem}{suffix}")).to_vec();
+    mask_stems.push(file_name.to_string());
+    mask_stems.push(stem.to_lowercase());
+    // With `masks: .`, one of the names is that of the photo.
+    let photo_itself = format!("{photo_folder}/./{file_name}");
+
+    for mask_stem in mask_stems {
+        for extension in ColumnKind::IMAGE_EXTENSIONS {
+            for spelling in [extension.to_string(), extension.to_uppercase()] {
+                let name = format!("{photo_folder}/{mask_folder}/{mask_stem}.{spelling}");
+                if name != photo_itself
+                    && let Ok(path) = host.file(&FilePath::from(name.as_str()))
+                {
+                    return Ok(SourceFile { path, name });
+                }
+            }
+        }
+    }
+    bail!("there is no mask `{stem}.png`, or the like, in `{mask_folder}`")
+}
+
+/// A user's mask as a crack map in a PNG file.
+fn read_mask(path: &Path, photo_size: [u32; 2]) -> Result<Vec<u8>> {
+    let mask = pictures::decode(&read_bytes(path)?)?;
+    cracks::check_size([mask.width(), mask.height()], photo_size)?;
+    pictures::png(&crack_map(mask)?.into())
 }

@@ -1,75 +1,43 @@
-//! `crack.growth`: how measured cracks change from one photo of a place to the next.
+//! `crack.growth` follows measured cracks from one photo of a place to the next, and says how they have
+//! grown. It sees only the table of `crack.measure`, so it recognises a crack by its box.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+use std::ops::Range;
 
 use pozzolan_imaging::cracks::Bounds;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
-use super::BOX;
+use super::columns::BOX;
 
+/// The columns of `crack.measure` whose growth is given.
 const SIZES: [&str; 4] = ["length", "mean_width", "max_width", "area"];
-/// A crack is the earlier one if its box, widened by this many pixels, covers at least half of that one's.
-const SLACK: u32 = 20;
+/// Boxes are widened by this many pixels on each side before they are compared, since the camera is never put
+/// back exactly. It was chosen by trial: a larger margin forgives more, but confuses neighbouring cracks.
+const BOX_MARGIN: u32 = 20;
+/// A crack may be an earlier one if its box covers this share of that one's. It was chosen by trial: a larger
+/// share starts a new track more often, as when a crack is found only in part.
+const LEAST_COVER: f64 = 0.5;
+/// A box's sides are cut off here, so that a damaged table cannot make the arithmetic overflow.
+const FARTHEST_PIXEL: f64 = 1e9;
+/// A text counts as a date if it starts with one of these years.
+const YEARS: Range<u32> = 1900..2200;
 
 /// Follows measured cracks through dated photos of the same place, and gives their growth.
 ///
-/// The photos must be taken from one position. A crack goes on one in the last photo with cracks whose box its own
-/// mostly covers, and takes that one's `track`. The pairs whose boxes agree best are made first. Its growth is the change since then, and is empty for a new crack.
+/// The photos must be taken from one position. A crack goes on one in the last photo with cracks whose box
+/// its own mostly covers, and takes that one's `track`. The pairs whose boxes agree best are made first. Its
+/// growth is the change since then, and is empty for a new crack.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Growth {
-    /// The column that orders the photos: dates, numbers, or text that starts with the year, such as `2027-03-01`.
+    /// The column that orders the photos: dates, numbers, or text that starts with the year, such as
+    /// `2027-03-01`.
     when: ColumnName,
     /// The columns that name a place, such as a specimen.
     #[serde(default)]
     by: OneOrMany<ColumnName>,
-}
-
-fn added(layout: &Layout) -> Result<Vec<Column>> {
-    BOX.iter().try_for_each(|name| layout.number(name).map(drop))?;
-    let growths = SIZES.iter().map(|name| Ok(layout.number(name)?.renamed(format!("{name}_growth"))));
-    [Ok(Column::number("track", None))].into_iter().chain(growths).collect()
-}
-
-impl Growth {
-    /// The rows of each place, photo after photo.
-    fn photos(&self, data: &Table) -> Result<Vec<Vec<Vec<usize>>>> {
-        let (texts, numbers) = (data.texts(&self.when)?, data.numbers(&self.when).ok());
-        let is_ordered = |text: &str| {
-            numbers.is_some()
-                || text
-                    .get(..4)
-                    .is_some_and(|year| year.parse().is_ok_and(|year: u32| (1900..2200).contains(&year)))
-        };
-        if let Some(odd) = texts.iter().find(|text| !text.as_deref().is_some_and(is_ordered)) {
-            bail!(
-                "`{}` has {}, which cannot be put in order: write dates as 2027-03-01",
-                self.when,
-                odd.as_deref().unwrap_or("an empty cell")
-            );
-        }
-        let places = data.groups(&self.by)?.rows();
-        // `2027-9-1` comes before `2027-10-1`.
-        let parted = |text: &str| {
-            text.split(|c: char| !c.is_ascii_digit()).filter_map(|own| own.parse().ok()).collect::<Vec<u64>>()
-        };
-        let parts: Vec<_> = texts.iter().flatten().map(|text| (parted(text), text)).collect();
-        let files = data.texts("file").unwrap_or_else(|_| vec![None; data.rows()]);
-        let ordered = |mut rows: Vec<usize>| {
-            rows.sort_by(|&a, &b| {
-                numbers.as_ref().map_or_else(|| parts[a].cmp(&parts[b]), |own| own[a].total_cmp(&own[b]))
-            });
-            if let Some(pair) = rows
-                .windows(2)
-                .find(|pair| texts[pair[0]] == texts[pair[1]] && files[pair[0]] != files[pair[1]])
-            {
-                let both = names::joined(pair.iter().filter_map(|&row| files[row].clone()));
-                return Err(Error::new(format!("{both} show one place at one time"))
-                    .help("tell the places apart with `by`"));
-            }
-            Ok(rows.chunk_by(|&a, &b| texts[a] == texts[b]).map(Vec::from).collect())
-        };
-        places.into_iter().map(ordered).collect()
-    }
 }
 
 impl Operator for Growth {
@@ -80,54 +48,199 @@ impl Operator for Growth {
     const EXAMPLE: &str = "uses: crack.growth\nin: { data: dated_cracks }\nwith: { when: date, by: place }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let layout = plan.layout("data")?;
+        let mut layout = plan.layout("data")?;
         plan.check(at!("when"), layout.column(&self.when));
-        self.by.placed(at!("by")).for_each(|(place, name)| _ = plan.check(place, layout.column(name)));
-        let added = plan.check(Place::port("data"), added(&layout))?;
-        Some(vec![added.into_iter().fold(layout, Layout::with).into()])
+        for (place, name) in self.by.placed(at!("by")) {
+            plan.check(place, layout.column(name));
+        }
+        for column in plan.check(Place::port("data"), added_columns(&layout))? {
+            layout = layout.with(column);
+        }
+        Some(vec![layout.into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let data: Table = task.input("data")?;
-        let (boxes, sizes) =
-            (Matrix::from_table(&data.select(BOX)?)?, Matrix::from_table(&data.select(SIZES)?)?);
-        let widened = |row: usize| {
-            let [left, top, right, bottom] = [0, 1, 2, 3].map(|i| boxes.row(row)[i].min(1e9) as u32);
-            Bounds { first: [left, top], last: [right + 2 * SLACK, bottom + 2 * SLACK] }
-        };
-        let (mut earlier, mut tracks) = (vec![None::<usize>; data.rows()], vec![0.0; data.rows()]);
-        for photos in self.photos(&data)? {
-            let (mut count, mut last) = (0.0, Vec::<usize>::new());
-            for mut rows in photos {
-                rows.sort_by(|&a, &b| sizes.row(b)[0].total_cmp(&sizes.row(a)[0]));
-                let pairs = rows.iter().flat_map(|&row| last.iter().map(move |&old| (row, old)));
-                let mut pairs: Vec<_> =
-                    pairs.filter(|&(row, old)| widened(row).cover(widened(old)) >= 0.5).collect();
-                let agreement = |&(row, old): &(usize, usize)| widened(row).overlap(widened(old));
-                pairs.sort_by(|a, b| agreement(b).total_cmp(&agreement(a)));
-                let mut taken = std::collections::HashSet::new();
-                for (row, old) in pairs {
-                    earlier[row] = earlier[row].or_else(|| taken.insert(old).then_some(old));
+        let mut tracks = Tracks::new(&data)?;
+        let times = PhotoTimes::new(&data, &self.when)?;
+        for rows_of_place in data.groups(&self.by)?.rows() {
+            tracks.follow(times.photos_in_order(rows_of_place)?);
+        }
+
+        let layout = data.layout();
+        let mut table = data.clone().with(track_column(), tracks.numbers.clone());
+        for size in SIZES {
+            table = table.with(growth_column(&layout, size)?, tracks.changes(&data.numbers(size)?));
+        }
+        Ok(vec![table.into()])
+    }
+}
+
+/// Fails unless the table has the boxes and the sizes of `crack.measure`.
+fn added_columns(layout: &Layout) -> Result<Vec<Column>> {
+    for side in BOX {
+        layout.number(side)?;
+    }
+    let mut columns = vec![track_column()];
+    for size in SIZES {
+        columns.push(growth_column(layout, size)?);
+    }
+    Ok(columns)
+}
+
+fn track_column() -> Column {
+    Column::number("track", None)
+}
+
+fn growth_column(layout: &Layout, size: &str) -> Result<Column> {
+    Ok(layout.number(size)?.renamed(format!("{size}_growth")))
+}
+
+/// For each row, when its photo was taken, and which file that is.
+struct PhotoTimes {
+    texts: Vec<String>,
+    /// The same as numbers, if the column holds numbers.
+    numbers: Option<Vec<f64>>,
+    /// The runs of digits in each text, by which `2027-9-1` comes before `2027-10-1`.
+    date_parts: Vec<Vec<u64>>,
+    files: Vec<Option<String>>,
+}
+
+impl PhotoTimes {
+    /// Fails if any cell of the column cannot be put in order.
+    fn new(data: &Table, column: &str) -> Result<Self> {
+        let numbers = data.numbers(column).ok();
+        let mut texts = Vec::new();
+        for cell in data.texts(column)? {
+            match cell {
+                Some(text) if numbers.is_some() || starts_with_year(&text) => texts.push(text),
+                other => {
+                    let shown = other.as_deref().unwrap_or("an empty cell");
+                    bail!("`{column}` has {shown}, which cannot be put in order: write dates as 2027-03-01");
                 }
-                for &row in &rows {
-                    count += f64::from(earlier[row].is_none());
-                    tracks[row] = earlier[row].map_or(count, |old| tracks[old]);
-                }
-                last = rows;
             }
         }
-        let growth = |i: usize| {
-            (0..data.rows())
-                .map(|row| earlier[row].map_or(f64::NAN, |old| sizes.row(row)[i] - sizes.row(old)[i]))
-                .collect()
-        };
-        let values = [tracks].into_iter().chain((0..SIZES.len()).map(growth));
-        Ok(vec![
-            added(&data.layout())?
-                .into_iter()
-                .zip(values)
-                .fold(data.clone(), |table, (column, values): (_, Vec<f64>)| table.with(column, values))
-                .into(),
-        ])
+        let date_parts = texts.iter().map(|text| runs_of_digits(text)).collect();
+        let files = data.texts("file").unwrap_or_else(|_| vec![None; data.rows()]);
+        Ok(Self { texts, numbers, date_parts, files })
     }
+
+    fn compare(&self, a: usize, b: usize) -> Ordering {
+        match &self.numbers {
+            Some(numbers) => numbers[a].total_cmp(&numbers[b]),
+            None => {
+                self.date_parts[a].cmp(&self.date_parts[b]).then_with(|| self.texts[a].cmp(&self.texts[b]))
+            }
+        }
+    }
+
+    /// Splits the rows of one place into those of each photo, the earliest first.
+    fn photos_in_order(&self, mut rows: Vec<usize>) -> Result<Vec<Vec<usize>>> {
+        rows.sort_by(|&a, &b| self.compare(a, b));
+        for &[a, b] in rows.array_windows() {
+            if self.texts[a] == self.texts[b] && self.files[a] != self.files[b] {
+                let both = names::joined([&self.files[a], &self.files[b]].into_iter().flatten());
+                let error = Error::new(format!("{both} show one place at one time"));
+                return Err(error.help("tell the places apart with `by`"));
+            }
+        }
+        Ok(rows.chunk_by(|&a, &b| self.texts[a] == self.texts[b]).map(Vec::from).collect())
+    }
+}
+
+fn starts_with_year(text: &str) -> bool {
+    let year = text.get(..4).and_then(|start| start.parse().ok());
+    year.is_some_and(|year| YEARS.contains(&year))
+}
+
+fn runs_of_digits(text: &str) -> Vec<u64> {
+    text.split(|character: char| !character.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok())
+        .collect()
+}
+
+/// A *track* is one crack through all the photos of its place. Each vector has an entry for each row.
+struct Tracks {
+    widened_boxes: Vec<Bounds>,
+    lengths: Vec<f64>,
+    /// The row of the same crack in the photo before, or `None` for a new crack.
+    predecessors: Vec<Option<usize>>,
+    /// The number of the track, from 1 at each place.
+    numbers: Vec<f64>,
+}
+
+/// A crack, and one in the photo before that it may be.
+struct Candidate {
+    row: usize,
+    earlier_row: usize,
+    overlap: f64,
+}
+
+impl Tracks {
+    fn new(data: &Table) -> Result<Self> {
+        let boxes = Matrix::from_table(&data.select(BOX)?)?;
+        Ok(Self {
+            widened_boxes: boxes.iter_rows().map(widened_box).collect(),
+            lengths: data.numbers("length")?,
+            predecessors: vec![None; data.rows()],
+            numbers: vec![0.0; data.rows()],
+        })
+    }
+
+    /// Follows the cracks through the photos of one place, each of which is given by its rows.
+    fn follow(&mut self, photos: Vec<Vec<usize>>) {
+        let mut track_count = 0.0;
+        let mut earlier_rows = Vec::new();
+        for mut rows in photos {
+            // The longest of the new cracks gets the lowest number.
+            rows.sort_by(|&a, &b| self.lengths[b].total_cmp(&self.lengths[a]));
+            self.find_predecessors(&rows, &earlier_rows);
+            for &row in &rows {
+                if let Some(earlier_row) = self.predecessors[row] {
+                    self.numbers[row] = self.numbers[earlier_row];
+                } else {
+                    track_count += 1.0;
+                    self.numbers[row] = track_count;
+                }
+            }
+            earlier_rows = rows;
+        }
+    }
+
+    /// Pairs the cracks of a photo with those of the one before, the best overlap first.
+    fn find_predecessors(&mut self, rows: &[usize], earlier_rows: &[usize]) {
+        let mut candidates = Vec::new();
+        for &row in rows {
+            let bounds = self.widened_boxes[row];
+            for &earlier_row in earlier_rows {
+                let earlier_bounds = self.widened_boxes[earlier_row];
+                if bounds.cover(earlier_bounds) >= LEAST_COVER {
+                    candidates.push(Candidate { row, earlier_row, overlap: bounds.overlap(earlier_bounds) });
+                }
+            }
+        }
+        candidates.sort_by(|a, b| b.overlap.total_cmp(&a.overlap));
+
+        let mut continued = HashSet::new();
+        for Candidate { row, earlier_row, .. } in candidates {
+            if self.predecessors[row].is_none() && !continued.contains(&earlier_row) {
+                self.predecessors[row] = Some(earlier_row);
+                continued.insert(earlier_row);
+            }
+        }
+    }
+
+    /// For each row, its size less that of its predecessor.
+    fn changes(&self, sizes: &[f64]) -> Vec<f64> {
+        let change =
+            |row: usize| self.predecessors[row].map_or(f64::NAN, |earlier| sizes[row] - sizes[earlier]);
+        (0..sizes.len()).map(change).collect()
+    }
+}
+
+/// The box with these [`BOX`] sides, with a margin all round. It is also moved by the margin, so that no side
+/// falls below zero. All boxes are moved alike, so they compare as before.
+fn widened_box(sides: &[f64]) -> Bounds {
+    let [left, top, right, bottom] = std::array::from_fn(|i| sides[i].min(FARTHEST_PIXEL) as u32);
+    Bounds { left, top, right: right + 2 * BOX_MARGIN, bottom: bottom + 2 * BOX_MARGIN }
 }

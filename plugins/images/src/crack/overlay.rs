@@ -1,24 +1,31 @@
-//! `crack.overlay`: photos with their cracks marked.
+//! `crack.overlay` draws each crack map over its photo, so that a user can see at a glance what was found.
 
 use image::{DynamicImage, GrayImage, Rgb, RgbImage, imageops};
-use pozzolan_imaging::cracks::{self as cracks, Bounds, ON};
+use pozzolan_imaging::cracks::{self, Bounds, ON};
 use pozzolan_imaging::pictures;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
-use super::{Finder, MAPS, Scene, labels};
+use super::columns::labels_followed_by;
+use super::finder::{Finder, MAPS, MappedPhoto, USUAL_MAP_COLUMN};
 
-/// The longer side of a thumbnail.
-const SMALL: u32 = 480;
-/// Two of Okabe and Ito's colours, which colour-blind readers tell apart, and a third for the heat.
-const FOUND: [u8; 3] = [230, 90, 0];
-const MISSED: [u8; 3] = [0, 114, 178];
-const HOT: [u8; 3] = [255, 220, 0];
+/// The longer side of a thumbnail, in pixels.
+const THUMBNAIL_SIDE: u32 = 480;
+/// The column of heat maps that `explain.gradcam` gives.
+const HEAT_COLUMN: &str = "heat";
+/// Orange and blue, which colour-blind readers can tell apart, and yellow for the heat.
+const FOUND_COLOR: [u8; 3] = [230, 90, 0];
+const MISSED_COLOR: [u8; 3] = [0, 114, 178];
+const HEAT_COLOR: [u8; 3] = [255, 220, 0];
+/// These were chosen by trial, for looks. Larger ones hide more of the photo.
+const FOUND_OPACITY: f32 = 0.7;
+const MISSED_OPACITY: f32 = 0.8;
+const HEAT_OPACITY: f32 = 0.55;
 
 /// Draws each crack map over its photo, for the report's gallery and as JPEG files.
 ///
-/// Cracks are orange, each in a box. True ones that were missed are blue, if the table has `mask_measured`. If it has
-/// the `heat` of `explain.gradcam`, that is drawn in yellow instead, with the mask's outline.
+/// Cracks are orange, each in a box. True ones that were missed are blue, if the table has `mask_measured`.
+/// If it has the `heat` of `explain.gradcam`, that is drawn in yellow instead, with the mask's outline.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
@@ -36,84 +43,6 @@ impl Default for Overlay {
     }
 }
 
-fn tint(picture: &mut RgbImage, color: [u8; 3], share: impl Fn(usize) -> f32) {
-    for (i, Rgb(own)) in picture.pixels_mut().enumerate() {
-        *own = [0, 1, 2].map(|channel| {
-            (f32::from(own[channel]) + share(i) * (f32::from(color[channel]) - f32::from(own[channel]))) as u8
-        });
-    }
-}
-
-impl Overlay {
-    fn draw(&self, row: &Table, Scene { photo, map, cracks: all, .. }: Scene) -> Result<DynamicImage> {
-        let (size, photo) = ([map.width(), map.height()], photo.unwrap_or_else(|| map.clone().into()));
-        let shrink = f64::from(size[0].max(size[1]).max(self.longest)) / f64::from(self.longest);
-        let [width, height] = size.map(|side| (f64::from(side) / shrink).ceil() as u32);
-        let mut picture = photo.thumbnail_exact(width, height).into_rgb8();
-        // A fine crack must not fade as the picture shrinks.
-        let shrunk = |mut map: GrayImage| {
-            cracks::spread(
-                &mut map,
-                size[0] as usize,
-                (shrink / 2.0).round() as usize - usize::from(shrink < 1.5),
-                true,
-            );
-            imageops::thumbnail(&map, width, height).into_raw()
-        };
-        let other = |name: &str| {
-            pictures::cells(row, name)
-                .ok()
-                .map(|files| cracks::decode_for(files[0], size).map(shrunk))
-                .transpose()
-        };
-        let found = shrunk(map);
-        if let Some(heat) = other("heat")? {
-            let mut inner = found.clone();
-            cracks::spread(&mut inner, width as usize, 1, false);
-            tint(&mut picture, HOT, |i| 0.55 * (f32::from(heat[i]) / 255.0).powi(2));
-            tint(&mut picture, FOUND, |i| f32::from(found[i] >= ON && inner[i] < ON));
-            return Ok(picture.into());
-        }
-        other("mask_measured")?.into_iter().for_each(|truth| {
-            tint(&mut picture, MISSED, |i| 0.8 * f32::from(truth[i] >= ON && found[i] < ON))
-        });
-        tint(&mut picture, FOUND, |i| 0.7 * f32::from(found[i] >= ON));
-        for Bounds { first, last } in all.iter().map(|own| own.bounds) {
-            let [[left, top], [right, bottom]] =
-                [first, last].map(|corner| corner.map(|own| (f64::from(own) / shrink) as u32));
-            let outline = (left..=right)
-                .flat_map(|x| [(x, top), (x, bottom)])
-                .chain((top..=bottom).flat_map(|y| [(left, y), (right, y)]));
-            outline.filter(|&(x, y)| x < width && y < height).for_each(|at| picture[at] = Rgb(FOUND));
-        }
-        Ok(picture.into())
-    }
-}
-
-/// A file's name, after those of its folders that label it.
-fn called(file: &str, row: &Table) -> String {
-    let texts = row
-        .columns()
-        .enumerate()
-        .filter(|(_, (own, _))| matches!(own.kind, ColumnKind::Text | ColumnKind::Number));
-    let labels: Vec<String> = texts.filter_map(|(i, _)| row.texts_at(i).ok()?.pop()?).collect();
-    let (folders, name) = file.rsplit_once('/').unwrap_or(("", file));
-    folders
-        .split('/')
-        .filter(|folder| labels.iter().any(|own| own == folder))
-        .chain([name])
-        .collect::<Vec<_>>()
-        .join("/")
-}
-
-fn added() -> [Column; 3] {
-    [
-        Column::text("caption"),
-        Column::new("picture", ColumnKind::Image),
-        Column::new("thumbnail", ColumnKind::Image),
-    ]
-}
-
 impl Operator for Overlay {
     const NAME: &str = "crack.overlay";
     const INPUTS: &[Port] = &[MAPS];
@@ -122,23 +51,184 @@ impl Operator for Overlay {
     const EXAMPLE: &str = "uses: crack.overlay\nin: { data: maps }\nwith: { longest: 800 }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        Some(vec![added().into_iter().fold(labels(&self.finder.plan(plan)?), Layout::with).into()])
+        let layout = self.finder.plan(plan)?;
+        Some(vec![labels_followed_by(&layout, gallery_columns()).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        self.finder.each(self, task, |row, scene| {
-            let cell = |name: &str| row.texts(name).ok().and_then(|mut own| own.pop()?).unwrap_or_default();
-            let found = match row.numbers("probability").ok().filter(|_| row.column("heat").is_ok()) {
-                Some(chance) => format!("{} at {:.0} %", cell("class"), 100.0 * chance[0]),
-                None => names::count(scene.cracks.len(), "crack"),
-            };
-            let (table, [caption, whole, small]) = (scene.labels.clone(), added());
-            let picture = self.draw(row, scene)?;
-            let thumbnail = picture.thumbnail(SMALL.min(picture.width()), SMALL.min(picture.height()));
-            let table = table.with(caption, vec![format!("{}: {found}", called(&cell("file"), row))]);
-            Ok(table
-                .with(whole, pictures::column(&[pictures::jpeg(&picture)?]))
-                .with(small, pictures::column(&[pictures::jpeg(&thumbnail)?])))
-        })
+        self.finder.run(self, task, |photo| self.gallery_row(photo))
+    }
+}
+
+fn gallery_columns() -> [Column; 3] {
+    [
+        Column::text("caption"),
+        Column::new("picture", ColumnKind::Image),
+        Column::new("thumbnail", ColumnKind::Image),
+    ]
+}
+
+impl Overlay {
+    fn gallery_row(&self, mapped: MappedPhoto) -> Result<Table> {
+        let labels = mapped.labels.clone();
+        let caption = caption(&mapped);
+        let picture = DynamicImage::from(self.draw(mapped)?);
+        let thumbnail =
+            picture.thumbnail(THUMBNAIL_SIDE.min(picture.width()), THUMBNAIL_SIDE.min(picture.height()));
+
+        let [caption_column, picture_column, thumbnail_column] = gallery_columns();
+        Ok(labels
+            .with(caption_column, vec![caption])
+            .with(picture_column, pictures::column(&[pictures::jpeg(&picture)?]))
+            .with(thumbnail_column, pictures::column(&[pictures::jpeg(&thumbnail)?])))
+    }
+
+    fn draw(&self, MappedPhoto { row, photo, map, cracks, .. }: MappedPhoto) -> Result<RgbImage> {
+        let photo = photo.unwrap_or_else(|| map.clone().into());
+        let mut canvas = Canvas::new(&photo, self.longest);
+        let found = canvas.shrunk(map);
+        if let Some(heat) = canvas.shrunk_from_column(&row, HEAT_COLUMN)? {
+            canvas.draw_heat(&heat, &found);
+            return Ok(canvas.picture);
+        }
+
+        if let Some(column) = self.true_masks(&row.layout())
+            && let Some(truth) = canvas.shrunk_from_column(&row, &column.name)?
+        {
+            canvas.tint(MISSED_COLOR, |i| MISSED_OPACITY * f32::from(truth[i] >= ON && found[i] < ON));
+        }
+        canvas.tint(FOUND_COLOR, |i| FOUND_OPACITY * f32::from(found[i] >= ON));
+        for crack in cracks {
+            canvas.draw_box(crack.bounds);
+        }
+        Ok(canvas.picture)
+    }
+
+    /// The column of the masks that the maps are to be compared with. A map that has none of its name is
+    /// compared with those that `image.read` gave.
+    fn true_masks<'a>(&self, layout: &'a Layout) -> Option<&'a Column> {
+        let measured = |of: &str| layout.with_role(&ColumnRole::Measured { of: of.into() });
+        measured(&layout.get(&self.finder.map)?.name).or_else(|| measured(USUAL_MAP_COLUMN))
+    }
+}
+
+/// A photo at the size at which it is shown, to be drawn on.
+struct Canvas {
+    picture: RgbImage,
+    /// The width and the height of the photo itself, and so of its maps.
+    photo_size: [u32; 2],
+    /// The photo's pixels for each of the picture's, which is at least 1.
+    shrink: f64,
+}
+
+impl Canvas {
+    fn new(photo: &DynamicImage, longest: u32) -> Self {
+        let photo_size = [photo.width(), photo.height()];
+        let shrink = f64::from(photo.width().max(photo.height()).max(longest)) / f64::from(longest);
+        let [width, height] = photo_size.map(|side| (f64::from(side) / shrink).ceil() as u32);
+        Self { picture: photo.thumbnail_exact(width, height).into_rgb8(), photo_size, shrink }
+    }
+
+    /// A map's value for each pixel of the picture.
+    fn shrunk(&self, mut map: GrayImage) -> Vec<u8> {
+        // A fine crack would fade as the map shrinks, so it is first widened to a pixel of the picture.
+        let radius = if self.shrink < 1.5 { 0 } else { (self.shrink / 2.0).round() as usize };
+        let width = map.width() as usize;
+        cracks::spread(&mut map, width, radius, true);
+        imageops::thumbnail(&map, self.picture.width(), self.picture.height()).into_raw()
+    }
+
+    /// The [`shrunk`](Self::shrunk) map in a column, if the row has an image there.
+    fn shrunk_from_column(&self, row: &Table, column: &str) -> Result<Option<Vec<u8>>> {
+        let Ok(files) = pictures::cells(row, column) else { return Ok(None) };
+        Ok(Some(self.shrunk(cracks::decode_for(files[0], self.photo_size)?)))
+    }
+
+    /// Lays a colour over the picture. `opacity` is given each pixel's position, and returns 0 to 1.
+    fn tint(&mut self, color: [u8; 3], opacity: impl Fn(usize) -> f32) {
+        for (i, Rgb(channels)) in self.picture.pixels_mut().enumerate() {
+            let opacity = opacity(i);
+            for (value, target) in channels.iter_mut().zip(color) {
+                *value = (f32::from(*value) + opacity * (f32::from(target) - f32::from(*value))) as u8;
+            }
+        }
+    }
+
+    /// Draws a heat map, and only the outline of what was found, which would otherwise hide it.
+    fn draw_heat(&mut self, heat: &[u8], found: &[u8]) {
+        let mut interior = found.to_vec();
+        cracks::spread(&mut interior, self.picture.width() as usize, 1, false);
+        // Squaring keeps faint heat from staining the whole photo.
+        self.tint(HEAT_COLOR, |i| HEAT_OPACITY * (f32::from(heat[i]) / 255.0).powi(2));
+        self.tint(FOUND_COLOR, |i| f32::from(found[i] >= ON && interior[i] < ON));
+    }
+
+    /// Draws the outline of a box that is given in the photo's pixels.
+    fn draw_box(&mut self, bounds: Bounds) {
+        let sides = [bounds.left, bounds.top, bounds.right, bounds.bottom];
+        let [left, top, right, bottom] = sides.map(|side| (f64::from(side) / self.shrink) as u32);
+        for x in left..=right {
+            self.draw_dot(x, top);
+            self.draw_dot(x, bottom);
+        }
+        for y in top..=bottom {
+            self.draw_dot(left, y);
+            self.draw_dot(right, y);
+        }
+    }
+
+    fn draw_dot(&mut self, x: u32, y: u32) {
+        if let Some(pixel) = self.picture.get_pixel_mut_checked(x, y) {
+            *pixel = Rgb(FOUND_COLOR);
+        }
+    }
+}
+
+/// The photo's name, and either its number of cracks or the class that `explain.gradcam` has explained.
+fn caption(MappedPhoto { row, cracks, .. }: &MappedPhoto) -> String {
+    let result = match row.numbers("probability") {
+        Ok(probabilities) if row.column(HEAT_COLUMN).is_ok() => {
+            format!("{} at {:.0} %", text_in(row, "class"), 100.0 * probabilities[0])
+        }
+        _ => names::count(cracks.len(), "crack"),
+    };
+    format!("{}: {result}", short_name(row))
+}
+
+/// The file's name, after those of its folders that label it, as in `Positive/00012.jpg`.
+fn short_name(row: &Table) -> String {
+    let mut labels = Vec::new();
+    for (position, column) in row.layout().columns.iter().enumerate() {
+        if matches!(column.kind, ColumnKind::Text | ColumnKind::Number)
+            && let Ok(mut cells) = row.texts_at(position)
+            && let Some(Some(label)) = cells.pop()
+        {
+            labels.push(label);
+        }
+    }
+    let file = text_in(row, "file");
+    let (folders, name) = file.rsplit_once('/').unwrap_or(("", &file));
+    let mut parts: Vec<&str> =
+        folders.split('/').filter(|folder| labels.iter().any(|label| label == folder)).collect();
+    parts.push(name);
+    parts.join("/")
+}
+
+/// A row's cell as text, which is empty if there is no such column.
+fn text_in(row: &Table, column: &str) -> String {
+    row.texts(column).ok().and_then(|mut cells| cells.pop()?).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_true_masks_are_found_by_their_role_under_any_name() {
+        let maps = Column::new("mask", ColumnKind::Image);
+        let truth = Column { name: "drawn by hand".into(), ..maps.measured() };
+        let layout = Layout::new([truth.clone(), maps.clone()]);
+        assert_eq!(Overlay::default().true_masks(&layout), Some(&truth));
+        assert_eq!(Overlay::default().true_masks(&Layout::new([maps])), None);
     }
 }

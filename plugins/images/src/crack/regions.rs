@@ -1,18 +1,19 @@
-//! `crack.regions`: a box round each crack, and a close-up of it.
+//! `crack.regions` gives each crack of a crack map a box and a close-up, as an object detector would.
 
-use image::{DynamicImage, imageops};
-use pozzolan_imaging::cracks::{self as cracks, Bounds, Piece};
+use image::{DynamicImage, GrayImage, imageops};
+use pozzolan_imaging::cracks::{self, Bounds, Piece};
 use pozzolan_imaging::pictures;
 use pozzolan_sdk::prelude::*;
 
-use super::size::Ruler;
-use super::{Finder, MAPS, box_columns, labels, with_boxes};
+use super::columns::{box_columns, labels_followed_by, with_boxes};
+use super::finder::{Finder, MAPS, MappedPhoto};
+use super::size::{Ruler, Size};
 
 /// Proposes a box round each crack in a crack map, and refines it.
 ///
-/// A box first fits the pixels that are surely a crack. It then grows over the fainter ones that join those, such as a
-/// crack's tips. `confidence` is the mean of the map on the crack. The cracks have the numbers that `crack.measure` gives
-/// them, so the two tables join on `file` and `crack`.
+/// A box first fits the pixels that are surely a crack. It then grows over the fainter ones that join those,
+/// such as a crack's tips. `confidence` is the mean of the map on the crack. The cracks have the numbers that
+/// `crack.measure` gives them, so the two tables join on `file` and `crack`.
 ///
 /// `image` is a square of the photo round the crack's widest place, at the photo's own scale. A
 /// `learn.image_classifier` can learn severity from that.
@@ -36,10 +37,6 @@ impl Default for Regions {
     }
 }
 
-fn image() -> Column {
-    Column::new("image", ColumnKind::Image)
-}
-
 impl Operator for Regions {
     const NAME: &str = "crack.regions";
     const INPUTS: &[Port] = &[MAPS];
@@ -50,53 +47,78 @@ impl Operator for Regions {
     const EXAMPLE: &str = "uses: crack.regions\nin: { data: maps }\nwith: { close_up: 96 }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let own = [Column::number("crack", None)]
-            .into_iter()
-            .chain(box_columns())
-            .chain([Column::number("confidence", None), image()]);
-        Some(vec![own.fold(labels(&self.finder.plan(plan)?), Layout::with).into()])
+        let layout = self.finder.plan(plan)?;
+        let mut added = vec![Column::number("crack", None)];
+        added.extend(box_columns());
+        added.extend([confidence_column(), close_up_column()]);
+        Some(vec![labels_followed_by(&layout, added).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        self.finder.each(self, task, |_, scene| {
-            let (map, faint) =
-                (&scene.map, cracks::pieces(&scene.map, (256.0 * self.faint) as u8, self.finder.gap));
-            let refined = |own: &Piece| {
-                let first = own.pixels().next();
-                let wider = faint.iter().find(|wider| {
-                    wider.bounds.with(own.bounds) == wider.bounds
-                        && wider.pixels().any(|pixel| Some(pixel) == first)
-                });
-                // Where faint pixels join several cracks, each takes no more than a tip's length of them.
-                let (tip, Bounds { first, last }) =
-                    (self.finder.least_length as u32, wider.map_or(own.bounds, |wider| wider.bounds));
-                Bounds {
-                    first: [0, 1].map(|i| first[i].max(own.bounds.first[i].saturating_sub(tip))),
-                    last: [0, 1].map(|i| last[i].min(own.bounds.last[i].saturating_add(tip))),
-                }
-            };
-            let confidence = |own: &Piece| {
-                own.pixels().map(|[x, y]| f64::from(map[(x, y)][0])).sum::<f64>() / (255 * own.area) as f64
-            };
-            let close_up = |i: usize| {
-                let (middle, side) = (
-                    Ruler { map, photo: None }.measure(&scene.cracks[i], self.finder.gap).widest,
-                    self.close_up,
-                );
-                let [left, top] =
-                    [(middle[0], map.width()), (middle[1], map.height())].map(|(middle, size)| {
-                        (middle as u32).saturating_sub(side / 2).min(size.saturating_sub(side))
-                    });
-                let alone = || DynamicImage::from(imageops::crop_imm(map, left, top, side, side).to_image());
-                pictures::png(
-                    &scene.photo.as_ref().map_or_else(alone, |photo| photo.crop_imm(left, top, side, side)),
-                )
-            };
-            let table = with_boxes(scene.rows()?, &scene.cracks.iter().map(refined).collect::<Vec<_>>());
-            let close_ups = pictures::column(&task.host.map(scene.cracks.len(), close_up)?);
-            Ok(table
-                .with("confidence", scene.cracks.iter().map(confidence).collect::<Vec<_>>())
-                .with(image(), close_ups))
-        })
+        self.finder.run(self, task, |photo| self.regions(&photo, task.host))
     }
+}
+
+fn confidence_column() -> Column {
+    Column::number("confidence", None)
+}
+
+fn close_up_column() -> Column {
+    Column::new("image", ColumnKind::Image)
+}
+
+impl Regions {
+    /// A row for each of one photo's cracks.
+    fn regions(&self, mapped: &MappedPhoto, host: Host) -> Result<Table> {
+        let MappedPhoto { map, cracks, .. } = mapped;
+        let faint_pieces = cracks::pieces(map, (256.0 * self.faint) as u8, self.finder.gap);
+        let boxes: Vec<Bounds> = cracks.iter().map(|crack| self.grown_box(crack, &faint_pieces)).collect();
+        let confidences: Vec<f64> = cracks.iter().map(|crack| confidence(crack, map)).collect();
+        let close_ups = host.map(cracks.len(), |i| pictures::png(&self.close_up(&cracks[i], mapped)))?;
+        Ok(with_boxes(mapped.crack_rows()?, &boxes)
+            .with(confidence_column(), confidences)
+            .with(close_up_column(), pictures::column(&close_ups)))
+    }
+
+    /// The box of the piece that holds a crack when the map is cut at the fainter value.
+    fn grown_box(&self, crack: &Piece, faint_pieces: &[Piece]) -> Bounds {
+        let first_pixel = crack.pixels().next();
+        // Comparing the boxes first saves looking through the pixels of most pieces.
+        let holds_crack = |piece: &&Piece| {
+            piece.bounds.contains(crack.bounds) && piece.pixels().any(|pixel| Some(pixel) == first_pixel)
+        };
+        let Some(faint_piece) = faint_pieces.iter().find(holds_crack) else { return crack.bounds };
+
+        // Where faint pixels join several cracks, each takes no more than a tip's length of them.
+        let tip = self.finder.least_length as u32;
+        let farthest = Bounds {
+            left: crack.bounds.left.saturating_sub(tip),
+            top: crack.bounds.top.saturating_sub(tip),
+            right: crack.bounds.right.saturating_add(tip),
+            bottom: crack.bounds.bottom.saturating_add(tip),
+        };
+        faint_piece.bounds.intersection(farthest)
+    }
+
+    /// The square around a crack's widest place, moved so that it lies within the photo. With no photo, it is
+    /// cut from the map.
+    fn close_up(&self, crack: &Piece, MappedPhoto { photo, map, .. }: &MappedPhoto) -> DynamicImage {
+        let [x, y] = Size::of(crack, self.finder.gap, Ruler { map, photo: None }).widest_place;
+        let side = self.close_up;
+        let start = |middle: f64, length: u32| {
+            (middle as u32).saturating_sub(side / 2).min(length.saturating_sub(side))
+        };
+        let left = start(x, map.width());
+        let top = start(y, map.height());
+        match photo {
+            Some(photo) => photo.crop_imm(left, top, side, side),
+            None => imageops::crop_imm(map, left, top, side, side).to_image().into(),
+        }
+    }
+}
+
+/// The mean of the map on a crack, from 0 to 1.
+fn confidence(crack: &Piece, map: &GrayImage) -> f64 {
+    let sum: f64 = crack.pixels().map(|[x, y]| f64::from(map[(x, y)][0])).sum();
+    sum / (255 * crack.area) as f64
 }

@@ -1,25 +1,41 @@
-//! The greatest or the least value in a square around each pixel.
+//! This module dilates and erodes pictures: each pixel becomes the greatest or the least value in a square
+//! around it.
 
-/// Dilates a picture of that width if it `grows`, and else erodes it. The reach doubles with each pass, so the time grows
-/// only with the logarithm of the radius.
+/// Dilates a picture of that width if it `grows`, and else erodes it. The square reaches `radius` pixels from
+/// its centre.
+///
+/// Each pass merges the picture with shifted copies of itself, first along the rows and then down the
+/// columns. That doubles the reach, so the time grows only with the logarithm of the radius.
 pub fn spread<T: Copy + PartialOrd>(values: &mut [T], width: usize, radius: usize, grows: bool) {
-    let (mut reach, mut before, height) = (0, values.to_vec(), values.len() / width);
-    let merge = |own: &mut [T], other: &[T]| {
-        own.iter_mut()
-            .zip(other)
-            .for_each(|(own, other)| *own = if (other > own) == grows { *other } else { *own })
-    };
+    let height = values.len() / width;
+    let mut before = values.to_vec();
+    let mut reach = 0;
     while reach < radius {
         let step = (reach + 1).min(radius - reach);
+
+        let sideways = step.min(width);
         before.copy_from_slice(values);
-        for (row, old) in values.chunks_mut(width).zip(before.chunks(width)) {
-            merge(&mut row[step.min(width)..], old);
-            merge(row, &old[step.min(width)..]);
+        for (row, row_before) in values.chunks_mut(width).zip(before.chunks(width)) {
+            keep_extremes(&mut row[sideways..], row_before, grows);
+            keep_extremes(row, &row_before[sideways..], grows);
         }
+
+        let downwards = step.min(height) * width;
         before.copy_from_slice(values);
-        merge(&mut values[step.min(height) * width..], &before);
-        merge(values, &before[step.min(height) * width..]);
+        keep_extremes(&mut values[downwards..], &before, grows);
+        keep_extremes(values, &before[downwards..], grows);
+
         reach += step;
+    }
+}
+
+/// Each value becomes the greater of itself and its counterpart in `others` if it `grows`, or else the
+/// lesser.
+#[inline]
+fn keep_extremes<T: Copy + PartialOrd>(values: &mut [T], others: &[T], grows: bool) {
+    for (value, &other) in values.iter_mut().zip(others) {
+        // A store that does not depend on the comparison lets the compiler use vector instructions.
+        *value = if (other > *value) == grows { other } else { *value };
     }
 }
 
@@ -27,23 +43,31 @@ pub fn spread<T: Copy + PartialOrd>(values: &mut [T], width: usize, radius: usiz
 mod tests {
     use pozzolan_sdk::random::{self, RngExt};
 
+    use super::*;
+
+    /// The values in the square around one pixel, found by looking at every pixel.
+    fn square_around(values: &[u8], width: usize, centre: usize, radius: usize) -> Vec<u8> {
+        let distance =
+            |i: usize| (i % width).abs_diff(centre % width).max((i / width).abs_diff(centre / width));
+        (0..values.len()).filter(|&i| distance(i) <= radius).map(|i| values[i]).collect()
+    }
+
     #[test]
-    fn it_equals_brute_force() {
+    fn dilation_and_erosion_equal_brute_force() {
         let mut random = random::seeded(1);
-        for (width, height, radius) in
-            [(13_usize, 9_usize, 0), (13, 9, 1), (13, 9, 5), (30, 2, 11), (1, 1, 3), (20, 20, 6)]
-        {
+        let cases = [(13, 9, 0), (13, 9, 1), (13, 9, 5), (30, 2, 11), (1, 1, 3), (20, 20, 6)];
+        for (width, height, radius) in cases {
             let values: Vec<u8> = (0..width * height).map(|_| random.random()).collect();
-            let near = |i: usize| {
-                values.iter().enumerate().filter(move |(j, _)| {
-                    (j % width).abs_diff(i % width).max((j / width).abs_diff(i / width)) <= radius
-                })
-            };
-            let [mut grown, mut shrunk] = [values.clone(), values.clone()];
-            super::spread(&mut grown, width, radius, true);
-            super::spread(&mut shrunk, width, radius, false);
-            assert!((0..values.len()).all(|i| near(i).map(|own| *own.1).max() == Some(grown[i])
-                && near(i).map(|own| *own.1).min() == Some(shrunk[i])));
+            let mut dilated = values.clone();
+            spread(&mut dilated, width, radius, true);
+            let mut eroded = values.clone();
+            spread(&mut eroded, width, radius, false);
+
+            for pixel in 0..values.len() {
+                let square = square_around(&values, width, pixel, radius);
+                assert_eq!(square.iter().max(), Some(&dilated[pixel]));
+                assert_eq!(square.iter().min(), Some(&eroded[pixel]));
+            }
         }
     }
 }

@@ -1,140 +1,145 @@
-//! The connected parts of a map.
+//! This module finds the connected pieces of a crack map, and steps over small gaps as it does so.
+//!
+//! It works on *runs*, which are unbroken stretches of cracked pixels in one row, because there are far fewer
+//! of those than pixels. Each run is joined to those near it with a union-find structure.
+
+use std::ops::Range;
 
 use image::GrayImage;
 
-/// The first and the last column and row of some pixels.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Bounds {
-    pub first: [u32; 2],
-    pub last: [u32; 2],
-}
+use super::bounds::Bounds;
 
-impl Bounds {
-    pub fn size(self) -> [u32; 2] {
-        [0, 1].map(|axis| (self.last[axis] + 1).saturating_sub(self.first[axis]))
-    }
-
-    pub fn diagonal(self) -> f64 {
-        f64::from(self.size()[0]).hypot(self.size()[1].into())
-    }
-
-    pub fn with(self, other: Self) -> Self {
-        Self {
-            first: [0, 1].map(|i| self.first[i].min(other.first[i])),
-            last: [0, 1].map(|i| self.last[i].max(other.last[i])),
-        }
-    }
-
-    /// The share of the other that lies within this.
-    pub fn cover(self, other: Self) -> f64 {
-        let [_, other, shared] = self.areas(other);
-        shared / other
-    }
-
-    /// The intersection over the union.
-    pub fn overlap(self, other: Self) -> f64 {
-        let [own, other, shared] = self.areas(other);
-        shared / (own + other - shared)
-    }
-
-    fn areas(self, other: Self) -> [f64; 3] {
-        let shared = Self {
-            first: [0, 1].map(|i| self.first[i].max(other.first[i])),
-            last: [0, 1].map(|i| self.last[i].min(other.last[i])),
-        };
-        [self, other, shared].map(|own| own.size().map(f64::from).iter().product())
-    }
-}
-
+/// The pixels of one crack.
 pub struct Piece {
-    /// Stretches of one row each, from the top.
+    /// Its runs from the top, each as a box that is one pixel high.
     runs: Vec<Bounds>,
     pub bounds: Bounds,
+    /// The number of its pixels.
     pub area: usize,
 }
 
 impl Piece {
+    /// The column and the row of each pixel, in reading order.
     pub fn pixels(&self) -> impl Iterator<Item = [u32; 2]> + Clone {
-        self.runs.iter().flat_map(|run| (run.first[0]..=run.last[0]).map(|x| [x, run.first[1]]))
+        self.runs.iter().flat_map(|run| (run.left..=run.right).map(|x| [x, run.top]))
     }
 }
 
-fn root(parents: &mut [usize], mut run: usize) -> usize {
-    while parents[run] != run {
-        (parents[run], run) = (parents[parents[run]], parents[run]);
-    }
-    run
-}
-
-/// The parts whose pixels are at least `least` and no more than `gap` apart along either axis, from the top.
-pub fn pieces(map: &GrayImage, least: u8, gap: u32) -> Vec<Piece> {
-    let (mut runs, mut parents, mut starts) = (Vec::<Bounds>::new(), Vec::new(), Vec::new());
+/// The pieces whose pixels are at least `threshold`, in the order of their first pixels. Two pixels belong to
+/// one piece if they are no more than `gap` apart along either axis.
+pub fn pieces(map: &GrayImage, threshold: u8, gap: u32) -> Vec<Piece> {
+    let mut runs = JoinedRuns::default();
     for (y, row) in (0..).zip(map.chunks(map.width() as usize)) {
-        let mut x = 0;
-        starts.push(runs.len());
-        for stretch in row.chunk_by(|a, b| (*a >= least) == (*b >= least)) {
-            let own = Bounds { first: [x, y], last: [x + stretch.len() as u32 - 1, y] };
-            x += stretch.len() as u32;
-            if stretch[0] < least {
-                continue;
+        runs.start_row();
+        let mut left = 0;
+        for stretch in row.chunk_by(|a, b| (*a >= threshold) == (*b >= threshold)) {
+            let length = stretch.len() as u32;
+            if stretch[0] >= threshold {
+                runs.add(Bounds { left, top: y, right: left + length - 1, bottom: y }, gap);
             }
-            parents.push(runs.len());
-            for above in y.saturating_sub(gap) as usize..=y as usize {
-                let (start, end) = (starts[above], starts.get(above + 1).copied().unwrap_or(runs.len()));
-                let first =
-                    start + runs[start..end].partition_point(|other| other.last[0] + gap < own.first[0]);
-                for other in (first..end).take_while(|&other| runs[other].first[0] <= own.last[0] + gap) {
-                    let [a, b] = [other, runs.len()].map(|run| root(&mut parents, run));
-                    parents[a.max(b)] = a.min(b);
-                }
-            }
-            runs.push(own);
+            left += length;
         }
     }
-    let (mut all, mut numbers) = (Vec::<Piece>::new(), vec![0; runs.len()]);
-    for (i, &run) in runs.iter().enumerate() {
-        let first = root(&mut parents, i);
-        if first == i {
-            numbers[i] = all.len();
-            all.push(Piece { runs: Vec::new(), bounds: run, area: 0 });
-        }
-        let piece = &mut all[numbers[first]];
-        (piece.bounds, piece.area) = (piece.bounds.with(run), piece.area + run.size()[0] as usize);
-        piece.runs.push(run);
+    runs.into_pieces()
+}
+
+/// The runs so far, in reading order, and which of them belong together.
+#[derive(Default)]
+struct JoinedRuns {
+    runs: Vec<Bounds>,
+    /// For each run, an earlier one of the same piece. The first run of a piece is its root, and has itself.
+    parents: Vec<usize>,
+    /// For each row, the position of its first run.
+    row_starts: Vec<usize>,
+}
+
+impl JoinedRuns {
+    fn start_row(&mut self) {
+        self.row_starts.push(self.runs.len());
     }
-    all
+
+    fn add(&mut self, run: Bounds, gap: u32) {
+        let added = self.runs.len();
+        self.parents.push(added);
+        for row in run.top.saturating_sub(gap)..=run.top {
+            for neighbour in self.runs_near(run, row as usize, gap) {
+                self.join(neighbour, added);
+            }
+        }
+        self.runs.push(run);
+    }
+
+    /// The positions of the runs in a row that come within `gap` columns of `run`.
+    fn runs_near(&self, run: Bounds, row: usize, gap: u32) -> Range<usize> {
+        let row_start = self.row_starts[row];
+        let row_end = self.row_starts.get(row + 1).copied().unwrap_or(self.runs.len());
+        let first =
+            row_start + self.runs[row_start..row_end].partition_point(|other| other.right + gap < run.left);
+        let count =
+            self.runs[first..row_end].iter().take_while(|other| other.left <= run.right + gap).count();
+        first..first + count
+    }
+
+    fn join(&mut self, run: usize, other: usize) {
+        let root = self.root(run);
+        let other_root = self.root(other);
+        self.parents[root.max(other_root)] = root.min(other_root);
+    }
+
+    fn root(&mut self, mut run: usize) -> usize {
+        while self.parents[run] != run {
+            let parent = self.parents[run];
+            // Pointing at the grandparent shortens the way for later searches.
+            self.parents[run] = self.parents[parent];
+            run = parent;
+        }
+        run
+    }
+
+    fn into_pieces(mut self) -> Vec<Piece> {
+        let mut pieces: Vec<Piece> = Vec::new();
+        let mut piece_of_root = vec![0; self.runs.len()];
+        for i in 0..self.runs.len() {
+            let run = self.runs[i];
+            let root = self.root(i);
+            if root == i {
+                piece_of_root[root] = pieces.len();
+                pieces.push(Piece { runs: Vec::new(), bounds: run, area: 0 });
+            }
+            let piece = &mut pieces[piece_of_root[root]];
+            piece.bounds = piece.bounds.union(run);
+            piece.area += run.width() as usize;
+            piece.runs.push(run);
+        }
+        pieces
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use image::Luma;
     use pozzolan_sdk::random::{self, RngExt};
 
     use super::*;
 
+    /// Whether the piece has another pixel within `gap` of this one.
+    fn has_neighbour(piece: &Piece, [x, y]: [u32; 2], gap: u32) -> bool {
+        let distance = |[other_x, other_y]: [u32; 2]| other_x.abs_diff(x).max(other_y.abs_diff(y));
+        piece.pixels().any(|other| (1..=gap).contains(&distance(other)))
+    }
+
     #[test]
     fn pieces_hold_every_pixel_and_lie_further_apart_than_the_gap() {
         let mut random = random::seeded(1);
-        let map =
-            GrayImage::from_fn(40, 30, |_, _| [if random.random::<f64>() < 0.08 { 255 } else { 0 }].into());
-        let is_near =
-            |a: [u32; 2], b: [u32; 2], gap: u32| a[0].abs_diff(b[0]).max(a[1].abs_diff(b[1])) <= gap;
+        let map = GrayImage::from_fn(40, 30, |_, _| Luma([255 * u8::from(random.random::<f64>() < 0.08)]));
+        let cracked_pixels = map.iter().filter(|value| **value > 0).count();
         for gap in [1, 2, 3] {
-            let all = pieces(&map, 128, gap);
-            assert_eq!(
-                all.iter().map(|own| own.area).sum::<usize>(),
-                map.iter().filter(|own| **own > 0).count()
-            );
-            for (i, piece) in all.iter().enumerate() {
-                assert!(
-                    all[..i]
-                        .iter()
-                        .flat_map(Piece::pixels)
-                        .all(|a| piece.pixels().all(|b| !is_near(a, b, gap)))
-                );
-                assert!(
-                    piece.area == 1
-                        || piece.pixels().all(|a| piece.pixels().any(|b| a != b && is_near(a, b, gap)))
-                );
+            let found = pieces(&map, 128, gap);
+            assert_eq!(found.iter().map(|piece| piece.area).sum::<usize>(), cracked_pixels);
+            for (i, piece) in found.iter().enumerate() {
+                let mut earlier_pixels = found[..i].iter().flat_map(Piece::pixels);
+                assert!(!earlier_pixels.any(|pixel| has_neighbour(piece, pixel, gap)));
+                assert!(piece.area == 1 || piece.pixels().all(|pixel| has_neighbour(piece, pixel, gap)));
             }
         }
     }
