@@ -1,9 +1,11 @@
-//! `dic.correlate`: displacement fields from images of a speckled surface.
+//! `dic.correlate` measures displacement fields in images of a speckled surface.
+//!
+//! The method is in `correlation`, which works in pixels with y downwards. This file gives it the images and
+//! the mask, and turns what it finds into a field, with y upwards and lengths in the user's unit.
 
 use pozzolan_contracts::Photo;
-use pozzolan_fields::Region;
-use pozzolan_imaging::pictures::pixel_size;
-use pozzolan_imaging::pictures::{self as pictures, Grey};
+use pozzolan_fields::{FieldQuantity, Region, as_label, with_label_roles};
+use pozzolan_imaging::pictures::{self, Grey, pixel_size};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::{Place, names};
@@ -12,14 +14,16 @@ use crate::correlation::{Displacement, Options, Series};
 
 /// Measures how a speckled surface has moved between a reference image and others, by 2-D subset correlation.
 ///
-/// Each subset is matched with an affine shape, whatever the brightness and the contrast. No seed is needed, and each
-/// side of a crack is found on its own. A point is left empty if it does not converge, correlates too weakly, has
-/// texture in one direction or on one side only, is five times as uncertain as most, or has left the image. `uncertainty` is the scatter that the images' noise causes.
+/// Each subset is matched with an affine shape, whatever the brightness and the contrast. No seed is needed,
+/// and each side of a crack is found on its own. A point is left empty if it does not converge, correlates
+/// too weakly, has texture in one direction or on one side only, is five times as uncertain as most, or has
+/// left the image. `uncertainty` is the scatter that the images' noise causes.
 ///
-/// Each image on `images` is compared with the reference, and cached, on its own. For a long test in which the pattern
-/// changes, connect the frames to `series` instead: whenever one would lose points, the frame before it becomes the
-/// reference, and the displacements are added up. A frame there that cannot be used is left empty, with a warning.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+/// Each image on `images` is compared with the reference, and cached, on its own. For a long test in which
+/// the pattern changes, connect the frames to `series` instead: whenever one would lose points, the frame
+/// before it becomes the reference, and the displacements are added up. A frame there that cannot be used is
+/// left empty, with a warning.
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
 pub struct Correlate {
@@ -32,12 +36,13 @@ pub struct Correlate {
     /// The size of a pixel, in millimetres unless it has a unit. Without it, lengths are in pixels.
     #[schemars(range(min = 0.000_001, max = 1000))]
     scale: Option<Quantity>,
-    /// The pixel, as `[column, row]` from 0, at which `x` and `y` are zero. The default is the bottom left one.
+    /// The pixel, as `[column, row]` from 0, at which `x` and `y` are zero. The default is the bottom left
+    /// one.
     origin: Option<[f64; 2]>,
     #[serde(flatten)]
     region: Region,
-    /// The least zero-normalised cross-correlation at which a match counts. One below 0.9 must also be near the
-    /// image's median.
+    /// The least zero-normalised cross-correlation at which a match counts. One below 0.9 must also be near
+    /// the image's median.
     #[schemars(range(min = 0.5, max = 1))]
     least_correlation: f64,
     /// How far a piece of the surface may have moved from the reference, in pixels.
@@ -70,185 +75,273 @@ uses: dic.correlate
 in: { reference: reference, series: images }
 with: { subset: 25, step: 8, scale: 0.2, region: y > 10 }";
     const CITATIONS: &[&str] = &[
-        "Pan, Li and Tong (2013). Fast, robust and accurate digital image correlation calculation without redundant \
-         computations. Experimental Mechanics 53, 1277-1289.",
-        "Pan (2009). Reliability-guided digital image correlation for image deformation measurement. Applied Optics \
-         48(8), 1535-1542.",
+        "Pan, Li and Tong (2013). Fast, robust and accurate digital image correlation calculation without \
+         redundant computations. Experimental Mechanics 53, 1277-1289.",
+        "Pan (2009). Reliability-guided digital image correlation for image deformation measurement. Applied \
+         Optics 48(8), 1535-1542.",
     ];
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        plan.check(at!("scale"), self.scale.as_ref().map(pixel_size).transpose());
+        if let Some(scale) = &self.scale {
+            plan.check(at!("scale"), pixel_size(scale));
+        }
         if plan.inputs("images").is_empty() == plan.inputs("series").is_empty() {
             plan.problem(at!(), Error::new("connect the images under load to either `images` or `series`"));
         }
         for port in ["reference", "images", "series", "mask"] {
-            plan.layout(port)
-                .and_then(|layout| plan.check(Place::port(port), pictures::column_of(&layout).map(drop)));
+            if let Some(layout) = plan.layout(port) {
+                plan.check(Place::port(port), pictures::column_of(&layout));
+            }
         }
-        self.region.plan(&self.places(Table::new(0), &[], &Photo::default()).layout(), plan);
-        let labels = pictures::labels(&plan.layout("images").or(plan.layout("series"))?);
-        let own = self.field(Table::new(0), &[], &Photo::default()).layout().columns;
-        Some(vec![Layout::new([labels, own].concat()).into()])
+
+        // Tables with no rows give the columns, and need no true scale or origin.
+        let axes = FieldAxes { photo: Photo::default(), unit: self.length_unit() };
+        self.region.plan(&axes.with_positions(Table::new(0), &[]).layout(), plan);
+        let images = plan.layout("images").or(plan.layout("series"))?;
+        let labels = pictures::labels(&images).into_iter().map(as_label);
+        let measured = axes.field(Table::new(0), &[]).layout().columns;
+        Some(vec![Layout::new(labels.chain(measured)).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let (host, reference) = (task.host, only(&task.input("reference")?, "reference")?);
-        let origin = self.origin.unwrap_or([0.0, reference.height as f64 - 1.0]);
-        let photo =
-            Photo { scale: self.scale.as_ref().map_or(Ok(1.0), pixel_size)?, origin, subset: self.subset };
-        let mask = self.mask(&reference, task.optional("mask")?, &photo)?;
-        let (half, &Self { step, least_correlation, search, .. }) = (self.subset / 2, self);
-        let series =
-            Series::new(&reference, mask.as_ref(), Options { half, step, least_correlation, search })?;
-        drop((reference, mask));
-        let (port, frames): (_, Parts) = match task.optional("images")? {
-            Some(images) => ("images", images),
-            None => ("series", task.input("series")?),
+        let (series, axes) = self.start_series(task)?;
+        let (images, mode) = match task.optional::<Parts>("images")? {
+            Some(images) => (images, Mode::Separate),
+            None => (task.input("series")?, Mode::Series),
         };
-        host.method(format!(
-            "Displacements in {{{port}}} were measured by digital image correlation, with affine subsets of {} pixels at \
-             a step of {step}.",
-            2 * half + 1
-        ));
-        let layout = frames.layout();
-        let (image, labels) = (pictures::column_of(&layout)?.name.clone(), pictures::labels(&layout));
-        let labels: Vec<String> = labels.into_iter().map(|column| column.name).collect();
-        let empty = Table::concat(frames.schema(), &[])?.select(&labels)?;
-        let schema = self.field(empty, &[], &photo).batch().schema();
-        let mut tracker = Tracker {
-            settings: self.clone(),
+        task.host.method(self.method(mode));
+
+        let layout = images.layout();
+        let tracker = Tracker {
             series,
-            photo,
-            image,
-            labels,
-            is_series: port == "series",
-            host,
+            axes,
+            mode,
+            image_column: pictures::column_of(&layout)?.name.clone(),
+            label_columns: pictures::labels(&layout).into_iter().map(|column| column.name).collect(),
+            host: task.host,
         };
-        let rows = frames.flat_map(|part| match part {
-            Ok(part) => (0..part.rows()).map(|row| part.take(&[row])).collect(),
-            Err(error) => vec![Err(error)],
-        });
-        let fields = Parts::new(schema, rows.map(move |row| tracker.follow(&row?)));
-        // A series is too large to hold. A single image is finished here, where an error is the task's own.
-        Ok(vec![if port == "series" { fields.into() } else { fields.whole()?.into() }])
+        let fields = tracker.into_fields(images)?;
+        match mode {
+            // A series is too large to hold, so its frames are correlated as the host asks for them.
+            Mode::Series => Ok(vec![fields.into()]),
+            // A single image is finished here, so that an error in it reaches the user as this task's.
+            Mode::Separate => Ok(vec![fields.whole()?.into()]),
+        }
     }
 }
 
-fn name(row: &Table) -> String {
-    row.texts("file").ok().and_then(|mut names| names.pop()?).unwrap_or("an image".into())
-}
-
-fn only(table: &Table, port: &str) -> Result<Grey> {
-    let [file] = pictures::cells(table, &pictures::column_of(&table.layout())?.name)?[..] else {
-        return Err(
-            Error::new(format!("`{port}` takes one image, not {}", table.rows())).at(Place::port(port))
-        );
-    };
-    let grey = Grey::decode(file).map_err(|error| error.context(name(table)))?;
-    if grey.is_blank() && port == "reference" {
-        bail!("{}: the reference is blank", name(table));
-    }
-    Ok(grey)
+/// How the images under load are treated, which follows from the port that they are connected to.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    /// Each is compared with the reference alone.
+    Separate,
+    /// Each may build on the one before.
+    Series,
 }
 
 impl Correlate {
-    fn length(&self, name: &str) -> Column {
-        Column::number(name, Unit::parse(if self.scale.is_some() { "mm" } else { "px" }))
+    fn length_unit(&self) -> Option<Unit> {
+        Unit::parse(if self.scale.is_some() { "mm" } else { "px" })
     }
 
-    fn places(&self, table: Table, pixels: &[[i32; 2]], photo: &Photo) -> Table {
-        let side = |axis: usize| {
-            pixels.iter().map(|pixel| photo.place(pixel.map(f64::from))[axis]).collect::<Vec<_>>()
+    fn options(&self) -> Options {
+        Options {
+            half: self.subset / 2,
+            step: self.step,
+            least_correlation: self.least_correlation,
+            search: self.search,
+        }
+    }
+
+    /// The sentence for the report's methods.
+    fn method(&self, mode: Mode) -> String {
+        let port = match mode {
+            Mode::Separate => "images",
+            Mode::Series => "series",
         };
-        table.with(self.length("x"), side(0)).with(self.length("y"), side(1))
+        format!(
+            "Displacements in {{{port}}} were measured by digital image correlation, with affine subsets of \
+             {} pixels at a step of {}.",
+            self.options().side(),
+            self.step
+        )
     }
 
-    fn field(&self, labels: Table, points: &[([i32; 2], Option<Displacement>)], photo: &Photo) -> Table {
-        let each = |value: &dyn Fn(Displacement) -> f64| {
-            points.iter().map(|own| own.1.map_or(f64::NAN, value)).collect::<Vec<_>>()
+    /// Lays out the points on the reference image, within the mask and the region.
+    fn start_series(&self, task: &Task) -> Result<(Series, FieldAxes)> {
+        let table: Table = task.input("reference")?;
+        let reference = only_image(&table, "reference")?;
+        if reference.is_blank() {
+            bail!("{}: the reference is blank", image_name(&table));
+        }
+        let photo = Photo {
+            scale: self.scale.as_ref().map_or(Ok(1.0), pixel_size)?,
+            origin: self.origin.unwrap_or([0.0, reference.height as f64 - 1.0]),
+            subset: self.subset,
         };
-        self.places(labels, &points.iter().map(|own| own.0).collect::<Vec<_>>(), photo)
-            .with(self.length("u"), each(&|own| photo.scale * own.by[0]))
-            .with(self.length("v"), each(&|own| -photo.scale * own.by[1]))
-            .with("correlation", each(&|own| own.correlation))
-            .with(self.length("uncertainty"), each(&|own| photo.scale * own.uncertainty))
-            .annotated(Photo::KEY, photo)
+        let axes = FieldAxes { photo, unit: self.length_unit() };
+        let mask = self.mask(&reference, task.optional("mask")?, &axes)?;
+        Ok((Series::new(&reference, mask.as_ref(), self.options())?, axes))
     }
 
-    /// 1 for the pixels that both the mask's image and the region allow.
-    fn mask(&self, reference: &Grey, given: Option<Table>, photo: &Photo) -> Result<Option<Grey>> {
-        let (width, height) = (reference.width, reference.height);
-        let mut mask = match &given {
-            Some(table) => only(table, "mask")?,
+    /// An image that is 1 where both the user's mask and the region allow a pixel, and 0 elsewhere. There is
+    /// none if they allow all.
+    fn mask(&self, reference: &Grey, given: Option<Table>, axes: &FieldAxes) -> Result<Option<Grey>> {
+        let Grey { width, height, .. } = *reference;
+        let mut mask = match given {
+            Some(table) => mask_image(&table, reference)?,
             None if self.region.is_everywhere() => return Ok(None),
             None => Grey { width, height, values: vec![1.0; width * height] },
         };
-        if let Some(table) = given.filter(|_| (mask.width, mask.height) != (width, height)) {
-            bail!(
-                "{}: the mask has {} by {} pixels, and the reference {width} by {height}",
-                name(&table),
-                mask.width,
-                mask.height
-            );
-        }
-        let brightest = mask.values.iter().copied().fold(0.0, f32::max);
+        let half_brightest = 0.5 * mask.values.iter().copied().fold(0.0, f32::max);
         for (y, row) in mask.values.chunks_mut(width).enumerate() {
             let pixels: Vec<[i32; 2]> = (0..width as i32).map(|x| [x, y as i32]).collect();
-            let inside = self.region.holds(&self.places(Table::new(width), &pixels, photo))?;
-            row.iter_mut()
-                .zip(inside)
-                .for_each(|(value, inside)| *value = f32::from(inside && *value > 0.5 * brightest));
+            let is_in_region = self.region.contains(&axes.with_positions(Table::new(width), &pixels))?;
+            for (value, is_in_region) in row.iter_mut().zip(is_in_region) {
+                *value = f32::from(is_in_region && *value > half_brightest);
+            }
         }
         Ok(Some(mask))
     }
 }
 
-/// Turns one image after the other into its field, as the host asks for them.
-struct Tracker {
-    settings: Correlate,
-    series: Series,
+/// What a message calls the image in a table of one row.
+fn image_name(row: &Table) -> String {
+    let file = row.texts("file").ok().and_then(|mut files| files.pop()?);
+    file.unwrap_or("an image".into())
+}
+
+/// The image on a port that takes exactly one.
+fn only_image(table: &Table, port: &str) -> Result<Grey> {
+    let files = pictures::cells(table, &pictures::column_of(&table.layout())?.name)?;
+    let [file] = files[..] else {
+        let error = Error::new(format!("`{port}` takes one image, not {}", table.rows()));
+        return Err(error.at(Place::port(port)));
+    };
+    Grey::decode(file).map_err(|error| error.context(image_name(table)))
+}
+
+fn mask_image(table: &Table, reference: &Grey) -> Result<Grey> {
+    let mask = only_image(table, "mask")?;
+    if [mask.width, mask.height] != [reference.width, reference.height] {
+        bail!(
+            "{}: the mask has {} by {} pixels, and the reference {} by {}",
+            image_name(table),
+            mask.width,
+            mask.height,
+            reference.width,
+            reference.height
+        );
+    }
+    Ok(mask)
+}
+
+/// A point of the reference image, and how it has moved in another.
+struct MeasuredPoint {
+    pixel: [i32; 2],
+    /// `None` means that the point is lost.
+    displacement: Option<Displacement>,
+}
+
+/// How the pixels of the images become the positions and the lengths of a field.
+struct FieldAxes {
     photo: Photo,
-    image: String,
-    labels: Vec<String>,
-    is_series: bool,
+    unit: Option<Unit>,
+}
+
+impl FieldAxes {
+    /// The table with the `x` and the `y` of a pixel in each row.
+    fn with_positions(&self, table: Table, pixels: &[[i32; 2]]) -> Table {
+        let positions = pixels.iter().map(|pixel| self.photo.place(pixel.map(f64::from)));
+        let (x, y): (Vec<f64>, Vec<f64>) = positions.map(|[x, y]| (x, y)).unzip();
+        let unit = self.unit.as_ref();
+        table.with(FieldQuantity::X.column(unit), x).with(FieldQuantity::Y.column(unit), y)
+    }
+
+    /// The field of these points. `labels` has a row for each.
+    fn field(&self, labels: Table, points: &[MeasuredPoint]) -> Table {
+        let each = |value: &dyn Fn(Displacement) -> f64| -> Vec<f64> {
+            points.iter().map(|point| point.displacement.map_or(f64::NAN, value)).collect()
+        };
+        let pixels: Vec<[i32; 2]> = points.iter().map(|point| point.pixel).collect();
+        let scale = self.photo.scale;
+        let unit = self.unit.as_ref();
+        self.with_positions(labels, &pixels)
+            .with(FieldQuantity::U.column(unit), each(&|found| scale * found.shift[0]))
+            .with(FieldQuantity::V.column(unit), each(&|found| -scale * found.shift[1]))
+            .with("correlation", each(&|found| found.correlation))
+            .with(Column::number("uncertainty", unit.cloned()), each(&|found| scale * found.uncertainty))
+            .with_annotation(&self.photo)
+    }
+}
+
+/// Turns one image after the other into its field.
+struct Tracker {
+    series: Series,
+    axes: FieldAxes,
+    mode: Mode,
+    image_column: String,
+    label_columns: Vec<String>,
     host: Host,
 }
 
 impl Tracker {
-    fn follow(&mut self, row: &Table) -> Result<Table> {
-        let (host, updates) = (self.host, self.series.updates);
-        if !self.is_series {
-            self.series.forget();
-        }
-        let frame = Grey::decode(pictures::cells(row, &self.image)?[0]);
-        let found = match frame.and_then(|frame| self.series.follow(frame, host)) {
-            Err(error) if self.is_series => {
-                host.proceed()?;
-                host.warn(format!("{} is left empty: {error}", name(row)));
-                vec![None; self.series.points.centres.len()]
+    /// A table with a part for each image, which is correlated only when that part is read.
+    fn into_fields(mut self, images: Parts) -> Result<Parts> {
+        let no_labels = self.labels(&Table::concat(images.schema(), &[])?)?;
+        let schema = self.axes.field(no_labels, &[]).batch().schema();
+        Ok(Parts::new(schema, images.flat_map(single_rows).map(move |row| self.field_of(&row?))))
+    }
+
+    fn labels(&self, images: &Table) -> Result<Table> {
+        Ok(with_label_roles(&images.select(&self.label_columns)?))
+    }
+
+    fn field_of(&mut self, row: &Table) -> Result<Table> {
+        let displacements = self.displacements(row)?;
+        let mut points = Vec::new();
+        for (centre, displacement) in self.series.centres().iter().zip(displacements) {
+            if let Some(pixel) = *centre {
+                points.push(MeasuredPoint { pixel, displacement });
             }
-            found => found?,
-        };
-        if self.series.updates > updates {
-            host.note(format!("the frame before {} became the reference", name(row)));
         }
-        let points: Vec<_> = self
-            .series
-            .points
-            .centres
-            .iter()
-            .zip(found)
-            .filter_map(|(at, own)| Some(((*at)?, own)))
-            .collect();
-        let lost = points.iter().filter(|own| own.1.is_none()).count();
+        // An image in which every point is lost has had its warning already.
+        let lost = points.iter().filter(|point| point.displacement.is_none()).count();
         if 2 * lost > points.len() && lost < points.len() {
-            host.note(format!(
-                "in {}, {lost} of {} were not found",
-                name(row),
-                names::count(points.len(), "point")
-            ));
+            let all = names::count(points.len(), "point");
+            self.host.note(format!("in {}, {lost} of {all} were not found", image_name(row)));
         }
-        let labels = row.select(&self.labels)?.take(&vec![0; points.len()])?;
-        Ok(self.settings.field(labels, &points, &self.photo))
+        let labels = self.labels(row)?.take(&vec![0; points.len()])?;
+        Ok(self.axes.field(labels, &points))
+    }
+
+    /// The displacement in one image, for each of the series' centres.
+    fn displacements(&mut self, row: &Table) -> Result<Vec<Option<Displacement>>> {
+        if self.mode == Mode::Separate {
+            self.series.forget_last_frame();
+        }
+        let updates_before = self.series.reference_updates();
+        let file = pictures::cells(row, &self.image_column)?[0];
+        let found = Grey::decode(file).and_then(|frame| self.series.follow(frame, self.host));
+        if self.series.reference_updates() > updates_before {
+            self.host.note(format!("the frame before {} became the reference", image_name(row)));
+        }
+        match found {
+            Err(error) if self.mode == Mode::Series => {
+                // A cancelled task fails too, and that must not pass for one bad frame.
+                self.host.proceed()?;
+                self.host.warn(format!("{} is left empty: {error}", image_name(row)));
+                Ok(vec![None; self.series.centres().len()])
+            }
+            found => found,
+        }
+    }
+}
+
+/// Each row of a part as a table, or else the part's error.
+fn single_rows(part: Result<Table>) -> Vec<Result<Table>> {
+    match part {
+        Ok(part) => (0..part.rows()).map(|row| part.take(&[row])).collect(),
+        Err(error) => vec![Err(error)],
     }
 }

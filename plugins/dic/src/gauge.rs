@@ -1,42 +1,48 @@
-//! `dic.gauge`: a virtual extensometer or deflection gauge.
+//! `dic.gauge` reads a virtual extensometer or deflection gauge from a field. Comparing it with a real gauge
+//! is the usual way to check a DIC measurement.
 
+use pozzolan_fields::FieldQuantity::{U, V};
 use pozzolan_fields::{Cloud, Frame};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
+use pozzolan_sdk::statistics::root_mean_square;
 
-use crate::pairing::{LOG, Pairing, STAGES};
-use crate::summary::{self, FIELD};
+use crate::lengths::{length_column, size_setting};
+use crate::pairing::{LOG, Pairing, Readings, STAGES};
+use crate::per_frame::{self, FIELD};
 
-type Xy = [f64; 2];
+/// The default radius around each place, in spacings of the points. It was chosen by trial: a larger one
+/// gives less noise, but takes in more of any crack nearby.
+const USUAL_RADIUS: f64 = 2.5;
+/// A plane needs three points. With one more, it no longer passes through the noise of each.
+const FEWEST_POINTS: usize = 4;
+
+/// An `[x, y]` in the unit of the field's positions.
+type Point = [f64; 2];
 /// A place as it is typed, such as `[500, 75]` or `[0.5 m, 75 mm]`.
-type Typed = [Quantity; 2];
-
-/// Where the gauge reads, in the unit of the field's positions.
-enum Places {
-    Extensometer { from: Xy, to: Xy },
-    Deflection { at: Xy, supports: Option<[Xy; 2]> },
-}
+type TypedPoint = [Quantity; 2];
 
 /// Reads an extensometer between two places, or the deflection at one, from each frame's displacements.
 ///
-/// With `from` and `to`, `elongation` is the change of their distance, and `strain` is that over the distance. With
-/// `at`, `dic_deflection` is how far that place has moved down, less the movement of the line through the `supports`.
-/// Each displacement comes from a plane through the valid points around its place, and is empty if there are too few.
+/// With `from` and `to`, `elongation` is the change of their distance, and `strain` is that over the
+/// distance. With `at`, `dic_deflection` is how far that place has moved down, less the movement of the line
+/// through the `supports`. Each displacement comes from a plane through the valid points around its place,
+/// and is empty if there are too few.
 ///
-/// Frames are paired with `stages` and `log` as in `dic.average`. `measured` names a real gauge among those readings,
-/// and `difference` is the virtual one less that.
+/// Frames are paired with `stages` and `log` as in `dic.average`. `measured` names a real gauge among those
+/// readings, and `difference` is the virtual one less that.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Gauge {
     /// One end of an extensometer, as `[x, y]`. Bare numbers are in the unit of `x`.
-    from: Option<Typed>,
+    from: Option<TypedPoint>,
     /// Its other end.
-    to: Option<Typed>,
+    to: Option<TypedPoint>,
     /// The place of a deflection gauge.
-    at: Option<Typed>,
+    at: Option<TypedPoint>,
     /// Two places whose own movement is taken off the deflection.
-    supports: Option<[Typed; 2]>,
+    supports: Option<[TypedPoint; 2]>,
     /// The radius around each place. The default is 2.5 times the points' spacing.
     #[schemars(range(min = 0))]
     radius: Option<Quantity>,
@@ -46,137 +52,221 @@ pub struct Gauge {
     pairing: Pairing,
 }
 
-impl Gauge {
-    /// With no `field`, only the choice of settings is checked, and units are passed over.
-    fn places(&self, field: Option<&Layout>) -> Result<Places> {
-        let number = |typed: &Quantity| match field {
-            Some(field) => typed.in_unit_of(&summary::length("x", field)),
-            None => Ok(typed.number),
-        };
-        let place = |setting: &str, [x, y]: &Typed| -> Result<Xy> {
-            let placed = |error: Error| error.at(at!(setting));
-            Ok([number(x).map_err(placed)?, number(y).map_err(placed)?])
-        };
-        match (&self.at, &self.from, &self.to, &self.supports) {
-            (Some(at), None, None, None) => Ok(Places::Deflection { at: place("at", at)?, supports: None }),
-            (Some(at), None, None, Some([left, right])) => {
-                let supports = [place("supports", left)?, place("supports", right)?];
-                if field.is_some() && supports[0][0] == supports[1][0] {
-                    bail!("the supports must differ in x");
-                }
-                Ok(Places::Deflection { at: place("at", at)?, supports: Some(supports) })
-            }
-            (None, Some(from), Some(to), None) => {
-                let from = place("from", from)?;
-                let to = place("to", to)?;
-                if field.is_some() && from == to {
-                    bail!("`from` and `to` must differ");
-                }
-                Ok(Places::Extensometer { from, to })
-            }
-            _ => bail!("set either `from` and `to`, or `at` with any `supports`"),
-        }
-    }
-
-    /// Its readings, and the position of the one that the real gauge is compared with.
-    fn columns(&self, field: &Layout, paired: &Layout) -> Result<(Vec<Column>, usize)> {
-        let mut own = match self.at {
-            Some(_) => vec![summary::length("dic_deflection", field)],
-            None => vec![summary::length("elongation", field), Column::ratio(paired.free_name("strain"))],
-        };
-        let Some(measured) = &self.measured else { return Ok((own, 0)) };
-        let measured = paired.number(measured)?;
-        let like = own.iter().position(|own| measured.conversion_to(own).is_ok()).unwrap_or(0);
-        measured.conversion_to(&own[like])?;
-        own.push(own[like].renamed("difference"));
-        Ok((own, like))
-    }
-
-    fn read(&self, frame: &Frame) -> Result<Vec<f64>> {
-        let (cloud, u, v) = (Cloud::new(&frame.x, &frame.y), frame.values("u"), frame.values("v"));
-        let field = frame.points.layout();
-        let radius = summary::size("radius", self.radius.as_ref(), &field)?.unwrap_or(2.5 * cloud.spacing);
-        let moved = |at: Xy| {
-            if cloud.near(at, radius).next().is_none() {
-                let [x, y] = [&frame.x, &frame.y].map(|side| {
-                    pozzolan_sdk::statistics::ends(side.iter().copied()).map(names::round).join(" to ")
-                });
-                return Err(Error::new(format!("no point lies near {at:?}"))
-                    .help(format!("the field has x from {x}, and y from {y}")));
-            }
-            Ok(cloud
-                .planes(at, radius, [&u, &v], 4)
-                .map_or([f64::NAN; 2], |planes| planes.map(|plane| plane[0])))
-        };
-        Ok(match self.places(Some(&field))? {
-            Places::Deflection { at, supports } => {
-                let chord = |[a, b]: [Xy; 2]| {
-                    let share = (at[0] - a[0]) / (b[0] - a[0]);
-                    Ok::<_, Error>((1.0 - share) * moved(a)?[1] + share * moved(b)?[1])
-                };
-                vec![supports.map_or(Ok(0.0), chord)? - moved(at)?[1]]
-            }
-            Places::Extensometer { from, to } => {
-                let (a, b, [x, y]) = (moved(from)?, moved(to)?, [to[0] - from[0], to[1] - from[1]]);
-                let elongation = (x + b[0] - a[0]).hypot(y + b[1] - a[1]) - x.hypot(y);
-                vec![elongation, elongation / x.hypot(y)]
-            }
-        })
-    }
-}
-
 impl Operator for Gauge {
     const NAME: &str = "dic.gauge";
     const INPUTS: &[Port] = &[FIELD, STAGES, LOG];
     const OUTPUTS: &[Port] =
         &[Port::table("readings", "For each frame: the machine's readings, and the gauge's.")];
-    const EXAMPLE: &str = "uses: dic.gauge\nin: { field: fields, stages: stages, log: logs }\nwith: { at: [500, 75], measured: deflection }";
+    const EXAMPLE: &str = "\
+uses: dic.gauge
+in: { field: fields, stages: stages, log: logs }
+with: { at: [500, 75], measured: deflection }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let field = pozzolan_fields::planned(plan, &["u", "v"]);
-        plan.check(at!(), self.places(field.as_ref()));
+        let field = pozzolan_fields::planned(plan, &[U, V]);
+        plan.check(at!(), self.placement(field.as_ref()));
         let field = field?;
-        plan.check(at!("radius"), summary::size("radius", self.radius.as_ref(), &field));
-        let paired = self.pairing.plan(summary::layout(&field, []), plan)?;
-        let (own, _) = plan.check(at!("measured"), self.columns(&field, &paired))?;
-        Some(vec![own.into_iter().fold(paired, Layout::with).into()])
+        plan.check(at!("radius"), self.given_radius(&field));
+        let labels_and_readings = self.pairing.plan(&field, plan)?;
+        let columns = plan.check(at!("measured"), self.columns(&field, &labels_and_readings))?;
+        Some(vec![per_frame::shape(labels_and_readings, columns.all)])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let (readings, host, mut differences) = (self.pairing.readings(task)?, task.host, None);
-        let mut read = |frame: &Frame| {
-            let frame = Frame { labels: readings.at(&frame.labels)?, ..frame.clone() };
-            let ((columns, like), mut row) =
-                (self.columns(&frame.points.layout(), &frame.labels.layout())?, self.read(&frame)?);
-            if row[0].is_nan() {
-                host.warn(format!("{} has too few valid points at the gauge", frame.name()));
-            }
-            if let Some(name) = &self.measured {
-                row.push(
-                    row[like]
-                        - frame
-                            .labels
-                            .conform(&[columns[like].renamed(name.to_string())], host)?
-                            .numbers(name)?[0],
-                );
-                let (_, all) = differences.get_or_insert((columns[like].clone(), Vec::new()));
-                all.extend(row.last().copied().filter(|own| own.is_finite()));
-            }
-            Ok([frame.table(&columns, &[row])?])
-        };
-        let outputs = summary::of_frames(task, |frame| {
-            read(frame).map_err(|error: Error| error.context(frame.name()))
+        let mut readings = self.pairing.readings(task)?;
+        let mut comparison = Comparison::default();
+        let outputs = per_frame::run(task, |frame| {
+            let row = self.row(frame, &mut readings, &mut comparison, task.host);
+            Ok([row.map_err(|error| error.context(frame.name()))?])
         })?;
-        if let Some((name, (column, all))) =
-            self.measured.as_ref().zip(differences).filter(|(_, own)| !own.1.is_empty())
-        {
-            let typical = column.amount(pozzolan_sdk::statistics::root_mean_square(all.iter().copied()));
-            let frames = names::count(all.len(), "frame");
-            host.finding(format!(
-                "`{}` differs from the measured `{name}` by {typical} (RMS over {frames}).",
-                column.name
-            ));
+        if let Some(measured) = &self.measured {
+            comparison.report(measured, task.host);
         }
         Ok(outputs)
+    }
+}
+
+/// The kind of gauge, and where it reads.
+enum Placement {
+    Extensometer { from: Point, to: Point },
+    Deflection { at: Point, supports: Option<[Point; 2]> },
+}
+
+struct GaugeColumns {
+    /// The gauge's readings, followed by `difference` if there is a real gauge.
+    all: Vec<Column>,
+    /// The position of the reading that a real gauge is compared with.
+    compared: usize,
+}
+
+impl Gauge {
+    /// With no `field`, only the choice of settings is checked, and units are passed over.
+    fn placement(&self, field: Option<&Layout>) -> Result<Placement> {
+        match (&self.at, &self.from, &self.to, &self.supports) {
+            (Some(at), None, None, None) => {
+                Ok(Placement::Deflection { at: point_setting("at", at, field)?, supports: None })
+            }
+            (Some(at), None, None, Some([left, right])) => {
+                let left = point_setting("supports", left, field)?;
+                let right = point_setting("supports", right, field)?;
+                if field.is_some() && left[0] == right[0] {
+                    bail!("the supports must differ in x");
+                }
+                Ok(Placement::Deflection {
+                    at: point_setting("at", at, field)?,
+                    supports: Some([left, right]),
+                })
+            }
+            (None, Some(from), Some(to), None) => {
+                let from = point_setting("from", from, field)?;
+                let to = point_setting("to", to, field)?;
+                if field.is_some() && from == to {
+                    bail!("`from` and `to` must differ");
+                }
+                Ok(Placement::Extensometer { from, to })
+            }
+            _ => bail!("set either `from` and `to`, or `at` with any `supports`"),
+        }
+    }
+
+    fn given_radius(&self, field: &Layout) -> Result<Option<f64>> {
+        size_setting("radius", self.radius.as_ref(), field)
+    }
+
+    fn columns(&self, field: &Layout, labels_and_readings: &Layout) -> Result<GaugeColumns> {
+        let mut all = if self.at.is_some() {
+            vec![length_column("dic_deflection", field)]
+        } else {
+            // The machine's log may have a `strain` too.
+            vec![length_column("elongation", field), Column::ratio(labels_and_readings.free_name("strain"))]
+        };
+        let Some(measured) = &self.measured else { return Ok(GaugeColumns { all, compared: 0 }) };
+
+        let measured = labels_and_readings.number(measured)?;
+        let compared = all.iter().position(|reading| measured.conversion_to(reading).is_ok()).unwrap_or(0);
+        // If no reading has a unit that fits, this says so for the first.
+        measured.conversion_to(&all[compared])?;
+        all.push(all[compared].renamed("difference"));
+        Ok(GaugeColumns { all, compared })
+    }
+
+    /// The frame's one row of the result.
+    fn row(
+        &self,
+        frame: &Frame,
+        readings: &mut Readings,
+        comparison: &mut Comparison,
+        host: Host,
+    ) -> Result<Table> {
+        let frame = Frame { labels: readings.added_to(&frame.labels)?, ..frame.clone() };
+        let columns = self.columns(&frame.points.layout(), &frame.labels.layout())?;
+        let mut row = self.read(&frame)?;
+        if row[0].is_nan() {
+            host.warn(format!("{} has too few valid points at the gauge", frame.name()));
+        }
+        if let Some(name) = &self.measured {
+            let compared = &columns.all[columns.compared];
+            let measured =
+                frame.labels.conform(&[compared.renamed(name.to_string())], host)?.numbers(name)?[0];
+            let difference = row[columns.compared] - measured;
+            comparison.add(compared, difference);
+            row.push(difference);
+        }
+        frame.table(&columns.all, &[row])
+    }
+
+    /// The deflection, or else the elongation and the strain.
+    fn read(&self, frame: &Frame) -> Result<Vec<f64>> {
+        let field = frame.points.layout();
+        let displacements = Displacements::new(frame, self.given_radius(&field)?);
+        match self.placement(Some(&field))? {
+            Placement::Deflection { at, supports } => Ok(vec![displacements.deflection(at, supports)?]),
+            Placement::Extensometer { from, to } => {
+                let [from_u, from_v] = displacements.at(from)?;
+                let [to_u, to_v] = displacements.at(to)?;
+                let [span_x, span_y] = [to[0] - from[0], to[1] - from[1]];
+                let gauge_length = span_x.hypot(span_y);
+                let elongation = (span_x + to_u - from_u).hypot(span_y + to_v - from_v) - gauge_length;
+                Ok(vec![elongation, elongation / gauge_length])
+            }
+        }
+    }
+}
+
+/// A typed place in the unit of the field's positions. With no field, its numbers are taken as they are.
+fn point_setting(setting: &str, [x, y]: &TypedPoint, field: Option<&Layout>) -> Result<Point> {
+    let Some(field) = field else { return Ok([x.number, y.number]) };
+    let position = length_column("x", field);
+    let convert = |typed: &Quantity| typed.in_unit_of(&position).map_err(|error| error.at(at!(setting)));
+    Ok([convert(x)?, convert(y)?])
+}
+
+/// A frame's displacements, to be read at any place among its points.
+struct Displacements<'a> {
+    frame: &'a Frame,
+    cloud: Cloud<'a>,
+    u: Vec<f64>,
+    v: Vec<f64>,
+    radius: f64,
+}
+
+impl<'a> Displacements<'a> {
+    fn new(frame: &'a Frame, given_radius: Option<f64>) -> Self {
+        let cloud = Cloud::new(&frame.x, &frame.y);
+        let radius = given_radius.unwrap_or(USUAL_RADIUS * cloud.spacing);
+        Self { frame, cloud, u: frame.values(U), v: frame.values(V), radius }
+    }
+
+    /// The `[u, v]` of a place. It is NaN where too many points are lost, and an error outside the field.
+    fn at(&self, place: Point) -> Result<[f64; 2]> {
+        if self.cloud.near(place, self.radius).next().is_none() {
+            return Err(
+                Error::new(format!("no point lies near {place:?}")).help(self.frame.extent_in_words())
+            );
+        }
+        match self.cloud.planes(place, self.radius, [&self.u, &self.v], FEWEST_POINTS) {
+            Some([u, v]) => Ok([u.value, v.value]),
+            None => Ok([f64::NAN; 2]),
+        }
+    }
+
+    /// How far a place has moved down, from the line through any supports.
+    fn deflection(&self, place: Point, supports: Option<[Point; 2]>) -> Result<f64> {
+        let mut chord_v = 0.0;
+        if let Some([left, right]) = supports {
+            let share = (place[0] - left[0]) / (right[0] - left[0]);
+            let [_, left_v] = self.at(left)?;
+            let [_, right_v] = self.at(right)?;
+            chord_v = (1.0 - share) * left_v + share * right_v;
+        }
+        let [_, v] = self.at(place)?;
+        Ok(chord_v - v)
+    }
+}
+
+/// The differences between the virtual gauge and the real one, over all frames so far.
+#[derive(Default)]
+struct Comparison {
+    /// The column of the virtual gauge, once a frame has had both readings.
+    column: Option<Column>,
+    differences: Vec<f64>,
+}
+
+impl Comparison {
+    fn add(&mut self, column: &Column, difference: f64) {
+        if difference.is_finite() {
+            self.column = Some(column.clone());
+            self.differences.push(difference);
+        }
+    }
+
+    fn report(&self, measured: &str, host: Host) {
+        let Some(column) = &self.column else { return };
+        let name = &column.name;
+        let typical = column.amount(root_mean_square(self.differences.iter().copied()));
+        let frames = names::count(self.differences.len(), "frame");
+        host.finding(format!(
+            "`{name}` differs from the measured `{measured}` by {typical} (RMS over {frames})."
+        ));
     }
 }

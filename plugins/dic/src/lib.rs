@@ -1,20 +1,21 @@
-//! The operators for digital image correlation: from images or other programs' exports to fields, and from fields to
-//! what a test is judged by.
+//! This plugin holds the operators for digital image correlation (DIC). Two of them make displacement fields,
+//! from images or from other programs' exports. The others turn fields into strains, gauge readings, plane
+//! sections and cracks.
 
 mod average;
 mod correlate;
 mod correlation;
 mod cracks;
 mod gauge;
-mod jumps;
-mod log;
+mod lengths;
 mod pairing;
 mod patches;
+mod per_frame;
 mod profile;
 mod read;
-mod source;
 mod strain;
-mod summary;
+#[cfg(test)]
+mod tests;
 
 use pozzolan_sdk::prelude::*;
 

@@ -1,16 +1,18 @@
-//! `dic.patches`: each frame as a small picture of its strains.
+//! `dic.patches` turns each frame into a small picture of its strains, since a network needs inputs of one
+//! shape with no gaps, whatever the size of the specimen and the spacing of its points.
 
-use pozzolan_fields::patch::Patches as Pictures;
-use pozzolan_fields::{Cloud, Frame, Region};
+use pozzolan_fields::FieldQuantity::{Exx, Exy, Eyy};
+use pozzolan_fields::{Cloud, Frame, Region, patch};
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::statistics::{ends, mean};
+use pozzolan_sdk::statistics::{ends, known_mean};
 
-use crate::summary::{self, FIELD};
+use crate::per_frame::{self, FIELD};
 
 /// Resamples each frame on a small grid, as the picture that `learn.encoder` takes.
 ///
-/// The grid spans the region's points, so frames of any size and spacing give patches of one shape. A cell is the mean
-/// of its valid points. One that has none takes those around it, or else the mean of its row, or of the patch.
+/// The grid spans the region's points, so frames of any size and spacing give patches of one shape. A cell is
+/// the mean of its valid points. One that has none takes those around it, or else the mean of its row, or of
+/// the patch.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
@@ -26,42 +28,9 @@ pub struct Patches {
 
 impl Default for Patches {
     fn default() -> Self {
-        let channels = OneOrMany(["exx", "eyy", "exy"].map(Into::into).into());
-        Self { region: Region::default(), channels, size: [16, 12] }
+        let channels = [Exx, Eyy, Exy].map(|strain| ColumnName::from(strain.name()));
+        Self { region: Region::default(), channels: OneOrMany(channels.into()), size: [16, 12] }
     }
-}
-
-impl Patches {
-    fn channel(&self, frame: &Frame, cloud: &Cloud, values: &[f64]) -> Vec<f64> {
-        let ([columns, rows], [left, right], [bottom, top]) =
-            (self.size, ends(frame.x.iter().copied()), ends(frame.y.iter().copied()));
-        let (width, height) =
-            ((right - left + cloud.spacing) / columns as f64, (top - bottom + cloud.spacing) / rows as f64);
-        let known = |points: &mut dyn Iterator<Item = usize>| {
-            mean(points.map(|i| values[i]).filter(|own| own.is_finite()))
-        };
-        let or = |value: f64, other: &dyn Fn() -> f64| if value.is_finite() { value } else { other() };
-        let whole = known(&mut (0..values.len()));
-        let row = |j: usize| {
-            let cell = |i: usize| {
-                let x = left - 0.5 * cloud.spacing + (i as f64 + 0.5) * width;
-                let y = top + 0.5 * cloud.spacing - (j as f64 + 0.5) * height;
-                let near = || cloud.near([x, y], 0.5 * width.hypot(height) + cloud.spacing);
-                let is_inside = |&i: &usize| {
-                    2.0 * (frame.x[i] - x).abs() <= width && 2.0 * (frame.y[i] - y).abs() <= height
-                };
-                or(known(&mut near().filter(is_inside)), &|| known(&mut near()))
-            };
-            let cells: Vec<f64> = (0..columns).map(cell).collect();
-            let level = or(mean(cells.iter().copied().filter(|own| own.is_finite())), &|| whole);
-            cells.into_iter().map(move |own| if own.is_finite() { own } else { level })
-        };
-        (0..rows).flat_map(row).collect()
-    }
-}
-
-fn patch() -> Column {
-    Column::new("patch", ColumnKind::Other)
 }
 
 impl Operator for Patches {
@@ -83,22 +52,93 @@ impl Operator for Patches {
         for (place, name) in self.channels.placed(at!("channels")) {
             plan.check(place, field.number(name));
         }
-        Some(vec![summary::layout(&field, [patch()]).into()])
+        Some(vec![per_frame::shape(per_frame::label_layout(&field), [patch_column()])])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        summary::of_frames(task, |frame| {
-            let mut values = Vec::new();
-            for name in self.channels.iter() {
-                let own = self.region.of(frame, name)?;
-                values.extend(
-                    self.channel(&own, &Cloud::new(&own.x, &own.y), &own.values(name))
-                        .into_iter()
-                        .map(|own| own as f32),
-                );
-            }
-            let shape = [self.channels.len(), self.size[1], self.size[0]];
-            Ok([frame.labels.clone().with(patch(), Pictures { shape, values }.column())])
+        per_frame::run(task, |frame| {
+            let patch = self.patch(frame)?;
+            Ok([frame.labels.clone().with(patch_column(), patch.column())])
         })
     }
+}
+
+fn patch_column() -> Column {
+    Column::new("patch", ColumnKind::Other)
+}
+
+impl Patches {
+    fn patch(&self, frame: &Frame) -> Result<patch::Patches> {
+        let [columns, rows] = self.size;
+        let mut values = Vec::new();
+        for channel in self.channels.iter() {
+            let cropped = self.region.crop(frame, channel)?;
+            let cells = CellGrid::over(&cropped, columns, rows).resample(&cropped.numbers(channel));
+            values.extend(cells.into_iter().map(|cell| cell as f32));
+        }
+        Ok(patch::Patches { shape: [self.channels.len(), rows, columns], values })
+    }
+}
+
+/// Equal cells that cover a frame's points, with half a spacing to spare on each side.
+struct CellGrid<'a> {
+    frame: &'a Frame,
+    cloud: Cloud<'a>,
+    columns: usize,
+    rows: usize,
+    left: f64,
+    top: f64,
+    cell_width: f64,
+    cell_height: f64,
+}
+
+impl<'a> CellGrid<'a> {
+    fn over(frame: &'a Frame, columns: usize, rows: usize) -> Self {
+        let cloud = Cloud::new(&frame.x, &frame.y);
+        let [left, right] = ends(frame.x.iter().copied());
+        let [bottom, top] = ends(frame.y.iter().copied());
+        Self {
+            frame,
+            columns,
+            rows,
+            left: left - 0.5 * cloud.spacing,
+            top: top + 0.5 * cloud.spacing,
+            cell_width: (right - left + cloud.spacing) / columns as f64,
+            cell_height: (top - bottom + cloud.spacing) / rows as f64,
+            cloud,
+        }
+    }
+
+    /// A value for each cell, row after row from the top, from a value for each point.
+    fn resample(&self, values: &[f64]) -> Vec<f64> {
+        let mean_of_patch = known_mean(values.iter().copied());
+        let mut cells = Vec::new();
+        for row in 0..self.rows {
+            let means: Vec<f64> =
+                (0..self.columns).map(|column| self.cell_mean(values, column, row)).collect();
+            let filler = finite_or(known_mean(means.iter().copied()), mean_of_patch);
+            cells.extend(means.into_iter().map(|mean| finite_or(mean, filler)));
+        }
+        cells
+    }
+
+    /// The mean of the valid points in a cell, or else of those around it. It is NaN if there are none.
+    fn cell_mean(&self, values: &[f64], column: usize, row: usize) -> f64 {
+        let x = self.left + (column as f64 + 0.5) * self.cell_width;
+        let y = self.top - (row as f64 + 0.5) * self.cell_height;
+        let radius = 0.5 * self.cell_width.hypot(self.cell_height) + self.cloud.spacing;
+        let is_inside = |point: &usize| {
+            2.0 * (self.frame.x[*point] - x).abs() <= self.cell_width
+                && 2.0 * (self.frame.y[*point] - y).abs() <= self.cell_height
+        };
+        let inside = known_mean(self.cloud.near([x, y], radius).filter(is_inside).map(|point| values[point]));
+        if inside.is_finite() {
+            return inside;
+        }
+        known_mean(self.cloud.near([x, y], radius).map(|point| values[point]))
+    }
+}
+
+fn finite_or(value: f64, substitute: f64) -> f64 {
+    if value.is_finite() { value } else { substitute }
 }

@@ -1,201 +1,264 @@
-//! Reliability-guided growth (Pan, 2009): each matched point gives its neighbours their guess, the best first.
+//! This module matches all the points of a grid in one image, by reliability-guided growth (Pan, 2009).
 //!
-//! The grid is cut into tiles, which grow side by side and see each other's points only between rounds. So the result
-//! does not depend on the threads. Growth stops at a crack, and seeds from the FFT start it again on the other side.
+//! Each matched point gives its neighbours their guess, the best match first. Growth starts at *seeds*, whose
+//! guesses come from a search. It stops at a crack, and further seeds start it again on the other side.
+//!
+//! The grid is cut into tiles, which grow side by side and see each other's points only between rounds. So
+//! the result does not depend on the number of threads.
 
 use std::collections::{BinaryHeap, VecDeque};
 
 use pozzolan_sdk::{Host, Result};
 
+use super::grid::{Direction, Grid, Neighbour};
+use super::pair::{ImagePair, Match};
+use super::screening::drop_doubtful;
 use super::search::Search;
-use super::subset::{Match, Pair, Subset};
+use super::subset::SubsetMatcher;
 use super::warp::Warp;
 
-/// The points along a tile's side.
-const TILE: usize = 24;
-/// In pixels, around the displacement of the nearest matched point.
-const NEAR: usize = 32;
-/// The most seeds that are sought far and wide.
+/// The number of points along a tile's side. It was chosen by trial: smaller tiles share the work out among
+/// more threads, but need more seeds and more rounds.
+const TILE_SIDE: usize = 24;
+/// A near search looks this many pixels around the displacement of the nearest matched point. It was chosen
+/// by trial: a larger reach gets across wider cracks, and its time grows with its square.
+const NEAR_REACH: usize = 32;
+/// About this many seeds are sought as far as the user allows, which is slow. It was chosen by trial: more
+/// seeds find smaller fragments that have moved far.
 const FAR_SEEDS: usize = 40;
-/// Fewer matched points than this, with none beside them, may be chance.
-const SMALLEST_ISLAND: usize = 4;
+/// The last seeds are spaced so that there are roughly this many at most. It was chosen by trial: more of
+/// them find smaller fragments in a large grid, and take longer where nothing can be matched.
+const FINE_SEEDS: usize = 4000;
 
-/// The pixel at which each point lies, row after row. A point may be left out.
-pub struct Grid {
-    pub columns: usize,
-    pub centres: Vec<Option<[i32; 2]>>,
+/// The match of each of the grid's points. `last_matches` are those in the frame before, or are empty.
+pub fn match_grid(
+    grid: &Grid,
+    pair: &ImagePair,
+    last_matches: &[Option<Match>],
+    host: Host,
+) -> Result<Vec<Option<Match>>> {
+    let options = pair.options;
+    let points = grid.centres.iter().flatten().count();
+    let near = Search::new(options.half, NEAR_REACH.min(options.search));
+    let far = Search::new(options.half, options.search);
+    let far_spacing = (points / FAR_SEEDS).isqrt().max(1);
+    // Seeds that are less than a subset apart would look at the same pixels.
+    let fine_spacing = (2 * options.half).div_ceil(options.step).max((points / FINE_SEEDS).isqrt());
+
+    let states = vec![PointState::default(); grid.centres.len()];
+    let mut growth = Growth { grid, pair, last_matches, tiles: tiles(grid), states, host };
+    // One cheap seed in each tile is enough for most images. Later seeds are tried only where points are
+    // left.
+    growth.grow_from_seeds(&near, TILE_SIDE)?;
+    growth.grow_from_seeds(&far, far_spacing)?;
+    growth.grow_from_seeds(&near, fine_spacing)?;
+
+    let mut matches: Vec<Option<Match>> = growth.states.iter().map(|state| state.found).collect();
+    drop_doubtful(grid, &mut matches);
+    Ok(matches)
+}
+
+/// The points of each tile, in rising order.
+fn tiles(grid: &Grid) -> Vec<Vec<usize>> {
+    let tiles_across = grid.columns.div_ceil(TILE_SIDE);
+    let mut tiles = vec![Vec::new(); tiles_across * grid.rows().div_ceil(TILE_SIDE)];
+    for point in (0..grid.centres.len()).filter(|&point| grid.centres[point].is_some()) {
+        let tile_row = point / grid.columns / TILE_SIDE;
+        let tile_column = point % grid.columns / TILE_SIDE;
+        tiles[tile_row * tiles_across + tile_column].push(point);
+    }
+    tiles
 }
 
 #[derive(Clone, Copy, Default)]
-struct Node {
+struct PointState {
     found: Option<Match>,
-    /// A bit for each neighbour whose guess has failed.
-    tried: u8,
+    /// For each [`Direction`], whether the guess of the neighbour there has been tried. None is tried twice.
+    tried: [bool; 4],
 }
 
+impl PointState {
+    fn wants_guess_from(&self, direction: Direction) -> bool {
+        self.found.is_none() && !self.tried[direction as usize]
+    }
+}
+
+/// The whole grid between two rounds.
 struct Growth<'a> {
-    pair: &'a Pair<'a>,
     grid: &'a Grid,
-    /// The points of each tile, rising.
+    pair: &'a ImagePair<'a>,
+    last_matches: &'a [Option<Match>],
     tiles: Vec<Vec<usize>>,
-    nodes: Vec<Node>,
+    states: Vec<PointState>,
     host: Host,
 }
 
-impl Grid {
-    /// Each with the bit for the direction in which it lies. Opposite directions are two places apart.
-    fn neighbours(&self, point: usize) -> impl Iterator<Item = (usize, usize)> {
-        let (column, below) = (point % self.columns, point + self.columns);
-        let (left, right) =
-            ((column > 0).then(|| point - 1), (column + 1 < self.columns).then_some(point + 1));
-        let all =
-            [left, point.checked_sub(self.columns), right, (below < self.centres.len()).then_some(below)];
-        all.into_iter()
-            .enumerate()
-            .filter_map(|(way, other)| Some((way, other.filter(|&other| self.centres[other].is_some())?)))
-    }
-
-    /// `before` has the displacements in the last frame, or is empty.
-    pub fn correlate(&self, pair: &Pair, before: &[Option<Match>], host: Host) -> Result<Vec<Option<Match>>> {
-        let across = self.columns.div_ceil(TILE);
-        let mut tiles = vec![Vec::new(); across * (self.centres.len() / self.columns).div_ceil(TILE)];
-        for point in (0..self.centres.len()).filter(|&point| self.centres[point].is_some()) {
-            tiles[point / self.columns / TILE * across + point % self.columns / TILE].push(point);
-        }
-        let mut growth =
-            Growth { pair, grid: self, tiles, nodes: vec![Node::default(); self.centres.len()], host };
-        let (half, points) = (pair.options.half, growth.tiles.iter().map(Vec::len).sum::<usize>());
-        let (near, far) =
-            (Search::new(half, NEAR.min(pair.options.search)), Search::new(half, pair.options.search));
-        // Seeds that are a subset apart look at different pixels.
-        let fine = (2 * half).div_ceil(pair.options.step).max((points / 4000).isqrt());
-        growth.sow(&near, TILE, before)?;
-        growth.sow(&far, (points / FAR_SEEDS).isqrt().max(1), before)?;
-        growth.sow(&near, fine, before)?;
-        Ok(growth.without_islands(SMALLEST_ISLAND.min(points)))
-    }
+/// Where and how seeds are sought.
+struct Seeding<'a> {
+    search: &'a Search,
+    /// Seeds lie on a lattice, this many points apart.
+    spacing: usize,
+    /// For each point, the displacement around which the search looks.
+    expected: Vec<Option<[f64; 2]>>,
 }
 
-/// A subset that straddles a crack, or has hardly any texture, may still converge. It stands out from the others.
-fn drop_outliers(all: &mut [Option<Match>]) {
-    let usual = |of: fn(&Match) -> f64| pozzolan_sdk::statistics::median(all.iter().flatten().map(of));
-    let (mismatch, uncertainty) =
-        ((1.7 * usual(|own| 1.0 - own.correlation)).max(0.1), (5.0 * usual(|own| own.uncertainty)).max(0.02));
-    for own in all {
-        own.take_if(|own| 1.0 - own.correlation > mismatch || own.uncertainty > uncertainty);
+impl Seeding<'_> {
+    fn is_seed(&self, grid: &Grid, point: usize) -> bool {
+        // A seed lies in the middle of its cell of the lattice, or of the grid if that is smaller.
+        let is_on_lattice = |place: usize, count: usize| place % self.spacing == self.spacing.min(count) / 2;
+        is_on_lattice(point % grid.columns, grid.columns) && is_on_lattice(point / grid.columns, grid.rows())
     }
 }
 
 impl Growth<'_> {
-    /// For each point, the displacement of the nearest that has one: in this frame, or else in the last.
-    fn expected(&self, before: &[Option<Match>]) -> Vec<Option<[f64; 2]>> {
-        let known = |point: usize| self.nodes[point].found.or(before.get(point).copied().flatten());
-        let mut all: Vec<_> =
-            (0..self.nodes.len()).map(|point| Some(known(point)?.warp.at([0.0; 2]))).collect();
-        let mut open: VecDeque<usize> = (0..all.len()).filter(|&point| all[point].is_some()).collect();
-        while let Some(point) = open.pop_front() {
-            for (_, other) in self.grid.neighbours(point) {
-                if all[other].is_none() {
-                    all[other] = all[point];
-                    open.push_back(other);
+    /// Searches for the unmatched points on a lattice, and grows from them until nothing changes.
+    fn grow_from_seeds(&mut self, search: &Search, spacing: usize) -> Result<()> {
+        let seeding = Seeding { search, spacing, expected: self.expected_displacements() };
+        let mut has_grown = self.round(Some(&seeding))?;
+        while has_grown {
+            has_grown = self.round(None)?;
+        }
+        Ok(())
+    }
+
+    /// For each point, the displacement of the nearest that has one, in this frame or else in the last.
+    fn expected_displacements(&self) -> Vec<Option<[f64; 2]>> {
+        let known = |point: usize| {
+            let found = self.states[point].found.or(self.last_matches.get(point).copied().flatten())?;
+            Some(found.warp.at([0.0; 2]))
+        };
+        let mut expected: Vec<Option<[f64; 2]>> = (0..self.states.len()).map(known).collect();
+        let mut queue: VecDeque<usize> =
+            (0..expected.len()).filter(|&point| expected[point].is_some()).collect();
+        while let Some(point) = queue.pop_front() {
+            for neighbour in self.grid.neighbours(point) {
+                if expected[neighbour.point].is_none() {
+                    expected[neighbour.point] = expected[point];
+                    queue.push_back(neighbour.point);
                 }
             }
         }
-        all
+        expected
     }
 
-    /// Seeks the unmatched points on a lattice of that `spacing`, and grows from them until nothing changes.
-    fn sow(&mut self, search: &Search, spacing: usize, before: &[Option<Match>]) -> Result<()> {
-        let (columns, rows) = (self.grid.columns, self.nodes.len() / self.grid.columns);
-        let is_on = |place: usize, count: usize| place % spacing == spacing.min(count) / 2;
-        let (expected, mut sows) = (self.expected(before), true);
-        loop {
-            let seed = |subset: &mut Subset, point: usize| {
-                let centre = self.grid.centres[point]
-                    .filter(|_| is_on(point % columns, columns) && is_on(point / columns, rows))?;
-                subset.solve(
-                    centre,
-                    Warp::shift(search.find(self.pair, centre, expected[point].unwrap_or_default())?),
-                )
+    /// Lets every tile grow as far as it can, and says whether any point was newly matched.
+    fn round(&mut self, seeding: Option<&Seeding>) -> Result<bool> {
+        let grown = self.host.map(self.tiles.len(), |tile| Ok(self.grow_tile(&self.tiles[tile], seeding)))?;
+        let mut has_grown = false;
+        for (tile, states) in self.tiles.iter().zip(grown) {
+            let Some(states) = states else { continue };
+            for (&point, state) in tile.iter().zip(states) {
+                has_grown |= state.found.is_some() && self.states[point].found.is_none();
+                self.states[point] = state;
+            }
+        }
+        Ok(has_grown)
+    }
+
+    /// The new states of a tile's points, or `None` if they were all matched already.
+    fn grow_tile(&self, points: &[usize], seeding: Option<&Seeding>) -> Option<Vec<PointState>> {
+        if points.iter().all(|&point| self.states[point].found.is_some()) {
+            return None;
+        }
+        let mut tile = TileGrowth::new(self, points);
+        tile.spread();
+        if let Some(seeding) = seeding {
+            for position in 0..points.len() {
+                tile.try_seed(position, seeding);
+                tile.spread();
+            }
+        }
+        Some(tile.states)
+    }
+}
+
+/// A matched point that can give its neighbours a guess. The greatest is the most reliable.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Source {
+    /// A correlation that counts is positive, and so sorts as its bits do.
+    correlation_bits: u64,
+    point: usize,
+}
+
+impl Source {
+    fn new(point: usize, found: &Match) -> Self {
+        Self { correlation_bits: found.correlation.to_bits(), point }
+    }
+}
+
+/// One tile during one round.
+struct TileGrowth<'a> {
+    growth: &'a Growth<'a>,
+    points: &'a [usize],
+    /// The state of each of `points`.
+    states: Vec<PointState>,
+    sources: BinaryHeap<Source>,
+    matcher: SubsetMatcher<'a>,
+}
+
+impl<'a> TileGrowth<'a> {
+    /// The first sources are the matched neighbours of the tile's unmatched points, within it or around it.
+    fn new(growth: &'a Growth<'a>, points: &'a [usize]) -> Self {
+        let mut sources = BinaryHeap::new();
+        for &point in points {
+            for neighbour in growth.grid.neighbours(point) {
+                if growth.states[point].wants_guess_from(neighbour.direction)
+                    && let Some(found) = &growth.states[neighbour.point].found
+                {
+                    sources.push(Source::new(neighbour.point, found));
+                }
+            }
+        }
+        let states = points.iter().map(|&point| growth.states[point]).collect();
+        Self { growth, points, states, sources, matcher: SubsetMatcher::new(growth.pair) }
+    }
+
+    /// Hands on guesses, always from the best source, until there is no source left.
+    fn spread(&mut self) {
+        let grid = self.growth.grid;
+        while let Some(Source { point, .. }) = self.sources.pop() {
+            let state = match self.points.binary_search(&point) {
+                Ok(position) => self.states[position],
+                Err(_) => self.growth.states[point],
             };
-            let grown = self
-                .host
-                .map(self.tiles.len(), |tile| Ok(self.grow(&self.tiles[tile], sows.then_some(&seed))))?;
-            let mut has_grown = false;
-            for (&point, node) in
-                self.tiles.iter().zip(grown).flat_map(|(tile, nodes)| tile.iter().zip(nodes))
-            {
-                has_grown |= node.found.is_some() && self.nodes[point].found.is_none();
-                self.nodes[point] = node;
+            let (Some(found), Some(centre)) = (state.found, grid.centres[point]) else { continue };
+            for neighbour in grid.neighbours(point) {
+                self.hand_on(found.warp, centre, neighbour);
             }
-            if !has_grown {
-                return Ok(());
-            }
-            sows = false;
         }
     }
 
-    /// A tile's nodes, once it has grown from its matched points, from those around it, and from any seeds. Nothing,
-    /// if it was complete.
-    fn grow(&self, tile: &[usize], seed: Option<&impl Fn(&mut Subset, usize) -> Option<Match>>) -> Vec<Node> {
-        if tile.iter().all(|&point| self.nodes[point].found.is_some()) {
-            return Vec::new();
+    /// Tries the warp of the subset at `from` as the guess for its neighbour, if that is in this tile.
+    fn hand_on(&mut self, warp: Warp, from: [i32; 2], neighbour: Neighbour) {
+        let Ok(position) = self.points.binary_search(&neighbour.point) else { return };
+        let towards_source = neighbour.direction.opposite();
+        if !self.states[position].wants_guess_from(towards_source) {
+            return;
         }
-        let (mut nodes, mut subset) =
-            (tile.iter().map(|&point| self.nodes[point]).collect::<Vec<_>>(), Subset::new(self.pair));
-        // The correlation of a matched point, which is positive and so sorts as its bits do, and that point.
-        let mut open: BinaryHeap<(u64, usize)> = BinaryHeap::new();
-        for &point in tile.iter().filter(|&&point| self.nodes[point].found.is_none()) {
-            let untried =
-                self.grid.neighbours(point).filter(|(way, _)| self.nodes[point].tried & 1 << way == 0);
-            open.extend(
-                untried
-                    .filter_map(|(_, other)| Some((self.nodes[other].found?.correlation.to_bits(), other))),
-            );
+        self.states[position].tried[towards_source as usize] = true;
+        let offset = [0, 1].map(|axis| f64::from(neighbour.centre[axis] - from[axis]));
+        self.try_guess(position, neighbour.centre, warp.about(offset));
+    }
+
+    /// Searches for the point at a position in the tile, if it is a seed and is still unmatched.
+    fn try_seed(&mut self, position: usize, seeding: &Seeding) {
+        let Growth { grid, pair, .. } = self.growth;
+        let point = self.points[position];
+        if self.states[position].found.is_some() || !seeding.is_seed(grid, point) {
+            return;
         }
-        let mut seeds = 0..if seed.is_some() { tile.len() } else { 0 };
-        loop {
-            while let Some((_, point)) = open.pop() {
-                let source = tile.binary_search(&point).map_or(self.nodes[point], |i| nodes[i]);
-                let (Some(Match { warp, .. }), Some(from)) = (source.found, self.grid.centres[point]) else {
-                    continue;
-                };
-                for (way, other) in self.grid.neighbours(point) {
-                    let (Ok(i), Some(centre)) = (tile.binary_search(&other), self.grid.centres[other]) else {
-                        continue;
-                    };
-                    if nodes[i].found.is_none() && nodes[i].tried & 1 << (way ^ 2) == 0 {
-                        nodes[i].tried |= 1 << (way ^ 2);
-                        nodes[i].found = subset.solve(
-                            centre,
-                            warp.about([0, 1].map(|axis| f64::from(centre[axis] - from[axis]))),
-                        );
-                        open.extend(nodes[i].found.map(|own| (own.correlation.to_bits(), other)));
-                    }
-                }
-            }
-            let Some(i) = seeds.find(|&i| nodes[i].found.is_none()) else { return nodes };
-            nodes[i].found = seed.and_then(|seed| seed(&mut subset, tile[i]));
-            open.extend(nodes[i].found.map(|own| (own.correlation.to_bits(), tile[i])));
+        let expected = seeding.expected[point].unwrap_or_default();
+        if let Some(centre) = grid.centres[point]
+            && let Some(displacement) = seeding.search.find(pair, centre, expected)
+        {
+            self.try_guess(position, centre, Warp::translation(displacement));
         }
     }
 
-    fn without_islands(&self, smallest: usize) -> Vec<Option<Match>> {
-        let mut all: Vec<Option<Match>> = self.nodes.iter().map(|node| node.found).collect();
-        drop_outliers(&mut all);
-        let mut is_seen: Vec<bool> = all.iter().map(Option::is_none).collect();
-        for first in 0..all.len() {
-            let (mut island, mut next) =
-                (Vec::from_iter((!std::mem::replace(&mut is_seen[first], true)).then_some(first)), 0);
-            while let Some(&point) = island.get(next) {
-                let others = self.grid.neighbours(point).map(|(_, other)| other);
-                island.extend(others.filter(|&other| !std::mem::replace(&mut is_seen[other], true)));
-                next += 1;
-            }
-            if island.len() < smallest {
-                island.into_iter().for_each(|point| all[point] = None);
-            }
+    fn try_guess(&mut self, position: usize, centre: [i32; 2], guess: Warp) {
+        if let Some(found) = self.matcher.refine(centre, guess) {
+            self.states[position].found = Some(found);
+            self.sources.push(Source::new(self.points[position], &found));
         }
-        all
     }
 }

@@ -1,102 +1,216 @@
-//! A first guess in whole pixels, by normalised cross-correlation through the FFT (Lewis, 1995).
+//! This module finds a first guess of a subset's displacement, in whole pixels, where no neighbour gives one.
+//!
+//! It computes the normalised cross-correlation at every place in a square window of the deformed image. The
+//! products come from the FFT, and each place's mean and variance from a table of running sums (Lewis, 1995).
 
 use std::sync::Arc;
 
 use rustfft::num_complex::Complex32;
 use rustfft::{Fft, FftPlanner};
 
-use super::subset::Pair;
+use super::pair::ImagePair;
 
-/// A peak counts if its mismatch is at most this share of that of the best place elsewhere.
-const DISTINCT: f64 = 0.8;
+/// The window's side is a multiple of this, for which the FFT is fast.
+const WINDOW_MULTIPLE: usize = 32;
+/// A subset whose squared deviations of grey add up to no more than this is blank.
+const BLANK_SUBSET: f64 = 1e-6;
+/// A place is passed over unless its variance is above this share of the subset's. On a nearly blank one,
+/// rounding errors would decide the correlation.
+const BLANK_PLACE_SHARE: f64 = 1e-3;
+/// The best place counts if its mismatch is below this share of that of the best place elsewhere. It was
+/// chosen by trial: a larger share gives more guesses, and more wrong ones on patterns that repeat.
+const DISTINCT_SHARE: f64 = 0.8;
+/// A mismatch is the correlation's distance from this. It is a little above 1, so that of two places which
+/// both match perfectly, rounding cannot make one seem distinct.
+const BEYOND_PERFECT: f64 = 1.001;
 
 pub struct Search {
-    /// The side of the window.
+    /// The side of the window, in pixels.
     size: usize,
     fft: Arc<dyn Fft<f32>>,
 }
 
+/// The reference's subset, less its mean grey, in the top left corner of an otherwise empty window.
+struct Template {
+    values: Vec<Complex32>,
+    mean_grey: f32,
+    /// The sum of the squares of the values.
+    energy: f64,
+}
+
+/// A square of the deformed image, less the template's mean grey. It is zero outside the image.
+struct Window {
+    values: Vec<Complex32>,
+    sums: SummedAreas,
+}
+
+/// A place in the deformed image at which the subset's centre may lie.
+#[derive(Clone, Copy)]
+struct Candidate {
+    pixel: [i32; 2],
+    correlation: f64,
+}
+
 impl Search {
-    /// For guesses that may be `reach` pixels off.
+    /// A search for subsets that reach `half` pixels from their centre, and may lie `reach` pixels from
+    /// where they are expected.
     pub fn new(half: usize, reach: usize) -> Self {
-        let size = (2 * (half + reach) + 1).next_multiple_of(32);
+        let size = (2 * (half + reach) + 1).next_multiple_of(WINDOW_MULTIPLE);
         Self { size, fft: FftPlanner::new().plan_fft_forward(size) }
     }
 
-    /// Leaves the result transposed, which a second transform undoes.
-    fn transform(&self, values: &mut [Complex32]) {
-        self.fft.process(values);
-        (0..self.size).for_each(|y| (0..y).for_each(|x| values.swap(y * self.size + x, x * self.size + y)));
-        self.fft.process(values);
+    /// The displacement of the subset at `centre`, if one place around the `expected` displacement matches
+    /// distinctly better than all others.
+    pub fn find(&self, pair: &ImagePair, centre: [i32; 2], expected: [f64; 2]) -> Option<[f64; 2]> {
+        let template = self.template(pair, centre)?;
+        let corner = [0, 1].map(|axis| centre[axis] + expected[axis].round() as i32 - self.size as i32 / 2);
+        let candidates = self.candidates(pair, template, corner);
+        let [x, y] = distinctly_best(&candidates, pair.options.half as i32 / 2)?.pixel;
+        Some([f64::from(x - centre[0]), f64::from(y - centre[1])])
     }
 
-    /// The displacement of the subset at `centre`, if one place around `near` matches distinctly best.
-    pub fn find(&self, pair: &Pair, centre: [i32; 2], near: [f64; 2]) -> Option<[f64; 2]> {
-        let (Pair { reference, mask, deformed, .. }, size) = (pair, self.size);
-        let (half, side) = (pair.options.half as i32, 2 * pair.options.half + 1);
-        if !reference.holds(centre, half) {
+    /// `None` means that the subset leaves the reference, or is blank.
+    fn template(&self, pair: &ImagePair, centre: [i32; 2]) -> Option<Template> {
+        let half = pair.options.half as i32;
+        if !pair.reference.contains(centre, half) {
             return None;
         }
-        let pixels = (0..side * side).map(|i| {
-            (
-                i / side * size + i % side,
-                reference.index(centre[0] - half + (i % side) as i32, centre[1] - half + (i / side) as i32),
-            )
-        });
-        let pixels: Vec<(usize, f32)> = pixels
-            .filter(|(_, at)| mask.is_none_or(|mask| mask.values[*at] > 0.0))
-            .map(|(i, at)| (i, reference.values[at]))
-            .collect();
-        let mean = pixels.iter().map(|own| own.1).sum::<f32>() / pixels.len() as f32;
-        let energy = Some(pixels.iter().map(|own| f64::from(own.1 - mean).powi(2)).sum::<f64>())
-            .filter(|sum| *sum > 1e-6)?;
-        let mut subset = vec![Complex32::default(); size * size];
-        pixels.into_iter().for_each(|(i, grey)| subset[i].re = grey - mean);
-
-        let [left, top] = [0, 1].map(|axis| centre[axis] + near[axis].round() as i32 - size as i32 / 2);
-        let mut window = vec![Complex32::default(); size * size];
-        // The sums of the greys and of their squares, above and to the left of each place.
-        let mut sums = vec![[0.0; 2]; (size + 1) * (size + 1)];
-        for y in 0..size {
-            let mut row = [0.0; 2];
-            for x in 0..size {
-                let at = [left + x as i32, top + y as i32];
-                let grey = if deformed.holds(at, 0) {
-                    deformed.values[deformed.index(at[0], at[1])] - mean
-                } else {
-                    0.0
-                };
-                window[y * size + x].re = grey;
-                row = [row[0] + f64::from(grey), row[1] + f64::from(grey * grey)];
-                sums[(y + 1) * (size + 1) + x + 1] = [0, 1].map(|i| sums[y * (size + 1) + x + 1][i] + row[i]);
+        let mut positions = Vec::new();
+        let mut greys = Vec::new();
+        for y in 0..pair.options.side() {
+            for x in 0..pair.options.side() {
+                let index = pair.reference.index(centre[0] - half + x as i32, centre[1] - half + y as i32);
+                if pair.mask.is_none_or(|mask| mask.values[index] > 0.0) {
+                    positions.push(y * self.size + x);
+                    greys.push(pair.reference.values[index]);
+                }
             }
         }
-        self.transform(&mut subset);
-        self.transform(&mut window);
-        window.iter_mut().zip(subset).for_each(|(window, subset)| *window = window.conj() * subset);
-        self.transform(&mut window);
+        let mean_grey = greys.iter().sum::<f32>() / greys.len() as f32;
+        let energy: f64 = greys.iter().map(|grey| f64::from(grey - mean_grey).powi(2)).sum();
+        if energy <= BLANK_SUBSET {
+            return None;
+        }
+        let mut values = vec![Complex32::default(); self.size * self.size];
+        for (position, grey) in positions.into_iter().zip(greys) {
+            values[position].re = grey - mean_grey;
+        }
+        Some(Template { values, mean_grey, energy })
+    }
 
-        let places = (0..=size - side).flat_map(|y| (0..=size - side).map(move |x| (x, y)));
-        let score = |(x, y): (usize, usize)| {
-            let (at, corner) = ([left + x as i32 + half, top + y as i32 + half], |x: usize, y: usize| {
-                sums[y * (size + 1) + x]
-            });
-            let [sum, squares] = [0, 1].map(|i| {
-                corner(x + side, y + side)[i] - corner(x, y + side)[i] - corner(x + side, y)[i]
-                    + corner(x, y)[i]
-            });
-            let spread = squares - sum * sum / (side * side) as f64;
-            let shared = f64::from(window[y * size + x].re) / (size * size) as f64;
-            (deformed.holds(at, half) && spread > 1e-3 * energy)
-                .then(|| (shared / (energy * spread).sqrt(), at))
-        };
-        let scores: Vec<(f64, [i32; 2])> = places.filter_map(score).collect();
-        let &(best, at) = scores.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
-        let elsewhere = scores
-            .iter()
-            .filter(|(_, other)| (other[0] - at[0]).abs().max((other[1] - at[1]).abs()) > half / 2);
-        let rival = elsewhere.fold(0.0, |most, own| own.0.max(most));
-        (1.001 - best < DISTINCT * (1.001 - rival))
-            .then(|| [0, 1].map(|axis| f64::from(at[axis] - centre[axis])))
+    fn window(&self, pair: &ImagePair, [left, top]: [i32; 2], mean_grey: f32) -> Window {
+        let image = pair.deformed;
+        let mut values = vec![Complex32::default(); self.size * self.size];
+        for (y, row) in (top..).zip(values.chunks_mut(self.size)) {
+            for (x, value) in (left..).zip(row) {
+                if image.contains([x, y], 0) {
+                    value.re = image.values[image.index(x, y)] - mean_grey;
+                }
+            }
+        }
+        Window { sums: SummedAreas::new(&values, self.size), values }
+    }
+
+    /// Every place in the window whose top left pixel is `corner`, but for those that are blank or at which
+    /// the subset would leave the image.
+    fn candidates(&self, pair: &ImagePair, template: Template, corner: [i32; 2]) -> Vec<Candidate> {
+        let size = self.size;
+        let side = pair.options.side();
+        let half = pair.options.half as i32;
+        let window = self.window(pair, corner, template.mean_grey);
+        let products = self.cross_correlate(template.values, window.values);
+
+        let mut candidates = Vec::new();
+        for y in 0..=size - side {
+            for x in 0..=size - side {
+                let pixel = [corner[0] + x as i32 + half, corner[1] + y as i32 + half];
+                let energy = window.sums.squared_deviations(x, y, side);
+                if pair.deformed.contains(pixel, half) && energy > BLANK_PLACE_SHARE * template.energy {
+                    let product = f64::from(products[y * size + x].re) / (size * size) as f64;
+                    candidates
+                        .push(Candidate { pixel, correlation: product / (template.energy * energy).sqrt() });
+                }
+            }
+        }
+        candidates
+    }
+
+    /// For each shift of the template over the window, the sum of their products, times the window's area.
+    fn cross_correlate(&self, mut template: Vec<Complex32>, mut window: Vec<Complex32>) -> Vec<Complex32> {
+        self.transform(&mut template);
+        self.transform(&mut window);
+        // The forward transform of the conjugate stands in for the inverse, since the result is real.
+        for (of_window, of_template) in window.iter_mut().zip(template) {
+            *of_window = of_window.conj() * of_template;
+        }
+        self.transform(&mut window);
+        window
+    }
+
+    /// The two-dimensional FFT. It leaves the result transposed, which a second transform undoes.
+    fn transform(&self, values: &mut [Complex32]) {
+        self.fft.process(values);
+        for y in 0..self.size {
+            for x in 0..y {
+                values.swap(y * self.size + x, x * self.size + y);
+            }
+        }
+        self.fft.process(values);
+    }
+}
+
+/// The best candidate, if it is clearly better than any that lies more than `peak_radius` pixels from it.
+fn distinctly_best(candidates: &[Candidate], peak_radius: i32) -> Option<Candidate> {
+    let best = *candidates.iter().max_by(|a, b| a.correlation.total_cmp(&b.correlation))?;
+    let distance = |[x, y]: [i32; 2]| (x - best.pixel[0]).abs().max((y - best.pixel[1]).abs());
+    let elsewhere = candidates.iter().filter(|candidate| distance(candidate.pixel) > peak_radius);
+    let rival = elsewhere.map(|candidate| candidate.correlation).fold(0.0, f64::max);
+    if BEYOND_PERFECT - best.correlation < DISTINCT_SHARE * (BEYOND_PERFECT - rival) {
+        Some(best)
+    } else {
+        None
+    }
+}
+
+/// For each corner between a window's pixels, the sums over all the pixels above it and to its left. The sum
+/// over any square then follows from its four corners.
+struct SummedAreas {
+    corners: Vec<GreySums>,
+    corners_per_row: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct GreySums {
+    greys: f64,
+    squares: f64,
+}
+
+impl SummedAreas {
+    fn new(window: &[Complex32], size: usize) -> Self {
+        let corners_per_row = size + 1;
+        let mut corners = vec![GreySums::default(); corners_per_row * corners_per_row];
+        for (y, row) in window.chunks(size).enumerate() {
+            let mut in_row = GreySums::default();
+            for (x, value) in row.iter().enumerate() {
+                in_row.greys += f64::from(value.re);
+                in_row.squares += f64::from(value.re * value.re);
+                let above = corners[y * corners_per_row + x + 1];
+                corners[(y + 1) * corners_per_row + x + 1] =
+                    GreySums { greys: above.greys + in_row.greys, squares: above.squares + in_row.squares };
+            }
+        }
+        Self { corners, corners_per_row }
+    }
+
+    /// The sum of the squared deviations from their mean, of the greys in the square at `left` and `top`.
+    fn squared_deviations(&self, left: usize, top: usize, side: usize) -> f64 {
+        let corner = |x: usize, y: usize| self.corners[y * self.corners_per_row + x];
+        let top_left = corner(left, top);
+        let top_right = corner(left + side, top);
+        let bottom_left = corner(left, top + side);
+        let bottom_right = corner(left + side, top + side);
+        let greys = bottom_right.greys - bottom_left.greys - top_right.greys + top_left.greys;
+        let squares = bottom_right.squares - bottom_left.squares - top_right.squares + top_left.squares;
+        squares - greys * greys / (side * side) as f64
     }
 }

@@ -1,282 +1,353 @@
-//! One subset's match, by inverse-compositional Gauss-Newton steps on the zero-normalised sum of squared differences
-//! (Pan, Li and Tong, 2013).
+//! This module refines a guess of one subset's motion to a match, with an accuracy far below a pixel.
+//!
+//! It takes inverse-compositional Gauss-Newton steps on the zero-normalised sum of squared differences (Pan,
+//! Li and Tong, 2013). Nearly all the time of a correlation is spent here. So the subset is cut into upright
+//! *bands*, each eight pixels wide, whose rows are worked on as vectors. Everything that touches pixels is
+//! always inlined, since only then is it compiled for the widest instructions of the processor.
 
-use super::Options;
-use super::padded::{LANES, Lanes, NOISE_LEFT, Padded, add, lanes, total};
-use super::spline::Spline;
+use super::hessian::{Hessian, StructureTensor, U, V};
+use super::lanes::{LANES, Lanes, add, lanes, total};
+use super::padded::{NOISE_LEFT, Padded};
+use super::pair::{ImagePair, Match};
 use super::warp::Warp;
 
+/// A subset that has not converged after this many steps is lost. It was chosen by trial: more steps save a
+/// few slow subsets, and spend longer on each that is lost anyway.
 const MOST_STEPS: usize = 25;
-/// In pixels. What is left after such a step is several times smaller.
-const CONVERGED: f64 = 0.002;
+/// A step that moves the pixels by less than this is the last. What is left after it is several times
+/// smaller. It was chosen by trial: a smaller one takes more steps, to gain digits that noise hides.
+const CONVERGED_PIXELS: f64 = 0.002;
+/// After `STEPS_BEFORE_GIVING_UP`, a subset is given up if its correlation is still `HOPELESS_SHORTFALL`
+/// below the least that counts. They were chosen by trial: smaller ones are faster, and lose more poor
+/// guesses.
+const STEPS_BEFORE_GIVING_UP: usize = 4;
+const HOPELESS_SHORTFALL: f64 = 0.35;
+/// Where texture is faint in one direction, the two images' gradients in that direction must correlate by
+/// more than this. It was chosen by trial: a smaller value keeps more subsets that can slide along an edge.
+const LEAST_GRADIENT_CORRELATION: f64 = 0.5;
 
-/// Two images of one size.
-pub struct Pair<'a> {
-    pub reference: &'a Padded,
-    /// 1 for the reference's pixels that count, and 0 for the others.
-    pub mask: Option<&'a Padded>,
-    pub deformed: &'a Padded,
-    pub spline: &'a Spline,
-    pub options: Options,
-}
-
-#[derive(Clone, Copy)]
-pub struct Match {
-    pub warp: Warp,
-    /// The zero-normalised cross-correlation.
-    pub correlation: f64,
-    /// The standard deviation that the residuals give each displacement, in pixels.
-    pub uncertainty: f64,
-}
-
-/// Some pixels of a row of the reference. All but `weight` are zero outside the subset.
+/// One row of a band of the reference.
 #[derive(Clone, Copy, Default)]
-struct Cell {
+struct BandRow {
+    /// This is 1 for a pixel that counts, and 0 for one that is masked or beyond the subset's edge. The other
+    /// fields are zero there too.
     weight: Lanes,
-    /// Less the subset's mean.
+    /// The grey, less the subset's mean.
     grey: Lanes,
-    slopes: [Lanes; 2],
+    /// The grey's gradients along x and along y.
+    gradients: [Lanes; 2],
 }
 
-/// The sums of some values `g` over a subset: of `g`, `g²`, `g` times the reference, and `g` times each column of the
-/// Jacobian.
+/// The pixels of a subset that count.
+#[derive(Clone, Copy)]
+struct Pixels {
+    count: f64,
+    mean_grey: f32,
+}
+
+/// The sums over a subset of some value that each pixel has.
 #[derive(Default)]
 struct Sums {
     plain: f64,
     squares: f64,
-    shared: f64,
-    steepest: [f64; 6],
+    times_reference: f64,
+    /// For each parameter of the warp, the sum of the value times the grey's derivative by that parameter.
+    times_jacobian: [f64; 6],
 }
 
-/// The memory for a subset, which is used again for the next. Its cells run down one band of lanes after the other.
-pub struct Subset<'a> {
-    pair: &'a Pair<'a>,
+/// Matches subsets of one pair of images. It keeps its memory from one subset to the next.
+pub struct SubsetMatcher<'a> {
+    pair: &'a ImagePair<'a>,
     side: usize,
-    cells: Vec<Cell>,
-    /// The deformed image under the cells, less the reference's mean.
-    found: Vec<Lanes>,
+    /// The subset of the reference, down one band after the other.
+    reference: Vec<BandRow>,
+    /// The deformed image under the same pixels, less the reference's mean.
+    deformed: Vec<Lanes>,
 }
 
-impl<'a> Subset<'a> {
-    pub fn new(pair: &'a Pair) -> Self {
-        let side = 2 * pair.options.half + 1;
-        let count = side * side.div_ceil(LANES);
-        Self { pair, side, cells: vec![Cell::default(); count], found: vec![[0.0; LANES]; count] }
+impl<'a> SubsetMatcher<'a> {
+    pub fn new(pair: &'a ImagePair) -> Self {
+        let side = pair.options.side();
+        let rows = side * side.div_ceil(LANES);
+        Self { pair, side, reference: vec![BandRow::default(); rows], deformed: vec![[0.0; LANES]; rows] }
     }
 
-    /// The match nearest to a guess, if it can be trusted.
-    pub fn solve(&mut self, centre: [i32; 2], guess: Warp) -> Option<Match> {
+    /// The match nearest to a guess for the subset around `centre`, if there is one that can be trusted.
+    pub fn refine(&mut self, centre: [i32; 2], guess: Warp) -> Option<Match> {
         pozzolan_numerics::vectors::widest(
             #[inline(always)]
-            || self.descend(centre, guess),
+            || self.gauss_newton(centre, guess),
         )
     }
 
     #[inline(always)]
-    fn descend(&mut self, centre: [i32; 2], mut warp: Warp) -> Option<Match> {
-        let (half, (count, mean)) = (self.pair.options.half as f64, self.cut(centre)?);
-        let hessian = Some(self.hessian()).filter(|hessian| is_centred(hessian, half))?;
-        let inverse = inverted(hessian)?;
-        let (ones, own) = (self.sums(|cell, _| cell.weight), self.sums(|cell, _| cell.grey));
-        for done in 0..MOST_STEPS {
-            self.sample(centre, &warp, mean)?;
-            let other = self.sums(|_, found| *found);
-            let (level, spread) = (other.plain / count, other.squares - other.plain * other.plain / count);
-            let (correlation, gain) =
-                (other.shared / (own.squares * spread).sqrt(), (own.squares / spread).sqrt());
-            if !correlation.is_finite()
-                || (done > 3 && correlation < self.pair.options.least_correlation - 0.35)
-            {
+    fn gauss_newton(&mut self, centre: [i32; 2], mut warp: Warp) -> Option<Match> {
+        let half = self.pair.options.half as f64;
+        let least_correlation = self.pair.options.least_correlation;
+        let pixels = self.load_reference(centre)?;
+        let hessian = self.hessian();
+        if !hessian.is_centred(half) {
+            return None;
+        }
+        let inverse = hessian.inverse()?;
+        let ones = self.sums(|row, _| row.weight);
+        let reference = self.sums(|row, _| row.grey);
+
+        for steps_done in 0..MOST_STEPS {
+            if !self.is_in_view(centre, &warp) {
                 return None;
             }
-            let slope = |i: usize| gain * (other.steepest[i] - level * ones.steepest[i]) - own.steepest[i];
-            let [u, ux, uy, v, vx, vy] = inverse.map(|row| (0..6).map(|i| row[i] * slope(i)).sum::<f64>());
-            let step = Warp([[u, ux, uy], [v, vx, vy]]);
-            warp = Some(warp.without(&step)).filter(Warp::is_plausible)?;
-            if step.size(half) < CONVERGED {
-                let residual = 2.0 * (1.0 - correlation).max(0.0) * own.squares / count;
-                let uncertainty = (residual * inverse[0][0].max(inverse[3][3])).sqrt() / NOISE_LEFT;
-                let texture = [hessian[0][0], hessian[0][3], hessian[3][3]].map(|sum| sum / count);
-                let is_sound =
-                    correlation >= self.pair.options.least_correlation && self.is_pinned(texture, residual);
-                return is_sound.then_some(Match { warp, correlation: correlation.min(1.0), uncertainty });
+            self.load_deformed(centre, &warp, pixels.mean_grey);
+            let deformed = self.sums(|_, greys| *greys);
+
+            // Taking off `brightness` and multiplying by `contrast` makes the deformed greys comparable.
+            let brightness = deformed.plain / pixels.count;
+            let centred_squares = deformed.squares - deformed.plain * deformed.plain / pixels.count;
+            let contrast = (reference.squares / centred_squares).sqrt();
+            let correlation = deformed.times_reference / (reference.squares * centred_squares).sqrt();
+            let is_hopeless =
+                steps_done >= STEPS_BEFORE_GIVING_UP && correlation < least_correlation - HOPELESS_SHORTFALL;
+            if !correlation.is_finite() || is_hopeless {
+                return None;
+            }
+
+            let gradient = |i: usize| {
+                contrast * (deformed.times_jacobian[i] - brightness * ones.times_jacobian[i])
+                    - reference.times_jacobian[i]
+            };
+            let step = Warp::from_parameters(inverse.map(|row| (0..6).map(|i| row[i] * gradient(i)).sum()));
+            warp = warp.after_inverse_of(&step);
+            if !warp.is_plausible() {
+                return None;
+            }
+
+            if step.root_mean_square(half) < CONVERGED_PIXELS {
+                let residual_variance = 2.0 * (1.0 - correlation).max(0.0) * reference.squares / pixels.count;
+                let texture = hessian.structure_tensor(pixels.count);
+                if correlation < least_correlation || !self.is_fixed_both_ways(&texture, residual_variance) {
+                    return None;
+                }
+                // Smoothing has hidden some of the noise from the residuals, but not from the displacements.
+                let uncertainty = (residual_variance * inverse[U][U].max(inverse[V][V])).sqrt() / NOISE_LEFT;
+                return Some(Match { warp, correlation: correlation.min(1.0), uncertainty });
             }
         }
         None
     }
 
-    /// Each lane's offset from the centre, in a band.
+    /// Each lane's x in a band, counted from the subset's centre.
     #[inline(always)]
     fn offsets(&self, band: usize) -> Lanes {
         lanes(|i| (band * LANES + i) as f32 - self.pair.options.half as f32)
     }
 
-    /// Takes the subset from the reference. Returns its number of pixels and their mean, if at least half are there.
+    /// Copies a subset from the reference. `None` means that it leaves the image, or that over half is
+    /// masked.
     #[inline(always)]
-    fn cut(&mut self, [x, y]: [i32; 2]) -> Option<(f64, f32)> {
-        let (Pair { reference, mask, .. }, half) = (self.pair, self.pair.options.half as i32);
-        if !reference.holds([x, y], half) {
+    fn load_reference(&mut self, [x, y]: [i32; 2]) -> Option<Pixels> {
+        let ImagePair { reference: image, mask, .. } = self.pair;
+        let half = self.pair.options.half as i32;
+        if !image.contains([x, y], half) {
             return None;
         }
-        let (mut count, mut sum) = ([0.0; LANES], [0.0; LANES]);
-        for (band, cells) in self.cells.chunks_mut(self.side).enumerate() {
+        let mut counts = [0.0; LANES];
+        let mut greys = [0.0; LANES];
+        for (band, rows) in self.reference.chunks_mut(self.side).enumerate() {
             let inside = lanes(|i| f32::from(band * LANES + i < self.side));
-            for (row, cell) in cells.iter_mut().enumerate() {
-                let at = reference.index(x - half + (band * LANES) as i32, y - half + row as i32);
-                let allowed = mask.map_or([1.0; LANES], |mask| mask.lanes(at));
-                let (weight, grey) = (lanes(|i| inside[i] * allowed[i]), reference.lanes(at));
-                let slopes =
-                    [slope(reference, at, 1, weight), slope(reference, at, reference.stride, weight)];
-                *cell = Cell { weight, grey, slopes };
-                add(&mut count, |i| weight[i]);
-                add(&mut sum, |i| weight[i] * grey[i]);
+            for (down, row) in rows.iter_mut().enumerate() {
+                let index = image.index(x - half + (band * LANES) as i32, y - half + down as i32);
+                let allowed = mask.map_or([1.0; LANES], |mask| mask.lanes(index));
+                let weight = lanes(|i| inside[i] * allowed[i]);
+                let grey = image.lanes(index);
+                let gradients =
+                    [gradient(image, index, 1, weight), gradient(image, index, image.stride, weight)];
+                *row = BandRow { weight, grey, gradients };
+                add(&mut counts, |i| weight[i]);
+                add(&mut greys, |i| weight[i] * grey[i]);
             }
         }
-        let (count, mean) = (total(count), (total(sum) / total(count)) as f32);
-        for cell in &mut self.cells {
-            cell.grey = lanes(|i| cell.weight[i] * (cell.grey[i] - mean));
+        let count = total(counts);
+        if 2.0 * count < (self.side * self.side) as f64 {
+            return None;
         }
-        (2.0 * count >= (self.side * self.side) as f64).then_some((count, mean))
+        let mean_grey = (total(greys) / count) as f32;
+        for row in &mut self.reference {
+            row.grey = lanes(|i| row.weight[i] * (row.grey[i] - mean_grey));
+        }
+        Some(Pixels { count, mean_grey })
     }
 
     #[inline(always)]
-    fn hessian(&self) -> [[f64; 6]; 6] {
-        // For each product of two slopes, its sums with 1, x, y, x², xy and y².
+    fn hessian(&self) -> Hessian {
+        // For each of the three products of two gradients, these are its sums with 1, x, y, x², xy and y².
         let mut moments = [[0.0; 6]; 3];
-        for (band, cells) in self.cells.chunks(self.side).enumerate() {
-            let (x, mut y) = (self.offsets(band), -(self.pair.options.half as f32));
-            let mut sums = [[[0.0; LANES]; 3]; 3];
-            for Cell { slopes: [a, b], .. } in cells {
-                let products = [lanes(|i| a[i] * a[i]), lanes(|i| a[i] * b[i]), lanes(|i| b[i] * b[i])];
-                for (sums, product) in sums.iter_mut().zip(&products) {
-                    add(&mut sums[0], |i| product[i]);
-                    add(&mut sums[1], |i| product[i] * y);
-                    add(&mut sums[2], |i| product[i] * (y * y));
+        for (band, rows) in self.reference.chunks(self.side).enumerate() {
+            // A lane's x is the same all down a band, so only the sums with 1, y and y² are taken by row.
+            let mut band_sums = [[[0.0; LANES]; 3]; 3];
+            let mut y = -(self.pair.options.half as f32);
+            for BandRow { gradients: [gx, gy], .. } in rows {
+                let products = [lanes(|i| gx[i] * gx[i]), lanes(|i| gx[i] * gy[i]), lanes(|i| gy[i] * gy[i])];
+                for ([plain, times_y, times_yy], product) in band_sums.iter_mut().zip(&products) {
+                    add(plain, |i| product[i]);
+                    add(times_y, |i| product[i] * y);
+                    add(times_yy, |i| product[i] * (y * y));
                 }
                 y += 1.0;
             }
-            for (moments, [plain, by_y, by_yy]) in moments.iter_mut().zip(sums) {
-                let by_x = lanes(|i| plain[i] * x[i]);
-                let terms = [plain, by_x, by_y, lanes(|i| by_x[i] * x[i]), lanes(|i| by_y[i] * x[i]), by_yy];
-                moments.iter_mut().zip(terms).for_each(|(moment, term)| *moment += total(term));
+
+            let x = self.offsets(band);
+            for (of_product, [plain, times_y, times_yy]) in moments.iter_mut().zip(band_sums) {
+                let times_x = lanes(|i| plain[i] * x[i]);
+                let times_xx = lanes(|i| times_x[i] * x[i]);
+                let times_xy = lanes(|i| times_y[i] * x[i]);
+                let terms = [plain, times_x, times_y, times_xx, times_xy, times_yy];
+                for (moment, term) in of_product.iter_mut().zip(terms) {
+                    *moment += total(term);
+                }
             }
         }
-        const PRODUCT: [[usize; 3]; 3] = [[0, 1, 2], [1, 3, 4], [2, 4, 5]];
-        std::array::from_fn(|a| std::array::from_fn(|b| moments[a / 3 + b / 3][PRODUCT[a % 3][b % 3]]))
+        Hessian::from_moments(moments)
     }
 
-    /// Fails if the subset has left the image.
+    /// Whether all four corners of the warped subset lie in the deformed image.
     #[inline(always)]
-    fn sample(&mut self, centre: [i32; 2], warp: &Warp, mean: f32) -> Option<()> {
-        let (Pair { deformed, spline, .. }, half) = (self.pair, self.pair.options.half as f64);
-        let place = |x: f64, y: f64| {
-            let [u, v] = warp.at([x, y]);
-            [f64::from(centre[0]) + x + u, f64::from(centre[1]) + y + v]
-        };
-        for [x, y] in [place(-half, -half), place(half, -half), place(-half, half), place(half, half)] {
-            if !(x > -0.5 && y > -0.5 && x < deformed.width as f64 - 0.5 && y < deformed.height as f64 - 0.5)
+    fn is_in_view(&self, centre: [i32; 2], warp: &Warp) -> bool {
+        let half = self.pair.options.half as f64;
+        let right = self.pair.deformed.width as f64 - 0.5;
+        let bottom = self.pair.deformed.height as f64 - 0.5;
+        for corner in [[-half, -half], [half, -half], [-half, half], [half, half]] {
+            let [x, y] = warped(centre, warp, corner);
+            if !(x > -0.5 && y > -0.5 && x < right && y < bottom) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Interpolates the deformed image at the pixels of the warped subset, which must be in view.
+    #[inline(always)]
+    fn load_deformed(&mut self, centre: [i32; 2], warp: &Warp, mean_grey: f32) {
+        let spline = self.pair.spline;
+        let half = self.pair.options.half as f64;
+        let lane_step = [1.0 + warp.u.slope_x, warp.v.slope_x];
+        let bands = self.reference.chunks(self.side).zip(self.deformed.chunks_mut(self.side));
+        for (band, (rows, deformed_rows)) in bands.enumerate() {
+            let x = (band * LANES) as f64 - half;
+            let mut y = -half;
+            for (row, deformed) in rows.iter().zip(deformed_rows) {
+                let greys = spline.along(warped(centre, warp, [x, y]), lane_step);
+                *deformed = lanes(|i| row.weight[i] * (greys[i] - mean_grey));
+                y += 1.0;
+            }
+        }
+    }
+
+    /// The sums of the values that `pick` takes from each row of the reference and of the deformed image.
+    #[inline(always)]
+    fn sums(&self, pick: impl Fn(&BandRow, &Lanes) -> Lanes) -> Sums {
+        let mut sums = Sums::default();
+        let bands = self.reference.chunks(self.side).zip(self.deformed.chunks(self.side));
+        for (band, (rows, deformed_rows)) in bands.enumerate() {
+            let mut plain = [0.0; LANES];
+            let mut squares = [0.0; LANES];
+            let mut times_reference = [0.0; LANES];
+            // For each gradient, these are the sums of the value times it, and times it and y.
+            let mut gradient_sums = [[[0.0; LANES]; 2]; 2];
+            let mut y = -(self.pair.options.half as f32);
+            for (row, deformed) in rows.iter().zip(deformed_rows) {
+                let values = pick(row, deformed);
+                add(&mut plain, |i| values[i]);
+                add(&mut squares, |i| values[i] * values[i]);
+                add(&mut times_reference, |i| values[i] * row.grey[i]);
+                for ([times_gradient, times_y], gradient) in gradient_sums.iter_mut().zip(&row.gradients) {
+                    add(times_gradient, |i| values[i] * gradient[i]);
+                    add(times_y, |i| values[i] * gradient[i] * y);
+                }
+                y += 1.0;
+            }
+
+            sums.plain += total(plain);
+            sums.squares += total(squares);
+            sums.times_reference += total(times_reference);
+            let x = self.offsets(band);
+            // This stays a loop over whole vectors. Adding each term by its index leads the compiler to split
+            // up the vectors of the loop above, which makes a match about a tenth slower.
+            for (of_gradient, [times_gradient, times_y]) in
+                sums.times_jacobian.chunks_mut(3).zip(gradient_sums)
             {
-                return None;
-            }
-        }
-        let step = [1.0 + warp.0[0][1], warp.0[1][1]];
-        for (band, (cells, found)) in
-            self.cells.chunks(self.side).zip(self.found.chunks_mut(self.side)).enumerate()
-        {
-            let (x, mut y) = ((band * LANES) as f64 - half, -half);
-            for (cell, found) in cells.iter().zip(found) {
-                let greys = spline.along(place(x, y), step);
-                *found = lanes(|i| cell.weight[i] * (greys[i] - mean));
-                y += 1.0;
-            }
-        }
-        Some(())
-    }
-
-    #[inline(always)]
-    fn sums(&self, values: impl Fn(&Cell, &Lanes) -> Lanes) -> Sums {
-        let mut all = Sums::default();
-        for (band, (cells, found)) in
-            self.cells.chunks(self.side).zip(self.found.chunks(self.side)).enumerate()
-        {
-            let (x, mut y) = (self.offsets(band), -(self.pair.options.half as f32));
-            let [mut plain, mut squares, mut shared] = [[0.0; LANES]; 3];
-            let mut steepest = [[[0.0; LANES]; 2]; 2];
-            for (cell, found) in cells.iter().zip(found) {
-                let g = values(cell, found);
-                add(&mut plain, |i| g[i]);
-                add(&mut squares, |i| g[i] * g[i]);
-                add(&mut shared, |i| g[i] * cell.grey[i]);
-                for (sums, slope) in steepest.iter_mut().zip(&cell.slopes) {
-                    add(&mut sums[0], |i| g[i] * slope[i]);
-                    add(&mut sums[1], |i| g[i] * slope[i] * y);
+                let times_x = lanes(|i| times_gradient[i] * x[i]);
+                for (sum, term) in of_gradient.iter_mut().zip([times_gradient, times_x, times_y]) {
+                    *sum += total(term);
                 }
-                y += 1.0;
-            }
-            (all.plain, all.squares, all.shared) =
-                (all.plain + total(plain), all.squares + total(squares), all.shared + total(shared));
-            for (all, [plain, by_y]) in all.steepest.chunks_mut(3).zip(steepest) {
-                all.iter_mut()
-                    .zip([plain, lanes(|i| plain[i] * x[i]), by_y])
-                    .for_each(|(sum, term)| *sum += total(term));
             }
         }
-        all
+        sums
     }
 
-    /// Whether both images have the same texture in the direction in which the reference has least. Along an edge
-    /// on a plain ground they do not, although they correlate well. `texture` has the mean products of the slopes.
-    fn is_pinned(&self, [xx, xy, yy]: [f64; 3], residual: f64) -> bool {
-        if xx.midpoint(yy) - (0.5 * (xx - yy)).hypot(xy) > residual {
+    /// Whether the texture fixes the match even in the direction in which the reference has least of it. A
+    /// subset on a straight edge with a plain ground correlates well anywhere along that edge.
+    fn is_fixed_both_ways(&self, texture: &StructureTensor, residual_variance: f64) -> bool {
+        if texture.weakest_texture() > residual_variance {
             return true;
         }
-        let (sin, cos) = (0.5 * (-2.0 * xy).atan2(yy - xx)).sin_cos();
-        let pixel = |x: usize, y: usize| {
-            let (cell, lane) = (x / LANES * self.side + y, x % LANES);
-            [self.cells[cell].grey[lane], self.found[cell][lane], self.cells[cell].weight[lane]]
-                .map(f64::from)
-        };
-        let mut sums = [0.0; 3];
-        for (x, y) in (1..self.side - 1).flat_map(|x| (1..self.side - 1).map(move |y| (x, y))) {
-            let around @ [left, right, above, below] =
-                [pixel(x - 1, y), pixel(x + 1, y), pixel(x, y - 1), pixel(x, y + 1)];
-            if around.iter().all(|own| own[2] > 0.0) {
-                let [f, g] = [0, 1].map(|i| cos * (right[i] - left[i]) + sin * (below[i] - above[i]));
-                sums = [sums[0] + f * g, sums[1] + f * f, sums[2] + g * g];
+        // Texture this faint may be noise. It is real only if both images have the same.
+        let (sin, cos) = texture.weakest_direction().sin_cos();
+        let mut products = 0.0;
+        let mut reference_squares = 0.0;
+        let mut deformed_squares = 0.0;
+        for x in 1..self.side - 1 {
+            for y in 1..self.side - 1 {
+                let around =
+                    [self.pixel(x - 1, y), self.pixel(x + 1, y), self.pixel(x, y - 1), self.pixel(x, y + 1)];
+                let [Some(left), Some(right), Some(above), Some(below)] = around else { continue };
+                let in_reference =
+                    cos * (right.reference - left.reference) + sin * (below.reference - above.reference);
+                let in_deformed =
+                    cos * (right.deformed - left.deformed) + sin * (below.deformed - above.deformed);
+                products += in_reference * in_deformed;
+                reference_squares += in_reference * in_reference;
+                deformed_squares += in_deformed * in_deformed;
             }
         }
-        sums[0] > 0.5 * (sums[1] * sums[2]).sqrt()
+        products > LEAST_GRADIENT_CORRELATION * (reference_squares * deformed_squares).sqrt()
     }
-}
 
-/// Whether the texture lies around the centre. In a hole, or beside the specimen, the centre's displacement would be
-/// extrapolated from a strip at the subset's edge.
-fn is_centred(hessian: &[[f64; 6]; 6], half: f64) -> bool {
-    let [all, by_x, by_y] = [0, 1, 2].map(|i| hessian[0][i] + hessian[3][3 + i]);
-    by_x.hypot(by_y) < 0.6 * half * all
-}
-
-/// The slope between pixels that lie `step` apart, by the difference of the fourth order.
-#[inline(always)]
-fn slope(image: &Padded, at: usize, step: usize, weight: Lanes) -> Lanes {
-    let (a, b, c, d) = (
-        image.lanes(at - 2 * step),
-        image.lanes(at - step),
-        image.lanes(at + step),
-        image.lanes(at + 2 * step),
-    );
-    lanes(|i| weight[i] * ((c[i] - b[i]) * (8.0 / 12.0) - (d[i] - a[i]) * (1.0 / 12.0)))
-}
-
-/// By Gauss-Jordan elimination. There is none unless the matrix is positive definite.
-fn inverted(mut matrix: [[f64; 6]; 6]) -> Option<[[f64; 6]; 6]> {
-    for i in 0..6 {
-        let pivot = Some(std::mem::replace(&mut matrix[i][i], 1.0)).filter(|pivot| *pivot > 1e-9)?;
-        matrix[i] = matrix[i].map(|entry| entry / pivot);
-        for j in (0..6).filter(|&j| j != i) {
-            let share = std::mem::take(&mut matrix[j][i]);
-            matrix[j] = std::array::from_fn(|k| matrix[j][k] - share * matrix[i][k]);
+    /// The pixel that lies so far from the subset's top left corner, unless it is masked.
+    fn pixel(&self, x: usize, y: usize) -> Option<MatchedPixel> {
+        let row = x / LANES * self.side + y;
+        let lane = x % LANES;
+        if self.reference[row].weight[lane] == 0.0 {
+            return None;
         }
+        Some(MatchedPixel {
+            reference: f64::from(self.reference[row].grey[lane]),
+            deformed: f64::from(self.deformed[row][lane]),
+        })
     }
-    Some(matrix)
+}
+
+/// The greys of one pixel of a subset in the two images.
+struct MatchedPixel {
+    reference: f64,
+    deformed: f64,
+}
+
+/// The place in the deformed image of the pixel at an offset from a subset's centre.
+#[inline(always)]
+fn warped(centre: [i32; 2], warp: &Warp, [x, y]: [f64; 2]) -> [f64; 2] {
+    let [u, v] = warp.at([x, y]);
+    [f64::from(centre[0]) + x + u, f64::from(centre[1]) + y + v]
+}
+
+/// The grey's gradient times `weight`, by the central difference of the fourth order. Neighbours in the
+/// gradient's direction lie `step` apart among the image's values.
+#[inline(always)]
+fn gradient(image: &Padded, index: usize, step: usize, weight: Lanes) -> Lanes {
+    let far_before = image.lanes(index - 2 * step);
+    let before = image.lanes(index - step);
+    let after = image.lanes(index + step);
+    let far_after = image.lanes(index + 2 * step);
+    lanes(|i| {
+        weight[i] * ((after[i] - before[i]) * (8.0 / 12.0) - (far_after[i] - far_before[i]) * (1.0 / 12.0))
+    })
 }

@@ -1,53 +1,84 @@
-//! An affine motion of a subset.
+//! A warp is the affine motion of a subset from the reference image to a deformed one. It can shift, stretch,
+//! shear and turn the subset.
 
-/// For u and for v: the displacement of the centre, and its slopes along x and y.
-#[derive(Clone, Copy, Default)]
-pub struct Warp(pub [[f64; 3]; 2]);
+use pozzolan_fields::Plane;
+
+/// No speckle pattern can be recognised once a displacement changes this much from one pixel to the next, so
+/// a search that gets there has gone astray. It was chosen by trial: a smaller limit gives up sooner, and
+/// loses more of the subsets that are strongly strained or turned.
+const STEEPEST_SLOPE: f64 = 0.7;
+
+/// The displacements along x and along y, each as a plane about the subset's centre.
+#[derive(Clone, Copy)]
+pub struct Warp {
+    pub u: Plane,
+    pub v: Plane,
+}
 
 impl Warp {
-    pub fn shift([u, v]: [f64; 2]) -> Self {
-        Self([[u, 0.0, 0.0], [v, 0.0, 0.0]])
+    /// A motion with no change of shape.
+    pub fn translation([u, v]: [f64; 2]) -> Self {
+        Self { u: Plane { value: u, ..Plane::default() }, v: Plane { value: v, ..Plane::default() } }
+    }
+
+    /// The warp with these parameters: the value and the two slopes of u, and then those of v.
+    pub fn from_parameters([u, ux, uy, v, vx, vy]: [f64; 6]) -> Self {
+        Self {
+            u: Plane { value: u, slope_x: ux, slope_y: uy },
+            v: Plane { value: v, slope_x: vx, slope_y: vy },
+        }
     }
 
     /// The displacement at an offset from the centre.
     #[inline(always)]
-    pub fn at(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        let [u, v] = self.0;
-        [u[0] + u[1] * x + u[2] * y, v[0] + v[1] * x + v[2] * y]
+    pub fn at(&self, offset: [f64; 2]) -> [f64; 2] {
+        [self.u.at(offset), self.v.at(offset)]
     }
 
-    /// The same motion, about another centre.
+    /// The same motion, about a centre at that offset from this one's.
     pub fn about(&self, offset: [f64; 2]) -> Self {
-        let ([u, v], [own_u, own_v]) = (self.0, self.at(offset));
-        Self([[own_u, u[1], u[2]], [own_v, v[1], v[2]]])
+        let [u, v] = self.at(offset);
+        Self { u: Plane { value: u, ..self.u }, v: Plane { value: v, ..self.v } }
     }
 
-    /// This after the inverse of `step`.
-    pub fn without(&self, step: &Self) -> Self {
-        let [[u, ux, uy], [v, vx, vy]] = step.0;
-        let determinant = (1.0 + ux) * (1.0 + vy) - uy * vx;
-        let [a, b, c, d] = [1.0 + vy, -uy, -vx, 1.0 + ux].map(|entry| entry / determinant);
-        let row = |shift: f64, x: f64, y: f64| {
-            let (x, y) = (x * a + y * c, x * b + y * d);
-            [shift - x * u - y * v, x, y]
+    /// The motion that first undoes `step`, and then does this one. This is the update of the
+    /// inverse-compositional method.
+    pub fn after_inverse_of(&self, step: &Self) -> Self {
+        // The inverse of the step's deformation gradient is the matrix [[a, b], [c, d]].
+        let determinant = (1.0 + step.u.slope_x) * (1.0 + step.v.slope_y) - step.u.slope_y * step.v.slope_x;
+        let a = (1.0 + step.v.slope_y) / determinant;
+        let b = -step.u.slope_y / determinant;
+        let c = -step.v.slope_x / determinant;
+        let d = (1.0 + step.u.slope_x) / determinant;
+
+        let compose = |coordinate: Plane| {
+            let slope_x = coordinate.slope_x * a + coordinate.slope_y * c;
+            let slope_y = coordinate.slope_x * b + coordinate.slope_y * d;
+            Plane {
+                value: coordinate.value - slope_x * step.u.value - slope_y * step.v.value,
+                slope_x,
+                slope_y,
+            }
         };
-        let [own_u, own_v] = self.0;
-        let ([u, ux, uy], [v, vx, vy]) =
-            (row(own_u[0], 1.0 + own_u[1], own_u[2]), row(own_v[0], own_v[1], 1.0 + own_v[2]));
-        Self([[u, ux - 1.0, uy], [v, vx, vy - 1.0]])
+        // It is the deformed coordinates x + u and y + v that compose, and not the displacements.
+        let x = compose(Plane { slope_x: 1.0 + self.u.slope_x, ..self.u });
+        let y = compose(Plane { slope_y: 1.0 + self.v.slope_y, ..self.v });
+        Self { u: Plane { slope_x: x.slope_x - 1.0, ..x }, v: Plane { slope_y: y.slope_y - 1.0, ..y } }
     }
 
-    /// The root mean square of the displacements in a subset.
-    pub fn size(&self, half: f64) -> f64 {
-        self.0
-            .iter()
-            .map(|[shift, x, y]| shift * shift + (x * x + y * y) * half * half / 3.0)
-            .sum::<f64>()
-            .sqrt()
+    /// The root mean square of the displacements, in a subset that reaches `half` pixels from its centre.
+    pub fn root_mean_square(&self, half: f64) -> f64 {
+        let mean_square = |Plane { value, slope_x, slope_y }: Plane| {
+            value * value + (slope_x * slope_x + slope_y * slope_y) * half * half / 3.0
+        };
+        (mean_square(self.u) + mean_square(self.v)).sqrt()
     }
 
-    /// No speckle pattern survives more.
     pub fn is_plausible(&self) -> bool {
-        self.0.iter().all(|[shift, x, y]| shift.is_finite() && x.abs() < 0.7 && y.abs() < 0.7)
+        [self.u, self.v].iter().all(|plane| {
+            plane.value.is_finite()
+                && plane.slope_x.abs() < STEEPEST_SLOPE
+                && plane.slope_y.abs() < STEEPEST_SLOPE
+        })
     }
 }

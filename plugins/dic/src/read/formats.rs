@@ -1,73 +1,118 @@
-//! What each program calls the columns of its export, and what it means by them.
+//! This module knows the exports of DIC programs: what each calls its columns, and what it means by them. No
+//! export names its program in a way that can be relied on, so a format is recognised by its columns.
 
+use pozzolan_fields::FieldQuantity;
 use pozzolan_sdk::prelude::*;
 
-/// The columns that are taken from a file. `sigma` is negative for a lost point.
-pub const ROLES: [&str; 8] = ["x", "y", "u", "v", "exx", "eyy", "exy", "sigma"];
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Upwards {
-    Yes,
-    No,
-    /// Unless it holds the rows of an image.
-    UnlessPixels,
-    /// If it falls as the column of that name, which holds the rows of the image, rises.
-    Against(&'static str),
+/// Something that is taken from a column of an export.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Variable {
+    Field(FieldQuantity),
+    /// The quality of a point's match, which is negative where the point was lost.
+    Sigma,
 }
 
+impl Variable {
+    /// All that are read. The principal and the equivalent strains are computed instead.
+    pub const ALL: [Self; 8] = [
+        Self::Field(FieldQuantity::X),
+        Self::Field(FieldQuantity::Y),
+        Self::Field(FieldQuantity::U),
+        Self::Field(FieldQuantity::V),
+        Self::Field(FieldQuantity::Exx),
+        Self::Field(FieldQuantity::Eyy),
+        Self::Field(FieldQuantity::Exy),
+        Self::Sigma,
+    ];
+
+    /// Its key in the setting `names`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Field(quantity) => quantity.name(),
+            Self::Sigma => "sigma",
+        }
+    }
+}
+
+/// Which way an export's y points.
+#[derive(Clone, Copy)]
+pub enum YAxis {
+    Up,
+    Down,
+    /// It points up, unless it is in pixels and never negative, as the rows of an image are.
+    UpUnlessPixels,
+    /// It points up if it falls while the column of this name, which holds the rows of the image, rises.
+    ComparedWithRows(&'static str),
+}
+
+/// The conventions of one program's export.
+///
+/// Its columns are given as patterns. A pattern may list several names with `|` between them, and a name that
+/// starts with `*` may be the end of a longer one. An empty pattern matches nothing.
 #[derive(Clone, Copy)]
 pub struct Format {
+    /// What a note calls it.
     pub name: &'static str,
-    /// Columns that only this format has. A name that starts with `*` may be the end of a longer one.
-    marks: &'static [&'static str],
-    /// For each of [`ROLES`], its names, with `|` between them.
-    names: [&'static str; 8],
-    pub upwards: Upwards,
-    /// Of lengths that have none.
-    pub unit: Option<&'static str>,
+    /// The columns by which it is recognised. A file must have them all.
+    recognised_by: &'static [&'static str],
+    /// The column for each of [`Variable::ALL`].
+    patterns: [&'static str; 8],
+    pub y_axis: YAxis,
+    /// The unit of lengths whose headings have none.
+    pub length_unit: Option<&'static str>,
     /// Whether its positions are those after the displacement.
-    pub is_deformed: bool,
-    /// Whether `exx` and `eyy` are in percent where they have no unit.
-    pub is_percent: bool,
+    pub has_deformed_positions: bool,
+    /// Whether `exx` and `eyy` are in percent where their headings have no unit.
+    pub has_percent_strains: bool,
     /// Whether the sign of its shear is to be taken from the displacements, as its manual does not give it.
-    pub checks_shear: bool,
-    /// The columns with each point's pixel, where a lost point has no other position.
-    pub pixels: Option<[&'static str; 2]>,
+    pub has_unknown_shear_sign: bool,
+    /// The columns with each point's column and row in the image, where a lost point has no other position.
+    pub pixel_columns: Option<[&'static str; 2]>,
 }
 
 const PLAIN: Format = Format {
     name: "a plain table",
-    marks: &[],
-    names: ["x", "y", "u|ux|dx", "v|uy|dy", "exx|e_xx|eps_xx", "eyy|e_yy|eps_yy", "exy|e_xy|eps_xy", "sigma"],
-    upwards: Upwards::UnlessPixels,
-    unit: None,
-    is_deformed: false,
-    is_percent: false,
-    checks_shear: false,
-    pixels: None,
+    recognised_by: &[],
+    patterns: [
+        "x",
+        "y",
+        "u|ux|dx",
+        "v|uy|dy",
+        "exx|e_xx|eps_xx",
+        "eyy|e_yy|eps_yy",
+        "exy|e_xy|eps_xy",
+        "sigma",
+    ],
+    y_axis: YAxis::UpUnlessPixels,
+    length_unit: None,
+    has_deformed_positions: false,
+    has_percent_strains: false,
+    has_unknown_shear_sign: false,
+    pixel_columns: None,
 };
 
+/// The first that fits is taken, so VIC-2D comes after the formats that have its columns and more.
 const FORMATS: [Format; 8] = [
     Format {
         name: "MatchID",
-        marks: &["coor.X"],
-        names: ["coor.X", "coor.Y", "*Displacement U", "*Displacement V", "*Exx", "*Eyy", "*Exy", ""],
-        upwards: Upwards::No,
-        is_deformed: true,
+        recognised_by: &["coor.X"],
+        patterns: ["coor.X", "coor.Y", "*Displacement U", "*Displacement V", "*Exx", "*Eyy", "*Exy", ""],
+        y_axis: YAxis::Down,
+        has_deformed_positions: true,
         ..PLAIN
     },
     Format {
         name: "MatchID",
-        marks: &["x_pic"],
-        upwards: Upwards::No,
-        unit: Some("mm"),
-        is_deformed: true,
+        recognised_by: &["x_pic"],
+        y_axis: YAxis::Down,
+        length_unit: Some("mm"),
+        has_deformed_positions: true,
         ..PLAIN
     },
     Format {
         name: "DICe",
-        marks: &["COORDINATE_X"],
-        names: [
+        recognised_by: &["COORDINATE_X"],
+        patterns: [
             "COORDINATE_X",
             "COORDINATE_Y",
             "DISPLACEMENT_X",
@@ -77,21 +122,21 @@ const FORMATS: [Format; 8] = [
             "*STRAIN_XY",
             "SIGMA|MATCH",
         ],
-        upwards: Upwards::No,
-        unit: Some("px"),
+        y_axis: YAxis::Down,
+        length_unit: Some("px"),
         ..PLAIN
     },
     Format {
         name: "DaVis",
-        marks: &["X-displacement"],
-        names: ["x", "y", "X-displacement", "Y-displacement", "Exx", "Eyy", "Exy", ""],
-        upwards: Upwards::Yes,
+        recognised_by: &["X-displacement"],
+        patterns: ["x", "y", "X-displacement", "Y-displacement", "Exx", "Eyy", "Exy", ""],
+        y_axis: YAxis::Up,
         ..PLAIN
     },
     Format {
         name: "an ARAMIS nodemap",
-        marks: &["x_undf|x_undef"],
-        names: [
+        recognised_by: &["x_undf|x_undef"],
+        patterns: [
             "x_undf|x_undef",
             "y_undf|y_undef",
             "ux|u",
@@ -101,68 +146,72 @@ const FORMATS: [Format; 8] = [
             "eps_xy|epsxy",
             "",
         ],
-        upwards: Upwards::Yes,
-        unit: Some("mm"),
-        is_percent: true,
+        y_axis: YAxis::Up,
+        length_unit: Some("mm"),
+        has_percent_strains: true,
         ..PLAIN
     },
     Format {
         name: "VIC-3D",
-        marks: &["Z", "W", "sigma"],
-        names: ["X", "Y", "U", "V", "exx", "eyy", "exy", "sigma"],
-        upwards: Upwards::Yes,
-        unit: Some("mm"),
-        pixels: Some(["x", "y"]),
+        recognised_by: &["Z", "W", "sigma"],
+        patterns: ["X", "Y", "U", "V", "exx", "eyy", "exy", "sigma"],
+        y_axis: YAxis::Up,
+        length_unit: Some("mm"),
+        pixel_columns: Some(["x", "y"]),
         ..PLAIN
     },
     Format {
         name: "VIC-2D, calibrated",
-        marks: &["x_c", "sigma"],
-        names: ["x_c", "y_c", "u_c", "v_c", "exx", "eyy", "exy", "sigma"],
-        upwards: Upwards::Against("y"),
-        unit: Some("mm"),
-        checks_shear: true,
-        pixels: Some(["x", "y"]),
+        recognised_by: &["x_c", "sigma"],
+        patterns: ["x_c", "y_c", "u_c", "v_c", "exx", "eyy", "exy", "sigma"],
+        y_axis: YAxis::ComparedWithRows("y"),
+        length_unit: Some("mm"),
+        has_unknown_shear_sign: true,
+        pixel_columns: Some(["x", "y"]),
         ..PLAIN
     },
     Format {
         name: "VIC-2D",
-        marks: &["sigma", "gamma", "e1"],
-        upwards: Upwards::UnlessPixels,
-        unit: Some("px"),
-        checks_shear: true,
+        recognised_by: &["sigma", "gamma", "e1"],
+        y_axis: YAxis::UpUnlessPixels,
+        length_unit: Some("px"),
+        has_unknown_shear_sign: true,
         ..PLAIN
     },
 ];
 
-/// The first column with one of the names. A bracket that is no unit, such as `[S]`, does not count, and case counts
-/// only where it tells two columns apart.
-fn find<'a>(layout: &'a Layout, names: &str) -> Option<&'a Column> {
-    let named = |name: &str, is_exact: bool| {
-        layout.columns.iter().find(|column| {
-            let own = column.name.split('[').next().unwrap_or_default().trim().trim_start_matches(['#', ' ']);
-            match name.strip_prefix('*') {
-                Some(end) => own.to_lowercase().ends_with(&end.to_lowercase()),
-                None => own == name || (!is_exact && own.eq_ignore_ascii_case(name)),
-            }
-        })
-    };
-    names
-        .split('|')
-        .filter(|name| !name.is_empty())
-        .find_map(|name| named(name, true).or_else(|| named(name, false)))
+impl Format {
+    /// The format of a file with these columns.
+    pub fn of(file: &Layout) -> Self {
+        let fits = |format: &Format| format.recognised_by.iter().all(|pattern| find(file, pattern).is_some());
+        FORMATS.into_iter().find(fits).unwrap_or(PLAIN)
+    }
+
+    /// The file's column for a variable, if it has one.
+    pub fn column<'a>(&self, variable: Variable, file: &'a Layout) -> Option<&'a Column> {
+        let position = Variable::ALL.iter().position(|other| *other == variable)?;
+        find(file, self.patterns[position])
+    }
 }
 
-impl Format {
-    pub fn of(layout: &Layout) -> Self {
-        FORMATS
-            .into_iter()
-            .find(|format| format.marks.iter().all(|mark| find(layout, mark).is_some()))
-            .unwrap_or(PLAIN)
-    }
+/// The column with the first of a pattern's names that the file has.
+fn find<'a>(file: &'a Layout, pattern: &str) -> Option<&'a Column> {
+    pattern.split('|').filter(|name| !name.is_empty()).find_map(|name| find_name(file, name))
+}
 
-    /// The file's column for each of [`ROLES`].
-    pub fn columns(&self, layout: &Layout) -> [Option<Column>; 8] {
-        self.names.map(|names| find(layout, names).cloned())
+fn find_name<'a>(file: &'a Layout, name: &str) -> Option<&'a Column> {
+    if let Some(ending) = name.strip_prefix('*') {
+        let ending = ending.to_lowercase();
+        return file.columns.iter().find(|column| bare_name(column).to_lowercase().ends_with(&ending));
     }
+    // Case counts only where it tells two columns apart, as VIC-3D's `X` in millimetres from its `x` in
+    // pixels.
+    let exact = file.columns.iter().find(|column| bare_name(column) == name);
+    exact.or_else(|| file.columns.iter().find(|column| bare_name(column).eq_ignore_ascii_case(name)))
+}
+
+/// A column's name without a comment's `#` in front, or a bracket that is no unit behind, such as `[S]`.
+fn bare_name(column: &Column) -> &str {
+    let before_bracket = column.name.split('[').next().unwrap_or_default();
+    before_bracket.trim().trim_start_matches(['#', ' '])
 }

@@ -1,11 +1,11 @@
-//! The part of a field that an operator looks at.
+//! The setting `region` limits an operator to a part of a field, by conditions on the points' columns.
 
 use pozzolan_sdk::formula::{Bound, Formula};
 use pozzolan_sdk::prelude::*;
 
-use crate::Frame;
+use crate::frame::Frame;
 
-// A doc comment here would become part of each operator's reference page.
+// Operators flatten this into their settings, so a doc comment here would join each one's reference page.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Region {
@@ -13,50 +13,52 @@ pub struct Region {
     region: OneOrMany<FormulaText>,
 }
 
-fn bind(text: &str, layout: &Layout) -> Result<Bound> {
-    let bound = Formula::parse(text)?.bind(layout)?;
-    if bound.kind() != ColumnKind::Boolean {
-        return Err(Error::new("a region is a condition").help("write one such as `350 <= x <= 650`"));
-    }
-    Ok(bound)
-}
-
 impl Region {
     pub fn is_everywhere(&self) -> bool {
         self.region.is_empty()
     }
 
+    /// Notes a problem for each condition that cannot be applied to these columns.
     pub fn plan(&self, layout: &Layout, plan: &mut Plan) {
         for (place, text) in self.region.placed(at!("region")) {
-            plan.check(place, bind(text, layout));
+            plan.check(place, bind_condition(text, layout));
         }
     }
 
-    /// Whether each point lies in it.
-    pub fn holds(&self, points: &Table) -> Result<Vec<bool>> {
-        let mut inside = vec![true; points.rows()];
+    /// Whether each point meets all the conditions.
+    pub fn contains(&self, points: &Table) -> Result<Vec<bool>> {
+        let mut is_inside = vec![true; points.rows()];
         for text in self.region.iter() {
-            let verdicts = bind(text, &points.layout())?.numbers(points)?;
-            inside.iter_mut().zip(verdicts).for_each(|(inside, verdict)| *inside &= verdict == 1.0);
+            // A condition is 1 where it holds, 0 where it does not, and NaN where a value is missing.
+            let outcomes = bind_condition(text, &points.layout())?.numbers(points)?;
+            for (is_inside, outcome) in is_inside.iter_mut().zip(outcomes) {
+                *is_inside &= outcome == 1.0;
+            }
         }
-        Ok(inside)
+        Ok(is_inside)
     }
 
-    /// The frame's points that lie in it, of which one must have a value for `needed`.
-    pub fn of(&self, frame: &Frame, needed: &str) -> Result<Frame> {
-        let inside = self.holds(&frame.points)?;
-        let own = frame.take(&Vec::from_iter((0..inside.len()).filter(|&row| inside[row])))?;
-        if own.x.is_empty() {
-            let [x, y] = [&frame.x, &frame.y].map(|side| {
-                pozzolan_sdk::statistics::ends(side.iter().copied()).map(pozzolan_sdk::names::round)
-            });
-            let extent =
-                format!("the field has x from {} to {}, and y from {} to {}", x[0], x[1], y[0], y[1]);
-            return Err(Error::new("no point lies in the region").help(extent).at(at!("region")));
+    /// The frame with only its points in the region. Fails unless one of those has a value in
+    /// `needed_column`.
+    pub fn crop(&self, frame: &Frame, needed_column: &str) -> Result<Frame> {
+        let is_inside = self.contains(&frame.points)?;
+        let rows: Vec<usize> = (0..is_inside.len()).filter(|&row| is_inside[row]).collect();
+        if rows.is_empty() {
+            let error = Error::new("no point lies in the region");
+            return Err(error.help(frame.extent_in_words()).at(at!("region")));
         }
-        if !own.values(needed).iter().any(|value| value.is_finite()) {
-            bail!("none of the {} points in the region has a valid `{needed}`", own.x.len());
+        let cropped = Frame::new(frame.labels.clone(), frame.points.take(&rows)?)?;
+        if !cropped.numbers(needed_column).iter().any(|value| value.is_finite()) {
+            bail!("none of the {} points in the region has a valid `{needed_column}`", rows.len());
         }
-        Ok(own)
+        Ok(cropped)
     }
+}
+
+fn bind_condition(text: &str, layout: &Layout) -> Result<Bound> {
+    let bound = Formula::parse(text)?.bind(layout)?;
+    if bound.kind() != ColumnKind::Boolean {
+        return Err(Error::new("a region is a condition").help("write one such as `350 <= x <= 650`"));
+    }
+    Ok(bound)
 }
