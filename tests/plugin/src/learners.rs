@@ -1,4 +1,5 @@
-//! A plain learner, one that nests others, and an optimizer for one objective.
+//! Defines a plain learner, a learner that nests others, and an optimizer for one objective. They are as
+//! simple as can be, because the tests ask only whether the standard operators can use them.
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, Random, RngExt};
@@ -12,6 +13,7 @@ pub struct Nearest {
     fault: Option<Fault>,
 }
 
+/// The training rows, which are all that a nearest-neighbour model holds.
 #[derive(Serialize, Deserialize)]
 pub struct Remembered {
     x: Matrix,
@@ -24,8 +26,20 @@ impl Regressor for Nearest {
     type Fitted = Remembered;
 
     fn fit(&self, samples: &Samples, _: &Task) -> Result<Remembered> {
-        self.fault.map_or(Ok(()), Fault::commit)?;
+        if let Some(fault) = self.fault {
+            fault.trigger()?;
+        }
         Ok(Remembered { x: samples.x.clone(), y: samples.y.to_vec() })
+    }
+}
+
+impl Remembered {
+    /// Returns the target of the training row that is nearest by the Manhattan distance.
+    fn nearest_target(&self, row: &[f64]) -> f64 {
+        let distance = |known: &[f64]| known.iter().zip(row).map(|(a, b)| (a - b).abs()).sum::<f64>();
+        let candidates = self.x.iter_rows().map(distance).zip(&self.y);
+        let nearest = candidates.min_by(|(first, _), (second, _)| first.total_cmp(second));
+        nearest.map_or(0.0, |(_, target)| *target)
     }
 }
 
@@ -33,16 +47,7 @@ impl Regression for Remembered {
     const VERSION: u32 = 1;
 
     fn predict(&self, x: &Matrix, _: Host) -> Result<Vec<f64>> {
-        let nearest = |row: &[f64]| {
-            let distance = |known: &[f64]| known.iter().zip(row).map(|(a, b)| (a - b).abs()).sum::<f64>();
-            self.x
-                .iter_rows()
-                .map(distance)
-                .zip(&self.y)
-                .min_by(|a, b| a.0.total_cmp(&b.0))
-                .map_or(0.0, |(_, y)| *y)
-        };
-        Ok(x.iter_rows().map(nearest).collect())
+        Ok(x.iter_rows().map(|row| self.nearest_target(row)).collect())
     }
 }
 
@@ -73,7 +78,9 @@ impl Predictor for Members {
         let mut means = vec![0.0; rows.rows()];
         for model in &self.0 {
             let predicted = Matrix::from_table(&model.predict(rows, host)?)?;
-            means.iter_mut().zip(predicted.values()).for_each(|(mean, y)| *mean += y / self.0.len() as f64);
+            for (mean, value) in means.iter_mut().zip(predicted.values()) {
+                *mean += value / self.0.len() as f64;
+            }
         }
         Ok(Table::new(rows.rows()).with("mean", means))
     }
@@ -84,52 +91,71 @@ impl Predictor for Members {
 #[serde(deny_unknown_fields)]
 pub struct Darts {}
 
-pub struct Throwing {
+/// A random search, which draws each batch from a shrinking box round the best point so far.
+pub struct RandomSearch {
     random: Random,
-    left: usize,
-    /// The violation, the objective and the point.
-    best: (f64, f64, Vec<f64>),
+    rounds_done: usize,
+    best: Candidate,
 }
 
+struct Candidate {
+    point: Vec<f64>,
+    violation: f64,
+    objective: f64,
+}
+
+// These need only be enough to find a few feasible mixes in the mix-design study. More rounds or a slower
+// shrinking would find better ones, and take longer.
 const ROUNDS: usize = 40;
+const BATCH_SIZE: usize = 20;
+const SHRINKING: f64 = 0.85;
 
 impl Optimizer for Darts {
     const NAME: &str = "optimize.darts";
     const EXAMPLE: &str = "uses: optimize.darts";
-    type Search = Throwing;
+    type Search = RandomSearch;
 
-    fn start(&self, space: Space, task: &Task) -> Result<Throwing> {
-        let start = space.start.iter_rows().next().map_or(vec![0.5; space.dimensions], <[f64]>::to_vec);
-        Ok(Throwing { random: random::seeded(task.seed), left: ROUNDS, best: (f64::MAX, f64::MAX, start) })
+    fn start(&self, space: Space, task: &Task) -> Result<RandomSearch> {
+        let point = space.start.iter_rows().next().map_or(vec![0.5; space.dimensions], <[f64]>::to_vec);
+        let best = Candidate { point, violation: f64::MAX, objective: f64::MAX };
+        Ok(RandomSearch { random: random::seeded(task.seed), rounds_done: 0, best })
     }
 }
 
-impl Search for Throwing {
+impl Search for RandomSearch {
     fn outline(&self) -> Outline {
         Outline { batches: ROUNDS, several_objectives: false }
     }
 
     fn ask(&mut self) -> Result<Option<Matrix>> {
-        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
-        let (centre, spread) = (&self.best.2, 0.5 * 0.85f64.powi((ROUNDS - self.left) as i32));
-        self.left = left;
-        let throw = |_, i: usize| (centre[i] + self.random.random_range(-spread..spread)).clamp(0.0, 1.0);
-        Ok(Some(Matrix::from_fn(20, centre.len(), throw)))
+        if self.rounds_done == ROUNDS {
+            return Ok(None);
+        }
+        let centre = &self.best.point;
+        let spread = 0.5 * SHRINKING.powi(self.rounds_done as i32);
+        self.rounds_done += 1;
+        let draw = |_, i: usize| (centre[i] + self.random.random_range(-spread..spread)).clamp(0.0, 1.0);
+        Ok(Some(Matrix::from_fn(BATCH_SIZE, centre.len(), draw)))
     }
 
     fn tell(&mut self, batch: Evaluated) -> Result<()> {
         for (row, point) in batch.points.iter_rows().enumerate() {
-            let (violation, objective) = (batch.violations[row], batch.objectives.row(row)[0]);
-            if (violation, objective) < (self.best.0, self.best.1) {
-                self.best = (violation, objective, point.to_vec());
+            let violation = batch.violations[row];
+            let objective = batch.objectives.row(row)[0];
+            // Feasibility comes first, and the objective only breaks a tie.
+            if (violation, objective) < (self.best.violation, self.best.objective) {
+                self.best = Candidate { point: point.to_vec(), violation, objective };
             }
         }
         Ok(())
     }
 
     fn best(&self) -> Result<Evaluated> {
-        let (violation, objective, point) = self.best.clone();
-        let (points, objectives) = (Matrix::new(1, point.len(), point), Matrix::new(1, 1, vec![objective]));
-        Ok(Evaluated { points, objectives, violations: vec![violation] })
+        let best = &self.best;
+        Ok(Evaluated {
+            points: Matrix::new(1, best.point.len(), best.point.clone()),
+            objectives: Matrix::new(1, 1, vec![best.objective]),
+            violations: vec![best.violation],
+        })
     }
 }

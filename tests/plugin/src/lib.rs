@@ -1,4 +1,5 @@
-//! A plugin that the binary does not carry. It uses the SDK alone, as a stranger's would.
+//! The end-to-end tests load this plugin, which the binary does not carry. It uses only the public SDK, as
+//! a plugin by an outside author would.
 
 mod learners;
 mod operators;

@@ -1,4 +1,4 @@
-//! Operators that exercise the host's services, and that fail or wait on request.
+//! Defines operators that use the host's services, and that fail or wait when a test asks them to.
 
 use std::io::Write;
 use std::path::Path;
@@ -20,13 +20,14 @@ pub enum Fault {
 }
 
 impl Fault {
-    pub fn commit(self) -> Result<()> {
+    /// Fails in this way. Only `Error` returns.
+    pub fn trigger(self) -> Result<()> {
         match self {
             Self::Error => bail!("the rig is broken"),
             Self::Panic => panic!("the rig blew up"),
             Self::Abort => std::process::abort(),
             #[allow(unsafe_code)]
-            // SAFETY: it is not. The crash is what is wanted.
+            // SAFETY: This write is unsound on purpose, because the tests need a plugin that crashes.
             Self::Segfault => unsafe { std::ptr::dangling_mut::<u64>().write_volatile(1) },
             Self::Hang => loop {
                 thread::park();
@@ -48,8 +49,20 @@ pub struct Step {
     warn: Vec<String>,
     /// A file whose text becomes the column `note`.
     note: Option<FilePath>,
-    /// A folder. Each task adds a dot to a file there that is named by its process, and waits for one named `open`.
+    /// A folder at which the task waits, until a file named `open` is there.
     gate: Option<String>,
+}
+
+/// Adds a dot to a file that is named by this process, so that a test can count the tasks that have started.
+/// It then waits until the test opens the gate.
+fn wait_at(gate: &Path, host: Host) -> Result<()> {
+    let path = gate.join(std::process::id().to_string());
+    fs::File::options().create(true).append(true).open(path)?.write_all(b".")?;
+    while !gate.join("open").exists() {
+        host.progress(1, 2, "at the gate")?;
+        thread::sleep(Duration::from_millis(5));
+    }
+    Ok(())
 }
 
 impl Operator for Step {
@@ -74,18 +87,12 @@ impl Operator for Step {
             let notes = vec![fs::read_to_string(task.host.file(note)?)?; data.rows()];
             data = data.with("note", notes);
         }
-        if let Some(gate) = self.gate.as_deref().map(Path::new) {
-            let mut own = fs::File::options()
-                .create(true)
-                .append(true)
-                .open(gate.join(std::process::id().to_string()))?;
-            own.write_all(b".")?;
-            while !gate.join("open").exists() {
-                task.host.progress(1, 2, "at the gate")?;
-                thread::sleep(Duration::from_millis(5));
-            }
+        if let Some(gate) = &self.gate {
+            wait_at(Path::new(gate), task.host)?;
         }
-        self.fault.map_or(Ok(()), Fault::commit)?;
+        if let Some(fault) = self.fault {
+            fault.trigger()?;
+        }
         Ok(vec![data.into()])
     }
 }
@@ -106,10 +113,14 @@ impl Operator for Total {
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let (mut parts, mut rows, mut images, mut sum) = (0, 0, 0, 0.0);
+        let mut parts = 0;
+        let mut rows = 0;
+        let mut images = 0;
+        let mut sum = 0.0;
         for part in task.input::<Parts>("data")? {
             let part = part?;
-            (parts, rows) = (parts + 1, rows + part.rows() as i64);
+            parts += 1;
+            rows += part.rows() as i64;
             for (column, _) in part.columns() {
                 match column.kind {
                     ColumnKind::Number => {
