@@ -1,4 +1,4 @@
-"""A study of simulated load logs: a reader and a formula for each file, then one summary."""
+"""Writes a study of simulated load logs: a reader and a formula for each file, and then one summary."""
 
 import random
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`dic.correlate` on the DIC Challenge's samples: its accuracy, its speed beside pyvale, and its memory.
+"""Measures the accuracy, speed and memory of `dic.correlate` on the DIC Challenge's samples, beside pyvale.
 
 The argument is a folder with `challenge-5`, `challenge-12` and `challenge-14`, which are not shipped.
 """

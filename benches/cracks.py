@@ -1,4 +1,4 @@
-"""The crack networks on public photos: their scores, their speed beside PyTorch, and their memory.
+"""Measures the scores, speed and memory of the crack networks on public photos, beside PyTorch.
 
 The first argument is a folder with `deepcrack`, `crackforest` and `patches`, which are not shipped. The
 second is a Python that has PyTorch. Any further ones choose among `speed`, `memory`, `patches` and
@@ -38,7 +38,10 @@ DEEPCRACK = [f"--set={part}={PHOTOS}/deepcrack/{part}" for part in ["train", "te
 
 def edit(study: Path, old: str, new: str) -> None:
     path = study / "pipeline.yaml"
-    path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+    text = path.read_text(encoding="utf-8")
+    if old not in text:
+        sys.exit(f"{path} no longer has `{old}`")
+    path.write_text(text.replace(old, new), encoding="utf-8")
 
 
 def scores(study: Path, nodes: list[str], *settings: str) -> None:
@@ -50,10 +53,11 @@ def scores(study: Path, nodes: list[str], *settings: str) -> None:
 def speed(study: Path) -> None:
     """The difference of two trainings leaves out what they share, such as decoding the photos."""
     times = []
-    for steps in [(300, 20), (20, 220)]:
-        edit(study, *(f"steps: {own} " for own in steps))
+    for old_steps, new_steps in [(300, 20), (20, 220)]:
+        edit(study, f"steps: {old_steps} ", f"steps: {new_steps} ")
         seconds(study, POZZOLAN, "run", ".", "masked")
         times.append(seconds(study, POZZOLAN, "run", ".", "segmenter"))
+    # The second training has 200 more steps, of 8 crops each.
     ours = 200 * 8 / (times[1] - times[0])
     theirs = float(subprocess.check_output([sys.argv[2], ROOT / "benches/peers/unet.py"]))
     print(f"training: {ours:.0f} crops/s; PyTorch {theirs:.0f}; {ours / theirs:.2f} times as fast")

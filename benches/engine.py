@@ -1,4 +1,7 @@
-"""Many small files. Pozzolan reads each, applies a formula and sums up, and Snakemake copies each."""
+"""Times the engine on many small files.
+
+Pozzolan reads each file, applies a formula and sums up. Snakemake only copies each.
+"""
 
 import shutil
 import statistics

@@ -1,4 +1,4 @@
-"""Tree SHAP on the mix-design study's model, beside the shap package on XGBoost with the same settings.
+"""Times Tree SHAP on the mix-design study's model, beside the shap package on a like XGBoost model.
 
 Both explain all 1,030 rows against 100 background rows. Pozzolan's time is that of its whole task, with
 reading the model and writing the table.
@@ -18,8 +18,8 @@ from xgboost import XGBRegressor
 def race(folder: Path) -> Race:
     seconds(folder, POZZOLAN, "new", ".", "--from", "mix-design")
     ours = statistics.median(task_seconds(folder, "drivers") for _ in range(5))
-    own = pd.read_parquet(folder / "results/drivers.parquet")
-    x = own.value.to_numpy().reshape(1030, -1)
+    drivers = pd.read_parquet(folder / "results/drivers.parquet")
+    x = drivers.value.to_numpy().reshape(1030, -1)
     model = XGBRegressor(
         n_estimators=800, learning_rate=0.04, max_depth=4, subsample=0.8, colsample_bytree=0.6
     )
@@ -27,7 +27,8 @@ def race(folder: Path) -> Race:
     started = time.perf_counter()
     explainer = shap.TreeExplainer(model, np.array(x[::10][:100]), feature_perturbation="interventional")
     values = explainer.shap_values(x)
-    theirs, rows = time.perf_counter() - started, own.groupby("row")
+    theirs = time.perf_counter() - started
+    rows = drivers.groupby("row")
     misses = [rows.shap.sum() + rows.base.first() - rows.prediction.first()]
     misses.append(values.sum(axis=1) + explainer.expected_value - model.predict(x))
     return Race(ours, theirs, "sums off by {:.0e}, {:.0e}".format(*(np.abs(miss).max() for miss in misses)))

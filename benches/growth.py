@@ -1,8 +1,8 @@
-"""Every shipped study at its own data and at ten times that: time, memory, and the nodes that grew more.
+"""Runs every shipped study on its own data and on ten times that, and names the nodes that grew faster.
 
 python benches/growth.py [STUDY ...]
 
-Tables of tests get nine copies with each amount moved by some 3 %, so that they are new recipes. Logs, fields
+Tables of tests get nine copies with each amount moved by some 3 %, so that they are new mixes. Logs, fields
 and photos get nine copies under new names.
 """
 
@@ -26,8 +26,8 @@ def more_rows(file: Path, name: str = "") -> None:
     moved = [] if name else [column for column in table if not column.startswith("age")]
     copies = [table]
     for copy in COPIES:
-        recipes = table.groupby(moved[:5]).ngroup() if moved else table.index
-        factors = RANDOM.normal(1, 0.03, (len(table), len(moved)))[recipes]
+        mixes = table.groupby(moved[:5]).ngroup() if moved else table.index
+        factors = RANDOM.normal(1, 0.03, (len(table), len(moved)))[mixes]
         new = {column: (table[column] * factors[:, i]).round(2) for i, column in enumerate(moved)}
         copies.append(table.assign(**new, **({name: table[name] + f"x{copy}"} if name else {})))
     pd.concat(copies).to_csv(file, index=False)
@@ -37,7 +37,10 @@ def more_files(data: Path, pattern: str, name: str = "{stem}x{copy}{suffix}") ->
     for path in [path for path in data.glob(pattern) if path.name != "specimens.csv"]:
         for copy in COPIES:
             target = path.with_name(name.format(stem=path.stem, copy=copy, suffix=path.suffix))
-            shutil.copytree(path, target) if path.is_dir() else shutil.copy(path, target)
+            if path.is_dir():
+                shutil.copytree(path, target)
+            else:
+                shutil.copy(path, target)
 
 
 def enlarge(study: str, data: Path) -> None:
@@ -80,7 +83,8 @@ def measure(study: str, is_large: bool) -> tuple[str, dict[str, float]]:
 
 
 for study in sys.argv[1:] or sorted(path.parent.name for path in ROOT.glob("pipelines/*/pipeline.yaml")):
-    (small, before), (large, after) = measure(study, False), measure(study, True)
+    small, before = measure(study, is_large=False)
+    large, after = measure(study, is_large=True)
     grown = [node for node in after if after[node] > max(0.5, 12 * before[node])]
     nodes = ", ".join(f"`{node}` {before[node]:.2f} to {after[node]:.1f} s" for node in grown)
     print(f"| {study} | {small} | {large} | {nodes} |", flush=True)

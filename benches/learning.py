@@ -1,4 +1,4 @@
-"""Scores and interval coverage on fixed folds, and the time that `learn.auto` takes to fit 1,000 rows.
+"""Measures scores and interval coverage on fixed folds, and times `learn.auto` on 1,000 rows.
 
 python benches/learning.py [BOXCRETE]
 

@@ -1,4 +1,4 @@
-"""The whole mix-design study, cold, beside the same study in Python. Both use the same five folds."""
+"""Times the whole mix-design study, cold, beside the same study in Python. Both use the same five folds."""
 
 import shutil
 import statistics
@@ -19,8 +19,7 @@ def race(folder: Path) -> Race:
     for i in range(3):
         ours.append(seconds(folder, POZZOLAN, "run", ".", "--cache", f"cache{i}", "--out", f"results{i}"))
         theirs.append(seconds(folder, sys.executable, str(ROOT / "benches/peers/study.py"), "peer"))
-    own, peer = (
-        pd.read_csv(folder / name / "scores.csv", index_col="learner") for name in ("results0", "peer")
-    )
-    scores = [f"{name} {own['rmse [MPa]'][name]:.2f}, {peer['rmse [MPa]'][name]:.2f}" for name in own.index]
+    our_rmse = pd.read_csv(folder / "results0/scores.csv", index_col="learner")["rmse [MPa]"]
+    peer_rmse = pd.read_csv(folder / "peer/scores.csv", index_col="learner")["rmse [MPa]"]
+    scores = [f"{name} {our_rmse[name]:.2f}, {peer_rmse[name]:.2f}" for name in our_rmse.index]
     return Race(statistics.median(ours), statistics.median(theirs), f"RMSE: {'; '.join(scores)}")

@@ -1,4 +1,4 @@
-"""How quickly the live page's calls are answered: at rest, while a training runs, and on a million rows."""
+"""Times the live page's calls at rest, while a training runs, and on a million rows."""
 
 import json
 import os
@@ -49,9 +49,10 @@ def measure(name: str, count: int, work: Callable[[], object]) -> None:
 
 
 def wait_for(server: HTTPConnection, node: str, states: list[str]) -> None:
-    while not any(
-        own["node"] == node and own["state"] in states for own in call(server, "/api/state")["nodes"]
-    ):
+    while True:
+        cards = call(server, "/api/state")["nodes"]
+        if any(card["node"] == node and card["state"] in states for card in cards):
+            return
         time.sleep(0.1)
 
 
@@ -60,9 +61,8 @@ def run(server: HTTPConnection, study: Path) -> None:
     fields = call(server, "/api/form")["fields"]
 
     def ask(address: str) -> object:
-        return call(
-            server, address, {"inputs": {own["name"]: random.uniform(*own["range"]) for own in fields}}
-        )
+        inputs = {field["name"]: random.uniform(*field["range"]) for field in fields}
+        return call(server, address, {"inputs": inputs})
 
     measure("predict", 2000, lambda: ask("/api/predict"))
     measure("explain", 100, lambda: ask("/api/explain"))

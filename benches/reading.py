@@ -1,4 +1,4 @@
-"""Reading a clean CSV, beside pandas.
+"""Times the reading of a clean CSV file, beside pandas.
 
 Pozzolan always writes what it has read to its cache, as Parquet. So its task is timed beside `read_csv`
 alone, and beside `read_csv` with `to_parquet`. The whole command is timed beside a script that only calls

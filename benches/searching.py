@@ -1,4 +1,4 @@
-"""NSGA-II on ZDT1 with 30 variables, 100 by 250 generations, as medians of five seeds.
+"""Times NSGA-II on ZDT1 with 30 variables, 100 by 250 generations, as medians of five seeds.
 
 Pozzolan's time is that of the whole `design.search` task, with its formula and its history.
 """
@@ -34,7 +34,8 @@ nodes:
 
 
 def race(folder: Path) -> Race:
-    hypervolume, rounds = HV(ref_point=[1.1, 1.1]), []
+    hypervolume = HV(ref_point=[1.1, 1.1])
+    rounds = []
     for seed in range(5):
         (folder / "pipeline.yaml").write_text(PIPELINE.replace("SEED", str(seed)))
         ours = statistics.median(task_seconds(folder, "front") for _ in range(3))
@@ -42,5 +43,5 @@ def race(folder: Path) -> Race:
         started = time.perf_counter()
         found = minimize(get_problem("zdt1"), NSGA2(pop_size=100), ("n_gen", 250), seed=seed)
         rounds.append((ours, time.perf_counter() - started, hypervolume(front), hypervolume(found.F)))
-    ours, theirs, own, peer = map(statistics.median, zip(*rounds, strict=True))
-    return Race(ours, theirs, f"hypervolume {own:.4f}, {peer:.4f}")
+    ours, theirs, our_volume, their_volume = map(statistics.median, zip(*rounds, strict=True))
+    return Race(ours, theirs, f"hypervolume {our_volume:.4f}, {their_volume:.4f}")

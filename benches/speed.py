@@ -25,8 +25,10 @@ parser.add_argument("words", nargs="*")
 arguments = parser.parse_args()
 if sys.platform == "linux":
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-yeh, torch = fitting.yeh(), arguments.torch
+yeh = fitting.yeh()
+torch = arguments.torch
 
+# Each entry holds the work, the peer, how many times as fast we aim to be (0 for no aim), and the benchmark.
 RACES: list[tuple[str, str, float, Callable[[Path], Race]]] = [
     ("mix-design, cold", "study.py", 10, mix_design.race),
     ("Forest", "scikit-learn", 5, lambda at: fitting.race(at, "forest", yeh, 3)),

@@ -25,7 +25,9 @@ nodes:
     in: { models: model, candidates: candidates }
     with: { maximize: strength, batch: 1 }
 """
-SEEDS, START, STRONGEST = 20, 8, 5
+SEEDS = 20
+START = 8
+STRONGEST = 5
 
 table = pd.read_csv(sys.argv[1])
 features = [f"x{i}" for i in range(13)]

@@ -18,13 +18,15 @@ ENVIRONMENT["POZZOLAN_CONFIG_DIR"] = str(ROOT / "target/bench-settings")
 
 
 class Race(NamedTuple):
+    """The seconds that Pozzolan and its peer took for the same work, and a note on their accuracy."""
+
     ours: float
     theirs: float
     accuracy: str
 
 
 def output(folder: Path, *command: str) -> str:
-    """What a command prints. It must succeed."""
+    """Runs a command, which must succeed, and returns what it printed."""
     done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
@@ -32,29 +34,31 @@ def output(folder: Path, *command: str) -> str:
 
 
 def seconds(folder: Path, *command: str) -> float:
-    """The wall time of a command."""
+    """Returns the wall time of a command."""
     started = time.perf_counter()
     output(folder, *command)
     return time.perf_counter() - started
 
 
 def task_seconds(folder: Path, node: str) -> float:
-    """The wall time of a node's one task, run afresh."""
-    events = map(
-        json.loads, output(folder, POZZOLAN, "run", ".", node, "--force", node, "--json").splitlines()
-    )
-    return float(next(own["seconds"] for own in events if own["event"] == "node" and own["node"] == node))
+    """Runs a node's one task afresh, and returns its wall time."""
+    printed = output(folder, POZZOLAN, "run", ".", node, "--force", node, "--json")
+    for event in map(json.loads, printed.splitlines()):
+        if event["event"] == "node" and event["node"] == node:
+            return float(event["seconds"])
+    sys.exit(f"the run said nothing of `{node}`")
 
 
 def peak(folder: Path, *command: str) -> str:
-    """The time of a command, and the most memory that it and its children held together."""
+    """Describes the time of a command, and the most memory that it and its children held together."""
     import psutil
 
-    started, most = time.perf_counter(), 0
+    started = time.perf_counter()
+    most = 0
     run = psutil.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
     while run.poll() is None:
         try:
-            most = max(most, sum(own.memory_info().rss for own in [run, *run.children()]))
+            most = max(most, sum(process.memory_info().rss for process in [run, *run.children()]))
         except psutil.NoSuchProcess:
             continue
         time.sleep(0.02)

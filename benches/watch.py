@@ -1,4 +1,4 @@
-"""The delay, idle cost and memory of `watch`, and the memory of a run over 2 GB. For Linux."""
+"""Measures the delay, idle cost and memory of `watch`, and the memory of a run over 2 GB. It needs Linux."""
 
 import json
 import os
@@ -89,7 +89,8 @@ with tempfile.TemporaryDirectory() as name:
     body = rows(0, 315_000)
     for number in range(200):
         (folder / f"data/{number}.csv").write_text(HEADING + rows(number, 1) + body)
-    size, started = sum(path.stat().st_size for path in folder.glob("data/*")), time.perf_counter()
+    size = sum(path.stat().st_size for path in folder.glob("data/*"))
+    started = time.perf_counter()
     with watching(folder) as process:
         peak = f"the peaks of the host and its workers add up to {megabytes(process.pid, 'VmHWM'):.0f} MB"
         print(f"{size / 1e9:.2f} GB in 200 files: {time.perf_counter() - started:.1f} s; {peak}")

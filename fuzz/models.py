@@ -1,4 +1,7 @@
-"""Loads and applies the stored models with a few changes inside, under a hash that is right again."""
+"""Loads and applies the stored models with a few random changes inside.
+
+Each changed file gets a hash that is right again, so that the change reaches the model's own checks.
+"""
 
 import json
 import random
@@ -19,7 +22,8 @@ MODELS = [path for path in STORED.rglob("*.model.parquet") if path.parent.name !
 
 def changed_table(stream: bytes) -> bytes:
     table = pa.ipc.open_stream(stream).read_all()
-    column, draw = random.randrange(max(table.num_columns, 1)), random.random()
+    column = random.randrange(max(table.num_columns, 1))
+    draw = random.random()
     if draw < 0.3 or not table.num_rows or not table.num_columns:
         table = table.slice(random.choice([1, table.num_rows // 2, table.num_rows]))
     elif draw < 0.4:
@@ -72,10 +76,11 @@ def attempt(folder: Path) -> tuple[int, dict[Path, str]]:
     pipeline.write_text(json.dumps({"pozzolan": 1, "nodes": nodes}, indent=1))
     for leftover in ("results", ".pozzolan"):
         shutil.rmtree(folder / leftover, ignore_errors=True)
-    found = faults(folder, "run").items()
-    return 2 * len(MODELS), {
-        folder / (f"{n.split('-')[0]}.parquet" if n else "pipeline.yaml"): f for n, f in found
-    }
+    faults_by_file = {}
+    for node, fault in faults(folder, "run").items():
+        file = f"{node.split('-')[0]}.parquet" if node else "pipeline.yaml"
+        faults_by_file[folder / file] = fault
+    return 2 * len(MODELS), faults_by_file
 
 
 loop(attempt)

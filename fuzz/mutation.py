@@ -1,4 +1,4 @@
-"""Changes to JSON that keep it well-formed, and the loop that gives such files to the binary."""
+"""Makes random changes to JSON that keep it well-formed, and gives such files to the binary in a loop."""
 
 import copy
 import json
@@ -54,6 +54,7 @@ OTHERS: list[Any] = [
     [[]],
     [None],
 ]
+# A message with one of these in it shows a fault in Pozzolan, and not an ordinary refusal of the input.
 SIGNS = [
     "panicked",
     "crashed",
@@ -66,18 +67,26 @@ SIGNS = [
 
 
 def places(value: Any) -> Iterator[tuple[Any, Any]]:
-    """Each container with one of its keys. Of a long list, only the ends."""
-    keys = list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else []
-    for key in [*keys[:2], keys[-1]] if isinstance(value, list) and len(value) > 12 else keys:
+    """Yields each container with each of its keys. Of a long list, it yields only the ends."""
+    keys: list[Any] = []
+    if isinstance(value, dict):
+        keys = list(value)
+    elif isinstance(value, list):
+        keys = [0, 1, len(value) - 1] if len(value) > 12 else list(range(len(value)))
+    for key in keys:
         yield value, key
         yield from places(value[key])
 
 
 def mutate(value: Any) -> None:
-    if not (known := list(places(value))):
+    """Deletes, repeats, alters or replaces one random part of a value, in place."""
+    known = list(places(value))
+    if not known:
         return
-    (owner, key), (donor, own) = random.choice(known), random.choice(known)
-    old, draw = owner[key], random.random()
+    owner, key = random.choice(known)
+    donor, donor_key = random.choice(known)
+    old = owner[key]
+    draw = random.random()
     if draw < 0.15:
         del owner[key]
     elif draw < 0.25 and isinstance(owner, list):
@@ -88,7 +97,7 @@ def mutate(value: Any) -> None:
         cut = random.randrange(len(old) + 1)
         owner[key] = old[:cut] + random.choice([*"(){}[]$*.,`'/^-é", ""]) + old[cut + random.randrange(3) :]
     else:
-        owner[key] = copy.deepcopy(random.choice([donor[own], random.choice(NUMBERS + OTHERS)]))
+        owner[key] = copy.deepcopy(random.choice([donor[donor_key], random.choice(NUMBERS + OTHERS)]))
 
 
 def limit_memory() -> None:
@@ -96,17 +105,15 @@ def limit_memory() -> None:
 
 
 def faults(folder: Path, *arguments: str) -> dict[str, str]:
-    """What the binary shows of a panic, a crash or a hang, by node. Any ordinary error is fine."""
+    """Returns what the binary shows of a panic, a crash or a hang, by node. Any ordinary error is fine."""
     command = [POZZOLAN, *arguments, "--json", "--jobs", "1"]
     try:
         done = subprocess.run(command, cwd=folder, capture_output=True, timeout=90, preexec_fn=limit_memory)
     except subprocess.TimeoutExpired:
         return {"": "it hangs"}
     if done.returncode not in (0, 1, 2):
-        return {
-            "": f"status {done.returncode}: "
-            + done.stderr.decode(errors="replace").partition("panicked")[2][:60]
-        }
+        panic = done.stderr.decode(errors="replace").partition("panicked")[2]
+        return {"": f"status {done.returncode}: {panic[:60]}"}
     events = [json.loads(line) for line in done.stdout.splitlines()]
     said = {event.get("node", ""): event.get("reason", event.get("message", "")) for event in events}
     return {
@@ -119,7 +126,9 @@ def faults(folder: Path, *arguments: str) -> dict[str, str]:
 
 def loop(attempt: Callable[[Path], tuple[int, dict[Path, str]]]) -> None:
     """`attempt` makes files in a folder, and returns their number and those that showed a fault."""
-    end, findings, tried = time.monotonic() + float(sys.argv[1]), Path(sys.argv[2]), 0
+    end = time.monotonic() + float(sys.argv[1])
+    findings = Path(sys.argv[2])
+    tried = 0
     seen: set[str] = set()
     with tempfile.TemporaryDirectory() as folder:
         while time.monotonic() < end:

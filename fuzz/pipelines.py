@@ -28,8 +28,9 @@ PIECES = [
 
 def attempt(folder: Path) -> tuple[int, dict[Path, str]]:
     study = random.choice(STUDIES)
-    if not (own := folder / study.name).exists():
-        shutil.copytree(study / "data", own / "data")
+    copy = folder / study.name
+    if not copy.exists():
+        shutil.copytree(study / "data", copy / "data")
     text = (study / "pipeline.yaml").read_text(encoding="utf-8")
     if random.random() < 0.7:
         pipeline = yaml.load(text, yaml.CSafeLoader)
@@ -40,8 +41,9 @@ def attempt(folder: Path) -> tuple[int, dict[Path, str]]:
         for _ in range(random.randint(1, 3)):
             cut = random.randrange(len(text))
             text = text[:cut] + random.choice(PIECES) + text[cut + random.choice([0, 0, 1, 20]) :]
-    (file := own / f"{study.name}.yaml").write_text(text, encoding="utf-8")
-    found = faults(own, "check", file.name)
+    file = copy / f"{study.name}.yaml"
+    file.write_text(text, encoding="utf-8")
+    found = faults(copy, "check", file.name)
     return 1, {file: found.popitem()[1]} if found else {}
 
 

@@ -1,4 +1,4 @@
-"""Five folds of one learner as a Python user would fit them. Prints the seconds and the RMSE as JSON.
+"""Fits five folds of one learner as a Python user would, and prints the seconds and the RMSE as JSON.
 
 python fits.py LEARNER DATA.npz PROCESSES
 
@@ -13,7 +13,9 @@ import time
 import warnings
 from typing import Any
 
-LEARNER, DATA, PROCESSES = sys.argv[1], sys.argv[2], int(sys.argv[3])
+LEARNER = sys.argv[1]
+DATA = sys.argv[2]
+PROCESSES = int(sys.argv[3])
 THREADS = 2 // PROCESSES
 os.environ["OMP_NUM_THREADS"] = str(THREADS)
 warnings.simplefilter("ignore")
@@ -91,10 +93,14 @@ def network(x: Any, y: Any, unseen: Any) -> Any:
         layers = nn.ModuleList([nn.LSTM(features, 100, batch_first=True), nn.Linear(100, 1)])
 
     def forward(rows: Any) -> Any:
+        if LEARNER == "mlp":
+            return layers(rows)[:, 0]
         # As in `learn.lstm`, each step has one feature, in a place of its own.
-        return (layers(rows) if LEARNER == "mlp" else layers[1](layers[0](rows.diag_embed())[0][:, -1]))[:, 0]
+        lstm, head = layers
+        states, _ = lstm(rows.diag_embed())
+        return head(states[:, -1])[:, 0]
 
-    x, y, unseen = (torch.tensor(own, dtype=torch.float32) for own in (x, y, unseen))
+    x, y, unseen = (torch.tensor(array, dtype=torch.float32) for array in (x, y, unseen))
     adam = torch.optim.AdamW(layers.parameters(), 0.005, weight_decay=0.05, fused=True)
     for _ in range(100 if LEARNER == "mlp" else 20):
         for rows in torch.randperm(len(y)).split(64):
@@ -118,10 +124,12 @@ def warm_up(ready: Any) -> None:
 
 
 if __name__ == "__main__":
-    barrier, predicted = multiprocessing.Barrier(PROCESSES + 1), np.zeros_like(Y)
+    barrier = multiprocessing.Barrier(PROCESSES + 1)
+    predicted = np.zeros_like(Y)
     with multiprocessing.Pool(PROCESSES, warm_up, [barrier]) as pool:
         barrier.wait(600)
-        started, numbers = time.perf_counter(), np.unique(FOLDS)
-        for number, own in zip(numbers, pool.map(fold, numbers, 1), strict=True):
-            predicted[FOLDS == number] = own
+        started = time.perf_counter()
+        numbers = np.unique(FOLDS)
+        for number, held_out in zip(numbers, pool.map(fold, numbers, 1), strict=True):
+            predicted[FOLDS == number] = held_out
         print(json.dumps([time.perf_counter() - started, np.sqrt(np.mean((predicted - Y) ** 2))]))

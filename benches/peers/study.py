@@ -1,4 +1,4 @@
-"""The mix-design study with scikit-learn, XGBoost, shap and pymoo.
+"""Runs the mix-design study with scikit-learn, XGBoost, shap and pymoo.
 
 python benches/peers/study.py OUTPUT_FOLDER
 """
@@ -43,7 +43,9 @@ def save(name: str) -> None:
 table = pd.read_csv(ROOT / "tests/data/strength-with-folds.csv").to_numpy()
 materials = pd.read_csv(ROOT / "pipelines/mix-design/data/materials.csv")
 co2, cost, density = materials.iloc[:, 1:].to_numpy().T
-x, y, folds = features(table[:, :8]), table[:, 8], PredefinedSplit(table[:, 9])
+x = features(table[:, :8])
+y = table[:, 8]
+folds = PredefinedSplit(table[:, 9])
 svr = make_pipeline(StandardScaler(), SVR(C=10, gamma=0.1, epsilon=0.1))
 learners = {
     "linear": make_pipeline(StandardScaler(), Ridge()),

@@ -1,4 +1,4 @@
-"""The network of `learn.segmenter` in PyTorch, on two threads. It prints its crops a second."""
+"""Trains the network of `learn.segmenter` in PyTorch on two threads, and prints its crops a second."""
 
 import time
 
@@ -13,15 +13,18 @@ def block(inputs: int, outputs: int) -> nn.Module:
 
 
 torch.set_num_threads(2)
-down = nn.ModuleList(block(*own) for own in [(3, 8), (8, 16), (16, 32), (32, 48), (48, 64)])
-up = nn.ModuleList(block(*own) for own in [(112, 48), (80, 32), (48, 16), (24, 8)])
+down = nn.ModuleList(block(*channels) for channels in [(3, 8), (8, 16), (16, 32), (32, 48), (48, 64)])
+up = nn.ModuleList(block(*channels) for channels in [(112, 48), (80, 32), (48, 16), (24, 8)])
 head = nn.Conv2d(8, 1, 1)
 adam = torch.optim.AdamW(nn.ModuleList([down, up, head]).parameters())
-crops, masks = torch.randn(8, 3, 128, 128), (torch.rand(8, 1, 128, 128) < 0.05).float()
+crops = torch.randn(8, 3, 128, 128)
+masks = (torch.rand(8, 1, 128, 128) < 0.05).float()
+# The first ten steps warm up, and the other hundred are timed.
 for step in range(110):
     if step == 10:
         started = time.perf_counter()
-    x, skips = crops, []
+    x = crops
+    skips = []
     for level, layer in enumerate(down):
         x = layer(functional.max_pool2d(x, 2) if level else x)
         skips.append(x)

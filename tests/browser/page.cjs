@@ -1,4 +1,5 @@
-// Serves the mix-design study in the current folder, and uses its page as a visitor would. The argument is the binary.
+// Serves the mix-design study in the current folder, and uses its page as a visitor would.
+// The one argument is the path of the binary. tests/end_to_end/browser.rs runs this script.
 
 const assert = require("node:assert/strict");
 const { execFileSync, spawn } = require("node:child_process");
@@ -13,10 +14,16 @@ const MARKUP = "<img src=x onerror=alert(1)>";
 
 async function serve(port, token) {
   const env = { ...process.env, POZZOLAN_TOKEN: token };
-  const server = spawn(pozzolan, ["serve", "--json", "--port", port], { env, stdio: ["ignore", "pipe", "ignore"] });
+  const options = { env, stdio: ["ignore", "pipe", "ignore"] };
+  const server = spawn(pozzolan, ["serve", "--json", "--port", port], options);
   process.on("exit", () => server.kill());
   const [line] = await once(createInterface(server.stdout), "line");
   return { server, url: new URL(JSON.parse(line).url) };
+}
+
+/** Runs a command of the binary, and returns the rows that it prints. */
+function rowsOf(...command) {
+  return JSON.parse(execFileSync(pozzolan, [...command, "--format", "json"], { stdio: "pipe" }));
 }
 
 const state = (page, node, word) => page.locator(`#nodes [data-node=${node}] .state.${word}`).waitFor();
@@ -28,12 +35,16 @@ async function formEqualsTheCommand(page) {
   await page.keyboard.type("301,5");
   await page.keyboard.press("Tab");
   await page.keyboard.type("12");
-  const fields = await page.locator("#fields input[name]").evaluateAll((all) => all.map((own) => [own.name, own.value.replace(",", ".")]));
-  assert.deepEqual(fields.slice(0, 2).map((own) => own[1]), ["301.5", "12"]);
-  fs.writeFileSync("one.csv", [0, 1].map((i) => fields.map((own) => own[i]).join(",")).join("\n"));
-  const [row] = JSON.parse(execFileSync(pozzolan, ["predict", "results/strength.model.parquet", "one.csv", "--format", "json"], { stdio: "pipe" }));
-  const [value, lower, upper] = [row.strength, row.strength_lower, row.strength_upper].map((own) => Number(own.toPrecision(4)));
-  await page.locator(`[data-output=strength][data-value="${row.strength}"]`, { hasText: `${value}90 % interval: ${lower} to ${upper}` }).waitFor();
+  const fields = page.locator("#fields input[name]");
+  const names = await fields.evaluateAll((inputs) => inputs.map((input) => input.name));
+  const values = await fields.evaluateAll((inputs) => inputs.map((input) => input.value.replace(",", ".")));
+  assert.deepEqual(values.slice(0, 2), ["301.5", "12"]);
+  fs.writeFileSync("one.csv", `${names.join(",")}\n${values.join(",")}`);
+  const [row] = rowsOf("predict", "results/strength.model.parquet", "one.csv");
+  const shown = (number) => Number(number.toPrecision(4));
+  const interval = `90 % interval: ${shown(row.strength_lower)} to ${shown(row.strength_upper)}`;
+  const hasText = `${shown(row.strength)}${interval}`;
+  await page.locator(`[data-output=strength][data-value="${row.strength}"]`, { hasText }).waitFor();
   await page.locator("#waterfall", { hasText: "cement = 301.5" }).waitFor();
   await page.locator("#nearest", { hasText: "strength" }).waitFor();
   await page.getByLabel("cement kg/m3", { exact: true }).fill("900");
@@ -42,16 +53,20 @@ async function formEqualsTheCommand(page) {
 
 async function frontLeadsToTheFormAndToABatch(page) {
   const points = page.locator("#designs .point");
-  const [all, row] = [await points.count(), await points.last().getAttribute("data-row")];
+  const all = await points.count();
+  const row = await points.last().getAttribute("data-row");
   await points.last().hover();
   await page.locator("#recipe", { hasText: `Design ${Number(row) + 1}` }).waitFor();
   await page.getByLabel("strength [MPa], at least").fill("40,5");
   assert.ok((await points.count()) < all);
   await page.getByLabel("Design", { exact: true }).press("Home");
   const chosen = Number(await page.locator("#designs .chosen").getAttribute("data-row"));
-  const design = JSON.parse(execFileSync(pozzolan, ["show", ".", "front", "--format", "json"], { stdio: "pipe" }))[chosen];
+  const design = rowsOf("show", ".", "front")[chosen];
   assert.ok(design.strength >= 40.5);
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Batch sheet").press("Enter")]);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByText("Batch sheet").press("Enter"),
+  ]);
   const weighed = Number(fs.readFileSync(await download.path(), "utf8").match(/^cement,([\d.]+)/m)[1]);
   assert.ok(Math.abs(weighed - design.cement * 0.025) < 1e-6);
   await page.getByText("Try it in the form").press("Enter");
@@ -78,7 +93,8 @@ async function swappingTheLearnerRunsOnlyWhatFollows(page) {
   await page.getByLabel("learner", { exact: true }).selectOption("forest");
   await page.locator("#command", { hasText: "--set learner=forest" }).waitFor();
   await settled(page);
-  const ran = await page.locator("#nodes tr:has(.ran)").evaluateAll((rows) => rows.map((row) => row.dataset.node));
+  const rowsThatRan = page.locator("#nodes tr:has(.ran)");
+  const ran = await rowsThatRan.evaluateAll((rows) => rows.map((row) => row.dataset.node));
   assert.deepEqual(ran.sort(), ["beeswarm", "drivers", "front", "pareto", "strength"]);
   assert.equal(fs.readFileSync("pipeline.yaml", "utf8"), before);
   assert.ok(await page.getByLabel("data", { exact: true }).isDisabled());
@@ -101,7 +117,10 @@ async function aFailureShowsItsCause(page) {
 }
 
 async function theTokenStaysWithThePage(context, url) {
-  const neighbour = http.createServer((request, reply) => reply.end(`cookies: ${request.headers.cookie ?? "none"}`));
+  // Browsers share cookies between the ports of one host, so another local server might be sent the token.
+  const neighbour = http.createServer((request, reply) => {
+    reply.end(`cookies: ${request.headers.cookie ?? "none"}`);
+  });
   await once(neighbour.listen(0, url.hostname), "listening");
   const tab = await context.newPage();
   await tab.goto(`http://${url.hostname}:${neighbour.address().port}/`);
@@ -116,22 +135,19 @@ async function theTokenStaysWithThePage(context, url) {
   neighbour.close();
 }
 
-async function main() {
-  const { server, url } = await serve("0");
-  const browser = await chromium.launch({ executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim() });
-  const context = await browser.newContext();
-  context.setDefaultTimeout(90_000);
-  const page = await context.newPage();
+/** Returns a list that collects script errors, dialogs, reloads and requests to any other origin. */
+function collectSurprises(page, url) {
   const surprises = [];
-  await page.goto(url.href);
-  for (const event of ["pageerror", "dialog", "load"]) page.on(event, (own) => surprises.push(`${event}: ${own}`));
-  page.on("request", (request) => request.url().startsWith(url.origin) || surprises.push(request.url()));
-  await settled(page);
-  await theTokenStaysWithThePage(context, url);
-  for (const step of [formEqualsTheCommand, frontLeadsToTheFormAndToABatch, newDataArrivesAndStaysText, swappingTheLearnerRunsOnlyWhatFollows, aFailureShowsItsCause]) {
-    await step(page);
+  for (const event of ["pageerror", "dialog", "load"]) {
+    page.on(event, (detail) => surprises.push(`${event}: ${detail}`));
   }
+  page.on("request", (request) => {
+    if (!request.url().startsWith(url.origin)) surprises.push(request.url());
+  });
+  return surprises;
+}
 
+async function thePageOutlivesItsServer(page, server, url) {
   server.kill("SIGKILL");
   await page.locator("#status", { hasText: "not connected" }).waitFor();
   await page.getByLabel("cement kg/m3", { exact: true }).fill("222");
@@ -144,6 +160,26 @@ async function main() {
   await settled(page);
   await page.locator("#waterfall", { hasText: "cement = 222" }).waitFor();
   assert.equal(await page.getByLabel("learner", { exact: true }).inputValue(), "boosting");
+}
+
+async function main() {
+  const { server, url } = await serve("0");
+  const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+  const browser = await chromium.launch({ executablePath });
+  const context = await browser.newContext();
+  context.setDefaultTimeout(90_000);
+  const page = await context.newPage();
+  await page.goto(url.href);
+  const surprises = collectSurprises(page, url);
+  await settled(page);
+
+  await theTokenStaysWithThePage(context, url);
+  await formEqualsTheCommand(page);
+  await frontLeadsToTheFormAndToABatch(page);
+  await newDataArrivesAndStaysText(page);
+  await swappingTheLearnerRunsOnlyWhatFollows(page);
+  await aFailureShowsItsCause(page);
+  await thePageOutlivesItsServer(page, server, url);
 
   await page.setViewportSize({ width: 375, height: 700 });
   assert.equal(await page.locator("html").evaluate((root) => root.scrollWidth), 375);

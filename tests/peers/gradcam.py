@@ -9,7 +9,8 @@ from torch import nn
 torch.manual_seed(2)
 layers = [nn.Conv2d(inputs, outputs, 3, padding=1) for inputs, outputs in [(3, 8), (8, 8), (8, 16)]]
 body = nn.Sequential(layers[0], nn.ReLU(), nn.MaxPool2d(2), layers[1], nn.ReLU(), layers[2], nn.ReLU())
-head, picture = nn.Linear(16, 3), 3 * torch.randn(1, 3, 20, 20)
+head = nn.Linear(16, 3)
+picture = 3 * torch.randn(1, 3, 20, 20)
 
 maps = body(picture)
 logits = head(maps.mean((2, 3)))

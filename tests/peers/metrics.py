@@ -21,29 +21,31 @@ cases = {
     "tied": (coarse, coarse + random.integers(-1, 2, 30) * 10.0),
 }
 rows, scores = [], []
-for case, (o, p) in cases.items():
-    rows.append(pd.DataFrame({"case": case, "measured": o, "predicted": p}))
-    power, passed = stats.linregress(np.log(o), np.log(p)), (o >= 40, p >= 40)
+for case, (measured, predicted) in cases.items():
+    rows.append(pd.DataFrame({"case": case, "measured": measured, "predicted": predicted}))
+    power = stats.linregress(np.log(measured), np.log(predicted))
+    passed = (measured >= 40, predicted >= 40)
     scores.append(
         {
             "case": case,
-            "rmse": metrics.root_mean_squared_error(o, p),
-            "mse": metrics.mean_squared_error(o, p),
-            "mae": metrics.mean_absolute_error(o, p),
-            "r2": metrics.r2_score(o, p),
-            "adjusted_r2": 1 - (1 - metrics.r2_score(o, p)) * (len(o) - 1) / (len(o) - 3 - 1),
-            "mare": metrics.mean_absolute_percentage_error(o, p),
-            "pearson": stats.pearsonr(o, p).statistic,
-            "bias": HydroErr.me(p, o),
-            "mape": HydroErr.mape(p, o),
-            "willmott": HydroErr.d(p, o),
+            "rmse": metrics.root_mean_squared_error(measured, predicted),
+            "mse": metrics.mean_squared_error(measured, predicted),
+            "mae": metrics.mean_absolute_error(measured, predicted),
+            "r2": metrics.r2_score(measured, predicted),
+            "adjusted_r2": 1
+            - (1 - metrics.r2_score(measured, predicted)) * (len(measured) - 1) / (len(measured) - 3 - 1),
+            "mare": metrics.mean_absolute_percentage_error(measured, predicted),
+            "pearson": stats.pearsonr(measured, predicted).statistic,
+            "bias": HydroErr.me(predicted, measured),
+            "mape": HydroErr.mape(predicted, measured),
+            "willmott": HydroErr.d(predicted, measured),
             "power_factor": np.exp(power.intercept),
             "power_exponent": power.slope,
             "power_r2": power.rvalue**2,
             "precision": metrics.precision_score(*passed),
             "recall": metrics.recall_score(*passed),
             "f1": metrics.f1_score(*passed),
-            "roc_auc": metrics.roc_auc_score(passed[0], p),
+            "roc_auc": metrics.roc_auc_score(passed[0], predicted),
         }
     )
 folder = Path(sys.argv[1])
