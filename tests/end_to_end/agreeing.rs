@@ -12,7 +12,7 @@ use crate::running::Running;
 const PLAIN: &str = "pozzolan: 1\nnodes:\n  data: { uses: table.read, with: { path: a.csv } }\n";
 const CODE: &str = "  mine: { uses: python.table, with: { file: a.py, function: f, python: ./python } }\n";
 
-/// A study whose interpreter only leaves the file `ran`, so that any start of it shows.
+/// Writes a study whose interpreter only leaves the file `ran`, so that any start of it shows.
 fn study(lab: &Lab, folder: &str) {
     lab.write(&format!("{folder}/pipeline.yaml"), format!("{PLAIN}{CODE}"));
     lab.write(&format!("{folder}/a.csv"), "load\n1\n");
@@ -22,7 +22,7 @@ fn study(lab: &Lab, folder: &str) {
     fs::set_permissions(lab.path(&interpreter), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
-/// Whether the interpreter has been started since the last call.
+/// Says whether the interpreter has been started since the last call.
 fn has_run(lab: &Lab, folder: &str) -> bool {
     fs::remove_file(lab.path(folder).join("ran")).is_ok()
 }
@@ -41,7 +41,8 @@ fn no_command_starts_anything_before_the_user_agrees() {
     for command in ["watch", "serve --port 0"] {
         Running::start(&lab, &format!("{command} theirs --json")).next_run().says("--trust");
     }
-    assert!(!has_run(&lab, "theirs") && !lab.path("theirs/results").exists());
+    assert!(!has_run(&lab, "theirs"));
+    assert!(!lab.path("theirs/results").exists());
 }
 
 #[test]

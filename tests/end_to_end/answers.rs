@@ -4,9 +4,17 @@ use crate::campaign::{self, HEADING, csv, study};
 use crate::lab::Lab;
 use crate::sheet::{Sheet, assert_close};
 
-/// Ordinary, with negative sand, at an age of 0, far too lean, and at an age that one mix of forty has.
-const MIXES: &str = "370,180,780,1020,28,\n370,180,-780,1020,28,\n370,180,780,1020,0,\n60,300,780,1020,7,\n370,180,780,1020,2,\n";
+/// The mixes are, in order: ordinary, with negative sand, at an age of 0, far too lean, and at an age that
+/// only one mix of forty was tested at.
+const MIXES: &str = "\
+370,180,780,1020,28,
+370,180,-780,1020,28,
+370,180,780,1020,0,
+60,300,780,1020,7,
+370,180,780,1020,2,
+";
 
+/// Returns a study that has fitted this learner, and that can predict and explain `MIXES`.
 fn fitted(learner: &str) -> Lab {
     let mut tests = campaign::tests(40, &[7.0, 28.0], 14);
     tests.extend(campaign::tests(1, &[2.0], 14));
@@ -90,7 +98,8 @@ fn every_standard_learner_says_what_it_holds() {
         let path = entry.unwrap().path();
         if path.extension().is_some_and(|extension| extension == "parquet") {
             let description = crate::lab::Call::of(Lab::empty().command("inspect").arg(&path)).succeeds().out;
-            assert!(description.contains("holds,") && !description.contains("does not say"), "{description}");
+            assert!(description.contains("holds,"), "{description}");
+            assert!(!description.contains("does not say"), "{description}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The `plugin` commands, and the way from nothing to a learner as docs/plugins.md gives it.
+//! Tests the `plugin` commands, and follows docs/plugins.md from an empty folder to a working learner.
 
 use std::env::consts::DLL_SUFFIX;
 use std::path::Path;
@@ -7,10 +7,8 @@ use crate::lab::{Call, Lab};
 
 #[test]
 fn a_plugin_is_installed_replaced_listed_and_removed() {
-    let (built, lab) = (
-        Lab::empty().with_plugin(),
-        Lab::with("nodes: { nearest: { uses: learn.nearest } }").with_own_home(),
-    );
+    let built = Lab::empty().with_plugin();
+    let lab = Lab::with("nodes: { nearest: { uses: learn.nearest } }").with_own_home();
     let install =
         || Call::of(lab.command("plugin install").arg(built.path(&format!("plugins/stranger{DLL_SUFFIX}"))));
     lab.call("check .").exits(2);
@@ -19,18 +17,19 @@ fn a_plugin_is_installed_replaced_listed_and_removed() {
     install().succeeds();
     lab.call("check .").succeeds();
     let listed = lab.call("plugin list --json").succeeds().events("plugin");
-    let own: Vec<_> = listed.iter().filter(|plugin| plugin["installed"] == true).collect();
-    assert!(own.len() == 1 && listed.len() > 10);
+    let installed: Vec<_> = listed.iter().filter(|plugin| plugin["installed"] == true).collect();
+    assert_eq!(installed.len(), 1);
+    assert!(listed.len() > 10);
 
     lab.write("junk", "no library");
     lab.call("plugin install junk").exits(2).says("not a library");
     lab.call("plugin install .").exits(2).says("no Cargo.toml");
     lab.call("plugin remove trees").exits(2).says("a standard plugin");
-    let folder = Path::new(own[0]["path"].as_str().unwrap()).parent().unwrap();
+    let folder = Path::new(installed[0]["path"].as_str().unwrap()).parent().unwrap();
     std::fs::write(folder.join(format!("broken{DLL_SUFFIX}")), "no library").unwrap();
     lab.call("plugin list").succeeds().says("cannot be used");
     lab.call("plugin remove broken").succeeds();
-    lab.call(&format!("plugin remove {}", own[0]["name"].as_str().unwrap())).succeeds();
+    lab.call(&format!("plugin remove {}", installed[0]["name"].as_str().unwrap())).succeeds();
     lab.call("check .").exits(2).says("no operator `learn.nearest`");
 }
 
@@ -41,7 +40,8 @@ fn a_new_plugin_needs_a_free_and_plain_name() {
     lab.call("plugin new forest").exits(2).says("`learn.forest` exists already");
     lab.write("mine/src/lib.rs", "my work");
     lab.call("plugin new mine").exits(2).says("exists already");
-    assert!(lab.read("mine/src/lib.rs") == "my work" && !lab.path("mine/Cargo.toml").exists());
+    assert_eq!(lab.read("mine/src/lib.rs"), "my work");
+    assert!(!lab.path("mine/Cargo.toml").exists());
 }
 
 #[cfg(unix)]
@@ -50,10 +50,8 @@ fn a_new_plugin_needs_a_free_and_plain_name() {
 fn the_manual_leads_to_a_learner_whose_rebuild_runs_only_its_own_nodes() {
     let lab = Lab::empty().with_own_home();
     let printed = crate::manual::follow(&lab, "docs/plugins.md", "## From nothing to a learner");
-    assert!(
-        printed.contains("test result: ok. 1 passed") && printed.contains("fitted by `learn.nearby`"),
-        "{printed}"
-    );
+    assert!(printed.contains("test result: ok. 1 passed"), "{printed}");
+    assert!(printed.contains("fitted by `learn.nearby`"), "{printed}");
 
     let watch = crate::running::Running::start(&lab, "watch study --json --set learner=learn.nearby");
     assert_eq!(watch.next_run().nodes("ran"), "");

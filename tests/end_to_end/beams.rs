@@ -1,33 +1,42 @@
-//! The beam study on simulated campaigns, whose laws are known.
+//! Runs the beam study on simulated campaigns. Their stress-strain laws are known, so the laws that the
+//! study learns can be compared with the truth.
 
 use crate::lab::Lab;
 use crate::sheet::assert_close;
 use crate::simulated::{CLAYS, Concrete, SHIPPED};
 
-/// The study, with further nodes.
+/// `section.law` gives a law at this many strains.
+const LAW_POINTS: usize = 41;
+
+/// Returns the study `clay-beams` with further nodes.
 pub fn study(nodes: &str) -> Lab {
-    let lab = Lab::empty();
-    lab.call("new . --from clay-beams").succeeds();
-    lab.edit("pipeline.yaml", "\noutputs:", &format!("{nodes}\noutputs:"));
+    let lab = Lab::shipped("clay-beams");
+    lab.add_nodes(nodes);
     lab
 }
 
-/// The law's RMS error for each mix, as a share of its peak stress. Each law must rise and then soften.
+/// Returns the RMS error of the law that `node` gives for each mix, as a share of its peak stress.
 fn errors(lab: &Lab, node: &str, concrete: Concrete) -> Vec<f64> {
-    let law = lab.show(node).matrix(&["wfc", "strain", "stress"]);
-    let error = |(rows, wfc): (&[Vec<f64>], f64)| {
-        assert_close(&[rows[0][0], rows[0][1], rows[0][2], rows[40][1]], &[wfc, 0.0, 0.0, -0.004], 0.0);
-        let peak = (0..41).min_by(|&a, &b| rows[a][2].total_cmp(&rows[b][2])).unwrap();
-        assert!(
-            rows[..=peak].is_sorted_by(|a, b| a[2] > b[2])
-                && rows[peak..].is_sorted_by(|a, b| a[2] < b[2])
-                && peak < 35
-        );
-        let squares = rows.iter().map(|row| (row[2] - concrete.stress(wfc, row[1])).powi(2));
-        (squares.sum::<f64>() / 41.0).sqrt() / -rows[peak][2]
-    };
-    assert_eq!(law.len(), 41 * CLAYS.len());
-    law.chunks(41).zip(CLAYS).map(error).collect()
+    let laws = lab.show(node).matrix(&["wfc", "strain", "stress"]);
+    assert_eq!(laws.len(), LAW_POINTS * CLAYS.len());
+    laws.chunks(LAW_POINTS).zip(CLAYS).map(|(law, wfc)| law_error(law, wfc, concrete)).collect()
+}
+
+/// Checks that a law starts at zero, rises and then softens, and returns its relative RMS error.
+/// Each row holds the clay content, a strain and a stress. Compression is negative.
+fn law_error(law: &[Vec<f64>], wfc: f64, concrete: Concrete) -> f64 {
+    let strains: Vec<f64> = law.iter().map(|row| row[1]).collect();
+    let stresses: Vec<f64> = law.iter().map(|row| row[2]).collect();
+    assert_eq!(law[0], [wfc, 0.0, 0.0]);
+    assert_eq!(strains[LAW_POINTS - 1], -0.004);
+
+    let peak = (0..LAW_POINTS).min_by(|&i, &j| stresses[i].total_cmp(&stresses[j])).unwrap();
+    assert!(stresses[..=peak].is_sorted_by(|earlier, later| earlier > later));
+    assert!(stresses[peak..].is_sorted_by(|earlier, later| earlier < later));
+    assert!(peak < 35);
+
+    let squares = (0..LAW_POINTS).map(|i| (stresses[i] - concrete.stress(wfc, strains[i])).powi(2));
+    (squares.sum::<f64>() / LAW_POINTS as f64).sqrt() / -stresses[peak]
 }
 
 #[test]
@@ -53,10 +62,12 @@ fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
     lab.edit("pipeline.yaml", "{ folds: 9 }", "{ scheme: holdout, test_share: 0.12 }");
     lab.run("").succeeds();
     let [hybrid, pinn, latent, cnn, trees] = lab.sheet("results/scores.csv").numbers("rmse")[..] else {
-        panic!("four learners")
+        panic!("five learners were expected")
     };
     assert!(latent < trees, "{latent} {trees}");
-    assert!(hybrid <= 1.02 * pinn.min(cnn) && hybrid < trees && cnn < 3.0, "{hybrid} {pinn} {cnn} {trees}");
+    assert!(hybrid <= 1.02 * pinn.min(cnn), "{hybrid} {pinn} {cnn} {trees}");
+    assert!(hybrid < trees, "{hybrid} {pinn} {cnn} {trees}");
+    assert!(cnn < 3.0, "{hybrid} {pinn} {cnn} {trees}");
     assert!(
         lab.sheet("results/front.csv").numbers("peak_load").iter().all(|load| (30.0..80.0).contains(load))
     );
@@ -66,18 +77,14 @@ fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
     let run = lab.call("run . averages").exits(1).says("1 of 109 tasks");
     run.says("`stages` has no row for specimen D8-W0, stage 12");
     lab.write(&format!("{beam}/stages.csv"), lab.read(&format!("{beam}/stages.csv")) + "12,9000\n");
-    lab.call("run . averages")
-        .exits(1)
-        .says("specimen D8-W0, stage 12: this stage is at 9000 s, and `log` for specimen D8-W0 runs only from 0 s to 600 s");
-    let log = lab.read("data/campaign/D10-W0/load.csv");
-    lab.write(
-        "data/campaign/D10-W0/load.csv",
-        log.lines()
-            .enumerate()
-            .filter(|(i, _)| !(5..40).contains(i))
-            .map(|own| format!("{}\n", own.1))
-            .collect::<String>(),
+    lab.call("run . averages").exits(1).says(
+        "specimen D8-W0, stage 12: this stage is at 9000 s, \
+            and `log` for specimen D8-W0 runs only from 0 s to 600 s",
     );
+    let log = lab.read("data/campaign/D10-W0/load.csv");
+    let lines: Vec<&str> = log.lines().collect();
+    let with_gap = [&lines[..5], &lines[40..]].concat();
+    lab.write("data/campaign/D10-W0/load.csv", with_gap.join("\n") + "\n");
     lab.call("run . averages").exits(1).says("specimen D10-W0, stage 1: this stage has no `load`");
 }
 
@@ -94,14 +101,16 @@ fn with_two_beams_the_physics_beats_the_same_network_without_it() {
     );
     assert_eq!(lab.show("two.folds").numbers("rows"), [7.0 * 12.0; 9]);
     let [with, without, latent] = lab.show("two").numbers("rmse")[..] else { panic!("three learners") };
-    assert!(with < 0.7 * without && latent < without, "{with} {without} {latent}");
+    assert!(with < 0.7 * without, "{with} {without} {latent}");
+    assert!(latent < without, "{with} {without} {latent}");
 }
 
 #[test]
 fn pairs_teach_a_law_alone_or_beside_beams_with_either_sign() {
     let lab = study(
         "  cylinders: { uses: table.read, with: { path: cylinders.csv } }
-  pairs: { uses: model.dataset, in: { data: cylinders }, with: { target: stress, features: [strain, wfc], group_by: wfc } }
+  pairs: { uses: model.dataset, in: { data: cylinders }, \
+      with: { target: stress, features: [strain, wfc], group_by: wfc } }
   of_pairs: { uses: model.fit, in: { data: pairs, learner: learn.pinn } }
   both: { uses: learn.pinn, in: { pairs: cylinders }, with: { mix: wfc } }
   of_both: { uses: model.fit, in: { data: dataset, learner: both } }
@@ -130,16 +139,14 @@ fn pairs_teach_a_law_alone_or_beside_beams_with_either_sign() {
 #[test]
 fn gauges_profiles_and_cracks_read_what_was_simulated() {
     let lab = study(
-        "  sag: { uses: dic.gauge, in: { field: fields, stages: stages, log: logs }, with: { at: [500, 75], measured: deflection } }
+        "  sag: { uses: dic.gauge, in: { field: fields, stages: stages, log: logs }, \
+            with: { at: [500, 75], measured: deflection } }
   stretch: { uses: dic.gauge, in: { field: fields }, with: { from: [383, 142.5], to: [617, 142.5] } }
   empty: { uses: dic.average, in: { field: fields }, with: { region: x > 900 } }",
     );
-    assert!(
-        lab.show("sag")
-            .matrix(&["difference", "deflection"])
-            .iter()
-            .all(|row| row[0].abs() < 0.02 + 0.01 * row[1])
-    );
+    for row in lab.show("sag").matrix(&["difference", "deflection"]) {
+        assert!(row[0].abs() < 0.02 + 0.01 * row[1]);
+    }
     let profiles = lab.show("profiles").matrix(&["bottom_strain", "curvature"]);
     let top = lab.show("averages").numbers("time").into_iter().map(|time| -0.005 * (time / 600.0).powf(1.6));
     assert_close(
@@ -147,6 +154,7 @@ fn gauges_profiles_and_cracks_read_what_was_simulated() {
         &top.collect::<Vec<_>>(),
         2e-4,
     );
+    // Each beam has twelve stages, and only the first is compared.
     let early = |values: Vec<f64>| values.into_iter().step_by(12).collect::<Vec<_>>();
     assert_close(
         &early(lab.show("stretch").numbers("strain")),

@@ -1,4 +1,5 @@
-//! `status`, `graph`, `gc` and `--force`, and a cache that moves.
+//! Tests the commands that look after a study without changing it (`status`, `graph` and `gc`), the flag
+//! `--force`, and a cache that is moved.
 
 use std::fs;
 use std::time::{Duration, SystemTime};
@@ -20,7 +21,8 @@ fn status_says_what_would_run_and_why_and_runs_nothing() {
     assert_eq!(status().nodes("waiting"), "doubled total");
     lab.edit("pipeline.yaml", "twice:", "double:");
     lab.rebuild_plugin();
-    let (foreseen, run) = (status(), lab.run("").succeeds());
+    let foreseen = status();
+    let run = lab.run("").succeeds();
     assert_eq!(foreseen.node("total")["reason"], "the plugin `stranger` changed");
     for node in ["data", "doubled", "total"] {
         let [foreseen, given] =
@@ -34,7 +36,8 @@ fn force_runs_a_node_and_an_unchanged_result_stops_there() {
     let lab = lab();
     lab.run("").succeeds();
     let forced = lab.run("--force doubled").succeeds();
-    assert_eq!((forced.nodes("ran"), &forced.node("doubled")["tasks_ran"]), ("doubled".into(), &2.into()));
+    assert_eq!(forced.nodes("ran"), "doubled");
+    assert_eq!(forced.node("doubled")["tasks_ran"], 2);
     lab.run("--force dubled").exits(2).says("did you mean `doubled`?");
 }
 
@@ -56,7 +59,8 @@ fn gc_frees_by_age_or_size_and_keeps_what_is_current() {
     }
     // Version 2 was computed last month, but has been current until now.
     run(3);
-    assert!(gc("--dry-run", "bytes_removed") > 0 && gc("--older-than 60d", "bytes_removed") == 0);
+    assert!(gc("--dry-run", "bytes_removed") > 0);
+    assert_eq!(gc("--older-than 60d", "bytes_removed"), 0);
     gc("--older-than 30d", "bytes_removed");
     assert_eq!([run(3), run(2), run(1)], ["", "", "data doubled total"]);
 
@@ -69,16 +73,16 @@ fn gc_frees_by_age_or_size_and_keeps_what_is_current() {
 
 #[test]
 fn a_copied_or_moved_study_keeps_its_cache_hits() {
-    let (lab, copy) = (lab(), Lab::empty());
+    let lab = lab();
+    let copy = Lab::empty();
     lab.run("").succeeds();
     for file in files_below(lab.path("")) {
         copy.write(file.strip_prefix(lab.path("")).unwrap().to_str().unwrap(), fs::read(&file).unwrap());
     }
     let run = copy.run("").succeeds();
-    assert_eq!(
-        (run.nodes("ran"), &run.node("total")["reason"], &run.err),
-        (String::new(), &"nothing changed".into(), &String::new())
-    );
+    assert_eq!(run.nodes("ran"), "");
+    assert_eq!(run.node("total")["reason"], "nothing changed");
+    assert_eq!(run.err, "");
     let moved = Lab::empty();
     fs::rename(lab.path(""), moved.path("renamed")).unwrap();
     assert_eq!(moved.call("run renamed --json --plugin-dir renamed/plugins").succeeds().nodes("ran"), "");

@@ -1,4 +1,4 @@
-//! What runs again, and what does not.
+//! Checks that a change runs the nodes that it affects again, and no others.
 
 use crate::lab::Lab;
 
@@ -28,7 +28,8 @@ fn only_what_a_change_affects_runs_again() {
 
     lab.edit("pipeline.yaml", "trees: 10.0", "trees: 11");
     let scores = lab.run("").succeeds().node("scores");
-    assert_eq!((&scores["tasks_ran"], &scores["tasks_cached"]), (&1.into(), &3.into()));
+    assert_eq!(scores["tasks_ran"], 1);
+    assert_eq!(scores["tasks_cached"], 3);
 }
 
 #[test]
@@ -42,12 +43,14 @@ fn a_fully_cached_run_loads_no_plugin() {
             .flat_map(|folder| std::fs::read_dir(lab.path(folder)).into_iter().flatten().flatten());
         files
             .map(|entry| entry.path())
-            .filter(|path| path.extension().is_some_and(|e| e != "json"))
+            .filter(|path| path.extension().is_some_and(|extension| extension != "json"))
             .collect::<Vec<_>>()
     };
     run();
     assert!(libraries().len() >= 9 || cfg!(windows));
-    libraries().iter().for_each(|path| std::fs::remove_file(path).unwrap());
+    for library in libraries() {
+        std::fs::remove_file(library).unwrap();
+    }
     run().says("16 cached");
     assert_eq!(libraries().len(), 0);
 }
@@ -75,10 +78,8 @@ outputs: [shap, ours, noted]",
     assert_eq!(rebuilt.node("shap")["reason"], "the plugin `stranger` changed");
     lab.write("note.txt", "two");
     let noted = lab.run("").succeeds();
-    assert_eq!(
-        (noted.nodes("ran"), &noted.node("noted")["reason"]),
-        ("noted".into(), &"note.txt changed".into())
-    );
+    assert_eq!(noted.nodes("ran"), "noted");
+    assert_eq!(noted.node("noted")["reason"], "note.txt changed");
     assert_eq!(lab.sheet("results/noted.csv").texts("note"), ["two"; 3]);
 }
 

@@ -1,4 +1,5 @@
-//! A made-up campaign of strength tests by Abrams' law, which tests then spoil in their own ways.
+//! Makes up a campaign of strength tests that follow Abrams' law. Other modules spoil it in their own ways,
+//! and check what Pozzolan makes of that.
 
 use pozzolan_sdk::random::{self, RngExt};
 
@@ -15,6 +16,7 @@ outputs: [dataset, scores, model]";
 
 pub const HEADING: &str = "cement [kg/m3],water [kg/m3],sand [kg/m3],gravel [kg/m3],age [d],strength [MPa]";
 
+/// One specimen's test. The masses are in kg/m3, the age is in days and the strength is in MPa.
 #[derive(Clone)]
 pub struct Test {
     pub mix: usize,
@@ -24,14 +26,14 @@ pub struct Test {
     pub gravel: f64,
     pub age: f64,
     pub strength: f64,
-    /// A draw from the standard normal distribution, for a further column.
+    /// This is drawn from the standard normal distribution, for tests that need a further column.
     pub noise: f64,
 }
 
 /// Fills a further column's cell for a test.
 pub type Cell<T> = fn(&Test) -> T;
 
-/// That many mixes, each tested at these ages.
+/// Draws that many mixes, and tests each at these ages with a scatter of 4 %.
 pub fn tests(mixes: usize, ages: &[f64], seed: u64) -> Vec<Test> {
     let mut random = random::seeded(seed);
     let mut tests = Vec::new();
@@ -65,16 +67,17 @@ impl Test {
 }
 
 pub fn csv(tests: &[Test]) -> String {
-    tests.iter().fold(format!("{HEADING}\n"), |text, test| text + &test.line() + "\n")
+    let lines: String = tests.iter().map(|test| test.line() + "\n").collect();
+    format!("{HEADING}\n{lines}")
 }
 
-/// The tests with further columns.
+/// Writes the tests as CSV with further columns, which `cells` fills.
 pub fn csv_with(tests: &[Test], heading: &str, cells: impl Fn(&Test) -> String) -> String {
-    let start = format!("{HEADING},{heading}\n");
-    tests.iter().fold(start, |text, test| format!("{text}{},{}\n", test.line(), cells(test)))
+    let lines: String = tests.iter().map(|test| format!("{},{}\n", test.line(), cells(test))).collect();
+    format!("{HEADING},{heading}\n{lines}")
 }
 
-/// A study that scores and fits the file `data/a.csv`.
+/// Returns a study that scores and fits the file `data/a.csv`.
 pub fn study(csv: String) -> Lab {
     let lab = Lab::with(STUDY);
     lab.write("data/a.csv", csv);
@@ -86,7 +89,7 @@ pub fn paste(lab: &Lab, settings: &str) {
     lab.edit("pipeline.yaml", "target: strength", &format!("target: strength, {settings}"));
 }
 
-/// A column of the study's scores, after a run.
+/// Runs the study, and returns one of its scores.
 pub fn score(lab: &Lab, name: &str) -> f64 {
     lab.run("").succeeds();
     lab.sheet("results/scores.csv").numbers(name)[0]

@@ -1,4 +1,4 @@
-//! The studies of crack photos, on simulated ones.
+//! Runs the studies of crack photos on simulated photos, whose cracks have known widths and lengths.
 
 use std::net::TcpListener;
 
@@ -8,19 +8,14 @@ use crate::drawn::{level, photo};
 use crate::lab::{Call, Lab};
 use crate::sheet::assert_close;
 
-fn study(name: &str) -> Lab {
-    let lab = Lab::empty();
-    lab.call(&format!("new . --from {name}")).succeeds();
-    lab
-}
-
+/// Returns the study `crack-widths`.
 pub fn widths() -> Lab {
-    study("crack-widths")
+    Lab::shipped("crack-widths")
 }
 
-/// The inspection with far smaller networks, and further nodes.
+/// Returns the study `crack-inspection` with far smaller networks, and with further nodes.
 pub fn inspection(nodes: &str) -> Lab {
-    let lab = study("crack-inspection");
+    let lab = Lab::shipped("crack-inspection");
     lab.edit("pipeline.yaml", "{ steps: 300 }", "{ steps: 100, filters: [8, 8, 16], crop: 64, rate: 0.01 }");
     lab.edit(
         "pipeline.yaml",
@@ -28,7 +23,7 @@ pub fn inspection(nodes: &str) -> Lab {
         "{ epochs: 12, size: 64, filters: [8, 16, 16, 16], batch: 16, rate: 0.01 }",
     );
     lab.edit("pipeline.yaml", "{ size: 64, epochs: 20 }", "{ size: 32, filters: [8, 16, 16], rate: 0.01 }");
-    lab.edit("pipeline.yaml", "\noutputs:", &format!("{nodes}\noutputs:"));
+    lab.add_nodes(nodes);
     lab
 }
 
@@ -45,10 +40,8 @@ fn widths_and_their_growth_are_those_that_were_drawn() {
     assert!(lab.read("results/report.html").contains("slab_2027-01-10.jpg: 0 cracks"));
     assert_eq!(image::open(lab.path("results/overlays.beam_2027-07-09.jpg")).unwrap().width(), 320);
     lab.run("cracks --set photos=data/photos/slab*").succeeds();
-    assert!(
-        lab.read("results/cracks.csv").starts_with("file,crack,length [mm]")
-            && lab.sheet("results/cracks.csv").rows.is_empty()
-    );
+    assert!(lab.read("results/cracks.csv").starts_with("file,crack,length [mm]"));
+    assert!(lab.sheet("results/cracks.csv").rows.is_empty());
 }
 
 #[test]
@@ -81,15 +74,11 @@ fn the_inspection_learns_and_a_new_photo_costs_one_prediction() {
     let lab = inspection("");
     lab.run("").succeeds();
     let score = |node: &str, name: &str| lab.sheet(&format!("results/{node}.csv")).numbers(name)[0];
-    assert!(
-        score("segmentation", "f1") > 0.8
-            && score("untrained", "f1") > 0.9
-            && score("classification", "roc_auc") > 0.8
-    );
-    assert!(
-        score("augx_overlap", "f1") > 2.0 * score("augx_overlap", "baseline_f1")
-            && score("grading", "accuracy") >= 0.6
-    );
+    assert!(score("segmentation", "f1") > 0.8);
+    assert!(score("untrained", "f1") > 0.9);
+    assert!(score("classification", "roc_auc") > 0.8);
+    assert!(score("augx_overlap", "f1") > 2.0 * score("augx_overlap", "baseline_f1"));
+    assert!(score("grading", "accuracy") >= 0.6);
 
     // It is large enough to be predicted in tiles, whose seams the crack crosses.
     let [picture, mask] = photo(77, [700, 160], level(690.0, 6.0));
@@ -99,9 +88,9 @@ fn the_inspection_learns_and_a_new_photo_costs_one_prediction() {
     lab.call("run . maps").exits(1).says("the mask has 10 by 10 pixels, and its photo 700 by 160");
     mask.save(lab.path("data/test/masks/new.png")).unwrap();
     let run = lab.call("run . segmentation").succeeds();
+    assert!(run.out.contains("cached  segmenter"), "{}", run.out);
     assert!(
-        run.out.contains("cached  segmenter")
-            && run.out.lines().any(|line| line.contains("maps") && line.contains("1 of 7 tasks")),
+        run.out.lines().any(|line| line.contains("maps") && line.contains("1 of 7 tasks")),
         "{}",
         run.out
     );
@@ -114,7 +103,8 @@ fn image_learners_validate_and_tune_with_each_photos_tiles_on_one_side() {
         "  tiny: { uses: learn.image_classifier, with: { size: 32, filters: [8], epochs: 1 } }
   of_tiles: { uses: model.validate, in: { data: labelled, learner: tiny }, with: { folds: 3 } }
   brief: { uses: learn.segmenter, with: { steps: 150, filters: [8], crop: 32 } }
-  tuned: { uses: learn.tuned, in: { learner: brief, optimizer: optimize.grid }, with: { vary: { rate: { choice: [0.00001, 0.01] } }, folds: 2 } }
+  tuned: { uses: learn.tuned, in: { learner: brief, optimizer: optimize.grid }, \
+      with: { vary: { rate: { choice: [0.00001, 0.01] } }, folds: 2 } }
   chosen: { uses: model.fit, in: { data: masked, learner: tuned } }
   one: { uses: model.fit, in: { data: masked, learner: brief } }
   sound: { uses: table.filter, in: { data: labelled }, with: { where: label == 'sound' } }
@@ -122,24 +112,24 @@ fn image_learners_validate_and_tune_with_each_photos_tiles_on_one_side() {
   resnet: { uses: learn.image_classifier, with: { network: resnet18 } }
   offline: { uses: model.fit, in: { data: labelled, learner: resnet } }",
     );
-    std::fs::copy(
-        lab.path("data/test/images").read_dir().unwrap().next().unwrap().unwrap().path(),
-        lab.path("one.jpg"),
-    )
-    .unwrap();
+    let first_photo = lab.path("data/test/images").read_dir().unwrap().next().unwrap().unwrap();
+    std::fs::copy(first_photo.path(), lab.path("one.jpg")).unwrap();
     lab.run("classifier --out saved").succeeds();
     lab.call("predict saved/classifier.model.parquet one.jpg").succeeds().says("probability");
     let mut folds = lab.show("of_tiles.predictions").matrix(&["row", "fold"]);
     folds.sort_by(|a, b| a[0].total_cmp(&b[0]));
-    assert!(folds.len() == 36 && folds.chunks(2).all(|tiles| tiles[0][1] == tiles[1][1]));
+    assert_eq!(folds.len(), 36);
+    assert!(folds.chunks(2).all(|tiles| tiles[0][1] == tiles[1][1]));
     assert_eq!(lab.show("of_tiles.confusion").numbers("count").iter().sum::<f64>(), 36.0);
     assert_eq!(lab.show("chosen.choices").rows[0], ["rate", "0.01"]);
     let models = [1, 3].map(|jobs| {
-        (lab.run(&format!("one --force one --jobs {jobs}")).succeeds(), lab.results("results")).1
+        lab.run(&format!("one --force one --jobs {jobs}")).succeeds();
+        lab.results("results")
     });
     assert!(models[0] == models[1]);
 
     lab.call("run . of_one").exits(1).says("there is only one class to learn from, `sound`");
+    // This stand-in for the hub closes every connection at once.
     let hub = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut command = lab.command("run . offline");
     command
@@ -154,21 +144,16 @@ fn image_learners_validate_and_tune_with_each_photos_tiles_on_one_side() {
 
 #[test]
 fn the_fibre_mix_keeps_to_two_percent_and_follows_a_new_photo() {
-    let lab = study("fibre-mix");
+    let lab = Lab::shipped("fibre-mix");
     let best = || {
-        (
-            lab.run("").succeeds(),
-            lab.sheet("results/best.csv").matrix(&["pva", "polyethylene", "steel"]).remove(0),
-        )
-            .1
+        lab.run("").succeeds();
+        lab.sheet("results/best.csv").matrix(&["pva", "polyethylene", "steel"]).remove(0)
     };
     let first = best();
     let tests = lab.sheet("results/tests.csv");
     assert_close(&tests.numbers("width"), &tests.numbers("crack_width"), 0.006);
-    assert!(
-        first.iter().sum::<f64>() <= 2.0
-            && lab.read("results/report.html").contains("Five mixes cannot tell")
-    );
+    assert!(first.iter().sum::<f64>() <= 2.0);
+    assert!(lab.read("results/report.html").contains("Five mixes cannot tell"));
     photo(9, [320, 180], level(270.0, 24.0))[0].save(lab.path("data/photos/FRC_05/2.jpg")).unwrap();
     assert!(best().iter().zip(&first).any(|(new, old)| (new - old).abs() > 0.05), "{first:?}");
 }

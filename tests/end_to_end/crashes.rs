@@ -1,12 +1,15 @@
 //! Whatever happens to a run or to its cache, the next run gives the right result with no clean-up.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
+#[cfg(target_os = "linux")]
+use std::process::Command;
 use std::time::Instant;
 
 use pozzolan_sdk::random::{self, RngExt};
 
-use crate::lab::{Call, Lab};
+use crate::lab::Lab;
 use crate::running::{Gate, Running, eventually};
 use crate::watching::lab;
 
@@ -21,16 +24,23 @@ fn fill(lab: &Lab, version: usize) {
     }
 }
 
+/// Lists the files in a folder and in all folders below it, in order.
 pub fn files_below(folder: PathBuf) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files: Vec<PathBuf> =
-        entries.flat_map(|path| if path.is_dir() { files_below(path) } else { vec![path] }).collect();
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if path.is_dir() {
+            files.extend(files_below(path));
+        } else {
+            files.push(path);
+        }
+    }
     files.sort();
     files
 }
 
-/// A lab with the results of two versions of its data.
-fn two_versions() -> (Lab, [std::collections::BTreeMap<String, Vec<u8>>; 2]) {
+/// Returns a lab, and the results that versions 0 and 1 of its data give. The lab is left with version 1.
+fn two_versions() -> (Lab, [BTreeMap<String, Vec<u8>>; 2]) {
     let lab = lab();
     let versions = [0, 1].map(|version| {
         fill(&lab, version);
@@ -42,18 +52,24 @@ fn two_versions() -> (Lab, [std::collections::BTreeMap<String, Vec<u8>>; 2]) {
 #[test]
 fn a_run_may_be_killed_at_any_moment() {
     let (lab, versions) = two_versions();
-    let (mut random, started) = (random::seeded(8), Instant::now());
+    let mut random = random::seeded(8);
+    let started = Instant::now();
     lab.run("").succeeds();
-    let (mut whole, mut cut_short) = (started.elapsed(), 0);
+    let mut run_time = started.elapsed();
+    let mut cut_short = 0;
     for round in 0..200 {
         fill(&lab, round % 2);
         fs::remove_dir_all(lab.path(".pozzolan")).unwrap();
         let mut run = Running::start(&lab, "run .");
-        std::thread::sleep(whole.mul_f64(random.random()));
-        // The moments must keep covering a whole run, however busy the machine is.
-        let is_over = run.child.try_wait().unwrap().is_some();
-        (whole, cut_short) =
-            (whole.mul_f64(if is_over { 0.85 } else { 1.03 }), cut_short + usize::from(!is_over));
+        std::thread::sleep(run_time.mul_f64(random.random()));
+        // The estimate of a run's time follows the machine's load, so that the kills keep covering a whole
+        // run. It falls faster than it rises, so that most runs are cut short.
+        if run.child.try_wait().unwrap().is_some() {
+            run_time = run_time.mul_f64(0.85);
+        } else {
+            run_time = run_time.mul_f64(1.03);
+            cut_short += 1;
+        }
         drop(run);
         for (name, bytes) in lab.results("results") {
             assert!(
@@ -71,6 +87,7 @@ fn a_run_may_be_killed_at_any_moment() {
     assert!(files_below(lab.path("")).iter().all(|file| !file.parent().unwrap().ends_with("staging")));
 }
 
+/// Returns a lab with the node `slow`, which waits at the gate. `more` is added to that node's keys.
 fn gated(gate: &Gate, more: &str) -> Lab {
     let lab = lab();
     let slow = format!(
@@ -104,9 +121,11 @@ fn a_task_that_never_returns_ends_at_its_timeout_or_with_its_host() {
     lab.edit("pipeline.yaml", "with: { gate", "with: { fault: hang, gate");
     gate.open();
     let run = lab.run("").exits(1).says("ran past its timeout of 200ms");
-    assert_eq!((run.nodes("failed"), lab.processes()), ("slow".into(), Vec::new()));
+    assert_eq!(run.nodes("failed"), "slow");
+    assert!(lab.processes().is_empty());
 
-    let (arrived, running) = (gate.arrivals(0).len(), Running::start(&lab, "run . --set limit=1h"));
+    let arrived = gate.arrivals(0).len();
+    let running = Running::start(&lab, "run . --set limit=1h");
     gate.arrivals(arrived + 1);
     drop(running);
     eventually("no worker is left", || lab.processes().is_empty());
@@ -119,18 +138,10 @@ fn writes_that_fail_part_way_spoil_nothing() {
     let mut failures = 0;
     for (round, blocks) in [0, 1, 4, 16, 40, 100, 200].into_iter().enumerate() {
         fill(&lab, round % 2);
-        _ = fs::remove_dir_all(lab.path(".pozzolan"));
-        let (before, run) = (lab.results("results"), lab.command("run ."));
-        let mut limited = std::process::Command::new("sh");
-        limited
-            .args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\"")])
-            .arg(run.get_program())
-            .args(run.get_args());
-        let call = Call::of(
-            limited
-                .current_dir(lab.path(""))
-                .envs(run.get_envs().filter_map(|(name, value)| Some((name, value?)))),
-        );
+        // In the first round there is no cache yet.
+        fs::remove_dir_all(lab.path(".pozzolan")).ok();
+        let before = lab.results("results");
+        let call = lab.call_with_limits(&format!("trap '' XFSZ; ulimit -f {blocks}"), "run .");
         if call.status != Some(0) {
             call.exits(1).says("File too large");
             assert!(lab.results("results") == before || lab.results("results") == versions[round % 2]);
@@ -142,26 +153,36 @@ fn writes_that_fail_part_way_spoil_nothing() {
     assert!(failures >= 5);
 }
 
-/// Needs the right to mount a small file system, which root has.
+/// A file system of 4 MB, which is unmounted when this is dropped.
+#[cfg(target_os = "linux")]
+struct SmallDisk(PathBuf);
+
+#[cfg(target_os = "linux")]
+impl SmallDisk {
+    fn mount(folder: PathBuf) -> Self {
+        fs::create_dir(&folder).unwrap();
+        let mount =
+            Command::new("mount").args(["-t", "tmpfs", "-o", "size=4m", "small"]).arg(&folder).output();
+        let is_mounted = mount.is_ok_and(|output| output.status.success());
+        assert!(is_mounted, "this test needs the right to mount a file system, which root has");
+        Self(folder)
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Drop for SmallDisk {
+    fn drop(&mut self) {
+        // A panic here would hide the test's own failure.
+        Command::new("umount").arg("--lazy").arg(&self.0).status().ok();
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs the right to mount a file system; .ci/run runs it where it has that"]
 fn a_watch_recovers_by_itself_from_a_full_disk() {
-    struct Mounted(PathBuf);
-    impl Drop for Mounted {
-        fn drop(&mut self) {
-            _ = std::process::Command::new("umount").arg("--lazy").arg(&self.0).status();
-        }
-    }
     let (lab, versions) = two_versions();
-    fs::create_dir(lab.path("small")).unwrap();
-    let mount = std::process::Command::new("mount")
-        .args(["-t", "tmpfs", "-o", "size=4m", "small"])
-        .arg(lab.path("small"))
-        .output();
-    if !mount.is_ok_and(|mount| mount.status.success()) {
-        return eprintln!("skipped: no file system can be mounted here");
-    }
-    let _mounted = Mounted(lab.path("small"));
+    let _disk = SmallDisk::mount(lab.path("small"));
     let watch = Running::start(&lab, "watch . --json --cache small/cache --out small/results");
     watch.next_run();
     assert!(fs::write(lab.path("small/ballast"), vec![0; 5 << 20]).is_err());
@@ -173,39 +194,51 @@ fn a_watch_recovers_by_itself_from_a_full_disk() {
     assert!(lab.results("small/results") == versions[0]);
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Damage {
+    Truncate,
+    FlipBit,
+    Delete,
+}
+
+impl Damage {
+    fn apply(self, file: &std::path::Path) {
+        let mut bytes = fs::read(file).unwrap_or_default();
+        match self {
+            Self::Truncate => fs::write(file, &bytes[..bytes.len() / 2]).unwrap(),
+            Self::FlipBit => {
+                let position = bytes.len() * 2 / 3;
+                if let Some(byte) = bytes.get_mut(position) {
+                    *byte ^= 1;
+                }
+                fs::write(file, bytes).unwrap();
+            }
+            Self::Delete => fs::remove_file(file).unwrap(),
+        }
+    }
+}
+
 #[test]
 fn any_file_in_the_cache_may_be_truncated_corrupted_or_lost() {
     let lab = lab();
     let expected = lab.cold_results();
     lab.run("").succeeds();
-    let damages: [fn(&mut Vec<u8>); 2] = [
-        |bytes| bytes.truncate(bytes.len() / 2),
-        |bytes| {
-            let middle = bytes.len() * 2 / 3;
-            bytes.get_mut(middle).into_iter().for_each(|byte| *byte ^= 1);
-        },
-    ];
     let files = files_below(lab.path(".pozzolan"));
     assert!(files.len() > 15);
-    let singly = files.iter().map(|file| vec![file.clone()]);
-    for (round, chosen) in
-        singly.chain([files.clone()]).flat_map(|chosen| [0, 1, 2].map(|round| (round, chosen.clone())))
-    {
-        for file in &chosen {
-            let mut bytes = fs::read(file).unwrap_or_default();
-            match damages.get(round) {
-                Some(damage) => fs::write(file, {
-                    damage(&mut bytes);
-                    bytes
-                })
-                .unwrap(),
-                None => fs::remove_file(file).unwrap(),
+    // Each file is damaged alone, and at the end all are damaged at once.
+    let mut selections: Vec<&[PathBuf]> = files.chunks(1).collect();
+    selections.push(&files);
+    for selection in selections {
+        for damage in [Damage::Truncate, Damage::FlipBit, Damage::Delete] {
+            for file in selection {
+                damage.apply(file);
             }
+            // Without results, every output must be read. A forced node makes a worker read its input too.
+            fs::remove_dir_all(lab.path("results")).unwrap();
+            let flags = if damage == Damage::FlipBit { "--force doubled --force total" } else { "" };
+            lab.run(flags).succeeds();
+            assert!(lab.results("results") == expected, "{damage:?} in {selection:?}");
         }
-        // Without results, every output must be read. With `total` forced, a worker must read its input too.
-        fs::remove_dir_all(lab.path("results")).unwrap();
-        lab.run(if round == 1 { "--force doubled --force total" } else { "" }).succeeds();
-        assert!(lab.results("results") == expected, "{chosen:?}");
     }
 }
 
@@ -218,10 +251,11 @@ fn runs_and_gc_may_share_a_cache_at_one_time() {
         std::thread::scope(|scope| {
             for command in commands {
                 let lab = &lab;
-                scope.spawn(move || _ = lab.call(command).succeeds());
+                scope.spawn(move || lab.call(command).succeeds());
             }
         });
-        assert!(lab.results("results") == versions[round % 2] && lab.results("other") == versions[round % 2]);
+        assert!(lab.results("results") == versions[round % 2]);
+        assert!(lab.results("other") == versions[round % 2]);
         assert_eq!(lab.run("").succeeds().nodes("ran"), "");
     }
 }
@@ -237,7 +271,8 @@ fn gc_waits_for_a_run_and_a_deleted_cache_does_not_stop_one() {
     fs::rename(lab.path(".pozzolan"), lab.path(".gone")).unwrap();
     gate.open();
     run.until(r#""ok":true"#);
-    assert!(gc.child.wait().unwrap().success() && lab.results("results") == lab.cold_results());
+    assert!(gc.child.wait().unwrap().success());
+    assert!(lab.results("results") == lab.cold_results());
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! For random graphs and random edits, the incremental result is the cold one, and nothing unaffected runs.
+//! Makes random edits to random pipelines. After each, the results must equal those of a run with no cache,
+//! and no node that the edit left unaffected may have run.
 
 use std::collections::BTreeSet;
 
@@ -10,28 +11,28 @@ const FOLDERS: usize = 3;
 
 struct Node {
     name: String,
-    /// A folder for a reader, and an earlier node for the others.
+    /// This is the number of a folder for a reader, and of an earlier node for any other.
     source: usize,
     kind: Kind,
-    /// Stands in a setting.
+    /// This stands in one of the node's settings, so that an edit can change that.
     number: u32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Read,
-    /// Goes part by part.
+    /// It has a task for each part of its input.
     Derive,
-    /// The same, with a task for each of two settings.
+    /// It has a task for each part and for each of two settings.
     Sweep,
-    /// Takes its input whole.
+    /// It takes its input whole, and passes it on unchanged.
     Step,
 }
 
 struct Study {
     lab: Lab,
     nodes: Vec<Node>,
-    /// The value in each file of each folder.
+    /// Each file of each folder holds one value.
     files: [Vec<u32>; FOLDERS],
     random: Random,
 }
@@ -39,25 +40,31 @@ struct Study {
 impl Study {
     fn new(seed: u64) -> Self {
         let mut random = random::seeded(seed);
-        let node = |i: usize| {
-            let kinds = [Kind::Derive, Kind::Derive, Kind::Step, Kind::Sweep];
-            let kind =
-                if i < 2 { Kind::Read } else { kinds[random.random_range(0..if i > 5 { 4 } else { 3 })] };
-            Node {
-                name: format!("n{i}"),
-                source: random.random_range(0..if i < 2 { FOLDERS } else { i }),
-                kind,
-                number: 1,
+        let mut nodes = Vec::new();
+        for i in 0..8 {
+            let mut node = Node { name: format!("n{i}"), source: 0, kind: Kind::Read, number: 1 };
+            if i < 2 {
+                node.source = random.random_range(0..FOLDERS);
+            } else {
+                // A sweep doubles the parts of all that follows it, so only the last two nodes may be one.
+                let kinds = [Kind::Derive, Kind::Derive, Kind::Step, Kind::Sweep];
+                let allowed = if i > 5 { 4 } else { 3 };
+                node.kind = kinds[random.random_range(0..allowed)];
+                node.source = random.random_range(0..i);
             }
-        };
-        let nodes = (0..8).map(node).collect();
+            nodes.push(node);
+        }
         let study = Self {
             lab: Lab::empty().with_plugin(),
             nodes,
             files: [vec![1], vec![2, 3], vec![4, 5, 6]],
             random,
         };
-        (0..FOLDERS).for_each(|folder| (0..=folder).for_each(|file| study.save(folder, file, "")));
+        for (folder, files) in study.files.iter().enumerate() {
+            for file in 0..files.len() {
+                study.save(folder, file, "");
+            }
+        }
         study
     }
 
@@ -91,64 +98,70 @@ impl Study {
         )
     }
 
+    /// Returns the positions of the nodes that pass a test.
+    fn positions(&self, test: impl Fn(&Node) -> bool) -> BTreeSet<usize> {
+        (0..self.nodes.len()).filter(|&i| test(&self.nodes[i])).collect()
+    }
+
+    /// Adds every node that takes the output of one of these, directly or not.
+    fn with_descendants(&self, mut positions: BTreeSet<usize>) -> BTreeSet<usize> {
+        for (i, node) in self.nodes.iter().enumerate() {
+            if node.kind != Kind::Read && positions.contains(&node.source) {
+                positions.insert(i);
+            }
+        }
+        positions
+    }
+
     /// Makes one edit, and returns the nodes that may run for it.
     fn edit(&mut self) -> BTreeSet<String> {
-        let (folder, i) =
-            (self.random.random_range(0..FOLDERS), self.random.random_range(2..self.nodes.len()));
-        let (file, value) =
-            (self.random.random_range(0..self.files[folder].len()), self.random.random_range(1..6));
-        let those =
-            |nodes: &[Node], test: &dyn Fn(&Node) -> bool| nodes.iter().map(test).collect::<Vec<bool>>();
-        let readers = those(&self.nodes, &|node| node.kind == Kind::Read && node.source == folder);
-        let only = (0..self.nodes.len()).map(|other| other == i).collect();
-        let (mut affected, spreads) = match self.random.random_range(0..8) {
+        let folder = self.random.random_range(0..FOLDERS);
+        let i = self.random.random_range(2..self.nodes.len());
+        let file = self.random.random_range(0..self.files[folder].len());
+        let value = self.random.random_range(1..6);
+        let readers = self.positions(|node| node.kind == Kind::Read && node.source == folder);
+        let edited = BTreeSet::from([i]);
+        let affected = match self.random.random_range(0..8) {
             0 => {
                 self.files[folder][file] = value;
                 self.save(folder, file, "");
-                (readers, true)
+                self.with_descendants(readers)
             }
             1 => {
                 self.files[folder].push(value);
                 self.save(folder, self.files[folder].len() - 1, "");
-                (readers, true)
+                self.with_descendants(readers)
             }
             2 if self.files[folder].len() > 1 => {
                 self.files[folder].pop();
-                std::fs::remove_file(self.lab.path(&format!("d{folder}/{}.csv", self.files[folder].len())))
-                    .unwrap();
-                (readers, true)
+                let last = format!("d{folder}/{}.csv", self.files[folder].len());
+                std::fs::remove_file(self.lab.path(&last)).unwrap();
+                self.with_descendants(readers)
             }
             3 => {
+                // The file changes, but the table that is read from it does not.
                 self.save(folder, file, ".00");
-                (readers, false)
+                readers
             }
             4 => {
                 self.nodes[i].number = value;
-                (only, self.nodes[i].kind != Kind::Step)
+                // A step only prints its number, so its output stays the same.
+                if self.nodes[i].kind == Kind::Step { edited } else { self.with_descendants(edited) }
             }
             5 => {
                 self.nodes[i].source = self.random.random_range(0..i);
-                (only, true)
+                self.with_descendants(edited)
             }
             6 => {
                 self.lab.rebuild_plugin();
-                (those(&self.nodes, &|node| node.kind == Kind::Step), false)
+                self.positions(|node| node.kind == Kind::Step)
             }
             _ => {
                 self.nodes[i].name += "x";
-                (vec![false; self.nodes.len()], false)
+                BTreeSet::new()
             }
         };
-        for (i, node) in self.nodes.iter().enumerate().filter(|(_, node)| spreads && node.kind != Kind::Read)
-        {
-            affected[i] |= affected[node.source];
-        }
-        self.nodes
-            .iter()
-            .zip(affected)
-            .filter(|(_, affected)| *affected)
-            .map(|(node, _)| node.name.clone())
-            .collect()
+        affected.into_iter().map(|i| self.nodes[i].name.clone()).collect()
     }
 }
 

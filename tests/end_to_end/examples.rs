@@ -1,4 +1,5 @@
-//! The examples in the manual's pages, as they stand there. The operators' own are in `documents`.
+//! Runs the examples in the manual's pages exactly as they stand there, so that the manual cannot go stale.
+//! The operators' examples are run in `documents`.
 
 use std::fs;
 use std::process::Command;
@@ -7,11 +8,11 @@ use crate::lab::{Call, Lab};
 use crate::manual::{blocks, follow};
 use crate::running::Running;
 
-/// The pages whose examples stand each on its own.
+/// Each example in these pages stands on its own.
 const PAGES: [&str; 9] =
     ["cluster", "contracts", "cracks", "figures", "learning", "page", "pipelines", "reading", "watching"];
 
-/// What the fragments take for granted.
+/// The fragments in the manual take these nodes for granted.
 const GIVEN: [&str; 6] = [
     "tests: { uses: table.read, with: { path: data/strength.csv } }",
     "sheet: { uses: table.read, with: { path: data/strength.csv } }",
@@ -24,14 +25,19 @@ const GIVEN: [&str; 6] = [
 const RESNET: &str = "network: resnet18";
 const CUBE: &str = "Breite\t150\tmm\nMasse\t7900\tg\n\nZeit [s]\tKraft [kN]\n0\t0\n1\t410\n2\t830\n";
 
-fn all(kind: &str) -> impl Iterator<Item = (String, String)> {
-    let pages = PAGES.map(|page| format!("docs/{page}.md")).into_iter().chain(["README.md".into()]);
-    pages.flat_map(move |page| {
-        blocks(&page, "# ")
-            .into_iter()
-            .filter(move |(fence, _)| fence == kind)
-            .map(move |(_, text)| (page.clone(), text))
-    })
+/// Returns the code blocks of one language from every page, each after the path of its page.
+fn examples_in(language: &str) -> Vec<(String, String)> {
+    let mut pages = PAGES.map(|page| format!("docs/{page}.md")).to_vec();
+    pages.push("README.md".into());
+    let mut examples = Vec::new();
+    for page in pages {
+        for (fence, text) in blocks(&page, "# ") {
+            if fence == language {
+                examples.push((page.clone(), text));
+            }
+        }
+    }
+    examples
 }
 
 #[test]
@@ -39,9 +45,8 @@ fn the_tutorial_leads_to_a_mix_and_a_next_batch() {
     let lab = Lab::empty();
     assert!(follow(&lab, "docs/tutorial.md", "# Tutorial").contains("strength-2027.csv is new"));
     let best = lab.sheet("lab/results/best.csv");
-    assert!(
-        best.numbers("early.strength_lower")[0] >= 10.0 && best.numbers("late.strength_lower")[0] >= 35.0
-    );
+    assert!(best.numbers("early.strength_lower")[0] >= 10.0);
+    assert!(best.numbers("late.strength_lower")[0] >= 35.0);
     let next = lab.sheet("lab/results/next.csv").matrix(&[
         "water_binder",
         "distance",
@@ -50,7 +55,8 @@ fn the_tutorial_leads_to_a_mix_and_a_next_batch() {
     ]);
     let is_concrete =
         |mix: &Vec<f64>| (0.3..=0.7).contains(&mix[0]) && mix[1] <= 1.5 && 1.3 * mix[2] < mix[3];
-    assert!(next.len() == 3 && next.iter().all(is_concrete), "{next:?}");
+    assert_eq!(next.len(), 3, "{next:?}");
+    assert!(next.iter().all(is_concrete), "{next:?}");
 }
 
 #[test]
@@ -61,15 +67,17 @@ fn every_piece_of_a_pipeline_runs() {
 #[test]
 #[ignore = "downloads ResNet-18's weights; .ci/run runs it"]
 fn the_resnet_example_tells_cracked_patches_from_sound_ones() {
-    let lab = run_pieces(|text| text.contains(RESNET).then_some(text));
+    let lab = run_pieces(|text| if text.contains(RESNET) { Some(text) } else { None });
     assert!(lab.show("scores").numbers("accuracy")[0] >= 0.9);
 }
 
+/// Runs each YAML example as `chosen` rewrites it. One for which it gives `None` is left out.
 fn run_pieces(chosen: impl Fn(String) -> Option<String>) -> Lab {
     let lab = Lab::mix_design();
     lab.write("raw/A1.dat", CUBE);
     lab.write("log.csv", "beam,span [m]\nB1,0.9\n");
-    lab.write("beams.json", all("json").find(|(page, _)| page.contains("contracts")).unwrap().1);
+    let contract = examples_in("json").into_iter().find(|(page, _)| page.contains("contracts"));
+    lab.write("beams.json", contract.unwrap().1);
     for i in 0..10 {
         let (label, crack) = [("sound", None), ("crack", crate::drawn::level(100.0, 5.0))][i % 2];
         fs::create_dir_all(lab.path(&format!("patches/{label}"))).unwrap();
@@ -77,55 +85,78 @@ fn run_pieces(chosen: impl Fn(String) -> Option<String>) -> Lab {
             .save(lab.path(&format!("patches/{label}/{i}.jpg")))
             .unwrap();
     }
-    for (page, text) in all("yaml") {
+    for (page, text) in examples_in("yaml") {
         let Some(text) = chosen(text) else { continue };
-        let is_free =
-            |node: &&str| !text.lines().any(|line| line.starts_with(node.split(' ').next().unwrap()));
-        let nodes: String =
-            text.lines().chain(GIVEN.into_iter().filter(is_free)).map(|line| format!("  {line}\n")).collect();
-        lab.write(
-            "pipeline.yaml",
-            if text.starts_with("pozzolan:") {
-                text.clone()
-            } else {
-                format!("pozzolan: 1\nnodes:\n{nodes}")
-            },
-        );
+        lab.write("pipeline.yaml", whole_pipeline(&text));
         let run = lab.run("");
         assert_eq!(run.status, Some(0), "{page}: {}", run.err);
     }
     lab
 }
 
+/// Completes a fragment with those of the `GIVEN` nodes that it does not define itself.
+fn whole_pipeline(example: &str) -> String {
+    if example.starts_with("pozzolan:") {
+        return example.into();
+    }
+    let is_missing = |node: &&str| {
+        let name = node.split(' ').next().unwrap();
+        !example.lines().any(|line| line.starts_with(name))
+    };
+    let lines = example.lines().chain(GIVEN.into_iter().filter(is_missing));
+    let nodes: String = lines.map(|line| format!("  {line}\n")).collect();
+    format!("pozzolan: 1\nnodes:\n{nodes}")
+}
+
+/// Runs a line of shell in the lab's folder.
 pub fn shell(lab: &Lab, line: &str) -> Call {
     Call::of(lab.prepare(&mut Command::new("sh")).args(["-c", line]))
+}
+
+/// A `serve` command that an example has started. It ends when this is dropped.
+struct Server {
+    url: String,
+    _running: Running,
+}
+
+/// Starts a `serve` or `watch` command and checks its first run. Only a server is left running.
+fn start(lab: &Lab, command: &str) -> Option<Server> {
+    let port = if command.starts_with("serve") { "--port 0" } else { "" };
+    let running = Running::start(lab, &format!("{command} --json {port}"));
+    let first_run = running.next_run();
+    assert_eq!(first_run.events("done")[0]["ok"], true);
+    let serving = first_run.events("serving").pop()?;
+    Some(Server { url: serving["url"].as_str().unwrap().into(), _running: running })
+}
+
+/// Runs an example that calls `curl`, with the test's server in place of the manual's.
+fn call_server(lab: &Lab, server: &Server, example: &str) {
+    let (address, token) = server.url.split_once("?token=").unwrap();
+    let example = example.replace("http://127.0.0.1:8750/", &format!("--noproxy '*' {address}"));
+    shell(lab, &format!("POZZOLAN_TOKEN={token}; {example}")).succeeds().says(r#""name":"strength""#);
 }
 
 #[test]
 fn every_command_runs() {
     for page in ["README.md", "docs/page.md", "docs/reading.md", "docs/watching.md"] {
-        let (lab, mut server) = (Lab::empty(), None);
+        let lab = Lab::empty();
+        let mut server = None;
         lab.write("cube.dat", CUBE);
         if page != "README.md" {
             shell(&lab, "pozzolan new study && pozzolan run study linear").succeeds();
         }
-        for (_, text) in all("sh").filter(|(own, text)| own == page && !text.starts_with("cargo")) {
-            for line in if text.contains("curl ") { vec![text.as_str()] } else { text.lines().collect() } {
+        for (source, text) in examples_in("sh") {
+            if source != page || text.starts_with("cargo") {
+                continue;
+            }
+            // A call of `curl` goes over several lines, so its block is run whole.
+            let lines = if text.contains("curl ") { vec![text.as_str()] } else { text.lines().collect() };
+            for line in lines {
                 let command = line.split(" #").next().unwrap().trim_start_matches("pozzolan ");
                 if command.starts_with("serve") || command.starts_with("watch") {
-                    let port = if command.starts_with("serve") { "--port 0" } else { "" };
-                    let running = Running::start(&lab, &format!("{command} --json {port}"));
-                    let first = running.next_run();
-                    assert_eq!(first.events("done")[0]["ok"], true);
-                    server = first
-                        .events("serving")
-                        .pop()
-                        .map(|event| (event["url"].as_str().unwrap().to_string(), running));
-                } else if let Some((url, _)) = server.as_ref().filter(|_| line.contains("curl ")) {
-                    let (address, token) = url.split_once("?token=").unwrap();
-                    let line = line.replace("http://127.0.0.1:8750/", &format!("--noproxy '*' {address}"));
-                    let line = format!("POZZOLAN_TOKEN={token}; {line}");
-                    shell(&lab, &line).succeeds().says(r#""name":"strength""#);
+                    server = start(&lab, command);
+                } else if line.contains("curl ") {
+                    call_server(&lab, server.as_ref().expect("an earlier example that serves"), line);
                 } else {
                     shell(&lab, line).succeeds();
                 }

@@ -1,4 +1,4 @@
-//! Each explainer on models whose answers are known.
+//! Runs each explainer on models that are formulas, for which the right explanation can be worked out.
 
 use pozzolan_sdk::random::{self, RngExt};
 
@@ -7,7 +7,8 @@ use crate::sheet::assert_close;
 
 const ROWS: usize = 150;
 
-/// A study whose `law` has these outputs, and whose node `explained` is this. In the data, `b` follows `a` closely.
+/// Returns a study whose model `law` has these outputs, and whose node `explained` has these keys.
+/// The columns of the data are independent, except that `b` follows `a` closely.
 fn lab(outputs: &str, explained: &str) -> Lab {
     let lab = Lab::with(&format!(
         "nodes:
@@ -57,21 +58,20 @@ fn a_products_interaction_is_known_by_either_method() {
             "y: a * c + wb",
             &format!("uses: explain.shap, with: {{ interactions: true, background: 150, method: {method} }}"),
         );
-        let (data, found) = (
-            lab.sheet("data.csv").matrix(&["a", "c"]),
-            lab.show("explained.interactions").numbers("interaction"),
-        );
-        let half = |own: &Vec<f64>| {
-            mean(
-                &data.iter().map(|other| (own[0] - other[0]) * (own[1] - other[1]) / 2.0).collect::<Vec<_>>(),
-            )
+        let data = lab.sheet("data.csv").matrix(&["a", "c"]);
+        let found = lab.show("explained.interactions").numbers("interaction");
+        // In a product, the interaction is half the mean product of the two distances from the background.
+        let interaction = |row: &Vec<f64>| {
+            let halves = data.iter().map(|other| (row[0] - other[0]) * (row[1] - other[1]) / 2.0);
+            mean(&halves.collect::<Vec<_>>())
         };
+        // Each row has a matrix of three by three interactions.
         let pair = |i: usize| found.iter().copied().skip(i).step_by(9).collect::<Vec<_>>();
-        assert_close(&pair(1), &data.iter().map(half).collect::<Vec<_>>(), 1e-9);
+        assert_close(&pair(1), &data.iter().map(interaction).collect::<Vec<_>>(), 1e-9);
         assert_close(&pair(2), &[0.0; ROWS], 1e-9);
         let values = lab.show("explained");
         assert_close(
-            &found.chunks(3).map(|own| own.iter().sum()).collect::<Vec<_>>(),
+            &found.chunks(3).map(|of_feature| of_feature.iter().sum()).collect::<Vec<_>>(),
             &values.numbers("shap"),
             1e-9,
         );
@@ -85,13 +85,15 @@ fn partial_dependence_and_its_surface_follow_from_the_formula() {
         "y: a * c",
         "uses: explain.dependence, with: { inputs: a, pairs: [[a, c]], ranges: { a: [0, 4] }, points: 5 }",
     );
-    let (c, curve) =
-        (lab.sheet("data.csv").numbers("c"), lab.show("explained").matrix(&["value", "prediction"]));
+    let c = lab.sheet("data.csv").numbers("c");
+    let curve = lab.show("explained").matrix(&["value", "prediction"]);
     assert_close(&curve.concat(), &[0.0, 1.0, 2.0, 3.0, 4.0].map(|a| [a, a * mean(&c)]).concat(), 1e-9);
-    let own = lab.show("explained.individual").numbers("prediction");
-    assert!(own.len() == 200 && own.chunks(5).all(|curve| c.contains(&curve[1])));
+    let individual = lab.show("explained.individual").numbers("prediction");
+    assert_eq!(individual.len(), 200);
+    assert!(individual.chunks(5).all(|curve| c.contains(&curve[1])));
     let surface = lab.show("explained.surfaces").matrix(&["value", "other_value", "prediction"]);
-    assert!(surface.len() == 25 && surface.iter().all(|row| (row[0] * row[1] - row[2]).abs() < 1e-9));
+    assert_eq!(surface.len(), 25);
+    assert!(surface.iter().all(|row| (row[0] * row[1] - row[2]).abs() < 1e-9));
 }
 
 #[test]
@@ -105,13 +107,15 @@ fn local_effects_ignore_what_a_model_does_where_there_is_no_data() {
         assert!(method == "pdp" || (curve[0][1] - 3.0 * curve[0][0]).abs() < 1e-9);
         (curve[24][1] - curve[0][1]) / (curve[24][0] - curve[0][0])
     };
-    assert!((slope("ale") - 3.0).abs() < 1e-9 && slope("pdp") > 20.0);
+    assert!((slope("ale") - 3.0).abs() < 1e-9);
+    assert!(slope("pdp") > 20.0);
 }
 
 #[test]
 fn five_percent_of_a_term_moves_a_sum_by_as_much() {
     let lab = lab("'cost [USD]': 2 * a + 3 * c, 'co2 [kg]': c", "uses: explain.one_at_a_time");
-    let (data, swings) = (lab.sheet("data.csv"), lab.show("explained"));
+    let data = lab.sheet("data.csv");
+    let swings = lab.show("explained");
     let [a, c] = ["a", "c"].map(|name| mean(&data.numbers(name)));
     assert_close(&swings.numbers("swing"), &[0.3 * c, 0.2 * a, 0.1 * c, 0.0], 1e-9);
     assert_close(&swings.matrix(&["lowered_change", "raised_change"])[2], &[-5.0, 5.0], 1e-9);
@@ -124,15 +128,15 @@ fn shuffling_adds_twice_a_terms_variance_and_a_group_moves_as_one() {
         "y: 10 * (a - b) + 2 * c + 0 * wb",
         "uses: explain.permutation, with: { groups: { pair: [a, b] }, repeats: 200 }",
     );
-    let (data, found) = (lab.sheet("data.csv").matrix(&["a", "b", "c"]), lab.show("explained"));
+    let data = lab.sheet("data.csv").matrix(&["a", "b", "c"]);
+    let found = lab.show("explained");
     let twice_the_variance = |term: fn(&Vec<f64>) -> f64| {
         let values: Vec<f64> = data.iter().map(term).collect();
         2.0 * mean(&values.iter().map(|value| (value - mean(&values)).powi(2)).collect::<Vec<_>>())
     };
-    let (rises, expected) = (
-        found.numbers("mse_rise"),
-        [twice_the_variance(|row| 2.0 * row[2]), twice_the_variance(|row| 10.0 * (row[0] - row[1]))],
-    );
+    let rises = found.numbers("mse_rise");
+    let expected =
+        [twice_the_variance(|row| 2.0 * row[2]), twice_the_variance(|row| 10.0 * (row[0] - row[1]))];
     assert_eq!(found.texts("feature"), ["c", "pair", "wb"]);
     assert_close(&[rises[0] / expected[0], rises[1] / expected[1], rises[2]], &[1.0, 1.0, 0.0], 0.02);
 }
@@ -140,10 +144,12 @@ fn shuffling_adds_twice_a_terms_variance_and_a_group_moves_as_one() {
 #[test]
 fn noise_that_a_forest_has_memorised_has_no_importance() {
     let lab = lab("y: a", "uses: explain.permutation");
-    let nodes = "  dataset: { uses: model.dataset, in: { data: data }, with: { target: deflection, features: [a, c, wfc] } }
+    let nodes = "  dataset: { uses: model.dataset, in: { data: data }, \
+        with: { target: deflection, features: [a, c, wfc] } }
   forest: { uses: model.fit, in: { data: dataset, learner: learn.forest } }
 ";
-    lab.write("pipeline.yaml", lab.read("pipeline.yaml").replace("model: law", "model: forest") + nodes);
+    lab.edit("pipeline.yaml", "model: law", "model: forest");
+    lab.append("pipeline.yaml", nodes);
     // On its own rows, the forest's error would double.
     let found = lab.show("explained").matrix(&["importance", "rmse"]);
     assert!(found.iter().all(|row| row[0].abs() < 0.1 * row[1] && row[1] > 16.0), "{found:?}");
@@ -162,7 +168,8 @@ fn the_clay_beam_papers_equations_are_recovered_and_run_as_formulas() {
     let lab = lab(&outputs.join(", "), "uses: explain.closed_form, with: { around: { wb: 0.35 } }");
     let found = lab.show("explained");
     let best = |i: usize| {
-        found.texts("formula")[found.texts("output").iter().position(|own| *own == format!("y{i}")).unwrap()]
+        let first_row = found.texts("output").iter().position(|output| *output == format!("y{i}")).unwrap();
+        found.texts("formula")[first_row]
     };
     assert_eq!([0, 1, 2, 3].map(best), equations);
 

@@ -11,7 +11,7 @@ use crate::watching::lab;
 
 const BROKEN_FILE: &str = "load,cube\n1,2\n3,4,5\n6,7\n";
 
-/// A lab that has run, and whose scores come after the node `step`.
+/// Returns a lab that has run once, and whose scores depend on the node `step`.
 fn lab_with_results() -> Lab {
     let lab = lab();
     lab.edit("pipeline.yaml", "nodes:", "params: { factor: 2 }\nnodes:");
@@ -25,6 +25,7 @@ fn lab_with_results() -> Lab {
     lab
 }
 
+/// Checks that the earlier results are still there, and that the record, the report and `status` mark them.
 #[track_caller]
 fn assert_marked(lab: &Lab) {
     let total = &lab.json("results/run.json")["results"][1];
@@ -32,9 +33,11 @@ fn assert_marked(lab: &Lab) {
     assert_eq!(lab.sheet("results/total.csv").numbers("sum"), [93.0]);
     let report = lab.read("results/report.html");
     let first_screen = report.split("<section id=").next().unwrap();
-    assert!(first_screen.contains("are out of date: ") && first_screen.contains("<code>total</code>"));
+    assert!(first_screen.contains("are out of date: "));
+    assert!(first_screen.contains("<code>total</code>"));
     let scores = report.split("<section id=\"trust\">").nth(1).unwrap().split("</section>").next().unwrap();
-    assert!(scores.contains("out of date: from 2") && scores.contains(">93<"), "{scores}");
+    assert!(scores.contains("out of date: from 2"), "{scores}");
+    assert!(scores.contains(">93<"), "{scores}");
     lab.call("status .").says("`total` stay, marked as out of date");
 }
 
@@ -78,7 +81,7 @@ fn a_slip_on_the_command_line_marks_nothing() {
     }
 }
 
-/// A run that waits at the node `step`.
+/// Starts a run, and returns it once it waits at the node `step`.
 fn held_run(lab: &Lab, gate: &Gate) -> Running {
     lab.edit("pipeline.yaml", "with: {}", &format!("with: {{ {} }}", gate.setting()));
     let run = Running::start(lab, "run . --json");

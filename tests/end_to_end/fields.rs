@@ -1,4 +1,5 @@
-//! One field as each DIC program would export it, which must all read the same.
+//! Writes one strain field as each DIC program would export it, and checks that all exports read the same.
+//! It also checks how frames are matched with their loads.
 
 use crate::lab::Lab;
 use crate::sheet::assert_close;
@@ -13,145 +14,156 @@ nodes:
   averages: { uses: dic.average, in: { field: field, stages: loads } }";
 const COLUMNS: [&str; 7] = ["x", "y", "u", "v", "exx", "eyy", "exy"];
 
-/// With y upwards. The eighth point is lost.
+/// Returns the true field, with the values of `COLUMNS` and with y upwards.
 fn points() -> impl Iterator<Item = [f64; 7]> {
     (0..48).map(|i| {
-        let (x, y) = (10.0 + 2.0 * f64::from(i % 8), -5.0 - 2.0 * f64::from(i / 8));
+        let x = 10.0 + 2.0 * f64::from(i % 8);
+        let y = -5.0 - 2.0 * f64::from(i / 8);
         [x, y, 0.3 + 0.004 * x + 0.005 * y, 0.001 * x - 0.002 * y, 0.004, -0.002, 0.003]
     })
 }
 
-fn export(heading: &str, separator: &str, row: fn([f64; 7], bool) -> Vec<f64>) -> String {
-    let line = |(i, point)| row(point, i == 7).iter().map(f64::to_string).collect::<Vec<_>>().join(separator);
-    let lines: Vec<String> = points().enumerate().map(line).filter(|line| !line.is_empty()).collect();
-    format!("{heading}\n{}\n", lines.join("\n"))
+/// Every export marks this point as lost, or leaves it out.
+const LOST_POINT: usize = 7;
+
+/// The field as one program writes it.
+struct Export {
+    program: &'static str,
+    /// The lengths are in pixels of 0.1 mm, and not in millimetres.
+    is_in_pixels: bool,
+    text: String,
 }
 
-/// Each with the program's name, and whether it is in pixels of 0.1 mm.
-fn exports() -> Vec<(&'static str, bool, String)> {
-    let vic = r#" "X", "Y", "Z", "U", "V", "W", "exx", "eyy", "exy", "sigma", "x", "y", "u", "v""#;
-    let matchid = "coor.X [mm],coor.Y [mm],disp.Horizontal Displacement U [mm],disp.Vertical Displacement V [mm],\
-        strain.Strain-global frame: Exx [ ],strain.Strain-global frame: Eyy [ ],strain.Strain-global frame: Exy [ ]";
-    let dice = "*** Digital Image Correlation Engine\nCOORDINATE_X,COORDINATE_Y,DISPLACEMENT_X,DISPLACEMENT_Y,SIGMA,\
+/// Turns a point, which may be lost, into a program's row. An empty row is left out.
+type ToRow = fn([f64; 7], bool) -> Vec<f64>;
+
+impl Export {
+    fn new(program: &'static str, heading: &str, separator: &str, to_row: ToRow) -> Self {
+        let mut text = format!("{heading}\n");
+        for (i, point) in points().enumerate() {
+            let cells: Vec<String> = to_row(point, i == LOST_POINT).iter().map(f64::to_string).collect();
+            if !cells.is_empty() {
+                text += &format!("{}\n", cells.join(separator));
+            }
+        }
+        Self { program, is_in_pixels: false, text }
+    }
+
+    fn in_pixels(self) -> Self {
+        Self { is_in_pixels: true, ..self }
+    }
+
+    fn with_decimal_commas(self) -> Self {
+        Self { text: self.text.replace('.', ","), ..self }
+    }
+}
+
+/// Several programs mark a lost point by a `sigma` of -1.
+fn sigma(is_lost: bool) -> f64 {
+    if is_lost { -1.0 } else { 0.01 }
+}
+
+/// MatchID gives the deformed positions, with y downwards.
+fn matchid_row([x, y, u, v, exx, eyy, exy]: [f64; 7], is_lost: bool) -> Vec<f64> {
+    if is_lost { vec![] } else { vec![x + u, -y - v, u, -v, exx, eyy, -exy] }
+}
+
+fn vic_3d() -> Export {
+    let heading = r#" "X", "Y", "Z", "U", "V", "W", "exx", "eyy", "exy", "sigma", "x", "y", "u", "v""#;
+    Export::new("VIC-3D", heading, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
+        let metric = if is_lost { [0.0; 9] } else { [x, y, 1.0, u, v, 0.0, exx, eyy, exy] };
+        [&metric[..], &[sigma(is_lost), 10.0 * x, -10.0 * y, 7.0, 7.0]].concat()
+    })
+}
+
+fn exports() -> Vec<Export> {
+    let vic_2d = "x,y,u,v,exx,eyy,exy,e1,gamma,sigma";
+    let vic_2d_calibrated = "x_c,y_c,u_c,v_c,exx,eyy,exy,sigma,x,y";
+    let matchid = "coor.X [mm],coor.Y [mm],\
+        disp.Horizontal Displacement U [mm],disp.Vertical Displacement V [mm],\
+        strain.Strain-global frame: Exx [ ],strain.Strain-global frame: Eyy [ ],\
+        strain.Strain-global frame: Exy [ ]";
+    let dice = "*** Digital Image Correlation Engine\n\
+        COORDINATE_X,COORDINATE_Y,DISPLACEMENT_X,DISPLACEMENT_Y,SIGMA,\
         VSG_STRAIN_XX,VSG_STRAIN_YY,VSG_STRAIN_XY";
-    let davis = "x [mm];y [mm];X-displacement [mm];Y-displacement [mm];Exx [S];Eyy [S];Exy [S];Poisson's ratio -Exx/Eyy";
-    fn sigma(is_lost: bool) -> f64 {
-        if is_lost { -1.0 } else { 0.01 }
-    }
-    fn deformed([x, y, u, v, exx, eyy, exy]: [f64; 7], is_lost: bool) -> Vec<f64> {
-        if is_lost { vec![] } else { vec![x + u, -y - v, u, -v, exx, eyy, -exy] }
-    }
+    let davis = "x [mm];y [mm];X-displacement [mm];Y-displacement [mm];\
+        Exx [S];Eyy [S];Exy [S];Poisson's ratio -Exx/Eyy";
+    let aramis = "# id; x_undef [mm]; y_undef [mm]; u [mm]; v [mm]; epsx [%]; epsy [%]; epsxy [1]";
+    let plain = "Y (cm)\tX (cm)\tU [µm]\tV [µm]\tEXX [µε]\tEYY [%]\tEXY [mm/m]\tSigma";
     vec![
-        (
-            "VIC-3D",
-            false,
-            export(vic, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
-                let metric = if is_lost { [0.0; 9] } else { [x, y, 1.0, u, v, 0.0, exx, eyy, exy] };
-                [&metric[..], &[sigma(is_lost), 10.0 * x, -10.0 * y, 7.0, 7.0]].concat()
-            }),
-        ),
-        (
-            "VIC-2D",
-            true,
-            export("x,y,u,v,exx,eyy,exy,e1,gamma,sigma", ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
-                vec![10.0 * x, -10.0 * y, 10.0 * u, -10.0 * v, exx, eyy, exy, 0.0, 0.0, sigma(is_lost)]
-            }),
-        ),
-        (
-            "VIC-2D, calibrated",
-            false,
-            export("x_c,y_c,u_c,v_c,exx,eyy,exy,sigma,x,y", ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
-                vec![x, y, u, v, exx, eyy, -exy, sigma(is_lost), 10.0 * x, -10.0 * y]
-            }),
-        ),
-        ("MatchID", false, export(matchid, ",", deformed)),
-        (
-            "MatchID",
-            false,
-            export("x_pic,x,y,u,v,exx,eyy,exy", ",", |point, is_lost| {
-                if is_lost { vec![] } else { [vec![1.0], deformed(point, false)].concat() }
-            }),
-        ),
-        (
-            "DICe",
-            true,
-            export(dice, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
-                vec![10.0 * x, -10.0 * y, 10.0 * u, -10.0 * v, sigma(is_lost), exx, eyy, -exy]
-            }),
-        ),
-        (
+        vic_3d(),
+        Export::new("VIC-2D", vic_2d, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
+            vec![10.0 * x, -10.0 * y, 10.0 * u, -10.0 * v, exx, eyy, exy, 0.0, 0.0, sigma(is_lost)]
+        })
+        .in_pixels(),
+        Export::new("VIC-2D, calibrated", vic_2d_calibrated, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
+            vec![x, y, u, v, exx, eyy, -exy, sigma(is_lost), 10.0 * x, -10.0 * y]
+        }),
+        Export::new("MatchID", matchid, ",", matchid_row),
+        Export::new("MatchID", "x_pic,x,y,u,v,exx,eyy,exy", ",", |point, is_lost| {
+            if is_lost { vec![] } else { [vec![1.0], matchid_row(point, false)].concat() }
+        }),
+        Export::new("DICe", dice, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
+            vec![10.0 * x, -10.0 * y, 10.0 * u, -10.0 * v, sigma(is_lost), exx, eyy, -exy]
+        })
+        .in_pixels(),
+        Export::new(
             "DaVis",
-            false,
-            export(davis, ";", |point, is_lost| if is_lost { vec![] } else { [&point[..], &[2.0]].concat() })
-                .replace('.', ","),
-        ),
-        (
-            "an ARAMIS nodemap",
-            false,
-            export(
-                "# id; x_undef [mm]; y_undef [mm]; u [mm]; v [mm]; epsx [%]; epsy [%]; epsxy [1]",
-                "; ",
-                |[x, y, u, v, exx, eyy, exy], is_lost| {
-                    if is_lost { vec![] } else { vec![1.0, x, y, u, v, 100.0 * exx, 100.0 * eyy, exy] }
-                },
-            ),
-        ),
-        (
-            "a plain table",
-            false,
-            export(
-                "Y (cm)\tX (cm)\tU [µm]\tV [µm]\tEXX [µε]\tEYY [%]\tEXY [mm/m]\tSigma",
-                "\t",
-                |[x, y, u, v, exx, eyy, exy], is_lost| {
-                    vec![
-                        y / 10.0,
-                        x / 10.0,
-                        1e3 * u,
-                        1e3 * v,
-                        1e6 * exx,
-                        1e2 * eyy,
-                        1e3 * exy,
-                        sigma(is_lost),
-                    ]
-                },
-            ),
-        ),
+            davis,
+            ";",
+            |point, is_lost| {
+                if is_lost { vec![] } else { [&point[..], &[2.0]].concat() }
+            },
+        )
+        .with_decimal_commas(),
+        Export::new("an ARAMIS nodemap", aramis, "; ", |[x, y, u, v, exx, eyy, exy], is_lost| {
+            if is_lost { vec![] } else { vec![1.0, x, y, u, v, 100.0 * exx, 100.0 * eyy, exy] }
+        }),
+        Export::new("a plain table", plain, "\t", |[x, y, u, v, exx, eyy, exy], is_lost| {
+            vec![y / 10.0, x / 10.0, 1e3 * u, 1e3 * v, 1e6 * exx, 1e2 * eyy, 1e3 * exy, sigma(is_lost)]
+        }),
     ]
 }
 
 #[test]
 fn every_programs_export_gives_the_same_field() {
     let lab = Lab::with(STUDY);
-    for (name, is_pixels, text) in exports() {
+    for Export { program, is_in_pixels, text } in exports() {
         lab.write("stage_03.txt", text);
-        let scale = if is_pixels { "--set scale=0.1" } else { "" };
-        lab.call(&format!("run . field strains checked {scale}")).succeeds().says(&format!("read as {name}"));
-        let (field, strains) = (lab.sheet("results/field.csv"), lab.sheet("results/strains.csv"));
+        let scale = if is_in_pixels { "--set scale=0.1" } else { "" };
+        lab.call(&format!("run . field strains checked {scale}"))
+            .succeeds()
+            .says(&format!("read as {program}"));
+        let field = lab.sheet("results/field.csv");
+        let strains = lab.sheet("results/strains.csv");
         let rows = field.matrix(&COLUMNS);
-        let mut due: Vec<[f64; 7]> = points().collect();
-        due[7][2..].fill(f64::NAN);
-        due.retain(|point| rows.len() == 48 || point[2].is_finite());
-        assert_close(&rows.concat(), due.as_flattened(), 1e-8);
+        let mut expected: Vec<[f64; 7]> = points().collect();
+        if rows.len() == expected.len() {
+            expected[LOST_POINT][2..].fill(f64::NAN);
+        } else {
+            expected.remove(LOST_POINT);
+        }
+        assert_close(&rows.concat(), expected.as_flattened(), 1e-8);
         assert_close(
             &field.matrix(&["stage", "e1", "e2"])[0],
             &[3.0, 0.001 + 0.003 * 2f64.sqrt(), 0.001 - 0.003 * 2f64.sqrt()],
             1e-12,
         );
-        assert_close(&strains.matrix(&COLUMNS).concat(), due.as_flattened(), 1e-8);
+        assert_close(&strains.matrix(&COLUMNS).concat(), expected.as_flattened(), 1e-8);
     }
 }
 
 #[test]
 fn a_file_that_is_no_field_and_a_stage_with_no_load_are_named() {
     let lab = Lab::with(STUDY);
-    lab.write("stage_1.txt", &exports()[0].2);
+    lab.write("stage_1.txt", vic_3d().text);
     lab.write("loads.csv", "Stage,Load [kN]\n1,12.5\n2,\n");
     assert_close(
         &lab.show("averages").matrix(&["Load", "exx", "exx_std", "valid"])[0],
         &[12.5, 0.004, 0.0, 47.0 / 48.0],
         1e-12,
     );
-    lab.write("stage_2.txt", &exports()[0].2);
+    lab.write("stage_2.txt", vic_3d().text);
     lab.call("run . averages").exits(1).says("stage 2: this stage has no `load`");
     lab.write("stage_2.txt", "x,y,exx,sigma\n1,1,0,-1\n2,1,0,-1\n");
     lab.write("loads.csv", "stage,load [kN]\n1,12.5\n2,20\n");
@@ -175,7 +187,7 @@ fn a_frame_never_gets_the_readings_of_another_specimen() {
     );
     lab.write("stages.csv", "stage,time [s]\n1,10\n");
     for (specimen, load) in [("1.1", 40), ("1.10", 80), ("B", 120)] {
-        lab.write(&format!("{specimen}/stage_01.txt"), &exports()[0].2);
+        lab.write(&format!("{specimen}/stage_01.txt"), vic_3d().text);
         lab.write(&format!("{specimen}/log.csv"), format!("time [s],load [kN]\n0,0\n40,{load}\n"));
     }
     lab.write("lone.csv", "beam,time [s],load [kN]\nb,0,0\nb,40,40\n");
@@ -192,8 +204,10 @@ fn a_map_of_many_frames_draws_the_last_of_as_many_beams_as_fit() {
   field: { uses: dic.read, with: { path: '{stage}/{beam}.txt' } }
   map: { uses: chart.field, in: { data: field } }",
     );
-    for (beam, stage) in (0..100).map(|i| (i / 2, i % 2)) {
-        lab.write(&format!("{stage}/B{beam}.txt"), &exports()[0].2);
+    for beam in 0..50 {
+        for stage in 0..2 {
+            lab.write(&format!("{stage}/B{beam}.txt"), vic_3d().text);
+        }
     }
     lab.run("map").succeeds();
     assert!(lab.read("results/report.html").contains("and for 48 of those 50"));

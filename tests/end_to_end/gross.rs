@@ -1,4 +1,5 @@
-//! Gross values are named by file and row, and are not fitted.
+//! Checks that a gross error in the data, such as a slipped decimal point, is named by its file and row and
+//! is not fitted.
 
 use crate::campaign::{self, HEADING, Test, csv, paste, score, study};
 use crate::lab::Lab;
@@ -10,7 +11,7 @@ fn tests() -> Vec<Test> {
     campaign::tests(40, &[3.0, 7.0, 28.0], 12)
 }
 
-/// A study of two files, with one value changed in the fifth row of the second.
+/// Returns a study of two files, with one value changed in the fifth row of the second.
 fn spoilt(spoil: Spoil) -> Lab {
     let mut tests = tests();
     spoil(&mut tests[94]);
@@ -75,7 +76,9 @@ fn a_file_on_another_scale_stops_the_run_until_its_heading_is_mended() {
     {
         let file = if rows.start == 0 { "data/a.csv" } else { "data/b.csv" };
         let mut wrong = tests()[rows].to_vec();
-        wrong.iter_mut().for_each(|test| test.strength *= factor);
+        for test in &mut wrong {
+            test.strength *= factor;
+        }
         let lab = spoilt(|_| ());
         lab.write(file, csv(&wrong));
         lab.call("run .")
@@ -90,7 +93,9 @@ fn a_file_on_another_scale_stops_the_run_until_its_heading_is_mended() {
 #[test]
 fn rows_in_psi_among_those_in_megapascals_stop_the_run() {
     let mut tests = tests();
-    tests[50..62].iter_mut().for_each(|test| test.strength *= 145.0);
+    for test in &mut tests[50..62] {
+        test.strength *= 145.0;
+    }
     study(csv(&tests))
         .call("run .")
         .exits(1)
@@ -120,7 +125,9 @@ fn a_file_that_repeats_part_of_another_is_named_and_counts_once() {
 fn a_copy_in_whole_psi_counts_once() {
     let lab = study(csv(&tests()));
     let mut copy = tests();
-    copy.iter_mut().for_each(|test| test.strength = (145.037_738 * test.strength).round());
+    for test in &mut copy {
+        test.strength = (145.037_738 * test.strength).round();
+    }
     lab.write("data/b.csv", csv(&copy[..50]).replace("MPa", "psi"));
     lab.call("run .").succeeds().says("data/b.csv repeats data/a.csv in 50 of its 50 rows");
 }

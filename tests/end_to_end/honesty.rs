@@ -5,7 +5,7 @@ use pozzolan_sdk::random::{self, RngExt};
 use crate::campaign::{self, Test, csv, csv_with, paste, score, study};
 use crate::sheet::assert_close;
 
-/// Twelve recipes of five batches each, whose amounts were adjusted by more than weighing would explain.
+/// Returns twelve mixes of five batches each, whose amounts differ by more than weighing would explain.
 fn batches() -> Vec<Test> {
     let mut random = random::seeded(8);
     let mut tests = campaign::tests(12, &[28.0; 5], 3);
@@ -29,7 +29,7 @@ fn batches_that_were_weighed_with_scatter_share_a_fold() {
     let lab = study(csv(&tests));
     lab.run("").succeeds();
     let folds = lab.sheet("results/scores.predictions.csv").numbers("fold");
-    assert!(folds.chunks(4).all(|recipe| recipe.iter().all(|fold| *fold == recipe[0])), "{folds:?}");
+    assert!(folds.chunks(4).all(|mix| mix.iter().all(|fold| *fold == mix[0])), "{folds:?}");
     assert!(score(&lab, "groups") >= 13.0);
 }
 
@@ -58,7 +58,8 @@ fn an_amount_under_group_by_stays_a_feature_and_a_number_for_each_group_does_not
 
 type NameOfLab = fn(usize) -> String;
 
-/// Sixty mixes from that many labs, each of which finds all its strengths higher or lower than the others do.
+/// Writes sixty mixes from that many labs as CSV. Each lab finds all its strengths higher or lower than the
+/// others do.
 fn from_labs(labs: usize, heading: &str, name: NameOfLab) -> String {
     let mut tests = campaign::tests(60, &[28.0], 6);
     for test in &mut tests {
@@ -79,7 +80,8 @@ fn with_five_labs_or_papers_the_score_is_for_an_unseen_one() {
         let lab = study(from_labs(6, heading, name));
         lab.call("run .").succeeds().says("the scores are for an unseen paper, lab or plant");
         assert_eq!(score(&lab, "groups"), 6.0);
-        assert!(score(&lab, "rmse") > 10.0 && score(&lab, "coverage") > 0.6);
+        assert!(score(&lab, "rmse") > 10.0);
+        assert!(score(&lab, "coverage") > 0.6);
         assert!(lab.read("results/report.html").contains("that the model has not seen"));
     }
 }

@@ -1,4 +1,4 @@
-//! The study that correlates images, on a simulated strip whose motion is known.
+//! Runs the study that correlates images on a simulated strip, whose motion is known.
 
 use image::GrayImage;
 
@@ -6,10 +6,9 @@ use crate::lab::Lab;
 use crate::sheet::assert_close;
 use crate::simulated::{crack_at, strip, strip_motion};
 
+/// Returns the study `dic-images`.
 pub fn study() -> Lab {
-    let lab = Lab::empty();
-    lab.call("new . --from dic-images").succeeds();
-    lab
+    Lab::shipped("dic-images")
 }
 
 #[test]
@@ -29,11 +28,10 @@ fn the_strips_motion_strain_and_crack_are_found_with_any_number_of_threads() {
     let cracks = lab.sheet("results/cracks.csv").matrix(&["stage", "crack", "x", "y", "opening"]);
     assert_eq!(cracks.iter().map(|row| [row[0], row[1]]).collect::<Vec<_>>(), [[2.0, 1.0], [3.0, 1.0]]);
     for row in cracks {
-        assert!(
-            (row[2] - crack_at(-row[3])).abs() < 6.0
-                && (row[4] / (1.5 * (row[0] - 1.0) * 0.88) - 1.0).abs() < 0.15,
-            "{row:?}"
-        );
+        let [stage, _, x, y, opening] = row[..] else { unreachable!() };
+        let expected_opening = 1.5 * (stage - 1.0) * 0.88;
+        assert!((x - crack_at(-y)).abs() < 6.0, "{row:?}");
+        assert!((opening / expected_opening - 1.0).abs() < 0.15, "{row:?}");
     }
     let first = lab.results("results");
     lab.run("--jobs 4 --force measured").succeeds();
@@ -61,13 +59,8 @@ fn a_bad_image_is_named_and_the_others_work_is_kept() {
         .exits(1)
         .says("data/frame_4.png: the image has 200 by 360 pixels, and the reference 360 by 200");
     strip(4).save(&path).unwrap();
-    assert!(
-        lab.call("run . measured")
-            .succeeds()
-            .out
-            .lines()
-            .any(|line| line.contains("measured") && line.contains("1 of 4 tasks"))
-    );
+    let run = lab.call("run . measured").succeeds();
+    assert!(run.out.lines().any(|line| line.contains("measured") && line.contains("1 of 4 tasks")));
 
     GrayImage::new(360, 200).save(lab.path("data/frame_2.png")).unwrap();
     let apart =
@@ -76,7 +69,8 @@ fn a_bad_image_is_named_and_the_others_work_is_kept() {
     lab.call("run . measured").succeeds().says("data/frame_2.png is left empty: the image is blank");
     let series = lab.sheet("results/measured.csv").matrix(&["stage", "u"]);
     let found = |stage: f64| series.iter().filter(|row| row[0] == stage && row[1].is_finite()).count();
-    assert!(found(2.0) == 0 && found(4.0) > apart * 8 / 10);
+    assert_eq!(found(2.0), 0);
+    assert!(found(4.0) > apart * 8 / 10);
 }
 
 #[test]
@@ -92,7 +86,8 @@ fn a_scale_a_region_and_a_mask_give_millimetres_where_they_allow() {
         "scale: 0.5, region: y > 50 }\n  mask: { uses: image.read, with: { path: mask.png } }",
     );
     let field = lab.show("measured").matrix(&["stage", "x [mm]", "y", "u", "v"]);
-    assert!(field.len() > 1000 && field.iter().all(|row| row[1] < 75.0 && row[2] > 50.0));
+    assert!(field.len() > 1000);
+    assert!(field.iter().all(|row| row[1] < 75.0 && row[2] > 50.0));
     for row in field.iter().filter(|row| row[3].is_finite()) {
         let [u, v] = strip_motion(row[0], [2.0 * row[1], 199.0 - 2.0 * row[2]]);
         assert_close(&row[3..], &[0.5 * u, -0.5 * v], 0.04);

@@ -12,12 +12,14 @@ fn the_installed_binary_runs_a_study_with_the_sources_gone() {
     Call::of(Command::new("git").args(["clone", "--quiet"]).arg(checkout("")).arg(lab.path("source")))
         .succeeds();
     // The same target folder spares the dependencies a second build. Cargo then takes the binary out of it.
-    let (target, built) = (Path::new(BINARY).ancestors().nth(2).unwrap(), lab.path("built"));
+    let target = Path::new(BINARY).ancestors().nth(2).unwrap();
+    let built = lab.path("built");
     std::fs::copy(BINARY, &built).unwrap();
     let mut install = Command::new(env!("CARGO"));
     install.args(["install", "--locked", "--git", &format!("file://{}", lab.path("source").display())]);
     let installed = Call::of(install.arg("--root").arg(lab.path("root")).arg("--target-dir").arg(target));
-    _ = std::fs::remove_file(BINARY);
+    // Cargo has already moved the binary away, unless the build failed.
+    std::fs::remove_file(BINARY).ok();
     std::fs::copy(built, BINARY).unwrap();
     installed.succeeds();
     std::fs::remove_dir_all(lab.path("source")).unwrap();
@@ -26,9 +28,10 @@ fn the_installed_binary_runs_a_study_with_the_sources_gone() {
 }
 
 #[test]
-#[ignore = "needs the wheel that .ci/run builds"]
+#[ignore = "needs the wheel; .ci/run sets it up"]
 fn the_wheel_runs_a_study_in_a_new_virtual_environment() {
-    let (lab, wheels) = (Lab::empty(), checkout("target/wheels"));
+    let lab = Lab::empty();
+    let wheels = checkout("target/wheels");
     Call::of(Command::new("python3").args(["-m", "venv"]).arg(lab.path("venv"))).succeeds();
     Call::of(
         Command::new(lab.path("venv/bin/pip"))

@@ -88,30 +88,29 @@ fn a_material_is_never_refused_though_the_strength_follows_it_exactly() {
 fn no_draw_of_six_real_mixes_is_refused_or_loses_a_value() {
     let table = std::fs::read_to_string(checkout("pipelines/mix-design/data/strength.csv")).unwrap();
     let (heading, rows) = table.split_once('\n').unwrap();
-    let recipe = |line: &str| line.rsplitn(3, ',').last().unwrap().to_string();
-    let mut recipes = Vec::from_iter(rows.lines().map(recipe).collect::<std::collections::BTreeSet<_>>());
+    // The last two cells are the age and the strength, and the others make the mix.
+    let mix_of = |line: &str| line.rsplitn(3, ',').last().unwrap().to_string();
+    let mut mixes = Vec::from_iter(rows.lines().map(mix_of).collect::<std::collections::BTreeSet<_>>());
     let lab = Lab::empty();
     let mut nodes = String::from("nodes:\n");
     for draw in 0..200 {
-        recipes.shuffle(&mut random::seeded(draw));
-        let drawn = rows.lines().filter(|line| recipes[..6].contains(&recipe(line)));
-        lab.write(
-            &format!("{draw}.csv"),
-            drawn.fold(format!("{heading}\n"), |text, line| text + line + "\n"),
-        );
+        mixes.shuffle(&mut random::seeded(draw));
+        let drawn: Vec<&str> = rows.lines().filter(|line| mixes[..6].contains(&mix_of(line))).collect();
+        lab.write(&format!("{draw}.csv"), format!("{heading}\n{}\n", drawn.join("\n")));
         nodes += &format!("  tests_{draw}: {{ uses: table.read, with: {{ path: {draw}.csv }} }}\n");
         nodes += &format!(
-            "  set_{draw}: {{ uses: model.dataset, in: {{ data: tests_{draw} }}, with: {{ target: strength }} }}\n"
+            "  set_{draw}: {{ uses: model.dataset, in: {{ data: tests_{draw} }}, \
+                with: {{ target: strength }} }}\n"
         );
     }
     lab.pipeline(&nodes);
     let run = lab.run("").succeeds();
     for draw in 0..200 {
         let notices = run.node(&format!("set_{draw}"))["notices"].to_string();
-        let all = "`cement`, `slag`, `fly_ash`, `water`, `superplasticizer`, `coarse_aggregate`, `fine_aggregate`, `age`";
-        assert!(
-            notices.contains(all) && !notices.contains("left out") && !notices.contains("as empty"),
-            "{notices}"
-        );
+        let all = "`cement`, `slag`, `fly_ash`, `water`, `superplasticizer`, `coarse_aggregate`, \
+            `fine_aggregate`, `age`";
+        assert!(notices.contains(all), "{notices}");
+        assert!(!notices.contains("left out"), "{notices}");
+        assert!(!notices.contains("as empty"), "{notices}");
     }
 }

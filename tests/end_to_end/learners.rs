@@ -1,4 +1,5 @@
-//! What every learner and every optimizer must do, whichever there are.
+//! Checks what every learner and every optimizer must do. The lists come from the binary, so a new one is
+//! tested as soon as it is added.
 
 use std::fmt::Write;
 
@@ -7,7 +8,7 @@ use pozzolan_sdk::random::{self, RngExt, SliceRandom};
 use crate::lab::Lab;
 use crate::sheet::{Sheet, assert_close};
 
-/// The learners that have no defaults, or whose defaults take too long, with what they are given here.
+/// These learners have no defaults, or their defaults take too long, so each is given settings here.
 const GIVEN: [(&str, &str); 7] = [
     ("learn.blend", "in: { learners: [learn.svr, few] }"),
     ("learn.clustered", "in: { learner: few }, with: { mode: separate }"),
@@ -22,7 +23,8 @@ const STUDY: &str = "
 params: { optimizer: optimize.ga, target: [strength], scheme: folds }
 nodes:
   data: { uses: table.read, with: { path: data.csv } }
-  dataset: { uses: model.dataset, in: { data: data }, with: { target: $target, features: [cement, water, age, kind] } }
+  dataset: { uses: model.dataset, in: { data: data }, \
+      with: { target: $target, features: [cement, water, age, kind] } }
   few: { uses: learn.boosting, with: { trees: 40, rate: 0.2 } }
   model: { uses: model.fit, in: { data: dataset, learner: LEARNERS } }
   scores: { uses: model.validate, in: { data: dataset, learner: LEARNERS }, with: { scheme: $scheme } }
@@ -35,30 +37,26 @@ nodes:
     with: { vary: [cement, water, kind], fix: { age: 28 }, maximize: strength, minimize: cement, sweeps: 3 }
 ";
 
-/// The names of the operators that have a role, but for those that run code.
+/// Returns the names of the operators that have this role, except those that run a user's code.
 pub fn all(role: &str) -> Vec<String> {
     let lines = Lab::empty().call("operators --json").succeeds().out;
     let operators = lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
     operators
-        .filter(|own| own["role"] == role && own["runs_code"] == false)
-        .map(|own| own["name"].as_str().unwrap().into())
+        .filter(|operator| operator["role"] == role && operator["runs_code"] == false)
+        .map(|operator| operator["name"].as_str().unwrap().into())
         .collect()
 }
 
-/// The learners that take any table. The others have tests of their own.
+/// Returns the learners that take any table. The others have tests of their own.
 fn tabular() -> Vec<String> {
-    all("learner")
-        .into_iter()
-        .filter(|name| {
-            !["learn.pinn", "learn.encoder", "learn.image_classifier", "learn.segmenter"]
-                .contains(&name.as_str())
-        })
-        .collect()
+    let special = ["learn.pinn", "learn.encoder", "learn.image_classifier", "learn.segmenter"];
+    all("learner").into_iter().filter(|name| !special.contains(&name.as_str())).collect()
 }
 
-/// A study that has these learners side by side. `one` is a fit of the first.
+/// Returns a study that has these learners side by side. Its node `one` fits the first.
 fn lab(learners: &[String]) -> Lab {
-    let (mut nodes, mut names) = (String::new(), Vec::new());
+    let mut nodes = String::new();
+    let mut names = Vec::new();
     for learner in learners {
         let given = GIVEN.iter().find(|(name, _)| name == learner).map_or("", |(_, given)| given);
         names.push(learner.replace("learn.", ""));
@@ -68,11 +66,15 @@ fn lab(learners: &[String]) -> Lab {
     Lab::with(&(STUDY.replace("LEARNERS", &format!("[{}]", names.join(", "))) + &nodes))
 }
 
-/// Sixty mixes at two ages, by Abrams's law with noise. One lacks its water.
+/// Writes sixty mixes at two ages as CSV, by Abrams' law with noise. One mix lacks its water.
+/// `change` may alter the strengths first.
 fn tests(change: impl Fn(&mut Vec<f64>)) -> String {
-    let (mut random, mut rows, mut strengths) = (random::seeded(5), Vec::new(), Vec::new());
+    let mut random = random::seeded(5);
+    let mut rows = Vec::new();
+    let mut strengths = Vec::new();
     for mix in 0..60 {
-        let (cement, water) = (random.random_range(250..500), random.random_range(150..210));
+        let cement = random.random_range(250..500);
+        let water = random.random_range(150..210);
         for age in [7.0_f64, 28.0] {
             let law = 120.0 / 9_f64.powf(f64::from(water) / f64::from(cement)) * (age / 28.0).powf(0.3);
             strengths.push(law + 4.0 * f64::from(mix % 2) + random::normal(&mut random));
@@ -102,8 +104,10 @@ fn every_learner_is_fitted_saved_scored_explained_and_searched_alike_on_any_thre
         assert!(lab.results("results") == lab.results("again"), "{learner}");
 
         let r2 = lab.sheet("results/scores.csv").numbers("r2");
-        assert!(r2.len() == 2 && r2.iter().all(|r2| *r2 > 0.7), "{learner}: {r2:?}");
-        let (predicted, shap) = (lab.sheet("results/predicted.csv"), lab.sheet("results/shap.csv"));
+        assert_eq!(r2.len(), 2, "{learner}: {r2:?}");
+        assert!(r2.iter().all(|r2| *r2 > 0.7), "{learner}: {r2:?}");
+        let predicted = lab.sheet("results/predicted.csv");
+        let shap = lab.sheet("results/shap.csv");
         let loaded = Sheet::parse(&lab.call("predict results/one.model.parquet data.csv").succeeds().out);
         for column in ["strength", "strength_lower", "slump_upper"] {
             assert_close(&loaded.numbers(column), &predicted.numbers(column), 0.0);
@@ -129,7 +133,8 @@ fn no_learner_sees_a_held_out_target() {
         let predictions = lab.show("scores.predictions").matrix(&["row", "predicted"]);
         predictions.into_iter().filter(|row| row[0] <= 2.0).collect::<Vec<_>>()
     };
-    assert_eq!((first(30.0).len(), first(30.0)), (32, first(15.0)));
+    assert_eq!(first(30.0).len(), 32);
+    assert_eq!(first(30.0), first(15.0));
 }
 
 #[test]
@@ -146,10 +151,8 @@ fn five_rows_a_constant_column_and_a_constant_target_give_numbers() {
             ("shap", "shap", -30.0..30.0),
         ] {
             let values = lab.sheet(&format!("results/{file}.csv")).numbers(column);
-            assert!(
-                values.len() >= 16 && values.iter().all(|value| range.contains(value)),
-                "{file}: {values:?}"
-            );
+            assert!(values.len() >= 16, "{file}: {values:?}");
+            assert!(values.iter().all(|value| range.contains(value)), "{file}: {values:?}");
         }
     }
 }
@@ -158,7 +161,8 @@ fn five_rows_a_constant_column_and_a_constant_target_give_numbers() {
 fn every_optimizer_searches_mixes_tunes_and_trains() {
     let lab = lab(&["learn.svr".into()]);
     lab.write("data.csv", tests(|_| ()));
-    let nodes = "  tuned: { uses: learn.tuned, in: { learner: learn.linear, optimizer: $optimizer }, with: { vary: { penalty: { log: [0.01, 1e6] } } } }
+    let nodes = "  tuned: { uses: learn.tuned, in: { learner: learn.linear, optimizer: $optimizer }, \
+        with: { vary: { penalty: { log: [0.01, 1e6] } } } }
   evolved: { uses: learn.evolved, in: { optimizer: optimizer }, with: { layers: [] } }
   fits: { uses: model.fit, in: { data: dataset, learner: [tuned, evolved] } }
   least:
@@ -170,7 +174,7 @@ fn every_optimizer_searches_mixes_tunes_and_trains() {
       minimize: cement
       subject_to: [early.strength >= 28, late.strength_lower >= 42, cement + water == 560]
 ";
-    lab.write("pipeline.yaml", lab.read("pipeline.yaml") + nodes);
+    lab.append("pipeline.yaml", nodes);
     assert_eq!(all("optimizer").len(), 8);
     let mut cements = Vec::new();
     for optimizer in all("optimizer") {
@@ -183,11 +187,10 @@ fn every_optimizer_searches_mixes_tunes_and_trains() {
             "early.strength",
             "late.strength_lower",
         ]);
-        assert!(
-            least.len() == 1 && (least[0][0] + least[0][1] - 560.0).abs() < 1e-6,
-            "{optimizer}: {least:?}"
-        );
-        assert!(least[0][2] >= 28.0 && least[0][3] >= 42.0, "{optimizer}: {least:?}");
+        assert_eq!(least.len(), 1, "{optimizer}: {least:?}");
+        assert!((least[0][0] + least[0][1] - 560.0).abs() < 1e-6, "{optimizer}: {least:?}");
+        assert!(least[0][2] >= 28.0, "{optimizer}: {least:?}");
+        assert!(least[0][3] >= 42.0, "{optimizer}: {least:?}");
         cements.push(least[0][0]);
     }
     assert_close(&cements, &[cements[0]; 8], 2.0);
@@ -199,7 +202,12 @@ fn every_optimizer_searches_mixes_tunes_and_trains() {
 fn mistakes_in_a_tuning_are_found_by_check() {
     let lab = lab(&["learn.tuned".into()]);
     lab.write("data.csv", tests(|_| ()));
-    lab.edit("pipeline.yaml", "learner: few }, with: { vary: { depth: [1, 5] }", "learner: learn.clustered }, with: { vary: { learner.gama: [1, 5], mode: [1, 2], clusters: [2.2, 2.8] }");
+    lab.edit(
+        "pipeline.yaml",
+        "learner: few }, with: { vary: { depth: [1, 5] }",
+        "learner: learn.clustered }, \
+            with: { vary: { learner.gama: [1, 5], mode: [1, 2], clusters: [2.2, 2.8] }",
+    );
     lab.call("check .")
         .exits(2)
         .says("did you mean `learner.gamma`?")
@@ -216,9 +224,10 @@ fn each_scheme_holds_out_whole_groups_and_scores_its_folds() {
     assert_eq!(lab.show("scores --set scheme=holdout").matrix(&["rows", "groups"]), [[24.0, 12.0]]);
 
     lab.edit("pipeline.yaml", "scheme: $scheme", "repeats: 3, folds: 4, random_split: true");
-    let (scores, errors) = (lab.show("scores"), lab.show("scores.folds").numbers("rmse"));
-    let (mean, squares) =
-        (errors.iter().sum::<f64>() / 12.0, errors.iter().map(|error| error * error).sum::<f64>());
+    let scores = lab.show("scores");
+    let errors = lab.show("scores.folds").numbers("rmse");
+    let mean = errors.iter().sum::<f64>() / 12.0;
+    let squares = errors.iter().map(|error| error * error).sum::<f64>();
     assert_close(
         &scores.matrix(&["rmse", "rmse_std"])[0],
         &[(squares / 12.0).sqrt(), ((squares - 12.0 * mean * mean) / 11.0).sqrt()],

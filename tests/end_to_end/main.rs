@@ -1,4 +1,7 @@
-//! Tests that drive the real binary in temporary folders.
+//! These tests drive the real binary in temporary folders, as a user would.
+//!
+//! `lab`, `running`, `sheet`, `manual` and `tools` support the others, and `campaign`, `simulated` and
+//! `drawn` make up data whose answers are known. Tests that need another program are ignored: see `tools`.
 
 mod accuracy;
 mod agreeing;

@@ -1,4 +1,4 @@
-//! Mistakes in a pipeline or a call: all are reported at once, with their places.
+//! Checks that the mistakes in a pipeline or a call are all reported at once, each with its place.
 
 use crate::lab::Lab;
 
@@ -26,6 +26,7 @@ outputs: [chart, lost, scores]";
 fn check_and_run_report_every_mistake_with_its_place_and_a_remedy() {
     let lab = Lab::with(WRONG);
     lab.write("tests.csv", "cement [kg/m3],water [kg/m3],strength [MPa]\n300,150,40\n");
+    // Each mistake has a line, a column, a part of its message and a part of its help.
     let expected = [
         (5, 40, "`a`, `b` need each other in a cycle", "comes earlier"),
         (7, 19, "there is no operator `learn.forrest`", "`learn.forest`"),
@@ -49,11 +50,13 @@ fn check_and_run_report_every_mistake_with_its_place_and_a_remedy() {
         let errors = call.events("error");
         assert_eq!(errors.len(), expected.len(), "{}", call.err);
         for (error, (line, column, message, help)) in errors.iter().zip(expected) {
-            assert_eq!((&error["line"], &error["column"]), (&line.into(), &column.into()), "{error}");
+            assert_eq!(error["line"], line, "{error}");
+            assert_eq!(error["column"], column, "{error}");
             assert!(error["message"].as_str().unwrap().contains(message), "{error}");
             assert!(error["help"].as_str().unwrap_or_default().contains(help), "{error}");
         }
-        assert!(call.events("node").is_empty() && call.events("done")[0]["ok"] == false);
+        assert!(call.events("node").is_empty());
+        assert!(call.events("done")[0]["ok"] == false);
     }
     assert!(!lab.path("results").exists());
 }

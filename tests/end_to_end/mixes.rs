@@ -1,4 +1,4 @@
-//! Searches for mixes, their inventories, and the sheets and estimates that follow from them.
+//! Tests the searches for mixes, their inventories, and the batch sheets and estimates that follow.
 
 use crate::lab::{Call, Lab, checkout};
 use crate::sheet::{Sheet, assert_close};
@@ -22,7 +22,7 @@ nodes:
       subject_to: [strength >= 35]";
 const FLY_ASH: &str = "fly_ash,0.052,0.0166,2220\n";
 
-/// A search for the mix with the least CO2, on Yeh's tests.
+/// Returns a study that searches for the mix with the least CO2, from Yeh's tests.
 fn search() -> Lab {
     let lab = Lab::with(SEARCH);
     for (shipped, copy) in [("strength.csv", "tests/ours.csv"), ("materials.csv", "materials.csv")] {
@@ -44,14 +44,14 @@ fn add_column(lab: &Lab, heading: &str, value: impl Fn(&[f64]) -> f64) {
     lab.write("tests/ours.csv", new);
 }
 
-/// The setting in backticks that a message offers, given how it starts.
+/// Returns the setting that a message offers in backticks, given how that setting starts.
 fn offered(call: &Call, start: &str) -> String {
     let said = format!("{}{}", call.out, call.err).split_whitespace().collect::<Vec<_>>().join(" ");
     let line = said.split('`').find(|quoted| quoted.starts_with(start));
     line.unwrap_or_else(|| panic!("no `{start}` in: {said}")).into()
 }
 
-/// A lab whose node `result` applies an operator to one table.
+/// Returns a lab whose node `result` applies an operator to one table.
 fn applying(operator: &str, settings: &str, table: &str) -> Lab {
     let lab = Lab::with(&format!(
         "
@@ -124,18 +124,21 @@ fn totals_ratios_and_temperatures_need_no_row() {
     assert_eq!(lab.show("footprints").rows.len(), 1030);
 }
 
+/// In this search `masses` turns a share of ash into masses, which feed both `law` and `inventory`.
 const CHAIN: &str = "
 nodes:
   law:
     uses: model.formula
-    with: { outputs: { 'strength [MPa]': 20 * number(cement) / number(water) * number(age) / 28 }, units: { cement: kg/m3 } }
+    with: { outputs: { 'strength [MPa]': 20 * number(cement) / number(water) * number(age) / 28 }, \
+        units: { cement: kg/m3 } }
   masses:
     uses: model.formula
     with:
       units: { ash: '%' }
       outputs: { 'cement [t/m3]': 0.4 - 0.004 * number(ash), 'fly_ash [kg/m3]': 4 * number(ash) }
   materials: { uses: table.read, with: { path: materials.csv } }
-  inventory: { uses: mix.inventory, in: { materials: materials }, with: { materials: [cement, fly_ash, water] } }
+  inventory: { uses: mix.inventory, in: { materials: materials }, \
+      with: { materials: [cement, fly_ash, water] } }
   best:
     uses: design.search
     in: { models: [inventory, law, masses] }
@@ -229,7 +232,7 @@ fn an_inventory_gives_a_reason_and_no_sums_for_a_negative_mass() {
     assert_eq!(footprints.texts("reason"), ["", "`slag` is -50 kg/m3, and a mass cannot be negative"]);
 }
 
-/// The sheet for 25 litres of a mix, which is given as a table.
+/// Returns the batch sheet for 25 litres of a mix, which is given as a table.
 fn batch(table: &str, settings: &str) -> Sheet {
     let headings = table.lines().next().unwrap().split(',');
     let names: Vec<&str> = headings.map(|heading| heading.split(" [").next().unwrap()).collect();

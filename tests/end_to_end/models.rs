@@ -1,4 +1,4 @@
-//! Datasets and models: leaks, awkward data, units, and files from this and earlier releases.
+//! Tests datasets and models on leaks, awkward data, other units, and damaged model files.
 
 use crate::lab::{Call, Lab, checkout};
 use crate::sheet::{Sheet, assert_close};
@@ -63,20 +63,18 @@ fn a_prediction_converts_units_and_says_where_it_is_outside_the_data() {
         .call("predict results/model.model.parquet new.csv")
         .succeeds()
         .says("converted from t/m3 to kg/m3");
-    let (predicted, same) = (
-        Sheet::parse(&call.out),
-        Sheet::parse(&lab.call("predict results/model.model.parquet same.csv").out),
-    );
+    let predicted = Sheet::parse(&call.out);
+    let same = Sheet::parse(&lab.call("predict results/model.model.parquet same.csv").out);
     assert_close(&predicted.numbers("strength [MPa]"), &same.numbers("strength"), 1e-9);
-    assert_eq!(
-        (predicted.texts("outside"), predicted.texts("strength_measured")),
-        (vec!["false", "true"], vec!["1", "2"])
-    );
+    assert_eq!(predicted.texts("outside"), ["false", "true"]);
+    assert_eq!(predicted.texts("strength_measured"), ["1", "2"]);
     let [lower, value, upper] = predicted.matrix(&["strength_lower", "strength", "strength_upper"])[0][..]
     else {
         unreachable!()
     };
-    assert!(lower < value - 1.0 && value + 1.0 < upper && upper - lower < 8.0, "{lower} {value} {upper}");
+    assert!(lower < value - 1.0, "{lower} {value} {upper}");
+    assert!(value + 1.0 < upper, "{lower} {value} {upper}");
+    assert!(upper - lower < 8.0, "{lower} {value} {upper}");
 
     lab.write("new.csv", "cement [MPa]\n1\n");
     lab.call("predict results/model.model.parquet new.csv").exits(1).says("MPa cannot be converted to kg/m3");
@@ -89,7 +87,8 @@ fn a_formula_is_a_model_like_any_other() {
     let lab = Lab::with(
         "
 nodes:
-  law: { uses: model.formula, with: { outputs: { area: w * h, 'edge [m]': 2 * (w + h) }, units: { w: m, h: m } } }
+  law: { uses: model.formula, with: { outputs: { area: w * h, 'edge [m]': 2 * (w + h) }, \
+      units: { w: m, h: m } } }
   best:
     uses: design.search
     in: { models: law, optimizer: optimize.nsga2 }
@@ -140,7 +139,8 @@ fn a_matrix_of_datasets_scores_each_on_its_own() {
 params: { sets: [[cement], [cement, water, age]] }
 nodes:
   tests: { uses: table.read, with: { path: a.csv } }
-  dataset: { uses: model.dataset, in: { data: tests }, with: { target: strength }, matrix: { features: $sets } }
+  dataset: { uses: model.dataset, in: { data: tests }, with: { target: strength }, \
+      matrix: { features: $sets } }
   scores: { uses: model.validate, in: { data: dataset, learner: learn.linear } }
   parity: { uses: chart.parity, in: { data: scores.predictions } }",
     );
@@ -152,7 +152,7 @@ nodes:
 }
 
 #[test]
-fn a_column_computed_from_the_target_is_refused_and_one_from_age_splits_no_recipe() {
+fn a_column_computed_from_the_target_is_refused_and_one_from_age_splits_no_mix() {
     let lab = Lab::with(
         "
 params: { formula: 30 * sqrt(age) }

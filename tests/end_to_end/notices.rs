@@ -28,7 +28,8 @@ fn a_flood_from_any_plugin_folds_and_every_other_kind_is_shown_everywhere() {
     let cached = lab.call("run .").succeeds().out;
     let shown = lab.call("show . step").succeeds().err;
     for text in [cached, shown, lab.read("results/run.json"), lab.read("results/report.html")] {
-        assert!(text.contains("399 more like this") && text.contains(&told[40]), "{text}");
+        assert!(text.contains("399 more like this"), "{text}");
+        assert!(text.contains(&told[40]), "{text}");
     }
 }
 
@@ -40,7 +41,8 @@ fn the_same_notice_from_many_files_folds_and_names_them() {
     }
     let told = notices(&lab.run("").succeeds(), "data");
     assert_eq!(told.len(), 1, "{told:?}");
-    assert!(told[0].contains("25 more like this") && told[0].contains("lab c june.csv"), "{told:?}");
+    assert!(told[0].contains("25 more like this"), "{told:?}");
+    assert!(told[0].contains("lab c june.csv"), "{told:?}");
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! Files as parts: patterns, captures, reconciled columns, and lists that make several tasks.
+//! Checks that each file is a part with its own task: how patterns find files, how their columns are
+//! reconciled, and how lists and matrices make several tasks.
 
 use crate::lab::Lab;
 
@@ -22,7 +23,8 @@ fn a_new_file_costs_one_task_in_each_node_that_goes_by_parts() {
     lab.write("data/008/stage_1.csv", "load [kN],note\n4,c\n");
     let run = lab.run("").succeeds();
     for node in ["data", "doubled"].map(|name| run.node(name)) {
-        assert_eq!((&node["tasks_ran"], &node["tasks_cached"]), (&1.into(), &2.into()));
+        assert_eq!(node["tasks_ran"], 1);
+        assert_eq!(node["tasks_cached"], 2);
     }
     assert_eq!(run.node("data")["reason"], "data/008/stage_1.csv is new");
     assert_eq!(lab.sheet("results/total.csv").numbers("parts"), [3.0]);
@@ -58,15 +60,11 @@ fn a_matrix_and_a_list_make_a_task_each_and_come_back_stacked() {
     lab.edit("pipeline.yaml", "[linear, forest, svr, boosting]", "[linear, forest]");
     lab.run("scores strength parity --set learner=forest").succeeds();
     let scores = lab.sheet("results/scores.csv");
-    assert_eq!(
-        (scores.texts("learner"), scores.texts("depth")),
-        (vec!["linear", "forest", "forest"], vec!["", "1", "8"])
-    );
+    assert_eq!(scores.texts("learner"), ["linear", "forest", "forest"]);
+    assert_eq!(scores.texts("depth"), ["", "1", "8"]);
     assert!(scores.numbers("rmse")[1] > scores.numbers("rmse")[2] + 3.0);
-    assert!(
-        lab.path("results/strength.1.model.parquet").exists()
-            && lab.path("results/strength.8.model.parquet").exists()
-    );
+    assert!(lab.path("results/strength.1.model.parquet").exists());
+    assert!(lab.path("results/strength.8.model.parquet").exists());
 
     lab.edit("pipeline.yaml", "[1, 8]", "[1, 8, 3]");
     assert_eq!(lab.run("scores").succeeds().node("scores")["tasks_ran"], 1);
@@ -76,7 +74,9 @@ fn a_matrix_and_a_list_make_a_task_each_and_come_back_stacked() {
 
 #[test]
 fn images_pass_through_the_store_as_images() {
-    let pipeline = "nodes:\n  photos: { uses: test.pictures, with: { path: '{crack}.png' } }\n  total: { uses: test.total, in: { data: photos } }";
+    let pipeline = "nodes:
+  photos: { uses: test.pictures, with: { path: '{crack}.png' } }
+  total: { uses: test.total, in: { data: photos } }";
     let lab = Lab::with(pipeline).with_plugin();
     lab.write("a.png", [0x89, b'P', b'N', b'G']);
     lab.write("b.png", [0x89, b'P', b'N', b'G', 0]);

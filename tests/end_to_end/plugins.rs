@@ -1,4 +1,4 @@
-//! Plugins from outside the binary: good ones, crashing ones, and libraries that are none.
+//! Tests plugins from outside the binary: good ones, ones that crash, and libraries that are no plugins.
 
 use crate::lab::{Call, Lab};
 use crate::sheet::{Sheet, assert_close};
@@ -29,9 +29,8 @@ fn a_strangers_learner_and_optimizer_work_with_the_standard_operators() {
         assert_close(&[both[row]], &[(linear[row] + nearest[row]) / 2.0], 1e-9);
     }
     let front = lab.sheet("results/front.csv");
-    assert!(
-        front.rows.len() > 3 && front.numbers("volume").iter().all(|volume| (0.99..=1.01).contains(volume))
-    );
+    assert!(front.rows.len() > 3);
+    assert!(front.numbers("volume").iter().all(|volume| (0.99..=1.01).contains(volume)));
 
     let saved = lab.call("predict results/strength.model.parquet data/strength.csv").succeeds();
     let shap = lab.show("drivers --set learner=both");
@@ -68,10 +67,8 @@ nodes:
     lab.write("a.csv", "x,y\n1,20\n2,40\n");
     for jobs in [1, 3] {
         let run = lab.run(&format!("--jobs {jobs}")).exits(1);
-        assert_eq!(
-            (run.nodes("failed"), run.nodes("skipped")),
-            ("abort error nested panic segfault".into(), "after".into())
-        );
+        assert_eq!(run.nodes("failed"), "abort error nested panic segfault");
+        assert_eq!(run.nodes("skipped"), "after");
         let signal = |name| if cfg!(unix) { name } else { "crashed" };
         let reasons = [
             ("error", "the rig is broken"),
@@ -114,9 +111,12 @@ mod c {
     use super::*;
     use crate::lab::checkout;
 
+    /// Compiles `plain.c` with these flags as the plugin `name`, and returns a lab that uses it.
     fn lab(name: &str, flags: &[&str]) -> Lab {
         let lab = Lab::with(
-            "nodes:\n  a: { uses: table.read, with: { path: a.csv } }\n  b: { uses: c.copy, in: { data: a } }",
+            "nodes:
+  a: { uses: table.read, with: { path: a.csv } }
+  b: { uses: c.copy, in: { data: a } }",
         );
         lab.write("a.csv", "load [kN],mix\n1.5,A\n");
         lab.write("plugins/README", "");

@@ -1,27 +1,29 @@
-//! `python.table` and `python.learner`, in a real interpreter.
+//! Tests `python.table` and `python.learner` in a real interpreter.
+//!
+//! They need the packages in `tests/python/requirements.txt`, so a plain `cargo test` skips them.
 
 use crate::lab::{Call, Lab, checkout};
 use crate::running::{Running, eventually};
 use crate::sheet::{Sheet, assert_close};
-use crate::tools::have_python;
+use crate::tools::require_python;
 
 const TABLE: &str = "
 nodes:
   data: { uses: table.read, with: { path: a.csv } }
-  own: { uses: python.table, in: { data: data }, with: { file: lab/own.py, function: change } }";
+  mine: { uses: python.table, in: { data: data }, with: { file: lab/mine.py, function: change } }";
 
+/// Returns a trusted lab whose node `mine` calls the function `change` in this script.
 fn lab(script: &str) -> Lab {
     let lab = Lab::with(TABLE).trusted();
     lab.write("a.csv", "mix,load [kN],cast\nA,10,2026-01-05\nB,,2026-01-06\nA,30,2026-01-07\n");
-    lab.write("lab/own.py", script);
+    lab.write("lab/mine.py", script);
     lab
 }
 
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn frames_go_in_and_out_with_their_units_and_print_breaks_nothing() {
-    if !have_python() {
-        return;
-    }
+    require_python();
     let lab = lab("import os, sys
 def change(tests, areas):
     print('in', tests.attrs['units']['load'], end='')
@@ -32,19 +34,19 @@ def change(tests, areas):
     both['cured'] = both['cast'] - both['cast'].min()
     return both.set_index('mix').drop(columns='cast')");
     lab.write("b.csv", "mix,area [mm2]\nA,100\nB,200\n");
-    lab.edit("pipeline.yaml", "  own:", "  areas: { uses: table.read, with: { path: b.csv } }\n  own:");
+    lab.edit("pipeline.yaml", "  mine:", "  areas: { uses: table.read, with: { path: b.csv } }\n  mine:");
     lab.edit("pipeline.yaml", "data: data }", "data: [data, areas] }");
-    lab.run("").succeeds().says("own: in kN");
-    let expected = "mix,load [kN],area [mm2],stress [MPa],cured [s]\nA,10,100,100,0\nB,,200,,86400\nA,30,100,300,172800\n";
-    assert_eq!(lab.read("results/own.csv"), expected);
+    lab.run("").succeeds().says("mine: in kN");
+    let expected = "mix,load [kN],area [mm2],stress [MPa],cured [s]\nA,10,100,100,0\nB,,200,,86400\n\
+        A,30,100,300,172800\n";
+    assert_eq!(lab.read("results/mine.csv"), expected);
     assert!(!lab.path("lab/__pycache__").exists());
 }
 
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn the_script_its_modules_its_files_and_the_packages_decide_what_runs_again() {
-    if !have_python() {
-        return;
-    }
+    require_python();
     let lab = lab("from shared.factors import FACTOR
 def change(tests):
     return tests.assign(scaled=tests['load'] * FACTOR + float(open('offset.txt').read()))");
@@ -54,8 +56,8 @@ def change(tests):
         |version| lab.write("site/extra-1.dist-info/METADATA", format!("Name: extra\nVersion: {version}\n"));
     let run = || Call::of(lab.command("run . --json").env("PYTHONPATH", lab.path("site"))).succeeds();
     let reruns = |reason: &str, first: f64| {
-        assert_eq!(run().node("own")["reason"], reason);
-        assert_eq!(lab.sheet("results/own.csv").numbers("scaled")[0], first);
+        assert_eq!(run().node("mine")["reason"], reason);
+        assert_eq!(lab.sheet("results/mine.csv").numbers("scaled")[0], first);
     };
     package("1.0");
     reruns("it has not run before", 20.0);
@@ -70,10 +72,9 @@ def change(tests):
 }
 
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn what_an_editable_package_or_another_process_uses_decides_too() {
-    if !have_python() {
-        return;
-    }
+    require_python();
     let lab = lab("import editable, joblib
 def apart():
     from deep.er import terms
@@ -82,10 +83,12 @@ def change(tests):
     return tests.assign(sum=editable.TERM + joblib.Parallel(n_jobs=2)([joblib.delayed(apart)()])[0])");
     lab.write("src/editable.egg-info/PKG-INFO", "Name: editable\nVersion: 1\n");
     let terms = [("src/editable.py", "TERM = "), ("lab/deep/er/terms.py", "TERM = "), ("term.txt", "")];
-    terms.iter().for_each(|(file, start)| lab.write(file, format!("{start}1")));
+    for (file, start) in terms {
+        lab.write(file, format!("{start}1"));
+    }
     let sum = || {
         Call::of(lab.command("run .").env("PYTHONPATH", lab.path("src"))).succeeds();
-        lab.sheet("results/own.csv").numbers("sum")[0]
+        lab.sheet("results/mine.csv").numbers("sum")[0]
     };
     assert_eq!(sum(), 3.0);
     for ((file, start), expected) in terms.iter().zip([13.0, 23.0, 33.0]) {
@@ -95,41 +98,39 @@ def change(tests):
 }
 
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn one_scripts_global_settings_do_not_reach_another() {
-    if !have_python() {
-        return;
-    }
+    require_python();
     let lab = lab("import pandas\npandas.set_option('display.width', 7)\ndef change(tests): return tests");
     lab.write(
         "next.py",
         "import pandas\ndef change(tests): return tests.assign(width=pandas.get_option('display.width'))",
     );
-    let next = "  next: { uses: python.table, in: { data: own }, with: { file: next.py, function: change } }\n  own:";
-    lab.edit("pipeline.yaml", "  own:", next);
+    let next = "  next: { uses: python.table, in: { data: mine }, \
+        with: { file: next.py, function: change } }\n  mine:";
+    lab.edit("pipeline.yaml", "  mine:", next);
     lab.run("--jobs 1").succeeds();
     assert_eq!(lab.sheet("results/next.csv").numbers("width"), [80.0; 3]);
 }
 
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn a_watch_follows_the_script_through_a_traceback_and_a_missing_module() {
-    if !have_python() {
-        return;
-    }
+    require_python();
     let lab = lab("def change(tests):\n    return tests.assign(new=1 / 0)\n");
     let watch = Running::start(&lab, "watch . --json");
-    watch.next_run().says("ZeroDivisionError").says(r#"File \"lab/own.py\", line 2, in change"#);
-    lab.write("lab/own.py", "import later\ndef change(tests):\n    return tests.assign(new=later.VALUE)\n");
+    watch.next_run().says("ZeroDivisionError").says(r#"File \"lab/mine.py\", line 2, in change"#);
+    lab.write("lab/mine.py", "import later\ndef change(tests):\n    return tests.assign(new=later.VALUE)\n");
     watch.until("No module named 'later'");
     lab.write("lab/later.py", "VALUE = 7");
     watch.catches_up(&lab);
-    assert_eq!(lab.sheet("results/own.csv").numbers("new"), [7.0; 3]);
+    assert_eq!(lab.sheet("results/mine.csv").numbers("new"), [7.0; 3]);
 }
 
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn check_runs_nothing_and_failures_name_their_cause() {
-    if !have_python() {
-        return;
-    }
+    require_python();
     let lab = lab("open('ran', 'w')\ndef chang(tests): pass");
     lab.call("check .").succeeds();
     lab.call("status .").succeeds();
@@ -141,21 +142,20 @@ fn check_runs_nothing_and_failures_name_their_cause() {
         ("import os; os._exit(3)", "exit"),
         ("raise SystemExit", "SystemExit"),
     ] {
-        lab.write("lab/own.py", format!("def change(tests):\n    {body}"));
+        lab.write("lab/mine.py", format!("def change(tests):\n    {body}"));
         lab.run("").exits(1).says(cause);
     }
     lab.edit("pipeline.yaml", "function:", "python: nowhere/python, function:");
     lab.run("").exits(1).says("there is no program `./nowhere/python`");
-    lab.edit("pipeline.yaml", "own.py", "onw.py");
-    lab.call("check .").exits(2).says("there is no file `lab/onw.py`");
+    lab.edit("pipeline.yaml", "mine.py", "mien.py");
+    lab.call("check .").exits(2).says("there is no file `lab/mien.py`");
 }
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn no_interpreter_outlives_a_timeout_or_a_killed_host() {
-    if !have_python() {
-        return;
-    }
+    require_python();
     let lab = lab(
         "import os, time\ndef change(tests):\n    os.fork()\n    open('started', 'w')\n    time.sleep(600)",
     );
@@ -166,22 +166,23 @@ fn no_interpreter_outlives_a_timeout_or_a_killed_host() {
     lab.edit("pipeline.yaml", "uses: python.table", "timeout: 3s, uses: python.table");
     lab.run("").exits(1).says("timeout");
     lab.edit("pipeline.yaml", "timeout: 3s, ", "");
-    lab.edit("lab/own.py", "os.fork()", "if os.fork(): os._exit(9)");
+    lab.edit("lab/mine.py", "os.fork()", "if os.fork(): os._exit(9)");
     lab.run("").exits(1).says("Python ended before it had answered");
     eventually("all have ended", || lab.processes().is_empty());
 }
 
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn xgboost_scores_as_in_a_notebook_and_can_be_tuned_explained_and_searched() {
-    if !have_python() {
-        return;
-    }
+    require_python();
     let lab = Lab::quick_mix_design();
     std::fs::copy(checkout("tests/python/methods.py"), lab.path("methods.py")).unwrap();
     std::fs::copy(checkout("tests/data/strength-with-folds.csv"), lab.path("data/strength.csv")).unwrap();
     let nodes = "  xgboost: { uses: python.learner, with: { file: methods.py, function: boosted } }
-  small: { uses: python.learner, with: { file: methods.py, function: boosted, n_estimators: 40, learning_rate: 0.2 } }
-  tuned: { uses: learn.tuned, in: { learner: small }, with: { vary: { max_depth: [1, 4] }, evaluations: 4, folds: 2 } }
+  small: { uses: python.learner, with: { file: methods.py, function: boosted, n_estimators: 40, \
+      learning_rate: 0.2 } }
+  tuned: { uses: learn.tuned, in: { learner: small }, \
+      with: { vary: { max_depth: [1, 4] }, evaluations: 4, folds: 2 } }
   scores: ";
     lab.edit("pipeline.yaml", "  scores: ", nodes);
     lab.edit("pipeline.yaml", "[linear, forest, svr, boosting]", "[xgboost]");
@@ -192,7 +193,7 @@ fn xgboost_scores_as_in_a_notebook_and_can_be_tuned_explained_and_searched() {
         "data: tests }, with: { background: 5, evaluations: 200000 } }",
     );
     lab.run("--set learner=tuned").succeeds().says("max_depth: ");
-    // From benches/peers/study.py.
+    // benches/peers/study.py gives this score.
     assert_close(&lab.sheet("results/scores.csv").numbers("rmse"), &[5.58], 0.005);
     assert!(lab.sheet("results/front.csv").rows.len() > 3);
 
@@ -200,52 +201,49 @@ fn xgboost_scores_as_in_a_notebook_and_can_be_tuned_explained_and_searched() {
         &lab.call("predict --trust results/strength.model.parquet data/strength.csv").succeeds().out,
     );
     let shap = lab.show("drivers --set learner=tuned");
-    let (base, values) = (shap.numbers("base")[0], shap.numbers("shap"));
+    let base = shap.numbers("base")[0];
+    let values = shap.numbers("shap");
     let totals: Vec<f64> = values.chunks(11).map(|row| base + row.iter().sum::<f64>()).collect();
     assert_close(&totals, &predicted.numbers("strength"), 1e-6);
 }
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn the_manuals_example_runs() {
-    if have_python() {
-        let lab = Lab::empty();
-        assert!(crate::manual::follow(&lab, "docs/python.md", "## An example").contains("max_depth: "));
-        assert_eq!(lab.sheet("predicted.csv").rows.len(), 1030);
-    }
+    require_python();
+    let lab = Lab::empty();
+    assert!(crate::manual::follow(&lab, "docs/python.md", "## An example").contains("max_depth: "));
+    assert_eq!(lab.sheet("predicted.csv").rows.len(), 1030);
 }
 
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn a_model_with_version_1_of_the_payload_still_predicts() {
-    if have_python() {
-        let lab = Lab::empty();
-        std::fs::copy(checkout("tests/data/models-1/python/line.model.parquet"), lab.path("m.parquet"))
-            .unwrap();
-        lab.write("a.csv", "x\n10\n");
-        assert_eq!(
-            Sheet::parse(&lab.call("predict --trust m.parquet a.csv").succeeds().out).numbers("y"),
-            [30.0]
-        );
-    }
+    require_python();
+    let lab = Lab::empty();
+    std::fs::copy(checkout("tests/data/models-1/python/line.model.parquet"), lab.path("m.parquet")).unwrap();
+    lab.write("a.csv", "x\n10\n");
+    let predicted = Sheet::parse(&lab.call("predict --trust m.parquet a.csv").succeeds().out);
+    assert_eq!(predicted.numbers("y"), [30.0]);
 }
 
 #[test]
+#[ignore = "needs Python; .ci/run sets it up"]
 fn a_saved_model_stands_alone_and_runs_only_when_it_is_trusted() {
-    if !have_python() {
-        return;
-    }
+    require_python();
     let lab = Lab::with(
         "
 nodes:
   data: { uses: table.read, with: { path: a.csv } }
   dataset: { uses: model.dataset, in: { data: data }, with: { target: y } }
-  own: { uses: python.learner, with: { file: own.py, function: make } }
-  blend: { uses: learn.blend, in: { learners: [own] } }
+  mine: { uses: python.learner, with: { file: mine.py, function: make } }
+  blend: { uses: learn.blend, in: { learners: [mine] } }
   model: { uses: model.fit, in: { data: dataset, learner: blend } }",
     )
     .trusted();
     lab.write("a.csv", "x,kind,y\n1,a,20\n2,b,43\n,a,30\n4,b,71\n");
-    lab.write("own.py", "from classes import Noisy\ndef make():\n    return Noisy()");
+    lab.write("mine.py", "from classes import Noisy\ndef make():\n    return Noisy()");
     let classes = "import numpy as np
 open('ran', 'w')
 SHIFT = float(open('shift.txt').read())
@@ -277,5 +275,6 @@ class Noisy:
     other.write("shift.txt", "0");
     let predicted =
         Sheet::parse(&other.call("predict --trust m.parquet new.csv").succeeds().out).numbers("y");
-    assert!((41.0..42.0).contains(&predicted[0]) && other.path("ran").exists());
+    assert!((41.0..42.0).contains(&predicted[0]));
+    assert!(other.path("ran").exists());
 }

@@ -1,4 +1,4 @@
-//! `inspect`, files that are stacked, and results that are read back.
+//! Tests `inspect`, the stacking of files, the reading back of results, and the limits on input.
 
 use pozzolan_sdk::random::{self, RngExt};
 use serde_json::{Value as Json, json};
@@ -39,10 +39,8 @@ fn files_of_any_format_unit_and_order_stack() {
     lab.write("data/2.txt", "Cubes of May\n\ncast;strength ;MIX\n;kgf/cm2;\n15.05.2026;500,0;B\n");
     lab.write("data/3.jsonl", "{\"strength [ksi]\": 5, \"mix\": \"C\", \"cast\": null}\n");
     let tests = lab.show("tests");
-    assert_eq!(
-        (tests.texts("Mix"), tests.texts("Cast")),
-        (vec!["A", "B", "C"], vec!["2026-03-04", "2026-05-15", ""])
-    );
+    assert_eq!(tests.texts("Mix"), ["A", "B", "C"]);
+    assert_eq!(tests.texts("Cast"), ["2026-03-04", "2026-05-15", ""]);
     crate::sheet::assert_close(&tests.numbers("Strength [MPa]"), &[40.0, 49.033_25, 34.473_786], 1e-6);
 }
 
@@ -82,8 +80,8 @@ fn any_result_reads_back_as_the_same_table() {
         "B",
         "plain words here too",
     ];
-    let (lab, mut random) =
-        (Lab::with("nodes: { t: { uses: table.read, with: { path: t.csv } } }"), random::seeded(9));
+    let lab = Lab::with("nodes: { t: { uses: table.read, with: { path: t.csv } } }");
+    let mut random = random::seeded(9);
     let read = |file: &str| {
         serde_json::from_str::<Json>(&lab.call(&format!("inspect {file} --format json")).succeeds().out)
             .unwrap()
@@ -98,17 +96,16 @@ fn any_result_reads_back_as_the_same_table() {
             let load = f64::from(random.random_range(-9999..9999)) / 1000.0;
             let guarded = [a, b].map(pozzolan_sdk::spelling::guarded);
             writer.write_record([&guarded[0], &guarded[1], load.to_string().as_str(), "2026-03-04"]).unwrap();
-            rows.push(json!({ "a": a, "b": b, "load": serde_json::from_str::<Json>(&load.to_string()).unwrap(), "cast": "2026-03-04" }));
+            let load: Json = serde_json::from_str(&load.to_string()).unwrap();
+            rows.push(json!({ "a": a, "b": b, "load": load, "cast": "2026-03-04" }));
         }
         lab.write("t.csv", writer.into_inner().unwrap());
         lab.run("").succeeds();
         let written = lab.sheet("results/t.csv");
-        assert!(
-            written
-                .rows
-                .iter()
-                .all(|row| !row[..2].iter().any(|cell| cell.starts_with(['=', '+', '-', '@'])))
-        );
+        // A spreadsheet would take a cell that starts like this for a formula.
+        for row in &written.rows {
+            assert!(!row[..2].iter().any(|cell| cell.starts_with(['=', '+', '-', '@'])));
+        }
         for file in ["t.csv", "results/t.csv", "results/t.parquet", "results/t.xlsx"] {
             assert_eq!(read(file), json!(rows), "{file} in round {round}:\n{}", lab.read("results/t.csv"));
         }
@@ -119,19 +116,7 @@ fn any_result_reads_back_as_the_same_table() {
 #[test]
 fn input_past_the_limits_is_refused_within_two_gigabytes() {
     let lab = Lab::empty();
-    let capped = |arguments: &str| {
-        let inner = lab.command(arguments);
-        let mut shell = std::process::Command::new("sh");
-        shell
-            .args(["-c", "ulimit -v 2000000; exec \"$0\" \"$@\""])
-            .arg(inner.get_program())
-            .args(inner.get_args());
-        Call::of(
-            shell
-                .current_dir(lab.path(""))
-                .envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?)))),
-        )
-    };
+    let capped = |arguments: &str| lab.call_with_limits("ulimit -v 2000000", arguments);
     lab.write("wide.csv", "1,".repeat(3_000_000));
     capped("inspect wide.csv").exits(1).says("limit of 5000 columns");
     lab.write(
@@ -150,6 +135,10 @@ fn input_past_the_limits_is_refused_within_two_gigabytes() {
     capped("check .").exits(2).says("aliases expand");
     lab.write("a.csv", "x\n1\n");
     let deep = format!("{}x{}", "(".repeat(400), ")".repeat(400));
-    lab.pipeline(&format!("nodes:\n  a: {{ uses: table.read, with: {{ path: a.csv }} }}\n  b: {{ uses: table.derive, in: {{ data: a }}, with: {{ columns: {{ y: {deep} }} }} }}"));
+    lab.pipeline(&format!(
+        "nodes:
+  a: {{ uses: table.read, with: {{ path: a.csv }} }}
+  b: {{ uses: table.derive, in: {{ data: a }}, with: {{ columns: {{ y: {deep} }} }} }}"
+    ));
     capped("check .").exits(2).says("nested more than 50 deep");
 }

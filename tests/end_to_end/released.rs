@@ -1,4 +1,5 @@
-//! What users stored with a release opens whole, and predicts the same. The files are never written again.
+//! Checks that what users stored with an earlier release still opens whole, and predicts the same.
+//! The stored files must never be written again.
 
 use std::fs;
 use std::path::Path;
@@ -21,7 +22,7 @@ const NETWORKS: [&str; 11] = [
     "segmenter",
 ];
 
-/// The names of the models in a folder.
+/// Returns the names of the models in a folder.
 fn models(folder: &Path) -> Vec<String> {
     let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     files.filter_map(|file| Some(file.strip_suffix(".model.parquet")?.to_string())).collect()

@@ -1,4 +1,4 @@
-//! The report: its order, its account of the methods, its size, and the users' text in it.
+//! Checks the report's order, its account of the methods and its size, and that it escapes the user's text.
 
 use crate::lab::Lab;
 
@@ -28,16 +28,14 @@ fn it_leads_with_the_answer_and_describes_what_really_ran() {
     ] {
         assert!(methods.contains(said), "{methods}");
     }
-    assert!(!methods.contains("NSGA") && !methods.contains('{'), "{methods}");
+    assert!(!methods.contains("NSGA"), "{methods}");
+    assert!(!methods.contains('{'), "{methods}");
     let number = methods.split("the ant lion optimizer [").nth(1).unwrap().split(']').next().unwrap();
-    assert!(
-        record["citations"][number.parse::<usize>().unwrap() - 1]
-            .as_str()
-            .unwrap()
-            .starts_with("Mirjalili (2015)")
-    );
+    let citation = &record["citations"][number.parse::<usize>().unwrap() - 1];
+    assert!(citation.as_str().unwrap().starts_with("Mirjalili (2015)"));
     for file in ["parity.svg", "parity.png", "parity.pdf", "parity.data.csv"] {
-        assert!(lab.path("results").join(file).exists() && report.contains(file), "{file}");
+        assert!(lab.path("results").join(file).exists(), "{file}");
+        assert!(report.contains(file), "{file}");
     }
 }
 
@@ -59,11 +57,11 @@ outputs: [data, bars, ranks]",
     lab.run("").succeeds();
     for file in ["report.html", "bars.svg", "ranks.svg"] {
         let text = lab.read(&format!("results/{file}"));
-        assert!(
-            text.contains("a&amp;b") && (text.contains("&lt;script&gt;") || text.contains("&lt;/td&gt;")),
-            "{file}"
-        );
-        assert!(!text.contains("<script>") && !text.contains("<b>") && !text.contains("a&b"), "{file}");
+        assert!(text.contains("a&amp;b"), "{file}");
+        assert!(text.contains("&lt;script&gt;") || text.contains("&lt;/td&gt;"), "{file}");
+        assert!(!text.contains("<script>"), "{file}");
+        assert!(!text.contains("<b>"), "{file}");
+        assert!(!text.contains("a&b"), "{file}");
     }
     assert!(lab.read("results/report.html").contains("<code>clean</code> dropped 1 row."));
     assert_eq!(lab.sheet("results/data.csv").rows[0][0], "'=cmd()");
@@ -71,7 +69,11 @@ outputs: [data, bars, ranks]",
 
 #[test]
 fn tables_and_figures_of_a_hundred_thousand_rows_fit_in_five_megabytes() {
-    let copies: String = (0..8).map(|i| format!("  t{i}: {{ uses: table.derive, in: {{ data: data }}, with: {{ columns: {{ z: x * {i} }} }} }}\n")).collect();
+    let mut copies = String::new();
+    for i in 0..8 {
+        let settings = format!("{{ columns: {{ z: x * {i} }} }}");
+        copies += &format!("  t{i}: {{ uses: table.derive, in: {{ data: data }}, with: {settings} }}\n");
+    }
     let lab = Lab::with(&format!(
         "nodes:
   data: {{ uses: table.read, with: {{ path: a.csv }} }}
@@ -84,9 +86,6 @@ fn tables_and_figures_of_a_hundred_thousand_rows_fit_in_five_megabytes() {
     lab.write("a.csv", format!("x,y,note\n{rows}"));
     lab.run("").succeeds();
     let report = lab.read("results/report.html");
-    assert!(
-        report.len() < 5_000_000 && report.matches("of 100000 rows. Sorting").count() == 8,
-        "{}",
-        report.len()
-    );
+    assert!(report.len() < 5_000_000, "{}", report.len());
+    assert_eq!(report.matches("of 100000 rows. Sorting").count(), 8, "{}", report.len());
 }

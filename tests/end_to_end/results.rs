@@ -1,4 +1,5 @@
-//! The results folder: what is the user's stays, and the record says where each number came from.
+//! Checks that the user's files in the results folder stay, and that the run record says where each number
+//! came from.
 
 use std::fs;
 
@@ -59,7 +60,8 @@ fn two_pipelines_in_one_folder_leave_each_others_results() {
     lab.write("other.yaml", "pozzolan: 1\nnodes: { raw: { uses: table.read, with: { path: data/a.csv } } }");
     lab.call("run other.yaml").succeeds();
     lab.run("").succeeds();
-    assert!(lab.path("results/raw.csv").exists() && lab.path("results/total.csv").exists());
+    assert!(lab.path("results/raw.csv").exists());
+    assert!(lab.path("results/total.csv").exists());
 }
 
 #[test]
@@ -87,13 +89,10 @@ fn the_record_leads_from_a_result_file_to_the_data_files() {
         |name: &Json| record["nodes"].as_array().unwrap().iter().find(|node| node["node"] == *name).unwrap();
     assert_eq!(record["results"][0]["files"]["doubled.csv"], hash("results/doubled.csv"));
     let doubled = node(&record["results"][0]["node"]);
-    assert_eq!(
-        (&doubled["settings"], &doubled["seed"]),
-        (&json!([{ "columns": { "twice": "2 * load" } }]), &json!(0))
-    );
-    assert!(
-        doubled["seconds"].as_f64().unwrap() > 0.0 && doubled["plugins"]["table.derive"]["name"] == "tables"
-    );
+    assert_eq!(doubled["settings"], json!([{ "columns": { "twice": "2 * load" } }]));
+    assert_eq!(doubled["seed"], json!(0));
+    assert!(doubled["seconds"].as_f64().unwrap() > 0.0);
+    assert_eq!(doubled["plugins"]["table.derive"]["name"], "tables");
     let source = &doubled["inputs"]["data"][0];
     assert_eq!(node(&source["node"])["outputs"]["data"], source["hash"]);
     assert_eq!(

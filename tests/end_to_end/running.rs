@@ -1,4 +1,5 @@
-//! A command that goes on in the background, with its events as they come.
+//! Runs a command in the background and reads its events as they come. A `Gate` holds a task still, so that
+//! a test can act at a known moment without relying on timing.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
@@ -11,6 +12,7 @@ use crate::lab::{Call, Lab};
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+/// Waits until a condition holds, and fails if it never does. `what` describes it.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + PATIENCE;
@@ -20,6 +22,7 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// A command in the background, which is killed when this is dropped.
 pub struct Running {
     pub child: Child,
     lines: Receiver<String>,
@@ -28,22 +31,30 @@ pub struct Running {
 impl Running {
     pub fn start(lab: &Lab, arguments: &str) -> Self {
         let mut child = lab.command(arguments).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let (out, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
-        thread::spawn(move || out.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        let out = BufReader::new(child.stdout.take().unwrap());
+        let (sender, lines) = mpsc::channel();
+        thread::spawn(move || {
+            for line in out.lines().map_while(Result::ok) {
+                if sender.send(line).is_err() {
+                    break;
+                }
+            }
+        });
         Self { child, lines }
     }
 
-    /// `watch`, once its first run is over.
+    /// Starts `watch`, and returns once its first run is over.
     pub fn watch(lab: &Lab) -> Self {
         let watch = Self::start(lab, "watch . --json --jobs 2");
         watch.next_run();
         watch
     }
 
-    /// The lines up to the next that has `text` in it.
+    /// Returns the lines up to the next that has `text` in it.
     #[track_caller]
     pub fn until(&self, text: &str) -> Call {
-        let (mut out, deadline) = (String::new(), Instant::now() + 3 * PATIENCE);
+        let mut out = String::new();
+        let deadline = Instant::now() + 3 * PATIENCE;
         loop {
             let Ok(line) = self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) else {
                 panic!("no `{text}` after:\n{out}")
@@ -88,38 +99,38 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
+        // The command may have ended already.
+        self.child.kill().ok();
+        self.child.wait().ok();
     }
 }
 
 impl Lab {
-    /// The results of a run with no cache and no earlier results.
+    /// Returns the results of a run with no cache and no earlier results.
     #[track_caller]
     pub fn cold_results(&self) -> std::collections::BTreeMap<String, Vec<u8>> {
         let elsewhere = Lab::empty();
-        Call::of(
-            self.command("run .")
-                .arg("--cache")
-                .arg(elsewhere.path("cache"))
-                .arg("--out")
-                .arg(elsewhere.path("out")),
-        )
-        .succeeds();
+        let mut command = self.command("run .");
+        command.arg("--cache").arg(elsewhere.path("cache")).arg("--out").arg(elsewhere.path("out"));
+        Call::of(&mut command).succeeds();
         elsewhere.results("out")
     }
 
-    /// The ids of the live processes that were started in this lab. Only Linux tells.
+    /// Returns the ids of the live processes that work in this lab's folder. Only Linux lists any.
     pub fn processes(&self) -> Vec<String> {
-        let (here, all) =
-            (self.path("").canonicalize().ok(), std::fs::read_dir("/proc").into_iter().flatten().flatten());
-        let own = all
-            .filter(|process| here.is_some() && std::fs::read_link(process.path().join("cwd")).ok() == here);
-        own.map(|process| process.file_name().to_string_lossy().into_owned()).collect()
+        let Ok(here) = self.path("").canonicalize() else { return Vec::new() };
+        let mut ids = Vec::new();
+        for process in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+            if std::fs::read_link(process.path().join("cwd")).is_ok_and(|folder| folder == here) {
+                ids.push(process.file_name().to_string_lossy().into_owned());
+            }
+        }
+        ids
     }
 }
 
-/// A folder at which `test.step` waits.
+/// A folder at which the operator `test.step` waits until the test opens it. Each task that arrives adds a
+/// dot to a file that is named by its worker's process id.
 pub struct Gate(Lab);
 
 impl Gate {
@@ -127,6 +138,7 @@ impl Gate {
         Self(Lab::empty())
     }
 
+    /// Returns the setting that makes a `test.step` wait here.
     pub fn setting(&self) -> String {
         format!("gate: '{}'", self.0.path("").display())
     }
@@ -139,7 +151,7 @@ impl Gate {
         ids()
     }
 
-    /// How many tasks have come.
+    /// Counts the tasks that have come.
     #[cfg(target_os = "linux")]
     pub fn starts(&self) -> usize {
         self.0.results("").values().map(Vec::len).sum()

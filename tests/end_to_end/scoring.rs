@@ -1,4 +1,5 @@
-//! Scores beside those of scikit-learn, SciPy and HydroErr, and what is said where one is undefined.
+//! Compares the scores with those of scikit-learn, SciPy and HydroErr, and checks what is said where a score
+//! is undefined.
 
 use std::fs;
 
@@ -58,16 +59,13 @@ outputs:";
     lab.call("run . held seen scores").succeeds().says("which flatters it");
     let [held, seen, scores, training] =
         ["held", "seen", "scores", "scores.training"].map(|name| lab.sheet(&format!("results/{name}.csv")));
-    assert_eq!(
-        [held.numbers("training_rmse"), held.numbers("seen"), seen.numbers("seen")],
-        [seen.numbers("rmse"), vec![0.0], seen.numbers("rows")]
-    );
+    assert_eq!(held.numbers("training_rmse"), seen.numbers("rmse"));
+    assert_eq!(held.numbers("seen"), [0.0]);
+    assert_eq!(seen.numbers("seen"), seen.numbers("rows"));
     assert_eq!(scores.numbers("training_r2"), training.numbers("r2"));
     let forest = &scores.matrix(&["training_rmse", "rmse"])[1];
-    assert!(
-        forest[0] < 0.5 * forest[1] && held.numbers("rmse")[0] > 2.0 * seen.numbers("rmse")[0],
-        "{forest:?}"
-    );
+    assert!(forest[0] < 0.5 * forest[1], "{forest:?}");
+    assert!(held.numbers("rmse")[0] > 2.0 * seen.numbers("rmse")[0], "{forest:?}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `serve`, as a script sees it.
+//! Tests `serve` as a script sees it. The requests are written by hand, so that they can be malformed.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -9,9 +9,10 @@ use crate::lab::Lab;
 use crate::running::{Gate, Running, eventually};
 use crate::sheet::{Sheet, assert_close};
 
+/// A server that runs in a lab, on a free port.
 pub struct Served {
     pub running: Running,
-    /// The address and the port.
+    /// This holds the address and the port.
     place: String,
     token: String,
 }
@@ -31,22 +32,24 @@ impl Served {
         served
     }
 
-    /// The whole reply. `head` lacks only the end.
+    /// Sends a request, and returns the whole reply. The last headers are added to `head` here.
     fn reply(&self, head: &str, body: &str) -> String {
-        let (mut stream, mut reply) = (TcpStream::connect(&self.place).unwrap(), Vec::new());
+        let mut stream = TcpStream::connect(&self.place).unwrap();
+        let mut reply = Vec::new();
         write!(stream, "{head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
             .unwrap();
-        _ = stream.read_to_end(&mut reply);
+        // The server may reset the connection after a refusal. What it sent before that still counts.
+        stream.read_to_end(&mut reply).ok();
         String::from_utf8_lossy(&reply).into_owned()
     }
 
-    /// The status, and the body.
+    /// Sends a request, and returns the status and the body of the reply.
     fn exchange(&self, head: &str, body: &str) -> (u16, String) {
         let reply = self.reply(head, body);
         (reply[9..12].parse().unwrap(), reply.split_once("\r\n\r\n").unwrap().1.into())
     }
 
-    /// The start of a request that has the token.
+    /// Returns the first lines of a request that has the token.
     fn head(&self, method: &str, address: &str) -> String {
         format!("{method} {address} HTTP/1.1\r\nHost: {}\r\nAuthorization: Bearer {}", self.place, self.token)
     }
@@ -68,7 +71,8 @@ fn parsed((status, body): (u16, String)) -> Json {
 
 #[track_caller]
 fn refused((status, body): (u16, String), expected: u16, cause: &str) {
-    assert!(status == expected && body.contains(cause), "{status}: {body}");
+    assert_eq!(status, expected, "{status}: {body}");
+    assert!(body.contains(cause), "{status}: {body}");
 }
 
 #[test]
@@ -76,23 +80,22 @@ fn predictions_equal_the_commands_and_come_with_shares_neighbours_and_warnings()
     let lab = Lab::quick_mix_design();
     let served = Served::after_a_run(&lab);
     let fields = parsed(served.get("/api/form"))["fields"].as_array().unwrap().clone();
-    let mut inputs: serde_json::Map<_, _> =
-        fields.iter().map(|own| (own["name"].as_str().unwrap().into(), own["example"].clone())).collect();
-    assert_eq!((&fields[0]["name"], &fields[0]["range"]), (&json!("cement"), &json!([102.0, 540.0])));
+    let mut inputs: serde_json::Map<_, _> = fields
+        .iter()
+        .map(|field| (field["name"].as_str().unwrap().into(), field["example"].clone()))
+        .collect();
+    assert_eq!(fields[0]["name"], json!("cement"));
+    assert_eq!(fields[0]["range"], json!([102.0, 540.0]));
     let ask = |call: &str, inputs: &_| {
         served.post(&format!("/api/{call}"), &json!({ "inputs": inputs }).to_string())
     };
     let values = |inputs: &serde_json::Map<_, Json>| {
-        inputs.values().map(|own| own.as_f64().unwrap()).collect::<Vec<_>>()
+        inputs.values().map(|value| value.as_f64().unwrap()).collect::<Vec<_>>()
     };
     let nearest = parsed(ask("nearest", &inputs));
-    assert_eq!(
-        nearest["rows"][0].as_array().unwrap()[..8]
-            .iter()
-            .map(|own| own.as_f64().unwrap())
-            .collect::<Vec<_>>(),
-        values(&inputs)
-    );
+    let nearest_inputs = &nearest["rows"][0].as_array().unwrap()[..8];
+    let nearest_values: Vec<f64> = nearest_inputs.iter().map(|cell| cell.as_f64().unwrap()).collect();
+    assert_eq!(nearest_values, values(&inputs));
     assert_eq!(nearest["columns"][8]["name"], "strength");
 
     inputs["cement"] = json!(301.5);
@@ -105,13 +108,14 @@ fn predictions_equal_the_commands_and_come_with_shares_neighbours_and_warnings()
     assert_eq!(found[..], expected.matrix(&["strength", "strength_lower", "strength_upper"])[0]);
     assert_eq!(said["models"][1]["outputs"][0]["name"], "co2");
     let shares = parsed(ask("explain", &inputs))["values"].as_array().unwrap().clone();
-    let sum = shares.iter().map(|own| own["shap"].as_f64().unwrap()).sum::<f64>()
+    let sum = shares.iter().map(|share| share["shap"].as_f64().unwrap()).sum::<f64>()
         + shares[0]["base"].as_f64().unwrap();
     assert_close(&[sum], &found[..1], 1e-9);
 
     inputs["cement"] = json!(900);
     let model = &parsed(ask("predict", &inputs))["models"][0];
-    assert_eq!((&model["outside"], &model["beyond"]), (&json!(true), &json!(["cement"])));
+    assert_eq!(model["outside"], json!(true));
+    assert_eq!(model["beyond"], json!(["cement"]));
     inputs["age"] = json!(0);
     assert_eq!(parsed(ask("predict", &inputs))["models"][0]["outputs"][0]["value"], Json::Null);
     refused(ask("explain", &inputs), 400, "no prediction to explain");
@@ -122,7 +126,7 @@ fn predictions_equal_the_commands_and_come_with_shares_neighbours_and_warnings()
 
     refused(served.get("/api/batch?output=front&row=1&litres=1&hash=0"), 409, "has changed");
     let batch = Sheet::parse(&served.get("/api/batch?output=front&row=1&litres=12,5").1);
-    let cement = batch.texts("ingredient").iter().position(|own| *own == "cement").unwrap();
+    let cement = batch.texts("ingredient").iter().position(|name| *name == "cement").unwrap();
     let weighed: f64 = batch.texts("weigh")[cement].parse().unwrap();
     assert_close(&[weighed], &[lab.sheet("results/front.csv").numbers("cement")[1] / 80.0], 1e-6);
     assert!(!batch.texts("ingredient").contains(&"co2"));
@@ -132,7 +136,9 @@ fn predictions_equal_the_commands_and_come_with_shares_neighbours_and_warnings()
 fn a_table_is_paged_and_sorted_as_a_whole_while_another_node_is_at_work() {
     let gate = Gate::new();
     let lab = Lab::with(&format!(
-        "nodes:\n  data: {{ uses: table.read, with: {{ path: '*.csv' }} }}\n  slow: {{ uses: test.step, in: {{ data: data }}, with: {{ {} }} }}",
+        "nodes:
+  data: {{ uses: table.read, with: {{ path: '*.csv' }} }}
+  slow: {{ uses: test.step, in: {{ data: data }}, with: {{ {} }} }}",
         gate.setting()
     ))
     .with_plugin();
@@ -143,7 +149,8 @@ fn a_table_is_paged_and_sorted_as_a_whole_while_another_node_is_at_work() {
     let state = parsed(served.get("/api/state"));
     assert_eq!([&state["nodes"][0]["state"], &state["nodes"][1]["state"]], ["ran", "running"]);
     let page = parsed(served.get("/api/table?output=data&sort=load&descending=true&start=1&limit=5"));
-    assert_eq!((&page["total"], &page["positions"]), (&json!(4), &json!([3, 0, 1])));
+    assert_eq!(page["total"], json!(4));
+    assert_eq!(page["positions"], json!([3, 0, 1]));
     assert!(served.get("/api/download?output=data").1.contains("'=1+1"));
     refused(served.get("/api/table?output=slow"), 404, "no result `slow`");
     gate.open();
@@ -156,7 +163,8 @@ params: { data: a.csv, part: 1, factor: 2, formula: load, learner: learn.linear,
 seed: $seed
 nodes:
   data: { uses: table.read, with: { path: [$data, 'part$part.csv'] } }
-  more: { uses: table.derive, in: { data: data }, with: { columns: { a: $factor * load * $part, b: $formula } } }
+  more: { uses: table.derive, in: { data: data }, \
+      with: { columns: { a: $factor * load * $part, b: $formula } } }
   set: { uses: model.dataset, in: { data: more }, with: { target: a, features: load } }
   trees_small: { uses: learn.forest, with: { trees: 2 } }
   trees_large: { uses: learn.forest, with: { trees: 4 } }
@@ -174,7 +182,8 @@ fn with_params() -> Lab {
 #[test]
 fn only_harmless_parameters_can_be_changed_and_the_file_stays() {
     let lab = with_params();
-    let (served, before) = (Served::after_a_run(&lab), lab.read("pipeline.yaml"));
+    let served = Served::after_a_run(&lab);
+    let before = lab.read("pipeline.yaml");
     for change in [
         json!({ "data": "secret.csv" }),
         json!({ "part": 2 }),
@@ -186,12 +195,14 @@ fn only_harmless_parameters_can_be_changed_and_the_file_stays() {
     refused(served.post("/api/params", r#"{"learner": "table.read"}"#), 400, "must be one of");
     refused(served.post("/api/params", r#"{"factor": "load"}"#), 400, "is not a number");
     let state = parsed(served.get("/api/state"));
-    assert_eq!((&state["set"], &state["params"][5]["options"]), (&json!([]), &json!(["small", "large"])));
+    assert_eq!(state["set"], json!([]));
+    assert_eq!(state["params"][5]["options"], json!(["small", "large"]));
 
     let state = parsed(served.post("/api/params", r#"{"factor": "2,5", "size": "large"}"#));
     assert_eq!(state["set"], json!(["factor=2.5", "size=large"]));
     assert_eq!(served.running.next_run().node("data")["state"], "cached");
-    assert_eq!((lab.sheet("results/more.csv").numbers("a")[1], lab.read("pipeline.yaml")), (5.0, before));
+    assert_eq!(lab.sheet("results/more.csv").numbers("a")[1], 5.0);
+    assert_eq!(lab.read("pipeline.yaml"), before);
 
     // What the page has chosen must not outlive the use that made it harmless.
     lab.write("part2.csv", "load\n7\n");
@@ -205,12 +216,12 @@ fn strangers_and_malformed_requests_are_refused() {
     let lab = with_params();
     let served = Served::after_a_run(&lab);
     assert!(served.place.starts_with("127.0.0.1:"));
-    let own = served.head("GET", "/api/state");
+    let request = served.head("GET", "/api/state");
     refused(served.exchange("GET /api/state HTTP/1.1\r\nHost: localhost.example.org", ""), 403, "host name");
     for origin in ["http://example.org", "http://127.0.0.1:1", "null"] {
-        refused(served.exchange(&format!("{own}\r\nOrigin: {origin}"), ""), 403, "another origin");
+        refused(served.exchange(&format!("{request}\r\nOrigin: {origin}"), ""), 403, "another origin");
     }
-    assert_eq!(served.exchange(&format!("{own}\r\nOrigin: http://{}", served.place), "").0, 200);
+    assert_eq!(served.exchange(&format!("{request}\r\nOrigin: http://{}", served.place), "").0, 200);
     for address in [
         "/secret.csv",
         "/../secret.csv",
@@ -230,7 +241,7 @@ fn strangers_and_malformed_requests_are_refused() {
     );
     refused(served.post("/api/predict", &" ".repeat(2 << 20)), 413, "up to 1 MB");
     refused(
-        served.exchange(&own.replace("GET /api/state", "POST /api/params"), "{}"),
+        served.exchange(&request.replace("GET /api/state", "POST /api/params"), "{}"),
         415,
         "application/json",
     );
@@ -259,9 +270,9 @@ fn the_page_needs_its_own_token_on_loopback_too_and_no_file_has_it() {
     let header = |name: &str| welcome.lines().find_map(|line| line.strip_prefix(name)).unwrap();
     let path = header("location: ");
     let (cookie, attributes) = header("set-cookie: ").split_once("; ").unwrap();
-    assert!(
-        path.len() > 20 && !path.contains(&served.token) && attributes.contains(&format!("Path={path};"))
-    );
+    assert!(path.len() > 20);
+    assert!(!path.contains(&served.token));
+    assert!(attributes.contains(&format!("Path={path};")));
     assert_eq!(get(&format!("{path}api/state"), &format!("Cookie: a=b; {cookie}")).0, 200);
     refused(get(&format!("{path}api/state"), "Cookie: a=b"), 401, "a token is needed");
 

@@ -1,4 +1,4 @@
-//! Studies that share a results folder, and studies that move.
+//! Checks that studies which share a results folder leave each other's files alone, even after they move.
 
 use std::fs;
 
@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use crate::crashes::files_below;
 use crate::lab::Lab;
 
-/// A study in `folder` whose outputs `tests` and `extra` hold that one load.
+/// Writes a study in `folder` whose two outputs, `tests` and the one named by `extra`, hold that one load.
 fn study(lab: &Lab, folder: &str, extra: &str, load: u32) {
     let node = "{ uses: table.read, with: { path: tests.csv } }";
     lab.write(
@@ -30,7 +30,7 @@ fn two_studies() -> Lab {
     lab
 }
 
-/// Each CSV file of a folder with its load, as in `tests=1`.
+/// Lists each CSV file of a folder with its load, as in `tests=1`.
 fn loads(lab: &Lab, folder: &str) -> String {
     let names = lab.results(folder).into_keys();
     let stems = names.filter_map(|name| name.strip_suffix(".csv").map(String::from));
@@ -84,7 +84,8 @@ fn a_report_links_to_no_file_of_another_study_even_an_equal_or_a_deleted_one() {
     lab.call("run lab/again.yaml").succeeds();
     let report = lab.read("lab/results/again-report.html");
     let links: Vec<&str> = report.split("href=\"./").skip(1).collect();
-    assert!(links.len() == 6 && links.iter().all(|link| link.starts_with("again-")));
+    assert_eq!(links.len(), 6);
+    assert!(links.iter().all(|link| link.starts_with("again-")));
 }
 
 #[test]
@@ -137,7 +138,7 @@ fn the_names_of_a_study_are_free_once_its_files_are_deleted() {
     assert!(lab.path("shared/report.html").exists());
 }
 
-/// Takes from a folder's list what version 1 did not have.
+/// Turns a folder's list of written files into format 1, which did not name their studies.
 fn downgrade(lab: &Lab, folder: &str) {
     let name = format!("{folder}/.pozzolan/written.json");
     let mut files: Json = lab.json(&name)["files"].take();

@@ -1,4 +1,5 @@
-//! A CSV result, read without any of the product's code.
+//! Reads a CSV result without any of Pozzolan's code, so that a fault in its reader cannot hide one in its
+//! writer.
 
 #[derive(Debug, PartialEq)]
 pub struct Sheet {
@@ -16,16 +17,17 @@ impl Sheet {
         }
     }
 
-    /// A column by its name, with or without its unit.
+    /// Returns a column by its name, which may be given with or without its unit.
     #[track_caller]
     pub fn texts(&self, name: &str) -> Vec<&str> {
-        let is_it = |heading: &String| heading == name || heading.split(" [").next() == Some(name);
-        let Some(i) = self.headings.iter().position(is_it) else {
+        let matches = |heading: &String| heading == name || heading.split(" [").next() == Some(name);
+        let Some(i) = self.headings.iter().position(matches) else {
             panic!("no `{name}` in {:?}", self.headings)
         };
         self.rows.iter().map(|row| row[i].as_str()).collect()
     }
 
+    /// Returns a column as numbers. An empty cell becomes NaN.
     #[track_caller]
     pub fn numbers(&self, name: &str) -> Vec<f64> {
         self.texts(name)
@@ -34,13 +36,14 @@ impl Sheet {
             .collect()
     }
 
-    /// These columns, row by row.
+    /// Returns these columns as numbers, row by row.
     pub fn matrix(&self, names: &[&str]) -> Vec<Vec<f64>> {
         let columns: Vec<Vec<f64>> = names.iter().map(|name| self.numbers(name)).collect();
         (0..self.rows.len()).map(|row| columns.iter().map(|column| column[row]).collect()).collect()
     }
 }
 
+/// Asserts that the numbers differ by at most `tolerance`. NaN matches only NaN.
 #[track_caller]
 pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
     assert_eq!(found.len(), expected.len());

@@ -1,41 +1,44 @@
-//! `--executor slurm`, against the real Slurm that `tests/slurm/cluster` starts.
+//! Tests `--executor slurm` against the real Slurm that `tests/slurm/cluster` starts.
+//!
+//! These tests cancel jobs and kill nodes, so they never use a cluster that happens to be there. They run
+//! only on the one that `POZZOLAN_TEST_CLUSTER` names.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::lab::{Call, Lab, checkout};
 use crate::running::{Gate, Running, eventually};
-use crate::tools::have;
+use crate::tools::{require_python, test_cluster};
 
-/// The cluster, which one test has at a time.
+/// The test cluster, which only one test has at a time.
 struct Slurm {
+    folder: PathBuf,
     _turn: MutexGuard<'static, ()>,
 }
 
 impl Slurm {
-    fn take() -> Option<Self> {
+    /// Waits until no other test has the cluster.
+    fn take() -> Self {
         static TURN: Mutex<()> = Mutex::new(());
-        // Never the user's own cluster: these tests cancel jobs.
-        let is_there = std::env::var_os("POZZOLAN_TEST_CLUSTER").is_some();
-        have(is_there, "a Slurm cluster of its own")
-            .then(|| Self { _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) })
+        let folder = test_cluster().expect("this test needs a Slurm cluster of its own; .ci/run sets it up");
+        Self { folder, _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) }
     }
 
     fn call(&self, program: &str, arguments: &[&str]) -> String {
-        let conf =
-            std::path::Path::new(&std::env::var_os("POZZOLAN_TEST_CLUSTER").unwrap()).join("slurm.conf");
-        Call::of(Command::new(program).args(arguments).env("SLURM_CONF", conf)).succeeds().out
+        let settings = self.folder.join("slurm.conf");
+        Call::of(Command::new(program).args(arguments).env("SLURM_CONF", settings)).succeeds().out
     }
 
+    /// Kills or revives one of the cluster's nodes.
     fn node(&self, action: &str, node: &str) {
-        let (script, folder) =
-            (checkout("tests/slurm/cluster"), std::env::var("POZZOLAN_TEST_CLUSTER").unwrap());
-        self.call(script.to_str().unwrap(), &[action, &folder, node]);
+        let script = checkout("tests/slurm/cluster");
+        self.call(script.to_str().unwrap(), &[action, self.folder.to_str().unwrap(), node]);
     }
 
-    /// The queued and running jobs, each as `format` has it.
+    /// Lists the queued and running jobs, each in this format of `squeue`.
     fn jobs(&self, format: &str) -> Vec<String> {
         let listed =
             self.call("squeue", &["--noheader", "--array", "--states=pending,running", "--format", format]);
@@ -49,15 +52,16 @@ impl Slurm {
 
 const RUN: &str = "run . --json --executor slurm";
 
-/// Tasks that each leave a file at the gate, and wait there.
+/// Returns a lab with that many tasks, which each leave a file at the gate and wait there.
 fn gated(gate: &Gate, tasks: usize, resources: &str) -> Lab {
-    let (lines, gate) =
-        (Vec::from_iter((0..tasks).map(|task| format!("line {task}"))).join(", "), gate.setting());
+    let lines = Vec::from_iter((0..tasks).map(|task| format!("line {task}"))).join(", ");
+    let gate = gate.setting();
     let lab = Lab::with(&format!(
         "
 nodes:
   data: {{ uses: table.read, with: {{ path: a.csv }} }}
-  step: {{ uses: test.step, in: {{ data: data }}, with: {{ {gate} }}, matrix: {{ print: [{lines}] }}, resources: {{ {resources} }} }}"
+  step: {{ uses: test.step, in: {{ data: data }}, with: {{ {gate} }}, matrix: {{ print: [{lines}] }}, \
+      resources: {{ {resources} }} }}"
     ));
     lab.write("a.csv", "x\n1\n");
     lab.with_plugin()
@@ -70,15 +74,22 @@ fn wrap(lab: &Lab, program: &str, script: &str) {
 }
 
 #[test]
+#[ignore = "needs Slurm; .ci/run sets it up"]
 fn a_sweep_gives_the_bytes_of_a_local_run_whatever_the_folder_is_called() {
-    let Some(slurm) = Slurm::take() else { return };
-    let (lab, folder) = (Lab::empty(), "a b'\"$(touch x)`touch x`;%j\\");
+    let slurm = Slurm::take();
+    let lab = Lab::empty();
+    let folder = "a b'\"$(touch x)`touch x`;%j\\";
     let trees = Vec::from_iter((1..=50).map(|trees| trees.to_string())).join(", ");
     Call::of(lab.command("new").arg(folder)).succeeds();
     let pipeline = format!("{folder}/pipeline.yaml");
-    lab.edit(&pipeline, "with: { trees: 400 }", &format!("matrix: {{ trees: [{trees}] }}, resources: {{ cpus: 2, memory: 1GB, time: 20min, partition: second }}"));
+    let resources = "{ cpus: 2, memory: 1GB, time: 20min, partition: second }";
+    lab.edit(
+        &pipeline,
+        "with: { trees: 400 }",
+        &format!("matrix: {{ trees: [{trees}] }}, resources: {resources}"),
+    );
     lab.edit(&pipeline, "[linear, forest, svr, boosting]", "forest");
-    // As on a cluster with a name, and with short arrays.
+    // This `sbatch` acts as on a cluster that has a name, and that allows only short job arrays.
     let record = format!("echo \"$@\" >>'{}'", lab.path("calls").display());
     let refuse =
         "case \"$*\" in *--array=0-[1-9][0-9]\\ *) echo 'Invalid job array specification' >&2; exit 1; esac";
@@ -87,21 +98,19 @@ fn a_sweep_gives_the_bytes_of_a_local_run_whatever_the_folder_is_called() {
     assert_eq!(run.node("scores")["tasks_ran"], 50);
     let calls = lab.read("calls");
     assert!(calls.contains("--cpus-per-task=2 --mem=1024M --time=20 --partition=second"), "{calls}");
-    assert!(
-        calls.lines().count() < 4 && calls.lines().all(|call| call.contains("pozzolan-scores-")),
-        "{calls}"
-    );
+    assert!(calls.lines().count() < 4, "{calls}");
+    assert!(calls.lines().all(|call| call.contains("pozzolan-scores-")), "{calls}");
     Call::of(lab.command("run --cache other --out local").args([folder, "scores"])).succeeds();
-    assert!(
-        lab.results(&format!("{folder}/results")) == lab.results("local") && !lab.results("local").is_empty()
-    );
+    assert!(lab.results(&format!("{folder}/results")) == lab.results("local"));
+    assert!(!lab.results("local").is_empty());
     assert!(!lab.path("x").exists());
     eventually("the spare jobs are gone", || slurm.jobs("%i").is_empty());
 }
 
 #[test]
+#[ignore = "needs Slurm; .ci/run sets it up"]
 fn a_cancelled_job_a_requeued_one_and_a_dead_node_cost_only_their_own_tasks() {
-    let Some(slurm) = Slurm::take() else { return };
+    let slurm = Slurm::take();
     let gate = Gate::new();
     let lab = gated(&gate, 4, "");
     let run = Running::start(&lab, RUN);
@@ -115,12 +124,14 @@ fn a_cancelled_job_a_requeued_one_and_a_dead_node_cost_only_their_own_tasks() {
     let done = run.next_run();
     slurm.node("revive", "n2");
     assert_eq!(done.node("step")["tasks_ran"], 4);
+    // Four tasks start. The cancel and the requeue each start one again, and the dead node two.
     assert_eq!(gate.starts(), 4 + 1 + 1 + 2);
 }
 
 #[test]
+#[ignore = "needs Slurm; .ci/run sets it up"]
 fn a_restarted_host_picks_its_jobs_up_and_ctrl_c_cancels_those_alone() {
-    let Some(slurm) = Slurm::take() else { return };
+    let slurm = Slurm::take();
     let others = slurm
         .call("sbatch", &["--parsable", "--hold", "--output=/dev/null", "--wrap=true"])
         .trim()
@@ -133,7 +144,8 @@ fn a_restarted_host_picks_its_jobs_up_and_ctrl_c_cancels_those_alone() {
     let run = Running::start(&lab, RUN);
     run.until("3 running");
     gate.open();
-    assert_eq!((run.next_run().node("step")["tasks_ran"].clone(), gate.starts()), (3.into(), 3));
+    assert_eq!(run.next_run().node("step")["tasks_ran"], 3);
+    assert_eq!(gate.starts(), 3);
 
     let gate = Gate::new();
     let lab = gated(&gate, 6, "");
@@ -145,8 +157,9 @@ fn a_restarted_host_picks_its_jobs_up_and_ctrl_c_cancels_those_alone() {
 }
 
 #[test]
+#[ignore = "needs Slurm; .ci/run sets it up"]
 fn a_result_that_shows_late_is_waited_for_while_the_queue_says_nothing() {
-    let Some(_slurm) = Slurm::take() else { return };
+    let _slurm = Slurm::take();
     let gate = Gate::new();
     let lab = gated(&gate, 1, "");
     wrap(&lab, "squeue", "exit 0");
@@ -162,21 +175,26 @@ fn a_result_that_shows_late_is_waited_for_while_the_queue_says_nothing() {
     signal("-CONT");
     std::thread::sleep(std::time::Duration::from_secs(6));
     std::fs::rename(lab.path("late"), batch.join("0.result")).unwrap();
-    assert_eq!((run.next_run().node("step")["state"].clone(), gate.starts()), ("ran".into(), 1));
+    assert_eq!(run.next_run().node("step")["state"], "ran");
+    assert_eq!(gate.starts(), 1);
 }
 
 #[test]
+#[ignore = "needs Slurm; .ci/run sets it up"]
 fn a_full_queue_is_waited_for_and_a_hanging_squeue_is_not() {
-    let Some(_slurm) = Slurm::take() else { return };
+    let _slurm = Slurm::take();
     let gate = Gate::new();
     let lab = gated(&gate, 1, "");
-    let (room, asked) = (lab.path("room"), lab.path("asked"));
-    let (room, asked) = (room.display(), asked.display());
+    let room = lab.path("room");
+    let asked = lab.path("asked");
+    let room = room.display();
+    let asked = asked.display();
     wrap(
         &lab,
         "sbatch",
         &format!(
-            "[ -e '{room}' ] && exec $real \"$@\"\necho >>'{room}-less'; echo QOSMaxSubmitJobPerUserLimit >&2; exit 1"
+            "[ -e '{room}' ] && exec $real \"$@\"\n\
+                echo >>'{room}-less'; echo QOSMaxSubmitJobPerUserLimit >&2; exit 1"
         ),
     );
     let run = Running::start(&lab, RUN);
@@ -192,21 +210,28 @@ fn a_full_queue_is_waited_for_and_a_hanging_squeue_is_not() {
 }
 
 #[test]
+#[ignore = "needs Slurm and Python; .ci/run sets them up"]
 fn a_watch_does_not_wait_for_the_job_of_a_script_that_has_changed() {
-    let Some(_slurm) = Slurm::take().filter(|_| crate::tools::have_python()) else { return };
-    let lab =
-        Lab::with("nodes: { own: { uses: python.table, with: { file: own.py, function: make } } }").trusted();
-    let script = "import pandas, time\ndef make():\n    open('started', 'w')\n    time.sleep(600)\n    return pandas.Series([1])";
-    lab.write("own.py", script);
+    require_python();
+    let _slurm = Slurm::take();
+    let lab = Lab::with("nodes: { mine: { uses: python.table, with: { file: mine.py, function: make } } }")
+        .trusted();
+    let script = "import pandas, time
+def make():
+    open('started', 'w')
+    time.sleep(600)
+    return pandas.Series([1])";
+    lab.write("mine.py", script);
     let _watch = Running::start(&lab, "watch . --json --executor slurm");
     eventually("the script starts", || lab.path("started").exists());
-    lab.edit("own.py", "600", "0");
-    eventually("the new script has run", || lab.path("results/own.csv").exists());
+    lab.edit("mine.py", "600", "0");
+    eventually("the new script has run", || lab.path("results/mine.csv").exists());
 }
 
 #[test]
+#[ignore = "needs Slurm; .ci/run sets it up"]
 fn failures_say_whose_they_are() {
-    let Some(slurm) = Slurm::take() else { return };
+    let slurm = Slurm::take();
     let gate = Gate::new();
     gate.open();
     gated(&gate, 2, "partition: nowhere").call(RUN).exits(1).says("`sbatch` failed").says("nowhere");
@@ -214,15 +239,17 @@ fn failures_say_whose_they_are() {
     lab.edit("pipeline.yaml", "gate:", "fault: segfault, gate:");
     lab.call(RUN).exits(1).says("SIGSEGV");
     lab.edit("pipeline.yaml", "fault: segfault", "fault: hang");
-    let (run, mut cancelled) = (Running::start(&lab, RUN), BTreeSet::new());
+    let run = Running::start(&lab, RUN);
+    let mut cancelled = BTreeSet::new();
     let before = gate.starts();
     for round in 1..=3 {
         eventually("both tasks are at work", || gate.starts() == before + 2 * round);
-        slurm
-            .jobs("%i")
-            .into_iter()
-            .filter(|job| cancelled.insert(job.clone()))
-            .for_each(|job| _ = slurm.call("scancel", &[&job]));
+        for job in slurm.jobs("%i") {
+            let is_new = cancelled.insert(job.clone());
+            if is_new {
+                slurm.call("scancel", &[&job]);
+            }
+        }
     }
     run.next_run().says("started 3 times").says("CANCELLED");
 }
@@ -241,8 +268,9 @@ fn resources_are_checked_and_change_no_result() {
 }
 
 #[test]
+#[ignore = "needs Slurm; .ci/run sets it up"]
 fn a_job_takes_no_script_and_no_leave_to_run_code_from_the_cache() {
-    let Some(_slurm) = Slurm::take() else { return };
+    let _slurm = Slurm::take();
     let gate = Gate::new();
     gate.open();
     let lab = gated(&gate, 1, "");

@@ -1,4 +1,4 @@
-//! Curves, specimens and the specimen-tests study.
+//! Tests the operators for load curves and specimens, and the study `specimen-tests`.
 
 use std::fmt::Write;
 use std::fs;
@@ -8,12 +8,10 @@ use crate::running::Running;
 use crate::sheet::{Sheet, assert_close};
 
 fn study() -> Lab {
-    let lab = Lab::empty();
-    lab.call("new . --from specimen-tests").succeeds();
-    lab
+    Lab::shipped("specimen-tests")
 }
 
-/// A lab whose node `result` is the operator with these settings, on `data/*.csv`.
+/// Returns a lab whose node `result` applies the operator with these settings to `data/*.csv`.
 fn applying(operator: &str, settings: &str) -> Lab {
     Lab::with(&format!(
         "nodes:
@@ -22,7 +20,7 @@ fn applying(operator: &str, settings: &str) -> Lab {
     ))
 }
 
-/// A cube's strength, from its log and with none of the product's code.
+/// Works a cube's strength out from its log, with none of Pozzolan's code.
 fn logged_strength(lab: &Lab, mix: &str, age: &str, specimen: &str) -> f64 {
     let log = lab.read(&format!("data/cubes/{mix}/{age}d/{specimen}.txt"));
     let last = |line: &str| line.rsplit('\t').next().unwrap().parse::<f64>().unwrap();
@@ -40,11 +38,14 @@ fn flagged(cubes: &Sheet) -> Vec<&str> {
 fn the_study_gives_the_logged_strengths_without_the_faulty_cubes() {
     let lab = study();
     lab.run("").succeeds();
-    let (cubes, means) = (lab.show("strengths.specimens"), lab.sheet("results/strengths.csv"));
+    let cubes = lab.show("strengths.specimens");
+    let means = lab.sheet("results/strengths.csv");
     assert_eq!(flagged(&cubes), ["M03-B", "M08-E"]);
     let reasons = cubes.texts("reason").concat();
-    assert!(reasons.contains("does not fit a") && reasons.contains("below the median"), "{reasons}");
-    assert_eq!((cubes.rows.len(), means.rows.len()), (72, 24));
+    assert!(reasons.contains("does not fit a"), "{reasons}");
+    assert!(reasons.contains("below the median"), "{reasons}");
+    assert_eq!(cubes.rows.len(), 72);
+    assert_eq!(means.rows.len(), 24);
     assert_eq!(means.headings[..3], ["mix", "age [d]", "strength [MPa]"]);
 
     lab.edit("data/cubes/M10/28d/M10-D.txt", "Width [mm]:\t105", "Width [mm]:\t150");
@@ -77,7 +78,8 @@ fn a_cube_is_flagged_until_it_is_corrected_and_strengths_need_no_mixes() {
 fn a_log_that_is_cut_short_or_mistyped_costs_only_its_own_cube() {
     let lab = study();
     fs::rename(lab.path("data/cubes/M01/7d"), lab.path("data/cubes/M01/07d")).unwrap();
-    let (short, slip) = ("data/cubes/M01/07d/M01-A.txt", "data/cubes/M02/7d/M02-A.txt");
+    let short = "data/cubes/M01/07d/M01-A.txt";
+    let slip = "data/cubes/M02/7d/M02-A.txt";
     let log = lab.read(short);
     lab.write(short, &log[..log.find("\n64\t").unwrap()]);
     lab.edit(slip, "Width [mm]:\t1", "Width [mm]:\tl");
@@ -122,12 +124,16 @@ fn curves_through_the_papers_points_give_its_ductility() {
     for (steps, sign) in [(1, 1.0), (7, -1.0), (400, 1.0)] {
         let mut log = String::from("beam,load [kN],deflection [mm]\n");
         for (i, beam) in beams.iter().enumerate() {
+            let [peak_load, at_yield, at_peak, at_ultimate, _] = beam[..] else { unreachable!() };
+            // Each corner of the curve has a deflection and a share of the peak load.
             let corners =
-                [(0.0, 0.0), (beam[1], 0.85), (beam[2], 1.0), (beam[3], 0.85), (1.2 * beam[3], 0.5)];
+                [(0.0, 0.0), (at_yield, 0.85), (at_peak, 1.0), (at_ultimate, 0.85), (1.2 * at_ultimate, 0.5)];
             for pair in corners.windows(2) {
+                let (start, start_load) = pair[0];
+                let (end, end_load) = pair[1];
                 for share in (0..=steps).map(|step| f64::from(step) / f64::from(steps)) {
-                    let load = sign * beam[0] * (pair[0].1 + share * (pair[1].1 - pair[0].1));
-                    writeln!(log, "{i},{load},{}", pair[0].0 + share * (pair[1].0 - pair[0].0)).unwrap();
+                    let load = sign * peak_load * (start_load + share * (end_load - start_load));
+                    writeln!(log, "{i},{load},{}", start + share * (end - start)).unwrap();
                 }
             }
         }

@@ -1,12 +1,12 @@
-//! The studies of the papers' methods, on a part of their data, and the study that suggests mixes.
+//! Runs the studies of the papers' methods on a part of their data, and the study that suggests mixes.
 
 use crate::lab::Lab;
 use crate::sheet::assert_close;
 use crate::study::{MATERIALS, scaled};
 
+/// Returns a shipped study. If it has Yeh's tests, only every fifth is kept, to save time.
 pub fn study(name: &str) -> Lab {
-    let lab = Lab::empty();
-    lab.call(&format!("new . --from {name}")).succeeds();
+    let lab = Lab::shipped(name);
     if lab.path("data/strength.csv").exists() {
         let rows: String =
             lab.read("data/strength.csv").lines().step_by(5).map(|line| format!("{line}\n")).collect();
@@ -21,10 +21,8 @@ fn each_papers_study_scores_its_learners() {
         let lab = study(name);
         lab.run("").succeeds();
         let scores = lab.sheet("results/scores.csv").matrix(&["rmse", "baseline_rmse"]);
-        assert!(
-            scores.len() == learners && scores.iter().all(|row| row[0] < 0.8 * row[1]),
-            "{name}: {scores:?}"
-        );
+        assert_eq!(scores.len(), learners, "{name}: {scores:?}");
+        assert!(scores.iter().all(|row| row[0] < 0.8 * row[1]), "{name}: {scores:?}");
     }
 }
 
@@ -44,8 +42,11 @@ fn suggestions_are_new_spread_and_of_one_cubic_metre_with_any_learner() {
         all.extend(scaled(&next.matrix(&MATERIALS), &tested));
         lab.write("data/pending.csv", lab.read("results/next.csv"));
     }
-    for (a, b) in (0..6).flat_map(|a| (0..a).map(move |b| (a, b))) {
-        assert!(all[a].iter().zip(&all[b]).any(|(a, b)| (a - b).abs() > 0.0999), "{a} and {b}");
+    for i in 0..6 {
+        for j in 0..i {
+            let differ = all[i].iter().zip(&all[j]).any(|(first, second)| (first - second).abs() > 0.0999);
+            assert!(differ, "{i} and {j}");
+        }
     }
 }
 
@@ -59,9 +60,10 @@ fn a_swapped_learner_shows_in_the_diff_beside_the_old_one_with_the_mixes_that_mo
     lab.call("diff .").succeeds().says("learn.linear → learn.boosting, strength").says("next moved");
     let diff = lab.call("diff . --json").succeeds().events("diff").remove(0);
     let mut moves = diff["designs"].as_array().unwrap().iter();
-    let moved = moves.find(|own| own["row"] == "row 2" && own["score"] == "co2 [kg/m3]").unwrap();
+    let moved = moves.find(|change| change["row"] == "row 2" && change["score"] == "co2 [kg/m3]").unwrap();
     assert_close(&["old", "new"].map(|side| moved[side].as_f64().unwrap()), &co2, 1e-6);
-    assert!(lab.path("results/scores.csv").exists() && !lab.path("results/scores.confusion.csv").exists());
+    assert!(lab.path("results/scores.csv").exists());
+    assert!(!lab.path("results/scores.confusion.csv").exists());
 }
 
 #[test]
@@ -79,6 +81,7 @@ fn a_holdout_gets_its_share_of_each_label_of_any_column() {
     lab.write("tests.csv", format!("x,y,plant\n{}", rows.collect::<String>()));
     let held = lab.show("scores.predictions").matrix(&["repeat", "row"]);
     for repeat in 1..=20 {
-        assert_eq!(held.iter().filter(|own| own[0] == f64::from(repeat) && own[1] <= 10.0).count(), 2);
+        let from_north = held.iter().filter(|row| row[0] == f64::from(repeat) && row[1] <= 10.0);
+        assert_eq!(from_north.count(), 2);
     }
 }

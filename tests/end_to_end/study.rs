@@ -1,4 +1,4 @@
-//! The mix-design study, as it is shipped.
+//! Runs the mix-design study as it is shipped, and checks its front of designs by independent arithmetic.
 
 use crate::lab::Lab;
 use crate::sheet::assert_close;
@@ -6,19 +6,21 @@ use crate::sheet::assert_close;
 pub const MATERIALS: [&str; 7] =
     ["cement", "slag", "fly_ash", "water", "superplasticizer", "coarse_aggregate", "fine_aggregate"];
 
-/// The rows with each column's range in `data` taken as 1.
+/// Scales each column of `rows` so that its range in `data` runs from 0 to 1.
 pub fn scaled(rows: &[Vec<f64>], data: &[Vec<f64>]) -> Vec<Vec<f64>> {
-    let ends = |i: usize| {
-        data.iter().fold((f64::MAX, f64::MIN), |(low, high), row| (low.min(row[i]), high.max(row[i])))
-    };
-    let ends: Vec<(f64, f64)> = (0..data[0].len()).map(ends).collect();
-    rows.iter()
-        .map(|row| row.iter().zip(&ends).map(|(x, (low, high))| (x - low) / (high - low)).collect())
-        .collect()
+    let mut scaled = rows.to_vec();
+    for column in 0..data[0].len() {
+        let low = data.iter().map(|row| row[column]).fold(f64::MAX, f64::min);
+        let high = data.iter().map(|row| row[column]).fold(f64::MIN, f64::max);
+        for row in &mut scaled {
+            row[column] = (row[column] - low) / (high - low);
+        }
+    }
+    scaled
 }
 
 #[test]
-fn the_study_runs_and_its_front_is_feasible_exact_and_near_real_recipes() {
+fn the_study_runs_and_its_front_is_feasible_exact_and_near_real_mixes() {
     let lab = Lab::mix_design();
     lab.call("run .").succeeds().says("baseline_rmse").says("Report: results");
     for file in
@@ -28,28 +30,35 @@ fn the_study_runs_and_its_front_is_feasible_exact_and_near_real_recipes() {
     }
     let report = lab.read("results/report.html");
     assert_eq!(report.matches("<img src=\"data:image/svg+xml").count(), 3);
-    assert!(report.contains("data/strength.csv") && !report.contains("src=\"http"));
+    assert!(report.contains("data/strength.csv"));
+    assert!(!report.contains("src=\"http"));
 
-    let (front, materials) = (lab.sheet("results/front.csv"), lab.sheet("data/materials.csv"));
+    let front = lab.sheet("results/front.csv");
+    let materials = lab.sheet("data/materials.csv");
     let mixes = front.matrix(&MATERIALS);
     assert!(mixes.len() > 50);
     let sums = |factors: Vec<f64>| {
-        mixes.iter().map(|mix| mix.iter().zip(&factors).map(|(m, f)| m * f).sum()).collect::<Vec<f64>>()
+        mixes
+            .iter()
+            .map(|mix| mix.iter().zip(&factors).map(|(mass, factor)| mass * factor).sum())
+            .collect::<Vec<f64>>()
     };
     assert_close(&front.numbers("cost [USD/m3]"), &sums(materials.numbers("cost")), 1e-9);
     assert_close(&front.numbers("co2 [kg/m3]"), &sums(materials.numbers("co2")), 1e-9);
     assert_close(
         &front.numbers("volume"),
-        &sums(materials.numbers("density").iter().map(|d| d.recip()).collect()),
+        &sums(materials.numbers("density").iter().map(|density| density.recip()).collect()),
         1e-12,
     );
     assert!(front.numbers("volume").iter().all(|volume| (0.99..=1.01).contains(volume)));
     assert!(mixes.iter().all(|mix| (0.3..=0.7).contains(&(mix[3] / (mix[0] + mix[1] + mix[2])))));
 
+    // No design may be farther from the tested mixes than 95 % of those are from their nearest neighbour.
     let mut tested = lab.sheet("data/strength.csv").matrix(&MATERIALS);
     tested.sort_by(|a, b| a.partial_cmp(b).unwrap());
     tested.dedup();
-    let (mixes, tested) = (scaled(&mixes, &tested), scaled(&tested, &tested));
+    let mixes = scaled(&mixes, &tested);
+    let tested = scaled(&tested, &tested);
     let gap = |mix: &Vec<f64>, skipped: usize| {
         let others = tested.iter().enumerate().filter(|(i, _)| *i != skipped);
         others
@@ -75,5 +84,6 @@ fn any_number_of_jobs_gives_the_same_bytes() {
             .succeeds();
     }
     assert_eq!(lab.results("out1").len(), 46);
-    assert!(lab.results("out1") == lab.results("out2") && lab.results("out1") == lab.results("out5"));
+    assert!(lab.results("out1") == lab.results("out2"));
+    assert!(lab.results("out1") == lab.results("out5"));
 }

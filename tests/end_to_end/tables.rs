@@ -1,29 +1,31 @@
-//! The operators that reshape tables.
+//! Tests the operators that reshape tables, on tables small enough to check by hand.
 
 use std::collections::BTreeSet;
 
 use crate::lab::Lab;
 use crate::sheet::assert_close;
 
-/// A lab with a node that reads each of these CSV texts, and the node `it`.
+/// Returns a lab with a node that reads each of these named CSV texts, and with the node `it` to be tested.
 fn lab(files: &[(&str, &str)], it: &str) -> Lab {
     let read = |(name, _): &(&str, &str)| {
         format!("  {name}: {{ uses: table.read, with: {{ path: {name}.csv }} }}\n")
     };
     let lab = Lab::with(&format!("nodes:\n{}  it: {it}", files.iter().map(read).collect::<String>()));
-    files.iter().for_each(|(name, text)| lab.write(&format!("{name}.csv"), text));
+    for (name, text) in files {
+        lab.write(&format!("{name}.csv"), text);
+    }
     lab
 }
 
-/// An output as text, without the marks that only say how to read it back.
+/// Returns an output as CSV, without the marks that only say how to read it back.
 fn csv(lab: &Lab, output: &str) -> String {
     lab.call(&format!("show . {output} --format csv")).succeeds().out.replace(" [text]", "")
 }
 
-/// The mix-design study with further nodes.
+/// Returns the mix-design study with further nodes.
 fn study(nodes: &str) -> Lab {
     let lab = Lab::quick_mix_design();
-    lab.edit("pipeline.yaml", "\noutputs:", &format!("{nodes}\noutputs:"));
+    lab.add_nodes(nodes);
     lab
 }
 
@@ -180,7 +182,8 @@ fn units_survive_a_trip_through_a_long_table() {
 #[test]
 fn split_keeps_a_datasets_groups_whole_and_its_parts_are_datasets() {
     let lab = study(
-        "  parts: { uses: table.split, in: { data: dataset }, with: { test: 0.15, validation: 0.15, stratify: strength } }
+        "  parts: { uses: table.split, in: { data: dataset }, \
+            with: { test: 0.15, validation: 0.15, stratify: strength } }
   rows: { uses: table.split, in: { data: dataset }, with: { test: 0.3, group_by: [] } }
   fitted: { uses: model.fit, in: { data: parts.train, learner: linear } }",
     );
@@ -233,10 +236,10 @@ fn require_converts_a_table_and_reports_every_breach() {
     lab.write("a.csv", "x [px],y [px],exx [%]\n1,2,0.5\n");
     lab.edit("pipeline.yaml", "specimens, strict: false", "strain_field");
     assert_eq!(csv(&lab, "it"), "x [px],y [px],exx\n1,2,0.005\n");
-    lab.edit("pipeline.yaml", "contract: strain_field", "file: own.json");
-    lab.write("own.json", r#"{ "columns": [{ "name": "x", "kind": "number", "min": 1 }] }"#);
+    lab.edit("pipeline.yaml", "contract: strain_field", "file: mine.json");
+    lab.write("mine.json", r#"{ "columns": [{ "name": "x", "kind": "number", "min": 1 }] }"#);
     lab.run("").succeeds();
-    lab.edit("own.json", "1", "2");
+    lab.edit("mine.json", "1", "2");
     lab.run("").exits(1).says("`x` is below 2 px in row 1");
 }
 

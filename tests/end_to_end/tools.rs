@@ -1,30 +1,44 @@
-//! The other programs that some tests need. `.ci/run` installs them, and elsewhere those tests say that they are skipped.
+//! Finds the other programs that some tests need.
+//!
+//! Such a test is marked `#[ignore]`, so that a plain `cargo test` reports it as skipped and never as passed.
+//! `.ci/run` sets the programs up and then runs it. Without them it fails, and says what it needs.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
 use crate::lab::checkout;
 
+/// Says whether a program is on `PATH` and can be started.
 pub fn runs(program: &str) -> bool {
-    Command::new(program).arg("--version").output().is_ok_and(|own| own.status.success())
+    Command::new(program).arg("--version").output().is_ok_and(|output| output.status.success())
 }
 
-/// Passes `is_there` on, and says what a test lacks if it is false.
-pub fn have(is_there: bool, what: &str) -> bool {
-    if !is_there {
-        assert!(std::env::var_os("POZZOLAN_SKIP_NOTHING").is_none(), "this test needs {what}");
-        // `eprintln!` would be hidden from a test that passes.
-        _ = writeln!(std::io::stderr(), "skipped a test that needs {what}, which .ci/run installs");
-    }
-    is_there
-}
-
-/// The folder of the interpreter that has `tests/python/requirements.txt`.
+/// Returns the folder of the interpreter that has the packages in `tests/python/requirements.txt`.
 pub fn python_folder() -> PathBuf {
     checkout(if cfg!(windows) { "target/tools/Scripts" } else { "target/tools/bin" })
 }
 
 pub fn have_python() -> bool {
-    have(python_folder().exists(), "Python with pandas and XGBoost")
+    python_folder().exists()
+}
+
+#[track_caller]
+pub fn require_python() {
+    assert!(python_folder().exists(), "this test needs Python with pandas and XGBoost; .ci/run sets it up");
+}
+
+/// Checks that a browser can be driven, and returns the folder of the Node.js modules that do so.
+#[track_caller]
+pub fn require_browser() -> PathBuf {
+    for program in ["chromium", "node"] {
+        assert!(runs(program), "this test needs the program `{program}`; see .ci/run");
+    }
+    let modules = checkout("target/tools/node_modules");
+    assert!(modules.join("playwright-core").exists(), "this test needs playwright-core; .ci/run sets it up");
+    modules
+}
+
+/// Returns the folder of the Slurm cluster that `tests/slurm/cluster` has started for the tests, if it has.
+pub fn test_cluster() -> Option<PathBuf> {
+    std::env::var_os("POZZOLAN_TEST_CLUSTER").map(PathBuf::from)
 }

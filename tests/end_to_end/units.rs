@@ -5,7 +5,7 @@ use pozzolan_sdk::random::{self, Random, RngExt};
 use crate::lab::{Call, Lab};
 use crate::sheet::assert_close;
 
-/// The first piece of the help that stands in backticks after `lead`.
+/// Returns the first piece of the help that stands in backticks after `lead`.
 #[track_caller]
 fn line_to_paste(call: &Call, lead: &str) -> String {
     let Some((_, rest)) = call.err.split_once(&format!("{lead} `")) else {
@@ -129,7 +129,7 @@ nodes:
     assert_close(&lab.show("below").numbers("pull"), &[9.806_65, 19.6133], 1e-9);
 }
 
-/// The units that a file may give a column, each with how many of it make one of the first.
+/// A file may give a column any of these units. Each comes with how many of it make one of the first.
 type Units = &'static [(&'static str, f64)];
 
 const MASSES: Units = &[("kg/m3", 1.0), ("lb/yd3", 1.685_554_935_6), ("t/m3", 0.001)];
@@ -138,19 +138,19 @@ const STRENGTHS: Units = &[("MPa", 1.0), ("psi", 145.037_737_73), ("kgf/cm2", 10
 
 /// The units of one file.
 #[derive(Clone, Copy, PartialEq)]
-struct Habits {
+struct FileUnits {
     mass: (&'static str, f64),
     age: (&'static str, f64),
     strength: (&'static str, f64),
 }
 
-impl Habits {
+impl FileUnits {
     fn draw(random: &mut Random) -> Self {
         let mut pick = |units: Units| units[random.random_range(0..units.len())];
         Self { mass: pick(MASSES), age: pick(AGES), strength: pick(STRENGTHS) }
     }
 
-    /// Twelve mixes at three ages. Each mix is called after its `lab`.
+    /// Writes twelve mixes at three ages as CSV. The name of each mix starts with `lab`.
     fn file(self, lab: &str, random: &mut Random) -> String {
         let Self { mass: (mass, per_kg), age: (age, per_day), strength: (strength, per_mpa) } = self;
         let mut text = format!("mix,cement [{mass}],water [{mass}],age [{age}],strength [{strength}]\n");
@@ -167,8 +167,9 @@ impl Habits {
     }
 }
 
-/// The nodes of a study whose numbers are in the units of `ours`, and say so if `has_units`. They keep only our rows.
-fn studies(ours: Habits, has_units: bool) -> Vec<String> {
+/// Returns nodes whose settings hold numbers in the units `ours`, which they name only if `has_units`.
+/// Each node works on our own rows alone.
+fn studies(ours: FileUnits, has_units: bool) -> Vec<String> {
     let typed = |number: f64, (unit, factor): (&str, f64)| {
         format!("{} {}", number * factor, if has_units { unit } else { "" })
     };
@@ -181,21 +182,24 @@ fn studies(ours: Habits, has_units: bool) -> Vec<String> {
     };
     vec![
         format!(
-            "{{ uses: table.filter, in: {{ data: ours }}, with: {{ where: [strength >= {strong}, age <= {cured}] }} }}"
+            "{{ uses: table.filter, in: {{ data: ours }}, \
+                with: {{ where: [strength >= {strong}, age <= {cured}] }} }}"
         ),
         derive(format!(
             "{{ 'margin [MPa]': strength - {strong}, 'paste [kg/m3]': 'water + max(cement, {rich})' }}"
         )),
         derive(format!("{{ maturity: ln({age}), ratio: water / cement }}")),
         format!(
-            "{{ uses: table.group, in: {{ data: ours }}, with: {{ by: mix, columns: {{ 'top [MPa]': max(strength), \
+            "{{ uses: table.group, in: {{ data: ours }}, \
+                with: {{ by: mix, columns: {{ 'top [MPa]': max(strength), \
              passed: sum(strength > {strong}) }} }} }}"
         ),
         "{ uses: model.validate, in: { data: dataset, learner: learn.linear } }".into(),
     ]
 }
 
-/// The numbers of the node `result` that no unit of the files may change. `None` means that the run stopped.
+/// Runs a node, and returns those of its numbers that no unit of the files may change. It returns `None` if
+/// the run stopped because a unit was unclear.
 fn outcome(lab: &Lab, node: &str) -> Option<Vec<Vec<f64>>> {
     lab.pipeline(&format!(
         "
@@ -245,8 +249,8 @@ fn a_file_in_other_units_changes_no_result_for_the_rows_that_were_there_or_stops
     let mut stops = 0;
     for seed in 0..6 {
         let random = &mut random::seeded(seed);
-        let ours = Habits::draw(random);
-        let theirs = Habits::draw(random);
+        let ours = FileUnits::draw(random);
+        let theirs = FileUnits::draw(random);
         let has_units = seed % 2 == 1;
         let lab = Lab::empty();
         lab.write("data/m.csv", ours.file("ours", random));
@@ -277,7 +281,7 @@ fn renaming_files_changes_no_score() {
     let node = "{ uses: model.validate, in: { data: dataset, learner: learn.linear } }";
     for seed in 0..4 {
         let random = &mut random::seeded(seed);
-        let files = ["first", "middle", "last"].map(|lab| Habits::draw(random).file(lab, random));
+        let files = ["first", "middle", "last"].map(|lab| FileUnits::draw(random).file(lab, random));
         let scores = [["a", "b", "c"], ["c", "a", "b"]].map(|names| {
             let lab = Lab::empty();
             for (name, text) in names.iter().zip(&files) {
@@ -297,11 +301,13 @@ nodes:
   tests: { uses: table.read, with: { path: data/*.csv } }
   dataset: { uses: model.dataset, in: { data: tests }, with: { target: strength } }
   model: { uses: model.fit, in: { data: dataset, learner: learn.linear } }
-  scores: { uses: model.validate, in: { data: dataset, learner: learn.linear }, with: { threshold: 40, coverage: 0.8 } }
-  curves: { uses: explain.dependence, in: { model: model }, with: { inputs: [age], ranges: { age: [7, 14] } } }
+  scores: { uses: model.validate, in: { data: dataset, learner: learn.linear }, \
+      with: { threshold: 40, coverage: 0.8 } }
+  curves: { uses: explain.dependence, in: { model: model }, \
+      with: { inputs: [age], ranges: { age: [7, 14] } } }
 outputs: [model, scores, curves]",
     );
-    let usual = Habits { mass: MASSES[0], age: AGES[0], strength: STRENGTHS[0] };
+    let usual = FileUnits { mass: MASSES[0], age: AGES[0], strength: STRENGTHS[0] };
     lab.write("data/a.csv", usual.file("ours", &mut random::seeded(1)));
     let results = || {
         lab.run("").succeeds();
@@ -312,7 +318,7 @@ outputs: [model, scores, curves]",
     lab.edit("pipeline.yaml", "[7, 14]", "[168 h, 2 weeks]");
     assert_eq!(results(), plain);
 
-    lab.write("data/b.csv", Habits { age: AGES[1], ..usual }.file("theirs", &mut random::seeded(2)));
+    lab.write("data/b.csv", FileUnits { age: AGES[1], ..usual }.file("theirs", &mut random::seeded(2)));
     lab.run("").succeeds();
     lab.write("asked.csv", "cement,water,age\n350,175,28\n");
     lab.call("predict results/model.model.parquet asked.csv")

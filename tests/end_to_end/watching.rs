@@ -1,7 +1,8 @@
-//! `watch`, against the ways in which people and machines save files.
+//! Tests `watch` against the ways in which people and machines save files.
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
@@ -15,6 +16,7 @@ nodes:
   total: { uses: test.total, in: { data: doubled } }
 outputs: [doubled, total]";
 
+/// Returns a small study of two files, which many modules use because it runs in a moment.
 pub fn lab() -> Lab {
     let lab = Lab::with(STUDY).with_plugin();
     lab.write("data/a.csv", "load,cube\n10,1\n");
@@ -47,12 +49,7 @@ fn a_file_that_is_written_slowly_ends_up_whole() {
     watch.catches_up(&lab);
     // A logger that opens the file for each piece gives no sign that more is to come.
     for piece in ["8", "9,1", "0\n"] {
-        File::options()
-            .append(true)
-            .open(lab.path("data/slow.csv"))
-            .unwrap()
-            .write_all(piece.as_bytes())
-            .unwrap();
+        lab.append("data/slow.csv", piece);
         sleep(Duration::from_millis(250));
     }
     watch.catches_up(&lab);
@@ -65,7 +62,7 @@ fn files_are_saved_replaced_deleted_and_moved_in() {
     let watch = Running::watch(&lab);
     let rename = |from: &str, to: &str| fs::rename(lab.path(from), lab.path(to)).unwrap();
 
-    // As Excel does it.
+    // Excel saves under a temporary name, and then swaps the two files.
     lab.write("data/~$a.csv", "locked");
     lab.write("data/4F2A9C00", "load,cube\n11,1\n");
     rename("data/a.csv", "data/7B1D.tmp");
@@ -73,7 +70,7 @@ fn files_are_saved_replaced_deleted_and_moved_in() {
     fs::remove_file(lab.path("data/7B1D.tmp")).unwrap();
     watch.catches_up(&lab);
 
-    // An older file of the same size, first by renaming and then in place with the time put back.
+    // An older file of the same size arrives, first by renaming and then in place with its time put back.
     let last_year = SystemTime::now() - Duration::from_secs(365 * 86_400);
     let backdate = |name: &str| {
         File::options().write(true).open(lab.path(name)).unwrap().set_modified(last_year).unwrap()
@@ -120,7 +117,9 @@ fn the_data_folder_or_the_whole_study_may_go_and_come_back() {
 fn a_thousand_files_land_at_once() {
     let lab = lab();
     let watch = Running::watch(&lab);
-    (0..1000).for_each(|i| lab.write(&format!("data/batch/{i}.csv"), format!("load,cube\n{i},1\n")));
+    for i in 0..1000 {
+        lab.write(&format!("data/batch/{i}.csv"), format!("load,cube\n{i},1\n"));
+    }
     watch.catches_up(&lab);
     assert_eq!(lab.sheet("results/total.csv").numbers("rows"), [1002.0]);
 }
@@ -152,7 +151,8 @@ fn results_that_lie_among_the_data_are_not_read_back() {
 
 #[test]
 fn a_change_that_sends_no_event_is_found_by_a_rescan() {
-    let (lab, share) = (lab(), Lab::empty());
+    let lab = lab();
+    let share = Lab::empty();
     // A folder hears nothing of what is written through a file's other name.
     fs::hard_link(lab.path("data/a.csv"), share.path("a.csv")).unwrap();
     let watch = Running::watch(&lab);
@@ -174,11 +174,10 @@ fn a_broken_file_or_pipeline_keeps_the_last_results_until_it_is_mended() {
     for (file, right, wrong, named) in broken {
         lab.edit(file, right, wrong);
         let run = watch.until(r#""ok":false"#).says(named[0]).says(named[1]);
-        assert!(is_marked() && lab.results("results") == good, "{run:?}");
-        assert!(
-            lab.read("results/report.html").contains(">40<")
-                && lab.read("results/report.html").contains(named[1])
-        );
+        assert!(is_marked(), "{run:?}");
+        assert!(lab.results("results") == good, "{run:?}");
+        assert!(lab.read("results/report.html").contains(">40<"));
+        assert!(lab.read("results/report.html").contains(named[1]));
         lab.edit(file, wrong, right);
         assert_eq!(watch.catches_up(&lab).nodes("ran"), "");
         assert!(!is_marked());
@@ -191,7 +190,8 @@ fn a_broken_file_or_pipeline_keeps_the_last_results_until_it_is_mended() {
 
 #[test]
 fn a_change_cancels_the_tasks_that_it_makes_stale_and_keeps_the_rest() {
-    let (stale, kept) = (Gate::new(), Gate::new());
+    let stale = Gate::new();
+    let kept = Gate::new();
     let lab = Lab::with(&format!(
         "
 nodes:
@@ -206,14 +206,16 @@ nodes:
     lab.write("a.csv", "x\n1\n");
     lab.write("b.csv", "x\n2\n");
     let watch = Running::start(&lab, "watch . --json --jobs 2");
-    let (first, other) = (stale.arrivals(1).remove(0), kept.arrivals(1));
+    let first = stale.arrivals(1).remove(0);
+    let other = kept.arrivals(1);
     lab.write("a.csv", "x\n3\n");
     stale.arrivals(2);
     eventually("the stale task's worker ends", || !lab.processes().contains(&first));
     stale.open();
     kept.open();
     let run = watch.next_run();
-    assert_eq!((run.nodes("ran"), kept.arrivals(1)), ("a b slow_a slow_b".into(), other));
+    assert_eq!(run.nodes("ran"), "a b slow_a slow_b");
+    assert_eq!(kept.arrivals(1), other);
     assert_eq!([lab.read("results/slow_a.csv"), lab.read("results/slow_b.csv")], ["x\n3\n", "x\n2\n"]);
 }
 
@@ -242,12 +244,10 @@ fn a_log_that_never_stops_growing_holds_nothing_up() {
     let lab = lab();
     let mut log = File::create(lab.path("data/log.csv")).unwrap();
     log.write_all(format!("load,cube\n{}", "1,1\n".repeat(200_000)).as_bytes()).unwrap();
-    let (stop, stopped) = std::sync::mpsc::channel::<()>();
+    // The logger writes a row every millisecond, until `stop` is dropped.
+    let (stop, stopped) = mpsc::channel::<()>();
     let logger = std::thread::spawn(move || {
-        while stopped
-            .recv_timeout(Duration::from_millis(1))
-            .is_err_and(|error| error == std::sync::mpsc::RecvTimeoutError::Timeout)
-        {
+        while stopped.recv_timeout(Duration::from_millis(1)) == Err(RecvTimeoutError::Timeout) {
             log.write_all(b"1,1\n").unwrap();
         }
     });
@@ -273,7 +273,8 @@ fn a_study_that_reads_its_own_result_comes_to_rest() {
 
 #[test]
 fn a_timeout_that_is_added_reaches_the_running_task() {
-    let (gate, lab) = (Gate::new(), lab());
+    let gate = Gate::new();
+    let lab = lab();
     lab.edit(
         "pipeline.yaml",
         "outputs: [",
