@@ -9,6 +9,7 @@ mod browser;
 mod cache_care;
 mod caching;
 mod campaign;
+mod careless;
 mod commands;
 mod cracks;
 mod crashes;
