@@ -1,4 +1,4 @@
-//! What the standard plugins agree on among themselves, since none may depend on another.
+//! This crate holds what the standard plugins agree on among themselves, since none may depend on another.
 //!
 //! What an outside plugin needs too, such as the annotation of a Pareto front, is in the SDK.
 

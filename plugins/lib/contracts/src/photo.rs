@@ -1,4 +1,5 @@
-//! How a displacement field that was measured in photos lies on them.
+//! A displacement field that was measured in photos carries this annotation. It says where the field lies on
+//! them, so that a chart can draw the one over the other.
 
 use pozzolan_sdk::prelude::*;
 
@@ -18,8 +19,9 @@ impl Annotation for Photo {
 }
 
 impl Photo {
-    /// A pixel's `x` and `y`. Rows count downwards in a photo, and `y` upwards in a field.
+    /// Returns a pixel's `x` and `y`. Rows count downwards in a photo, and `y` upwards in a field.
     pub fn place(&self, [column, row]: [f64; 2]) -> [f64; 2] {
-        [self.scale * (column - self.origin[0]), self.scale * (self.origin[1] - row)]
+        let [origin_column, origin_row] = self.origin;
+        [self.scale * (column - origin_column), self.scale * (origin_row - row)]
     }
 }

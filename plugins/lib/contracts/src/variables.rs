@@ -1,13 +1,18 @@
-//! The values that a search or a tuning may give a variable: as users write them, and as a coordinate from 0 to 1.
+//! A search or a tuning varies some variables, each within a range or among some choices.
+//!
+//! A variable goes through three forms. It is [`Written`] in a pipeline. It is [`Wanted`] once its numbers
+//! are in the right unit, though an end may still be missing. It is a [`Variable`] once both ends are known,
+//! and then maps an optimizer's coordinate from 0 to 1 to its values.
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
 use serde_json::Value as Json;
 
-/// An end that is missing is for the caller to find.
+/// The low and the high end of a range. An end that is missing is for the caller to find.
 pub type Ends = [Option<f64>; 2];
 type WrittenEnds = [Option<Quantity>; 2];
 
+// A doc comment on these two types would become part of the reference page of each operator that uses them.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Written {
@@ -26,9 +31,12 @@ pub struct Other {
     choice: Option<Vec<Json>>,
 }
 
+/// How the values of a range are spread over it.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Spacing {
+    /// Whether equal steps of the coordinate are equal factors of the value.
     pub log: bool,
+    /// Whether the range has only whole numbers.
     pub whole: bool,
 }
 
@@ -40,7 +48,7 @@ pub enum Wanted {
 }
 
 impl Written {
-    /// The unit of its first end or choice that has one.
+    /// Returns the unit of its first end or choice that has one.
     pub fn unit(&self) -> Option<Unit> {
         match self {
             Self::Linear(ends)
@@ -53,44 +61,50 @@ impl Written {
         }
     }
 
-    /// What was written for a column, in the unit of that.
+    /// Converts what was written for a column to the unit of that column.
     pub fn wanted(&self, column: &Column) -> Result<Wanted> {
-        let name = &column.name;
-        let plain = Spacing::default();
-        let (written, spacing) = match self {
-            Self::Linear(ends) => (ends, plain),
+        match self {
+            Self::Linear(ends) => wanted_range(ends, Spacing::default(), column),
             Self::Other(Other { log: Some(ends), integer: None, choice: None }) => {
-                (ends, Spacing { log: true, ..plain })
+                wanted_range(ends, Spacing { log: true, whole: false }, column)
             }
             Self::Other(Other { log: None, integer: Some(ends), choice: None }) => {
-                (ends, Spacing { whole: true, ..plain })
+                wanted_range(ends, Spacing { log: false, whole: true }, column)
             }
             Self::Other(Other { log: None, integer: None, choice: Some(values) }) => {
-                if values.is_empty() {
-                    bail!("`{name}` has nothing to choose from");
-                }
-                let choices = values.iter().map(|value| choice_in_unit_of(column, value));
-                return choices.collect::<Result<_>>().map(Wanted::Choice);
+                wanted_choice(values, column)
             }
-            Self::Other(_) => bail!("`{name}` takes one of `log`, `integer` and `choice`"),
-        };
-        let convert = |end: &Option<Quantity>| end.as_ref().map(|end| end.in_unit_of(column)).transpose();
-        let ends = [convert(&written[0])?, convert(&written[1])?];
-        if let [Some(low), Some(high)] = ends {
-            Variable::range(name, low, high, spacing)?;
+            Self::Other(_) => bail!("`{}` takes one of `log`, `integer` and `choice`", column.name),
         }
-        Ok(Wanted::Range(ends, spacing))
     }
 }
 
-/// For a column with no unit, a choice stays as it is written, since it may be a label or any setting of a learner.
-fn choice_in_unit_of(column: &Column, value: &Json) -> Result<Json> {
-    match Quantity::from_json(value) {
-        Some(quantity) if column.unit.is_some() => Ok(quantity.in_unit_of(column)?.into()),
-        _ => Ok(value.clone()),
+fn wanted_range([low, high]: &WrittenEnds, spacing: Spacing, column: &Column) -> Result<Wanted> {
+    let convert = |end: &Option<Quantity>| end.as_ref().map(|end| end.in_unit_of(column)).transpose();
+    let ends = [convert(low)?, convert(high)?];
+    if let [Some(low), Some(high)] = ends {
+        Variable::range(&column.name, low, high, spacing)?;
     }
+    Ok(Wanted::Range(ends, spacing))
 }
 
+fn wanted_choice(values: &[Json], column: &Column) -> Result<Wanted> {
+    if values.is_empty() {
+        bail!("`{}` has nothing to choose from", column.name);
+    }
+    let mut converted = Vec::new();
+    for value in values {
+        // For a column with no unit, a choice stays as it is written, since it may be a label or any setting
+        // of a learner.
+        converted.push(match Quantity::from_json(value) {
+            Some(quantity) if column.unit.is_some() => quantity.in_unit_of(column)?.into(),
+            _ => value.clone(),
+        });
+    }
+    Ok(Wanted::Choice(converted))
+}
+
+/// The values that a variable may take, each at some coordinate from 0 to 1.
 #[derive(Clone)]
 pub enum Variable {
     Range { low: f64, high: f64, spacing: Spacing },
@@ -98,22 +112,25 @@ pub enum Variable {
 }
 
 impl Variable {
+    /// Makes a range, and fails if it has no values. One of whole numbers shrinks to those within its ends.
     pub fn range(name: &str, low: f64, high: f64, spacing: Spacing) -> Result<Self> {
         if low > high {
-            return Err(Error::new(format!("the range of `{name}` runs from {low} down to {high}"))
-                .help("write `[low, high]`"));
+            let error = Error::new(format!("the range of `{name}` runs from {low} down to {high}"));
+            return Err(error.help("write `[low, high]`"));
         }
         if spacing.log && low <= 0.0 {
             bail!("the range of `{name}` starts at {low}, but a logarithmic one must lie above 0");
         }
-        if spacing.whole && low.ceil() > high.floor() {
+        if !spacing.whole {
+            return Ok(Self::Range { low, high, spacing });
+        }
+        if low.ceil() > high.floor() {
             bail!("the range of `{name}`, from {low} to {high}, holds no whole number");
         }
-        let (low, high) = if spacing.whole { (low.ceil(), high.floor()) } else { (low, high) };
-        Ok(Self::Range { low, high, spacing })
+        Ok(Self::Range { low: low.ceil(), high: high.floor(), spacing })
     }
 
-    /// See [`Space::steps`].
+    /// Returns the number of evenly spaced values, or 0 for a continuous coordinate. See [`Space::steps`].
     #[inline]
     pub fn steps(&self) -> usize {
         match self {
@@ -126,81 +143,105 @@ impl Variable {
         }
     }
 
-    fn step(&self, coordinate: f64) -> usize {
+    /// Returns the step at a coordinate. Each step has an equal share of the way from 0 to 1.
+    fn step_at(&self, coordinate: f64) -> usize {
         ((coordinate * self.steps() as f64) as usize).min(self.steps() - 1)
     }
 
-    /// The value at a coordinate, or NaN for a choice that is no number.
+    /// Returns the coordinate in the middle of a step's share.
+    fn middle_of(&self, step: f64) -> f64 {
+        (step + 0.5) / self.steps() as f64
+    }
+
+    /// Returns the value at a coordinate, or NaN for a choice that is no number.
     #[inline]
     pub fn number(&self, coordinate: f64) -> f64 {
         match self {
-            Self::Choice(values) => number(&values[self.step(coordinate)]).unwrap_or(f64::NAN),
-            Self::Range { low, .. } if self.steps() > 0 => low + self.step(coordinate) as f64,
+            Self::Choice(values) => number(&values[self.step_at(coordinate)]).unwrap_or(f64::NAN),
+            Self::Range { low, .. } if self.steps() > 0 => low + self.step_at(coordinate) as f64,
             Self::Range { low, high, spacing } => {
-                let value = match spacing.log {
-                    true => low.powf(1.0 - coordinate) * high.powf(coordinate),
-                    false => low * (1.0 - coordinate) + high * coordinate,
+                let mut value = if spacing.log {
+                    low.powf(1.0 - coordinate) * high.powf(coordinate)
+                } else {
+                    low * (1.0 - coordinate) + high * coordinate
                 };
-                (if spacing.whole { rounded(value) } else { value }).clamp(*low, *high)
+                if spacing.whole {
+                    value = rounded(value);
+                }
+                value.clamp(*low, *high)
             }
         }
     }
 
+    /// Returns the value at a coordinate, as a setting or a cell holds it.
     pub fn value(&self, coordinate: f64) -> Json {
         match self {
-            Self::Choice(values) => values[self.step(coordinate)].clone(),
+            Self::Choice(values) => values[self.step_at(coordinate)].clone(),
             Self::Range { spacing, .. } if spacing.whole => (self.number(coordinate) as i64).into(),
             Self::Range { .. } => self.number(coordinate).into(),
         }
     }
 
-    /// Whether a value lies within the range, or is among the choices.
+    /// Says whether a value lies within the range, or is among the choices.
     pub fn spans(&self, value: &Json) -> bool {
         match self {
             Self::Range { low, high, .. } => {
                 number(value).is_some_and(|value| (*low..=*high).contains(&value))
             }
-            Self::Choice(values) => values
-                .iter()
-                .any(|own| own == value || number(own).is_some_and(|own| Some(own) == number(value))),
+            Self::Choice(choices) => choices.iter().any(|choice| difference(choice, value) == Some(0.0)),
         }
     }
 
-    /// The coordinate that comes nearest to a value, if any does.
+    /// Returns the coordinate that comes nearest to a value, if any does.
     pub fn coordinate(&self, value: &Json) -> Option<f64> {
-        let of_step = |step: f64| (step + 0.5) / self.steps() as f64;
-        let share = match self {
-            Self::Choice(values) => {
-                let gap = |own: &Json| {
-                    if own == value { Some(0.0) } else { Some((number(own)? - number(value)?).abs()) }
-                };
-                let gaps = values.iter().enumerate().filter_map(|(i, own)| Some((gap(own)?, i)));
-                of_step(gaps.min_by(|a, b| a.0.total_cmp(&b.0))?.1 as f64)
-            }
-            Self::Range { low, .. } if self.steps() > 0 => of_step((number(value)? - low).round()),
+        let coordinate = match self {
+            Self::Choice(choices) => self.middle_of(nearest_choice(choices, value)? as f64),
+            Self::Range { low, .. } if self.steps() > 0 => self.middle_of((number(value)? - low).round()),
             Self::Range { low, high, spacing } if spacing.log => {
                 (number(value)?.max(*low) / low).ln() / (high / low).ln()
             }
             Self::Range { low, high, .. } => (number(value)? - low) / (high - low),
         };
-        share.is_finite().then(|| share.clamp(0.0, 1.0).abs())
+        if !coordinate.is_finite() {
+            return None;
+        }
+        // Clamping leaves a negative zero as it is.
+        Some(coordinate.clamp(0.0, 1.0).abs())
     }
 }
 
-/// Out of line, or the compiler rounds every coordinate in case it is needed.
+/// Returns how far apart two values are. Those that are not equal have a difference only if both are numbers.
+fn difference(first: &Json, second: &Json) -> Option<f64> {
+    if first == second {
+        return Some(0.0);
+    }
+    Some((number(first)? - number(second)?).abs())
+}
+
+/// Returns the position of the first of the choices that differ least from a value.
+fn nearest_choice(choices: &[Json], value: &Json) -> Option<usize> {
+    let differences = (0..choices.len()).filter_map(|i| Some((i, difference(&choices[i], value)?)));
+    let (position, _) = differences.min_by(|(_, first), (_, second)| first.total_cmp(second))?;
+    Some(position)
+}
+
+/// This is kept out of line, or the compiler rounds every coordinate in case it is needed.
 #[inline(never)]
 fn rounded(value: f64) -> f64 {
     value.round()
 }
 
-/// True is 1 and false is 0.
+/// Returns a value as a number. True is 1 and false is 0.
 pub fn number(value: &Json) -> Option<f64> {
     value.as_f64().or(value.as_bool().map(f64::from))
 }
 
-/// A value as a cell or a message shows it.
+/// Returns a value as a cell or a message shows it.
 pub fn text(value: &Json) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
+    match value {
+        Json::String(text) => text.clone(),
+        other => other.to_string(),
+    }
 }
 
 #[cfg(test)]
@@ -209,9 +250,13 @@ mod tests {
 
     use super::*;
 
-    fn variable(json: Json) -> Result<Variable> {
-        match serde_json::from_value::<Written>(json)?.wanted(&Column::number("x", Unit::parse("d")))? {
-            Wanted::Range(ends, spacing) => Variable::range("x", ends[0].unwrap(), ends[1].unwrap(), spacing),
+    /// Reads what a user has written for a column in days.
+    fn variable(written: Json) -> Result<Variable> {
+        let written: Written = serde_json::from_value(written)?;
+        match written.wanted(&Column::number("age", Unit::parse("d")))? {
+            Wanted::Range([low, high], spacing) => {
+                Variable::range("age", low.unwrap(), high.unwrap(), spacing)
+            }
             Wanted::Choice(values) => Ok(Variable::Choice(values)),
         }
     }
@@ -228,10 +273,18 @@ mod tests {
             let variable = variable(written).unwrap();
             let values = [0.0, 0.5, 1.0].map(|coordinate| variable.value(coordinate));
             assert_eq!(json!(values), expected);
-            assert!(values.iter().all(|value| variable.value(variable.coordinate(value).unwrap()) == *value));
+            for value in values {
+                assert!(variable.spans(&value));
+                assert_eq!(variable.value(variable.coordinate(&value).unwrap()), value);
+            }
         }
+    }
+
+    #[test]
+    fn the_last_whole_number_is_as_likely_as_any_other() {
         let die = variable(json!({ "integer": [1, 6] })).unwrap();
-        assert_eq!((0..600).filter(|i| die.number((f64::from(*i) + 0.5) / 600.0) == 6.0).count(), 100);
+        let sixes = (0..600).filter(|i| die.number((f64::from(*i) + 0.5) / 600.0) == 6.0);
+        assert_eq!(sixes.count(), 100);
     }
 
     #[test]
