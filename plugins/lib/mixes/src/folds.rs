@@ -1,82 +1,120 @@
-//! Deals whole groups into folds.
+//! This file deals rows into folds, or into a holdout, without parting any group.
+//!
+//! Each group's place in the order depends only on the seed and on its number. So a new group moves few
+//! others to another fold, and a change in the scores comes from the new data, not from a new split.
 
 use std::collections::{BTreeMap, HashSet};
 
 use pozzolan_sdk::random;
 
-/// The number of different groups.
+/// Counts the different groups, given each row's.
 pub fn count(groups: &[u32]) -> usize {
     groups.iter().collect::<HashSet<_>>().len()
 }
 
-/// Each group with its number of rows, in a seeded order.
-fn shuffled(groups: &[u32], seed: u64) -> Vec<(u32, usize)> {
+#[derive(Clone, Copy)]
+struct GroupSize {
+    group: u32,
+    rows: usize,
+}
+
+/// Returns the groups in a seeded order.
+fn shuffled(groups: &[u32], seed: u64) -> Vec<GroupSize> {
     let mut sizes = BTreeMap::new();
-    groups.iter().for_each(|&group| *sizes.entry(group).or_insert(0) += 1);
-    let mut order: Vec<(u32, usize)> = sizes.into_iter().collect();
-    order.sort_by_cached_key(|&(group, _)| random::branch(seed, group.into()));
+    for &group in groups {
+        *sizes.entry(group).or_insert(0) += 1;
+    }
+    let mut order: Vec<GroupSize> =
+        sizes.into_iter().map(|(group, rows)| GroupSize { group, rows }).collect();
+    order.sort_by_cached_key(|size| random::branch(seed, size.group.into()));
     order
 }
 
-/// Marks whole groups that make up about that share of the rows: at least one of several, and never all.
+/// Marks the rows of whole groups that make up about that share of all rows. Of several groups, at least one
+/// is held out, and never all.
 pub fn hold_out(groups: &[u32], share: f64, seed: u64) -> Vec<bool> {
-    let (order, mut held, mut rows) = (shuffled(groups, seed), HashSet::new(), 0);
-    for &(group, size) in &order[..order.len().saturating_sub(1)] {
-        if rows == 0 || rows as f64 + size as f64 / 2.0 <= share * groups.len() as f64 {
-            held.insert(group);
-            rows += size;
+    let mut candidates = shuffled(groups, seed);
+    // The last group always stays to be learned from.
+    candidates.pop();
+    let wanted_rows = share * groups.len() as f64;
+    let mut held_groups = HashSet::new();
+    let mut held_rows = 0;
+    for GroupSize { group, rows } in candidates {
+        // A group is taken if at least half of it fits.
+        if held_rows == 0 || held_rows as f64 + rows as f64 / 2.0 <= wanted_rows {
+            held_groups.insert(group);
+            held_rows += rows;
         }
     }
-    groups.iter().map(|group| held.contains(group)).collect()
+    groups.iter().map(|group| held_groups.contains(group)).collect()
 }
 
-/// Each row's fold, from 0. The folds have about as many rows each, and there are fewer where groups are lacking.
-///
-/// The groups are put in a seeded order and cut into runs. So a new group moves few others to another fold, and a
-/// change in the scores comes from the new data, not from a new split.
+/// Returns each row's fold, from 0. The groups are put in a seeded order and cut into runs of about as many
+/// rows each. With too few groups, there are fewer folds.
 pub fn deal(groups: &[u32], folds: usize, seed: u64) -> Vec<usize> {
     let order = shuffled(groups, seed);
     let folds = folds.min(order.len());
-    let (mut fold, mut filled, mut left, mut of_group) = (0, 0, groups.len(), BTreeMap::new());
-    for (i, &(group, size)) in order.iter().enumerate() {
-        let is_full = (2 * filled + size) * (folds - fold) > 2 * left;
-        let is_needed_later = order.len() - i < folds - fold;
-        if filled > 0 && fold + 1 < folds && (is_full || is_needed_later) {
-            (fold, left, filled) = (fold + 1, left - filled, 0);
+    let mut fold_of_group = BTreeMap::new();
+    let mut fold = 0;
+    let mut rows_in_fold = 0;
+    // This counts the rows of the current fold and of those after it.
+    let mut rows_left = groups.len();
+    for (position, &GroupSize { group, rows }) in order.iter().enumerate() {
+        let folds_left = folds - fold;
+        // With half of this group, the fold would have more than its even share.
+        let is_full = (2 * rows_in_fold + rows) * folds_left > 2 * rows_left;
+        let is_needed_later = order.len() - position < folds_left;
+        if rows_in_fold > 0 && folds_left > 1 && (is_full || is_needed_later) {
+            fold += 1;
+            rows_left -= rows_in_fold;
+            rows_in_fold = 0;
         }
-        of_group.insert(group, fold);
-        filled += size;
+        fold_of_group.insert(group, fold);
+        rows_in_fold += rows;
     }
-    groups.iter().map(|group| of_group[group]).collect()
+    groups.iter().map(|group| fold_of_group[group]).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use std::hash::Hash;
+
     use pozzolan_sdk::random::RngExt;
 
     use super::*;
+
+    fn keeps_groups_whole<T: Eq + Hash>(groups: &[u32], sides: &[T]) -> bool {
+        groups.iter().zip(sides).collect::<HashSet<_>>().len() == count(groups)
+    }
 
     #[test]
     fn groups_stay_whole_and_no_fold_is_empty() {
         let mut random = random::seeded(4);
         for seed in 0..300 {
-            let groups: Vec<u32> =
-                (0..random.random_range(2..60)).map(|_| random.random_range(0..9u32).pow(2) / 9).collect();
+            let rows = random.random_range(2..60);
+            // Squaring makes the groups of very different sizes.
+            let groups: Vec<u32> = (0..rows).map(|_| random.random_range(0..9u32).pow(2) / 9).collect();
+
             let folds = deal(&groups, 5, seed);
-            let pairs: HashSet<_> = groups.iter().zip(&folds).collect();
-            assert_eq!(pairs.len(), count(&groups));
-            let held = hold_out(&groups, 0.3, seed);
-            assert_eq!(groups.iter().zip(&held).collect::<HashSet<_>>().len(), count(&groups));
-            assert!(held.contains(&false) && held.contains(&true) == (count(&groups) > 1));
+            assert!(keeps_groups_whole(&groups, &folds));
             assert!((0..count(&groups).min(5)).all(|fold| folds.contains(&fold)), "{groups:?} {folds:?}");
+
+            let is_held = hold_out(&groups, 0.3, seed);
+            assert!(keeps_groups_whole(&groups, &is_held));
+            assert!(is_held.contains(&false));
+            assert_eq!(is_held.contains(&true), count(&groups) > 1);
         }
     }
 
     #[test]
     fn folds_are_even_and_a_new_group_moves_few() {
         let groups: Vec<u32> = (0..303).map(|row| row / 3).collect();
-        let (before, after) = (deal(&groups[..300], 5, 0), deal(&groups, 5, 0));
-        assert!((0..5).all(|fold| before.iter().filter(|&&own| own == fold).count() == 60));
-        assert!(before.iter().zip(&after).filter(|(a, b)| a != b).count() <= 12);
+        let before = deal(&groups[..300], 5, 0);
+        let after = deal(&groups, 5, 0);
+        for fold in 0..5 {
+            assert_eq!(before.iter().filter(|&&dealt| dealt == fold).count(), 60);
+        }
+        let moved = (0..300).filter(|&row| before[row] != after[row]);
+        assert!(moved.count() <= 12);
     }
 }

@@ -1,13 +1,20 @@
-//! Which rows of a table are one recipe, how to split them, and how far a row lies from the tested ones.
+//! This crate knows what tables of concrete tests have in common.
+//!
+//! It tells from a column's name and unit what that is ([`vocabulary`], [`materials`]), finds the rows that
+//! are tests of one mix ([`by_recipe`]), splits such groups without parting them ([`deal`], [`strata`]), and
+//! measures how far a new mix lies from the tested ones ([`Region`], [`Ranges`], [`nearest_tests`]).
 
 mod ages;
+mod close_pairs;
 mod coordinates;
 mod families;
 mod folds;
 mod groups;
+mod kd_tree;
 pub mod materials;
-mod neighbours;
-mod recipe;
+mod mix_columns;
+mod nearest;
+mod ranges;
 mod region;
 mod scatter;
 mod sets;
@@ -16,6 +23,8 @@ pub mod vocabulary;
 
 pub use folds::{count, deal, hold_out};
 pub use groups::{among, by_recipe};
-pub use recipe::{ageless_columns, is_age, recipe_columns};
-pub use region::{Ranges, Region};
+pub use mix_columns::{ageless_columns, is_age, is_comparable, recipe_columns};
+pub use nearest::nearest_tests;
+pub use ranges::Ranges;
+pub use region::Region;
 pub use sets::Sets;

@@ -1,40 +1,65 @@
-//! Finds the batches of one recipe whose amounts differ only by the scatter of weighing.
+//! This file finds the batches of one mix whose amounts differ only by the scatter of weighing.
 //!
-//! Such batches form a tight cluster, far from all other rows, in which nearly every amount differs a little. Designed
-//! mixes that lie close together differ in a few amounts, by set steps.
+//! Such batches form a tight cluster, far from all other rows, in which nearly every amount differs a little.
+//! Designed mixes that lie close together differ in a few amounts, by set steps. The clusters are found by
+//! single linkage, on a scale on which a step is a share of the amount.
+//!
+//! The limits here were chosen by trial. Looser ones cover a wider scatter, and join more mixes that were
+//! designed to differ. Tighter ones leave batches of one mix apart, which flatters a model's scores.
 
 use std::collections::HashSet;
 
-use pozzolan_sdk::Matrix;
+use pozzolan_sdk::{Matrix, statistics};
 
-use crate::coordinates::{Axis, MISSING, Scale};
-use crate::groups::close_pairs;
+use crate::close_pairs::close_pairs;
+use crate::coordinates::{self, Axis, MISSING, Scale};
 use crate::sets::Sets;
 
-/// Each batch of a recipe has another within this share of every amount. It covers a scatter of about 2 %.
+/// Each batch of a mix has another within this share of every amount. It covers a scatter of about 2 %.
 const LONGEST_LINK: f64 = 0.09;
-/// One plant weighs all its recipes alike, so none has a link longer than this many times the typical recipe's longest.
+/// A plant weighs all its mixes alike, so none has a link of over this many times the typical mix's longest.
 const MOST_ABOVE_TYPICAL: f64 = 2.5;
-/// No cluster spans more than this share of any amount. One so wide may hold two recipes that overlap.
-const WIDEST: f64 = 0.2;
-/// The standard deviation of each amount among the batches of one recipe is within this share of it.
+/// No cluster spans more than this share of any amount. One so wide may hold two mixes that overlap.
+const WIDEST_CLUSTER: f64 = 0.2;
+/// The standard deviation of each amount among the batches of one mix is within this share of it.
 const GREATEST_DEVIATION: f64 = 0.035;
-/// The nearest other row is at least this many times as far from a recipe's batches as they are from each other.
-const ISOLATION: f64 = 1.5;
-/// A cluster of so many batches is scatter even where the other rows have none. Smaller ones also arise by chance.
+/// The nearest other row is at least this many times as far from a mix's batches as they are from each other.
+const LEAST_ISOLATION: f64 = 1.5;
+/// A cluster of so many batches is scatter even where the other rows have none. Smaller ones arise by chance.
 pub const TELLING_BATCHES: usize = 5;
-/// With fewer recipes left, the clusters may as well be families of designed mixes.
-pub const FEWEST_RECIPES: usize = 5;
+/// With fewer mixes left, the clusters may as well be families of designed mixes.
+pub const FEWEST_MIXES: usize = 5;
+/// Two amounts move in step if they have this correlation.
+const IN_STEP: f64 = 0.995;
+/// A sweep has at least so many steps, since any two or three points may lie on a line.
+const FEWEST_STEPS: usize = 4;
 
-/// The clusters of batches among distinct points, each as the positions of its points.
+/// Returns the clusters of batches among distinct points, each as the positions of its points.
 pub fn batches(points: &Matrix, axes: &[Axis]) -> Vec<Vec<usize>> {
-    let places = relative(points, axes);
-    let found = scattered_clusters(&places, axes, LONGEST_LINK);
-    let typical_link = pozzolan_sdk::statistics::median(found.iter().map(|cluster| cluster.longest_link));
+    let amounts = on_relative_scale(points, axes);
+    let mut clusters = scattered_clusters(&amounts, axes, LONGEST_LINK);
+    let typical_link = statistics::median(clusters.iter().map(|cluster| cluster.longest_link));
     let longest_link = MOST_ABOVE_TYPICAL * typical_link;
-    let are_alike = found.iter().all(|cluster| cluster.longest_link <= longest_link);
-    let found = if are_alike { found } else { scattered_clusters(&places, axes, longest_link) };
-    found.into_iter().map(|cluster| cluster.points).collect()
+    let are_alike = clusters.iter().all(|cluster| cluster.longest_link <= longest_link);
+    if !are_alike {
+        clusters = scattered_clusters(&amounts, axes, longest_link);
+    }
+    clusters.into_iter().map(|cluster| cluster.points).collect()
+}
+
+/// Puts the points on a logarithmic scale, on which a step is a share of the amount. Near zero a balance's
+/// last digit matters more than a share, so there a step is a share of a quarter of the range.
+fn on_relative_scale(points: &Matrix, axes: &[Axis]) -> Matrix {
+    Matrix::from_fn(points.rows(), points.columns(), |row, column| {
+        let coordinate = points.row(row)[column];
+        match axes[column].scale {
+            Scale::Numbers { low, high, .. } if coordinate > MISSING => {
+                let quarters_from_zero = 4.0 * (low / coordinates::span(low, high) + coordinate);
+                quarters_from_zero.abs().ln_1p().copysign(quarters_from_zero)
+            }
+            _ => coordinate,
+        }
+    })
 }
 
 /// Points that lie close together, and well apart from all others.
@@ -44,50 +69,40 @@ struct Cluster {
     longest_link: f64,
 }
 
-/// The clusters with no link above that length, as far as they look like the batches of recipes.
-fn scattered_clusters(places: &Matrix, axes: &[Axis], longest_link: f64) -> Vec<Cluster> {
-    let mut clusters = isolated_clusters(places, longest_link);
-    clusters.retain(|cluster| is_scatter(&places.take(&cluster.points), axes));
+impl Cluster {
+    fn is_tight(&self, amounts: &Matrix) -> bool {
+        let batches = amounts.take(&self.points);
+        (0..batches.columns())
+            .all(|column| statistics::deviation(&batches.column(column)) <= GREATEST_DEVIATION)
+    }
+}
+
+/// Returns the clusters with no link above that length, as far as they look like the batches of mixes.
+fn scattered_clusters(amounts: &Matrix, axes: &[Axis], longest_link: f64) -> Vec<Cluster> {
+    let mut clusters = isolated_clusters(amounts, longest_link);
+    clusters.retain(|cluster| is_scatter(&amounts.take(&cluster.points), axes));
     let clustered: usize = clusters.iter().map(|cluster| cluster.points.len()).sum();
-    if places.rows() - clustered + clusters.len() < FEWEST_RECIPES {
+    let mixes_left = amounts.rows() - clustered + clusters.len();
+    if mixes_left < FEWEST_MIXES {
         return Vec::new();
     }
-    let is_tight = |cluster: &Cluster| {
-        let batches = places.take(&cluster.points);
-        (0..batches.columns())
-            .all(|column| pozzolan_sdk::statistics::deviation(&batches.column(column)) <= GREATEST_DEVIATION)
-    };
-    let tight = clusters.iter().filter(|cluster| is_tight(cluster)).count();
-    let is_table_of_batches = 2 * clustered >= places.rows() && tight >= FEWEST_RECIPES;
+    let tight = clusters.iter().filter(|cluster| cluster.is_tight(amounts)).count();
+    let is_table_of_batches = 2 * clustered >= amounts.rows() && tight >= FEWEST_MIXES;
     if !is_table_of_batches {
-        clusters.retain(|cluster| cluster.points.len() >= TELLING_BATCHES && is_tight(cluster));
+        clusters.retain(|cluster| cluster.points.len() >= TELLING_BATCHES && cluster.is_tight(amounts));
     }
     clusters
 }
 
-/// The points on a scale on which a step is a share of the amount. Near zero, where a scale's last digit matters more
-/// than a share, it is one of a quarter of the range.
-fn relative(points: &Matrix, axes: &[Axis]) -> Matrix {
-    Matrix::from_fn(points.rows(), points.columns(), |row, column| {
-        let place = points.row(row)[column];
-        match axes[column].scale {
-            Scale::Numbers { low, high, .. } if place > MISSING => {
-                let quarters = 4.0 * (low / Axis::span(low, high) + place);
-                quarters.abs().ln_1p().copysign(quarters)
-            }
-            _ => place,
-        }
-    })
-}
-
-/// The largest clusters that single linkage finds well apart from all other points.
-fn isolated_clusters(places: &Matrix, longest_link: f64) -> Vec<Cluster> {
-    let reach = ISOLATION * longest_link;
-    let scaled =
-        Matrix::from_fn(places.rows(), places.columns(), |row, column| places.row(row)[column] / reach);
-    let mut sets = Sets::new(places.rows());
-    let mut growing: Vec<Growing> = (0..places.rows()).map(Growing::of_one).collect();
-    for pair in close_pairs(&scaled) {
+/// Returns the largest clusters that single linkage finds well apart from all other points.
+fn isolated_clusters(amounts: &Matrix, longest_link: f64) -> Vec<Cluster> {
+    let reach = LEAST_ISOLATION * longest_link;
+    let in_reaches =
+        Matrix::from_fn(amounts.rows(), amounts.columns(), |row, column| amounts.row(row)[column] / reach);
+    let mut sets = Sets::new(amounts.rows());
+    // Each cluster is kept in the position of its set's root.
+    let mut growing: Vec<GrowingCluster> = (0..amounts.rows()).map(GrowingCluster::of_one).collect();
+    for pair in close_pairs(&in_reaches) {
         let first = sets.root(pair.first);
         let second = sets.root(pair.second);
         if first == second {
@@ -95,14 +110,14 @@ fn isolated_clusters(places: &Matrix, longest_link: f64) -> Vec<Cluster> {
         }
         let link = pair.distance * reach;
         let mut absorbed = std::mem::take(&mut growing[second]);
-        absorbed.meet(link, places);
-        growing[first].meet(link, places);
+        absorbed.check_isolation(link, amounts);
+        growing[first].check_isolation(link, amounts);
         growing[first].absorb(absorbed, link);
         sets.join(first, second);
     }
     let mut clusters = Vec::new();
     for mut cluster in growing {
-        cluster.meet(reach, places);
+        cluster.check_isolation(reach, amounts);
         clusters.append(&mut cluster.isolated);
     }
     clusters
@@ -110,30 +125,30 @@ fn isolated_clusters(places: &Matrix, longest_link: f64) -> Vec<Cluster> {
 
 /// A cluster while single linkage builds it.
 #[derive(Default)]
-struct Growing {
+struct GrowingCluster {
     points: Vec<usize>,
     longest_link: f64,
     /// The largest clusters within it that were isolated.
     isolated: Vec<Cluster>,
 }
 
-impl Growing {
+impl GrowingCluster {
     fn of_one(point: usize) -> Self {
         Self { points: vec![point], ..Self::default() }
     }
 
-    /// Notes that the nearest point outside it lies at this distance.
-    fn meet(&mut self, distance: f64, places: &Matrix) {
-        if self.points.len() > 1 && distance >= ISOLATION * self.longest_link && self.is_narrow(places) {
+    /// Records the whole cluster as an isolated one, if the nearest point outside it is far enough away.
+    fn check_isolation(&mut self, distance_to_nearest: f64, amounts: &Matrix) {
+        let is_isolated = distance_to_nearest >= LEAST_ISOLATION * self.longest_link;
+        if self.points.len() > 1 && is_isolated && self.is_narrow(amounts) {
             self.isolated = vec![Cluster { points: self.points.clone(), longest_link: self.longest_link }];
         }
     }
 
-    fn is_narrow(&self, places: &Matrix) -> bool {
-        (0..places.columns()).all(|column| {
-            let [low, high] =
-                pozzolan_sdk::statistics::ends(self.points.iter().map(|&point| places.row(point)[column]));
-            high - low <= WIDEST
+    fn is_narrow(&self, amounts: &Matrix) -> bool {
+        (0..amounts.columns()).all(|column| {
+            let [low, high] = statistics::ends(self.points.iter().map(|&point| amounts.row(point)[column]));
+            high - low <= WIDEST_CLUSTER
         })
     }
 
@@ -148,36 +163,35 @@ impl Growing {
     }
 }
 
-/// Whether most of the amounts that a cluster has differ from batch to batch, at least two do, and they are no sweep.
+/// Says whether most of a cluster's materials, and at least two, differ from batch to batch without being
+/// swept.
 fn is_scatter(cluster: &Matrix, axes: &[Axis]) -> bool {
-    let mut amounts = 0;
+    // A designed series has few levels, however many mixes it has.
+    let fewest_levels = cluster.rows().div_ceil(2).clamp(2, 4);
+    let mut materials = 0;
     let mut scattered = Vec::new();
     for (column, axis) in axes.iter().enumerate() {
         let values = cluster.column(column);
         let varies_in_table = matches!(axis.scale, Scale::Numbers { low, high, .. } if low < high);
-        if !varies_in_table || values.iter().all(|value| *value == 0.0 || *value == MISSING) {
+        let is_absent = values.iter().all(|value| *value == 0.0 || *value == MISSING);
+        if !varies_in_table || is_absent {
             continue;
         }
-        amounts += 1;
-        let levels = values.iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
-        // A designed series has few levels however many mixes it has.
-        if levels >= cluster.rows().div_ceil(2).clamp(2, 4) {
+        materials += 1;
+        let levels: HashSet<u64> = values.iter().map(|value| value.to_bits()).collect();
+        if levels.len() >= fewest_levels {
             scattered.push(values);
         }
     }
-    scattered.len() >= 2 && 2 * scattered.len() > amounts && !is_sweep(&scattered)
+    scattered.len() >= 2 && 2 * scattered.len() > materials && !is_sweep(&scattered)
 }
 
-/// Whether most amounts move in step, as when the binder is raised in small steps and the rest follows. The errors of
-/// weighing are independent.
+/// Says whether most amounts move in step, as when the binder is raised in small steps and the rest follows.
+/// The errors of weighing are independent of each other.
 fn is_sweep(amounts: &[Vec<f64>]) -> bool {
-    const IN_STEP: f64 = 0.995;
-    // Any two or three points may lie on a line.
-    const FEWEST_STEPS: usize = 4;
-    amounts.iter().any(|lead| {
-        let following =
-            amounts.iter().filter(|other| pozzolan_sdk::statistics::pearson(lead, other).abs() >= IN_STEP);
-        lead.len() >= FEWEST_STEPS && 2 * following.count() > amounts.len()
+    amounts.iter().any(|leading| {
+        let following = amounts.iter().filter(|other| statistics::pearson(leading, other).abs() >= IN_STEP);
+        leading.len() >= FEWEST_STEPS && 2 * following.count() > amounts.len()
     })
 }
 
@@ -188,7 +202,7 @@ mod tests {
 
     use crate::{by_recipe, count};
 
-    /// Thirty recipes of six materials, each weighed several times with this relative scatter.
+    /// Draws thirty mixes of six materials, each weighed several times with this relative scatter.
     fn weighed(batches: usize, scatter: f64) -> Table {
         let mut random = random::seeded(11);
         let ranges = [250.0..500.0, 150.0..220.0, 20.0..150.0, 2.0..12.0, 900.0..1100.0, 650.0..850.0];
@@ -196,10 +210,10 @@ mod tests {
         for (position, range) in ranges.into_iter().enumerate() {
             let mut amounts = Vec::new();
             for _ in 0..30 {
-                let amount: f64 = random.random_range(range.clone());
+                let designed: f64 = random.random_range(range.clone());
                 for _ in 0..batches {
-                    amounts
-                        .push((10.0 * amount * (1.0 + scatter * random::normal(&mut random))).round() / 10.0);
+                    let factor = 1.0 + scatter * random::normal(&mut random);
+                    amounts.push((10.0 * designed * factor).round() / 10.0);
                 }
             }
             table = table.with(format!("material {position}").as_str(), amounts);
@@ -208,13 +222,14 @@ mod tests {
     }
 
     #[test]
-    fn the_batches_of_a_recipe_are_one_group() {
+    fn the_batches_of_a_mix_are_one_group() {
         for (batches, scatter) in [(2, 0.01), (3, 0.005), (10, 0.01), (10, 0.02), (60, 0.01)] {
             let groups = by_recipe(&weighed(batches, scatter)).unwrap();
-            let whole = groups.chunks(batches).filter(|recipe| count(recipe) == 1).count();
+            let whole = groups.chunks(batches).filter(|of_mix| count(of_mix) == 1).count();
             assert_eq!(whole, 30, "{batches} batches with a scatter of {scatter}");
-            // Recipes that lie within a few percent of each other by chance may share a group, which is the safe side.
-            assert!(count(&groups) >= if scatter < 0.02 { 29 } else { 22 }, "{} groups", count(&groups));
+            // Mixes within a few percent of each other by chance may share a group, which is the safe side.
+            let fewest_groups = if scatter < 0.02 { 29 } else { 22 };
+            assert!(count(&groups) >= fewest_groups, "{} groups", count(&groups));
         }
     }
 
@@ -222,23 +237,24 @@ mod tests {
     fn a_binder_that_rises_in_small_steps_is_no_scatter() {
         let binder = |row: usize| 360.0 + 9.0 * (row % 8) as f64;
         let slag_share = |row: usize| 0.1 * (1 + row / 8) as f64;
-        let amounts = |amount: &dyn Fn(usize) -> f64| (0..56).map(amount).collect::<Vec<f64>>();
         let series = Table::new(56)
-            .with("cement", amounts(&|row| binder(row) * (1.0 - slag_share(row))))
-            .with("slag", amounts(&|row| binder(row) * slag_share(row)))
-            .with("aggregate", amounts(&|row| 2300.0 - 1.2 * binder(row)));
+            .with("cement", Vec::from_iter((0..56).map(|row| binder(row) * (1.0 - slag_share(row)))))
+            .with("slag", Vec::from_iter((0..56).map(|row| binder(row) * slag_share(row))))
+            .with("aggregate", Vec::from_iter((0..56).map(|row| 2300.0 - 1.2 * binder(row))));
         assert_eq!(count(&by_recipe(&series).unwrap()), 56);
     }
 
     #[test]
     fn a_narrow_design_round_each_of_several_mixes_is_no_scatter() {
-        let level = |factor: u32, centre: f64| -> Vec<f64> {
-            let amount = |row: u32| {
-                (centre + 90.0 * f64::from(row / 9)) * (0.95 + 0.05 * f64::from(row / 3u32.pow(factor) % 3))
-            };
-            (0..54).map(amount).collect()
-        };
-        let design = Table::new(54).with("cement", level(0, 250.0)).with("water", level(1, 250.0));
+        // Each of six mixes is the centre of nine, with two factors at 95, 100 and 105 %.
+        let mut cement = Vec::new();
+        let mut water = Vec::new();
+        for row in 0..54_u32 {
+            let centre = 250.0 + 90.0 * f64::from(row / 9);
+            cement.push(centre * (0.95 + 0.05 * f64::from(row % 3)));
+            water.push(centre * (0.95 + 0.05 * f64::from(row / 3 % 3)));
+        }
+        let design = Table::new(54).with("cement", cement).with("water", water);
         assert_eq!(count(&by_recipe(&design).unwrap()), 54);
     }
 }

@@ -1,26 +1,33 @@
-//! The materials that an inventory lists, held against the columns of the mixes that it is to sum.
+//! An inventory sums the cost, the CO2 and the volume of a mix over the materials that it lists.
+//!
+//! A material that it lacks would count for nothing, and a search would then fill every mix with it. So this
+//! file compares an inventory's materials with the columns of the mixes, and finds those that are lacking.
 
-use pozzolan_sdk::{Column, Error, Host, Layout, Result, Signature, Table, names};
+use pozzolan_sdk::{Column, ColumnRole, Error, Host, Layout, Result, Signature, Table, names, statistics};
 
 use crate::materials::role::{Measure, Role};
 use crate::materials::sums::is_sum_of_some;
 use crate::materials::words::{Family, Group, is_of_same_kind};
 
-/// The last output of an inventory.
+/// This is the name of an inventory's last output.
 pub const VOLUME: &str = "volume";
-/// The only extra of an inventory, which says why a mix has no sums.
+/// This is the name of [`Column::reason`], an inventory's only extra, which says why a mix has no sums.
 pub const REASON: &str = "reason";
 
-/// From plastics to steel, in kg/m3.
+/// The densities of real materials, in kg/m3, reach from plastics to steel.
 const PARTICLE_DENSITIES: std::ops::Range<f64> = 700.0..8500.0;
-/// The volume that an inventory misses follows the material that it lacks at least this closely.
+/// The volume that an inventory misses follows the material that it lacks at least this closely. The value
+/// was chosen by trial. A smaller one takes more unnamed columns for materials.
 const LEAST_CORRELATION: f64 = 0.7;
 /// With fewer mixes, such a correlation could be chance.
 const FEWEST_MIXES: usize = 8;
+/// A total adds up at least so many materials.
+const FEWEST_PARTS: usize = 2;
 
 /// What an inventory's signature tells of it.
 pub struct Listing {
-    /// The materials with their unit, and what it ignores with none. It is empty while they are unknown.
+    /// The materials have a unit, and what the inventory ignores has none. It is empty while they are
+    /// unknown.
     inputs: Layout,
     outputs: Layout,
 }
@@ -32,6 +39,7 @@ pub struct Evidence<'a> {
     pub volumes: Option<Vec<f64>>,
 }
 
+/// Whether an inventory counts a column of a mix as it should.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// It is listed, or a total of what is listed, or no material.
@@ -45,16 +53,20 @@ pub enum Verdict {
 }
 
 impl Listing {
-    /// `None` if the model is no inventory.
+    /// Returns `None` if the model is no inventory.
     pub fn of(signature: &Signature) -> Option<Self> {
         let ends_in_volume = signature.outputs.last().is_some_and(|output| output.name == VOLUME);
-        let is_inventory = ends_in_volume && signature.extras == [Column::text(REASON)];
-        is_inventory.then(|| Self {
+        let has_only_reason = signature.extras.len() == 1 && signature.extra(&ColumnRole::Reason).is_some();
+        if !ends_in_volume || !has_only_reason {
+            return None;
+        }
+        Some(Self {
             inputs: Layout::new(signature.inputs.clone()),
             outputs: Layout::new(signature.outputs.clone()),
         })
     }
 
+    /// Says whether the inventory lists a column, as a material or as one to ignore.
     pub fn has(&self, name: &str) -> bool {
         self.inputs.get(name).is_some()
     }
@@ -63,33 +75,20 @@ impl Listing {
         self.inputs.columns.iter().filter(|input| input.unit.is_some())
     }
 
+    /// Says whether the inventory counts a column as it should. Real mixes settle more cases than names do.
     pub fn judge(&self, column: &Column, evidence: Option<&Evidence>) -> Verdict {
-        if self.inputs.columns.is_empty()
-            || self.has(&column.name)
-            || self.outputs.get(&column.name).is_some()
-        {
+        let is_known = self.has(&column.name) || self.outputs.get(&column.name).is_some();
+        if is_known || self.inputs.columns.is_empty() {
             return Verdict::Sound;
         }
-        let lists = |family| self.materials().any(|material| Family::of(&material.name) == Some(family));
         match Role::of(column) {
             Role::Material(None) if self.is_per_volume() && measure(column) == Some(Measure::Mass) => {
                 // Beside amounts per volume, a plain mass is most likely a specimen's.
                 Verdict::Sound
             }
-            Role::Material(family) => {
-                let group = family.map_or(Group::Everything, Group::Only);
-                let parts = self.parts(group).filter(|part| is_of_same_kind(&column.name, &part.name));
-                if parts.count() < 2 || family.is_some_and(|family| !lists(family)) {
-                    return Verdict::Lacking;
-                }
-                match evidence {
-                    Some(evidence) if self.is_total(column, group, evidence) => Verdict::Sound,
-                    Some(_) => Verdict::Lacking,
-                    None => Verdict::LackingUnlessTotal,
-                }
-            }
+            Role::Material(family) => self.judge_material(column, family, evidence),
             Role::Total(group) if self.parts(group).next().is_none() => Verdict::Lacking,
-            Role::Share(Some(family @ (Family::Admixture | Family::Fibre))) if !lists(family) => {
+            Role::Share(Some(family @ (Family::Admixture | Family::Fibre))) if !self.lists(family) => {
                 Verdict::Doubtful
             }
             Role::Unclear => evidence.map_or(Verdict::Sound, |evidence| self.judge_unclear(column, evidence)),
@@ -97,6 +96,26 @@ impl Listing {
         }
     }
 
+    /// A column that is named as a material, such as `coarse aggregate`, may be the total of listed ones.
+    fn judge_material(
+        &self,
+        column: &Column,
+        family: Option<Family>,
+        evidence: Option<&Evidence>,
+    ) -> Verdict {
+        let group = family.map_or(Group::Everything, Group::Only);
+        let parts = self.parts(group).filter(|part| is_of_same_kind(&column.name, &part.name));
+        if parts.count() < FEWEST_PARTS || family.is_some_and(|family| !self.lists(family)) {
+            return Verdict::Lacking;
+        }
+        match evidence {
+            Some(evidence) if self.is_total(column, group, evidence) => Verdict::Sound,
+            Some(_) => Verdict::Lacking,
+            None => Verdict::LackingUnlessTotal,
+        }
+    }
+
+    /// Only its values can tell what a column is that has no unit and no usual name.
     fn judge_unclear(&self, column: &Column, evidence: &Evidence) -> Verdict {
         if self.is_total(column, Group::Everything, evidence) {
             return Verdict::Sound;
@@ -104,15 +123,21 @@ impl Listing {
         if fills_missing_volume(column, evidence) {
             return Verdict::Lacking;
         }
+        // Where the table gives its materials units, a column without one is something else.
         let has_unit =
             |material: &Column| evidence.mixes.column(&material.name).is_ok_and(|found| found.unit.is_some());
         if self.materials().any(has_unit) { Verdict::Sound } else { Verdict::Doubtful }
+    }
+
+    fn lists(&self, family: Family) -> bool {
+        self.materials().any(|material| Family::of(&material.name) == Some(family))
     }
 
     fn is_per_volume(&self) -> bool {
         self.materials().any(|material| measure(material) == Some(Measure::MassPerVolume))
     }
 
+    /// Returns the listed materials that a total of this group may add up.
     fn parts(&self, group: Group) -> impl Iterator<Item = &Column> {
         self.materials().filter(move |material| group.may_hold(&material.name))
     }
@@ -124,10 +149,10 @@ impl Listing {
         };
         let parts: Vec<Vec<f64>> =
             self.parts(group).filter_map(|part| in_unit_of_total(&part.name)).collect();
-        in_unit_of_total(&column.name).is_some_and(|total| is_sum_of_some(&total, &parts, 2))
+        in_unit_of_total(&column.name).is_some_and(|total| is_sum_of_some(&total, &parts, FEWEST_PARTS))
     }
 
-    /// The mistake of leaving these materials out, with its remedies. `title` is what to call the inventory.
+    /// Returns the error for leaving these materials out, with its remedies. `title` names the inventory.
     pub fn refusal(&self, lacking: &[&str], title: &str) -> Error {
         let sums = names::joined(self.outputs.names().map(|name| format!("`{name}`")));
         let quoted = names::joined(lacking.iter().map(|name| format!("`{name}`")));
@@ -151,15 +176,16 @@ impl Listing {
         ))
     }
 
-    /// The warning for columns that are [doubtful](Verdict::Doubtful).
+    /// Returns the warning for columns that are [doubtful](Verdict::Doubtful).
     pub fn doubt(doubtful: &[&str], title: &str) -> String {
         format!(
-            "{title} counts nothing for {}: give any material among these an amount such as kg/m3, and a row in its \
-             table",
+            "{title} counts nothing for {}: give any material among these an amount such as kg/m3, and a \
+             row in its table",
             names::list(doubtful)
         )
     }
 
+    /// Returns the listed material that may be this one under another name, as `GGBS` is `slag`.
     fn other_spelling(&self, name: &str) -> Option<&str> {
         let listed = || self.materials().map(|material| material.name.as_str());
         match Family::of(name) {
@@ -177,22 +203,21 @@ fn measure(column: &Column) -> Option<Measure> {
     Measure::of(column.unit.as_ref()?)
 }
 
-/// Whether the listed materials take up less volume where there is more of the column, as much less as a real
-/// material would leave them.
+/// Says whether the listed materials take up less volume where there is more of the column, and as much less
+/// as a real material would leave them.
 fn fills_missing_volume(column: &Column, evidence: &Evidence) -> bool {
-    let (Some(volumes), Ok(amounts)) = (&evidence.volumes, evidence.mixes.numbers(&column.name)) else {
-        return false;
-    };
+    let Some(volumes) = &evidence.volumes else { return false };
+    let Ok(amounts) = evidence.mixes.numbers(&column.name) else { return false };
     let pairs = amounts.into_iter().zip(volumes.iter().copied());
     let (amounts, volumes): (Vec<f64>, Vec<f64>) =
         pairs.filter(|(amount, volume)| amount.is_finite() && volume.is_finite()).unzip();
     if amounts.len() < FEWEST_MIXES {
         return false;
     }
-    let correlation = pozzolan_sdk::statistics::pearson(&amounts, &volumes);
-    let slope = correlation * pozzolan_sdk::statistics::deviation(&volumes)
-        / pozzolan_sdk::statistics::deviation(&amounts);
-    correlation <= -LEAST_CORRELATION && PARTICLE_DENSITIES.contains(&(-1.0 / slope))
+    let correlation = statistics::pearson(&amounts, &volumes);
+    let slope = correlation * statistics::deviation(&volumes) / statistics::deviation(&amounts);
+    let density = -1.0 / slope;
+    correlation <= -LEAST_CORRELATION && PARTICLE_DENSITIES.contains(&density)
 }
 
 /// Fails if the model is an inventory, and the `mixes` hold some of a material that it lacks. `sums` are its
@@ -205,7 +230,8 @@ pub fn check_mixes(model: &Signature, mixes: &Table, sums: &Table, host: Host) -
     let mut lacking = Vec::new();
     let mut doubtful = Vec::new();
     for column in &layout.columns {
-        if !mixes.numbers(&column.name).is_ok_and(|amounts| amounts.iter().any(|amount| *amount > 0.0)) {
+        let amounts = mixes.numbers(&column.name).unwrap_or_default();
+        if !amounts.iter().any(|amount| *amount > 0.0) {
             continue;
         }
         match listing.judge(column, Some(&evidence)) {
@@ -236,7 +262,7 @@ mod tests {
     fn listing(materials: &[&str]) -> Listing {
         let inputs = materials.iter().copied().map(amount).collect();
         let signature = Signature::new(inputs, vec![amount("co2"), Column::number(VOLUME, None)]);
-        Listing::of(&Signature { extras: vec![Column::text(REASON)], ..signature }).unwrap()
+        Listing::of(&Signature { extras: vec![Column::reason()], ..signature }).unwrap()
     }
 
     #[test]
@@ -254,22 +280,20 @@ mod tests {
             assert_eq!(listing.judge(&amount(name), None), expected, "{name}");
         }
         let refusal = listing.refusal(&["slag"], "it").to_string();
-        assert!(
-            refusal.contains("if its `GGBS` is `slag`") && refusal.contains("`ignore: [slag]`"),
-            "{refusal}"
-        );
+        assert!(refusal.contains("if its `GGBS` is `slag`"), "{refusal}");
+        assert!(refusal.contains("`ignore: [slag]`"), "{refusal}");
     }
 
     #[test]
     fn mixes_tell_a_total_and_a_material_from_other_bare_numbers() {
-        let each = |value: fn(f64) -> f64| (0..10).map(|mix| value(f64::from(mix))).collect::<Vec<_>>();
+        let by_mix = |value: fn(f64) -> f64| (0..10).map(|mix| value(f64::from(mix))).collect::<Vec<_>>();
         let mixes = Table::new(10)
-            .with("a", each(|mix| 300.0 - 10.0 * mix))
-            .with("b", each(|mix| 50.0 + mix * mix))
-            .with("both", each(|mix| 350.0 - 10.0 * mix + mix * mix))
-            .with("third", each(|mix| 20.0 * mix))
-            .with("oven", each(|mix| 20.0 + mix % 3.0));
-        let evidence = Evidence { mixes: &mixes, volumes: Some(each(|mix| 1.0 - 20.0 * mix / 2500.0)) };
+            .with("a", by_mix(|mix| 300.0 - 10.0 * mix))
+            .with("b", by_mix(|mix| 50.0 + mix * mix))
+            .with("both", by_mix(|mix| 350.0 - 10.0 * mix + mix * mix))
+            .with("third", by_mix(|mix| 20.0 * mix))
+            .with("oven", by_mix(|mix| 20.0 + mix % 3.0));
+        let evidence = Evidence { mixes: &mixes, volumes: Some(by_mix(|mix| 1.0 - 20.0 * mix / 2500.0)) };
         let verdicts = ["both", "third", "oven"]
             .map(|name| listing(&["a", "b"]).judge(&Column::number(name, None), Some(&evidence)));
         assert_eq!(verdicts, [Verdict::Sound, Verdict::Lacking, Verdict::Doubtful]);

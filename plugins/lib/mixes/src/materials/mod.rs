@@ -1,4 +1,4 @@
-//! Which columns of a mix are materials, and whether an inventory counts them all.
+//! This module tells which columns of a mix are materials, and checks that an inventory counts them all.
 
 mod listing;
 mod role;

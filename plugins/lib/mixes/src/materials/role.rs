@@ -1,4 +1,7 @@
-//! What a column is to a mix, by its unit and its name.
+//! This file tells what a column is to a mix: a material, a total of several, a share, or something else.
+//!
+//! The unit counts first, since an amount in kg/m3 is a material under nearly any name. Without a unit, only
+//! the name can tell.
 
 use pozzolan_sdk::{Column, ColumnKind, Unit};
 
@@ -7,19 +10,20 @@ use crate::materials::words::{self, Family, Group};
 /// How a unit measures a material.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
-    /// Such as kg/m3.
+    /// An example is kg/m3.
     MassPerVolume,
-    /// Such as L/m3.
+    /// An example is L/m3.
     VolumePerVolume,
-    /// Such as kg, for a batch.
+    /// An example is kg, for a batch.
     Mass,
-    /// Such as mL/kg.
+    /// An example is mL/kg.
     VolumePerMass,
-    /// Such as %.
+    /// An example is %.
     Share,
 }
 
 impl Measure {
+    /// Returns `None` for a unit that measures no material, such as MPa.
     pub fn of(unit: &Unit) -> Option<Self> {
         let is_like = |other: &str| unit.converts_to(&Unit::named(other));
         if is_like("kg/m3") {
@@ -36,12 +40,13 @@ impl Measure {
         }
         // L/m3 and % are both plain ratios, so only the spelling tells them apart.
         let written = unit.to_string();
-        let above = written.split_once('/').map(|(above, _)| Unit::named(above));
-        let is_volume = above.is_some_and(|above| above.converts_to(&Unit::named("L")));
+        let numerator = written.split_once('/').map(|(numerator, _)| Unit::named(numerator));
+        let is_volume = numerator.is_some_and(|numerator| numerator.converts_to(&Unit::named("L")));
         Some(if is_volume { Self::VolumePerVolume } else { Self::Share })
     }
 }
 
+/// What a column is to a mix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// The amount of a material, whose family is known if it has a usual name.
@@ -58,30 +63,52 @@ pub enum Role {
 
 impl Role {
     pub fn of(column: &Column) -> Self {
-        let name = column.name.as_str();
         if column.kind != ColumnKind::Number {
             return Self::Other;
         }
-        let family = Family::of(name);
-        let amount = || Group::of(name).map_or(Self::Material(family), Self::Total);
-        match column.unit.as_ref().map(Measure::of) {
-            Some(None) => Self::Other,
-            Some(Some(Measure::MassPerVolume | Measure::VolumePerVolume | Measure::Mass)) => {
+        let name = column.name.as_str();
+        let Some(unit) = &column.unit else { return Self::by_name_alone(name) };
+        match Measure::of(unit) {
+            Some(Measure::MassPerVolume | Measure::VolumePerVolume | Measure::Mass) => {
                 if words::is_property_by_mass(name) {
                     Self::Other
                 } else {
-                    amount()
+                    Self::of_amount(name)
                 }
             }
-            _ if words::is_property(name) => Self::Other,
-            Some(Some(Measure::VolumePerMass | Measure::Share)) => Self::Share(family),
-            None if words::is_ratio(name) => Self::Share(family),
-            None if amount() == Self::Material(None) => Self::Unclear,
-            None => amount(),
+            Some(Measure::VolumePerMass | Measure::Share) => {
+                if words::is_property(name) {
+                    Self::Other
+                } else {
+                    Self::Share(Family::of(name))
+                }
+            }
+            None => Self::Other,
         }
     }
 
-    /// Whether it cannot be below zero.
+    fn by_name_alone(name: &str) -> Self {
+        if words::is_property(name) {
+            return Self::Other;
+        }
+        if words::is_ratio(name) {
+            return Self::Share(Family::of(name));
+        }
+        match Self::of_amount(name) {
+            Self::Material(None) => Self::Unclear,
+            known => known,
+        }
+    }
+
+    /// Tells a total from a single material.
+    fn of_amount(name: &str) -> Self {
+        match Group::of(name) {
+            Some(group) => Self::Total(group),
+            None => Self::Material(Family::of(name)),
+        }
+    }
+
+    /// Says whether it is an amount of one material or of several, which cannot be below zero.
     pub fn is_amount(self) -> bool {
         matches!(self, Self::Material(_) | Self::Total(_))
     }

@@ -1,7 +1,11 @@
-//! What the words in a column's name say of it. In each list, a `*` stands for any ending or beginning.
+//! This file splits a column's name into words, and knows the usual words for materials and their properties.
+//!
+//! Each list of words is one text with spaces between its entries. In an entry, a `*` stands for any ending
+//! or beginning.
 
 use pozzolan_sdk::names;
 
+/// The kind of a material.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Cement,
@@ -21,8 +25,8 @@ pub enum Family {
 const FAMILIES: [(Family, &str); 10] = [
     (
         Family::Admixture,
-        "admix* superplast* plastici* sp hrwr* mrwr* wra pce vma aea ae reduc* retard* accelerat* entrainer \
-         entraining defoam* activator",
+        "admix* superplast* plastici* sp hrwr* mrwr* wra pce vma aea ae reduc* retard* accelerat* \
+         entrainer entraining defoam* activator",
     ),
     (Family::Fibre, "fibre* fiber* microfib* macrofib* pva polypropylene polyethylene"),
     (Family::Aggregate, "agg* sand sands gravel* coarse* fine fineagg* stone kies nca rca nfa rfa"),
@@ -35,22 +39,27 @@ const FAMILIES: [(Family, &str); 10] = [
     (Family::Fibre, "steel"),
 ];
 
-/// What may be given in a mass per volume, and yet is no material.
-const PROPERTIES_BY_MASS: &str = "densit* rohdichte unit co eco gwp emission* embodied footprint air load loss \
-     change gain delta correction adjustment demand bleed*";
+/// These may be given in a mass per volume, and yet are no material. `CO2` has the word `co`.
+const PROPERTIES_BY_MASS: &str = "densit* rohdichte unit co eco gwp emission* embodied footprint air load \
+     loss change gain delta correction adjustment demand bleed*";
 const OTHER_PROPERTIES: &str = "age day days time curing temp* humidity rh moisture absorption \
      size dmax class grade type source modulus fineness blaine gravity slump flow cost price energy length \
-     diameter width height depth area spacing aspect yield porosity shrinkage strain ph id number no index fold \
-     efficiency intensity penetration permeability mpa";
+     diameter width height depth area spacing aspect yield porosity shrinkage strain ph id number no \
+     index fold efficiency intensity penetration permeability mpa";
 const STRENGTHS: &str = "strength* compressive tensile flexural splitting fc fcm fck fcu fct fctm cs ucs \
      *festigkeit resistencia";
 const BINDERS: &str = "binder binders cementitious powder powders bindemittel";
-/// Materials, and words for their amounts, that belong to no one family. `FA` is a fly ash or a fine aggregate.
+/// These materials, and words for their amounts, belong to no one family. `FA` may be a fly ash or a fine
+/// aggregate.
 const OTHER_MATERIALS: &str =
     "fa ca scm scms lime clay rubber glass plastic naoh nano* recycl* replac* dose dosage";
 const RATIOS: &str = "ratio share percent* pct fraction per replac* dose dosage";
+/// Each entry has the words for one kind of aggregate or of fibre.
+const KINDS: [&str; 6] =
+    ["rca rfa recycl*", "nca nfa natural", "steel", "pva", "polypropylene", "polyethylene"];
 
 impl Family {
+    /// Returns the family of a material, if it has a usual name.
     pub fn of(name: &str) -> Option<Self> {
         FAMILIES.iter().find(|(_, words)| has_word(name, words)).map(|(family, _)| *family)
     }
@@ -72,6 +81,7 @@ pub enum Group {
 }
 
 impl Group {
+    /// Returns what a column of that name adds up, if the name is that of a total.
     pub fn of(name: &str) -> Option<Self> {
         let family = Family::of(name);
         let folded = names::fold(name);
@@ -89,10 +99,10 @@ impl Group {
                 return Some(Self::Everything);
             }
         }
-        has_word(name, "total sum").then(|| family.map_or(Self::Everything, Self::Only))
+        if has_word(name, "total sum") { Some(family.map_or(Self::Everything, Self::Only)) } else { None }
     }
 
-    /// Whether the material of that name may be one of its parts. One whose name is not known may be.
+    /// Says whether the material of that name may be one of its parts. One whose name is not known may be.
     pub fn may_hold(self, name: &str) -> bool {
         let Some(family) = Family::of(name) else { return true };
         match self {
@@ -107,7 +117,7 @@ impl Group {
     }
 }
 
-/// A name's words in lower case. `CuringAge`, `curing_age` and `fc28` have two each, and `GGBS` has one.
+/// Returns a name's words in lower case. `CuringAge`, `curing_age` and `fc28` have two each, and `GGBS` one.
 pub fn words(name: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut previous = ' ';
@@ -126,15 +136,22 @@ pub fn words(name: &str) -> Vec<String> {
     words
 }
 
-/// Whether a word is in a list that has spaces between its entries.
+/// Says whether a word is in a list that has spaces between its entries.
 pub fn is_listed(word: &str, list: &str) -> bool {
-    list.split_whitespace().any(|entry| match entry.strip_suffix('*') {
-        Some(start) => word.starts_with(start),
-        None => entry.strip_prefix('*').map_or(word == entry, |end| word.ends_with(end)),
-    })
+    list.split_whitespace().any(|entry| matches_entry(word, entry))
 }
 
-/// Whether one of a name's words [is listed](is_listed).
+fn matches_entry(word: &str, entry: &str) -> bool {
+    if let Some(start) = entry.strip_suffix('*') {
+        word.starts_with(start)
+    } else if let Some(end) = entry.strip_prefix('*') {
+        word.ends_with(end)
+    } else {
+        word == entry
+    }
+}
+
+/// Says whether one of a name's words [is listed](is_listed).
 pub fn has_word(name: &str, list: &str) -> bool {
     words(name).iter().any(|word| is_listed(word, list))
 }
@@ -143,36 +160,37 @@ pub fn names_a_strength(name: &str) -> bool {
     has_word(name, STRENGTHS)
 }
 
-/// Whether a name mentions a material, as `cement`, `fibre length` and `aggregate source` do.
+/// Says whether a name mentions a material, as `cement`, `fibre length` and `aggregate source` do.
 pub fn mentions_material(name: &str) -> bool {
     Family::of(name).is_some() || has_word(name, BINDERS) || has_word(name, OTHER_MATERIALS)
 }
 
-/// Whether `part` may be one of the materials that `total` adds up, as far as their kinds go. A total of recycled
-/// aggregates has no natural one among its parts.
+/// Says whether `part` may be one of the materials that `total` adds up, as far as their kinds go. A total of
+/// recycled aggregates has no natural one among its parts.
 pub fn is_of_same_kind(total: &str, part: &str) -> bool {
-    const KINDS: [&str; 6] =
-        ["rca rfa recycl*", "nca nfa natural", "steel", "pva", "polypropylene", "polyethylene"];
     KINDS.iter().all(|kind| !has_word(total, kind) || has_word(part, kind))
 }
 
-/// Whether it is the short name of a ratio of water to binder, such as `w/c`.
+/// Says whether it is the short name of a ratio of water to binder, such as `w/c`.
 pub fn is_water_ratio(name: &str) -> bool {
     is_listed(&words(name).concat(), "wc wb wcm wcr wz wcratio wbratio wcmratio")
 }
 
-/// Whether it names something like a density or an emission, whose unit may be that of a material.
+/// Says whether it names something like a density or an emission, whose unit may be that of a material.
 pub fn is_property_by_mass(name: &str) -> bool {
     let is_entrainer = has_word(name, "air") && Family::of(name) == Some(Family::Admixture);
     let is_whole_name = ["carbon", "volume", "mass", "weight"].contains(&names::fold(name).as_str());
     is_whole_name || (has_word(name, PROPERTIES_BY_MASS) && !is_entrainer)
 }
 
+/// Says whether it names a property of a material, of a specimen or of a test, and so is no amount.
 pub fn is_property(name: &str) -> bool {
     is_property_by_mass(name) || has_word(name, OTHER_PROPERTIES) || names_a_strength(name)
 }
 
+/// Says whether it names a ratio or a relative dose.
 pub fn is_ratio(name: &str) -> bool {
+    // A slash within brackets is part of a unit.
     let before_brackets = name.split(['(', '[']).next().unwrap_or(name);
     let is_water_over_binder = has_word(name, "water") && has_word(name, "cement* binder powder solid* cm");
     before_brackets.contains('/')
