@@ -1,4 +1,7 @@
-//! `model.formula`: a model that is written down, not fitted.
+//! `model.formula` makes a model that is written down, not fitted.
+//!
+//! Its payload is the formulas as the user typed them. They are parsed again whenever the model is loaded, so
+//! a saved model does not depend on how they are held in memory.
 
 use pozzolan_sdk::formula::{Derivation, Formula};
 use pozzolan_sdk::offers::Holding;
@@ -7,12 +10,13 @@ use pozzolan_sdk::units;
 
 /// Makes a model of formulas, such as Abrams' law or a code's equation.
 ///
-/// Its inputs are the names that the formulas use. It can be predicted with, explained and searched like any other.
+/// Its inputs are the names that the formulas use. It can be predicted with, explained and searched like any
+/// other.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Formulas {
-    /// Each output's name, with its unit in brackets if it has one, and its formula, which may use the outputs
-    /// before it.
+    /// Each output's name, with its unit in brackets if it has one, and its formula, which may use the
+    /// outputs before it.
     outputs: IndexMap<String, FormulaText>,
     /// The units in which the formulas expect their inputs. Data in other units is converted to these.
     #[serde(default)]
@@ -35,82 +39,98 @@ with:
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let signature =
-            self.signature(&mut task.plan()).ok_or_else(|| Error::new("the formulas are not sound"))?;
-        let stored = Stored { inputs: signature.inputs.clone(), outputs: self.outputs.clone() };
+        let Some(signature) = self.signature(&mut task.plan()) else { bail!("the formulas are not sound") };
+        let stored = StoredFormulas { inputs: signature.inputs.clone(), outputs: self.outputs.clone() };
         Ok(vec![Model::new(Self::NAME, signature, &FormulaModel::try_from(stored)?)?.into()])
     }
 }
 
 impl Formulas {
+    /// Works out the model's inputs and outputs, and notes each mistake in the plan.
     fn signature(&self, plan: &mut Plan) -> Option<Signature> {
-        let (mut inputs, mut defined) = (Layout::default(), Layout::default());
-        for (heading, text) in &self.outputs {
-            for name in Formula::parse(text).iter().flat_map(Formula::names) {
-                if defined.names().chain(inputs.names()).all(|known| known != name) {
-                    inputs = inputs.with(Column::number(name, None));
-                }
-            }
-            let name = units::split_heading(heading).0;
-            if defined.names().chain(inputs.names()).any(|known| known == name) {
-                plan.problem(
-                    at!("outputs", heading).key(),
-                    Error::new(format!("`{name}` is used before it is defined")),
-                );
-            }
-            defined = defined.with(Column::number(name, None));
-        }
-        for (name, text) in &self.units {
-            let input = inputs
-                .get(name)
-                .ok_or_else(|| Error::new(format!("no formula uses `{name}`")).suggest(name, inputs.names()));
-            let unit =
-                Unit::parse(text).ok_or_else(|| Error::new(format!("`{text}` is not a unit that is known")));
-            if let (Some(input), unit) =
-                (plan.check(at!("units", name).key(), input.cloned()), plan.check(at!("units", name), unit))
-            {
-                inputs = inputs.with(Column { unit, ..input });
-            }
-        }
+        let mut inputs = self.inputs(plan);
+        self.set_units(&mut inputs, plan);
         let derivation = Derivation::plan(&self.outputs, Some(&inputs), at!("outputs"), plan)?;
         if self.outputs.is_empty() || derivation.columns().any(|output| !output.kind.is_numeric()) {
-            plan.problem(
-                at!("outputs"),
-                Error::new("a model needs at least one output, and each must be a number"),
-            );
+            let error = Error::new("a model needs at least one output, and each must be a number");
+            plan.problem(at!("outputs"), error);
         }
-        let outputs = derivation.layout.columns[inputs.columns.len()..]
-            .iter()
-            .map(|o| Column::number(&o.name, o.unit.clone()));
-        Some(Signature::new(inputs.columns.clone(), outputs.collect()))
+        // The layout also has a stand-in for a broken formula, so that the nodes which follow can be checked.
+        let outputs = derivation.layout.columns[inputs.columns.len()..].iter().map(as_output).collect();
+        Some(Signature::new(inputs.columns, outputs))
+    }
+
+    /// Returns the names that the formulas use without defining them, in the order in which they first do.
+    fn inputs(&self, plan: &mut Plan) -> Layout {
+        let mut inputs = Layout::default();
+        let mut known: Vec<String> = Vec::new();
+        for (heading, text) in &self.outputs {
+            // A formula that cannot be parsed is reported when it is bound.
+            if let Ok(formula) = Formula::parse(text) {
+                for name in formula.names() {
+                    if !known.iter().any(|known| known == name) {
+                        known.push(name.into());
+                        inputs = inputs.with(Column::number(name, None));
+                    }
+                }
+            }
+            let (output, _) = units::split_heading(heading);
+            if known.contains(&output) {
+                let error = Error::new(format!("`{output}` is used before it is defined"));
+                plan.problem(at!("outputs", heading).key(), error);
+            }
+            known.push(output);
+        }
+        inputs
+    }
+
+    fn set_units(&self, inputs: &mut Layout, plan: &mut Plan) {
+        for (name, text) in &self.units {
+            let position = inputs.position(name);
+            if position.is_none() {
+                let error = Error::new(format!("no formula uses `{name}`")).suggest(name, inputs.names());
+                plan.problem(at!("units", name).key(), error);
+            }
+            let unit = Unit::parse(text);
+            if unit.is_none() {
+                plan.problem(at!("units", name), Error::new(format!("`{text}` is not a unit that is known")));
+            }
+            if let Some(position) = position {
+                inputs.columns[position].unit = unit;
+            }
+        }
     }
 }
 
+/// A formula that gives true or false is a model's output as 1 or 0.
+fn as_output(derived: &Column) -> Column {
+    Column::number(&derived.name, derived.unit.clone())
+}
+
+/// The payload.
 #[derive(Clone, Serialize, Deserialize)]
-struct Stored {
+struct StoredFormulas {
     inputs: Vec<Column>,
     outputs: IndexMap<String, FormulaText>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "Stored", into = "Stored")]
+#[serde(try_from = "StoredFormulas", into = "StoredFormulas")]
 pub struct FormulaModel {
-    stored: Stored,
+    stored: StoredFormulas,
     derivation: Derivation,
 }
 
-impl TryFrom<Stored> for FormulaModel {
+impl TryFrom<StoredFormulas> for FormulaModel {
     type Error = Error;
 
-    fn try_from(stored: Stored) -> Result<Self> {
-        Ok(Self {
-            derivation: Derivation::bind(&stored.outputs, &Layout::new(stored.inputs.clone()))?,
-            stored,
-        })
+    fn try_from(stored: StoredFormulas) -> Result<Self> {
+        let derivation = Derivation::bind(&stored.outputs, &Layout::new(stored.inputs.clone()))?;
+        Ok(Self { stored, derivation })
     }
 }
 
-impl From<FormulaModel> for Stored {
+impl From<FormulaModel> for StoredFormulas {
     fn from(model: FormulaModel) -> Self {
         model.stored
     }
@@ -121,8 +141,7 @@ impl Predictor for FormulaModel {
     const HOLDS: Option<Holding> = Some(Holding::NoRows);
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
-        let outputs: Vec<Column> =
-            self.derivation.columns().map(|o| Column::number(&o.name, o.unit.clone())).collect();
+        let outputs: Vec<Column> = self.derivation.columns().map(as_output).collect();
         self.derivation.apply(rows)?.conform(&outputs, host)
     }
 }

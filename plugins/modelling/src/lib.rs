@@ -1,23 +1,26 @@
-//! Datasets and models: fitting, validating, predicting and loading, with any plugin's learner.
+//! This plugin makes datasets, and fits, validates, scores, saves and uses models with any plugin's learner.
+//!
+//! Each operator has a module of its name. What depends on whether a number, a class or a mask is predicted
+//! is in `targets`, and the learners that are made of other learners are in `learn`.
 
+mod contents;
 mod dataset;
 mod describe;
 mod fit;
 mod formula;
-mod interval;
 mod learn;
 mod load;
-mod possible;
+mod nearest;
 mod predict;
-mod recognition;
+mod resampling;
 mod sample;
 mod score;
-mod scores;
 mod share;
 mod splits;
-mod surrogate;
+mod targets;
 mod validate;
 
+// Linking this crate is what makes it the allocator.
 use pozzolan_allocator as _;
 use pozzolan_sdk::{Entry, plugin};
 
@@ -26,9 +29,10 @@ plugin!(
     [
         Entry::operator::<dataset::Dataset>().quick(),
         Entry::operator::<describe::Describe>().quick(),
-        Entry::model::<fit::Fit, surrogate::Surrogate>(),
+        Entry::model::<fit::Fit, targets::number::surrogate::Surrogate>(),
         Entry::model::<formula::Formulas, formula::FormulaModel>().quick(),
         Entry::operator::<load::Load>().quick(),
+        Entry::operator::<nearest::Nearest>().quick(),
         Entry::operator::<predict::Predict>(),
         Entry::operator::<score::Score>().quick(),
         Entry::operator::<share::Share>().quick(),

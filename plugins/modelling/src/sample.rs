@@ -1,62 +1,144 @@
-//! The rows of a dataset that can be learned from.
+//! `model.fit` and `model.validate` both take a dataset and a learner. This file checks in their plans that
+//! the two go together, and picks the *sample*: the rows of the dataset that can be learned from.
 
+use pozzolan_contracts::{DatasetColumns, dataset};
+use pozzolan_sdk::Place;
 use pozzolan_sdk::prelude::*;
 
-use crate::interval::Calibration;
-use crate::possible;
-use pozzolan_contracts::dataset::DatasetColumns;
+/// What a plan knows of the dataset on the port `data`.
+pub struct PlannedDataset {
+    pub layout: Layout,
+    pub columns: DatasetColumns,
+    pub target_kind: TargetKind,
+}
 
+impl PlannedDataset {
+    /// Notes a problem if the table is no dataset, or if the learner on the port `learner` does not take its
+    /// kind of target. So the user learns of that before anything is fitted.
+    pub fn check(plan: &mut Plan) -> Option<Self> {
+        let (layout, columns) = DatasetColumns::plan(plan)?;
+        let target_kind = plan.check(Place::port("data"), columns.kind_of_target(&layout))?;
+        let dataset = Self { layout, columns, target_kind };
+        if let Some(learner) = plan.declaration("learner")
+            && let Err(error) = learner.check_target(target_kind)
+        {
+            // One mistyped cell turns a column of numbers into text, so the fault may lie with the column.
+            let target = &dataset.targets()[0];
+            let help = format!(
+                "the target `{}` holds {}: choose a learner for {}, or correct that column",
+                target.name,
+                target.kind.contents(),
+                target_kind.plural()
+            );
+            plan.problem(Place::port("learner"), error.help(help));
+        }
+        Some(dataset)
+    }
+
+    pub fn targets(&self) -> Vec<Column> {
+        dataset::columns(&self.layout, &self.columns.targets)
+    }
+}
+
+/// The rows of a dataset that have a value for some target, in the order of fitting.
 pub struct Sample {
-    pub roles: DatasetColumns,
-    /// The positions, in the dataset, of the rows that have a target, in the order of fitting.
+    pub columns: DatasetColumns,
+    pub target_kind: TargetKind,
+    /// The position of each of these rows in the dataset.
     pub rows: Vec<usize>,
-    /// Those rows.
+    /// The rows with all the dataset's columns.
     pub table: Table,
+    /// The rows as a learner gets them.
     pub training: Training,
 }
 
 impl Sample {
     pub fn new(dataset: &Table) -> Result<Self> {
-        let roles = DatasetColumns::of(&dataset.layout())?;
-        let gaps: Vec<_> =
-            dataset.select(&roles.targets)?.columns().map(|(_, cells)| cells.logical_nulls()).collect();
-        let has_one =
-            |row: &usize| gaps.iter().any(|gaps| gaps.as_ref().is_none_or(|gaps| gaps.is_valid(*row)));
-        let rows: Vec<usize> = roles.fitting_order(dataset)?.into_iter().filter(has_one).collect();
+        let layout = dataset.layout();
+        let columns = DatasetColumns::of(&layout)?;
+        let target_kind = columns.kind_of_target(&layout)?;
+        let targets = dataset.select(&columns.targets)?;
+        let gaps: Vec<_> = targets.columns().map(|(_, cells)| cells.logical_nulls()).collect();
+        let mut rows = columns.fitting_order(dataset)?;
+        rows.retain(|&row| gaps.iter().any(|gaps| gaps.as_ref().is_none_or(|gaps| gaps.is_valid(row))));
         if rows.is_empty() {
             bail!("no row has a value for the target");
         }
         let table = dataset.take(&rows)?;
-        // Every learner gets its numbers as doubles, whatever type a file held them in.
-        let typed = |names: &[String]| {
-            let mut columns = pozzolan_contracts::dataset::columns(&table.layout(), names);
-            columns.iter_mut().filter(|c| c.kind.is_numeric()).for_each(|c| c.kind = ColumnKind::Number);
-            table.conform(&columns, Host::NONE)
+        let training = Training {
+            features: for_learner(&table, &columns.features)?,
+            targets: for_learner(&table, &columns.targets)?,
+            groups: table.numbers(&columns.group)?.into_iter().map(|group| group as u32).collect(),
         };
-        let groups = table.numbers(&roles.group)?.into_iter().map(|group| group as u32).collect();
-        let training =
-            Training { features: typed(&roles.features)?, targets: typed(&roles.targets)?, groups };
-        Ok(Self { roles, rows, table, training })
+        Ok(Self { columns, target_kind, rows, table, training })
     }
 
-    pub fn groups(&self) -> usize {
+    pub fn group_count(&self) -> usize {
         pozzolan_mixes::count(&self.training.groups)
     }
+}
 
-    /// For each target, whether no prediction of it may be negative.
-    pub fn floors(&self) -> Result<Vec<bool>> {
-        let inputs = self.table.select(&self.roles.inputs)?.layout().columns;
-        let mut floors = Vec::new();
-        for (target, _) in self.training.targets.columns() {
-            let is_ever_negative =
-                self.training.targets.numbers(&target.name)?.iter().any(|value| *value < 0.0);
-            floors.push(!is_ever_negative && possible::has_floor(&target, &inputs));
+/// Selects some columns. Every learner gets its numbers as doubles, whatever type a file held them in.
+fn for_learner(table: &Table, names: &[String]) -> Result<Table> {
+    let mut columns = dataset::columns(&table.layout(), names);
+    for column in &mut columns {
+        if column.kind.is_numeric() {
+            column.kind = ColumnKind::Number;
         }
-        Ok(floors)
+    }
+    table.conform(&columns, Host::NONE)
+}
+
+#[cfg(test)]
+mod tests {
+    use pozzolan_sdk::Declaration;
+    use pozzolan_sdk::protocol::Planned;
+    use serde_json::json;
+
+    use super::*;
+    use crate::fit::Fit;
+    use crate::validate::Validate;
+
+    /// Plans an operator for a dataset with this target, and a learner that takes these kinds of target.
+    fn plan(operator: impl Operator, target: Column, taken: &[TargetKind]) -> Result<()> {
+        let columns = json!({
+            "targets": [target.name], "features": ["cement"], "inputs": ["cement"], "derive": {},
+            "group": "group", "grouping": "",
+        });
+        let columns: DatasetColumns = serde_json::from_value(columns)?;
+        let layout = Layout::new([Column::number("cement", None), Column::number("group", None), target]);
+        let data = Planned::new("dataset", layout.with_annotation(&columns).into());
+
+        let description = json!({ "name": "learn.some", "role": "learner", "targets": taken });
+        let declaration = Declaration::new(&serde_json::from_value(description)?, IndexMap::new());
+        let learner = Planned { declaration: Some(declaration), ..Planned::new("some", Shape::Unknown) };
+
+        let mut plan =
+            Plan::new([("data".into(), vec![data]), ("learner".into(), vec![learner])].into(), None);
+        assert!(operator.plan(&mut plan).is_some());
+        plan.verdict()
     }
 
-    /// How its intervals are calibrated for that coverage.
-    pub fn calibration(&self, coverage: f64) -> Calibration<'_> {
-        Calibration { groups: &self.training.groups, coverage, are_sources: self.roles.source.is_some() }
+    #[test]
+    fn a_learner_for_another_kind_of_target_is_refused_in_the_plan() {
+        let targets = [Column::number("y", None), Column::text("y"), Column::new("y", ColumnKind::Image)];
+        for (target, kind) in targets.into_iter().zip(TargetKind::ALL) {
+            for taken in TargetKind::ALL {
+                let fitting = plan(Fit::default(), target.clone(), &[*taken]);
+                assert_eq!(fitting.is_ok(), taken == kind, "{fitting:?}");
+                assert_eq!(plan(Validate::default(), target.clone(), &[*taken]), fitting);
+            }
+        }
+    }
+
+    #[test]
+    fn the_refusal_names_the_learner_and_the_column() {
+        let refusal = plan(Fit::default(), Column::text("strength"), &[TargetKind::Number]).unwrap_err();
+        assert_eq!(refusal.problems[0].at, Some(Place::port("learner")));
+        assert_eq!(
+            refusal.to_string(),
+            "`learn.some` predicts numbers, not classes (the target `strength` holds text: choose a learner \
+             for classes, or correct that column)"
+        );
     }
 }

@@ -1,138 +1,78 @@
-//! Predicting rows by fits that have not seen them.
+//! Calibrating, validating, tuning and blending all fit a learner several times, each time without some rows.
+//!
+//! A *split* is the list of the rows that one fit is kept from, in rising order. This file makes splits and
+//! runs those fits, whatever kind of target they have.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::random;
 
-/// The rows of each fold, given each row's.
-pub fn rows_by_fold(folds: &[usize]) -> Vec<Vec<usize>> {
-    let mut rows = vec![Vec::new(); folds.iter().max().map_or(0, |last| last + 1)];
-    folds.iter().enumerate().for_each(|(row, &fold)| rows[fold].push(row));
+/// Returns the rows of each fold, given each row's fold.
+pub fn rows_by_fold(fold_of_row: &[usize]) -> Vec<Vec<usize>> {
+    let folds = fold_of_row.iter().max().map_or(0, |last| last + 1);
+    let mut rows = vec![Vec::new(); folds];
+    for (row, &fold) in fold_of_row.iter().enumerate() {
+        rows[fold].push(row);
+    }
     rows
 }
 
-/// The rows of each of up to `count` folds of whole groups. There are none where nothing can be held out.
-pub fn grouped(groups: &[u32], count: usize, seed: u64) -> Vec<Vec<usize>> {
-    Some(rows_by_fold(&pozzolan_mixes::deal(groups, count, seed)))
-        .filter(|folds| folds.len() > 1)
-        .unwrap_or_default()
+/// Returns up to `count` folds of whole groups. There are none where one group leaves nothing to hold out.
+pub fn grouped_folds(groups: &[u32], count: usize, seed: u64) -> Vec<Vec<usize>> {
+    let folds = rows_by_fold(&pozzolan_mixes::deal(groups, count, seed));
+    if folds.len() > 1 { folds } else { Vec::new() }
 }
 
-/// Of the training rows of all splits together, about so many are predicted too.
-const MOST_SEEN: usize = 200_000;
-
-pub fn others(data: &Training, held: &[usize]) -> Vec<usize> {
-    (0..data.rows()).filter(|row| held.binary_search(row).is_err()).collect()
+/// A learner, the rows to fit it on, and the splits to keep it from.
+#[derive(Clone, Copy)]
+pub struct CrossFit<'a> {
+    pub learner: &'a Recipe,
+    pub data: &'a Training,
+    pub splits: &'a [Vec<usize>],
+    pub task: &'a Task,
 }
 
-fn predict(model: &Model, data: &Training, rows: &[usize], host: Host) -> Result<Matrix> {
-    let predicted = Matrix::from_table(&model.predict(&data.features.take(rows)?, host)?)?;
-    if !predicted.values().iter().all(|value| value.is_finite()) {
-        bail!("`{}` predicted something that is no number", model.operator);
-    }
-    Ok(predicted)
-}
-
-/// One target's measured values, with what was predicted for them by fits that had not seen them.
-#[derive(Clone, Default)]
-pub struct HeldOut {
-    /// Positions in the data. A row is there once for each split that held it out.
-    pub rows: Vec<usize>,
-    pub splits: Vec<usize>,
-    pub measured: Vec<f64>,
-    pub predicted: Vec<f64>,
-}
-
-impl HeldOut {
-    /// One for each target, in the order of the rows. `predicted` has a matrix for each split.
-    fn gather(data: &Training, splits: &[Vec<usize>], predicted: &[Matrix]) -> Result<Vec<Self>> {
-        let targets = Matrix::from_table(&data.targets)?;
-        let mut entries = Vec::new();
-        for (split, (rows, predicted)) in splits.iter().zip(predicted).enumerate() {
-            entries.extend(
-                rows.iter().zip(predicted.iter_rows()).map(|(&row, predicted)| (row, split, predicted)),
-            );
-        }
-        entries.sort_by_key(|&(row, ..)| row);
-        let of = |i: usize| {
-            let known = entries.iter().filter(|(row, ..)| targets.row(*row)[i].is_finite());
-            let (rows, splits, measured, predicted) = known
-                .map(|&(row, split, predicted)| (row, split, targets.row(row)[i], predicted[i]))
-                .collect();
-            Self { rows, splits, measured, predicted }
-        };
-        Ok((0..targets.columns()).map(of).collect())
+impl CrossFit<'_> {
+    /// Returns the rows that the fit without this split sees.
+    pub fn training_rows(&self, split: usize) -> Vec<usize> {
+        (0..self.data.rows()).filter(|row| self.splits[split].binary_search(row).is_err()).collect()
     }
 
-    /// Raises the negative predictions of each target that has a floor to zero, as the saved model does.
-    pub fn apply_floors(all: &mut [Self], floors: &[bool]) {
-        for (held, _) in all.iter_mut().zip(floors).filter(|(_, has_floor)| **has_floor) {
-            held.predicted.iter_mut().for_each(|predicted| *predicted = predicted.max(0.0));
-        }
-    }
-
-    /// The entries in these positions.
-    pub fn take(&self, entries: impl IntoIterator<Item = usize>) -> Self {
-        let entry = |i: usize| (self.rows[i], self.splits[i], self.measured[i], self.predicted[i]);
-        let (rows, splits, measured, predicted) = entries.into_iter().map(entry).collect();
-        Self { rows, splits, measured, predicted }
-    }
-
-    /// The positions of each split's entries.
-    pub fn by_split(&self) -> Vec<Vec<usize>> {
-        rows_by_fold(&self.splits)
-    }
-
-    /// The group of each entry, given that of each row.
-    pub fn groups(&self, groups: &[u32]) -> Vec<u32> {
-        self.rows.iter().map(|&row| groups[row]).collect()
+    /// Fits without each split, on the threads that are free. Returns what `evaluate` makes of each model,
+    /// which it is given with the position of its split.
+    pub fn run<T: Send>(&self, evaluate: impl Fn(usize, &Model) -> Result<T> + Sync) -> Result<Vec<T>> {
+        let host = self.task.host;
+        host.map(self.splits.len(), |split| {
+            let seed = random::branch(self.task.seed, split as u64);
+            let model = self.learner.fit(&self.data.take(&self.training_rows(split))?, seed, host)?;
+            evaluate(split, &model)
+        })
     }
 }
 
-/// Fits without each split, whose rows are in rising order, on the threads that are free. Returns what `work` makes
-/// of each model, given the number of its split.
-pub fn without_each<T: Send>(
-    learner: &Recipe,
-    data: &Training,
-    splits: &[Vec<usize>],
-    task: &Task,
-    work: impl Fn(usize, &Model) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    task.host.map(splits.len(), |i| {
-        let seed = pozzolan_sdk::random::branch(task.seed, i as u64);
-        work(i, &learner.fit(&data.take(&others(data, &splits[i]))?, seed, task.host)?)
-    })
+/// Shows the user how many fits are done, whichever threads they run on.
+pub struct Progress {
+    host: Host,
+    done: AtomicUsize,
+    total: usize,
+    label: &'static str,
 }
 
-/// Predicts each split from the other rows. `fitted` is called after each.
-pub fn cross_predict(
-    learner: &Recipe,
-    data: &Training,
-    splits: &[Vec<usize>],
-    task: &Task,
-    fitted: impl Fn() -> Result<()> + Sync,
-) -> Result<Vec<HeldOut>> {
-    let held = |i: usize, model: &Model| fitted().and_then(|()| predict(model, data, &splits[i], task.host));
-    HeldOut::gather(data, splits, &without_each(learner, data, splits, task, held)?)
-}
+impl Progress {
+    pub fn new(host: Host, total: usize, label: &'static str) -> Self {
+        Self { host, done: AtomicUsize::new(0), total, label }
+    }
 
-/// Like [`cross_predict`], followed by what each fit predicts for its own training rows, or an even sample of those.
-pub fn cross_predict_both(
-    learner: &Recipe,
-    data: &Training,
-    splits: &[Vec<usize>],
-    task: &Task,
-    fitted: impl Fn() -> Result<()> + Sync,
-) -> Result<[Vec<HeldOut>; 2]> {
-    let stride = (data.rows() * splits.len()).div_ceil(MOST_SEEN);
-    let seen = |(i, held): (usize, &Vec<usize>)| {
-        let all = others(data, held);
-        let stride = stride.min(all.len()).max(1);
-        all.into_iter().skip(i % stride).step_by(stride).collect()
-    };
-    let seen: Vec<Vec<usize>> = splits.iter().enumerate().map(seen).collect();
-    let both = |i: usize, model: &Model| {
-        fitted()?;
-        Ok((predict(model, data, &splits[i], task.host)?, predict(model, data, &seen[i], task.host)?))
-    };
-    let (held, own): (Vec<_>, Vec<_>) = without_each(learner, data, splits, task, both)?.into_iter().unzip();
-    Ok([HeldOut::gather(data, splits, &held)?, HeldOut::gather(data, &seen, &own)?])
+    /// This is for the fits within a learner, which would overwrite the progress of the operator that fits
+    /// it.
+    pub fn hidden() -> Self {
+        Self::new(Host::NONE, 0, "")
+    }
+
+    /// Counts one more fit, and fails if the task has been cancelled.
+    pub fn advance(&self) -> Result<()> {
+        let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+        self.host.progress(done, self.total, self.label)
+    }
 }

@@ -1,10 +1,17 @@
-//! A feature's values beside a target's, in the rows that have both.
+//! The searches for leaks and for other results compare one feature with one target. This file pairs their
+//! values, and has the statistics that both searches use.
 
-use pozzolan_sdk::Groups;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{Groups, quantile, statistics};
 
+/// Nine tenths of a normal distribution lie within this many standard deviations of its mean.
+const DEVIATIONS_FOR_NINE_TENTHS: f64 = 1.645;
+/// A feature in steps has at least so many rows for each value. With a row or two, every column would pass.
+const FEWEST_ROWS_IN_STEP: usize = 3;
+
+/// A feature's values beside a target's, in the rows that have both.
 pub struct Pairs {
-    /// The positions in the table.
+    /// The positions of those rows in the table.
     pub rows: Vec<usize>,
     pub feature: Vec<f64>,
     pub target: Vec<f64>,
@@ -12,24 +19,8 @@ pub struct Pairs {
     pub distinct: usize,
 }
 
-/// The number of different values, of which a missing one is none.
-pub fn count_distinct(values: &[f64]) -> usize {
-    let mut levels = pozzolan_sdk::statistics::sorted(values.iter().copied());
-    levels.dedup();
-    levels.len()
-}
-
-/// The standard deviation that nine values in ten suggest, so that a few wrong cells do not count.
-pub fn usual_spread(values: &[f64]) -> f64 {
-    // Nine tenths of a normal distribution lie within this many standard deviations.
-    const NINE_TENTHS: f64 = 1.645;
-    let centre = pozzolan_sdk::statistics::median(values.iter().copied());
-    let distances = pozzolan_sdk::statistics::sorted(values.iter().map(|value| (value - centre).abs()));
-    pozzolan_sdk::quantile(&distances, 0.9) / NINE_TENTHS
-}
-
 impl Pairs {
-    /// A feature of text stands as the mean target of each of its labels.
+    /// Pairs two columns. A feature of text stands as the mean target of each of its labels.
     pub fn of(data: &Table, feature: &str, target: &str) -> Result<Self> {
         let targets = data.numbers(target)?;
         let features = if data.column(feature)?.kind == ColumnKind::Text {
@@ -45,26 +36,44 @@ impl Pairs {
         Ok(Self { rows, feature, target, distinct })
     }
 
-    /// Another column's values in the same rows.
-    pub fn beside<T: Copy>(&self, column: &[T]) -> Vec<T> {
+    /// Returns another column's values in the same rows.
+    pub fn in_same_rows<T: Copy>(&self, column: &[T]) -> Vec<T> {
         self.rows.iter().map(|&row| column[row]).collect()
     }
 
-    /// Whether each value of the feature stands for a range of the target that no other shares, as a class does.
+    /// Says whether each value of the feature stands for a range of the target that no other value shares, as
+    /// a strength class does.
     pub fn is_in_steps(&self) -> bool {
-        let mut sorted: Vec<(f64, f64)> =
-            self.target.iter().copied().zip(self.feature.iter().copied()).collect();
-        sorted.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let runs = sorted.chunk_by(|a, b| a.1 == b.1).count();
-        let levels = count_distinct(&self.feature);
-        // With a row or two for each value, every column would pass.
-        runs == levels && levels > 1 && 3 * levels <= sorted.len()
+        let Self { feature, target, .. } = self;
+        let mut by_target: Vec<usize> = (0..target.len()).collect();
+        by_target.sort_by(|&i, &j| target[i].total_cmp(&target[j]).then(feature[i].total_cmp(&feature[j])));
+        let runs = by_target.chunk_by(|&i, &j| feature[i] == feature[j]).count();
+        let levels = count_distinct(feature);
+        runs == levels && levels > 1 && FEWEST_ROWS_IN_STEP * levels <= by_target.len()
     }
 }
 
-/// For each row, the mean of its group's values that are not missing.
+/// Returns the different values, rising. A missing one is none.
+pub fn distinct_values(values: &[f64]) -> Vec<f64> {
+    let mut levels = statistics::sorted(values.iter().copied());
+    levels.dedup();
+    levels
+}
+
+pub fn count_distinct(values: &[f64]) -> usize {
+    distinct_values(values).len()
+}
+
+/// Returns the standard deviation that nine values in ten suggest, so that a few wrong cells do not count.
+pub fn robust_deviation(values: &[f64]) -> f64 {
+    let centre = statistics::median(values.iter().copied());
+    let distances = statistics::sorted(values.iter().map(|value| (value - centre).abs()));
+    quantile(&distances, 0.9) / DEVIATIONS_FOR_NINE_TENTHS
+}
+
+/// Returns, for each row, the mean of its group's values that are not missing.
 pub fn group_means(values: &[f64], groups: &Groups) -> Vec<f64> {
-    let mean = |rows: &Vec<usize>| pozzolan_sdk::statistics::known_mean(rows.iter().map(|&row| values[row]));
+    let mean = |rows: &Vec<usize>| statistics::known_mean(rows.iter().map(|&row| values[row]));
     let means: Vec<f64> = groups.rows().iter().map(mean).collect();
     groups.of_row.iter().map(|&group| means[group]).collect()
 }

@@ -1,190 +1,209 @@
-//! Revises the choice of features by the table's values, and groups its rows.
+//! This file revises the selection of features by the table's values, and groups its rows.
+//!
+//! The two go together: a column that turns out to name the paper or the mix makes the groups, and is then no
+//! feature.
 
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Groups, names};
 
-use super::choice::Choice;
 use super::groups::{self, Grouped};
-use super::leaks::{self, Suspects};
-use super::{labels, results};
+use super::leaks::LeakSearch;
+use super::selection::Selection;
+use super::{labels, mix_names, results, sources};
 
 /// So many rows show any leak, and more only cost time.
 const MOST_COMPARED: usize = 5000;
+/// Up to so many different texts may be kinds of something, even in a table that has few more rows.
+const MOST_KINDS: usize = 10;
 
 /// Takes labels and other results out of the features, refuses leaks, and finds each row's group.
-pub fn review(choice: &mut Choice, data: &Table, host: Host) -> Result<Grouped> {
-    if choice.has_photos {
-        return groups::by_keys(data, &choice.group_by, host);
+pub fn review(selection: &mut Selection, data: &Table, host: Host) -> Result<Grouped> {
+    if selection.has_photos {
+        return groups::by_keys(data, &selection.group_by, host);
     }
-    let sample = data.head(MOST_COMPARED);
-    refuse_leaks(choice, &sample)?;
-    if !choice.are_listed() {
-        leave_out_other_results(choice, &sample)?;
-        leave_out_numbered_groups(choice, data)?;
+    let first_rows = data.head(MOST_COMPARED);
+    refuse_leaks(selection, &first_rows)?;
+    if !selection.are_features_listed() {
+        leave_out_other_results(selection, &first_rows)?;
+        leave_out_numbered_groups(selection, data)?;
     }
-    let grouped = group(choice, data, host)?;
-    if choice.features.is_empty() {
-        let left_out = names::list(choice.labels.iter().chain(&choice.other_results));
-        let error = Error::new(format!(
-            "there is no column to learn from: {left_out} only label the rows, or are results"
-        ));
-        return Err(error.help("list some under `features`").at(at!()));
+    let grouped = group(selection, data, host)?;
+    if selection.features.is_empty() {
+        let left_out = names::list(selection.labels.iter().chain(&selection.other_results));
+        let message =
+            format!("there is no column to learn from: {left_out} only label the rows, or are results");
+        return Err(Error::new(message).help("list some under `features`").at(at!()));
     }
     Ok(grouped)
 }
 
-fn refuse_leaks(choice: &Choice, data: &Table) -> Result<()> {
-    let suspects = Suspects { data, features: &choice.features, are_listed: choice.are_listed() };
+/// Fails with a problem for each feature whose values show it to be computed from a target.
+fn refuse_leaks(selection: &Selection, data: &Table) -> Result<()> {
+    let search =
+        LeakSearch { data, features: &selection.features, are_listed: selection.are_features_listed() };
     let mut leaks = Vec::new();
     let mut messages = Vec::new();
-    for feature in
-        choice.columns(&choice.features).iter().filter(|feature| !choice.allowed.contains(&feature.name))
-    {
-        for target in choice.columns(&choice.targets) {
-            if let Some(how) = suspects.how_computed(feature, &target)? {
+    for feature in selection.columns(&selection.features) {
+        if selection.allowed.contains(&feature.name) {
+            continue;
+        }
+        for target in selection.numeric_targets() {
+            if let Some(how) = search.how_computed(&feature, &target)? {
                 messages.push(format!("`{}` gives the target `{}` away: {how}", feature.name, target.name));
                 leaks.push(feature.name.clone());
                 break;
             }
         }
     }
-    let remedy = choice.remedy(&leaks);
+    let remedy = selection.remedy(&leaks);
     Error::all(messages.into_iter().map(|message| Error::new(message).help(&remedy).at(at!())))
 }
 
-fn leave_out_other_results(choice: &mut Choice, data: &Table) -> Result<()> {
-    let features = choice.columns(&choice.features);
-    let doubtful = features
-        .iter()
-        .filter(|feature| !leaks::is_cause(feature) && !choice.allowed.contains(&feature.name));
-    let doubtful: Vec<&Column> = doubtful.collect();
+fn leave_out_other_results(selection: &mut Selection, data: &Table) -> Result<()> {
+    let features = selection.columns(&selection.features);
+    let mut doubtful = features.clone();
+    doubtful.retain(|feature| !results::is_cause(feature) && !selection.allowed.contains(&feature.name));
     if features.len() == 1 || doubtful.is_empty() {
         return Ok(());
     }
-    let targets = choice.columns(&choice.targets);
-    let is_mix = vocabulary::is_of_mixes(&features, &targets);
-    let mut recipes = None;
-    if is_mix {
+    let targets = selection.columns(&selection.targets);
+    let is_of_mixes = vocabulary::is_of_mixes(&features, &targets);
+    let mut mixes = None;
+    if is_of_mixes {
         let materials = features.iter().filter(|feature| vocabulary::is_material(feature));
-        recipes =
-            Some(Groups::of(pozzolan_mixes::by_recipe(&data.select(materials.map(|column| &column.name))?)?));
+        let materials = data.select(materials.map(|column| &column.name))?;
+        mixes = Some(Groups::of(pozzolan_mixes::by_recipe(&materials)?));
     }
     for feature in doubtful {
-        let mut is_result = results::is_named_as_result(feature, &targets, is_mix);
-        for target in &targets {
-            is_result |= results::behaves_as_result(data, feature, target, recipes.as_ref())?;
+        let mut is_result = results::is_named_as_result(&feature, &targets, is_of_mixes);
+        for target in selection.numeric_targets() {
+            is_result |= results::behaves_as_result(data, &feature, &target, mixes.as_ref())?;
         }
         if is_result {
-            choice.features.retain(|name| *name != feature.name);
-            choice.other_results.push(feature.name.clone());
+            selection.features.retain(|name| *name != feature.name);
+            selection.other_results.push(feature.name);
         }
     }
     Ok(())
 }
 
 /// Of the numbers under `group_by`, the amounts stay features. Those that only count the groups off do not.
-fn leave_out_numbered_groups(choice: &mut Choice, data: &Table) -> Result<()> {
-    for column in choice.columns(&choice.group_by) {
-        let may_be_label =
-            column.kind == ColumnKind::Number && column.shown_unit().is_none() && !leaks::is_cause(&column);
-        let is_numbering =
-            may_be_label && choice.group_by.len() == 1 && labels::counts_off(&data.numbers(&column.name)?);
-        if is_numbering || (may_be_label && labels::is_named_as_source(&column)) {
-            take_as_label(choice, &column.name);
+fn leave_out_numbered_groups(selection: &mut Selection, data: &Table) -> Result<()> {
+    for column in selection.columns(&selection.group_by) {
+        if !labels::is_bare_number(&column) || results::is_cause(&column) {
+            continue;
+        }
+        let is_numbering = selection.group_by.len() == 1 && labels::counts_off(&data.numbers(&column.name)?);
+        if is_numbering || labels::is_named_as_source(&column) {
+            take_as_label(selection, &column.name);
+        }
+    }
+    Ok(())
+}
+
+/// Leaves out the texts that are new in most rows, from which nothing can be learned.
+fn leave_out_row_names(selection: &mut Selection, data: &Table, host: Host) -> Result<()> {
+    for Column { name, kind, .. } in selection.columns(&selection.features) {
+        if kind != ColumnKind::Text {
+            continue;
+        }
+        let different = data.groups(&[&name])?.firsts.len();
+        if different <= MOST_KINDS || 2 * different <= data.rows() {
+            continue;
+        }
+        take_as_label(selection, &name);
+        if !selection.features.contains(&name) {
+            host.warn(format!(
+                "`{name}` has {different} different texts in {} rows, so it only tells them apart and is no \
+                 feature",
+                data.rows()
+            ));
         }
     }
     Ok(())
 }
 
 /// Makes a feature a label, unless the user has asked for it.
-fn take_as_label(choice: &mut Choice, name: &str) {
-    let is_wanted = choice.are_listed() || choice.allowed.iter().any(|allowed| allowed == name);
-    if let Some(position) = choice.features.iter().position(|feature| feature == name).filter(|_| !is_wanted)
-    {
-        choice.labels.push(choice.features.remove(position));
+fn take_as_label(selection: &mut Selection, name: &str) {
+    if selection.are_features_listed() || selection.allowed.iter().any(|allowed| allowed == name) {
+        return;
+    }
+    if let Some(position) = selection.features.iter().position(|feature| feature == name) {
+        selection.labels.push(selection.features.remove(position));
     }
 }
 
-/// The measured columns that the features come from.
-fn inputs(choice: &Choice, data: &Table) -> Result<Table> {
-    data.select(choice.derivation.needed_for(&choice.features).1)
+/// Groups the rows by the first of these that there is: `group_by`, the paper or the lab, and the mix.
+fn group(selection: &mut Selection, data: &Table, host: Host) -> Result<Grouped> {
+    let mut candidates = data.layout().columns;
+    candidates.retain(|column| may_name_groups(column, selection));
+    let amounts = if candidates.is_empty() { Table::new(data.rows()) } else { amounts(selection, data)? };
+    let sources = sources::find(data, &candidates, &amounts)?;
+    if selection.group_by.is_empty() {
+        for source in &sources {
+            take_as_label(selection, source);
+        }
+    }
+    leave_out_row_names(selection, data, host)?;
+
+    let source_among_features = sources.iter().find(|source| selection.features.contains(source));
+    if !selection.group_by.is_empty() {
+        let is_grouped_by_source = selection.group_by.iter().any(|key| sources.contains(key));
+        if !is_grouped_by_source {
+            if let Some(source) = source_among_features.or(sources.first()) {
+                warn_of_shared_source(source, host);
+            }
+        } else if let [only] = &selection.group_by[..] {
+            selection.source = Some(only.clone());
+        }
+        return groups::by_keys(data, &selection.group_by, host);
+    }
+    if let Some(source) = source_among_features {
+        warn_of_shared_source(source, host);
+    } else if let Some(source) = sources.first() {
+        selection.source = Some(source.clone());
+        return groups::by_source(data, source);
+    }
+
+    candidates.retain(|column| !sources.contains(&column.name));
+    let mix_names = mix_names::find(data, &candidates, &amounts)?;
+    for mix_name in &mix_names {
+        if mix_name.is_redundant {
+            take_as_label(selection, &mix_name.column);
+        }
+    }
+    groups::by_mix(&inputs(selection, data)?, &mix_names)
 }
 
-/// Those of the inputs that are amounts in a recipe.
-fn amounts(choice: &Choice, data: &Table) -> Result<Table> {
-    let inputs = inputs(choice, data)?;
+/// Says whether a column may name the source or the mix. One that is no feature may do so too.
+fn may_name_groups(column: &Column, selection: &Selection) -> bool {
+    let name = &column.name;
+    let may_hold_names = column.kind == ColumnKind::Text || labels::is_bare_number(column);
+    let plays_other_part = selection.targets.contains(name)
+        || selection.other_results.contains(name)
+        || selection.folds.as_ref() == Some(name);
+    may_hold_names && !plays_other_part && !selection.is_derived(name) && !results::is_cause(column)
+}
+
+/// Warns that the tests of one paper or lab will be on both sides of a split.
+fn warn_of_shared_source(source: &str, host: Host) {
+    host.warn(format!(
+        "the scores hold only for new mixes from the papers or labs that `{source}` already has. For an \
+         unseen one, make it no feature and write `group_by: {}`",
+        names::in_yaml(source)
+    ));
+}
+
+/// Returns the measured columns that the features come from.
+fn inputs(selection: &Selection, data: &Table) -> Result<Table> {
+    data.select(selection.sources_of(&selection.features))
+}
+
+/// Returns those of the inputs that are amounts in a mix.
+fn amounts(selection: &Selection, data: &Table) -> Result<Table> {
+    let inputs = inputs(selection, data)?;
     let mut columns = inputs.select(pozzolan_mixes::recipe_columns(&inputs)?)?.layout().columns;
     columns.retain(|column| column.kind == ColumnKind::Number && !labels::is_named_as_source(column));
     inputs.select(columns.iter().map(|column| &column.name))
-}
-
-fn group(choice: &mut Choice, data: &Table, host: Host) -> Result<Grouped> {
-    // Any column may name the source or the mix, also one that is no feature.
-    let mut candidates = data.layout().columns;
-    candidates.retain(|column| {
-        let name = &column.name;
-        let may_be_name = column.kind == ColumnKind::Text
-            || (column.kind == ColumnKind::Number && column.shown_unit().is_none());
-        let has_other_role = choice.targets.contains(name)
-            || choice.other_results.contains(name)
-            || choice.folds.as_ref() == Some(name);
-        let is_derived = choice.derivation.columns().any(|derived| derived.name == *name);
-        may_be_name && !has_other_role && !is_derived && !leaks::is_cause(column)
-    });
-    let amounts = if candidates.is_empty() { Table::new(data.rows()) } else { amounts(choice, data)? };
-    let sources = groups::sources(data, &candidates, &amounts)?;
-    if choice.group_by.is_empty() {
-        sources.iter().for_each(|source| take_as_label(choice, source));
-    }
-    leave_out_row_names(choice, data, host)?;
-
-    let shared = sources.iter().find(|source| choice.features.contains(source));
-    let is_grouped_by_source = choice.group_by.iter().any(|key| sources.contains(key));
-    if let Some(source) = shared.or(sources.first().filter(|_| !choice.group_by.is_empty()))
-        && !is_grouped_by_source
-    {
-        host.warn(format!(
-            "the scores hold only for new mixes from the papers or labs that `{source}` already has. For an unseen one, \
-             make it no feature and write `group_by: {}`",
-            names::in_yaml(source)
-        ));
-    }
-    if !choice.group_by.is_empty() {
-        if let [key] = choice.group_by.as_slice()
-            && is_grouped_by_source
-        {
-            choice.source = Some(key.clone());
-        }
-        return groups::by_keys(data, &choice.group_by, host);
-    }
-    if let (Some(source), None) = (sources.first(), shared) {
-        choice.source = Some(source.clone());
-        let grouping = format!("equal `{source}`, so the scores are for an unseen paper, lab or plant");
-        return Ok(Grouped { groups: groups::by_source(data, source)?.numbers(), grouping });
-    }
-    candidates.retain(|column| !sources.contains(&column.name));
-    let mix_names = groups::mix_names(data, &candidates, &amounts)?;
-    for name in mix_names.iter().filter(|name| name.is_redundant) {
-        take_as_label(choice, &name.column);
-    }
-    groups::by_recipe(&inputs(choice, data)?, &mix_names)
-}
-
-/// Leaves out the texts that are new in most rows, from which nothing can be learned.
-fn leave_out_row_names(choice: &mut Choice, data: &Table, host: Host) -> Result<()> {
-    for column in choice.columns(&choice.features).iter().filter(|column| column.kind == ColumnKind::Text) {
-        let name = &column.name;
-        let different = data.groups(&[name])?.firsts.len();
-        if different > 10 && 2 * different > data.rows() {
-            take_as_label(choice, name);
-            if !choice.features.contains(name) {
-                host.warn(format!(
-                    "`{name}` has {different} different texts in {} rows, so it only tells them apart and is no feature",
-                    data.rows()
-                ));
-            }
-        }
-    }
-    Ok(())
 }

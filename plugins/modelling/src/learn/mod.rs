@@ -1,4 +1,5 @@
-//! The learners that are made of other learners.
+//! These learners are made of other learners, which may come from any plugin. Whatever they learn, such as a
+//! weight or a setting, they learn within each fit, so a validation scores that too.
 
 pub mod auto;
 pub mod blend;

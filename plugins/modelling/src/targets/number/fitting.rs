@@ -1,0 +1,171 @@
+//! This file does the work of `model.fit` for numbers.
+//!
+//! It fits the learner on all rows, and several times more without some, to calibrate the intervals. The
+//! result is wrapped in a surrogate, with the formulas of the features and the inputs that were tested.
+
+use std::ops::Range;
+
+use pozzolan_contracts::{DatasetColumns, dataset};
+use pozzolan_mixes::Region;
+use pozzolan_sdk::names;
+use pozzolan_sdk::prelude::*;
+
+use super::held_out::{self, HeldOut};
+use super::interval::{self, Calibration, IntervalRule};
+use super::surrogate::{self, Payload, Surrogate, limits};
+use crate::sample::Sample;
+use crate::splits::{self, CrossFit, Progress};
+use crate::targets::interface::Fitted;
+
+const CALIBRATION_FOLDS: usize = 5;
+/// With so many groups, an interval would hang on the seed, so the folds are dealt several times. With fewer,
+/// each fit lacks nearly the same few whatever the seed, and with more, their errors even out. The range and
+/// the number of repeats were chosen by trial. Wider and larger ones give steadier intervals for more fits.
+const UNSTEADY_GROUP_COUNTS: Range<usize> = 20..150;
+const REPEATS_IF_UNSTEADY: u64 = 3;
+
+pub fn signature(layout: &Layout, columns: &DatasetColumns) -> Signature {
+    let targets = dataset::columns(layout, &columns.targets);
+    let outputs: Vec<Column> =
+        targets.into_iter().map(|target| Column::number(target.name, target.unit)).collect();
+    Signature {
+        inputs: dataset::columns(layout, &columns.inputs),
+        features: dataset::columns(layout, &columns.features),
+        extras: surrogate::extras(&outputs),
+        outputs,
+    }
+}
+
+pub fn fit(learner: &Recipe, sample: &Sample, coverage: f64, task: &Task) -> Result<Fitted> {
+    let host = task.host;
+    let calibration = Calibration { coverage, are_groups_sources: sample.columns.source.is_some() };
+    let folds = calibration_folds(sample, calibration, task.seed);
+    let fits = CrossFit { learner, data: &sample.training, splits: &folds, task };
+    let (inner, mut held_out) = fit_whole_and_folds(fits)?;
+
+    let floors = limits::floors(sample)?;
+    held_out::apply_floors(&mut held_out, &floors);
+    let mut interval_rules = Vec::new();
+    for (output, mut held_out) in inner.signature.outputs.iter().zip(held_out) {
+        // A margin is of no use unless the model that is saved gives intervals too.
+        if !interval::has_intervals(&inner.signature, output) {
+            held_out.learners_intervals = None;
+        }
+        interval_rules.push(held_out.calibrate(calibration, &sample.training.groups));
+    }
+    tell_of_fit(learner, sample, calibration, &interval_rules, host);
+
+    let signature = signature(&sample.table.layout(), &sample.columns);
+    let tested = tested_rows(sample, &signature.inputs)?;
+    let mix_columns: Vec<String> =
+        pozzolan_mixes::ageless_columns(&tested).into_iter().map(|column| column.name).collect();
+    let payload = Payload {
+        inputs: signature.inputs.clone(),
+        derive: sample.columns.derive.clone(),
+        inner: inner.clone(),
+        learner: Some(learner.clone()),
+        spacing: Region::new(&tested, &mix_columns, None)?.spacing,
+        tested,
+        mix_columns,
+        coverage,
+        interval_rules,
+        floors: Some(floors),
+        ranges: None,
+    };
+    let model = Model::new(surrogate::OPERATOR, signature, &Surrogate::try_from(payload)?)?;
+    let fitted = Fitted::new(model, &inner, host)?;
+    if !fitted.choices.is_empty() {
+        let listed: Vec<String> =
+            fitted.choices.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+        host.note(listed.join("; "));
+    }
+    Ok(fitted)
+}
+
+/// Returns the folds whose errors calibrate the intervals. There are none if the groups are too few for that.
+fn calibration_folds(sample: &Sample, calibration: Calibration, seed: u64) -> Vec<Vec<usize>> {
+    let groups = &sample.training.groups;
+    let mut folds = Vec::new();
+    if !calibration.is_possible(groups) {
+        return folds;
+    }
+    let repeats = if UNSTEADY_GROUP_COUNTS.contains(&sample.group_count()) { REPEATS_IF_UNSTEADY } else { 1 };
+    for repeat in 0..repeats {
+        // The shift keeps a repeat from having the folds of the next seed that a user would try.
+        folds.extend(splits::grouped_folds(groups, CALIBRATION_FOLDS, seed.wrapping_add(repeat << 32)));
+    }
+    folds
+}
+
+/// Returns the model of all rows, and each target's held-out predictions. The two run side by side, so that
+/// the longest fit does not come last, with the other threads idle.
+fn fit_whole_and_folds(fits: CrossFit) -> Result<(Model, Vec<HeldOut>)> {
+    enum Finished {
+        Whole(Box<Model>),
+        Folds(Vec<HeldOut>),
+    }
+    let host = fits.task.host;
+    let progress = Progress::new(host, 1 + fits.splits.len(), "fits");
+    let finished = host.map(2, |job| {
+        if job == 0 {
+            let model = fits.learner.fit(fits.data, fits.task.seed, host)?;
+            progress.advance()?;
+            Ok(Finished::Whole(Box::new(model)))
+        } else {
+            Ok(Finished::Folds(held_out::cross_predict(fits, &progress)?))
+        }
+    })?;
+    match <[Finished; 2]>::try_from(finished) {
+        Ok([Finished::Whole(model), Finished::Folds(held_out)]) => Ok((*model, held_out)),
+        _ => bail!("the learner was not fitted"),
+    }
+}
+
+/// `rules` has each target's rule for its intervals.
+fn tell_of_fit(
+    learner: &Recipe,
+    sample: &Sample,
+    calibration: Calibration,
+    rules: &[Option<IntervalRule>],
+    host: Host,
+) {
+    let percent = names::round(100.0 * calibration.coverage);
+    for (target, rule) in sample.columns.targets.iter().zip(rules) {
+        if rule.is_none() {
+            let fewest = calibration.fewest_groups();
+            host.warn(format!(
+                "`{target}` has no interval: one of {percent} % needs at least {fewest} groups of tests"
+            ));
+        }
+    }
+    let rows = sample.rows.len();
+    host.note(format!("fitted by `{}` on {rows} rows in {} groups", learner.operator, sample.group_count()));
+
+    let mut method = format!("The model {{node}} was fitted with {{learner}} on all {rows} rows");
+    if calibration.is_possible(&sample.training.groups) {
+        method += &format!(", with {percent} % intervals by cross-conformal calibration");
+    }
+    if rules.iter().any(|rule| matches!(rule, Some(IntervalRule::Margin(_)))) {
+        method += " of the learner's own, as in conformalized quantile regression (Romano, Patterson and \
+                   Candès, 2019)";
+    }
+    host.method(method + ".");
+}
+
+/// Returns the distinct rows of the inputs that are numbers or text. A doubtful row does not count as tested.
+fn tested_rows(sample: &Sample, inputs: &[Column]) -> Result<Table> {
+    let comparable: Vec<Column> =
+        inputs.iter().filter(|input| pozzolan_mixes::is_comparable(input)).cloned().collect();
+    let mut table = sample.table.conform(&comparable, Host::NONE)?;
+    // A later node may have dropped the column of doubts.
+    if let Some(name) = &sample.columns.doubt
+        && let Ok(doubts) = sample.table.texts(name)
+    {
+        let believed: Vec<usize> = (0..doubts.len()).filter(|&row| doubts[row].is_none()).collect();
+        // Where most rows lack some value, the model has learned to live with that.
+        if 2 * believed.len() > doubts.len() {
+            table = table.take(&believed)?;
+        }
+    }
+    table.take(&table.repeats()?.firsts)
+}

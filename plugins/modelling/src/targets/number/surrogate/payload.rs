@@ -1,0 +1,56 @@
+//! This file is the stored form of the model that `model.fit` makes of numbers.
+//!
+//! Users keep such files for years, so the stored names of the fields must stay as they are. Version 1 lacks
+//! only `floors` and `ranges`, and reads as it is.
+
+use pozzolan_mixes::Ranges;
+use pozzolan_sdk::prelude::*;
+
+use crate::targets::number::interval::IntervalRule;
+
+#[derive(Serialize, Deserialize)]
+pub struct Payload {
+    pub inputs: Vec<Column>,
+    /// The formulas that lead from the inputs to the features.
+    pub derive: IndexMap<String, FormulaText>,
+    /// The learner's model, whose inputs are the features.
+    pub inner: Model,
+    /// The learner that fitted it. A shared model has none.
+    pub learner: Option<Recipe>,
+    /// The distinct rows of inputs that it was fitted on. A shared model has none.
+    pub tested: Table,
+    /// The inputs in which distances from the tested rows are taken.
+    #[serde(rename = "recipe")]
+    pub mix_columns: Vec<String>,
+    /// See [`Region::spacing`](pozzolan_mixes::Region::spacing).
+    pub spacing: f64,
+    /// The share of the tests that the intervals should hold.
+    pub coverage: f64,
+    /// For each output, how its intervals are made, unless it had too few groups for any.
+    #[serde(rename = "bands")]
+    pub interval_rules: Vec<Option<IntervalRule>>,
+    /// For each output, whether it is kept from going below zero. Version 1 does not say.
+    pub floors: Option<Vec<bool>>,
+    /// A shared model has these in place of the tested rows.
+    pub ranges: Option<TestedRanges>,
+}
+
+/// What was tested of each column on its own. It is stored as a list of two.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "[Ranges; 2]", into = "[Ranges; 2]")]
+pub struct TestedRanges {
+    pub inputs: Ranges,
+    pub derived: Ranges,
+}
+
+impl From<[Ranges; 2]> for TestedRanges {
+    fn from([inputs, derived]: [Ranges; 2]) -> Self {
+        Self { inputs, derived }
+    }
+}
+
+impl From<TestedRanges> for [Ranges; 2] {
+    fn from(ranges: TestedRanges) -> Self {
+        [ranges.inputs, ranges.derived]
+    }
+}
