@@ -203,7 +203,11 @@ impl ScoredColumns {
             Some(name) => data.column(name)?,
             None if model.is_some() => data.column(&predicted.name)?,
             None if !is_from_predict => data.column(MEASURED)?,
-            None => kept_by_predict.map_or_else(|| data.column(&predicted.measured().name), Ok)?,
+            None => match kept_by_predict {
+                Some(measured) => measured,
+                // Looking for it by its visible name gives the error that says what is lacking.
+                None => data.column(&predicted.measured().name)?,
+            },
         };
         // Classes may be measured as numbers or the like, but only a mask can be compared with a mask.
         if (measured.kind == ColumnKind::Image) != (predicted.kind == ColumnKind::Image) {

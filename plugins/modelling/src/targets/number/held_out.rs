@@ -134,7 +134,7 @@ impl SplitPredictions {
 }
 
 /// Where one row's predictions stand among those of all splits.
-struct Entry {
+struct Location {
     row: usize,
     split: usize,
     /// The position of the row within that split.
@@ -145,7 +145,7 @@ struct Entry {
 fn gather(data: &Training, by_split: &[SplitPredictions]) -> Result<Vec<HeldOut>> {
     let mut entries = Vec::new();
     for (split, predictions) in by_split.iter().enumerate() {
-        entries.extend(predictions.rows.iter().enumerate().map(|(position, &row)| Entry {
+        entries.extend(predictions.rows.iter().enumerate().map(|(position, &row)| Location {
             row,
             split,
             position,
@@ -158,7 +158,7 @@ fn gather(data: &Training, by_split: &[SplitPredictions]) -> Result<Vec<HeldOut>
     for target in 0..measured.columns() {
         let mut held_out = HeldOut::default();
         let mut intervals = Vec::new();
-        for &Entry { row, split, position } in &entries {
+        for &Location { row, split, position } in &entries {
             let value = measured.row(row)[target];
             if !value.is_finite() {
                 continue;
