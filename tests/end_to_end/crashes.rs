@@ -153,36 +153,12 @@ fn writes_that_fail_part_way_spoil_nothing() {
     assert!(failures >= 5);
 }
 
-/// A file system of 4 MB, which is unmounted when this is dropped.
-#[cfg(target_os = "linux")]
-struct SmallDisk(PathBuf);
-
-#[cfg(target_os = "linux")]
-impl SmallDisk {
-    fn mount(folder: PathBuf) -> Self {
-        fs::create_dir(&folder).unwrap();
-        let mount =
-            Command::new("mount").args(["-t", "tmpfs", "-o", "size=4m", "small"]).arg(&folder).output();
-        let is_mounted = mount.is_ok_and(|output| output.status.success());
-        assert!(is_mounted, "this test needs the right to mount a file system, which root has");
-        Self(folder)
-    }
-}
-
-#[cfg(target_os = "linux")]
-impl Drop for SmallDisk {
-    fn drop(&mut self) {
-        // A panic here would hide the test's own failure.
-        Command::new("umount").arg("--lazy").arg(&self.0).status().ok();
-    }
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 #[ignore = "needs the right to mount a file system; .ci/run runs it where it has that"]
 fn a_watch_recovers_by_itself_from_a_full_disk() {
     let (lab, versions) = two_versions();
-    let _disk = SmallDisk::mount(lab.path("small"));
+    let _disk = crate::small_disk::SmallDisk::mount(lab.path("small"), "size=4m");
     let watch = Running::start(&lab, "watch . --json --cache small/cache --out small/results");
     watch.next_run();
     assert!(fs::write(lab.path("small/ballast"), vec![0; 5 << 20]).is_err());

@@ -177,7 +177,13 @@ impl Lab {
             let usual = std::env::home_dir().unwrap().join(usual_folder);
             command.env(name, std::env::var_os(name).unwrap_or(usual.into()));
         }
-        for name in ["XDG_CACHE_HOME", "XDG_DATA_HOME", "POZZOLAN_PLUGIN_PATH", "POZZOLAN_TOKEN"] {
+        for name in [
+            "XDG_CACHE_HOME",
+            "XDG_DATA_HOME",
+            "POZZOLAN_PLUGIN_CACHE",
+            "POZZOLAN_PLUGIN_PATH",
+            "POZZOLAN_TOKEN",
+        ] {
             command.env_remove(name);
         }
         if let Some(cluster) = test_cluster() {

@@ -54,11 +54,15 @@ mod sheet;
 mod simulated;
 #[cfg(target_os = "linux")]
 mod slurm;
+#[cfg(target_os = "linux")]
+mod small_disk;
 mod specimens;
 mod studies;
 mod study;
 mod tables;
 mod targets;
 mod tools;
+mod unexplained;
 mod units;
+mod unpacking;
 mod watching;

@@ -39,7 +39,8 @@ pub fn of_library(path: &Path) -> Option<String> {
     // Plugins are never unloaded. The reply is left as well, since the compiler ends soon.
     let library = mem::ManuallyDrop::new(library);
     // SAFETY: the interface fixes the type of the symbol with this name.
-    let entry_point = unsafe { library.get::<unsafe extern "C" fn() -> *const PluginTable>("pozzolan_plugin") }.ok()?;
+    let entry_point =
+        unsafe { library.get::<unsafe extern "C" fn() -> *const PluginTable>("pozzolan_plugin") }.ok()?;
     // SAFETY: the function takes nothing, and returns null or a table that lasts.
     let table = unsafe { entry_point().as_ref() }?;
     if table.version != INTERFACE {

@@ -6,7 +6,8 @@ use std::{fs, io};
 /// Returns an array expression of `(path within the folder, bytes)`, in the order of the paths.
 pub fn file_array(folder: &Path) -> Result<String, String> {
     let mut entries = Vec::new();
-    add_files(folder, "", &mut entries).map_err(|error| format!("cannot read {}: {error}", folder.display()))?;
+    add_files(folder, "", &mut entries)
+        .map_err(|error| format!("cannot read {}: {error}", folder.display()))?;
     entries.sort();
     Ok(format!("[{}]", entries.join(", ")))
 }

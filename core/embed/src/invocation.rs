@@ -29,7 +29,8 @@ impl Invocation {
         for argument in given {
             match argument.strip_prefix('@') {
                 Some(file) => {
-                    let text = fs::read_to_string(file).map_err(|error| format!("cannot read {file}: {error}"))?;
+                    let text =
+                        fs::read_to_string(file).map_err(|error| format!("cannot read {file}: {error}"))?;
                     arguments.extend(text.lines().map(String::from));
                 }
                 None => arguments.push(argument),
@@ -82,7 +83,8 @@ impl Invocation {
         while let Some(argument) = arguments.next() {
             if argument == option {
                 values.push(arguments.next().unwrap_or_default());
-            } else if let Some(value) = argument.strip_prefix(option).and_then(|rest| rest.strip_prefix('=')) {
+            } else if let Some(value) = argument.strip_prefix(option).and_then(|rest| rest.strip_prefix('='))
+            {
                 values.push(value);
             }
         }
@@ -105,7 +107,8 @@ mod tests {
         fs::write(path("pozzolan_plugin_trees-a1.dll"), "this build").unwrap();
         fs::write(path("pozzolan_plugin_trees-b2.dll"), "a later build of another checkout").unwrap();
         let rlib = path("libpozzolan_plugin_trees-a1.rlib");
-        let lines = format!("--emit=dep-info,link\r\n--extern\r\npriv:pozzolan_plugin_trees={}\r\n", rlib.display());
+        let lines =
+            format!("--emit=dep-info,link\r\n--extern\r\npriv:pozzolan_plugin_trees={}\r\n", rlib.display());
         fs::write(path("arguments"), lines).unwrap();
 
         let invocation = invocation(&["rustc", &format!("@{}", path("arguments").display())]);
@@ -115,7 +118,8 @@ mod tests {
 
     #[test]
     fn a_plugin_that_cannot_be_found_is_an_error() {
-        let invocation = invocation(&["--emit", "link", "--extern=pozzolan_plugin_trees=/none/libtrees.rlib"]);
+        let invocation =
+            invocation(&["--emit", "link", "--extern=pozzolan_plugin_trees=/none/libtrees.rlib"]);
         assert!(invocation.plugin_library("trees").unwrap_err().contains("no shared library"));
         assert!(invocation.plugin_library("charts").unwrap_err().contains("not a dependency"));
     }

@@ -16,7 +16,8 @@ pub fn entry(name: &str, library: &Path, out_folder: &Path) -> io::Result<String
     // Most builds change few plugins, so a copy that was made from the same bytes is used again.
     let compressed = out_folder.join(format!("{name}.zst"));
     let digest_file = out_folder.join(format!("{name}.digest"));
-    let is_current = compressed.is_file() && fs::read_to_string(&digest_file).is_ok_and(|last| last == digest);
+    let is_current =
+        compressed.is_file() && fs::read_to_string(&digest_file).is_ok_and(|last| last == digest);
     if !is_current {
         // The digest is cleared first, so that a build which is interrupted leaves no copy that seems whole.
         fs::write(&digest_file, "")?;

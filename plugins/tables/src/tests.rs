@@ -4,8 +4,8 @@
 //! run.
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::testing::Trial;
 use pozzolan_sdk::{RowUnits, Value};
+use pozzolan_testing::Trial;
 
 use crate::clean::Clean;
 use crate::correct::Correct;

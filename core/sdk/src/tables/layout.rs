@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use arrow_schema::Schema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::annotations::Choices;
@@ -27,8 +26,6 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The annotation that names the columns which tell the results of a list or a matrix apart.
-    pub const CHOICES: &str = "pozzolan:choices";
     /// The annotation that gives a dataset's columns their roles. Datasets are never stacked.
     pub const DATASET: &str = "pozzolan:dataset";
 
@@ -160,16 +157,11 @@ impl Layout {
 
     /// The columns that the host has added to tell the results of a list or a matrix apart.
     ///
-    /// There are none if the annotation is damaged. To learn of that, read [`Choices`] itself.
+    /// The host refuses a table in which that annotation is damaged, so this need not fail.
     pub fn choices(&self) -> Vec<String> {
         let Ok(Some(Choices(mut choices))) = self.read_annotation() else { return Vec::new() };
         choices.retain(|choice| self.names().any(|name| name == choice));
         choices
-    }
-
-    /// Reads what [`annotated`](Self::annotated) or [`Table::annotated`](crate::Table::annotated) wrote.
-    pub fn annotation<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(self.metadata.get(key)?).ok()
     }
 
     /// The annotation `A`, if the table has it. One that cannot be read is an error.

@@ -38,7 +38,11 @@ pub fn list(sources: &PluginSources) -> Result<Vec<FoundPlugin>> {
     let mut plugins = Vec::new();
     for library in sources.libraries(&mut Snapshot::default())? {
         let is_installed = library.path.as_ref().is_some_and(|path| path.parent() == Some(&folder));
-        plugins.push(FoundPlugin { description: describe(&library, &mut client), is_installed, library });
+        plugins.push(FoundPlugin {
+            description: describe(&library, sources.embedded, &mut client),
+            is_installed,
+            library,
+        });
     }
     Ok(plugins)
 }
@@ -50,7 +54,7 @@ pub fn install(sources: &PluginSources, path: &Path) -> Result<(PluginDescriptio
     let bytes = fs::read(path).or_cannot("read", path)?;
     let library = Library { digest: Digest::of_bytes(&bytes), path: Some(std::path::absolute(path)?) };
     let refusal = |error: Error| error.context(format!("cannot install {}", path.display()));
-    let description = describe(&library, &mut PlanningClient::default()).map_err(refusal)?;
+    let description = describe(&library, &[], &mut PlanningClient::default()).map_err(refusal)?;
     let name = &description.name;
     check_name(name).map_err(refusal)?;
     let (replaced, others): (Vec<_>, Vec<_>) =

@@ -211,7 +211,8 @@ impl Stress {
         let read: Vec<String> =
             self.given().filter_map(|(_, amount)| amount.column(layout)).chain(load).collect();
         layout
-            .annotation::<Derived>(Derived::KEY)
+            .read_annotation::<Derived>()
+            .unwrap_or_default()
             .unwrap_or_default()
             .with([(&*self.name, &read[..])].into_iter())
     }

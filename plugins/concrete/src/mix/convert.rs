@@ -357,7 +357,11 @@ impl Convert {
     fn sources(&self, layout: &Layout) -> Derived {
         let (name, read) =
             (self.column().name, Vec::from_iter(layout.get(&self.strength).map(|c| c.name.clone())));
-        layout.annotation::<Derived>(Derived::KEY).unwrap_or_default().with([(&*name, &read[..])].into_iter())
+        layout
+            .read_annotation::<Derived>()
+            .unwrap_or_default()
+            .unwrap_or_default()
+            .with([(&*name, &read[..])].into_iter())
     }
 }
 
