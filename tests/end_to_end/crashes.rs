@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 #[cfg(target_os = "linux")]
-use std::process::Command;
 use std::time::Instant;
 
 use pozzolan_sdk::random::{self, RngExt};
