@@ -1,4 +1,4 @@
-//! BLAKE3 hashes, which name everything in the store.
+//! A digest is a BLAKE3 hash. Digests name everything in the store, and are written in hexadecimal.
 
 use std::fs::File;
 use std::path::Path;
@@ -10,6 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub struct Digest([u8; 32]);
 
 impl Digest {
+    /// A digest has this many hexadecimal digits.
+    pub const DIGITS: usize = 64;
+
     pub fn of_bytes(bytes: &[u8]) -> Self {
         blake3::hash(bytes).into()
     }
@@ -22,7 +25,7 @@ impl Digest {
         Ok(blake3::Hasher::new().update_reader(reader)?.finalize().into())
     }
 
-    /// The hash of a value's JSON.
+    /// Hashes a value's JSON, so the names and the order of its fields matter.
     pub fn of(value: &impl Serialize) -> Self {
         Self::of_bytes(&serde_json::to_vec(value).expect("plain data with text for keys"))
     }
@@ -31,7 +34,7 @@ impl Digest {
         blake3::Hash::from_hex(hex).ok().map(Self::from)
     }
 
-    /// Enough digits for a person to tell two apart.
+    /// Returns the first digits, which are enough for a person to tell two digests apart.
     pub fn short(&self) -> String {
         self.to_string()[..12].into()
     }
@@ -44,14 +47,14 @@ impl From<blake3::Hash> for Digest {
 }
 
 impl fmt::Display for Digest {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&blake3::Hash::from_bytes(self.0).to_hex())
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&blake3::Hash::from_bytes(self.0).to_hex())
     }
 }
 
 impl fmt::Debug for Digest {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.short())
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.short())
     }
 }
 
@@ -63,6 +66,7 @@ impl Serialize for Digest {
 
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::parse(&String::deserialize(deserializer)?).ok_or_else(|| serde::de::Error::custom("not a hash"))
+        let hex = String::deserialize(deserializer)?;
+        Self::parse(&hex).ok_or_else(|| serde::de::Error::custom("not a hash"))
     }
 }

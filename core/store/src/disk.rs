@@ -1,8 +1,8 @@
-//! Writing files so that a crash leaves the old one or the new one, and never a part of either.
+//! Files are written here so that a crash leaves the old one or the new one, and never a part of either.
 
 use std::fmt::Display;
-use std::fs;
-use std::io::{BufWriter, Write};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use pozzolan_sdk::{Error, Result};
@@ -10,64 +10,71 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempPath;
 
-use crate::Digest;
+use crate::digest::Digest;
 
-/// Says what could not be done to which file.
-pub trait Doing<T> {
-    fn doing(self, verb: &str, path: &Path) -> Result<T>;
+const WRITE_BUFFER_BYTES: usize = 1 << 16;
+
+/// Turns any error into one that says what could not be done to which file.
+pub trait OrCannot<T> {
+    /// The message reads `cannot VERB PATH: CAUSE`.
+    fn or_cannot(self, verb: &str, path: &Path) -> Result<T>;
 }
 
-impl<T, E: Display> Doing<T> for Result<T, E> {
-    fn doing(self, verb: &str, path: &Path) -> Result<T> {
-        self.map_err(|error| Error::new(format!("cannot {verb} {}: {error}", path.display())))
+impl<T, E: Display> OrCannot<T> for Result<T, E> {
+    fn or_cannot(self, verb: &str, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::new(format!("cannot {verb} {}: {cause}", path.display())))
     }
 }
 
-/// A complete file under a temporary name. Dropping it deletes it.
+/// A complete file under a temporary name. Dropping it deletes the file.
 pub struct Staged {
-    /// `None` once it is synced.
-    file: Option<fs::File>,
+    /// The file is closed once it has been synced.
+    file: Option<File>,
     path: TempPath,
     pub digest: Digest,
     pub bytes: u64,
 }
 
-struct Hashing {
-    file: fs::File,
+/// Hashes what is written to a file, so that the file need not be read again.
+struct HashingWriter {
+    file: File,
     hasher: blake3::Hasher,
 }
 
-impl Write for Hashing {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+impl Write for HashingWriter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = self.file.write(bytes)?;
         self.hasher.update(&bytes[..written]);
         Ok(written)
     }
 
-    fn flush(&mut self) -> std::io::Result<()> {
+    fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
 }
 
 impl Staged {
-    /// `staging` must be on the file system where the file will end up.
+    /// Writes a new file in the folder `staging`, which must be on the file system where it will end up.
     pub fn write(staging: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<Self> {
-        // Opened like any new file, so that it gets the user's usual permissions and not private ones.
-        let file = tempfile::Builder::new().make_in(staging, |path| fs::File::create_new(path));
-        let (file, path) = file.doing("write to", staging)?.into_parts();
-        let mut writer = BufWriter::with_capacity(1 << 16, Hashing { file, hasher: blake3::Hasher::new() });
+        // It is opened like any new file, so that it gets the user's usual permissions and not private ones.
+        let temporary = tempfile::Builder::new().make_in(staging, |path| File::create_new(path));
+        let (file, path) = temporary.or_cannot("write to", staging)?.into_parts();
+        let hashing = HashingWriter { file, hasher: blake3::Hasher::new() };
+        let mut writer = BufWriter::with_capacity(WRITE_BUFFER_BYTES, hashing);
         write(&mut writer)?;
-        let Hashing { file, hasher } = writer.into_inner().doing("write to", staging)?;
+        let HashingWriter { file, hasher } = writer.into_inner().or_cannot("write to", staging)?;
         Ok(Self { file: Some(file), path, digest: hasher.finalize().into(), bytes: hasher.count() })
     }
 
     pub fn of_bytes(staging: &Path, bytes: &[u8]) -> Result<Self> {
-        Self::write(staging, |file| file.write_all(bytes).doing("write to", staging))
+        Self::write(staging, |file| file.write_all(bytes).or_cannot("write to", staging))
     }
 
     /// Syncs and closes the file.
     pub fn synced(mut self) -> Result<Self> {
-        self.file.take().map_or(Ok(()), |file| file.sync_data()).doing("write", &self.path)?;
+        if let Some(file) = self.file.take() {
+            file.sync_data().or_cannot("write", &self.path)?;
+        }
         Ok(self)
     }
 
@@ -76,14 +83,16 @@ impl Staged {
         self.synced()?.rename(path)
     }
 
-    /// Gives the file its name unsynced, which suits only one whose readers can tell that it is incomplete.
+    /// Gives the file its name without syncing it. A power cut may then leave it incomplete, so this suits
+    /// only a file whose readers can tell that.
     pub fn rename(self, path: &Path) -> Result<()> {
         drop(self.file);
-        self.path.persist(path).map_err(|failure| failure.error).doing("write", path)
+        self.path.persist(path).map_err(|failure| failure.error).or_cannot("write", path)
     }
 }
 
-fn checksum(path: &Path, json: &[u8]) -> String {
+/// The first line of a checked file. It covers the file's name too, so a file under another name is refused.
+fn checksum_line(path: &Path, json: &[u8]) -> String {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     format!("{}\n", blake3::Hasher::new().update(name).update(json).finalize().to_hex())
 }
@@ -91,7 +100,7 @@ fn checksum(path: &Path, json: &[u8]) -> String {
 /// Writes something that can be worked out again, as JSON behind a checksum.
 pub fn write_checked(staging: &Path, path: &Path, value: &impl Serialize) -> Result<()> {
     let json = serde_json::to_vec(value)?;
-    let bytes = [checksum(path, &json).as_bytes(), &json].concat();
+    let bytes = [checksum_line(path, &json).as_bytes(), &json].concat();
     // Replacing a file takes many times as long as reading it.
     if fs::read(path).is_ok_and(|old| old == bytes) {
         return Ok(());
@@ -102,33 +111,46 @@ pub fn write_checked(staging: &Path, path: &Path, value: &impl Serialize) -> Res
 /// Reads what [`write_checked`] wrote. A file that is damaged counts as missing.
 pub fn read_checked<T: DeserializeOwned>(path: &Path) -> Option<T> {
     let bytes = fs::read(path).ok()?;
-    let (sum, json) = bytes.split_at_checked(65)?;
-    (sum == checksum(path, json).as_bytes()).then(|| serde_json::from_slice(json).ok())?
+    let (first_line, json) = bytes.split_at_checked(Digest::DIGITS + "\n".len())?;
+    if first_line != checksum_line(path, json).as_bytes() {
+        return None;
+    }
+    serde_json::from_slice(json).ok()
 }
 
-/// Does a small read for each item, on two threads where there are `many`.
-pub fn read_each<T: Sync, U: Send>(items: &[T], many: usize, read: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    let each = |items: &[T]| items.iter().map(&read).collect::<Vec<U>>();
-    if items.len() < many {
-        return each(items);
+/// Does a small read for each item, and keeps their order. From `parallel_from` items on, two threads share
+/// the work.
+pub fn read_each<T: Sync, U: Send>(
+    items: &[T],
+    parallel_from: usize,
+    read: impl Fn(&T) -> U + Sync,
+) -> Vec<U> {
+    let read_all = |items: &[T]| items.iter().map(&read).collect::<Vec<U>>();
+    if items.len() < parallel_from {
+        return read_all(items);
     }
-    let (first, second) = items.split_at(items.len() / 2);
+    let (first_half, second_half) = items.split_at(items.len() / 2);
     std::thread::scope(|scope| {
-        let helper = scope.spawn(|| each(second));
-        let mut all = each(first);
-        all.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        all
+        let second_thread = scope.spawn(|| read_all(second_half));
+        let mut results = read_all(first_half);
+        results.extend(second_thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        results
     })
 }
 
 /// Opens a file that serves only to be locked.
-pub fn lock_file(path: &Path) -> Result<fs::File> {
-    fs::File::options().read(true).write(true).create(true).truncate(false).open(path).doing("open", path)
+pub fn lock_file(path: &Path) -> Result<File> {
+    File::options().read(true).write(true).create(true).truncate(false).open(path).or_cannot("open", path)
 }
 
-/// Deletes the files in a folder of ours, as far as it can.
+/// Lists what can be read of a folder. One that is missing has no entries.
+pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// Deletes the files in one of Pozzolan's folders. Any that cannot be deleted now is left for a later call.
 pub fn empty(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        _ = fs::remove_file(entry.path());
+    for entry in entries(folder) {
+        fs::remove_file(entry.path()).ok();
     }
 }

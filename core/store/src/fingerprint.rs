@@ -1,25 +1,31 @@
-//! The hashes of users' files, and when one may be trusted without reading the file again.
+//! A fingerprint is the hash of a user's file, with what the file system said of the file at that time.
+//!
+//! Hashing every data file on every run would be slow. So a hash is trusted for as long as the file's size,
+//! times and inode stay the same, unless the file was so new that it could have changed within a clock tick.
 
 use std::collections::HashMap;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::path::Path;
 use std::time::{Duration, SystemTime};
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use tempfile::TempPath;
 
-use crate::Digest;
+use crate::digest::Digest;
 
-/// A file may change again within the tick of its clock, which is two seconds on FAT.
-const RECENT: Duration = Duration::from_secs(3);
+/// A file may change again within one tick of its clock, which is two seconds on FAT.
+const TIME_TO_SETTLE: Duration = Duration::from_secs(3);
+const GIGABYTE: u64 = 1_000_000_000;
 /// Merely hashing a larger file would hold up the run for long.
-const LARGEST: u64 = 20_000_000_000;
+const MOST_BYTES: u64 = 20 * GIGABYTE;
 
 /// What the file system says of a file. Times are in nanoseconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub bytes: u64,
     modified: i64,
+    /// When the file or its metadata last changed. Unlike `modified`, no program can set this time.
     changed: i64,
     inode: u64,
 }
@@ -35,20 +41,36 @@ impl Stamp {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a plain file"));
         }
-        #[cfg(unix)]
-        let (changed, inode) = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec()), metadata.ino())
-        };
-        #[cfg(not(unix))]
-        let (changed, inode) = (metadata.created().map_or(0, nanoseconds), 0);
-        Ok(Self { bytes: metadata.len(), modified: nanoseconds(metadata.modified()?), changed, inode })
+        Self::from_metadata(&metadata)
+    }
+
+    #[cfg(unix)]
+    fn from_metadata(metadata: &Metadata) -> io::Result<Self> {
+        use std::os::unix::fs::MetadataExt;
+        Ok(Self {
+            bytes: metadata.len(),
+            modified: nanoseconds(metadata.modified()?),
+            changed: metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec()),
+            inode: metadata.ino(),
+        })
+    }
+
+    /// Other systems have no inode to give. The time of creation at least shows that a file was replaced.
+    #[cfg(not(unix))]
+    fn from_metadata(metadata: &Metadata) -> io::Result<Self> {
+        Ok(Self {
+            bytes: metadata.len(),
+            modified: nanoseconds(metadata.modified()?),
+            changed: metadata.created().map_or(0, nanoseconds),
+            inode: 0,
+        })
     }
 
     /// Whether any later change is sure to give another stamp.
     fn is_settled(&self) -> bool {
         let now = nanoseconds(SystemTime::now());
-        [self.modified, self.changed].iter().all(|time| u128::from(now.abs_diff(*time)) > RECENT.as_nanos())
+        let is_far_from_now = |time: i64| u128::from(now.abs_diff(time)) > TIME_TO_SETTLE.as_nanos();
+        is_far_from_now(self.modified) && is_far_from_now(self.changed)
     }
 }
 
@@ -56,83 +78,99 @@ impl Stamp {
 pub struct Fingerprint {
     pub digest: Digest,
     pub stamp: Stamp,
-    settled: bool,
+    /// Whether an equal stamp proves that the content is equal too.
+    #[serde(rename = "settled")]
+    is_settled: bool,
 }
 
 impl Fingerprint {
     pub fn of(path: &Path) -> io::Result<Self> {
-        // Taken first, so that a write during the hashing makes the stamp stale.
+        // The stamp is taken first, so that a write during the hashing makes it stale.
         let stamp = Stamp::of(path)?;
-        if stamp.bytes > LARGEST {
-            return Err(io::Error::other(format!(
-                "it is past the limit of {} GB for any file",
-                LARGEST / 1_000_000_000
-            )));
+        if stamp.bytes > MOST_BYTES {
+            let message = format!("it is past the limit of {} GB for any file", MOST_BYTES / GIGABYTE);
+            return Err(io::Error::other(message));
         }
-        let settled = stamp.is_settled();
-        Ok(Self { digest: Digest::of_reader(fs::File::open(path)?.take(stamp.bytes))?, stamp, settled })
+        let is_settled = stamp.is_settled();
+        let digest = Digest::of_reader(File::open(path)?.take(stamp.bytes))?;
+        Ok(Self { digest, stamp, is_settled })
     }
 
-    /// A copy of the file as it was, if it has only grown since.
-    pub fn copy(&self, path: &Path, staging: &Path) -> Option<tempfile::TempPath> {
+    /// Copies the file as it was when this fingerprint was taken. That works if it has only grown since.
+    pub fn copy(&self, path: &Path, staging: &Path) -> Option<TempPath> {
+        // Readers tell a file's format by its extension.
         let extension = format!(".{}", path.extension().unwrap_or_default().to_string_lossy());
         let mut copy = tempfile::Builder::new().suffix(&extension).tempfile_in(staging).ok()?;
-        io::copy(&mut fs::File::open(path).ok()?.take(self.stamp.bytes), &mut copy).ok()?;
-        Some(copy.into_temp_path())
-            .filter(|copy| Digest::of_file(copy).is_ok_and(|digest| digest == self.digest))
+        io::copy(&mut File::open(path).ok()?.take(self.stamp.bytes), &mut copy).ok()?;
+        let copy = copy.into_temp_path();
+        if self.has_content_of(&copy) { Some(copy) } else { None }
     }
 
-    /// Whether a file still has the content that is `known`, or is still unreadable. If so, `known` is brought up
-    /// to date, which spares the next call from reading it.
+    /// Says whether a file still has the content that is `known`, or is still unreadable. If so, `known` is
+    /// brought up to date, which spares the next call from reading the file.
     pub fn renew(known: &mut Option<Self>, path: &Path) -> bool {
-        match (&known, Stamp::of(path)) {
-            (Some(known), Ok(stamp)) if stamp == known.stamp && known.settled => return true,
-            (Some(known), Ok(stamp)) if stamp.bytes != known.stamp.bytes => return false,
-            _ => {}
+        if let Ok(stamp) = Stamp::of(path)
+            && let Some(known) = known
+        {
+            if stamp == known.stamp && known.is_settled {
+                return true;
+            }
+            if stamp.bytes != known.stamp.bytes {
+                return false;
+            }
         }
-        let now = Self::of(path).ok();
-        let same = now.map(|now| now.digest) == known.map(|known| known.digest);
-        if same {
-            *known = now;
+        let current = Self::of(path).ok();
+        let is_same = current.map(|current| current.digest) == known.map(|known| known.digest);
+        if is_same {
+            *known = current;
         }
-        same
+        is_same
     }
 
-    /// Whether the file has been left alone since.
+    /// Whether the file has been left alone since this fingerprint was taken.
     pub fn holds(&self, path: &Path) -> bool {
-        Stamp::of(path).is_ok_and(|stamp| stamp == self.stamp)
-            && (self.settled || Digest::of_file(path).is_ok_and(|digest| digest == self.digest))
+        let has_same_stamp = Stamp::of(path).is_ok_and(|stamp| stamp == self.stamp);
+        has_same_stamp && (self.is_settled || self.has_content_of(path))
+    }
+
+    fn has_content_of(&self, path: &Path) -> bool {
+        Digest::of_file(path).is_ok_and(|digest| digest == self.digest)
     }
 }
 
 /// The fingerprints that are worth remembering between runs.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Fingerprints {
-    /// By the lossy text of the path. Two paths that share it cannot share an inode too.
+    /// The key is the path as lossy text. Two paths may share that, but they cannot share an inode too.
     known: HashMap<String, Fingerprint>,
     #[serde(skip)]
-    grown: bool,
+    has_unsaved: bool,
 }
 
 impl Fingerprints {
+    /// Returns the file's fingerprint, and reads the file only if the remembered one no longer holds.
     pub fn of(&mut self, path: &Path) -> io::Result<Fingerprint> {
         let name = path.to_string_lossy();
-        if let Some(known) = self.known.get(name.as_ref()).filter(|known| known.holds(path)) {
+        if let Some(known) = self.known.get(name.as_ref())
+            && known.holds(path)
+        {
             return Ok(*known);
         }
-        let fresh = Fingerprint::of(path)?;
-        if fresh.settled {
-            self.known.insert(name.into_owned(), fresh);
-            self.grown = true;
+        let fingerprint = Fingerprint::of(path)?;
+        if fingerprint.is_settled {
+            self.known.insert(name.into_owned(), fingerprint);
+            self.has_unsaved = true;
         }
-        Ok(fresh)
+        Ok(fingerprint)
     }
 
-    /// Whether there is anything new to save. If so, files that no longer exist are forgotten first.
-    pub fn tidy(&mut self) -> bool {
-        if self.grown {
-            self.known.retain(|path, _| PathBuf::from(path).exists());
+    /// Says whether there is anything new to save. If so, files that no longer exist are forgotten first.
+    pub fn prepare_to_save(&mut self) -> bool {
+        if !self.has_unsaved {
+            return false;
         }
-        std::mem::take(&mut self.grown)
+        self.known.retain(|path, _| Path::new(path).exists());
+        self.has_unsaved = false;
+        true
     }
 }

@@ -1,151 +1,177 @@
-//! Frees the space of results that no study needs any more.
+//! Garbage collection frees the space of results that no study needs any more.
+//!
+//! The caller says what is needed. Of the rest, what was used last is kept as far as the limits allow.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use pozzolan_sdk::Result;
 use serde::Serialize;
 
-use super::{Record, Shelf, Store, Stored};
-use crate::Digest;
-use crate::memory::Memory;
+use crate::digest::Digest;
+use crate::disk;
+use crate::record::{ObjectRef, TaskRecord};
+use crate::store::{self, Section, Store};
 
-/// What to keep beyond what the current results need. With neither limit, that is nothing.
+/// What to keep beyond what the current results need. With neither limit, nothing more is kept.
 #[derive(Clone, Copy, Default)]
 pub struct Limits {
-    /// The most bytes for the whole cache. What was in use most recently stays.
+    /// The whole cache may take this many bytes. What was in use most recently stays.
     pub size: Option<u64>,
     /// Only what has been in use within this time stays.
     pub age: Option<Duration>,
+    /// Whether only to count what would be removed.
     pub dry_run: bool,
 }
 
+/// What the current results need, which always stays.
+#[derive(Default)]
+pub struct Needed {
+    pub objects: Vec<ObjectRef>,
+    /// The keys of tasks. Their records stay, and so do their outputs.
+    pub tasks: Vec<Digest>,
+}
+
+/// What a collection has removed and kept.
 #[derive(Default, Serialize)]
 pub struct Collected {
     pub files_removed: usize,
     pub bytes_removed: u64,
     pub bytes_kept: u64,
-    /// The part of what is kept that the current results need.
+    /// The current results need this part of what is kept.
     pub bytes_needed: u64,
 }
 
-pub struct Entry {
-    pub name: Digest,
+impl Collected {
+    /// Removes a file, and counts it if that worked.
+    pub fn remove(&mut self, file: &HashedFile, dry_run: bool) {
+        if dry_run || fs::remove_file(&file.path).is_ok() {
+            self.files_removed += 1;
+            self.bytes_removed += file.bytes;
+        }
+    }
+}
+
+/// A file whose name starts with a hash. A file with any other name is not Pozzolan's, and is never removed.
+pub struct HashedFile {
+    pub digest: Digest,
     pub path: PathBuf,
     pub bytes: u64,
     pub age: Duration,
 }
 
-/// The files in a folder whose names start with a hash. Any other is not ours.
-pub fn entries(folder: &Path) -> Vec<Entry> {
-    let entry = |entry: fs::DirEntry| {
-        let (name, metadata) =
-            (Digest::parse(entry.file_name().to_str()?.get(..64)?)?, entry.metadata().ok()?);
-        let age = metadata.modified().ok()?.elapsed().unwrap_or_default();
-        metadata.is_file().then(|| Entry { name, path: entry.path(), bytes: metadata.len(), age })
-    };
-    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(entry).collect()
-}
+impl HashedFile {
+    pub fn all_in(folder: &Path) -> Vec<Self> {
+        disk::entries(folder).filter_map(|entry| Self::of(&entry)).collect()
+    }
 
-impl Collected {
-    pub fn remove(&mut self, entry: &Entry, dry_run: bool) {
-        if dry_run || fs::remove_file(&entry.path).is_ok() {
-            self.files_removed += 1;
-            self.bytes_removed += entry.bytes;
-        }
+    fn of(entry: &fs::DirEntry) -> Option<Self> {
+        let digest = Digest::parse(entry.file_name().to_str()?.get(..Digest::DIGITS)?)?;
+        let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
+        let age = metadata.modified().ok()?.elapsed().unwrap_or_default();
+        Some(Self { digest, path: entry.path(), bytes: metadata.len(), age })
     }
 }
 
-/// The files that stay, by their names, which are unique across the shelves.
+/// The files that stay. They are known by their hashes, which are unique across the store's sections.
 struct Kept {
+    /// The size of every file in the store.
     sizes: HashMap<Digest, u64>,
-    names: HashSet<Digest>,
+    files: HashSet<Digest>,
     bytes: u64,
 }
 
 impl Kept {
-    /// Keeps all of `names` or, if the total would pass `limit`, none.
-    fn add(&mut self, names: impl Iterator<Item = Digest>, limit: u64) -> bool {
-        let new: HashSet<Digest> = names.filter(|name| !self.names.contains(name)).collect();
-        let bytes = self.bytes + new.iter().filter_map(|name| self.sizes.get(name)).sum::<u64>();
-        if bytes <= limit {
-            self.names.extend(new);
-            self.bytes = bytes;
+    /// Keeps all of `files` or, if the total would pass `limit`, none. It says whether it kept them.
+    fn add(&mut self, files: impl IntoIterator<Item = Digest>, limit: u64) -> bool {
+        let new: HashSet<Digest> = files.into_iter().filter(|file| !self.files.contains(file)).collect();
+        let total = self.bytes + new.iter().filter_map(|file| self.sizes.get(file)).sum::<u64>();
+        if total > limit {
+            return false;
         }
-        bytes <= limit
+        self.files.extend(new);
+        self.bytes = total;
+        true
     }
 }
 
-fn files_of(outputs: Vec<Stored>) -> impl Iterator<Item = Digest> {
-    outputs.into_iter().flat_map(|stored| [stored.digest, stored.header])
+fn files_of_object(object: &ObjectRef) -> [Digest; 2] {
+    [object.digest, object.header]
 }
 
-impl Store {
-    /// Notes that a task has been in use until now.
-    pub fn touch(&self, key: Digest) {
-        let record = fs::File::options().write(true).open(self.path(Shelf::Tasks, key));
-        _ = record.and_then(|record| record.set_modified(SystemTime::now()));
+/// The record with that key, and the files of its outputs. For a plan, that is the plan alone.
+fn files_of_task(store: &Store, key: Digest) -> Vec<Digest> {
+    let mut files = vec![key];
+    if let Some(record) = store.get::<TaskRecord>(Section::Tasks, key) {
+        files.extend(record.outputs.iter().flat_map(files_of_object));
+    }
+    files
+}
+
+/// Removes what is not needed. It calls `on_wait` if it must wait for a run to end, and `find_needed` once no
+/// run can change the store.
+pub fn collect(
+    store: &Store,
+    limits: Limits,
+    on_wait: impl FnOnce(),
+    find_needed: impl FnOnce() -> Needed,
+) -> Result<Collected> {
+    if !store::has_store(store.folder()) {
+        return Ok(Collected::default());
+    }
+    let _lock = lock_exclusively(store, on_wait)?;
+    let list = |section| HashedFile::all_in(&store.folder_of(section));
+    let records: Vec<HashedFile> = [Section::Tasks, Section::Plans].into_iter().flat_map(list).collect();
+    let values: Vec<HashedFile> = [Section::Objects, Section::Headers].into_iter().flat_map(list).collect();
+
+    let sizes = records.iter().chain(&values).map(|file| (file.digest, file.bytes)).collect();
+    let mut kept = Kept { sizes, files: HashSet::new(), bytes: 0 };
+    let needed = find_needed();
+    kept.add(needed.objects.iter().flat_map(files_of_object), u64::MAX);
+    kept.add(needed.tasks.iter().flat_map(|key| files_of_task(store, *key)), u64::MAX);
+    let bytes_needed = kept.bytes;
+    if limits.size.is_some() || limits.age.is_some() {
+        keep_recent(store, &records, limits, &mut kept);
     }
 
-    /// Calls `waiting` if it must wait for a run to end.
-    pub fn collect(&self, limits: Limits, waiting: impl FnOnce()) -> Result<Collected> {
-        if !super::is_cache(self.folder()) {
-            return Ok(Collected::default());
+    let mut collected = Collected { bytes_needed, bytes_kept: kept.bytes, ..Collected::default() };
+    // Records go before the values that they name, so that a crash half way leaves none dangling.
+    for file in records.iter().chain(&values) {
+        if !kept.files.contains(&file.digest) {
+            collected.remove(file, limits.dry_run);
         }
-        let (mut lock, mut waiting) = (self.lock_file()?, Some(waiting));
-        while matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-            waiting.take().into_iter().for_each(|waiting| waiting());
-            lock.lock()?;
-            // The cache may have been deleted and made anew meanwhile, with another lock.
-            lock = self.lock_file()?;
+    }
+    if !limits.dry_run {
+        disk::empty(&store.folder_of(Section::Staging));
+    }
+    Ok(collected)
+}
+
+fn lock_exclusively(store: &Store, on_wait: impl FnOnce()) -> Result<File> {
+    let mut on_wait = Some(on_wait);
+    let mut lock = store.open_lock_file()?;
+    while matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+        if let Some(on_wait) = on_wait.take() {
+            on_wait();
         }
-        // Records go before the values that they name, so that a crash half way leaves none dangling.
-        let [tasks, plans, objects, headers] =
-            [Shelf::Tasks, Shelf::Plans, Shelf::Objects, Shelf::Headers].map(|s| entries(&self.shelf(s)));
-        let all = || tasks.iter().chain(&plans).chain(&objects).chain(&headers);
-        let mut kept = Kept {
-            sizes: all().map(|entry| (entry.name, entry.bytes)).collect(),
-            names: HashSet::new(),
-            bytes: 0,
-        };
-        let with_outputs = |key: Digest| {
-            let outputs = self.get::<Record>(Shelf::Tasks, key).map(|record| record.outputs);
-            files_of(outputs.unwrap_or_default()).chain([key])
-        };
-        for memory in entries(&self.shelf(Shelf::Studies))
-            .iter()
-            .filter_map(|study| self.get::<Memory>(Shelf::Studies, study.name))
-        {
-            let values = memory
-                .folders
-                .values()
-                .flat_map(|current| current.published.values())
-                .flatten()
-                .flat_map(|output| &output.values);
-            kept.add(files_of(values.flat_map(|(_, held)| held.objects()).collect()), u64::MAX);
-            let keys = memory.folders.values().flat_map(|current| current.keys.values()).flatten();
-            kept.add(keys.chain(&memory.unfinished).copied().flat_map(with_outputs), u64::MAX);
+        lock.lock()?;
+        // The cache may have been deleted and made anew meanwhile, with another lock file.
+        lock = store.open_lock_file()?;
+    }
+    Ok(lock)
+}
+
+/// Keeps records with their outputs, the newest first, until one does not fit.
+fn keep_recent(store: &Store, records: &[HashedFile], limits: Limits, kept: &mut Kept) {
+    let mut oldest_first: Vec<&HashedFile> =
+        records.iter().filter(|record| limits.age.is_none_or(|age| record.age < age)).collect();
+    oldest_first.sort_by_key(|record| Reverse(record.age));
+    for record in oldest_first.into_iter().rev() {
+        if !kept.add(files_of_task(store, record.digest), limits.size.unwrap_or(u64::MAX)) {
+            break;
         }
-        let mut collected = Collected { bytes_needed: kept.bytes, ..Collected::default() };
-        if limits.size.is_some() || limits.age.is_some() {
-            let mut recent: Vec<&Entry> =
-                tasks.iter().chain(&plans).filter(|e| limits.age.is_none_or(|age| e.age < age)).collect();
-            recent.sort_by_key(|entry| Reverse(entry.age));
-            while recent
-                .pop()
-                .is_some_and(|entry| kept.add(with_outputs(entry.name), limits.size.unwrap_or(u64::MAX)))
-            {
-            }
-        }
-        all()
-            .filter(|entry| !kept.names.contains(&entry.name))
-            .for_each(|entry| collected.remove(entry, limits.dry_run));
-        if !limits.dry_run {
-            crate::disk::empty(&self.shelf(Shelf::Staging));
-        }
-        Ok(Collected { bytes_kept: kept.bytes, ..collected })
     }
 }

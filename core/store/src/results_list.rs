@@ -1,4 +1,7 @@
-//! The list in a results folder: the studies that write there, and the files that each has written.
+//! Each results folder has a hidden list of the studies that write there, and of the files that each wrote.
+//!
+//! Publishing uses the list to replace only a study's own unedited files. Patterns use it to pass over
+//! results that lie among the data.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -6,41 +9,46 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::record::RunRecord;
-use super::seal;
-use crate::Digest;
+use crate::VERSION;
+use crate::digest::Digest;
 
-/// Version 1 names no studies.
+/// The version of the list's format. Version 1 names no studies.
 pub const FORMAT: u32 = 2;
 pub const HIDDEN_FOLDER: &str = ".pozzolan";
+/// The report and the record differ from run to run, so they are not on the list. Each is *sealed* instead:
+/// it carries its own hash.
 pub const REPORT: &str = "report.html";
 pub const RECORD: &str = "run.json";
 
 /// Nobody keeps more edited copies of one result than this.
 const MOST_STAND_INS: usize = 100;
+/// Patterns pass over a sealed file under its first few possible names.
+const SEALED_NAMES_PASSED_OVER: usize = 3;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct List {
     pub format: u32,
     #[serde(default)]
     pub studies: Vec<Owner>,
+    /// The key is the file's name.
     pub files: BTreeMap<String, Entry>,
 }
 
 /// A study that writes to the folder.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Owner {
-    /// It stands before the name of each of its files that another study had first. It never changes.
+    /// This stands before the name of each of its files that another study had first. It never changes.
     pub name: String,
     /// Whether its record and its report have the plain names.
     pub is_first: bool,
-    pub pipeline: Whereabouts,
+    pub pipeline: PipelineLocation,
 }
 
+/// Where a study's pipeline file is.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Whereabouts {
-    /// From the results folder, so that it holds wherever the two are moved or copied together.
+pub enum PipelineLocation {
+    /// The path starts from the results folder, so it holds wherever the two are moved or copied together.
     Path(String),
     /// Only the name of the pipeline file is known.
     FileName(String),
@@ -50,9 +58,9 @@ pub enum Whereabouts {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
-    /// The hash of the file. While it is being replaced, that of its successor follows.
+    /// The first is the hash of the file. While the file is being replaced, that of its successor follows.
     pub hashes: Vec<Digest>,
-    /// The name of its [`Owner`].
+    /// This is the name of its [`Owner`].
     #[serde(default)]
     pub study: String,
     #[serde(flatten)]
@@ -62,42 +70,47 @@ pub struct Entry {
 /// Where a result file comes from.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
-    /// The file name of the pipeline among whose `outputs` it is. `None` where it was asked for by name.
+    /// This is the file name of the pipeline that lists the node among its `outputs`. It is `None` where the
+    /// node was asked for by name.
     pub pipeline: Option<String>,
     pub node: String,
     pub port: String,
-    /// The hash of the value.
+    /// See [`value_of`](Self::value_of).
     pub value: Digest,
 }
 
 impl Origin {
+    /// Hashes an output together with the host's version, since another version may write other files for it.
     pub fn value_of(output: Digest) -> Digest {
-        Digest::of(&(crate::VERSION, output))
+        Digest::of(&(VERSION, output))
     }
 }
 
+/// Gives the path of a results folder's list.
 pub fn path(folder: &Path) -> PathBuf {
     folder.join(HIDDEN_FOLDER).join("written.json")
 }
 
+/// Whether any study has written results to a folder.
 pub fn is_results(folder: &Path) -> bool {
     path(folder).exists()
 }
 
-/// The names of the files that Pozzolan has written to a folder.
-pub fn written(folder: &Path) -> BTreeSet<String> {
+/// Names the files that Pozzolan has written to a folder.
+pub(crate) fn written(folder: &Path) -> BTreeSet<String> {
     let Some(List { files, studies, .. }) = List::read(folder) else { return BTreeSet::new() };
     let mut names: BTreeSet<String> = files.into_keys().collect();
     for name in [REPORT, RECORD] {
-        names.extend(stand_ins(name).take(3));
+        names.extend(stand_ins(name).take(SEALED_NAMES_PASSED_OVER));
         for owner in &studies {
-            names.extend(stand_ins(&owner.sealed_name(name)).take(3));
+            names.extend(stand_ins(&owner.sealed_name(name)).take(SEALED_NAMES_PASSED_OVER));
         }
     }
     names
 }
 
-/// `name`, then the names that stand in for it while a file of the user's has it.
+/// Gives `name`, and then the names that stand in for it while a file of the user's has it: `scores.new.csv`,
+/// `scores.new2.csv` and so on.
 pub fn stand_ins(name: &str) -> impl Iterator<Item = String> {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     (0..MOST_STAND_INS).map(move |number| match number {
@@ -107,35 +120,25 @@ pub fn stand_ins(name: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// Reads the first unedited record that has `name` or one of its stand-ins.
-pub fn read_record(folder: &Path, name: &str) -> Option<RunRecord> {
-    let mut paths = stand_ins(name).map(|name| folder.join(name));
-    RunRecord::read(&paths.find(|path| seal::is_free_or_unedited(path))?).ok()
-}
-
 impl List {
     pub fn read(folder: &Path) -> Option<Self> {
         serde_json::from_slice(&fs::read(path(folder)).ok()?).ok()
     }
 
-    /// The files of one study, by their names.
+    /// Lists the files of one study, with their names.
     pub fn files_of<'a>(&'a self, owner: &'a Owner) -> impl Iterator<Item = (&'a String, &'a Entry)> {
         self.files.iter().filter(|(_, entry)| entry.study == owner.name)
     }
 }
 
 impl Owner {
+    /// Puts the study's name before that of a file.
     pub fn prefixed(&self, name: &str) -> String {
         format!("{}-{name}", self.name)
     }
 
-    /// The name of its [`REPORT`] or its [`RECORD`].
+    /// Gives the name of the study's [`REPORT`] or [`RECORD`].
     pub fn sealed_name(&self, name: &str) -> String {
         if self.is_first { name.into() } else { self.prefixed(name) }
-    }
-
-    /// The record of its last run.
-    pub fn record(&self, folder: &Path) -> Option<RunRecord> {
-        read_record(folder, &self.sealed_name(RECORD))
     }
 }

@@ -1,6 +1,9 @@
-//! Every file that a run has looked at, as it was then, so that `watch` can tell what has changed since.
+//! A snapshot has every pattern and file that a run has looked at, as they were then.
+//!
+//! Comparing it with the disk tells what has changed since, so no change can fall between two runs of a
+//! watch.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -10,89 +13,107 @@ use crate::fingerprint::{Fingerprint, Fingerprints, Stamp};
 use crate::glob::{Match, Pattern};
 
 #[derive(Default)]
-pub struct Survey {
+pub struct Snapshot {
+    /// These outlive [`clear`](Self::clear), and spare it from reading unchanged files again.
     pub fingerprints: Fingerprints,
-    /// The study's results folder, which no pattern matches.
-    pub results: PathBuf,
-    /// Each with whether it could be listed.
-    patterns: Vec<(Pattern, bool)>,
-    /// `None` for a file that could not be read.
+    /// No pattern matches the files in the study's results folder.
+    results: PathBuf,
+    searches: Vec<Search>,
+    /// A file that could not be read has no fingerprint.
     files: HashMap<PathBuf, Option<Fingerprint>>,
 }
 
-/// The paths that differ from a survey, with their present stamps.
+struct Search {
+    pattern: Pattern,
+    /// Whether all its folders could be listed.
+    has_succeeded: bool,
+}
+
+/// The paths that differ from a snapshot, each with its present stamp if it has one.
 pub type Differences = BTreeMap<PathBuf, Option<Stamp>>;
 
-impl Survey {
+impl Snapshot {
     pub fn new(fingerprints: Fingerprints, results: PathBuf) -> Self {
         Self { fingerprints, results, ..Self::default() }
     }
 
+    /// Forgets what has been looked at, for a new run.
     pub fn clear(&mut self) {
-        self.patterns.clear();
+        self.searches.clear();
         self.files.clear();
     }
 
-    /// The caller must [`look`](Self::look) at each match.
+    /// Finds the files of a pattern. The caller must take the [`fingerprint`](Self::fingerprint) of each, or
+    /// else it will count as new.
     pub fn find(&mut self, pattern: &Pattern) -> Result<Vec<Match>> {
         let found = pattern.find(&self.results);
-        self.patterns.push((pattern.clone(), found.is_ok()));
+        self.searches.push(Search { pattern: pattern.clone(), has_succeeded: found.is_ok() });
         found
     }
 
-    pub fn look(&mut self, path: &Path) -> io::Result<Fingerprint> {
+    /// Takes a file's fingerprint, and adds the file to the snapshot.
+    pub fn fingerprint(&mut self, path: &Path) -> io::Result<Fingerprint> {
         let fingerprint = self.fingerprints.of(path);
         // The first look counts. If a later one differs, part of the run has used what is no longer there.
         self.files.entry(path.into()).or_insert(fingerprint.as_ref().ok().copied());
         fingerprint
     }
 
-    pub fn has(&self, path: &Path) -> bool {
+    /// Adds a file that need not exist, so that its coming or changing counts as a difference.
+    pub fn follow(&mut self, path: &Path) {
+        self.fingerprint(path).ok();
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
         self.files.contains_key(path)
     }
 
-    /// Reads a file in the state that the survey has for it, or else makes sure that it counts as changed.
+    /// Reads a file in the state that the snapshot has for it, or else makes sure that it counts as changed.
     pub fn read<T>(&mut self, path: &Path, read: impl FnOnce(&Path) -> T) -> T {
-        let (before, content) = (self.look(path), read(path));
+        let before = self.fingerprint(path);
+        let content = read(path);
         if before.is_ok_and(|before| !before.holds(path)) {
             self.files.insert(path.into(), None);
         }
         content
     }
 
-    /// The folders in which a change could matter, each with whether those below it could too.
+    /// Lists the folders in which a change could matter, each with whether that holds for its subfolders too.
     pub fn folders(&self) -> BTreeMap<PathBuf, bool> {
         let mut folders = BTreeMap::new();
-        let roots = self.patterns.iter().map(|(pattern, _)| (pattern.root.as_path(), pattern.is_deep()));
-        let covered = |file: &Path| {
-            self.patterns.iter().any(|(pattern, _)| file.starts_with(&pattern.root) && pattern.is_deep())
-        };
-        let parents = self.files.keys().filter(|file| !covered(file)).filter_map(|file| file.parent());
-        let parents: std::collections::HashSet<&Path> = parents.collect();
-        for (root, deep) in roots.chain(parents.into_iter().map(|parent| (parent, false))) {
-            // Where a folder is missing, the nearest one above will see it come.
-            if let Some(folder) = root.ancestors().find(|folder| folder.is_dir()) {
-                *folders.entry(folder.to_path_buf()).or_default() |= deep && folder == root;
+        let mut add = |wanted: &Path, is_deep: bool| {
+            // Where a folder is missing, the nearest one above it will see it come.
+            if let Some(existing) = wanted.ancestors().find(|folder| folder.is_dir()) {
+                *folders.entry(existing.to_path_buf()).or_default() |= is_deep && existing == wanted;
             }
+        };
+        for Search { pattern, .. } in &self.searches {
+            add(&pattern.root, pattern.is_deep());
+        }
+        let other_files = self.files.keys().filter(|file| !self.is_below_deep_pattern(file));
+        let parents: HashSet<&Path> = other_files.filter_map(|file| file.parent()).collect();
+        for parent in parents {
+            add(parent, false);
         }
         folders
+    }
+
+    fn is_below_deep_pattern(&self, file: &Path) -> bool {
+        self.searches
+            .iter()
+            .any(|Search { pattern, .. }| pattern.is_deep() && file.starts_with(&pattern.root))
     }
 
     /// Looks at everything again. A file whose content is the same has not changed, whatever its times say.
     pub fn differences(&mut self) -> Differences {
         let mut changed = Vec::new();
-        for (pattern, was_listed) in &self.patterns {
-            match pattern.find_unordered(&self.results) {
-                Ok(found) if *was_listed => {
-                    changed.extend(
-                        found
-                            .into_iter()
-                            .map(|found| found.path)
-                            .filter(|path| !self.files.contains_key(path)),
-                    );
-                }
-                Err(_) if !was_listed => {}
-                _ => changed.push(pattern.root.clone()),
+        for Search { pattern, has_succeeded } in &self.searches {
+            let found = pattern.find_unordered(&self.results);
+            if found.is_ok() != *has_succeeded {
+                changed.push(pattern.root.clone());
+            } else if let Ok(found) = found {
+                let paths = found.into_iter().map(|found| found.path);
+                changed.extend(paths.filter(|path| !self.files.contains_key(path)));
             }
         }
         for (path, known) in &mut self.files {

@@ -1,296 +1,85 @@
-//! A table as a stack of stored parts, whose columns and units are reconciled as they are read.
+//! A table is kept as a *stack* of stored parts, one for each file or task that it comes from.
+//!
+//! The parts are converted to the stack's columns and units only as they are read. So stacking copies
+//! nothing, and memory holds one part at a time.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Float64Array, RecordBatch, RecordBatchOptions, StringArray, new_null_array};
-use arrow_schema::{DataType, Schema, SchemaRef, TimeUnit};
-use pozzolan_sdk::protocol::{Level, Notice};
-use pozzolan_sdk::{
-    Column, ColumnKind, Error, FromValue, IntoArray, Layout, Parts, Result, Table, Unit, bail, names, units,
-};
+use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use indexmap::IndexMap;
+use pozzolan_sdk::protocol::Notice;
+use pozzolan_sdk::schema::plain;
+use pozzolan_sdk::{Column, ColumnKind, FromValue, IntoArray, Layout, Parts, Result, Table, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::Digest;
-use crate::store::{Header, Store, Stored};
-use crate::wording::plain;
-
-/// What sets one task of a node apart from the others: the value of a setting, the node on a port, or what a
-/// `{name}` in a path matched.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Choice {
-    pub name: String,
-    pub value: Json,
-    /// Whether it comes from a path, and so is part of the data.
-    pub captured: bool,
-}
-
-impl Choice {
-    pub fn new(name: &str, value: Json) -> Self {
-        Self { name: name.into(), value, captured: false }
-    }
-}
-
-/// Says which of a node's tables are stacked together, given the choices of each and whether they are datasets.
-///
-/// All are, but for datasets: each has its own roles and groups, so they pass on as a list, like models. Each
-/// pile comes with the choices that set it apart, and for each of its tables the position and the other choices.
-pub fn piles<'a>(choices: impl Iterator<Item = &'a [Choice]>, are_datasets: bool) -> Vec<Pile<'a>> {
-    let mut piles: Vec<Pile> = Vec::new();
-    for (i, choices) in choices.enumerate() {
-        let (outer, inner) =
-            choices.split_at(choices.iter().take_while(|c| are_datasets && !c.captured).count());
-        match piles.last_mut().filter(|(last, _)| *last == outer) {
-            Some((_, members)) => members.push((i, inner)),
-            None => piles.push((outer, vec![(i, inner)])),
-        }
-    }
-    piles
-}
-
-pub type Pile<'a> = (&'a [Choice], Vec<(usize, &'a [Choice])>);
+use crate::choice::Choice;
+use crate::digest::Digest;
+use crate::reconcile::{PartLayout, Reconciled, positions_in_stack, reconcile};
+use crate::record::{Header, ObjectRef};
+use crate::store::Store;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stack {
-    /// The columns of the choices come first.
     pub schema: SchemaRef,
+    /// This many columns at the start of the schema hold the choices that set the parts apart.
     pub choice_columns: usize,
     pub parts: Vec<Part>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Part {
-    pub stored: Stored,
-    /// One for each column of choices.
+    #[serde(rename = "stored")]
+    pub object: ObjectRef,
+    /// There is a value for each of the stack's columns of choices.
     pub choices: Vec<Json>,
-    /// What messages call it: its file, where it comes from one.
+    /// Messages call the part by this name, which is that of its file where it comes from one.
     pub origin: String,
-    /// Whether it has a row for each of its file's.
+    /// Whether it has a row for each row of its file.
     #[serde(default)]
     pub is_whole_file: bool,
 }
 
-/// The columns of a stack.
-pub struct Reconciled {
-    pub choices: Vec<Column>,
-    /// The names of the choices, which differ from those of their columns where the parts have such columns.
-    choice_names: Vec<String>,
-    pub own: Layout,
-    pub notices: Vec<Notice>,
+/// A task's table that is to become a [`Part`].
+pub struct NewPart<'a> {
+    pub object: ObjectRef,
+    pub choices: &'a [Choice],
+    pub origin: &'a str,
+    pub is_whole_file: bool,
 }
 
-/// For each column of a part, its position among `all`: that of its exact name, or else that of the only one
-/// that differs in case or spacing alone.
-fn pair(part: &Layout, all: &[Column]) -> Vec<Option<usize>> {
-    let exact: HashMap<&str, usize> =
-        all.iter().enumerate().map(|(i, column)| (column.name.as_str(), i)).collect();
-    let position = |column: &Column| {
-        exact.get(column.name.as_str()).copied().or_else(|| {
-            let i = names::position(&column.name, all.iter().map(|column| column.name.as_str()))?;
-            (part.get(&all[i].name) == Some(column)).then_some(i)
-        })
-    };
-    part.columns.iter().map(position).collect()
-}
-
-/// Finds the columns that hold all of `layouts`, each of which comes with the name of a part that has it.
-pub fn reconcile<'a>(
-    layouts: &[(&str, &Layout)],
-    choices: impl Iterator<Item = &'a Choice>,
-) -> Result<Reconciled> {
-    let mut own = Layout {
-        columns: Vec::new(),
-        ..layouts.first().map(|(_, first)| (*first).clone()).unwrap_or_default()
-    };
-    // What holds for only some of the parts does not hold for the stack.
-    own.metadata
-        .retain(|key, value| layouts.iter().all(|(_, layout)| layout.metadata.get(key) == Some(value)));
-    for (_, layout) in layouts {
-        let new = layout.columns.iter().zip(pair(layout, &own.columns)).filter(|(_, known)| known.is_none());
-        own.columns.extend(new.map(|(column, _)| Column::new(&column.name, ColumnKind::Empty)));
-    }
-    let mut found: Vec<Vec<(&str, &Column)>> = vec![Vec::new(); own.columns.len()];
-    for (origin, layout) in layouts {
-        for (column, i) in layout.columns.iter().zip(pair(layout, &own.columns)) {
-            i.into_iter().for_each(|i| found[i].push((origin, column)));
-        }
-    }
-    if let Some(hidden) = found.iter().position(Vec::is_empty) {
-        return Err(Error::new(format!(
-            "it gave two columns that are called `{}`",
-            own.columns[hidden].name
-        )));
-    }
-    let choices: Vec<&Choice> = choices.collect();
-    // Files should have the same columns, where the results of different settings or datasets need not.
-    let gap_level = if choices.iter().all(|choice| choice.captured) { Level::Warning } else { Level::Note };
-    let (mut notices, mut errors, mut assumed) = (Vec::new(), Vec::new(), Assumed::new());
-    for (column, found) in own.columns.iter_mut().zip(&found) {
-        if let Some((origin, _)) =
-            layouts.iter().find(|(origin, _)| found.iter().all(|(has, _)| has != origin))
-        {
-            let text = format!(
-                "{origin} has no column `{}`, which {} has; it is left empty",
-                column.name, found[0].0
-            );
-            notices.push(Notice { level: gap_level, text });
-        }
-        errors.extend(merge(column, found, &mut notices, &mut assumed).err());
-    }
-    notices.extend(assumed.into_iter().map(|((origin, first), headings)| Notice {
-        level: Level::Warning,
-        text: format!("{origin} has no unit for what is taken as {}, as in {first}", names::list(headings)),
-    }));
-    Error::all(errors)?;
-
-    let mut reconciled = Reconciled { choices: Vec::new(), choice_names: Vec::new(), own, notices };
-    let mut marked = reconciled.own.choices();
-    for Choice { name, value, captured } in choices {
-        if !reconciled.choice_names.contains(name) {
-            let free = reconciled.own.free_name(name);
-            if free != *name {
-                let text =
-                    format!("the table has a column `{name}` of its own, so the added one is `{free}`");
-                reconciled.notices.push(Notice { level: Level::Note, text });
-            }
-            marked.extend(Some(free.clone()).filter(|_| !captured));
-            reconciled.choice_names.push(name.clone());
-            reconciled.choices.push(Column::number(free, None));
-        }
-        if !value.is_number() && !value.is_null() {
-            let i = reconciled.choice_names.iter().position(|known| known == name).unwrap_or_default();
-            reconciled.choices[i].kind = ColumnKind::Text;
-        }
-    }
-    if !marked.is_empty() {
-        reconciled.own = reconciled.own.annotated(Layout::CHOICES, &marked);
-    }
-    Ok(reconciled)
-}
-
-/// For a part that lacks units, and the part that has them: the headings that are assumed.
-type Assumed<'a> = indexmap::IndexMap<(&'a str, &'a str), Vec<String>>;
-
-/// Gives `column` the kind and the unit that hold its values in all the parts.
-fn merge<'a>(
-    column: &mut Column,
-    found: &[(&'a str, &Column)],
-    notices: &mut Vec<Notice>,
-    assumed: &mut Assumed<'a>,
-) -> Result<()> {
-    let name = &column.name;
-    let mut filled = found.iter().filter(|(_, own)| own.kind != ColumnKind::Empty);
-    // Labels such as `7` and `7b` are numbers in a file that has only the first kind.
-    let may_be_label = |(_, own): &(&str, &Column)| match own.kind {
-        ColumnKind::Text => own.unit.is_none(),
-        kind => kind == ColumnKind::Number,
-    };
-    let are_labels = filled.clone().all(may_be_label);
-    if let Some((first, Column { kind, .. })) = filled.next() {
-        if let Some((other, own)) = filled.find(|(_, own)| own.kind != *kind) {
-            let (here, there) = (kind.contents(), own.kind.contents());
-            let conflict = format!("column `{name}` holds {here} in {first}, but {there} in {other}");
-            if !are_labels {
-                bail!("{conflict}");
-            }
-            notices.push(Notice { level: Level::Warning, text: format!("{conflict}, so all of it is text") });
-            column.kind = ColumnKind::Text;
-            return Ok(());
-        }
-        column.kind = *kind;
-    }
-    let Some(unit) = units::common_unit(name, found.iter().copied())? else { return Ok(()) };
-    let source = found.iter().find(|(_, part)| part.unit.is_some()).map_or("", |(origin, _)| origin);
-    for (origin, part) in found.iter().filter(|(_, part)| part.kind != ColumnKind::Empty) {
-        match &part.unit {
-            Some(from) if from.to(&unit)?.is_some() => {
-                let text =
-                    format!("`{name}` in {origin} was converted from {} to {}", from.called(), unit.called());
-                notices.push(Notice { level: Level::Note, text });
-            }
-            None if unit != Unit::ONE => {
-                assumed.entry((origin, source)).or_default().push(format!("{name} [{unit}]"));
-            }
-            _ => {}
-        }
-    }
-    column.unit = Some(unit);
-    Ok(())
-}
-
-impl Reconciled {
-    pub fn layout(self) -> Layout {
-        Layout { columns: [self.choices, self.own.columns].concat(), ..self.own }
-    }
-}
-
-/// The type that holds the values of a column in all parts.
-fn common_type(column: &Column, found: &[(Column, &DataType)]) -> Result<DataType> {
-    let filled: Vec<_> = found.iter().filter(|(own, _)| own.kind != ColumnKind::Empty).collect();
-    let Some((_, first)) = filled.first() else { return Ok(DataType::Null) };
-    if filled.iter().all(|(own, data_type)| data_type == first && own.unit == column.unit) {
-        return Ok((*first).clone());
-    }
-    Ok(match column.kind {
-        ColumnKind::Number => DataType::Float64,
-        ColumnKind::Text => DataType::Utf8,
-        ColumnKind::Boolean => DataType::Boolean,
-        ColumnKind::Date => DataType::Timestamp(TimeUnit::Microsecond, None),
-        ColumnKind::Image => DataType::LargeBinary,
-        _ if filled.iter().all(|(_, data_type)| data_type == first) => (*first).clone(),
-        _ => bail!("column `{}` holds different kinds of nested values in different parts", column.name),
-    })
+/// A schema that one or more parts have, with the name of the first of them.
+struct PartSchema<'a> {
+    origin: &'a str,
+    schema: SchemaRef,
+    layout: Layout,
 }
 
 impl Stack {
-    /// Stacks the results of a node's tasks, each with its origin and its choices.
-    pub fn new(results: &[(&str, &[Choice], Stored)], store: &Store) -> Result<(Self, Vec<Notice>)> {
-        let mut distinct: indexmap::IndexMap<Digest, (&str, SchemaRef, Layout)> = Default::default();
-        for (origin, _, stored) in results {
-            if !distinct.contains_key(&stored.header) {
-                let Some(Header::Table(schema)) = store.header(stored.header) else {
-                    bail!("a file in the cache {} is missing", store.folder().display());
-                };
-                distinct.insert(stored.header, (origin, schema.clone(), Layout::of(&schema)));
-            }
-        }
-        let layouts: Vec<(&str, &Layout)> =
-            distinct.values().map(|(origin, _, layout)| (*origin, layout)).collect();
-        let Reconciled { choices, choice_names, own, notices } =
-            reconcile(&layouts, results.iter().flat_map(|(_, choices, _)| *choices))?;
+    /// Stacks the tables of a node's tasks, and returns what the user should be told of that.
+    pub fn new(parts: &[NewPart], store: &Store) -> Result<(Self, Vec<Notice>)> {
+        let schemas = distinct_schemas(parts, store)?;
+        let layouts: Vec<PartLayout> =
+            schemas.iter().map(|part| PartLayout { origin: part.origin, layout: &part.layout }).collect();
+        let Reconciled { choices, data, notices } =
+            reconcile(&layouts, parts.iter().flat_map(|part| part.choices))?;
 
-        let mut found = vec![Vec::new(); own.columns.len()];
-        for (_, schema, layout) in distinct.values() {
-            for (field, i) in schema.fields().iter().zip(pair(layout, &own.columns)) {
-                i.into_iter().for_each(|i| found[i].push((Column::of(field), field.data_type())));
-            }
-        }
-        let choice_type = |column: &Column| {
-            if column.kind == ColumnKind::Text { DataType::Utf8 } else { DataType::Float64 }
+        let mut fields: Vec<Field> = choices.values().map(choice_field).collect();
+        fields.extend(data_fields(&data.columns, &schemas)?);
+        let stack = Self {
+            schema: Arc::new(Schema::new_with_metadata(fields, data.metadata)),
+            choice_columns: choices.len(),
+            parts: parts.iter().map(|part| part.with_choices(choices.keys())).collect(),
         };
-        let mut fields: Vec<_> = choices.iter().map(|column| column.field(choice_type(column))).collect();
-        for (column, found) in own.columns.iter().zip(&found) {
-            fields.push(column.field(common_type(column, found)?));
-        }
-        let part = |(origin, choices, stored): &(&str, &[Choice], Stored)| {
-            let value =
-                |name: &String| choices.iter().find(|choice| choice.name == *name).map(|c| c.value.clone());
-            let choices = choice_names.iter().map(|name| value(name).unwrap_or_default()).collect();
-            Part { stored: *stored, choices, origin: origin.to_string(), is_whole_file: false }
-        };
-        let schema = Arc::new(Schema::new_with_metadata(fields, own.metadata));
-        Ok((
-            Self { schema, choice_columns: choices.len(), parts: results.iter().map(part).collect() },
-            notices,
-        ))
+        Ok((stack, notices))
     }
 
     pub fn rows(&self) -> usize {
-        self.parts.iter().map(|part| part.stored.rows).sum()
+        self.parts.iter().map(|part| part.object.rows).sum()
     }
 
-    /// The stack of one of the parts.
+    /// Makes a stack with the same columns, and only the part at that position.
     pub fn only(&self, part: usize) -> Self {
         Self {
             schema: self.schema.clone(),
@@ -299,61 +88,201 @@ impl Stack {
         }
     }
 
-    /// The hash of what each part is read as.
+    /// Hashes what each part is read as. That depends on the stack's schema too.
     pub fn part_digests(&self) -> Vec<Digest> {
         let schema = Digest::of(&self.schema);
-        self.parts.iter().map(|part| Digest::of(&(schema, part.stored.digest, &part.choices))).collect()
+        self.parts.iter().map(|part| Digest::of(&(schema, part.object.digest, &part.choices))).collect()
     }
 
-    /// Reads the parts, one at a time.
+    /// Reads the parts, each only when it is asked for.
     pub fn read(&self, store: &Store) -> Parts {
-        let (store, schema) = (store.clone(), self.schema.clone());
-        let own = Layout::of(&schema).columns.split_off(self.choice_columns);
-        let shared = Arc::new((schema.clone(), own));
-        let tables = self.parts.clone().into_iter().flat_map(move |part| {
-            let (shared, opened) = (shared.clone(), store.read(&part.stored).and_then(Parts::from_value));
-            let (tables, error) =
-                opened.map_or_else(|error| (None, Some(Err(error))), |tables| (Some(tables), None));
-            tables
-                .into_iter()
-                .flatten()
-                .chain(error)
-                .map(move |table| conform(&table?, &part, &shared.0, &shared.1))
-        });
-        Parts::new(schema, tables)
+        let reader = PartReader {
+            store: store.clone(),
+            schema: self.schema.clone(),
+            data_columns: Layout::of(&self.schema).columns.split_off(self.choice_columns),
+        };
+        let tables = self.parts.clone().into_iter().flat_map(move |part| reader.read(&part));
+        Parts::new(self.schema.clone(), tables)
     }
 }
 
-/// Gives a part's rows the stack's schema, of which `own` are the columns after the choices.
-fn conform(table: &Table, part: &Part, schema: &SchemaRef, own: &[Column]) -> Result<Table> {
-    let rows = table.rows();
-    let constant = |(value, field): (&Json, &arrow_schema::FieldRef)| -> Option<ArrayRef> {
-        match (value, field.data_type()) {
-            (Json::Null, _) => None,
-            (_, DataType::Utf8) => Some(Arc::new(StringArray::new_repeated(plain(value), rows))),
-            _ => Some(Arc::new(Float64Array::from_value(value.as_f64()?, rows))),
-        }
-    };
-    let mut arrays: Vec<Option<ArrayRef>> = part.choices.iter().zip(schema.fields()).map(constant).collect();
-    arrays.resize(schema.fields().len(), None);
-    for ((column, array), i) in table.columns().zip(pair(&table.layout(), own)) {
-        let Some(i) = i else { continue };
-        let array = if (column.kind, own[i].kind) == (ColumnKind::Number, ColumnKind::Text) {
-            Arc::new(StringArray::from(table.texts(&column.name)?))
-        } else if column.kind != ColumnKind::Empty
-            && let Some(conversion) = column.conversion_to(&own[i])?
-        {
-            conversion.apply_all(table.numbers(&column.name)?).into_array()
-        } else {
-            array.clone()
+impl NewPart<'_> {
+    /// Makes the part, with a value for each of the stack's choices. One that it lacks is null.
+    fn with_choices<'a>(&self, names: impl Iterator<Item = &'a String>) -> Part {
+        let value_of = |name: &String| {
+            let choice = self.choices.iter().find(|choice| choice.name == *name);
+            choice.map_or(Json::Null, |choice| choice.value.clone())
         };
-        let i = part.choices.len() + i;
-        arrays[i] = Some(arrow_cast::cast(&array, schema.field(i).data_type())?);
+        Part {
+            object: self.object,
+            choices: names.map(value_of).collect(),
+            origin: self.origin.into(),
+            is_whole_file: self.is_whole_file,
+        }
     }
-    let fill = |(array, field): (Option<ArrayRef>, &arrow_schema::FieldRef)| {
-        array.unwrap_or_else(|| new_null_array(field.data_type(), rows))
-    };
-    let arrays = arrays.into_iter().zip(schema.fields()).map(fill).collect();
-    let options = RecordBatchOptions::new().with_row_count(Some(rows));
-    Ok(RecordBatch::try_new_with_options(schema.clone(), arrays, &options)?.into())
+}
+
+/// Thousands of parts have only a few different schemas, and each of those is looked at once.
+fn distinct_schemas<'a>(parts: &[NewPart<'a>], store: &Store) -> Result<Vec<PartSchema<'a>>> {
+    let mut by_header: IndexMap<Digest, PartSchema> = IndexMap::new();
+    for part in parts {
+        if by_header.contains_key(&part.object.header) {
+            continue;
+        }
+        let Some(Header::Table(schema)) = store.header(part.object.header) else {
+            bail!("a file in the cache {} is missing", store.folder().display());
+        };
+        let layout = Layout::of(&schema);
+        by_header.insert(part.object.header, PartSchema { origin: part.origin, schema, layout });
+    }
+    Ok(by_header.into_values().collect())
+}
+
+fn choice_field(column: &Column) -> Field {
+    column.field(if column.kind == ColumnKind::Text { DataType::Utf8 } else { DataType::Float64 })
+}
+
+/// A column as one part stores it.
+#[derive(Clone)]
+struct TypedColumn<'a> {
+    column: &'a Column,
+    data_type: &'a DataType,
+}
+
+/// Gives each of the stack's columns the Arrow type that holds its values in all parts.
+fn data_fields(stacked: &[Column], schemas: &[PartSchema]) -> Result<Vec<Field>> {
+    let mut filled = vec![Vec::new(); stacked.len()];
+    for part in schemas {
+        for (index, position) in positions_in_stack(&part.layout, stacked).into_iter().enumerate() {
+            let column = &part.layout.columns[index];
+            if let Some(position) = position
+                && column.kind != ColumnKind::Empty
+            {
+                filled[position]
+                    .push(TypedColumn { column, data_type: part.schema.field(index).data_type() });
+            }
+        }
+    }
+    stacked
+        .iter()
+        .zip(&filled)
+        .map(|(column, filled)| Ok(column.field(common_type(column, filled)?)))
+        .collect()
+}
+
+/// `filled` has the column from each part in which it has values.
+fn common_type(stacked: &Column, filled: &[TypedColumn]) -> Result<DataType> {
+    let Some(first) = filled.first() else { return Ok(DataType::Null) };
+    let have_one_type = filled.iter().all(|part| part.data_type == first.data_type);
+    // Converting a unit needs floating point, so whole numbers stay such only if none is converted.
+    if have_one_type && filled.iter().all(|part| part.column.unit == stacked.unit) {
+        return Ok(first.data_type.clone());
+    }
+    Ok(match stacked.kind {
+        ColumnKind::Number => DataType::Float64,
+        ColumnKind::Text => DataType::Utf8,
+        ColumnKind::Boolean => DataType::Boolean,
+        ColumnKind::Date => DataType::Timestamp(TimeUnit::Microsecond, None),
+        ColumnKind::Image => DataType::LargeBinary,
+        _ if have_one_type => first.data_type.clone(),
+        _ => bail!("column `{}` holds different kinds of nested values in different parts", stacked.name),
+    })
+}
+
+/// Reads stored parts, and gives them the schema of their stack.
+struct PartReader {
+    store: Store,
+    schema: SchemaRef,
+    /// These are the schema's columns after those of the choices.
+    data_columns: Vec<Column>,
+}
+
+impl PartReader {
+    /// A part is read as one table, or as none if it has no rows.
+    fn read(&self, part: &Part) -> Vec<Result<Table>> {
+        match self.store.read(&part.object).and_then(Parts::from_value) {
+            Ok(tables) => tables.map(|table| self.conform(&table?, part)).collect(),
+            Err(error) => vec![Err(error)],
+        }
+    }
+
+    fn conform(&self, table: &Table, part: &Part) -> Result<Table> {
+        let rows = table.rows();
+        let fields = self.schema.fields();
+        let mut arrays: Vec<Option<ArrayRef>> = vec![None; fields.len()];
+        for (position, value) in part.choices.iter().enumerate() {
+            arrays[position] = repeated(value, fields[position].data_type(), rows);
+        }
+        let positions = positions_in_stack(&table.layout(), &self.data_columns);
+        for ((column, array), position) in table.columns().zip(positions) {
+            let Some(position) = position else { continue };
+            let converted = convert(table, &column, array, &self.data_columns[position])?;
+            let position = part.choices.len() + position;
+            arrays[position] = Some(arrow_cast::cast(&converted, fields[position].data_type())?);
+        }
+        let arrays = arrays
+            .into_iter()
+            .zip(fields)
+            .map(|(array, field)| array.unwrap_or_else(|| new_null_array(field.data_type(), rows)))
+            .collect();
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options)?.into())
+    }
+}
+
+/// Repeats the value of a choice for each row of a part. It is `None` for a choice that the part lacks.
+fn repeated(value: &Json, data_type: &DataType, rows: usize) -> Option<ArrayRef> {
+    if value.is_null() {
+        return None;
+    }
+    if *data_type == DataType::Utf8 {
+        return Some(Arc::new(StringArray::new_repeated(plain(value), rows)));
+    }
+    Some(Arc::new(Float64Array::from_value(value.as_f64()?, rows)))
+}
+
+/// Brings one of a table's columns to the kind and the unit that it has in the stack.
+fn convert(table: &Table, column: &Column, array: &ArrayRef, stacked: &Column) -> Result<ArrayRef> {
+    if column.kind == ColumnKind::Number && stacked.kind == ColumnKind::Text {
+        return Ok(Arc::new(StringArray::from(table.texts(&column.name)?)));
+    }
+    if column.kind != ColumnKind::Empty
+        && let Some(conversion) = column.conversion_to(stacked)?
+    {
+        return Ok(conversion.apply_all(table.numbers(&column.name)?).into_array());
+    }
+    Ok(array.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use pozzolan_sdk::Unit;
+
+    use super::*;
+
+    #[test]
+    fn parts_are_read_in_one_unit_with_their_choices_and_roles() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::at(folder.path());
+        let _lock = store.enter().unwrap();
+        let lower_end = |unit: &str| Column::number("load", Unit::parse(unit)).lower_end();
+        let choices = [[Choice::new("rig", "old".into())], [Choice::new("rig", "new".into())]];
+        let mut parts = Vec::new();
+        for (unit, choices) in ["kN", "N"].into_iter().zip(&choices) {
+            let load = if unit == "kN" { 2.0 } else { 2000.0 };
+            let table = Table::new(1).with(lower_end(unit), vec![load]);
+            let object = store.write(table.into(), Duration::ZERO).unwrap();
+            parts.push(NewPart { object, choices, origin: unit, is_whole_file: true });
+        }
+
+        let (stack, notices) = Stack::new(&parts, &store).unwrap();
+        let table = stack.read(&store).whole().unwrap();
+        let loads = table.numbers("load_lower").unwrap();
+        assert_eq!(loads[0], loads[1]);
+        assert_eq!(table.texts("rig").unwrap(), [Some("old".into()), Some("new".into())]);
+        assert_eq!(table.column("load_lower").unwrap().role, lower_end("kN").role);
+        assert!(notices[0].text.contains("was converted"));
+    }
 }

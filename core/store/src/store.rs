@@ -1,242 +1,253 @@
-//! The cache: values named by their content, and for each task a record of the values that it gave.
+//! The cache holds values that are named by their content, and for each task a record of the values it gave.
 //!
-//! Any file in it may be missing or damaged at any time. That costs a computation, and never gives a wrong result.
+//! Any file in it may be missing or damaged at any time. That costs a computation, and never gives a wrong
+//! result, because values are hashed whenever they are read and everything else carries a checksum.
 
-pub mod codec;
-pub mod gc;
-
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
 
-use arrow_schema::SchemaRef;
-use pozzolan_sdk::protocol::{Notice, Probe, Versions};
-use pozzolan_sdk::{Parts, Result, Signature, Value, bail};
+use pozzolan_sdk::{Parts, Result, Value, bail};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use crate::Digest;
-use crate::disk::{self, Doing, Staged};
+use crate::codec::{self, Aim};
+use crate::digest::Digest;
+use crate::disk::{self, OrCannot, Staged};
+use crate::record::{Header, ObjectRef};
 
-/// Tells backup programs, and our own patterns, to pass the folder over (<https://bford.info/cachedir/>).
-const TAG: (&str, &str) = ("CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n");
+/// This file tells backup programs, and Pozzolan's patterns, to pass a folder over. See
+/// <https://bford.info/cachedir/>.
+const TAG_FILE: &str = "CACHEDIR.TAG";
+const TAG_TEXT: &str = "Signature: 8a477f597d28d172789f06886806bc55\n";
 
-/// The store's own folder within the cache folder, which may be one that the user keeps other things in.
-const OWN: &str = "store-1";
+/// The store keeps to this subfolder, since the user may keep other things in the cache folder.
+const STORE_FOLDER: &str = "store-1";
+/// The records of runs lie in this subfolder of the cache folder, beside the store.
+pub const RUNS_FOLDER: &str = "runs";
 
-/// The folder, beside that, of the records of runs.
-pub const RUNS: &str = "runs";
+/// A rough cost of syncing a file: a fixed time, and a rate. A value that took less than that to compute is
+/// not synced. The figures are estimates. Larger costs would sync less, and lose more work in a power cut.
+const SYNC_SECONDS: f64 = 1.0;
+const SYNC_BYTES_PER_SECOND: f64 = 1e8;
 
 /// Whether a folder holds a store. It may hold other things too.
-pub fn is_cache(folder: &Path) -> bool {
-    folder.join(OWN).join(TAG.0).exists()
+pub(crate) fn has_store(folder: &Path) -> bool {
+    folder.join(STORE_FOLDER).join(TAG_FILE).exists()
 }
 
-/// Whether all in a folder belongs to a cache, ours or another program's.
-pub fn is_within_cache(folder: &Path) -> bool {
-    folder.join(TAG.0).exists() || (folder.ends_with(RUNS) && folder.parent().is_some_and(is_cache))
+/// Whether everything in a folder belongs to a cache, be it Pozzolan's or another program's.
+pub(crate) fn is_within_cache(folder: &Path) -> bool {
+    folder.join(TAG_FILE).exists()
+        || (folder.ends_with(RUNS_FOLDER) && folder.parent().is_some_and(has_store))
 }
 
-/// The store's subfolders.
+/// One of the store's subfolders.
 #[derive(Clone, Copy)]
-pub enum Shelf {
-    /// Values, by the hash of their bytes.
+pub enum Section {
+    /// Values are stored here, by the hash of their bytes.
     Objects,
-    /// Their [`Header`]s, by hash.
+    /// The [`Header`]s of the values are stored here, by their hashes.
     Headers,
-    /// [`Record`]s, by the key of the task.
+    /// [`TaskRecord`](crate::TaskRecord)s are stored here, by the key of the task.
     Tasks,
-    /// Plugins' replies to the check, by the hash of the request.
+    /// Plugins' replies to a check are stored here, by the hash of the request.
     Plans,
-    /// What is remembered of each study that uses this cache.
+    /// This has what is remembered of each study that uses the cache.
     Studies,
-    /// The hashes of each study's files.
+    /// This has the hashes of each study's files.
     Fingerprints,
+    /// Files are written here, and then renamed into their section.
     Staging,
-    /// A folder for each batch of tasks that is on a cluster.
+    /// This has a folder for each batch of tasks that is on a cluster.
     Batches,
 }
 
-/// A value in the store.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stored {
-    pub digest: Digest,
-    pub bytes: u64,
-    pub rows: usize,
-    pub header: Digest,
+impl Section {
+    /// All sections but [`Batches`](Self::Batches), which is made only when a cluster is used.
+    const ALWAYS_PRESENT: [Self; 7] = [
+        Self::Objects,
+        Self::Headers,
+        Self::Tasks,
+        Self::Plans,
+        Self::Studies,
+        Self::Fingerprints,
+        Self::Staging,
+    ];
+
+    fn folder_name(self) -> &'static str {
+        match self {
+            Self::Objects => "objects",
+            Self::Headers => "headers",
+            Self::Tasks => "tasks",
+            Self::Plans => "plans",
+            Self::Studies => "studies",
+            Self::Fingerprints => "fingerprints",
+            Self::Staging => "staging",
+            Self::Batches => "batches",
+        }
+    }
 }
 
-/// What the scheduler needs to know of a value. It is kept apart, since thousands of parts share one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Header {
-    Table(SchemaRef),
-    Model(Arc<Signature>),
-    Recipe,
-}
-
-/// What a task gave.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
-    pub outputs: Vec<Stored>,
-    pub notices: Vec<Notice>,
-    pub reached: Reached,
-    pub seconds: f64,
-}
-
-/// What a task asked the host for, beyond what its key covers. Its record holds while all this is unchanged.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Reached {
-    /// The hash of the plugin behind each operator that it used, its own included.
-    pub operators: BTreeMap<String, Digest>,
-    /// By their paths from the pipeline's folder. `None` for one that did not exist.
-    pub files: BTreeMap<String, Option<Digest>>,
-    /// The names of the nodes on a port.
-    pub labels: BTreeMap<String, Vec<String>>,
-    /// What programs said of their installations. `None` for one that did not exist.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub probes: Vec<(Probe, Option<Versions>)>,
-}
-
+/// A handle on a cache folder. Its clones share the headers that have been read, and any damage found.
 #[derive(Clone)]
-pub struct Store(Arc<Inner>);
+pub struct Store(Arc<Shared>);
 
-struct Inner {
+struct Shared {
     folder: PathBuf,
     headers: Mutex<HashMap<Digest, Header>>,
-    found_damage: AtomicBool,
+    has_found_damage: AtomicBool,
 }
 
 impl Store {
+    /// Nothing is read or created until the store is used.
     pub fn at(folder: &Path) -> Self {
-        Self(Arc::new(Inner { folder: folder.into(), headers: Mutex::default(), found_damage: false.into() }))
+        Self(Arc::new(Shared {
+            folder: folder.into(),
+            headers: Mutex::default(),
+            has_found_damage: AtomicBool::new(false),
+        }))
     }
 
+    /// The cache folder, as the user knows it.
     pub fn folder(&self) -> &Path {
         &self.0.folder
     }
 
-    pub fn shelf(&self, shelf: Shelf) -> PathBuf {
-        let name = match shelf {
-            Shelf::Objects => "objects",
-            Shelf::Headers => "headers",
-            Shelf::Tasks => "tasks",
-            Shelf::Plans => "plans",
-            Shelf::Studies => "studies",
-            Shelf::Fingerprints => "fingerprints",
-            Shelf::Staging => "staging",
-            Shelf::Batches => "batches",
-        };
-        self.0.folder.join(OWN).join(name)
+    pub fn folder_of(&self, section: Section) -> PathBuf {
+        self.0.folder.join(STORE_FOLDER).join(section.folder_name())
     }
 
-    fn path(&self, shelf: Shelf, name: Digest) -> PathBuf {
-        self.shelf(shelf).join(name.to_string())
+    fn path(&self, section: Section, key: Digest) -> PathBuf {
+        self.folder_of(section).join(key.to_string())
     }
 
-    fn lock_file(&self) -> Result<File> {
-        use Shelf::*;
-        for shelf in [Objects, Headers, Tasks, Plans, Studies, Fingerprints, Staging] {
-            fs::create_dir_all(self.shelf(shelf)).doing("create the cache", self.folder())?;
+    fn headers(&self) -> MutexGuard<'_, HashMap<Digest, Header>> {
+        self.0.headers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Makes the store's folders, and opens the file that runs and `gc` lock.
+    pub(crate) fn open_lock_file(&self) -> Result<File> {
+        for section in Section::ALWAYS_PRESENT {
+            fs::create_dir_all(self.folder_of(section)).or_cannot("create the cache", self.folder())?;
         }
-        let own = self.shelf(Shelf::Staging).with_file_name(TAG.0);
-        if !own.exists() {
-            // Not staged: without the lock, another run would take the staged file for a leftover.
-            fs::write(own.with_file_name(".gitignore"), "*\n").doing("write to", self.folder())?;
-            fs::write(&own, TAG.1).doing("write to", self.folder())?;
+        let root = self.0.folder.join(STORE_FOLDER);
+        if !root.join(TAG_FILE).exists() {
+            // These are not staged: without the lock, another run would take a staged file for a leftover.
+            fs::write(root.join(".gitignore"), "*\n").or_cannot("write to", self.folder())?;
+            fs::write(root.join(TAG_FILE), TAG_TEXT).or_cannot("write to", self.folder())?;
         }
-        disk::lock_file(&own.with_file_name("lock"))
+        disk::lock_file(&root.join("lock"))
     }
 
-    /// Makes the folders, and keeps `gc` away for as long as the returned file is open.
+    /// Makes the store ready for a run, and keeps `gc` away for as long as the returned file is open.
     pub fn enter(&self) -> Result<File> {
-        let lock = self.lock_file()?;
+        let lock = self.open_lock_file()?;
         // A cluster's jobs hold no lock, which many shared file systems would not show here.
-        let has_jobs =
-            fs::read_dir(self.shelf(Shelf::Batches)).is_ok_and(|mut batches| batches.next().is_some());
+        let has_jobs = disk::entries(&self.folder_of(Section::Batches)).next().is_some();
         if !has_jobs && lock.try_lock().is_ok() {
-            // Nobody else is here, so these were left by a crash.
-            disk::empty(&self.shelf(Shelf::Staging));
-            lock.unlock().doing("unlock", self.folder())?;
+            // Nobody else is using the store, so the staged files were left by a crash.
+            disk::empty(&self.folder_of(Section::Staging));
+            lock.unlock().or_cannot("unlock", self.folder())?;
         }
-        // Some network file systems have no locks. A run that loses a file to `gc` computes it again.
-        _ = lock.lock_shared();
-        self.0.headers.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        // Some network file systems have no locks. A run that then loses a file to `gc` computes it again.
+        lock.lock_shared().ok();
+        self.headers().clear();
         Ok(lock)
     }
 
-    pub fn get<T: DeserializeOwned>(&self, shelf: Shelf, key: Digest) -> Option<T> {
-        disk::read_checked(&self.path(shelf, key))
+    /// Reads what [`put`](Self::put) stored. An entry that is damaged counts as missing.
+    pub fn get<T: DeserializeOwned>(&self, section: Section, key: Digest) -> Option<T> {
+        disk::read_checked(&self.path(section, key))
     }
 
-    pub fn is_newer(&self, shelf: Shelf, key: Digest, than: std::time::SystemTime) -> bool {
-        fs::metadata(self.path(shelf, key))
-            .and_then(|file| file.modified())
-            .is_ok_and(|modified| modified > than)
+    pub fn put(&self, section: Section, key: Digest, value: &impl Serialize) -> Result<()> {
+        disk::write_checked(&self.folder_of(Section::Staging), &self.path(section, key), value)
     }
 
-    pub fn put(&self, shelf: Shelf, key: Digest, value: &impl Serialize) -> Result<()> {
-        disk::write_checked(&self.shelf(Shelf::Staging), &self.path(shelf, key), value)
+    pub fn was_written_after(&self, section: Section, key: Digest, time: SystemTime) -> bool {
+        let modified = fs::metadata(self.path(section, key)).and_then(|metadata| metadata.modified());
+        modified.is_ok_and(|modified| modified > time)
+    }
+
+    /// Notes that a task has been in use until now, since `gc` keeps what was used last.
+    pub fn touch_task(&self, key: Digest) {
+        if let Ok(record) = File::options().write(true).open(self.path(Section::Tasks, key)) {
+            // If this fails, `gc` only takes the record for older than it is.
+            record.set_modified(SystemTime::now()).ok();
+        }
     }
 
     pub fn header(&self, digest: Digest) -> Option<Header> {
-        let mut headers = self.0.headers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut headers = self.headers();
         if let Some(header) = headers.get(&digest) {
             return Some(header.clone());
         }
-        Some(headers.entry(digest).or_insert(self.get(Shelf::Headers, digest)?).clone())
+        let header: Header = self.get(Section::Headers, digest)?;
+        headers.insert(digest, header.clone());
+        Some(header)
     }
 
-    /// A value is synced only if it `took` longer to compute than that would: a second, and one for each 100 MB.
-    /// Without it, a power cut may cost the value, and no more.
-    pub fn write(&self, value: Value<Parts>, took: std::time::Duration) -> Result<Stored> {
-        let header = match &value {
-            Value::Table(parts) => Header::Table(parts.schema().clone()),
-            Value::Model(model) => Header::Model(model.signature.clone().into()),
-            Value::Learner(_) | Value::Optimizer(_) => Header::Recipe,
-        };
+    /// Stores a value. It is synced only if computing it again would take longer than syncing does. Otherwise
+    /// a power cut may cost the value, and no more.
+    pub fn write(&self, value: Value<Parts>, time_to_compute: Duration) -> Result<ObjectRef> {
+        let header = Header::of(&value);
         let mut rows = 0;
-        let staged = Staged::write(&self.shelf(Shelf::Staging), |file| {
-            codec::write(value, codec::Aim::Speed, file).map(|n| rows = n)
+        let staged = Staged::write(&self.folder_of(Section::Staging), |file| {
+            rows = codec::write(value, Aim::Speed, file)?;
+            Ok(())
         })?;
-        let stored = Stored { digest: staged.digest, bytes: staged.bytes, rows, header: Digest::of(&header) };
-        if self.get::<Header>(Shelf::Headers, stored.header).is_none() {
-            self.put(Shelf::Headers, stored.header, &header)?;
+        let object =
+            ObjectRef { digest: staged.digest, bytes: staged.bytes, rows, header: Digest::of(&header) };
+        if self.get::<Header>(Section::Headers, object.header).is_none() {
+            self.put(Section::Headers, object.header, &header)?;
         }
-        if !self.is_intact(&stored) {
-            let sync = took.as_secs_f64() > 1.0 + stored.bytes as f64 / 1e8;
-            if sync { staged.synced()? } else { staged }.rename(&self.path(Shelf::Objects, stored.digest))?;
+        if self.is_intact(&object) {
+            return Ok(object);
         }
-        Ok(stored)
+        let path = self.path(Section::Objects, object.digest);
+        let seconds_to_sync = SYNC_SECONDS + object.bytes as f64 / SYNC_BYTES_PER_SECOND;
+        if time_to_compute.as_secs_f64() > seconds_to_sync {
+            staged.keep(&path)?;
+        } else {
+            staged.rename(&path)?;
+        }
+        Ok(object)
     }
 
-    /// A quick look at whether a value is there. [`read`](Self::read) finds the damage that this misses.
-    pub fn has(&self, stored: &Stored) -> bool {
-        let object = fs::metadata(self.path(Shelf::Objects, stored.digest));
-        object.is_ok_and(|object| object.len() == stored.bytes) && self.header(stored.header).is_some()
+    /// Takes a quick look at whether an object is there. Reading it finds the damage that this misses.
+    pub fn has(&self, object: &ObjectRef) -> bool {
+        let file = fs::metadata(self.path(Section::Objects, object.digest));
+        file.is_ok_and(|file| file.len() == object.bytes) && self.header(object.header).is_some()
     }
 
-    pub fn is_intact(&self, stored: &Stored) -> bool {
-        Digest::of_file(&self.path(Shelf::Objects, stored.digest)).is_ok_and(|digest| digest == stored.digest)
+    /// Hashes the whole object to see that it is undamaged.
+    pub fn is_intact(&self, object: &ObjectRef) -> bool {
+        Digest::of_file(&self.path(Section::Objects, object.digest))
+            .is_ok_and(|digest| digest == object.digest)
     }
 
-    pub fn read(&self, stored: &Stored) -> Result<Value<Parts>> {
-        codec::read(self.bytes(stored)?)
+    pub fn read(&self, object: &ObjectRef) -> Result<Value<Parts>> {
+        codec::read(self.bytes(object)?)
     }
 
-    pub fn bytes(&self, stored: &Stored) -> Result<Vec<u8>> {
-        match fs::read(self.path(Shelf::Objects, stored.digest)) {
-            Ok(bytes) if Digest::of_bytes(&bytes) == stored.digest => Ok(bytes),
+    /// Reads an object's Parquet file, and fails if that is missing or damaged.
+    pub fn bytes(&self, object: &ObjectRef) -> Result<Vec<u8>> {
+        match fs::read(self.path(Section::Objects, object.digest)) {
+            Ok(bytes) if Digest::of_bytes(&bytes) == object.digest => Ok(bytes),
             _ => {
-                self.0.found_damage.store(true, Relaxed);
+                self.0.has_found_damage.store(true, Relaxed);
                 bail!("a file in the cache {} is missing or damaged", self.folder().display());
             }
         }
     }
 
-    /// Whether a read has failed on damage since the last call. The error itself may have passed through a plugin.
+    /// Whether a read has failed on damage since the last call. The error of that read cannot tell, since it
+    /// may have passed through a plugin.
     pub fn take_damage(&self) -> bool {
-        self.0.found_damage.swap(false, Relaxed)
+        self.0.has_found_damage.swap(false, Relaxed)
     }
 }

@@ -1,11 +1,9 @@
-//! Values as cells and messages show them.
+//! Long texts are cut to size here, for notices and for the cells of the report.
 
-pub use pozzolan_sdk::schema::plain;
-
-/// At most so many characters, of which the last says that there were more.
+/// Cuts a text to at most `most` characters. If it was longer, the last of them is an ellipsis.
 pub fn shortened(text: &str, most: usize) -> String {
-    match text.chars().nth(most) {
-        Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
-        None => text.into(),
+    if text.chars().nth(most).is_none() {
+        return text.into();
     }
+    text.chars().take(most - 1).chain(['…']).collect()
 }

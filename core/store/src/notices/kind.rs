@@ -1,18 +1,22 @@
-//! The kind of a notice: its text apart from its names, file names and numbers.
+//! Two notices are of one *kind* if their texts differ only in names, file names and numbers.
+//!
+//! Plugins send plain sentences, so the kind is worked out from the text. A name is whatever stands in
+//! backticks or quotes, has a digit or an extension in it, or is known to be the name of a file.
 
 use std::collections::{BTreeSet, HashSet};
 
-/// What stands in a kind for a name or a list of names, and for a number.
-const NAME: &str = "\u{1}";
-const NUMBER: &str = "\u{2}";
+/// In a kind, these control characters stand for a name or a list of names, and for a number.
+const NAME_MARK: &str = "\u{1}";
+const NUMBER_MARK: &str = "\u{2}";
 
 /// A number after one of these words names a place, as in `row 17`.
 const PLACES: [&str; 5] = ["row", "line", "frame", "stage", "fold"];
 
-/// Names that may stand in a notice without backticks, such as those of files. They may have spaces in them.
+/// These names may stand in a notice without backticks, as those of files do. They may have spaces in them.
 #[derive(Default)]
 pub struct BareNames<'a> {
     names: HashSet<&'a str>,
+    /// Thousands of names have few different lengths, so a text is looked up once for each length.
     lengths: BTreeSet<usize>,
 }
 
@@ -25,7 +29,7 @@ impl<'a> FromIterator<&'a str> for BareNames<'a> {
 }
 
 impl BareNames<'_> {
-    /// The length of the longest name that `text` starts with.
+    /// Gives the length of the longest name that `text` starts with.
     fn length_at_start(&self, text: &str) -> Option<usize> {
         self.lengths.iter().rev().copied().find(|&length| {
             let is_name = text.get(..length).is_some_and(|start| self.names.contains(start));
@@ -36,9 +40,9 @@ impl BareNames<'_> {
 
 /// A notice's text, taken apart.
 pub struct Parsed<'a> {
-    /// It is the same for all notices of a kind.
+    /// This text is the same for all notices of a kind.
     pub kind: String,
-    /// What stands in the place of each name or list of names.
+    /// This has each name or list of names, as the notice spells it.
     pub names: Vec<&'a str>,
 }
 
@@ -46,7 +50,7 @@ pub struct Parsed<'a> {
 enum Class {
     Name,
     Number,
-    /// Any other word, or a punctuation mark.
+    /// This is any other word, or a punctuation mark.
     Word,
 }
 
@@ -59,29 +63,16 @@ struct Token {
 }
 
 pub fn parse<'a>(text: &'a str, bare_names: &BareNames) -> Parsed<'a> {
-    let mut tokens: Vec<Token> = Vec::new();
-    let mut start = 0;
-    loop {
-        start = text.len() - text[start..].trim_start().len();
-        if start == text.len() {
-            break;
-        }
-        let (class, length) = first_token(&text[start..], bare_names);
-        tokens.push(Token { class, start, end: start + length });
-        join_last(&mut tokens, text);
-        start += length;
-    }
-
     let mut words = Vec::new();
     let mut names = Vec::new();
-    for token in tokens {
+    for token in tokens(text, bare_names) {
         let piece = &text[token.start..token.end];
         match token.class {
             Class::Name => {
-                words.push(NAME);
+                words.push(NAME_MARK);
                 names.push(piece);
             }
-            Class::Number => words.push(NUMBER),
+            Class::Number => words.push(NUMBER_MARK),
             // `1 row` and `2 rows` are of one kind.
             Class::Word => words.push(piece.strip_suffix('s').unwrap_or(piece)),
         }
@@ -89,22 +80,36 @@ pub fn parse<'a>(text: &'a str, bare_names: &BareNames) -> Parsed<'a> {
     Parsed { kind: words.join(" "), names }
 }
 
-/// The class and the length of the token that `text` starts with.
+fn tokens(text: &str, bare_names: &BareNames) -> Vec<Token> {
+    let mut tokens: Vec<Token> = Vec::new();
+    let mut rest = text.trim_start();
+    while !rest.is_empty() {
+        let start = text.len() - rest.len();
+        let (class, length) = first_token(rest, bare_names);
+        tokens.push(Token { class, start, end: start + length });
+        join_last(&mut tokens, text);
+        rest = rest[length..].trim_start();
+    }
+    tokens
+}
+
+/// Gives the class and the length of the token that `text` starts with.
 fn first_token(text: &str, bare_names: &BareNames) -> (Class, usize) {
     if let Some(length) = bare_names.length_at_start(text) {
         return (Class::Name, length);
     }
     for quote in ['`', '"'] {
-        if let Some(inside) = text.strip_prefix(quote).and_then(|rest| rest.find(quote)) {
-            return (Class::Name, inside + 2);
+        if let Some(length_inside) = text.strip_prefix(quote).and_then(|rest| rest.find(quote)) {
+            return (Class::Name, length_inside + 2 * quote.len_utf8());
         }
     }
-    let end = text.find(|c: char| c.is_whitespace() || ",;:()[]`\"".contains(c)).unwrap_or(text.len());
+    let ends_word = |character: char| character.is_whitespace() || ",;:()[]`\"".contains(character);
+    let end = text.find(ends_word).unwrap_or(text.len());
     let word = text[..end].trim_end_matches('.');
     if word.is_empty() {
         return (Class::Word, text.chars().next().map_or(1, char::len_utf8));
     }
-    let has_digit = word.contains(|c: char| c.is_ascii_digit());
+    let has_digit = word.contains(|character: char| character.is_ascii_digit());
     let has_extension = word.rsplit_once('.').is_some_and(|(_, extension)| extension.len() >= 2);
     let class = if has_digit && word.parse::<f64>().is_ok() {
         Class::Number
@@ -116,24 +121,29 @@ fn first_token(text: &str, bare_names: &BareNames) -> (Class, usize) {
     (class, word.len())
 }
 
-/// Makes one token of the last few where they are a place or a list, so that a list's length does not count.
+/// Makes one token of the last few if they are a place, as in `row 17`, or a list, as in `a, b and 3 more`.
+/// The length of a list then does not change the kind.
 fn join_last(tokens: &mut Vec<Token>, text: &str) {
-    let is = |token: &Token, words: &[&str]| {
+    let is_among = |token: &Token, words: &[&str]| {
         token.class == Class::Word && words.contains(&&text[token.start..token.end])
     };
     loop {
         let (count, class) = match &tokens[..] {
-            [.., place, number] if is(place, &PLACES) && number.class == Class::Number => (2, Class::Name),
+            [.., place, number] if is_among(place, &PLACES) && number.class == Class::Number => {
+                (2, Class::Name)
+            }
             [.., first, link, last]
-                if first.class != Class::Word && first.class == last.class && is(link, &[",", "and"]) =>
+                if first.class != Class::Word
+                    && first.class == last.class
+                    && is_among(link, &[",", "and"]) =>
             {
                 (3, first.class)
             }
             [.., first, and, number, more]
                 if first.class != Class::Word
-                    && is(and, &["and"])
+                    && is_among(and, &["and"])
                     && number.class == Class::Number
-                    && is(more, &["more"]) =>
+                    && is_among(more, &["more"]) =>
             {
                 (4, first.class)
             }
