@@ -1,4 +1,4 @@
-//! Problems as they are shown: with their place in the pipeline file, where they have one.
+//! A diagnostic is a problem as the user sees it: with its line in the pipeline file, where it has one.
 
 use std::fmt;
 use std::ops::Range;
@@ -16,10 +16,11 @@ pub struct Diagnostic {
     pub help: Option<String>,
     #[serde(flatten)]
     pub location: Option<Location>,
-    /// All of the above, with the line of the file, as a terminal shows it.
+    /// This is all of the above, with the line of the file, as a terminal shows it.
     pub rendered: String,
 }
 
+/// A place in a file. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
@@ -28,30 +29,28 @@ pub struct Location {
 }
 
 impl Diagnostic {
-    /// A problem that concerns the bytes `range` of a file.
-    pub fn in_file(
+    /// Shows a problem that concerns the bytes `range` of a file. If the range does not lie in the text, the
+    /// problem is shown without a place.
+    pub(crate) fn in_file(
         problem: &Problem,
-        name: &str,
+        file_name: &str,
         text: &str,
         range: Range<usize>,
         notes: Vec<String>,
     ) -> Self {
-        let file = SimpleFile::new(name, text);
-        let label = Label::primary((), range.clone()).with_message(problem.help.clone().unwrap_or_default());
-        let report = diagnostic::Diagnostic::error().with_message(&problem.message).with_label(label);
-        let rendered = term::emit_into_string(&term::Config::default(), &file, &report.with_notes(notes));
-        match (rendered, file.location((), range.start)) {
-            (Ok(rendered), Ok(at)) => Self {
-                location: Some(Location {
-                    file: name.into(),
-                    line: at.line_number,
-                    column: at.column_number,
-                }),
-                rendered: rendered.trim_end().into(),
-                ..problem.into()
-            },
-            _ => problem.into(),
-        }
+        let file = SimpleFile::new(file_name, text);
+        let Ok(start) = file.location((), range.start) else { return problem.into() };
+        let label = Label::primary((), range).with_message(problem.help.clone().unwrap_or_default());
+        let report = diagnostic::Diagnostic::error()
+            .with_message(&problem.message)
+            .with_label(label)
+            .with_notes(notes);
+        let Ok(rendered) = term::emit_into_string(&term::Config::default(), &file, &report) else {
+            return problem.into();
+        };
+        let location =
+            Location { file: file_name.into(), line: start.line_number, column: start.column_number };
+        Self { location: Some(location), rendered: rendered.trim_end().into(), ..problem.into() }
     }
 }
 
@@ -76,12 +75,15 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// Blames the user's call or pipeline for an error. A plain conversion blames something else.
     pub fn mistake(error: Error) -> Self {
         Self { is_mistake: true, ..error.into() }
     }
 
+    /// Lists mistakes in the order of the file, each once.
     pub fn mistakes(mut diagnostics: Vec<Diagnostic>) -> Self {
-        diagnostics.sort_by(|a, b| (&a.location, &a.message).cmp(&(&b.location, &b.message)));
+        diagnostics
+            .sort_by(|left, right| (&left.location, &left.message).cmp(&(&right.location, &right.message)));
         diagnostics.dedup();
         Self { is_mistake: true, diagnostics }
     }
@@ -100,9 +102,9 @@ impl From<std::io::Error> for Failure {
 }
 
 impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let rendered: Vec<&str> =
             self.diagnostics.iter().map(|diagnostic| diagnostic.rendered.as_str()).collect();
-        f.write_str(&rendered.join("\n\n"))
+        formatter.write_str(&rendered.join("\n\n"))
     }
 }

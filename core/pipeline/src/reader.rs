@@ -1,197 +1,139 @@
-//! A pipeline file, read into nodes. What its operators and references mean is left to the check.
+//! This reads the values of a pipeline file into a [`Pipeline`].
+//!
+//! It is written out by hand, and not derived with serde, because it must go on past a mistake, give each one
+//! its place, and suggest the key that was meant.
 
-mod params;
-mod resources;
-pub mod schema;
-mod source;
-
-use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use indexmap::IndexMap;
 use pozzolan_sdk::protocol::SettingsJson;
 use pozzolan_sdk::{Error, Place, Result};
+use pozzolan_store::disk::OrCannot;
 use serde_json::Value as Json;
 
-use self::params::Params;
-pub use self::params::{Use, setting_from};
-pub use self::resources::Resources;
-pub use self::source::Source;
-use crate::Failure;
-use crate::disk::Doing;
+use crate::diagnostic::Failure;
+use crate::params::Params;
+use crate::pipeline::{Connection, DeclaredNode, FORMAT_VERSION, Folders, Pipeline, Reference, node_place};
+use crate::resources::Resources;
+use crate::source::SourceText;
 
-pub const FILE_NAME: &str = "pipeline.yaml";
-const VERSION: u64 = 1;
+const MOST_FILE_BYTES: u64 = 1 << 20;
+const LONGEST_NODE_NAME: usize = 100;
 const TOP_KEYS: [&str; 7] = ["pozzolan", "title", "caveat", "seed", "params", "nodes", "outputs"];
 const NODE_KEYS: [&str; 6] = ["uses", "in", "with", "matrix", "timeout", "resources"];
 
+/// Reads the file at `path`, which the user calls `name`. `assignments` come from `--set`.
+///
+/// It fails only if the file is not readable YAML. Other mistakes are listed in the pipeline.
+pub fn read(path: &Path, name: &Path, folders: Folders, assignments: &[String]) -> Result<Pipeline, Failure> {
+    let name = name.strip_prefix(".").unwrap_or(name);
+    let text = read_text(path, name).map_err(Failure::mistake)?;
+    let (source, json) = SourceText::parse(&name.to_string_lossy(), &text)
+        .map_err(|diagnostic| Failure::mistakes(vec![*diagnostic]))?;
+    Ok(Pipeline { source, ..from_json(json, folders, assignments) })
+}
+
+fn read_text(path: &Path, name: &Path) -> Result<String> {
+    if fs::metadata(path).or_cannot("read", name)?.len() > MOST_FILE_BYTES {
+        return Err(format!("it is larger than {} MB", MOST_FILE_BYTES >> 20)).or_cannot("read", name);
+    }
+    fs::read_to_string(path).or_cannot("read", name)
+}
+
+/// Reads a pipeline from its values alone, so its mistakes are shown without lines.
+pub fn from_json(json: Json, folders: Folders, assignments: &[String]) -> Pipeline {
+    let mut reader = Reader::default();
+    let mut top = reader.fields(Located { json, place: Place::default() }, "a pipeline", &TOP_KEYS);
+    reader.check_version(&top);
+    let params = reader.apply_params(&mut top, assignments);
+
+    let caveat = top.take_given("caveat").and_then(|caveat| reader.text(caveat));
+    let title = top.take_given("title").and_then(|title| reader.text(title));
+    let seed = top.take_given("seed").map_or(0, |seed| reader.seed(seed));
+    let nodes = reader.nodes(top.take("nodes"));
+    let outputs = top.take_given("outputs").map(|outputs| reader.references(outputs));
+    Pipeline {
+        source: SourceText::default(),
+        folders,
+        title,
+        caveat,
+        seed,
+        params: params.values,
+        param_uses: params.uses,
+        nodes,
+        outputs,
+        from_caller: params.from_caller,
+        mistakes: reader.mistakes,
+    }
+}
+
+/// A value of the file, and where it stands.
+struct Located {
+    json: Json,
+    place: Place,
+}
+
+/// The entries of a map in the file.
+struct Entries {
+    values: SettingsJson,
+    place: Place,
+}
+
+impl Entries {
+    /// Takes an entry out. One that is missing is null.
+    fn take(&mut self, key: &str) -> Located {
+        Located { json: self.values.shift_remove(key).unwrap_or_default(), place: self.place.join(key) }
+    }
+
+    /// Takes an entry out, unless it is missing or empty.
+    fn take_given(&mut self, key: &str) -> Option<Located> {
+        Some(self.take(key)).filter(|entry| !entry.json.is_null())
+    }
+
+    fn into_located(self) -> impl Iterator<Item = (String, Located)> {
+        self.values.into_iter().map(move |(key, json)| {
+            let place = self.place.join(&key);
+            (key, Located { json, place })
+        })
+    }
+}
+
 #[derive(Default)]
-pub struct Pipeline {
-    pub source: Source,
-    pub folders: Folders,
-    pub title: Option<String>,
-    pub caveat: Option<String>,
-    pub seed: u64,
-    pub params: SettingsJson,
-    pub uses: Vec<Use>,
-    pub nodes: IndexMap<String, Declared>,
-    /// `None` where the file lists none.
-    pub outputs: Option<Vec<Reference>>,
-    /// The places of the values whose paths start from where the user stands.
-    from_caller: HashSet<Vec<String>>,
-    /// What is wrong with it so far. The rest is read as well as it can be.
-    pub mistakes: Vec<Error>,
+struct Reader {
+    mistakes: Vec<Error>,
 }
 
-/// Where paths start from, as absolute paths.
-#[derive(Default)]
-pub struct Folders {
-    pub pipeline: PathBuf,
-    /// For a path that is given with `--set`.
-    pub caller: PathBuf,
-}
-
-/// A node as the file gives it.
-#[derive(Default)]
-pub struct Declared {
-    pub uses: Option<String>,
-    pub inputs: IndexMap<String, Connection>,
-    pub settings: SettingsJson,
-    pub matrix: IndexMap<String, Vec<Json>>,
-    pub timeout: Option<Duration>,
-    pub resources: Option<Resources>,
-}
-
-pub struct Connection {
-    pub references: Vec<Reference>,
-    /// Whether it was written as a list, even of one.
-    pub listed: bool,
-}
-
-/// `node`, `node.port` or an operator's name.
-#[derive(Clone)]
-pub struct Reference {
-    pub text: String,
-    pub place: Place,
-}
-
-/// The place of a node in the file.
-pub fn node_place(name: &str) -> Place {
-    Place::default().join("nodes").join(name)
-}
-
-/// The pipeline file that the user means by a file or a folder.
-pub fn locate(path: &Path) -> PathBuf {
-    let other_spelling = path.join("pipeline.yml");
-    match path.is_dir() {
-        true if !path.join(FILE_NAME).exists() && other_spelling.exists() => other_spelling,
-        true => path.join(FILE_NAME),
-        false => path.into(),
-    }
-}
-
-impl Pipeline {
-    /// `name` is what the user calls the file at `path`.
-    pub fn read(path: &Path, name: &Path, folders: Folders, assignments: &[String]) -> Result<Self, Failure> {
-        let file = name.strip_prefix(".").unwrap_or(name);
-        let read = || {
-            if fs::metadata(path).doing("read", file)?.len() > source::MOST_BYTES {
-                return Err(format!("it is larger than {} MB", source::MOST_BYTES >> 20)).doing("read", file);
-            }
-            fs::read_to_string(path).doing("read", file)
-        };
-        let text = read().map_err(Failure::mistake)?;
-        let (source, json) =
-            Source::parse(&file.to_string_lossy(), &text).map_err(|d| Failure::mistakes(vec![*d]))?;
-        Ok(Self { source, ..Self::from_json(json, folders, assignments) })
-    }
-
-    pub fn from_json(json: Json, folders: Folders, assignments: &[String]) -> Self {
-        let mut pipeline = Self { folders, ..Self::default() };
-        let top = Place::default();
-        let mut entries = pipeline.map(json, &top, "a pipeline", &TOP_KEYS);
-        match entries.get("pozzolan") {
-            Some(version) if version.as_u64() == Some(VERSION) => {}
-            Some(version) => {
-                let error =
-                    Error::new(format!("this release reads version {VERSION} of the format, not {version}"));
-                pipeline.mistake(top.join("pozzolan"), error);
-            }
-            None => {
-                let error = Error::new("the file does not say which version of the format it is in");
-                pipeline.mistake(top.clone(), error.help(format!("start it with `pozzolan: {VERSION}`")));
-            }
-        }
-
-        let declared = entries.shift_remove("params").unwrap_or_default();
-        let mut params = Params::new(pipeline.map(declared, &top.join("params"), "`params`", &[]));
-        pipeline.mistakes.extend(assignments.iter().filter_map(|assignment| params.set(assignment).err()));
-        for (key, value) in &mut entries {
-            params.substitute(value, &top.join(key), &mut pipeline.mistakes);
-        }
-        (pipeline.params, pipeline.uses, pipeline.from_caller) =
-            (params.values, params.uses, params.from_caller);
-
-        let mut take =
-            |key: &str| (entries.shift_remove(key).filter(|value| !value.is_null()), top.join(key));
-        if let (Some(caveat), place) = take("caveat") {
-            pipeline.caveat = pipeline.text(caveat, place);
-        }
-        if let (Some(title), place) = take("title") {
-            pipeline.title = pipeline.text(title, place);
-        }
-        if let (Some(seed), place) = take("seed") {
-            match seed.as_u64() {
-                Some(seed) => pipeline.seed = seed,
-                None => pipeline.mistake(place, Error::new("the seed must be a whole number, 0 or more")),
-            }
-        }
-        let (nodes, place) = take("nodes");
-        for (name, node) in pipeline.map(nodes.unwrap_or_default(), &place, "`nodes`", &[]) {
-            pipeline.node(name, node);
-        }
-        if pipeline.nodes.is_empty() {
-            pipeline.mistake(place, Error::new("the pipeline has no `nodes`"));
-        }
-        if let (Some(outputs), place) = take("outputs") {
-            pipeline.outputs = Some(pipeline.references(outputs, place));
-        }
-        pipeline
-    }
-
-    /// The folder that the path at `place` starts from.
-    pub fn base(&self, place: &Place) -> &Path {
-        let from_caller =
-            (1..=place.path.len()).any(|length| self.from_caller.contains(&place.path[..length]));
-        if from_caller { &self.folders.caller } else { &self.folders.pipeline }
-    }
-
+impl Reader {
     fn mistake(&mut self, place: Place, error: Error) {
         self.mistakes.push(error.at(place));
     }
 
-    /// The entries of a map. Where there are `keys`, any other is a mistake.
-    fn map(&mut self, json: Json, place: &Place, what: &str, keys: &[&str]) -> SettingsJson {
-        let entries = match json {
-            Json::Object(entries) => entries,
+    /// Reads a map with any keys. Messages call it `what`.
+    fn map(&mut self, Located { json, place }: Located, what: &str) -> Entries {
+        let values = match json {
+            Json::Object(values) => values,
             Json::Null => SettingsJson::new(),
             _ => {
                 self.mistake(place.clone(), Error::new(format!("{what} must be a map of `name: value`")));
                 SettingsJson::new()
             }
         };
-        for key in entries.keys().filter(|key| !keys.is_empty() && !keys.contains(&key.as_str())) {
-            self.mistake(
-                place.join(key).key(),
-                Error::new(format!("{what} has no key `{key}`")).suggest(key, keys),
-            );
+        Entries { values, place }
+    }
+
+    /// Reads a map that may have only the `known` keys.
+    fn fields(&mut self, value: Located, what: &str, known: &[&str]) -> Entries {
+        let entries = self.map(value, what);
+        for key in entries.values.keys().filter(|key| !known.contains(&key.as_str())) {
+            let error = Error::new(format!("{what} has no key `{key}`")).suggest(key, known);
+            self.mistake(entries.place.join(key).key(), error);
         }
         entries
     }
 
-    fn text(&mut self, json: Json, place: Place) -> Option<String> {
+    fn text(&mut self, Located { json, place }: Located) -> Option<String> {
         match json {
             Json::String(text) => Some(text),
             Json::Number(number) => Some(number.to_string()),
@@ -202,94 +144,156 @@ impl Pipeline {
         }
     }
 
-    fn references(&mut self, json: Json, place: Place) -> Vec<Reference> {
-        match json {
-            Json::Array(items) => items
-                .into_iter()
-                .enumerate()
-                .flat_map(|(i, item)| self.references(item, place.join(i)))
-                .collect(),
-            _ => self.text(json, place.clone()).map(|text| Reference { text, place }).into_iter().collect(),
+    fn check_version(&mut self, top: &Entries) {
+        match top.values.get("pozzolan") {
+            Some(version) if version.as_u64() == Some(FORMAT_VERSION) => {}
+            Some(version) => {
+                let message =
+                    format!("this release reads version {FORMAT_VERSION} of the format, not {version}");
+                self.mistake(top.place.join("pozzolan"), Error::new(message));
+            }
+            None => {
+                let error = Error::new("the file does not say which version of the format it is in")
+                    .help(format!("start it with `pozzolan: {FORMAT_VERSION}`"));
+                self.mistake(top.place.clone(), error);
+            }
         }
     }
 
-    fn node(&mut self, name: String, json: Json) {
-        let place = node_place(&name);
-        // A node's name becomes that of its result files, on file systems that ignore case too.
-        if name.is_empty()
-            || name.len() > 100
-            || !name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
-        {
-            let error = Error::new(format!("`{name}` cannot be the name of a node"));
-            self.mistake(place.clone().key(), error.help("use up to 100 letters, digits, `_` and `-`"));
-        } else if let Some(twin) = self.nodes.keys().find(|other| other.eq_ignore_ascii_case(&name)) {
-            self.mistake(
-                place.clone().key(),
-                Error::new(format!("`{name}` differs from `{twin}` only in case")),
-            );
+    /// Takes `params` out of the file's entries, and fills them into all the others.
+    fn apply_params(&mut self, top: &mut Entries, assignments: &[String]) -> Params {
+        let mut params = Params::new(self.map(top.take("params"), "`params`").values);
+        for assignment in assignments {
+            if let Err(error) = params.assign(assignment) {
+                self.mistakes.push(error);
+            }
         }
-        let is_map = json.is_object() || json.is_null();
-        let mut entries = self.map(json, &place, "a node", &NODE_KEYS);
-        let mut take = |key: &str| (entries.shift_remove(key).unwrap_or_default(), place.join(key));
-        let mut node = Declared::default();
+        for (key, value) in &mut top.values {
+            params.substitute(value, &top.place.join(key), &mut self.mistakes);
+        }
+        params
+    }
 
-        match take("uses") {
-            (Json::Null, _) if !is_map => {}
-            (Json::Null, _) => {
-                let error = Error::new(format!("`{name}` does not say which operator it `uses`"));
-                self.mistake(place.clone().key(), error.help("`pozzolan operators` lists them"));
+    fn seed(&mut self, Located { json, place }: Located) -> u64 {
+        json.as_u64().unwrap_or_else(|| {
+            self.mistake(place, Error::new("the seed must be a whole number, 0 or more"));
+            0
+        })
+    }
+
+    /// Reads one reference or a list. A list within a list, as a parameter may give, is flattened.
+    fn references(&mut self, value: Located) -> Vec<Reference> {
+        let place = value.place.clone();
+        let mut references = Vec::new();
+        if let Json::Array(items) = value.json {
+            for (index, json) in items.into_iter().enumerate() {
+                references.extend(self.references(Located { json, place: place.join(index) }));
             }
-            (uses, place) => node.uses = self.text(uses, place),
+        } else if let Some(text) = self.text(value) {
+            references.push(Reference { text, place });
         }
-        let (inputs, inputs_place) = take("in");
-        for (port, value) in
-            self.map(inputs, &inputs_place, "`in`", &[]).into_iter().filter(|(_, v)| !v.is_null())
-        {
-            let listed = value.is_array();
-            let references = self.references(value, inputs_place.join(&port));
-            node.inputs.insert(port, Connection { references, listed });
+        references
+    }
+
+    fn nodes(&mut self, value: Located) -> IndexMap<String, DeclaredNode> {
+        let place = value.place.clone();
+        let mut nodes = IndexMap::new();
+        for (name, node) in self.map(value, "`nodes`").into_located() {
+            if let Err(error) = check_node_name(&name, nodes.keys()) {
+                self.mistake(node_place(&name).key(), error);
+            }
+            let node = self.node(&name, node);
+            nodes.insert(name, node);
         }
-        let (settings, settings_place) = take("with");
-        node.settings = self.map(settings, &settings_place, "`with`", &[]);
-        let (matrix, matrix_place) = take("matrix");
-        for (setting, values) in self.map(matrix, &matrix_place, "`matrix`", &[]) {
-            let place = matrix_place.join(&setting);
-            match values {
-                _ if node.settings.contains_key(&setting) => {
-                    self.mistake(
-                        place.key(),
-                        Error::new(format!("`{setting}` is under both `with` and `matrix`")),
-                    );
-                }
-                Json::Array(values) if !values.is_empty() => _ = node.matrix.insert(setting, values),
-                _ => self
-                    .mistake(place, Error::new(format!("`matrix` needs a list of values for `{setting}`"))),
+        if nodes.is_empty() {
+            self.mistake(place, Error::new("the pipeline has no `nodes`"));
+        }
+        nodes
+    }
+
+    fn node(&mut self, name: &str, value: Located) -> DeclaredNode {
+        let is_map = value.json.is_object() || value.json.is_null();
+        let mut entries = self.fields(value, "a node", &NODE_KEYS);
+        let uses = entries.take_given("uses");
+        // A node that is not a map has its mistake already.
+        if uses.is_none() && is_map {
+            let error = Error::new(format!("`{name}` does not say which operator it `uses`"));
+            self.mistake(node_place(name).key(), error.help("`pozzolan operators` lists them"));
+        }
+        let uses = uses.and_then(|uses| self.text(uses));
+        let inputs = self.inputs(entries.take("in"));
+        let settings = self.map(entries.take("with"), "`with`").values;
+        let matrix = self.matrix(entries.take("matrix"), &settings);
+        let timeout = entries.take_given("timeout").and_then(|timeout| self.timeout(timeout));
+        let resources = entries.take_given("resources").and_then(|resources| self.resources(resources));
+        DeclaredNode { uses, inputs, settings, matrix, timeout, resources }
+    }
+
+    /// A port that is left empty, as by a parameter, counts as unconnected.
+    fn inputs(&mut self, value: Located) -> IndexMap<String, Connection> {
+        let mut inputs = IndexMap::new();
+        for (port, connected) in self.map(value, "`in`").into_located() {
+            if !connected.json.is_null() {
+                let is_list = connected.json.is_array();
+                inputs.insert(port, Connection { references: self.references(connected), is_list });
             }
         }
-        match take("timeout") {
-            (Json::Null, _) => {}
-            (timeout, place) => match duration(&timeout).filter(|timeout| !timeout.is_zero()) {
-                Some(timeout) => node.timeout = Some(timeout),
-                None => {
-                    self.mistake(place, Error::new("`timeout` must be a time such as `90s`, `10min` or `2h`"))
-                }
-            },
+        inputs
+    }
+
+    fn matrix(&mut self, value: Located, settings: &SettingsJson) -> IndexMap<String, Vec<Json>> {
+        let mut matrix = IndexMap::new();
+        for (setting, Located { json, place }) in self.map(value, "`matrix`").into_located() {
+            if settings.contains_key(&setting) {
+                self.mistake(
+                    place.key(),
+                    Error::new(format!("`{setting}` is under both `with` and `matrix`")),
+                );
+            } else if let Json::Array(values) = json
+                && !values.is_empty()
+            {
+                matrix.insert(setting, values);
+            } else {
+                self.mistake(place, Error::new(format!("`matrix` needs a list of values for `{setting}`")));
+            }
         }
-        if let (resources, place) = take("resources")
-            && !resources.is_null()
-        {
-            let entries = self.map(resources, &place, "`resources`", &Resources::KEYS);
-            node.resources =
-                Resources::read(&entries, &place).map_err(|error| self.mistakes.push(error)).ok();
+        matrix
+    }
+
+    /// Reads a number of seconds, or a time with its unit.
+    fn timeout(&mut self, Located { json, place }: Located) -> Option<Duration> {
+        let time = match json {
+            Json::String(text) => humantime::parse_duration(&text).ok(),
+            other => other.as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+        };
+        if time.is_none_or(|time| time.is_zero()) {
+            self.mistake(place, Error::new("`timeout` must be a time such as `90s`, `10min` or `2h`"));
+            return None;
         }
-        self.nodes.insert(name, node);
+        time
+    }
+
+    fn resources(&mut self, value: Located) -> Option<Resources> {
+        let entries = self.fields(value, "`resources`", &Resources::KEYS);
+        match Resources::read(&entries.values, &entries.place) {
+            Ok(resources) => Some(resources),
+            Err(error) => {
+                self.mistakes.push(error);
+                None
+            }
+        }
     }
 }
 
-/// A number of seconds, or a time with its unit.
-fn duration(json: &Json) -> Option<Duration> {
-    match json {
-        Json::String(text) => humantime::parse_duration(text).ok(),
-        seconds => Duration::try_from_secs_f64(seconds.as_f64()?).ok(),
+/// A node's name becomes that of its result files, also on file systems that ignore case.
+fn check_node_name<'a>(name: &str, mut earlier: impl Iterator<Item = &'a String>) -> Result<()> {
+    let is_allowed = |character: char| character.is_alphanumeric() || "_-".contains(character);
+    if name.is_empty() || name.len() > LONGEST_NODE_NAME || !name.chars().all(is_allowed) {
+        return Err(Error::new(format!("`{name}` cannot be the name of a node"))
+            .help(format!("use up to {LONGEST_NODE_NAME} letters, digits, `_` and `-`")));
+    }
+    match earlier.find(|other| other.eq_ignore_ascii_case(name)) {
+        Some(twin) => Err(Error::new(format!("`{name}` differs from `{twin}` only in case"))),
+        None => Ok(()),
     }
 }

@@ -1,208 +1,134 @@
-//! Resolves a pipeline's names into a graph: operators, ports, links and their order.
+//! This resolves a pipeline's names into a graph: its operators, its ports, its links and their order.
+//!
+//! It goes on past each mistake with a best guess, so that the user hears of all mistakes at once, and of
+//! none that only follows from another.
 
-use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use indexmap::IndexMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
-use pozzolan_sdk::description::Role;
 use pozzolan_sdk::{Error, Place, Port, Result, names};
 
-use super::variant::Variant;
-use crate::pipeline::{Declared, Pipeline, Reference, Resources, node_place};
-use crate::plugins::{Operator, Registry};
-
-/// The nodes whose operators exist, each after those that it needs. Until a check has passed, a link may lead to
-/// a node that is not here.
-#[derive(Default)]
-pub struct Graph {
-    pub nodes: IndexMap<String, Node>,
-}
-
-pub struct Node {
-    pub name: String,
-    pub operator: Arc<Operator>,
-    pub inputs: Vec<Input>,
-    pub timeout: Option<Duration>,
-    pub resources: Option<Resources>,
-    /// One for each combination of its `matrix`. The check fills them in.
-    pub variants: Vec<Variant>,
-}
-
-pub struct Input {
-    pub port: Port,
-    pub links: Vec<Link>,
-    pub listed: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Link {
-    pub node: String,
-    /// The position of an output. `None` stands for the first, or for all of them among a study's outputs.
-    pub port: Option<usize>,
-    /// As the pipeline spells it.
-    pub label: String,
-}
-
-impl Node {
-    pub fn needs(&self) -> impl Iterator<Item = &str> {
-        self.inputs.iter().flat_map(|input| &input.links).map(|link| link.node.as_str())
-    }
-
-    /// What each of its tasks would ask of a cluster, or `None` if they are better run here. A learner or an optimizer
-    /// does its work within the tasks that use it, so those take its resources, unless they have their own.
-    pub fn demand(&self, graph: &Graph) -> Option<Resources> {
-        let description = &self.operator.description;
-        let given = self.given_resources(graph).cloned();
-        given
-            .or_else(|| (!description.quick).then(Resources::default))
-            .filter(|_| description.role == Role::Operator)
-    }
-
-    fn given_resources<'a>(&'a self, graph: &'a Graph) -> Option<&'a Resources> {
-        let needed = self.needs().filter_map(|name| graph.nodes.get(name));
-        let mut recipes = needed.filter(|node| node.operator.description.role != Role::Operator);
-        self.resources.as_ref().or_else(|| recipes.find_map(|node| node.given_resources(graph)))
-    }
-
-    pub fn outputs(&self) -> &[Port] {
-        &self.operator.description.outputs
-    }
-}
+use crate::graph::{Graph, Input, Link, Node};
+use crate::pipeline::{Connection, DeclaredNode, Pipeline, Reference, node_place};
+use crate::registry::{Operator, Registry};
 
 pub struct Resolver<'a> {
     pipeline: &'a Pipeline,
     registry: &'a Registry,
-    /// Operators whose names stand in a node's place, and where each first does.
-    pub implicit: IndexMap<String, Place>,
+    /// An operator's bare name may stand in a node's place, and then makes an *implicit* node with its
+    /// defaults. This has each of those, with the place where it first stands.
+    pub implicit_nodes: IndexMap<String, Place>,
     pub mistakes: Vec<Error>,
+}
+
+/// What a reference leads to.
+pub struct Target<'a> {
+    pub link: Link,
+    /// The port is not known if the node's operator does not exist.
+    port: Option<&'a Port>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(pipeline: &'a Pipeline, registry: &'a Registry) -> Self {
-        Self { pipeline, registry, implicit: IndexMap::new(), mistakes: Vec::new() }
+        Self { pipeline, registry, implicit_nodes: IndexMap::new(), mistakes: Vec::new() }
     }
 
-    fn operator_of(&self, node: &str) -> Option<&'a Arc<Operator>> {
-        self.registry
-            .get(self.pipeline.nodes.get(node).map_or(Some(node), |declared| declared.uses.as_deref())?)
+    /// Gives the outputs of a node in the file, if its operator exists.
+    fn outputs_of(&self, node: &str) -> Option<&'a [Port]> {
+        let operator = self.registry.get(self.pipeline.nodes.get(node)?.uses.as_deref()?)?;
+        Some(&operator.description.outputs)
     }
 
-    /// The link that a reference means, and the port at its end where that is known.
-    pub fn link(&mut self, reference: &Reference) -> Result<(Link, Option<&'a Port>)> {
+    /// Takes a reference for a node, or else for `node.port`, or else for an operator.
+    pub fn resolve(&mut self, reference: &Reference) -> Result<Target<'a>> {
         let text = reference.text.as_str();
         let link = |node: &str, port| Link { node: node.into(), port, label: text.into() };
-        let outputs = |node| self.operator_of(node).map(|operator| operator.description.outputs.as_slice());
         if self.pipeline.nodes.contains_key(text) {
-            return Ok((link(text, None), outputs(text).and_then(<[Port]>::first)));
+            return Ok(Target {
+                link: link(text, None),
+                port: self.outputs_of(text).and_then(<[Port]>::first),
+            });
         }
-        let own_port = text.rsplit_once('.').filter(|(node, _)| self.pipeline.nodes.contains_key(*node));
-        if let Some((node, port)) = own_port {
-            let Some(ports) = outputs(node) else { return Ok((link(node, None), None)) };
-            if let Some(i) = ports.iter().position(|known| known.name == port) {
-                return Ok((link(node, Some(i)), Some(&ports[i])));
+        let node_and_port = text.rsplit_once('.').filter(|(node, _)| self.pipeline.nodes.contains_key(*node));
+        if let Some((node, port)) = node_and_port {
+            let Some(outputs) = self.outputs_of(node) else {
+                return Ok(Target { link: link(node, None), port: None });
+            };
+            if let Some(position) = outputs.iter().position(|output| output.name == port) {
+                return Ok(Target { link: link(node, Some(position)), port: Some(&outputs[position]) });
             }
         }
         if let Some(operator) = self.registry.get(text) {
-            self.implicit.entry(text.into()).or_insert_with(|| reference.place.clone());
-            return Ok((link(text, None), operator.description.outputs.first()));
+            self.implicit_nodes.entry(text.into()).or_insert_with(|| reference.place.clone());
+            return Ok(Target { link: link(text, None), port: operator.description.outputs.first() });
         }
-        Err(match own_port {
-            Some((node, port)) => Error::new(format!("`{node}` has no output `{port}`"))
-                .suggest(port, outputs(node).into_iter().flatten().map(|known| &known.name)),
-            None => self.unknown_node(text),
-        })
+        let Some((node, port)) = node_and_port else { return Err(self.unknown_node(text)) };
+        let known = self.outputs_of(node).unwrap_or_default().iter().map(|output| &output.name);
+        Err(Error::new(format!("`{node}` has no output `{port}`")).suggest(port, known))
     }
 
     fn unknown_node(&self, text: &str) -> Error {
-        let nodes = self.pipeline.nodes.keys().map(String::as_str);
-        let operators = self.registry.operators().map(|operator| operator.description.name.as_str());
-        let before_dot = text.split('.').next().unwrap_or(text);
-        let meant = names::closest(text, nodes.clone().chain(operators))
-            .or(names::closest(before_dot, nodes.clone()));
         let error = Error::new(format!("there is no node or operator `{text}`"));
         if text.starts_with('[') {
             return error.help("--set gives a list only to a parameter whose default is a list");
         }
-        meant.map_or_else(
-            || error.clone().suggest(text, nodes),
-            |meant| error.clone().help(format!("did you mean `{meant}`?")),
-        )
+        let nodes = self.pipeline.nodes.keys().map(String::as_str);
+        let operators = self.registry.operators().map(|operator| operator.description.name.as_str());
+        let meant = names::closest(text, nodes.clone().chain(operators))
+            .or_else(|| names::closest(before_dot(text), nodes.clone()));
+        match meant {
+            Some(meant) => error.help(format!("did you mean `{meant}`?")),
+            None => error.suggest(text, nodes),
+        }
     }
 
-    /// Builds the graph. Call it after the outputs have been linked, which may bring in operators.
+    /// Builds the graph. Call it after the study's outputs have been resolved, which may add implicit nodes.
     pub fn graph(&mut self) -> Graph {
-        let mut nodes = Vec::new();
+        let mut nodes = IndexMap::new();
         for (name, declared) in &self.pipeline.nodes {
-            nodes.extend(self.node(name, declared));
+            if let Some(node) = self.node(name, declared) {
+                nodes.insert(name.clone(), node);
+            }
         }
-        // The default of an input may bring in a further one.
-        let mut done = 0;
-        while let Some(name) = self.implicit.get_index(done).map(|(name, _)| name.clone()) {
-            nodes.extend(self.node(&name, &Declared { uses: Some(name.clone()), ..Declared::default() }));
-            done += 1;
+        // The list may grow meanwhile, since the default of an input is an implicit node too.
+        let mut next = 0;
+        while let Some((name, _)) = self.implicit_nodes.get_index(next) {
+            let name = name.clone();
+            let declared = DeclaredNode { uses: Some(name.clone()), ..DeclaredNode::default() };
+            if let Some(node) = self.node(&name, &declared) {
+                nodes.insert(name, node);
+            }
+            next += 1;
         }
-        self.ordered(nodes.into_iter().map(|node| (node.name.clone(), node)).collect())
+        let needs = dependency_graph(&nodes);
+        self.report_cycles(&nodes, &needs);
+        Graph { nodes: in_dependency_order(nodes, &needs) }
     }
 
-    fn node(&mut self, name: &str, declared: &Declared) -> Option<Node> {
+    /// A node whose operator does not exist is left out, but its references are still checked.
+    fn node(&mut self, name: &str, declared: &DeclaredNode) -> Option<Node> {
         let place = node_place(name);
-        let found = declared.uses.as_ref().map(|uses| self.registry.find(uses));
-        let operator = found
-            .and_then(|found| found.map_err(|error| self.mistakes.push(error.at(place.join("uses")))).ok());
-        let ports = operator.map_or(&[][..], |operator| &operator.description.inputs);
-        let uses = declared.uses.as_deref().unwrap_or_default();
+        let operator = self.find_operator(declared, &place);
         let mut inputs = Vec::new();
         for (typed, connection) in &declared.inputs {
             let place = place.join("in").join(typed);
-            let mut port = ports.iter().find(|port| port.name == *typed);
-            if port.is_none() && operator.is_some() {
-                let error = Error::new(format!("`{uses}` has no input `{typed}`")).help("it has no inputs");
-                self.mistakes
-                    .push(error.suggest(typed, ports.iter().map(|port| &port.name)).at(place.clone().key()));
-                // Going on with the port that was meant spares the user a second message, that it is missing.
-                let free = ports.iter().filter(|port| !declared.inputs.contains_key(port.name.as_ref()));
-                let meant = names::closest(typed, free.map(|port| port.name.as_ref()));
-                port = ports.iter().find(|port| Some(port.name.as_ref()) == meant);
-            }
+            let port = operator.and_then(|operator| self.find_port(operator, typed, declared, &place));
             if connection.references.is_empty() && !port.is_some_and(|port| port.optional && port.many) {
                 self.mistakes.push(Error::new(format!("nothing is connected to `{typed}`")).at(place));
             }
-            let mut links: Vec<Link> = Vec::new();
-            for reference in &connection.references {
-                let link = self.connect(reference, port);
-                if links.contains(&link) {
-                    let error = Error::new(format!("`{}` is listed twice", link.label));
-                    self.mistakes.push(error.at(reference.place.clone()));
-                }
-                links.push(link);
-            }
-            inputs.extend(port.map(|port| Input { port: port.clone(), links, listed: connection.listed }));
-        }
-        for (port, text) in ports.iter().filter_map(|port| Some((port, port.default.as_ref()?))) {
-            if inputs.iter().all(|input| input.port.name != port.name) {
-                let link =
-                    self.connect(&Reference { text: text.to_string(), place: place.clone() }, Some(port));
-                inputs.push(Input { port: port.clone(), links: vec![link], listed: false });
+            let links = self.connect_all(connection, port);
+            if let Some(port) = port {
+                inputs.push(Input { port: port.clone(), links, is_list: connection.is_list });
             }
         }
-        for port in ports
-            .iter()
-            .filter(|port| !port.optional && inputs.iter().all(|input| input.port.name != port.name))
-        {
-            let error =
-                Error::new(format!("`{uses}` needs {} on its input `{}`", port.kind.noun(), port.name));
-            self.mistakes
-                .push(error.help(format!("add `in: {{ {}: NODE }}`", port.name)).at(place.join("in")));
-        }
-        // The order in which they were typed must not matter.
-        inputs.sort_by_key(|input| ports.iter().position(|port| port.name == input.port.name));
+        let operator = operator?;
+        self.complete_inputs(operator, &mut inputs, &place);
         Some(Node {
             name: name.into(),
-            operator: operator?.clone(),
+            operator: operator.clone(),
             inputs,
             timeout: declared.timeout,
             resources: declared.resources.clone(),
@@ -210,83 +136,173 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    /// A link that leads nowhere stands for one that is wrong.
-    fn connect(&mut self, reference: &Reference, port: Option<&Port>) -> Link {
-        let error = match (self.link(reference), port) {
-            (Ok((link, Some(given))), Some(port)) if given.kind != port.kind => {
-                let (given, needed) = (given.kind.noun(), port.kind.noun());
-                let fits = |node: &&String| {
-                    self.operator_of(node).is_some_and(|o| o.description.outputs[0].kind == port.kind)
-                };
-                let fitting: Vec<&String> = self.pipeline.nodes.keys().filter(fits).collect();
-                Error::new(format!(
-                    "`{}` is {given}, but the input `{}` takes {needed}",
-                    link.label, port.name
-                ))
-                .help(match fitting[..] {
-                    [] => format!("no node gives {needed} yet"),
-                    [only] => format!("did you mean `{only}`?"),
-                    _ => format!("choose from {}", names::list(fitting)),
-                })
-            }
-            (Ok((link, _)), _) => return link,
-            (Err(error), _) => error,
-        };
-        self.mistakes.push(error.at(reference.place.clone()));
-        Link { node: String::new(), port: None, label: reference.text.clone() }
-    }
-
-    fn ordered(&mut self, nodes: IndexMap<String, Node>) -> Graph {
-        let mut needs = DiGraph::<(), ()>::new();
-        nodes.values().for_each(|_| _ = needs.add_node(()));
-        for (i, node) in nodes.values().enumerate() {
-            for needed in node.needs().filter_map(|name| nodes.get_index_of(name)) {
-                needs.add_edge(NodeIndex::new(i), NodeIndex::new(needed), ());
+    fn find_operator(&mut self, declared: &DeclaredNode, place: &Place) -> Option<&'a Arc<Operator>> {
+        match self.registry.find(declared.uses.as_deref()?) {
+            Ok(operator) => Some(operator),
+            Err(error) => {
+                self.mistakes.push(error.at(place.join("uses")));
+                None
             }
         }
-        for mut cycle in
-            kosaraju_scc(&needs).into_iter().filter(|c| c.len() > 1 || needs.contains_edge(c[0], c[0]))
-        {
-            cycle.sort();
-            let members: Vec<&str> = cycle.iter().map(|i| nodes[i.index()].name.as_str()).collect();
-            let declared =
-                self.pipeline.nodes[members[0]].inputs.values().flat_map(|connection| &connection.references);
-            let mut closing =
-                declared.filter(|r| r.text.split('.').next().is_some_and(|node| members.contains(&node)));
-            let place = closing.next().map_or(node_place(members[0]), |reference| reference.place.clone());
+    }
+
+    /// Finds the input that is `typed`. For one that is misspelled, it goes on with the port that was meant.
+    /// That spares the user a second message, which would say that this port is missing.
+    fn find_port(
+        &mut self,
+        operator: &'a Operator,
+        typed: &str,
+        declared: &DeclaredNode,
+        place: &Place,
+    ) -> Option<&'a Port> {
+        let ports = &operator.description.inputs;
+        if let Some(port) = ports.iter().find(|port| port.name == typed) {
+            return Some(port);
+        }
+        let error = Error::new(format!("`{}` has no input `{typed}`", operator.description.name))
+            // A suggestion replaces this help, if there is any port to suggest.
+            .help("it has no inputs")
+            .suggest(typed, ports.iter().map(|port| &port.name));
+        self.mistakes.push(error.at(place.clone().key()));
+        let names = ports.iter().map(|port| port.name.as_ref());
+        let meant = names::closest(typed, names.filter(|name| !declared.inputs.contains_key(*name)))?;
+        ports.iter().find(|port| port.name == meant)
+    }
+
+    /// Connects the defaults of the ports that the node leaves open, and reports those that it must connect.
+    fn complete_inputs(&mut self, operator: &Operator, inputs: &mut Vec<Input>, place: &Place) {
+        let ports = &operator.description.inputs;
+        for port in ports {
+            if inputs.iter().any(|input| input.port.name == port.name) {
+                continue;
+            }
+            if let Some(default) = &port.default {
+                let link =
+                    self.connect(&Reference { text: default.to_string(), place: place.clone() }, Some(port));
+                inputs.push(Input { port: port.clone(), links: vec![link], is_list: false });
+            } else if !port.optional {
+                let message = format!(
+                    "`{}` needs {} on its input `{}`",
+                    operator.description.name,
+                    port.kind.noun(),
+                    port.name
+                );
+                let error = Error::new(message).help(format!("add `in: {{ {}: NODE }}`", port.name));
+                self.mistakes.push(error.at(place.join("in")));
+            }
+        }
+        // The order in which the inputs were typed must not change a task's key.
+        inputs.sort_by_key(|input| ports.iter().position(|port| port.name == input.port.name));
+    }
+
+    fn connect_all(&mut self, connection: &Connection, input: Option<&Port>) -> Vec<Link> {
+        let mut links = Vec::new();
+        for reference in &connection.references {
+            let link = self.connect(reference, input);
+            if links.contains(&link) {
+                let error = Error::new(format!("`{}` is listed twice", link.label));
+                self.mistakes.push(error.at(reference.place.clone()));
+            }
+            links.push(link);
+        }
+        links
+    }
+
+    /// A reference that is wrong gives a link that leads nowhere.
+    fn connect(&mut self, reference: &Reference, input: Option<&Port>) -> Link {
+        let linked = self.resolve(reference).and_then(|target| {
+            self.check_kind(&target, input)?;
+            Ok(target.link)
+        });
+        linked.unwrap_or_else(|error| {
+            self.mistakes.push(error.at(reference.place.clone()));
+            Link { node: String::new(), port: None, label: reference.text.clone() }
+        })
+    }
+
+    /// Fails if an output is known to give another kind of value than an input takes.
+    fn check_kind(&self, target: &Target, input: Option<&Port>) -> Result<()> {
+        let Some(output) = target.port else { return Ok(()) };
+        let Some(input) = input.filter(|input| input.kind != output.kind) else { return Ok(()) };
+        let needed = input.kind.noun();
+        let fits =
+            |node: &&String| self.outputs_of(node).is_some_and(|outputs| outputs[0].kind == input.kind);
+        let fitting: Vec<&String> = self.pipeline.nodes.keys().filter(fits).collect();
+        let help = match fitting[..] {
+            [] => format!("no node gives {needed} yet"),
+            [only] => format!("did you mean `{only}`?"),
+            _ => format!("choose from {}", names::list(fitting)),
+        };
+        let message = format!(
+            "`{}` is {}, but the input `{}` takes {needed}",
+            target.link.label,
+            output.kind.noun(),
+            input.name
+        );
+        Err(Error::new(message).help(help))
+    }
+
+    fn report_cycles(&mut self, nodes: &IndexMap<String, Node>, needs: &DiGraph<(), ()>) {
+        for mut component in kosaraju_scc(needs) {
+            let is_cycle = component.len() > 1 || needs.contains_edge(component[0], component[0]);
+            if !is_cycle {
+                continue;
+            }
+            component.sort();
+            let members: Vec<&str> =
+                component.iter().map(|index| nodes[index.index()].name.as_str()).collect();
             let message = match members[..] {
                 [only] => format!("`{only}` is its own input, which makes a cycle"),
                 _ => format!("{} need each other in a cycle", names::list(&members)),
             };
-            self.mistakes
-                .push(Error::new(message).help("connect this input to a node that comes earlier").at(place));
+            let error = Error::new(message).help("connect this input to a node that comes earlier");
+            self.mistakes.push(error.at(self.place_of_cycle(&members)));
         }
-        let (mut order, mut walk) = (Vec::new(), DfsPostOrder::empty(&needs));
-        for start in needs.node_indices() {
-            walk.move_to(start);
-            order.extend(std::iter::from_fn(|| walk.next(&needs)));
+    }
+
+    /// Points at the reference by which the first member of a cycle needs another.
+    fn place_of_cycle(&self, members: &[&str]) -> Place {
+        let connections =
+            self.pipeline.nodes.get(members[0]).into_iter().flat_map(|node| node.inputs.values());
+        let mut references = connections.flat_map(|connection| &connection.references);
+        match references.find(|reference| members.contains(&before_dot(&reference.text))) {
+            Some(reference) => reference.place.clone(),
+            None => node_place(members[0]),
         }
-        let mut nodes: Vec<Option<(String, Node)>> = nodes.into_iter().map(Some).collect();
-        Graph { nodes: order.into_iter().filter_map(|i| nodes[i.index()].take()).collect() }
     }
 }
 
-impl Graph {
-    /// The names of `targets` and of all that they need.
-    pub fn upstream<'a>(&'a self, targets: impl Iterator<Item = &'a str>) -> HashSet<String> {
-        let (mut found, mut open): (HashSet<String>, Vec<&str>) = (HashSet::new(), targets.collect());
-        while let Some(name) = open.pop() {
-            if found.insert(name.into()) {
-                open.extend(self.nodes.get(name).into_iter().flat_map(Node::needs));
+fn before_dot(text: &str) -> &str {
+    text.split_once('.').map_or(text, |(before, _)| before)
+}
+
+/// Each node has its position as its index, and an edge to each node that it needs.
+fn dependency_graph(nodes: &IndexMap<String, Node>) -> DiGraph<(), ()> {
+    let mut needs = DiGraph::new();
+    for _ in nodes {
+        needs.add_node(());
+    }
+    for (position, node) in nodes.values().enumerate() {
+        for needed in node.needs().filter_map(|name| nodes.get_index_of(name)) {
+            needs.add_edge(NodeIndex::new(position), NodeIndex::new(needed), ());
+        }
+    }
+    needs
+}
+
+/// Puts each node after those that it needs, and otherwise keeps to the order of the file. Unlike a
+/// topological sort, this also works where there is a cycle.
+fn in_dependency_order(nodes: IndexMap<String, Node>, needs: &DiGraph<(), ()>) -> IndexMap<String, Node> {
+    let mut unplaced: Vec<Option<Node>> = nodes.into_values().map(Some).collect();
+    let mut ordered = IndexMap::new();
+    let mut walk = DfsPostOrder::empty(needs);
+    for start in needs.node_indices() {
+        walk.move_to(start);
+        while let Some(index) = walk.next(needs) {
+            if let Some(node) = unplaced[index.index()].take() {
+                ordered.insert(node.name.clone(), node);
             }
         }
-        found
     }
-
-    /// The nodes that no other uses.
-    pub fn leaves(&self) -> Vec<Link> {
-        let used: HashSet<&str> = self.nodes.values().flat_map(Node::needs).collect();
-        let leaves = self.nodes.keys().filter(|name| !used.contains(name.as_str()));
-        leaves.map(|name| Link { node: name.clone(), port: None, label: name.clone() }).collect()
-    }
+    ordered
 }

@@ -1,16 +1,18 @@
-//! The JSON Schema of a pipeline file, which gives editors completion and documentation.
+//! This makes the JSON Schema of a pipeline file, from which editors give completion and documentation.
+//!
+//! It is wider than the operators' schemas, because a `$name` may stand in the place of any value.
 
 use pozzolan_sdk::description::Description;
 use serde_json::{Map, Value as Json, json};
 
-use super::{Resources, VERSION};
+use crate::pipeline::FORMAT_VERSION;
+use crate::resources::Resources;
 
 const PARAMETER: &str = "#/definitions/parameter";
 const REFERENCES: &str = "#/definitions/references";
 
 pub fn generate(operators: &[&Description]) -> Json {
-    let or_parameter = |schema: Json| json!({ "anyOf": [schema, { "$ref": PARAMETER }] });
-    let names: Vec<&str> = operators.iter().map(|operator| operator.name.as_str()).collect();
+    let seed = json!({ "description": "Seeds every node.", "type": "integer", "minimum": 0 });
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "Pozzolan pipeline",
@@ -18,11 +20,17 @@ pub fn generate(operators: &[&Description]) -> Json {
         "required": ["pozzolan", "nodes"],
         "additionalProperties": false,
         "properties": {
-            "pozzolan": { "description": "The version of the format.", "const": VERSION },
+            "pozzolan": { "description": "The version of the format.", "const": FORMAT_VERSION },
             "title": { "description": "The heading of the report.", "type": "string" },
-            "caveat": { "description": "What a reader of the report must know before its answer.", "type": "string" },
-            "seed": or_parameter(json!({ "description": "Seeds every node.", "type": "integer", "minimum": 0 })),
-            "params": { "description": "Values that `$name` stands for, and that --set can change.", "type": "object" },
+            "caveat": {
+                "description": "What a reader of the report must know before its answer.",
+                "type": "string",
+            },
+            "seed": or_parameter(seed),
+            "params": {
+                "description": "Values that `$name` stands for, and that --set can change.",
+                "type": "object",
+            },
             "nodes": { "type": "object", "additionalProperties": { "$ref": "#/definitions/node" } },
             "outputs": { "$ref": REFERENCES },
         },
@@ -33,79 +41,108 @@ pub fn generate(operators: &[&Description]) -> Json {
                 "type": ["string", "array"],
                 "items": { "type": "string" },
             },
-            "node": {
-                "type": "object",
-                "required": ["uses"],
-                "additionalProperties": false,
-                "properties": {
-                    "uses": { "description": "The operator.", "anyOf": [{ "enum": names }, { "type": "string" }] },
-                    "in": { "description": "What is connected to each port.", "type": "object" },
-                    "with": { "description": "The operator's settings.", "type": ["object", "string"] },
-                    "matrix": {
-                        "description": "Settings with a list of values, for a task with each.",
-                        "type": "object",
-                        "additionalProperties": or_parameter(json!({ "type": "array", "minItems": 1 })),
-                    },
-                    "timeout": { "description": "The longest that a task may take, such as `10min`.", "type": ["string", "number"] },
-                    "resources": allowing_parameters(Resources::schema()),
-                },
-                "allOf": operators.iter().map(|operator| node(operator)).collect::<Vec<_>>(),
-            },
+            "node": any_node(operators),
         },
     })
 }
 
-fn node(operator: &Description) -> Json {
-    let port = |port: &pozzolan_sdk::Port| {
-        (
-            port.name.to_string(),
-            json!({ "description": port.documentation, "allOf": [{ "$ref": REFERENCES }] }),
-        )
-    };
-    let ports: Map<String, Json> = operator.inputs.iter().map(port).collect();
-    let mut settings = if operator.settings.is_object() { operator.settings.clone() } else { json!({}) };
-    // A required setting may stand under `matrix`.
-    settings.as_object_mut().map(|schema| schema.shift_remove("required"));
+fn or_parameter(schema: Json) -> Json {
+    json!({ "anyOf": [schema, { "$ref": PARAMETER }] })
+}
+
+fn any_node(operators: &[&Description]) -> Json {
+    let names: Vec<&str> = operators.iter().map(|operator| operator.name.as_str()).collect();
+    let rules: Vec<Json> = operators.iter().copied().map(rule_for_operator).collect();
+    json!({
+        "type": "object",
+        "required": ["uses"],
+        "additionalProperties": false,
+        "properties": {
+            "uses": { "description": "The operator.", "anyOf": [{ "enum": names }, { "type": "string" }] },
+            "in": { "description": "What is connected to each port.", "type": "object" },
+            "with": { "description": "The operator's settings.", "type": ["object", "string"] },
+            "matrix": {
+                "description": "Settings with a list of values, for a task with each.",
+                "type": "object",
+                "additionalProperties": or_parameter(json!({ "type": "array", "minItems": 1 })),
+            },
+            "timeout": {
+                "description": "The longest that a task may take, such as `10min`.",
+                "type": ["string", "number"],
+            },
+            "resources": widened(Resources::schema()),
+        },
+        "allOf": rules,
+    })
+}
+
+/// Says which ports and settings a node has if it uses this operator.
+fn rule_for_operator(operator: &Description) -> Json {
+    let mut ports = Map::new();
+    for port in &operator.inputs {
+        let schema = json!({ "description": port.documentation, "allOf": [{ "$ref": REFERENCES }] });
+        ports.insert(port.name.to_string(), schema);
+    }
+    let mut settings = operator.settings.as_object().cloned().unwrap_or_default();
+    // A required setting may stand under `matrix`, and not under `with`.
+    settings.shift_remove("required");
     json!({
         "if": { "required": ["uses"], "properties": { "uses": { "const": operator.name } } },
         "then": {
             "description": operator.documentation.split("\n\n").next(),
             "properties": {
                 "in": { "properties": ports, "additionalProperties": false },
-                "with": allowing_parameters(settings),
+                "with": widened(settings.into()),
             },
         },
     })
 }
 
-/// Lets `$name` stand in place of any value in a schema, and a quantity in place of a number that has a `unit`.
-fn allowing_parameters(mut schema: Json) -> Json {
-    let Some(keywords) = schema.as_object_mut() else { return schema };
+/// Lets `$name` stand in the place of any value in a schema, and a quantity such as `30 L` in the place of a
+/// number that has a `unit`.
+fn widened(schema: Json) -> Json {
+    let Json::Object(mut keywords) = schema else { return schema };
     let unit = keywords.shift_remove("unit");
-    if let (Some(unit), Some(Json::Object(items))) = (&unit, keywords.get_mut("items")) {
+    if let Some(unit) = &unit
+        && let Some(Json::Object(items)) = keywords.get_mut("items")
+    {
         items.insert("unit".into(), unit.clone());
     }
-    for (keyword, value) in keywords.iter_mut() {
-        let widen = |inner: &mut Json| *inner = allowing_parameters(inner.take());
-        match (keyword.as_str(), value) {
-            ("properties", Json::Object(properties)) => properties.values_mut().for_each(widen),
-            ("items" | "anyOf", Json::Array(schemas)) => schemas.iter_mut().for_each(widen),
-            ("items" | "additionalProperties", value) => widen(value),
-            _ => {}
+    for (keyword, value) in &mut keywords {
+        for inner in subschemas(keyword, value) {
+            *inner = widened(inner.take());
         }
     }
-    let is_text = |kind: &Json| {
-        kind == "string" || kind.as_array().is_some_and(|kinds| kinds.contains(&"string".into()))
-    };
-    if keywords.get("type").is_some_and(is_text)
-        && !keywords.contains_key("enum")
-        && !keywords.contains_key("const")
-    {
-        return schema;
+    if takes_any_text(&keywords) {
+        return keywords.into();
     }
-    let mut widened: Map<String, Json> = keywords.shift_remove_entry("description").into_iter().collect();
-    let mut allowed = vec![schema, json!({ "$ref": PARAMETER })];
-    allowed.extend(unit.map(|_| json!({ "type": "string", "pattern": "^[-+.0-9]" })));
-    widened.insert("anyOf".into(), allowed.into());
-    widened.into()
+
+    // The description moves outwards, where editors look for it.
+    let mut wrapper: Map<String, Json> = keywords.shift_remove_entry("description").into_iter().collect();
+    let mut allowed = vec![keywords.into(), json!({ "$ref": PARAMETER })];
+    if unit.is_some() {
+        allowed.push(json!({ "type": "string", "pattern": "^[-+.0-9]" }));
+    }
+    wrapper.insert("anyOf".into(), Json::Array(allowed));
+    wrapper.into()
+}
+
+/// Lists the schemas that the value of a keyword holds.
+fn subschemas<'a>(keyword: &str, value: &'a mut Json) -> Vec<&'a mut Json> {
+    match (keyword, value) {
+        ("properties", Json::Object(properties)) => properties.values_mut().collect(),
+        ("items" | "anyOf", Json::Array(schemas)) => schemas.iter_mut().collect(),
+        ("items" | "additionalProperties", schema) => vec![schema],
+        _ => Vec::new(),
+    }
+}
+
+/// Such a schema already allows a `$name`.
+fn takes_any_text(keywords: &Map<String, Json>) -> bool {
+    let takes_text = match keywords.get("type") {
+        Some(Json::Array(types)) => types.contains(&"string".into()),
+        Some(only_type) => only_type == "string",
+        None => false,
+    };
+    takes_text && !keywords.contains_key("enum") && !keywords.contains_key("const")
 }
