@@ -1,4 +1,7 @@
-//! What other programs say of their installations, such as an interpreter of its packages.
+//! A *probe* asks another program about its installation, as when Python is asked for its packages' versions.
+//!
+//! A result that a probe went into holds only while the answer stays the same. So workers run probes for
+//! their tasks, and the host runs them again to see whether a cached result is still good.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::ErrorKind;
@@ -7,23 +10,28 @@ use std::process::{Command, Stdio};
 
 use pozzolan_sdk::protocol::{Probe, Versions};
 use pozzolan_sdk::{Error, Result, bail, names};
+use pozzolan_store::Dependencies;
 
-use crate::store::Reached;
-use crate::worker::protocol::Setup;
+use crate::protocol::Setup;
 
-/// Asks each program once.
+/// A message names this many of the versions that differ.
+const MOST_DIFFERENCES_NAMED: usize = 3;
+
+/// Runs each probe once, and remembers its answer.
 pub struct Probes {
-    /// The pipeline's folder, or `None` where the pipeline lets no code run. A probe may come from the cache.
+    /// Programs are started in the pipeline's folder. This is `None` if the pipeline lets no code run, and no
+    /// probe may then run either, since it may come from a cache that somebody else has written.
     folder: Option<PathBuf>,
     answers: HashMap<Probe, Result<Option<Versions>>>,
 }
 
 impl Probes {
     pub fn new(setup: &Setup) -> Self {
-        Self { folder: setup.allows_code().then(|| setup.folder.clone()), answers: HashMap::new() }
+        let folder = if setup.allows_code() { Some(setup.folder.clone()) } else { None };
+        Self { folder, answers: HashMap::new() }
     }
 
-    /// `None` means that there is no such program.
+    /// The answer is `None` if there is no such program.
     pub fn ask(&mut self, probe: &Probe) -> Result<Option<Versions>> {
         if !self.answers.contains_key(probe) {
             self.answers.insert(probe.clone(), self.run(probe));
@@ -37,52 +45,60 @@ impl Probes {
             bail!("only an operator that runs code may start `{program}`")
         };
         let mut command = Command::new(probe.path(folder));
-        let output = match command.args(&probe.arguments).current_dir(folder).stdin(Stdio::null()).output() {
+        command.args(&probe.arguments).current_dir(folder).stdin(Stdio::null());
+        let output = match command.output() {
+            Ok(output) => output,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            output => output.map_err(|error| Error::new(format!("cannot start `{program}`: {error}")))?,
+            Err(error) => bail!("cannot start `{program}`: {error}"),
         };
-        let [printed, complaint] =
-            [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        let versions = serde_json::from_str(printed.lines().next_back().unwrap_or_default());
-        versions.map(Some).map_err(|_| {
-            let complaint = complaint.trim().lines().next_back().unwrap_or("it printed no error");
-            Error::new(format!("`{program}` did not list its versions ({}): {complaint}", output.status))
-        })
+        let printed = String::from_utf8_lossy(&output.stdout);
+        if let Ok(versions) = serde_json::from_str(printed.lines().next_back().unwrap_or_default()) {
+            return Ok(Some(versions));
+        }
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let last_error = errors.trim().lines().next_back().unwrap_or("it printed no error");
+        bail!("`{program}` did not list its versions ({}): {last_error}", output.status)
     }
 
-    /// All that the programs have said so far.
+    /// Gathers all that the programs have said so far.
     pub fn known(&self) -> Versions {
-        self.answers
-            .values()
-            .flatten()
-            .flatten()
-            .flatten()
-            .map(|(name, own)| (name.clone(), own.clone()))
-            .collect()
+        let mut known = Versions::new();
+        for answer in self.answers.values() {
+            if let Ok(Some(versions)) = answer {
+                known.extend(versions.clone());
+            }
+        }
+        known
     }
 
-    /// Why a task that has just run, perhaps on another machine, did not have the software that is here.
-    pub fn mismatch(&mut self, reached: &Reached) -> Option<Error> {
-        reached.probes.iter().find_map(|(probe, there)| {
-            let here = match self.ask(probe) {
-                Ok(here) if here == *there => return None,
-                Ok(here) => here.unwrap_or_default(),
-                Err(error) => return Some(error),
-            };
-            let changes = names::joined(differences(&here, &there.clone().unwrap_or_default()).take(3));
-            let error = Error::new(format!("`{}` was another where the task ran: {changes}", probe.program));
-            Some(error.help("run it again; on a cluster, use one installation that every node sees"))
-        })
+    /// Fails if a task that has just run, perhaps on another machine, did not have the software that is here.
+    pub fn check_same_as(&mut self, dependencies: &Dependencies) -> Result<()> {
+        for (probe, there) in &dependencies.probes {
+            let here = self.ask(probe)?;
+            if here != *there {
+                let changes = differences(&here.unwrap_or_default(), &there.clone().unwrap_or_default());
+                let changes = names::joined(changes.iter().take(MOST_DIFFERENCES_NAMED));
+                let message = format!("`{}` was another where the task ran: {changes}", probe.program);
+                return Err(Error::new(message)
+                    .help("run it again; on a cluster, use one installation that every node sees"));
+            }
+        }
+        Ok(())
     }
 }
 
-/// In words.
-pub fn differences<'a>(old: &'a Versions, new: &'a Versions) -> impl Iterator<Item = String> + 'a {
-    BTreeSet::from_iter(old.keys().chain(new.keys())).into_iter().filter_map(|name| {
+/// Says in words how two installations differ.
+pub fn differences(old: &Versions, new: &Versions) -> Vec<String> {
+    let mut changes = Vec::new();
+    for name in BTreeSet::from_iter(old.keys().chain(new.keys())) {
         match (old.get(name), new.get(name)) {
-            (Some(old), Some(new)) => (old != new).then(|| format!("{name} changed from {old} to {new}")),
-            (None, new) => Some(format!("{name} {} is new", new?)),
-            (_, None) => Some(format!("{name} is gone")),
+            (Some(old), Some(new)) if old != new => {
+                changes.push(format!("{name} changed from {old} to {new}"))
+            }
+            (None, Some(new)) => changes.push(format!("{name} {new} is new")),
+            (Some(_), None) => changes.push(format!("{name} is gone")),
+            _ => {}
         }
-    })
+    }
+    changes
 }

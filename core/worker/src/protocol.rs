@@ -1,50 +1,52 @@
-//! What the scheduler and a worker say to each other, as one line of JSON at a time.
+//! These are the messages between the host and a worker. The host sends [`Order`]s, and gets [`Report`]s.
+//!
+//! Values do not travel in them, apart from the small tables of the page's questions. A worker reads a task's
+//! inputs from the store, and writes its outputs there.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use indexmap::IndexMap;
+use pozzolan_pipeline::Library;
+use pozzolan_pipeline::combinations::PortValues;
 use pozzolan_sdk::description::{PluginDescription, Role};
-use pozzolan_sdk::origins::{Origin, Origins};
 use pozzolan_sdk::protocol::{PlanReply, PlanRequest, SettingsJson};
-use pozzolan_sdk::{Kind, Parts, Result, SourceFile, Value};
+use pozzolan_sdk::wire::Packed;
+use pozzolan_sdk::{Error, Kind, Result, SourceFile, Table};
+use pozzolan_store::{Digest, Fingerprint, ObjectRef, TaskRecord, ValueRef};
 use serde::{Deserialize, Serialize};
 
-use super::questions::{Carried, Question};
-use crate::Digest;
-use crate::fingerprint::Fingerprint;
-use crate::plugins::library::Library;
-use crate::stack::Stack;
-use crate::store::{Record, Store, Stored};
+/// This first argument makes the binary a worker.
+pub const WORKER_ARGUMENT: &str = "__worker";
 
-/// The argument that makes the binary a worker.
-pub const ARGUMENT: &str = "__worker";
-
-/// Starts each of a worker's reports. Plugins print to the same pipe, and their lines lack it.
-pub const MARK: &str = "\u{1e}pozzolan:";
+/// A cancelled task has this long to return before its worker ends.
+pub(crate) const TIME_TO_CANCEL: Duration = Duration::from_millis(300);
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
-    /// Always the first.
+    /// This is always the first order, and comes only once.
     Setup(Arc<Setup>),
     Describe(Library),
     Plan(PlanRequest),
-    Run(Box<Job>),
+    Run(Box<TaskRequest>),
     Ask(Question),
-    /// Lends the running task this many more threads.
-    Threads(u32),
-    /// Asks the running task to return, and the worker to end.
+    /// The running task may use this many more threads.
+    LendThreads(u32),
+    /// The running task is to return, and the worker is to end.
     Cancel,
 }
 
+/// What a worker may use. A change to any of it needs a new worker.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
     pub cache: PathBuf,
-    /// The pipeline's folder.
+    /// This is the pipeline's folder.
     pub folder: PathBuf,
+    /// This has the library behind each operator.
     pub operators: BTreeMap<String, Library>,
-    /// The operators that run code, each with whether the pipeline asks for that and the user has agreed.
+    /// This lists the operators that run code. Each is allowed only if the pipeline asks for it, and the user
+    /// has agreed.
     pub code: BTreeMap<String, bool>,
 }
 
@@ -54,86 +56,78 @@ impl Setup {
         self.code.get(operator) == Some(&false)
     }
 
+    /// Whether any operator may run code.
     pub fn allows_code(&self) -> bool {
-        self.code.values().any(|allowed| *allowed)
+        self.code.values().any(|is_allowed| *is_allowed)
     }
 }
 
 /// A task, with all that a worker needs to run it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Job {
+pub struct TaskRequest {
+    /// The task's record is stored under this key.
     pub key: Digest,
     pub operator: String,
     pub role: Role,
     pub settings: SettingsJson,
     pub seed: u64,
-    pub inputs: IndexMap<String, Vec<(String, Held)>>,
-    /// The ports whose tables come with their origins.
+    pub inputs: PortValues<ValueRef>,
+    /// The tables on these ports are told which files their rows come from.
     pub traced: Vec<String>,
+    /// A reader gets one file, with the fingerprint that its key was made from.
     pub file: Option<(SourceFile, Fingerprint)>,
-    /// Whether to read a copy of the file, which a logger cannot append to meanwhile.
+    /// Whether to read a copy of that file, which a logger cannot append to meanwhile.
     pub copies_file: bool,
+    /// The operator must return these kinds of value.
     pub outputs: Vec<Kind>,
-    /// Counts the passes over the graph. What a probe has said holds for one.
+    /// This counts the host's passes over the graph. What a probe has said holds for one pass.
     pub pass: u64,
 }
 
-/// A value in the store, as nodes hand it on.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Held {
-    Table(Arc<Stack>),
-    Other(Stored),
+/// A question from the live page. Its answer is not cached, and its models stay open for the next question.
+#[derive(Serialize, Deserialize)]
+pub enum Question {
+    /// This asks a stored model for one of its offers, by the offer's name.
+    Offer { model: ObjectRef, name: String, request: Packed },
+    /// This runs an operator, and asks for its first output. Each input comes after the name of its port.
+    Run { operator: String, settings: SettingsJson, inputs: Vec<(String, QuestionInput)> },
 }
 
-impl Held {
-    pub fn digest(&self) -> Digest {
-        match self {
-            Self::Table(stack) => Digest::of(&stack.part_digests()),
-            Self::Other(stored) => stored.digest,
-        }
-    }
-
-    pub fn read(&self, store: &Store) -> Result<Value<Parts>> {
-        match self {
-            Self::Table(stack) => Ok(Value::Table(stack.read(store))),
-            Self::Other(stored) => store.read(stored),
-        }
-    }
-
-    /// The files that a table's rows come from.
-    pub fn origins(&self) -> Origins {
-        let Self::Table(stack) = self else { return Origins::default() };
-        let mut origins = Vec::new();
-        let mut start = 0;
-        for part in &stack.parts {
-            let rows = start..start + part.stored.rows;
-            start = rows.end;
-            origins.push(Origin { file: part.origin.clone(), rows, is_whole: part.is_whole_file });
-        }
-        Origins(origins)
-    }
-
-    pub fn objects(&self) -> Vec<Stored> {
-        match self {
-            Self::Table(stack) => stack.parts.iter().map(|part| part.stored).collect(),
-            Self::Other(stored) => vec![*stored],
-        }
-    }
+#[derive(Serialize, Deserialize)]
+pub enum QuestionInput {
+    Model(ObjectRef),
+    /// The table travels with the question, so it should be small.
+    Table(Table),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Report {
+    Reply(Reply),
+    Task(TaskReport),
+}
+
+/// The answer to an order that is not a task.
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
     Described(Result<PluginDescription>),
     Planned(Result<PlanReply>),
-    Answered(Result<Option<Carried>>),
-    /// The task is about to call this operator's plugin for the first time.
-    Entered(String),
-    /// The task has asked for this file, which had that hash.
-    Reached(String, Option<Digest>),
+    /// It is `None` if the model lacks the offer, or the operator gave no output.
+    Answered(Result<Option<Packed>>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum TaskReport {
+    /// The task is about to call this operator for the first time. A crash can then be blamed on its plugin.
+    Calls(String),
+    Reads(FileRead),
     Progress(Progress),
     Finished(Outcome),
 }
 
+/// The name of a file that a task has asked for, and its hash. A file that does not exist has no hash.
+pub type FileRead = (String, Option<Digest>);
+
+/// A task has finished `done` of `total` steps.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Progress {
     pub done: u64,
@@ -141,15 +135,20 @@ pub struct Progress {
     pub label: String,
 }
 
+/// How a task ended.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Outcome {
-    /// The record is in the store.
-    Done(Record),
-    Failed(pozzolan_sdk::Error),
-    /// It failed for a cause in the machine, such as a full disk.
-    Mishap(pozzolan_sdk::Error),
-    /// This file changed while the task read it.
-    Changed(String),
+    /// The record and the outputs are in the store.
+    Done(TaskRecord),
+    /// The task failed, and would fail again.
+    Failed(Error),
+    /// The task failed for a cause in the machine, such as a full disk, which may pass.
+    #[serde(rename = "Mishap")]
+    MachineFailed(Error),
+    /// The file of this name changed while the task read it.
+    #[serde(rename = "Changed")]
+    FileChanged(String),
     /// An input was missing from the store, or damaged.
-    Damaged,
+    #[serde(rename = "Damaged")]
+    StoreDamaged,
 }
