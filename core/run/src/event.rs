@@ -1,86 +1,56 @@
-//! What a run tells whoever is watching it.
+//! All that happens in a run is told as one stream of events. The terminal and the live page both listen to
+//! it.
+//!
+//! A run makes one *pass* over the graph, or more if it must start over because a file changed under it. The
+//! events of a pass come in the order of the variants here. One that fails its check ends before `Start`.
 
-use pozzolan_sdk::protocol::{Level, Notice};
-use serde::{Deserialize, Serialize};
+use std::time::SystemTime;
 
-use crate::Diagnostic;
+use pozzolan_pipeline::Checked;
+use pozzolan_store::Output;
+use serde::Serialize;
+
+use crate::loader::Loaded;
+use crate::node_report::NodeReport;
+
+pub enum Event<'a> {
+    /// The pipeline is about to be read. The results will have the files as they were from this time on.
+    Loading { started: SystemTime },
+    /// The pipeline and the plugins have been read. The assignments in the [`RunControl`](crate::RunControl)
+    /// are applied after this, so a listener may still change them.
+    Loaded(&'a Loaded),
+    /// The check has passed, and the nodes of this graph are needed.
+    Start(&'a Checked),
+    /// A node is at work. A node whose tasks are all cached sends no progress.
+    Progress(NodeProgress<'a>),
+    /// A plugin has printed this line.
+    Printed(&'a str),
+    /// A node has ended. It has outputs unless it failed or was skipped.
+    Node { report: &'a NodeReport, outputs: Option<&'a [Output]> },
+    /// The pass is over, whether it reached every node or not.
+    End,
+    /// A watch gets no events from some folders, for this reason, and finds their changes only by rescans.
+    RescansOnly(&'a str),
+}
 
 #[derive(Serialize)]
-#[serde(tag = "event", rename_all = "snake_case")]
-pub enum Event<'a> {
-    /// The check has passed, and these nodes are needed.
-    Start { nodes: Vec<&'a str> },
-    /// A node is at work. `share` runs from 0 to 1, as far as that can be told.
-    Progress { node: &'a str, share: f64, tasks_done: usize, tasks: usize, label: &'a str },
-    /// A line that a plugin printed.
-    Printed { text: &'a str },
-    /// A node has ended.
-    Node(&'a NodeReport),
+pub struct NodeProgress<'a> {
+    pub node: &'a str,
+    /// This runs from 0 to 1, as far as that can be told.
+    pub share: f64,
+    pub tasks_done: usize,
+    pub tasks: usize,
+    /// This is what the running task says that it is doing.
+    pub label: &'a str,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum State {
-    Ran,
-    Cached,
-    Failed,
-    /// Not run, because a node that it needs has failed.
-    #[default]
-    Skipped,
+/// The run waits for each call, so a listener should be quick.
+pub trait Listener {
+    fn on_event(&mut self, event: &Event);
 }
 
-impl State {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Ran => "ran",
-            Self::Cached => "cached",
-            Self::Failed => "failed",
-            Self::Skipped => "skipped",
-        }
+impl<F: FnMut(&Event)> Listener for F {
+    fn on_event(&mut self, event: &Event) {
+        self(event);
     }
-
-    pub fn is_good(self) -> bool {
-        matches!(self, Self::Ran | Self::Cached)
-    }
-}
-
-pub const UNCHANGED: &str = "nothing changed";
-
-impl NodeReport {
-    pub(crate) fn tell(&mut self, mut notices: Vec<Notice>) {
-        let mut take = |level: Level| {
-            notices.extract_if(.., |notice| notice.level == level).map(|notice| notice.text).collect()
-        };
-        self.findings = take(Level::Finding);
-        self.methods = take(Level::Method);
-        notices.sort_by_key(|notice| notice.level);
-        self.notices = notices;
-    }
-
-    pub fn is_unchanged(&self) -> bool {
-        self.state == State::Cached && self.reason == UNCHANGED
-    }
-}
-
-/// How a node ended.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct NodeReport {
-    pub node: String,
-    pub state: State,
-    pub tasks_ran: usize,
-    pub tasks_cached: usize,
-    pub tasks_failed: usize,
-    pub reason: String,
-    /// The time that the tasks which ran took, added up.
-    pub seconds: f64,
-    /// The time that the cached tasks took when they ran.
-    pub seconds_cached: f64,
-    /// Its warnings and notes.
-    pub notices: Vec<Notice>,
-    /// What it says that it has found, and what it has done.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub findings: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub methods: Vec<String>,
-    pub errors: Vec<Diagnostic>,
 }

@@ -1,111 +1,123 @@
-//! The `check` command: plans every node, runs the quick ones, and plans the rest again with what those gave.
+//! The `check` command plans every node, runs the quick ones, and plans the rest again with what those gave.
 //!
-//! Some mistakes show only in the values, such as a feature that gives the target away, and some columns are known
-//! only once a table has been read. The quick nodes run in a cache of their own, so a check leaves the study as it was.
+//! Some mistakes show only in the values, such as a feature that gives the target away. Some columns are
+//! known only once a table has been read. The quick nodes run in a scratch cache, so a check leaves the study
+//! as it was.
 
-use std::collections::HashSet;
+use pozzolan_pipeline::{Checked, Diagnostic, Failure, KnownShapes, Node, Scope};
+use pozzolan_sdk::{Layout, Shape};
+use pozzolan_store::{Header, Store, ValueRef};
 
-use pozzolan_sdk::description::Role;
-use pozzolan_sdk::{Error, Layout, Shape};
-
-use crate::check::graph::Node;
-use crate::check::{Checked, KnownShapes, Scope};
+use crate::event::Event;
+use crate::request::Request;
+use crate::runner::{Execution, Runner};
 use crate::schedule::Computed;
-use crate::store::{Header, Store};
-use crate::worker::protocol::Held;
-use crate::{Diagnostic, Failure, Request, Study};
+use crate::study::Study;
 
 /// A node that reads more than this is only planned, which keeps a check to a few seconds.
 const MOST_BYTES: u64 = 50_000_000;
 const MOST_FILES: usize = 1000;
 
-/// What a check has found in a pipeline that has no mistakes of its own.
-pub struct Verdict {
+/// What a check has found in a pipeline that has no mistakes.
+pub struct CheckReport {
+    /// This many nodes were checked.
     pub nodes: usize,
-    /// What will make a node fail, such as a broken file.
+    /// These will make a node fail, as a broken file does.
     pub troubles: Vec<Diagnostic>,
-    /// The quick nodes whose files are too large or too many for their values to have been looked at.
+    /// These nodes are quick, but their files are too large or too many for their values to be looked at.
     pub unread: Vec<String>,
+    /// These nodes were passed over, since they run code and the folder is not trusted.
+    pub withheld: Vec<String>,
 }
 
-impl Study {
-    pub fn check(&mut self) -> Result<Verdict, Failure> {
-        let checked = self.prepare(Scope::Everything)?;
-        let (quick, unread) = self.quick_nodes(&checked);
-        let mut verdict = Verdict { nodes: checked.graph.nodes.len(), troubles: checked.troubles, unread };
-        if !verdict.troubles.is_empty() || quick.is_empty() {
-            return Ok(verdict);
-        }
-
-        let scratch = tempfile::Builder::new().prefix("check-").tempdir_in(self.store.folder())?;
-        let mut rehearsal = self.with_cache(scratch.path())?;
-        let request = Request { nodes: quick, forced: Vec::new() };
-        let outcome = rehearsal.compute(&request, None, None, &mut |_| {}, |study, _, computed, _| {
-            let errors = computed.nodes.iter().flat_map(|ended| ended.report.errors.clone());
-            Ok(Some((Vec::from_iter(errors), shapes(computed, &study.store))))
-        })?;
-        let (errors, known) = outcome.ok_or_else(|| Error::new("interrupted"))?;
-
-        verdict.troubles = errors;
-        match self.prepare_knowing(Scope::Everything, known) {
-            Ok(checked) => verdict.troubles.extend(checked.troubles),
-            Err(mut failure) => {
-                // A node that has failed may report the same mistake when it is planned.
-                verdict.troubles.retain(|trouble| !failure.diagnostics.contains(trouble));
-                failure.diagnostics.append(&mut verdict.troubles);
-                return Err(failure);
-            }
-        }
-        Ok(verdict)
+/// The quick nodes may use `jobs` threads.
+pub fn check(study: &mut Study, jobs: usize) -> Result<CheckReport, Failure> {
+    let loaded = study.load()?;
+    let withheld = loaded.withheld.clone();
+    let checked = study.check(loaded, Scope::Everything, KnownShapes::new())?;
+    let QuickNodes { to_run, unread } = QuickNodes::of(&checked);
+    let mut troubles = checked.troubles;
+    if troubles.is_empty() && !to_run.is_empty() {
+        troubles = rehearse(study, to_run, jobs)?;
     }
+    Ok(CheckReport { nodes: checked.graph.nodes.len(), troubles, unread, withheld })
+}
 
-    /// The nodes that are quick, run no code and need only such nodes; and those that would be but for their files.
-    fn quick_nodes(&self, checked: &Checked) -> (Vec<String>, Vec<String>) {
-        let with_code = self.registry.nodes_with_code(&checked.pipeline);
-        let mut quick = Vec::new();
-        let mut unread = Vec::new();
-        let mut taken: HashSet<&str> = HashSet::new();
+/// Runs some nodes, and checks the pipeline again with what they gave. It returns the troubles of both steps.
+fn rehearse(study: &mut Study, nodes: Vec<String>, jobs: usize) -> Result<Vec<Diagnostic>, Failure> {
+    let scratch = tempfile::Builder::new().prefix("check-").tempdir_in(&study.paths.cache)?;
+    let mut runner = Runner::new(study.with_cache(scratch.path()), Execution { jobs, uses_cluster: false })?;
+    let (mut troubles, known) =
+        runner.compute_once(&Request::of_nodes(nodes), &mut |_: &Event| {}, |study, pass| {
+            Ok((pass.computed.errors(), true_shapes(pass.computed, &study.cache.store)))
+        })?;
+
+    match study.load().and_then(|loaded| study.check(loaded, Scope::Everything, known)) {
+        Ok(checked) => {
+            troubles.extend(checked.troubles);
+            Ok(troubles)
+        }
+        Err(mut failure) => {
+            // A node that has failed may report the same mistake when it is planned.
+            troubles.retain(|trouble| !failure.diagnostics.contains(trouble));
+            failure.diagnostics.append(&mut troubles);
+            Err(failure)
+        }
+    }
+}
+
+/// The nodes that are quick, run no code, and need only nodes that will be run too.
+#[derive(Default)]
+struct QuickNodes {
+    to_run: Vec<String>,
+    /// These would be run, but for the size or the number of their files.
+    unread: Vec<String>,
+}
+
+impl QuickNodes {
+    fn of(checked: &Checked) -> Self {
+        let with_code = checked.registry.nodes_with_code(&checked.pipeline);
+        let mut nodes = Self::default();
         for (name, node) in &checked.graph.nodes {
-            let description = &node.operator.description;
-            let is_quick = description.quick && description.role == Role::Operator;
-            if !is_quick || with_code.contains(name) || !node.needs().all(|needed| taken.contains(needed)) {
+            let is_quick = node.operator.description.quick && !node.is_recipe() && !with_code.contains(name);
+            let has_inputs = node.needs().all(|needed| nodes.to_run.iter().any(|known| known == needed));
+            if !is_quick || !has_inputs {
                 continue;
             }
             if reads_too_much(node) {
-                unread.push(name.clone());
+                nodes.unread.push(name.clone());
             } else {
-                taken.insert(name);
-                quick.push(name.clone());
+                nodes.to_run.push(name.clone());
             }
         }
-        (quick, unread)
+        nodes
     }
 }
 
 fn reads_too_much(node: &Node) -> bool {
-    let files = || node.variants.iter().flat_map(|variant| &variant.files);
-    let bytes: u64 = files().flat_map(|found| &found.fingerprint).map(|content| content.stamp.bytes).sum();
-    files().count() > MOST_FILES || bytes > MOST_BYTES
+    let readable = node.files().filter_map(|file| file.fingerprint.as_ref().ok());
+    let bytes: u64 = readable.map(|fingerprint| fingerprint.stamp.bytes).sum();
+    node.files().count() > MOST_FILES || bytes > MOST_BYTES
 }
 
-/// What the outputs of each finished node hold.
-fn shapes(computed: &Computed, store: &Store) -> KnownShapes {
+/// Says what the outputs of each finished node hold.
+fn true_shapes(computed: &Computed, store: &Store) -> KnownShapes {
     let mut known = KnownShapes::new();
-    for (node, outputs) in &computed.finished {
+    for (node, outputs) in computed.outputs.iter() {
         let mut ports = Vec::new();
         for output in outputs {
-            let values = output.values.iter().map(|(choices, held)| (choices.clone(), shape(held, store)));
-            ports.push(values.collect());
+            let shapes = output.values.iter().map(|(choices, value)| (choices.clone(), shape(value, store)));
+            ports.push(shapes.collect());
         }
         known.insert(node.clone(), ports);
     }
     known
 }
 
-fn shape(held: &Held, store: &Store) -> Shape {
-    match held {
-        Held::Table(stack) => Shape::Table(Layout::of(&stack.schema)),
-        Held::Other(stored) => match store.header(stored.header) {
+fn shape(value: &ValueRef, store: &Store) -> Shape {
+    match value {
+        ValueRef::Table(stack) => Shape::Table(Layout::of(&stack.schema)),
+        ValueRef::Other(object) => match store.header(object.header) {
             Some(Header::Model(signature)) => Shape::Model(signature.as_ref().clone()),
             _ => Shape::Unknown,
         },

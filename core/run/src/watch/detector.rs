@@ -1,132 +1,181 @@
-//! Decides when a study's files have changed, and have come to rest.
+//! The detector decides when a study's files have changed, and have come to rest, so that it is time to run.
+//!
+//! It *scans*, which is to compare the last run's snapshot with the disk. A run on a file that is half saved
+//! would only fail, so a change counts once the file has stayed as it is for a moment.
+//!
+//! The times here are judgements, not measurements. Shorter ones give results sooner, and start more runs on
+//! files that are still being written.
 
 use std::collections::BTreeMap;
 use std::env::consts::DLL_EXTENSION;
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::hints::Hints;
-use crate::fingerprint::Stamp;
-use crate::survey::Survey;
+use pozzolan_store::{Differences, Snapshot, Stamp};
+
+use super::file_events::FileEvents;
+use crate::control::RunControl;
+use crate::paths::StudyPaths;
 
 /// Changed files must stay as they are for this long.
-const QUIET: Duration = Duration::from_millis(80);
+const TIME_AT_REST: Duration = Duration::from_millis(80);
 /// A file that is at rest waits this long for others that are not.
-const PATIENCE: Duration = Duration::from_millis(250);
+const LONGEST_WAIT_FOR_OTHERS: Duration = Duration::from_millis(250);
 /// A folder that never comes to rest gets a run this often all the same.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
-const BETWEEN_RESCANS: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(60));
-/// After this many runs in a row were cut short, new data waits for the next to finish. Else a steady trickle of
-/// files would starve the results.
+const LONGEST_WAIT_FOR_REST: Duration = Duration::from_secs(10);
+
+/// The pause after a scan is a multiple of the time that a scan takes, so that large folders cost no more of
+/// a core than small ones: half a percent while idle, a fifth while events keep coming, and a third while a
+/// change comes to rest.
+const IDLE_PAUSE_IN_SCANS: u32 = 200;
+const BUSY_PAUSE_IN_SCANS: u32 = 4;
+const SETTLING_PAUSE_IN_SCANS: u32 = 2;
+const SHORTEST_BUSY_PAUSE: Duration = Duration::from_millis(20);
+const SHORTEST_IDLE_PAUSE: Duration = Duration::from_secs(2);
+const LONGEST_IDLE_PAUSE: Duration = Duration::from_secs(60);
+
+/// After this many runs in a row were cut short, new data waits for the next one to finish. Otherwise a
+/// steady trickle of files would starve the results.
 const MOST_INTERRUPTIONS: usize = 3;
 
-pub struct Sentry {
-    hints: Hints,
-    /// Set while a parameter has been changed from the page.
-    nudged: Arc<AtomicBool>,
+pub struct ChangeDetector {
+    events: FileEvents,
+    control: RunControl,
     pipeline: PathBuf,
-    /// The time between rescans, where the user has chosen it.
+    /// This is the time between rescans, if the user has chosen it.
     rescan: Option<Duration>,
-    due: Instant,
-    /// When the last scan ended, and how long scans take.
-    last_scan: (Instant, Duration),
-    /// Each path that has changed, with its stamp and since when it has had that.
-    pending: BTreeMap<PathBuf, (Option<Stamp>, Instant)>,
-    /// Since when anything has been pending.
-    first_change: Instant,
-    /// How many runs new data has started since one last reached its end.
+    next_scan: Instant,
+    last_scan: Scan,
+    pending: PendingChanges,
+    /// New data has started this many runs since one last reached its end.
     interruptions: usize,
-    /// Why some folders are followed by rescans alone.
-    pub deaf: Option<String>,
 }
 
-impl Sentry {
-    pub fn new(hints: Hints, nudged: Arc<AtomicBool>, pipeline: PathBuf, rescan: Option<Duration>) -> Self {
+struct Scan {
+    ended: Instant,
+    took: Duration,
+}
+
+/// The changes that have been seen, and for which no run has started yet.
+struct PendingChanges {
+    files: BTreeMap<PathBuf, ChangedFile>,
+    /// The first of them was seen at this time.
+    since: Instant,
+}
+
+struct ChangedFile {
+    /// A file that is gone has no stamp.
+    stamp: Option<Stamp>,
+    unchanged_since: Instant,
+}
+
+impl PendingChanges {
+    /// Takes in a scan. A file whose stamp has changed again starts its rest anew.
+    fn update(&mut self, differences: Differences, now: Instant) {
+        let earlier = std::mem::take(&mut self.files);
+        if earlier.is_empty() {
+            self.since = now;
+        }
+        for (path, stamp) in differences {
+            let unchanged_since = match earlier.get(&path) {
+                Some(known) if known.stamp == stamp => known.unchanged_since,
+                _ => now,
+            };
+            self.files.insert(path, ChangedFile { stamp, unchanged_since });
+        }
+    }
+
+    fn are_at_rest(&self, events: &FileEvents, now: Instant) -> bool {
+        let time_at_rest = |(path, file): (&PathBuf, &ChangedFile)| {
+            if events.is_being_written(path) { Duration::ZERO } else { now - file.unchanged_since }
+        };
+        let rests: Vec<Duration> = self.files.iter().map(time_at_rest).collect();
+        rests.iter().all(|rest| *rest >= TIME_AT_REST)
+            || rests.iter().any(|rest| *rest >= LONGEST_WAIT_FOR_OTHERS)
+            || now >= self.since + LONGEST_WAIT_FOR_REST
+    }
+}
+
+impl ChangeDetector {
+    pub fn new(paths: &StudyPaths, control: RunControl, rescan: Option<Duration>) -> Self {
         let now = Instant::now();
         Self {
-            hints,
-            nudged,
-            pipeline,
+            events: FileEvents::new(control.clone(), vec![paths.results.clone(), paths.cache.clone()]),
+            control,
+            pipeline: paths.pipeline(),
             rescan,
-            due: now,
-            last_scan: (now, Duration::ZERO),
-            pending: BTreeMap::new(),
-            first_change: now,
+            next_scan: now,
+            last_scan: Scan { ended: now, took: Duration::ZERO },
+            pending: PendingChanges { files: BTreeMap::new(), since: now },
             interruptions: 0,
-            deaf: None,
         }
     }
 
-    /// Starts to follow what a new survey has seen.
-    pub fn follow(&mut self, survey: &Survey) {
-        self.listen(survey);
-        (self.pending, self.due) = (BTreeMap::new(), Instant::now() + QUIET);
+    /// Starts to follow the snapshot of a new run.
+    pub fn follow(&mut self, snapshot: &Snapshot) {
+        self.events.listen(snapshot.folders());
+        self.pending.files.clear();
+        self.next_scan = Instant::now() + TIME_AT_REST;
     }
 
-    fn listen(&mut self, survey: &Survey) {
-        if let Err(error) = self.hints.listen(survey.folders()) {
-            self.deaf = Some(error.to_string());
-        }
+    /// Says why the changes in some folders are found by rescans alone, if they are.
+    pub fn why_events_fail(&self) -> Option<&str> {
+        self.events.failure()
     }
 
-    /// When [`poll`](Self::poll) must be called, if the waker has not been heard by then.
-    pub fn due(&self) -> Instant {
-        self.due
+    /// [`wants_run`](Self::wants_run) must be called by this time, and whenever the control is woken.
+    pub fn next_look(&self) -> Instant {
+        self.next_scan
     }
 
     /// Whether it is time for another run. It costs next to nothing while no scan is due.
-    pub fn poll(&mut self, survey: &mut Survey) -> bool {
-        if self.nudged.load(SeqCst) {
+    pub fn wants_run(&mut self, snapshot: &mut Snapshot) -> bool {
+        if self.control.wants_restart() {
             return true;
         }
-        if self.hints.take() {
-            // However busy a folder is, scanning it takes a fifth of the time at most.
-            self.due = self.due.min(self.last_scan.0 + (4 * self.last_scan.1).max(QUIET / 4));
+        if self.events.take_activity() {
+            let pause = (BUSY_PAUSE_IN_SCANS * self.last_scan.took).max(SHORTEST_BUSY_PAUSE);
+            self.next_scan = self.next_scan.min(self.last_scan.ended + pause);
         }
-        let started = Instant::now();
-        if started < self.due {
-            return false;
-        }
-        self.listen(survey);
-        let (differences, now) = (survey.differences(), Instant::now());
-        self.last_scan = (now, now - started);
-        if differences.is_empty() {
-            // Idle rescans take half a percent of a core.
-            let wait =
-                self.rescan.unwrap_or((200 * self.last_scan.1).clamp(BETWEEN_RESCANS.0, BETWEEN_RESCANS.1));
-            (self.pending, self.due) = (BTreeMap::new(), now + wait);
-            return false;
-        }
-        let before = std::mem::take(&mut self.pending);
-        if before.is_empty() {
-            self.first_change = now;
-        }
-        for (path, stamp) in differences {
-            let since =
-                before.get(&path).filter(|(known, _)| *known == stamp).map_or(now, |(_, since)| *since);
-            self.pending.insert(path, (stamp, since));
-        }
-        let rest = |(path, (_, since)): (&PathBuf, &(_, Instant))| {
-            if self.hints.is_being_written(path) { Duration::ZERO } else { now - *since }
-        };
-        let rests: Vec<Duration> = self.pending.iter().map(rest).collect();
-        let is_time = rests.iter().all(|rest| *rest >= QUIET)
-            || rests.iter().any(|rest| *rest >= PATIENCE)
-            || now >= self.first_change + LONGEST_WAIT;
-        let is_code = self
-            .pending
-            .keys()
-            .any(|path| *path == self.pipeline || path.extension().is_some_and(|e| e == DLL_EXTENSION));
-        let may_interrupt = self.interruptions <= MOST_INTERRUPTIONS || is_code;
-        self.due = now + if may_interrupt { QUIET.max(2 * self.last_scan.1) } else { BETWEEN_RESCANS.0 };
-        self.interruptions += usize::from(may_interrupt && is_time && !is_code);
-        may_interrupt && is_time
+        Instant::now() >= self.next_scan && self.scan(snapshot)
     }
 
-    /// Notes that a run has reached its end, so that nothing holds a change back.
-    pub fn finished(&mut self) {
-        (self.interruptions, self.due) = (0, self.due.min(Instant::now() + QUIET));
+    fn scan(&mut self, snapshot: &mut Snapshot) -> bool {
+        let started = Instant::now();
+        // The run may have looked at further files since it was first followed.
+        self.events.listen(snapshot.folders());
+        let differences = snapshot.differences();
+        let now = Instant::now();
+        self.last_scan = Scan { ended: now, took: now - started };
+        self.pending.update(differences, now);
+        if self.pending.files.is_empty() {
+            let usual_pause =
+                (IDLE_PAUSE_IN_SCANS * self.last_scan.took).clamp(SHORTEST_IDLE_PAUSE, LONGEST_IDLE_PAUSE);
+            self.next_scan = now + self.rescan.unwrap_or(usual_pause);
+            return false;
+        }
+
+        // An edit to the pipeline or a rebuilt plugin is the user's doing, and never has to wait.
+        let is_edit = self.pending.files.keys().any(|path| self.is_pipeline_or_plugin(path));
+        if !is_edit && self.interruptions > MOST_INTERRUPTIONS {
+            self.next_scan = now + SHORTEST_IDLE_PAUSE;
+            return false;
+        }
+        self.next_scan = now + TIME_AT_REST.max(SETTLING_PAUSE_IN_SCANS * self.last_scan.took);
+        let is_at_rest = self.pending.are_at_rest(&self.events, now);
+        if is_at_rest && !is_edit {
+            self.interruptions += 1;
+        }
+        is_at_rest
+    }
+
+    fn is_pipeline_or_plugin(&self, path: &Path) -> bool {
+        path == self.pipeline || path.extension().is_some_and(|extension| extension == DLL_EXTENSION)
+    }
+
+    /// Notes that a run has reached its end, so that nothing holds a change back any more.
+    pub fn note_finished_run(&mut self) {
+        self.interruptions = 0;
+        self.next_scan = self.next_scan.min(Instant::now() + TIME_AT_REST);
     }
 }

@@ -1,4 +1,7 @@
-//! The operating system's word that something in a folder has changed. It is only ever a reason to look.
+//! This listens for the operating system's word that something in a folder has changed.
+//!
+//! Such events can be lost, and a network share sends none. So they are only ever a reason to scan sooner,
+//! and never decide what has changed.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -8,98 +11,136 @@ use std::time::{Duration, Instant};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::worker::Waker;
+use crate::control::RunControl;
 
-/// A writer that has been silent for this long is no longer waited for.
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// A program that keeps a file open, and has been silent for this long, is no longer waited for.
+const LONGEST_PAUSE_OF_WRITER: Duration = Duration::from_secs(5);
 
+/// Each folder comes with whether its subfolders are meant too.
+type Folders = BTreeMap<PathBuf, bool>;
+
+pub struct FileEvents {
+    activity: Arc<Mutex<Activity>>,
+    control: RunControl,
+    /// Pozzolan itself writes to these folders, so their events are of no interest.
+    ignored: Vec<PathBuf>,
+    folders: Folders,
+    /// Events come for as long as this is kept.
+    watcher: Option<RecommendedWatcher>,
+    failure: Option<String>,
+}
+
+/// What the watcher's thread has heard.
 #[derive(Default)]
-struct Heard {
-    anything: bool,
-    /// A watched folder has gone, and its watch with it.
-    lost_folder: bool,
-    /// Files that have been written to and not closed, and when. Only Linux tells of closing.
+struct Activity {
+    is_new: bool,
+    /// Whether a watched folder has gone, and its watch with it.
+    has_lost_folder: bool,
+    /// These files have been written to and not closed, last at these times. Only Linux tells of closing.
     unclosed: HashMap<PathBuf, Instant>,
 }
 
-pub struct Hints {
-    heard: Arc<Mutex<Heard>>,
-    waker: Waker,
-    /// Pozzolan's own writing goes on in these.
-    ignored: Vec<PathBuf>,
-    folders: BTreeMap<PathBuf, bool>,
-    watcher: Option<RecommendedWatcher>,
+fn lock(activity: &Mutex<Activity>) -> MutexGuard<'_, Activity> {
+    activity.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn lock(heard: &Mutex<Heard>) -> MutexGuard<'_, Heard> {
-    heard.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Hints {
-    pub fn new(waker: Waker, ignored: Vec<PathBuf>) -> Self {
-        Self { heard: Arc::default(), waker, ignored, folders: BTreeMap::new(), watcher: None }
+impl FileEvents {
+    /// The control is woken whenever there is new activity.
+    pub fn new(control: RunControl, ignored: Vec<PathBuf>) -> Self {
+        Self {
+            activity: Arc::default(),
+            control,
+            ignored,
+            folders: Folders::new(),
+            watcher: None,
+            failure: None,
+        }
     }
 
-    /// Listens to these folders from now on. An error leaves some or all of them to the rescans.
-    pub fn listen(&mut self, folders: BTreeMap<PathBuf, bool>) -> notify::Result<()> {
-        if !std::mem::take(&mut lock(&self.heard).lost_folder) && folders == self.folders {
-            return Ok(());
+    /// Listens to these folders from now on. Any that cannot be listened to is left to the rescans.
+    pub fn listen(&mut self, folders: Folders) {
+        let has_lost_folder = std::mem::take(&mut lock(&self.activity).has_lost_folder);
+        if !has_lost_folder && folders == self.folders {
+            return;
         }
-        self.folders = folders.clone();
-        let (heard, waker) = (self.heard.clone(), self.waker.clone());
+        self.folders = folders;
+        if let Err(error) = self.replace_watcher() {
+            self.failure = Some(error.to_string());
+        }
+    }
+
+    /// The old watcher stays until the new one listens, so that nothing falls between them.
+    fn replace_watcher(&mut self) -> notify::Result<()> {
+        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        let mut watcher = RecommendedWatcher::new(self.handler(), Config::default().with_event_kinds(kinds))?;
+        let mut first_error = None;
+        for (folder, is_deep) in &self.folders {
+            let mode = if *is_deep { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+            let Err(error) = watcher.watch(folder, mode) else { continue };
+            if folder.exists() {
+                first_error.get_or_insert(error);
+            } else {
+                lock(&self.activity).has_lost_folder = true;
+            }
+        }
+        self.watcher = Some(watcher);
+        // Something may have happened in a folder just before it was listened to.
+        lock(&self.activity).is_new = true;
+        self.control.wake();
+        first_error.map_or(Ok(()), Err)
+    }
+
+    fn handler(&self) -> impl FnMut(notify::Result<notify::Event>) + Send + 'static {
+        let activity = self.activity.clone();
+        let control = self.control.clone();
+        let folders = self.folders.clone();
         let mut ignored = self.ignored.clone();
-        ignored.retain(|own| !folders.keys().any(|folder| folder.starts_with(own)));
-        let handler = move |event: notify::Result<notify::Event>| {
+        // The data may lie in the results folder, whose events then do matter.
+        ignored.retain(|ignored| !folders.keys().any(|folder| folder.starts_with(ignored)));
+        move |event| {
+            // An error may mean that events were lost, so it counts as an event without paths.
             let event = event.unwrap_or_default();
-            if !event.paths.is_empty()
-                && event.paths.iter().all(|path| ignored.iter().any(|own| path.starts_with(own)))
-            {
+            let is_ignored = |path: &PathBuf| ignored.iter().any(|ignored| path.starts_with(ignored));
+            if !event.paths.is_empty() && event.paths.iter().all(is_ignored) {
                 return;
             }
-            let mut heard = lock(&heard);
-            heard.note(&event, &folders);
-            if !std::mem::replace(&mut heard.anything, true) {
-                waker.wake();
+            let mut activity = lock(&activity);
+            activity.note(&event, &folders);
+            if !activity.is_new {
+                activity.is_new = true;
+                control.wake();
             }
-        };
-        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
-        let watcher = RecommendedWatcher::new(handler, Config::default().with_event_kinds(kinds))?;
-        // The old watcher stays until the new one listens, so that nothing falls between them.
-        let _old = self.watcher.replace(watcher);
-        let mut watch = |(folder, deep): (&PathBuf, &bool)| {
-            let mode = if *deep { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-            let failure = self.watcher.as_mut().and_then(|watcher| watcher.watch(folder, mode).err());
-            lock(&self.heard).lost_folder |= failure.is_some() && !folder.exists();
-            failure.filter(|_| folder.exists())
-        };
-        let failures: Vec<notify::Error> = self.folders.iter().filter_map(&mut watch).collect();
-        // Something may have happened in a folder just before it was listened to.
-        lock(&self.heard).anything = true;
-        self.waker.wake();
-        failures.into_iter().next().map_or(Ok(()), Err)
+        }
+    }
+
+    /// Says why some folder could not be listened to, if that has happened.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.as_deref()
     }
 
     /// Whether anything has been heard since the last call.
-    pub fn take(&self) -> bool {
-        std::mem::take(&mut lock(&self.heard).anything)
+    pub fn take_activity(&self) -> bool {
+        std::mem::take(&mut lock(&self.activity).is_new)
     }
 
     pub fn is_being_written(&self, path: &Path) -> bool {
-        lock(&self.heard).unclosed.get(path).is_some_and(|last| last.elapsed() < LONGEST_PAUSE)
+        lock(&self.activity).unclosed.get(path).is_some_and(|last| last.elapsed() < LONGEST_PAUSE_OF_WRITER)
     }
 }
 
-impl Heard {
-    fn note(&mut self, event: &notify::Event, folders: &BTreeMap<PathBuf, bool>) {
-        let leaves = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
+impl Activity {
+    fn note(&mut self, event: &notify::Event, watched: &Folders) {
+        let is_gone = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
+        let is_closed = event.kind == EventKind::Access(AccessKind::Close(AccessMode::Write));
+        let is_written = matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)));
         for path in &event.paths {
-            self.lost_folder |= leaves && folders.contains_key(path);
-            if leaves || event.kind == EventKind::Access(AccessKind::Close(AccessMode::Write)) {
+            if is_gone && watched.contains_key(path) {
+                self.has_lost_folder = true;
+            }
+            if is_gone || is_closed {
                 self.unclosed.remove(path);
-            } else if cfg!(target_os = "linux")
-                && matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)))
-            {
-                self.unclosed.retain(|_, last| last.elapsed() < LONGEST_PAUSE);
+            } else if is_written && cfg!(target_os = "linux") {
+                self.unclosed.retain(|_, last| last.elapsed() < LONGEST_PAUSE_OF_WRITER);
                 self.unclosed.insert(path.clone(), Instant::now());
             }
         }

@@ -1,55 +1,82 @@
-//! Slurm's three commands. Jobs are found by their names, which are random, so no other job is ever touched, and
-//! none is lost if the host dies before it has learned an id.
+//! This runs Slurm's three commands `sbatch`, `squeue` and `scancel`, and reads what they print.
+//!
+//! Jobs are found by their names, which are random. So no other job is ever touched, and none is lost if the
+//! host dies before it has learned an id.
 
 use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use pozzolan_pipeline::Resources;
 use pozzolan_sdk::{Error, Result, bail};
+use pozzolan_store::Digest;
 
-use super::ARGUMENT;
-use super::folder::{Folder, Manifest};
-use crate::Digest;
-use crate::pipeline::Resources;
+use super::folder::{BatchFolder, Manifest};
+
+/// This first argument makes the binary a Slurm job.
+pub const JOB_ARGUMENT: &str = "__job";
 
 const SCRIPT: &str = include_str!("job.sh");
 
-/// One element of a job array, as `squeue` shows it.
+/// A job in one of these states has ended. Any other, even one that is not known here, counts as alive.
+const FINAL_STATES: [&str; 9] = [
+    "COMPLETED",
+    "CANCELLED",
+    "FAILED",
+    "TIMEOUT",
+    "OUT_OF_MEMORY",
+    "NODE_FAIL",
+    "PREEMPTED",
+    "BOOT_FAIL",
+    "DEADLINE",
+];
+/// These reasons to be in the queue are no cause for concern.
+const USUAL_REASONS: [&str; 5] = ["None", "Priority", "Resources", "BeginTime", "JobArrayTaskLimit"];
+
+/// One job of an array, as `squeue` shows it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Element {
+pub struct JobState {
     pub state: String,
+    /// This is why the job is in that state.
     pub reason: String,
 }
 
-/// The elements that have one name, by `ARRAY_INDEX`. Slurm forgets each a few minutes after its end.
-pub type Elements = HashMap<String, Element>;
+/// The jobs that have one name, by their ids such as `812_3`. Slurm forgets each a few minutes after its end.
+pub type Jobs = HashMap<String, JobState>;
 
-/// By the jobs' name.
-pub type Queue = HashMap<String, Elements>;
+/// The jobs of each name.
+pub type Queue = HashMap<String, Jobs>;
 
-impl Element {
-    /// A state that is not known here may be any of the many on the way, so it counts as alive.
-    pub fn has_ended(&self) -> bool {
-        let ends = [
-            "COMPLETED",
-            "CANCELLED",
-            "FAILED",
-            "TIMEOUT",
-            "NODE_FAIL",
-            "PREEMPTED",
-            "BOOT_FAIL",
-            "DEADLINE",
-        ];
-        ends.contains(&self.state.as_str()) || self.lacked().is_some()
+impl JobState {
+    pub fn just_submitted() -> Self {
+        Self { state: "PENDING".into(), reason: "None".into() }
     }
 
     pub fn is_queued(&self) -> bool {
         self.state == "PENDING"
     }
 
-    /// The one of the node's `resources` that it ran out of.
-    pub fn lacked(&self) -> Option<&'static str> {
+    pub fn waits_for_usual_reason(&self) -> bool {
+        USUAL_REASONS.contains(&self.reason.as_str())
+    }
+
+    /// A requeued job waits for its `BeginTime`, and Slurm holds it back so for two minutes.
+    pub fn may_take_a_task_soon(&self) -> bool {
+        !self.has_ended() && self.state != "COMPLETING" && self.reason != "BeginTime"
+    }
+
+    pub fn has_ended(&self) -> bool {
+        FINAL_STATES.contains(&self.state.as_str())
+    }
+
+    /// Whether it has ended by itself, and without an error.
+    pub fn has_completed(&self) -> bool {
+        self.state == "COMPLETED"
+    }
+
+    /// Names the key under a node's `resources` that the job ran out of.
+    pub fn exhausted_resource(&self) -> Option<&'static str> {
         match self.state.as_str() {
             "TIMEOUT" => Some("time"),
             "OUT_OF_MEMORY" => Some("memory"),
@@ -58,16 +85,26 @@ impl Element {
     }
 }
 
-/// The job that this process belongs to, as `squeue` names it, and its index in the array.
-pub fn own_job() -> Result<(String, usize)> {
-    let [array, index] = ["SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID"].map(std::env::var);
-    let index = index?;
-    Ok((format!("{}_{index}", array?), index.parse()?))
+/// The job that this process belongs to.
+pub struct ThisJob {
+    /// This is its id as `squeue` shows it.
+    pub id: String,
+    /// This is its position in its array.
+    pub index: usize,
 }
 
-fn run(program: &str, arguments: impl FnOnce(&mut Command) -> &mut Command) -> Result<String> {
+impl ThisJob {
+    pub fn from_environment() -> Result<Self> {
+        let array = std::env::var("SLURM_ARRAY_JOB_ID")?;
+        let index = std::env::var("SLURM_ARRAY_TASK_ID")?;
+        Ok(Self { id: format!("{array}_{index}"), index: index.parse()? })
+    }
+}
+
+fn slurm_command(program: &str) -> Command {
     let mut command = Command::new(program);
-    // These would hide jobs, spare them or wait for them. The other `SBATCH_` ones are how users give an account.
+    // These variables would hide jobs, spare them or wait for them. The other `SBATCH_` ones stay, since that
+    // is how users give an account.
     for (name, _) in std::env::vars_os() {
         let text = name.to_string_lossy();
         if text.starts_with("SQUEUE_") || text.starts_with("SCANCEL_") || text == "SBATCH_WAIT" {
@@ -77,83 +114,105 @@ fn run(program: &str, arguments: impl FnOnce(&mut Command) -> &mut Command) -> R
     // Ctrl-C must not cut a submission short, which could then arrive after the cancellation.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let output = arguments(&mut command).stdin(Stdio::null()).output().map_err(|error| {
+    command.stdin(Stdio::null());
+    command
+}
+
+/// Runs a command, and returns what it printed.
+fn output_of(command: &mut Command) -> Result<String> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let output = command.output().map_err(|error| {
         Error::new(format!("cannot run `{program}`: {error}"))
             .help("--executor slurm needs Slurm's commands on PATH")
     })?;
     if !output.status.success() {
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        bail!("`{program}` failed ({}): {}", output.status, Vec::from_iter(complaint.lines()).join("; "));
+        let errors = String::from_utf8_lossy(&output.stderr);
+        bail!("`{program}` failed ({}): {}", output.status, Vec::from_iter(errors.lines()).join("; "));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-/// Submits an array of up to `wanted` jobs, and returns its id and size. It is smaller where the cluster has a limit.
-pub fn submit(folder: &Folder, binary: &Path, manifest: &Manifest, wanted: usize) -> Result<(String, usize)> {
-    let Resources { cpus, memory, time, partition } = &manifest.resources;
-    let options = [
-        Some(format!("--job-name={}", folder.name())),
-        Some(format!("--array=0-{}", wanted - 1)),
-        Some(format!("--cpus-per-task={}", cpus.unwrap_or(1))),
-        memory.map(|memory| format!("--mem={memory}M")),
-        time.map(|time| format!("--time={}", time.as_secs().div_ceil(60).max(1))),
-        partition.as_ref().map(|partition| format!("--partition={partition}")),
-    ];
-    // The script keeps its own log, since Slurm would take a `%` in the path for a pattern.
-    let fixed = ["--parsable", "--ntasks=1", "--export=ALL", "--output=/dev/null", "--error=/dev/null"];
-    // Others may write to the batch's folder, so it has no say in what runs: the script is a private file,
+pub struct JobArray {
+    pub id: String,
+    pub size: usize,
+}
+
+/// Submits an array of `size` jobs, or a smaller one if the cluster has a limit.
+pub fn submit(folder: &BatchFolder, binary: &Path, manifest: &Manifest, size: usize) -> Result<JobArray> {
+    // Others may write to the batch's folder, so it has no say in what runs. The script is a private file,
     // which `sbatch` copies, and the job is told which setup to expect.
     let mut script = tempfile::NamedTempFile::new()?;
     script.write_all(SCRIPT.as_bytes())?;
-    let printed = run("sbatch", |sbatch| {
-        sbatch
-            .args(fixed)
-            .args(options.iter().flatten())
-            .arg(script.path())
-            .arg(binary)
-            .arg(ARGUMENT)
-            .arg(folder.path())
-            .arg(Digest::of(&manifest.setup).to_string())
-    });
-    let is_too_many = |error: &Error| {
-        ["array", "submit"].iter().any(|word| error.to_string().to_lowercase().contains(word))
-    };
-    match printed {
-        Ok(printed) => Ok((id(&printed).into(), wanted)),
-        Err(error) if wanted > 1 && is_too_many(&error) => submit(folder, binary, manifest, wanted / 2),
-        Err(error) => Err(error),
+    let mut sbatch = slurm_command("sbatch");
+    // The script keeps its own log, since Slurm would take a `%` in the path for a pattern.
+    sbatch.args(["--parsable", "--ntasks=1", "--export=ALL", "--output=/dev/null", "--error=/dev/null"]);
+    sbatch.arg(format!("--job-name={}", folder.name())).arg(format!("--array=0-{}", size - 1));
+    sbatch.args(resource_options(&manifest.resources));
+    sbatch.arg(script.path()).arg(binary).arg(JOB_ARGUMENT).arg(folder.path());
+    sbatch.arg(Digest::of(&manifest.setup).to_string());
+    match output_of(&mut sbatch) {
+        Ok(printed) => Ok(JobArray { id: array_id(&printed).into(), size }),
+        Err(refusal) if size > 1 && may_be_too_many(&refusal) => submit(folder, binary, manifest, size / 2),
+        Err(refusal) => Err(refusal),
     }
 }
 
-/// Whether `sbatch` has refused for the number of jobs that the user, the account or the QOS has already.
-pub fn is_full(refusal: &Error) -> bool {
-    ["MaxSubmitJob", "GrpSubmitJob"].iter().any(|limit| refusal.to_string().contains(limit))
+fn resource_options(Resources { cpus, memory, time, partition }: &Resources) -> Vec<String> {
+    let mut options = vec![format!("--cpus-per-task={}", cpus.unwrap_or(1))];
+    if let Some(mebibytes) = memory {
+        options.push(format!("--mem={mebibytes}M"));
+    }
+    if let Some(time) = time {
+        let minutes = time.as_secs().div_ceil(60).max(1);
+        options.push(format!("--time={minutes}"));
+    }
+    if let Some(partition) = partition {
+        options.push(format!("--partition={partition}"));
+    }
+    options
 }
 
-/// `--parsable` prints `id` or `id;cluster`.
-fn id(printed: &str) -> &str {
+/// `sbatch` has no status for its limits on arrays and on submitted jobs, so they are known by its words.
+fn may_be_too_many(refusal: &Error) -> bool {
+    let text = refusal.to_string().to_lowercase();
+    text.contains("array") || text.contains("submit")
+}
+
+/// Whether `sbatch` has refused for the number of jobs that the user, the account or the QOS has already.
+pub fn is_queue_full(refusal: &Error) -> bool {
+    let text = refusal.to_string();
+    text.contains("MaxSubmitJob") || text.contains("GrpSubmitJob")
+}
+
+/// With `--parsable`, `sbatch` ends with a line `id` or `id;cluster`.
+fn array_id(printed: &str) -> &str {
     printed.trim().lines().next_back().and_then(|line| line.split(';').next()).unwrap_or_default()
 }
 
-/// The jobs that have these names.
+/// Lists the jobs that have these names.
 pub fn queue(names: &[String]) -> Result<Queue> {
-    let fixed = ["--noheader", "--all", "--array", "--states=all", "--format=%j|%i|%T|%r"];
-    Ok(parse(&run("squeue", |squeue| squeue.args(fixed).arg(format!("--name={}", names.join(","))))?))
+    let mut squeue = slurm_command("squeue");
+    squeue.args(["--noheader", "--all", "--array", "--states=all", "--format=%j|%i|%T|%r"]);
+    squeue.arg(format!("--name={}", names.join(",")));
+    Ok(parse_queue(&output_of(&mut squeue)?))
 }
 
-fn parse(printed: &str) -> Queue {
+fn parse_queue(printed: &str) -> Queue {
     let mut queue = Queue::new();
     for line in printed.lines() {
-        if let [name, id, state, reason] = line.trim().splitn(4, '|').collect::<Vec<_>>()[..] {
-            let element = Element { state: state.into(), reason: reason.into() };
-            queue.entry(name.into()).or_default().insert(id.into(), element);
+        let fields: Vec<&str> = line.trim().splitn(4, '|').collect();
+        if let [name, id, state, reason] = fields[..] {
+            let job = JobState { state: state.into(), reason: reason.into() };
+            queue.entry(name.into()).or_default().insert(id.into(), job);
         }
     }
     queue
 }
 
+/// Cancels the jobs that have this name.
 pub fn cancel(name: &str) -> Result<()> {
-    run("scancel", |scancel| scancel.arg("--quiet").arg(format!("--name={name}"))).map(drop)
+    output_of(slurm_command("scancel").arg("--quiet").arg(format!("--name={name}")))?;
+    Ok(())
 }
 
 #[cfg(test)]
@@ -162,11 +221,12 @@ mod tests {
 
     #[test]
     fn a_clusters_name_is_passed_over() {
-        assert_eq!([id("812\n"), id("Welcome\n812;north\n")], ["812"; 2]);
-        let queue = parse(
+        assert_eq!(["812\n", "Welcome\n812;north\n"].map(array_id), ["812"; 2]);
+        let queue = parse_queue(
             "CLUSTER: north\na|812_0|RUNNING|None\na|812_1|OUT_OF_MEMORY|OutOfMemory\nb|9_0|RESIZING|x|y\n",
         );
-        let ended = [&queue["a"]["812_0"], &queue["a"]["812_1"], &queue["b"]["9_0"]].map(Element::has_ended);
-        assert_eq!((queue.len(), ended), (2, [false, true, false]));
+        assert_eq!(queue.len(), 2);
+        let jobs = [&queue["a"]["812_0"], &queue["a"]["812_1"], &queue["b"]["9_0"]];
+        assert_eq!(jobs.map(JobState::has_ended), [false, true, false]);
     }
 }

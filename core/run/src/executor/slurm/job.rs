@@ -1,4 +1,4 @@
-//! What a cluster's job does: it takes its batch's free tasks one by one, and runs each in a worker.
+//! This is what a Slurm job does: it claims its batch's free tasks one by one, and runs each in a worker.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -6,109 +6,161 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use pozzolan_sdk::Result;
+use pozzolan_store::disk::OrCannot;
+use pozzolan_store::{Digest, Fingerprint, Store};
+use pozzolan_worker::protocol::{Outcome, TaskRequest};
 
-use super::folder::{Ending, Folder, Manifest};
-use super::{LATENESS, slurm};
-use crate::Digest;
-use crate::disk::Doing;
-use crate::fingerprint::Fingerprint;
-use crate::store::Store;
-use crate::worker::pool::{Errand, News, Pool};
-use crate::worker::protocol::{Job, Outcome};
+use super::commands::ThisJob;
+use super::folder::{BatchFolder, LONGEST_FILE_DELAY, Manifest, TaskResult};
+use crate::executor::{Executor, LocalExecutor, Submission, Update};
 
-/// A job goes on to a further task only this soon after its start, and within a twentieth of its time. So short tasks
-/// share a job, and a long one has nearly all the time that it asked for.
-const BATCHING: Duration = Duration::from_secs(60);
-/// Of a task's printed lines, the last are kept.
-const MOST_LINES: usize = 1000;
+/// A job goes on to a further task only this soon after its start, and only within this fraction of the time
+/// that it may take. So short tasks share a job, and a long one has nearly all the time that it asked for.
+const LATEST_FURTHER_TASK: Duration = Duration::from_secs(60);
+const PARTS_OF_TIME_LIMIT: u32 = 20;
+/// Of the lines that a task prints, this many of the last are kept.
+const MOST_PRINTED_LINES: usize = 1000;
+/// While a task runs, the job looks this often at whether it has been withdrawn.
+const BETWEEN_LOOKS_AT_FOLDER: Duration = Duration::from_secs(2);
+const BETWEEN_LOOKS_FOR_LATE_FILE: Duration = Duration::from_millis(250);
+/// Slurm signals a job's processes one by one. A worker that it ended first has not failed, so the job gives
+/// Slurm this long to end it too, before it reports a failure.
+const WAIT_BEFORE_FAILURE: Duration = Duration::from_secs(1);
 
 /// Waits for what a shared file system may show late.
-fn patiently<T>(mut find: impl FnMut() -> Option<T>) -> Option<T> {
+fn wait_for<T>(mut find: impl FnMut() -> Option<T>) -> Option<T> {
     let started = Instant::now();
     loop {
-        match find() {
-            None if started.elapsed() < LATENESS => sleep(Duration::from_millis(250)),
-            found => return found,
+        let found = find();
+        if found.is_some() || started.elapsed() >= LONGEST_FILE_DELAY {
+            return found;
+        }
+        sleep(BETWEEN_LOOKS_FOR_LATE_FILE);
+    }
+}
+
+/// Works on the batch in the folder `path`. Others may write there, so the job is told the hash of what the
+/// host has allowed: the plugins, and the operators that may run code.
+pub fn work_as_job(path: &Path, setup_hash: &str) -> Result<()> {
+    let this_job = ThisJob::from_environment()?;
+    let folder = BatchFolder::at(path);
+    let manifest = wait_for(|| folder.manifest()).ok_or("it is not a batch").or_cannot("read", path)?;
+    if Digest::parse(setup_hash) != Some(Digest::of(&manifest.setup)) {
+        return Err("it has been changed since it was submitted").or_cannot("run", path);
+    }
+    let mut executor = LocalExecutor::new(manifest.resources.cpus.map_or(1, usize::from));
+    executor.configure(&manifest.setup);
+    Job { folder, manifest, executor }.work(&this_job)
+}
+
+struct Job {
+    folder: BatchFolder,
+    manifest: Manifest,
+    executor: LocalExecutor,
+}
+
+impl Job {
+    fn work(&mut self, this_job: &ThisJob) -> Result<()> {
+        let started = Instant::now();
+        let latest_further_task = match self.manifest.resources.time {
+            Some(limit) => LATEST_FURTHER_TASK.min(limit / PARTS_OF_TIME_LIMIT),
+            None => LATEST_FURTHER_TASK,
+        };
+        for task in self.tasks_to_try(this_job) {
+            if self.folder.is_withdrawn(task) || !self.folder.claim(task, &this_job.id) {
+                continue;
+            }
+            // An earlier job may have ended the task just before it died.
+            if self.folder.result(task).is_some() {
+                continue;
+            }
+            if let Some(result) = self.run(task)? {
+                if !matches!(result.outcome, Outcome::Done(_)) {
+                    sleep(WAIT_BEFORE_FAILURE);
+                }
+                self.folder.write_result(task, &result)?;
+            }
+            if started.elapsed() > latest_further_task {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each job starts at another task, so that they seldom race for a claim. A job that has been requeued
+    /// starts at the task that it had.
+    fn tasks_to_try(&self, this_job: &ThisJob) -> Vec<usize> {
+        let listing = self.folder.list();
+        let count = self.manifest.keys.len();
+        let (mut already_claimed, others): (Vec<usize>, Vec<usize>) = (0..count)
+            .map(|step| (this_job.index + step) % count)
+            .filter(|task| !listing.ended.contains(task) && !listing.withdrawn.contains(task))
+            .partition(|task| listing.claimed.contains(task) && self.folder.owner(*task) == this_job.id);
+        already_claimed.extend(others);
+        already_claimed
+    }
+
+    /// The result is `None` if the task has been withdrawn meanwhile.
+    fn run(&mut self, task: usize) -> Result<Option<TaskResult>> {
+        let request = wait_for(|| self.folder.request(task));
+        let mut request = request.ok_or("a task is missing").or_cannot("read", self.folder.path())?;
+        wait_for_inputs(&mut request, &Store::at(&self.manifest.setup.cache));
+        let node = self.manifest.node.clone();
+        self.executor.start_task(Submission {
+            request,
+            node,
+            is_by_part: false,
+            timeout: self.manifest.timeout,
+        })?;
+        self.executor.share_threads();
+        Ok(self.follow(task))
+    }
+
+    fn follow(&mut self, task: usize) -> Option<TaskResult> {
+        let mut printed = VecDeque::new();
+        let mut files = Vec::new();
+        let mut files_written = 0;
+        let mut next_look = Instant::now();
+        loop {
+            if Instant::now() >= next_look {
+                if self.folder.is_withdrawn(task) {
+                    self.executor.cancel(&|_| true);
+                    return None;
+                }
+                if files.len() > files_written {
+                    self.folder.write_files(task, &files);
+                    files_written = files.len();
+                }
+                next_look = Instant::now() + BETWEEN_LOOKS_AT_FOLDER;
+            }
+            match self.executor.wait(Some(next_look)) {
+                Some(Update::Finished { outcome, .. }) => {
+                    return Some(TaskResult { outcome, printed: printed.into(), files });
+                }
+                Some(Update::Printed(line)) => {
+                    if printed.len() == MOST_PRINTED_LINES {
+                        printed.pop_front();
+                    }
+                    printed.push_back(line);
+                }
+                Some(Update::Reads { file, .. }) => files.push(file),
+                Some(Update::Progress { .. }) | None => {}
+            }
         }
     }
 }
 
-/// `setup` is the hash of what the host has allowed: the plugins, and the operators that may run code.
-pub fn work(path: &Path, setup: &str) -> Result<()> {
-    let (folder, (id, index)) = (Folder::at(path), slurm::own_job()?);
-    let manifest = patiently(|| folder.manifest()).ok_or("it is not a batch").doing("read", path)?;
-    if Digest::parse(setup) != Some(Digest::of(&manifest.setup)) {
-        return Err("it has been changed since it was submitted").doing("run", path);
-    }
-    let mut pool = Pool::new(manifest.resources.cpus.map_or(1, usize::from));
-    pool.configure(manifest.setup.clone());
-    let (listing, count, started) = (folder.list(), manifest.keys.len(), Instant::now());
-    let open = |task: &usize| !listing.ended.contains(task) && !listing.withdrawn.contains(task);
-    // Each job starts at another task, and a requeued one at that which it had.
-    let mut tasks: Vec<usize> = (0..count).map(|step| (index + step) % count).filter(open).collect();
-    tasks.sort_by_cached_key(|task| !(listing.claimed.contains(task) && folder.owner(*task) == id));
-    let batching = manifest.resources.time.map_or(BATCHING, |time| BATCHING.min(time / 20));
-    for task in tasks.into_iter().filter(|task| !folder.is_withdrawn(*task) && folder.claim(*task, &id)) {
-        // An earlier job may have ended it just before it died.
-        if folder.ending(task).is_some() {
-            continue;
-        }
-        let job = patiently(|| folder.job(task)).ok_or("a task is missing").doing("read", path)?;
-        if let Some(ending) = run(job, &manifest, &mut pool, &folder, task)? {
-            if !matches!(ending.outcome, Outcome::Done(_)) {
-                // Slurm signals a job's processes one by one. A worker that it ended first has not failed.
-                sleep(Duration::from_secs(1));
-            }
-            folder.end(task, &ending)?;
-        }
-        if started.elapsed() > batching {
-            break;
-        }
-    }
-    Ok(())
-}
-
-/// `None` where the task has been withdrawn meanwhile.
-fn run(
-    mut job: Job,
-    manifest: &Manifest,
-    pool: &mut Pool,
-    folder: &Folder,
-    task: usize,
-) -> Result<Option<Ending>> {
-    let store = Store::at(&manifest.setup.cache);
-    let inputs: Vec<_> = job.inputs.values().flatten().flat_map(|(_, held)| held.objects()).collect();
-    patiently(|| inputs.iter().all(|input| store.has(input)).then_some(()));
-    // Another machine may give the same file another inode.
-    if let Some((file, known)) = job.file.as_mut().filter(|_| !job.copies_file) {
-        let same = |own: &Fingerprint| own.digest == known.digest;
-        *known = patiently(|| Fingerprint::of(&file.path).ok()).filter(same).unwrap_or(*known);
-    }
-    pool.start(Errand { job, node: manifest.node.clone(), by_part: false, timeout: manifest.timeout })?;
-    pool.share_threads();
-    let (mut printed, mut files, mut due) = (VecDeque::new(), Vec::new(), Instant::now());
-    let mut told = 0;
-    loop {
-        if Instant::now() >= due {
-            if folder.is_withdrawn(task) {
-                pool.cancel(|_| true);
-                return Ok(None);
-            }
-            if std::mem::replace(&mut told, files.len()) < files.len() {
-                folder.tell_files(task, &files);
-            }
-            due = Instant::now() + Duration::from_secs(2);
-        }
-        match pool.wait(Some(due)) {
-            Some(News::Finished(_, outcome)) => {
-                return Ok(Some(Ending { outcome, printed: printed.into(), files }));
-            }
-            Some(News::Printed(line)) => {
-                printed.push_back(line);
-                printed.drain(..printed.len().saturating_sub(MOST_LINES));
-            }
-            Some(News::Reached(_, name, digest)) => files.push((name, digest)),
-            Some(News::Progress(..) | News::Woken) | None => {}
-        }
+/// Waits until a task's inputs and its file show on this machine. If they never do, the worker will report
+/// that.
+fn wait_for_inputs(request: &mut TaskRequest, store: &Store) {
+    let objects: Vec<_> = request.inputs.values().flatten().flat_map(|(_, value)| value.objects()).collect();
+    wait_for(|| if objects.iter().all(|object| store.has(object)) { Some(()) } else { None });
+    // This machine may give the same file another inode, which the worker would take for a change.
+    if !request.copies_file
+        && let Some((file, fingerprint)) = &mut request.file
+        && let Some(here) = wait_for(|| Fingerprint::of(&file.path).ok())
+        && here.digest == fingerprint.digest
+    {
+        *fingerprint = here;
     }
 }
