@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use pozzolan_engine::Digest;
+use pozzolan_store::Digest;
 use serde_json::{Value as Json, json};
 
 use crate::lab::{Lab, checkout};

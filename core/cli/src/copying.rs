@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use pozzolan_engine::Failure;
+use pozzolan_pipeline::Failure;
 use pozzolan_sdk::Error;
 
 /// Writes all the files, or none if one of them exists.

@@ -1,13 +1,16 @@
 //! The flags that several commands share.
 
+use std::net::IpAddr;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use pozzolan_engine::plugins::Sources;
-use pozzolan_engine::{Failure, Options, Request, Study};
+use pozzolan_pipeline::Failure;
+use pozzolan_run::{Execution, Options, Request, Runner, Study};
+use pozzolan_serve::Listen;
+use pozzolan_worker::plugins::PluginSources;
 
-use crate::trust;
+use crate::{embedded, trust};
 
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
@@ -24,20 +27,27 @@ pub struct Global {
 }
 
 impl Global {
-    pub fn sources(&self) -> Sources {
-        Sources { embedded: crate::PLUGINS, folders: self.plugin_dir.clone() }
+    pub fn sources(&self) -> PluginSources {
+        PluginSources { embedded: embedded::PLUGINS, folders: self.plugin_dir.clone() }
     }
 
-    pub fn options(&self) -> Options {
+    pub fn jobs(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        let jobs = self.jobs.map_or_else(cores, |jobs| jobs.get().into());
+        self.jobs.map_or_else(cores, |jobs| jobs.get().into())
+    }
+
+    /// Prepares to run a pipeline that a command has put together, on this machine and with that cache.
+    pub fn inline_runner(&self, pipeline: serde_json::Value, cache: &Path) -> Result<Runner, Failure> {
+        let study = Study::inline(pipeline, Options { cache: Some(cache.into()), ..self.options() })?;
+        Ok(Runner::new(study, Execution { jobs: self.jobs(), uses_cluster: false })?)
+    }
+
+    fn options(&self) -> Options {
         Options {
             assignments: Vec::new(),
-            jobs,
             results: None,
             cache: None,
             plugins: self.sources(),
-            uses_cluster: false,
             trusting_command: trust::trusting_command(),
         }
     }
@@ -76,8 +86,7 @@ enum Executor {
 impl StudyFlags {
     pub fn open(&self, global: &Global) -> Result<Study, Failure> {
         let (assignments, results, cache) = (self.assignments.clone(), self.out.clone(), self.cache.clone());
-        let uses_cluster = self.executor == Executor::Slurm;
-        let options = Options { assignments, results, cache, uses_cluster, ..global.options() };
+        let options = Options { assignments, results, cache, ..global.options() };
         let mut study = Study::open(&self.pipeline, options)?;
         if self.trust {
             trust::tell_if_forgotten(study.trust());
@@ -86,12 +95,13 @@ impl StudyFlags {
     }
 
     /// For a command that runs nodes, and so may have to ask about their code.
-    pub fn open_to_run(&self, global: &Global) -> Result<Study, Failure> {
+    pub fn open_to_run(&self, global: &Global) -> Result<Runner, Failure> {
         let mut study = self.open(global)?;
         if !global.json {
             trust::ask(&mut study);
         }
-        Ok(study)
+        let execution = Execution { jobs: global.jobs(), uses_cluster: self.executor == Executor::Slurm };
+        Ok(Runner::new(study, execution)?)
     }
 }
 
@@ -108,5 +118,26 @@ pub struct RequestFlags {
 impl RequestFlags {
     pub fn request(&self) -> Request {
         Request { nodes: self.nodes.clone(), forced: self.force.clone() }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PageFlags {
+    /// The page's port; 0 takes any that is free [default: 8750, or the next that is free]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// The address to listen on [default: 127.0.0.1]
+    #[arg(long, value_name = "IP")]
+    address: Option<IpAddr>,
+    /// A name by which visitors call this machine
+    #[arg(long, value_name = "NAME")]
+    host_name: Vec<String>,
+}
+
+impl PageFlags {
+    pub fn listen(self) -> Listen {
+        let token = std::env::var_os("POZZOLAN_TOKEN").map(|token| token.to_string_lossy().into_owned());
+        let address = self.address.unwrap_or([127, 0, 0, 1].into());
+        Listen { address, port: self.port, host_names: self.host_name, token }
     }
 }

@@ -4,10 +4,9 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 
 use clap::ValueEnum;
 use console::{Alignment, measure_text_width, pad_str};
-use pozzolan_engine::Shown;
-use pozzolan_engine::results::grid::Grid;
-use pozzolan_engine::results::text;
-use pozzolan_engine::results::workbook;
+use pozzolan_publish::grid::Grid;
+use pozzolan_publish::{text, workbook};
+use pozzolan_run::Shown;
 use pozzolan_sdk::{Column, ColumnKind, Parts, Result, Table, Tag, Value, bail};
 
 /// More rows than this are of no use on a screen.

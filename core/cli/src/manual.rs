@@ -1,8 +1,9 @@
 //! An operator's description as a page of the manual, in Markdown or for a terminal.
 
-use pozzolan_engine::plugins::Operator;
+use pozzolan_pipeline::Operator;
 use pozzolan_sdk::Port;
 use pozzolan_sdk::description::Description;
+use pozzolan_sdk::schema;
 use serde_json::Value as Json;
 
 pub fn summary(description: &Description) -> String {
@@ -42,7 +43,7 @@ fn settings(schema: &Json) -> Vec<Entry> {
         });
         let meaning =
             format!("{}{}", own["description"].as_str().unwrap_or_default(), choices.collect::<String>());
-        [name.clone(), pozzolan_engine::describe_setting(own) + &default, one_line(&meaning)]
+        [name.clone(), schema::describe(own) + &default, one_line(&meaning)]
     };
     schema["properties"].as_object().into_iter().flatten().map(setting).collect()
 }

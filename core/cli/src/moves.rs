@@ -1,7 +1,7 @@
 //! How scores and designs moved between two runs, for reading.
 
-use pozzolan_engine::results::diff::ScoreChange;
-use pozzolan_engine::results::grid::Grid;
+use pozzolan_publish::diff::ScoreChange;
+use pozzolan_publish::grid::Grid;
 use pozzolan_sdk::indexmap::IndexSet;
 use pozzolan_sdk::{Column, names};
 use serde_json::Value as Json;

@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use console::style;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use pozzolan_engine::results::record::{RunRecord, Scores};
-use pozzolan_engine::results::{OutOfDate, Published};
-use pozzolan_engine::{Diagnostic, Event, Failure, NodeReport, State};
+use pozzolan_pipeline::{Diagnostic, Failure};
+use pozzolan_publish::record::{RunRecord, Scores};
+use pozzolan_publish::{OutOfDate, Published};
+use pozzolan_run::{Event, Listener, NodeProgress, NodeReport, State};
 use pozzolan_sdk::names;
 use pozzolan_sdk::protocol::Level;
 use serde::Serialize;
@@ -120,39 +121,37 @@ impl Console {
         Self::new(if json { Mode::Json } else { Mode::Lines })
     }
 
-    pub fn observe(&mut self, event: &Event) {
-        match event {
-            Event::Printed { text } => self.bars.suspend(|| tell(listing::printable(text))),
-            Event::Progress { node, .. } if self.mode == Mode::Json => {
-                if self.working.get(*node).is_none_or(|(_, last)| last.elapsed() >= BETWEEN_PROGRESS_EVENTS) {
-                    self.working.insert(node.to_string(), (ProgressBar::hidden(), Instant::now()));
-                    say(json!(event));
-                }
+    fn start(&mut self, nodes: Vec<&String>) {
+        self.clear_bars();
+        self.name_width = nodes.iter().map(|name| console::measure_text_width(name)).max().unwrap_or(0);
+        if self.mode == Mode::Json {
+            say(json!({ "event": "start", "nodes": nodes }));
+        }
+    }
+
+    fn progress(&mut self, progress: &NodeProgress) {
+        let NodeProgress { node, share, tasks_done, tasks, label } = *progress;
+        if self.mode == Mode::Json {
+            if self.working.get(node).is_none_or(|(_, last)| last.elapsed() >= BETWEEN_PROGRESS_EVENTS) {
+                self.working.insert(node.to_string(), (ProgressBar::hidden(), Instant::now()));
+                event("progress", progress);
             }
-            Event::Progress { node, share, tasks_done, tasks, label } => {
-                let counted = if *tasks > 1 { format!("{tasks_done}/{tasks} tasks ") } else { String::new() };
-                let bar = self.bar(node);
-                bar.set_message(format!("{counted}{}", listing::printable(label)));
-                bar.set_position(bar.position().max((share * 1000.0) as u64));
-            }
-            Event::Start { nodes } => {
-                self.clear_bars();
-                self.name_width =
-                    nodes.iter().map(|name| console::measure_text_width(name)).max().unwrap_or(0);
-                if self.mode == Mode::Json {
-                    say(json!(event));
-                }
-            }
-            Event::Node(report) => {
-                if let Some((bar, _)) = self.working.remove(&report.node) {
-                    bar.finish_and_clear();
-                    self.bars.remove(&bar);
-                }
-                // A run that starts over meets its finished nodes again.
-                if self.shown.insert(self.line(report)) || self.mode == Mode::Json {
-                    self.bars.suspend(|| self.node(event, report));
-                }
-            }
+            return;
+        }
+        let counted = if tasks > 1 { format!("{tasks_done}/{tasks} tasks ") } else { String::new() };
+        let bar = self.bar(node);
+        bar.set_message(format!("{counted}{}", listing::printable(label)));
+        bar.set_position(bar.position().max((share * 1000.0) as u64));
+    }
+
+    fn end_node(&mut self, report: &NodeReport) {
+        if let Some((bar, _)) = self.working.remove(&report.node) {
+            bar.finish_and_clear();
+            self.bars.remove(&bar);
+        }
+        // A run that starts over meets its finished nodes again.
+        if self.shown.insert(self.line(report)) || self.mode == Mode::Json {
+            self.bars.suspend(|| self.node(report));
         }
     }
 
@@ -184,9 +183,9 @@ impl Console {
         self.working.drain().for_each(|(_, (bar, _))| bar.finish_and_clear());
     }
 
-    fn node(&self, event: &Event, report: &NodeReport) {
+    fn node(&self, report: &NodeReport) {
         match self.mode {
-            Mode::Json => say(json!(event)),
+            Mode::Json => event("node", report),
             Mode::Lines if self.hides_cached && report.is_unchanged() => return,
             Mode::Lines => say(self.line(report)),
             Mode::Notices => {}
@@ -226,7 +225,7 @@ impl Console {
     }
 
     /// Ends a run, and says where the report is.
-    pub fn finish(&mut self, Published { record, report, record_file, .. }: &Published) {
+    pub fn finish(&mut self, Published { record, report, record_file }: &Published) {
         self.clear();
         for warning in &record.warnings {
             tell(format!("{}: {}", style("warning").for_stderr().yellow(), listing::printable(warning)));
@@ -267,6 +266,21 @@ impl Console {
             record.seconds,
             near(report).display()
         ));
+    }
+}
+
+impl Listener for Console {
+    fn on_event(&mut self, event: &Event) {
+        match event {
+            Event::Start(checked) => self.start(checked.graph.nodes.keys().collect()),
+            Event::Progress(progress) => self.progress(progress),
+            Event::Printed(text) => self.bars.suspend(|| tell(listing::printable(text))),
+            Event::Node { report, .. } => self.end_node(report),
+            Event::RescansOnly(reason) => {
+                tell(format!("note: changes in some folders will be found by rescans alone ({reason})"));
+            }
+            Event::Loading { .. } | Event::Loaded(_) | Event::End => {}
+        }
     }
 }
 

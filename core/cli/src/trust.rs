@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use pozzolan_engine::Study;
+use pozzolan_run::Study;
 use pozzolan_sdk::Result;
 
 use crate::listing::printable;

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
+use pozzolan_run::State;
+use pozzolan_run::basis::Detail;
+use pozzolan_sdk::schema::plain;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::record::{NodeRecord, RunRecord, Scores};
-use crate::schedule::basis::Detail;
-use crate::wording::plain;
+use crate::record::{NodeRecord, RunRecord, Scores};
 
 #[derive(Serialize)]
 pub struct Diff {
@@ -77,11 +78,9 @@ fn node_changes(old: Option<&NodeRecord>, new: Option<&NodeRecord>) -> Vec<Strin
     };
     let mut changes = new.basis.changes(&old.basis, Detail::Full);
     match (old.report.state.is_good(), new.report.state.is_good()) {
-        (true, false) if new.report.state == crate::State::Skipped => {}
+        (true, false) if new.report.state == State::Skipped => {}
         (true, false) => changes.push(format!("it has no result now: {}", new.report.reason)),
-        (false, true) if old.report.state == crate::State::Failed => {
-            changes.push("it has a result again".into())
-        }
+        (false, true) if old.report.state == State::Failed => changes.push("it has a result again".into()),
         (true, true) if !changes.is_empty() && old.outputs == new.outputs => {
             changes.push("its result is the same".into())
         }

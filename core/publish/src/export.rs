@@ -6,21 +6,18 @@ use std::io::Write;
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use indexmap::IndexMap;
+use pozzolan_pipeline::Checked;
+use pozzolan_run::NodeOutputs;
+use pozzolan_sdk::schema::plain;
 use pozzolan_sdk::{Port, Result, Table, Tag};
+use pozzolan_store::results_list::Origin;
+use pozzolan_store::{Digest, Output, Stack, Store, ValueRef, codec};
 
-use super::folder::Folder;
-use super::list::Origin;
-use super::record::ResultRecord;
-use super::{text, workbook};
-use crate::Digest;
-use crate::check::Checked;
-use crate::schedule::tasks::{Finished, Output};
-use crate::stack::Stack;
-use crate::store::{Store, codec};
-use crate::wording::plain;
-use crate::worker::protocol::Held;
+use crate::folder::Folder;
+use crate::record::ResultRecord;
+use crate::{text, workbook};
 
-pub struct Exporter<'a, 'f> {
+pub(crate) struct Exporter<'a, 'f> {
     pub store: &'a Store,
     pub folder: &'a mut Folder<'f>,
     /// The pipeline's file name, if these are its own `outputs`.
@@ -79,11 +76,11 @@ pub fn gallery(
 /// Whether an output does not apply, which its operator says with a table of no columns.
 fn is_void(output: &Output) -> bool {
     let is_bare = |stack: &Stack| stack.schema.fields().len() == stack.choice_columns && stack.rows() == 0;
-    output.values.iter().all(|(_, held)| matches!(held, Held::Table(stack) if is_bare(stack)))
+    output.values.iter().all(|(_, value_ref)| matches!(value_ref, ValueRef::Table(stack) if is_bare(stack)))
 }
 
 impl Exporter<'_, '_> {
-    pub fn export(&mut self, checked: &Checked, finished: &Finished) -> Result<Vec<ResultRecord>> {
+    pub fn export(&mut self, checked: &Checked, finished: &NodeOutputs) -> Result<Vec<ResultRecord>> {
         let mut records: Vec<ResultRecord> = Vec::new();
         for link in &checked.outputs {
             let ports = checked.graph.nodes[&link.node].outputs().iter().enumerate();
@@ -146,10 +143,10 @@ impl Exporter<'_, '_> {
             |folder: &mut Folder, name: String, write: &dyn Fn(&mut (dyn Write + Send)) -> Result<()>| {
                 folder.put(&name, origin.clone(), write).map(|(name, digest)| _ = files.insert(name, digest))
             };
-        for (choices, held) in &output.values {
+        for (choices, value_ref) in &output.values {
             let named = choices.iter().map(|choice| plain(&choice.value)).collect();
-            match held {
-                Held::Table(stack) if port.tag == Some(Tag::Figure) => {
+            match value_ref {
+                ValueRef::Table(stack) if port.tag == Some(Tag::Figure) => {
                     let figures = figures(stack, store)?;
                     let several = figures.len() > 1;
                     for Picture { choices, svg, files, .. } in figures {
@@ -163,7 +160,7 @@ impl Exporter<'_, '_> {
                         }
                     }
                 }
-                Held::Table(stack) if port.tag == Some(Tag::Gallery) => {
+                ValueRef::Table(stack) if port.tag == Some(Tag::Gallery) => {
                     for row in gallery(stack, store, "picture") {
                         let (caption, bytes) = row?;
                         let name = caption.split(':').next().unwrap_or_default();
@@ -175,7 +172,7 @@ impl Exporter<'_, '_> {
                         put(self.folder, format!("{stem}.jpg"), &|file| Ok(file.write_all(&bytes)?))?;
                     }
                 }
-                Held::Table(stack) => {
+                ValueRef::Table(stack) => {
                     let stem = self.stem(stem, named, output.values.len() > 1);
                     put(self.folder, format!("{stem}.csv"), &|file| {
                         text::write_csv(&|| stack.read(store), file)
@@ -192,7 +189,7 @@ impl Exporter<'_, '_> {
                         })?;
                     }
                 }
-                Held::Other(stored) => {
+                ValueRef::Other(stored) => {
                     let name =
                         format!("{}.{}.parquet", self.stem(stem, named, output.values.len() > 1), port.kind);
                     put(self.folder, name, &|file| Ok(file.write_all(&store.bytes(stored)?)?))?;

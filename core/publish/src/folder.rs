@@ -7,14 +7,13 @@ use std::path::{Path, PathBuf};
 
 use pozzolan_sdk::protocol::{Level, Notice};
 use pozzolan_sdk::{Result, bail, names};
+use pozzolan_store::disk::{self, OrCannot, Staged};
+use pozzolan_store::results_list::{self, Entry, List, Origin, Owner, PipelineLocation};
+use pozzolan_store::{Digest, Snapshot, notices};
 
-use super::claim::Claimant;
-use super::list::{self, Entry, List, Origin, Owner, Whereabouts};
-use super::record::RunRecord;
-use super::seal;
-use crate::disk::{self, Doing, Staged};
-use crate::survey::Survey;
-use crate::{Digest, notices};
+use crate::claim::Claimant;
+use crate::record::RunRecord;
+use crate::seal;
 
 /// A warning names so many of the files that have the study's name in front.
 const MOST_NAMED: usize = 6;
@@ -23,7 +22,7 @@ const MOST_NAMED: usize = 6;
 pub struct Folder<'a> {
     pub path: PathBuf,
     staging: PathBuf,
-    pub survey: &'a mut Survey,
+    pub snapshot: &'a mut Snapshot,
     /// The study that writes.
     owner: Owner,
     list: List,
@@ -40,17 +39,17 @@ pub struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    pub fn open(claimant: &Claimant, survey: &'a mut Survey) -> Result<Self> {
+    pub fn open(claimant: &Claimant, snapshot: &'a mut Snapshot) -> Result<Self> {
         let path = claimant.results.clone();
-        let hidden = path.join(list::HIDDEN_FOLDER);
+        let hidden = path.join(results_list::HIDDEN_FOLDER);
         let staging = hidden.join("staging");
-        fs::create_dir_all(&staging).doing("create", &path)?;
+        fs::create_dir_all(&staging).or_cannot("create", &path)?;
         let lock = disk::lock_file(&hidden.join("lock"))?;
         if lock.lock().is_ok() {
             disk::empty(&staging);
         }
         let saved = List::read(&path).unwrap_or_default();
-        if saved.format > list::FORMAT {
+        if saved.format > results_list::FORMAT {
             bail!("{} was written by a later release; choose another folder with --out", path.display());
         }
         let mut list = saved.clone();
@@ -60,7 +59,7 @@ impl<'a> Folder<'a> {
             taken: others.map(|(name, _)| name.to_lowercase()).collect(),
             path,
             staging,
-            survey,
+            snapshot,
             owner,
             list,
             saved,
@@ -77,7 +76,7 @@ impl<'a> Folder<'a> {
         match fs::symlink_metadata(&path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
             Ok(metadata) if metadata.is_file() => {
-                self.survey.fingerprints.of(&path).map(|known| Some(known.digest)).map_err(drop)
+                self.snapshot.fingerprints.of(&path).map(|known| Some(known.digest)).map_err(drop)
             }
             _ => Err(()),
         }
@@ -95,7 +94,7 @@ impl<'a> Folder<'a> {
             Ok(None) => true,
             Ok(Some(hash)) => {
                 // Writing to one of the study's own inputs would also make `watch` run for ever.
-                let is_input = self.survey.has(&self.path.join(name));
+                let is_input = self.snapshot.contains(&self.path.join(name));
                 !is_input && self.list.files.get(name).is_some_and(|entry| entry.hashes.contains(&hash))
             }
             Err(()) => false,
@@ -115,7 +114,7 @@ impl<'a> Folder<'a> {
     }
 
     fn choose(&mut self, name: &str, mut fits: impl FnMut(&mut Self, &str) -> bool) -> Result<String> {
-        let Some(chosen) = list::stand_ins(name).find(|candidate| fits(self, candidate)) else {
+        let Some(chosen) = results_list::stand_ins(name).find(|candidate| fits(self, candidate)) else {
             bail!("cannot write {}: something else has that name", self.path.join(name).display());
         };
         Ok(chosen)
@@ -196,7 +195,7 @@ impl<'a> Folder<'a> {
             // The user may have saved over the file while the others were prepared.
             let placed = match staged.take() {
                 Some(staged) if self.is_replaceable(name) => staged.keep(&self.path.join(name)),
-                Some(_) => Err("it has just been edited").doing("write", &self.path.join(name)),
+                Some(_) => Err("it has just been edited").or_cannot("write", &self.path.join(name)),
                 None => Ok(()),
             };
             match placed {
@@ -225,10 +224,10 @@ impl<'a> Folder<'a> {
     }
 
     fn save(&mut self) -> Result<()> {
-        self.list.format = list::FORMAT;
+        self.list.format = results_list::FORMAT;
         if self.list != self.saved {
             let json = serde_json::to_vec_pretty(&self.list)?;
-            Staged::of_bytes(&self.staging, &json)?.keep(&list::path(&self.path))?;
+            Staged::of_bytes(&self.staging, &json)?.keep(&results_list::path(&self.path))?;
             self.saved = self.list.clone();
         }
         Ok(())
@@ -236,7 +235,7 @@ impl<'a> Folder<'a> {
 
     /// The record of the study's last run that wrote here.
     pub fn last_record(&self) -> Option<RunRecord> {
-        self.owner.record(&self.path)
+        RunRecord::last_of(&self.owner, &self.path)
     }
 
     /// The name that [`put_sealed`](Self::put_sealed) may use for a file that differs from run to run. Such a file
@@ -264,8 +263,8 @@ impl<'a> Folder<'a> {
         }
         let others = self.list.studies.iter().filter(|owner| **owner != self.owner);
         let others = names::list(others.map(|owner| match &owner.pipeline {
-            Whereabouts::Path(name) | Whereabouts::FileName(name) => name,
-            Whereabouts::Lost => &owner.name,
+            PipelineLocation::Path(name) | PipelineLocation::FileName(name) => name,
+            PipelineLocation::Lost => &owner.name,
         }));
         let others = if others.is_empty() { others } else { format!(" ({others})") };
         let mut prefixed = names::list(self.prefixed.iter().take(MOST_NAMED));

@@ -1,9 +1,10 @@
 //! Tables with their cells rounded for reading.
 
+use pozzolan_sdk::schema::plain;
 use pozzolan_sdk::{Column, Parts, Result, names};
 use serde_json::Value as Json;
 
-use super::text::json_rows;
+use crate::text::json_rows;
 
 /// A table as a person reads it.
 pub struct Grid {
@@ -34,7 +35,7 @@ impl Grid {
             (Json::Null, ..) => String::new(),
             (_, Some(x), Some(decimals)) if suits(x, *decimals) => format!("{x:.decimals$}"),
             (_, Some(x), _) => names::round(x),
-            _ => crate::wording::plain(value),
+            _ => plain(value),
         };
         Self { columns, rows: rows.iter().map(|row| row.iter().zip(&decimals).map(cell).collect()).collect() }
     }

@@ -3,15 +3,21 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use pozzolan_run::StudyPaths;
 use pozzolan_sdk::{Error, Result};
+use pozzolan_store::RUNS_FOLDER;
+use pozzolan_store::disk::{OrCannot, Staged};
 
-use super::record::RunRecord;
-use crate::disk::{Doing, Staged};
+use crate::record::RunRecord;
 
 /// A folder with a file for each run, named by its id.
-pub struct History(pub PathBuf);
+pub struct History(PathBuf);
 
 impl History {
+    pub fn of(paths: &StudyPaths) -> Self {
+        Self(paths.cache.join(RUNS_FOLDER).join(paths.id().short()))
+    }
+
     /// The ids of the runs, oldest first.
     pub fn ids(&self) -> Vec<String> {
         let names = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.file_name());
@@ -41,7 +47,7 @@ impl History {
     }
 
     pub fn add(&self, id: &str, json: &str, staging: &Path) -> Result<()> {
-        fs::create_dir_all(&self.0).doing("create", &self.0)?;
+        fs::create_dir_all(&self.0).or_cannot("create", &self.0)?;
         Staged::of_bytes(staging, json.as_bytes())?.keep(&self.0.join(format!("{id}.json")))
     }
 }

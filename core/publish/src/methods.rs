@@ -1,13 +1,13 @@
 //! The paragraph that says what a run did, from what its operators say of themselves.
 
 use indexmap::IndexSet;
+use pozzolan_pipeline::Registry;
+use pozzolan_run::basis::Basis;
 use pozzolan_sdk::names;
+use pozzolan_sdk::schema::plain;
 use serde_json::Value as Json;
 
-use super::record::NodeRecord;
-use crate::plugins::Registry;
-use crate::schedule::basis::Basis;
-use crate::wording::plain;
+use crate::record::NodeRecord;
 
 /// The paragraph, and the sources to which its numbers in brackets refer.
 pub fn paragraph(nodes: &[NodeRecord], registry: &Registry) -> (String, Vec<String>) {

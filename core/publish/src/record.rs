@@ -2,18 +2,21 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::SystemTime;
 
+use pozzolan_pipeline::Diagnostic;
+use pozzolan_run::NodeReport;
+use pozzolan_run::basis::Basis;
 use pozzolan_sdk::protocol::{Notice, SettingsJson};
 use pozzolan_sdk::{Column, ColumnKind, Headline, Kind, Result, Tag, bail};
+use pozzolan_store::disk::OrCannot;
+use pozzolan_store::results_list::{self, Owner, RECORD};
+use pozzolan_store::{Digest, Stack, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::grid::Grid;
-use crate::disk::Doing;
-use crate::schedule::basis::Basis;
-use crate::stack::Stack;
-use crate::store::Store;
-use crate::{Diagnostic, Digest, NodeReport};
+use crate::grid::Grid;
+use crate::{seal, text};
 
 pub const FORMAT: u32 = 1;
 const MOST_SCORES: usize = 1000;
@@ -123,7 +126,7 @@ impl Scores {
     pub(crate) fn of(node: &str, stack: &Stack, store: &Store) -> Result<Self> {
         let (table, choices) = (stack.read(store).whole()?, stack.choice_columns);
         let (layout, mut table) = (table.layout(), table.head(MOST_SCORES));
-        let headline: Option<Headline> = layout.annotation(<Headline as pozzolan_sdk::Annotation>::KEY);
+        let headline: Option<Headline> = layout.read_annotation()?;
         if let Some(Headline { columns, .. }) = &headline {
             let own = columns.iter().filter_map(|name| layout.names().skip(choices).find(|own| own == name));
             table = table.select(layout.names().take(choices).chain(own))?;
@@ -134,7 +137,7 @@ impl Scores {
         let least = headline
             .and_then(|own| own.least)
             .and_then(|least| columns.iter().position(|own| own.name == least));
-        Ok(Self { node: node.into(), columns, keys, choices, least, rows: super::text::json_rows(&table)? })
+        Ok(Self { node: node.into(), columns, keys, choices, least, rows: text::json_rows(&table)? })
     }
 
     /// A design is known by its place among those of the same choices, since any of its cells may change.
@@ -166,17 +169,28 @@ impl RunRecord {
         text.trim_start_matches('\u{feff}') == self.pipeline.text
     }
 
+    /// Reads the first unedited record in a results folder that has `name` or one of its stand-ins.
+    pub(crate) fn read_unedited(folder: &Path, name: &str) -> Option<Self> {
+        let mut paths = results_list::stand_ins(name).map(|name| folder.join(name));
+        Self::read(&paths.find(|path| seal::is_free_or_unedited(path))?).ok()
+    }
+
+    /// Reads the record of a study's last run that wrote to a results folder.
+    pub(crate) fn last_of(owner: &Owner, folder: &Path) -> Option<Self> {
+        Self::read_unedited(folder, &owner.sealed_name(RECORD))
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             format: u32,
         }
-        let bytes = fs::read(path).doing("read", path)?;
-        let Versioned { format } = serde_json::from_slice(&bytes).doing("read the run record", path)?;
+        let bytes = fs::read(path).or_cannot("read", path)?;
+        let Versioned { format } = serde_json::from_slice(&bytes).or_cannot("read the run record", path)?;
         if format > FORMAT {
             bail!("{} has version {format} of the format, from a later release", path.display());
         }
-        let record: Self = serde_json::from_slice(&bytes).doing("read the run record", path)?;
+        let record: Self = serde_json::from_slice(&bytes).or_cannot("read the run record", path)?;
         let is_sound = |scores: &Scores| {
             let width = scores.columns.len();
             scores.rows.iter().all(|row| row.len() == width)
@@ -188,4 +202,9 @@ impl RunRecord {
         }
         Ok(record)
     }
+}
+
+/// In this form, times sort as texts.
+pub(crate) fn timestamp(time: SystemTime) -> String {
+    humantime::format_rfc3339_micros(time).to_string()
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::Digest;
+use pozzolan_store::Digest;
 
 const MARK: &str = "seal:";
 const DIGITS: usize = 64;

@@ -1,49 +1,31 @@
-//! Results that a later run has not renewed. They stay, and are marked as out of date wherever they are read.
+//! Results that a later run has not renewed stay, and are marked as out of date wherever they are read.
 
-use std::path::PathBuf;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, SystemTime};
 
+use pozzolan_pipeline::Diagnostic;
+use pozzolan_run::{Event, LastOutputs, Listener, StudyMemory, StudyPaths};
 use pozzolan_sdk::Result;
+use pozzolan_store::{Snapshot, Store, results_list};
 
-use super::claim::Claimant;
-use super::folder::Folder;
-use super::list::{self, REPORT};
-use super::record::{EarlierNode, RunRecord};
-use super::{Publisher, finish, seal, timestamp};
-use crate::memory::Memory;
-use crate::store::Store;
-use crate::survey::Survey;
-use crate::{Diagnostic, Event};
+use crate::claim::Claimant;
+use crate::folder::Folder;
+use crate::record::{RunRecord, timestamp};
+use crate::writing::write_record_and_report;
 
 /// A run that is done sooner than this does not write the report twice.
 const BEFORE_MARKING: Duration = Duration::from_millis(250);
 
-/// The results of a study whose last run failed or has not ended.
-pub struct OutOfDate {
-    pub record: RunRecord,
-    pub report: PathBuf,
+/// The results that a study last published, with what it takes to write their report again.
+pub struct LastResults<'a> {
+    pub claimant: &'a Claimant,
+    pub outputs: Option<&'a LastOutputs>,
+    pub store: &'a Store,
+    pub snapshot: &'a mut Snapshot,
 }
 
-impl Claimant {
-    pub fn out_of_date(&self) -> Option<OutOfDate> {
-        let (_, owner) = self.look();
-        let record =
-            owner.record(&self.results).filter(|record| !record.ok || record.unfinished.is_some())?;
-        let name = owner.sealed_name(REPORT);
-        let mut reports = list::stand_ins(&name).map(|name| self.results.join(name));
-        Some(OutOfDate { record, report: reports.find(|path| seal::is_free_or_unedited(path))? })
-    }
-
-    /// Whether the pipeline or a data file has changed since the last results were made.
-    pub fn has_changed(&self) -> bool {
-        let (_, owner) = self.look();
-        let last = owner.record(&self.results);
-        last.is_some_and(|record| !record.has_text_of(&self.pipeline) || !self.has_data_of(&record))
-    }
-}
-
-impl Publisher<'_> {
+impl LastResults<'_> {
     /// Says in the last report and its record that a run failed, if there are any.
     pub fn mark_failed(self, mistakes: &[Diagnostic]) -> Result<()> {
         self.mark(|record| {
@@ -54,12 +36,19 @@ impl Publisher<'_> {
         })
     }
 
+    /// Says in them that a run which `started` then has not ended.
+    fn mark_unfinished(self, started: SystemTime) -> Result<()> {
+        let started = timestamp(started);
+        // Another run may have published since this one started.
+        self.mark(|record| record.started < started && record.unfinished.replace(started).is_none())
+    }
+
     /// `change` returns whether the record is to be written again.
     fn mark(self, change: impl FnOnce(&mut RunRecord) -> bool) -> Result<()> {
-        if !list::is_results(&self.claimant.results) {
+        if !results_list::is_results(&self.claimant.results) {
             return Ok(());
         }
-        let folder = Folder::open(self.claimant, self.survey)?;
+        let folder = Folder::open(self.claimant, self.snapshot)?;
         let Some(mut record) = folder.last_record() else { return Ok(()) };
         if !change(&mut record) {
             return Ok(());
@@ -67,67 +56,66 @@ impl Publisher<'_> {
         for result in &mut record.results {
             result.up_to_date = false;
         }
-        finish(folder, record, self.memory, self.store).map(drop)
+        write_record_and_report(folder, record, self.outputs, self.store).map(drop)
     }
 }
 
-/// Does a pass over the graph that `started` then. Soon after it has a task to run, the last results are
-/// marked, on another thread, since a run that is killed or loses power cannot do that at its end.
-pub fn marking_meanwhile<T>(
-    claimant: &Claimant,
-    memory: &Memory,
-    store: &Store,
-    started: SystemTime,
-    observer: &mut dyn FnMut(&Event),
-    pass: impl FnOnce(&mut dyn FnMut(&Event)) -> T,
-) -> T {
-    let (at_work, heard) = mpsc::channel();
-    // With a store of its own, damage that the report meets is not taken for the run's.
-    let store = Store::at(store.folder());
-    let mark = move || {
-        if heard.recv().is_err() || heard.recv_timeout(BEFORE_MARKING) != Err(RecvTimeoutError::Timeout) {
-            return;
-        }
-        let started = timestamp(started);
-        let publisher = Publisher { store: &store, claimant, survey: &mut Survey::default(), memory };
-        // Whatever keeps this from working is reported when the run publishes.
-        _ = publisher.mark(|record| {
-            // Another run may have published since this one started.
-            record.started < started && record.unfinished.replace(started).is_none()
-        });
-    };
-    std::thread::scope(|scope| {
-        scope.spawn(mark);
-        let mut has_told = false;
-        // Dropping this closure closes the channel, which ends the thread's wait.
-        pass(&mut move |event| {
-            if matches!(event, Event::Progress { .. }) && !has_told {
-                has_told = true;
-                _ = at_work.send(());
-            }
-            observer(event);
-        })
-    })
+/// A run that is killed or loses power cannot mark the last results at its end. So this listens to the run,
+/// and marks them on another thread soon after a pass has a task to run.
+pub struct UnfinishedMarker {
+    paths: StudyPaths,
+    pass_started: SystemTime,
+    pending: Option<PendingMark>,
 }
 
-/// What the nodes that have no result in `record` said when they last had one. `keeps_absent` is for the
-/// nodes that were not part of the run at all.
-pub fn earlier_nodes(last: &RunRecord, record: &RunRecord, keeps_absent: bool) -> Vec<EarlierNode> {
-    let good = last.nodes.iter().map(|node| &node.report).filter(|report| report.state.is_good());
-    let mut earlier: Vec<EarlierNode> = good
-        .map(|report| EarlierNode {
-            node: report.node.clone(),
-            run: last.id.clone(),
-            findings: report.findings.clone(),
-            notices: report.notices.clone(),
-            scores: last.scores.iter().filter(|scores| scores.node == report.node).cloned().collect(),
-        })
-        .chain(last.earlier.iter().cloned())
-        .collect();
-    earlier.retain(|old| {
-        let now = record.nodes.iter().find(|node| node.report.node == old.node);
-        let has_content = !(old.findings.is_empty() && old.notices.is_empty() && old.scores.is_empty());
-        has_content && now.map_or(keeps_absent, |now| !now.report.state.is_good())
-    });
-    earlier
+struct PendingMark {
+    /// Dropping this calls the marking off, unless it has begun.
+    while_at_work: Sender<()>,
+    thread: JoinHandle<()>,
+}
+
+impl UnfinishedMarker {
+    pub fn new(paths: &StudyPaths) -> Self {
+        Self { paths: paths.clone(), pass_started: SystemTime::now(), pending: None }
+    }
+
+    fn mark_soon(&self) -> PendingMark {
+        let paths = self.paths.clone();
+        let started = self.pass_started;
+        let (while_at_work, pass_ended) = mpsc::channel();
+        let thread = thread::spawn(move || {
+            if pass_ended.recv_timeout(BEFORE_MARKING) != Err(RecvTimeoutError::Timeout) {
+                return;
+            }
+            // With a separate handle on the store, damage that the report meets is not taken for the run's.
+            let store = Store::at(&paths.cache);
+            let memory = StudyMemory::read(&store, &paths);
+            let results = LastResults {
+                claimant: &Claimant::of(&paths),
+                outputs: memory.last_outputs(&paths),
+                store: &store,
+                snapshot: &mut Snapshot::default(),
+            };
+            // Whatever keeps this from working is reported when the run publishes.
+            results.mark_unfinished(started).ok();
+        });
+        PendingMark { while_at_work, thread }
+    }
+}
+
+impl Listener for UnfinishedMarker {
+    fn on_event(&mut self, event: &Event) {
+        match event {
+            Event::Loading { started } => self.pass_started = *started,
+            Event::Progress(_) if self.pending.is_none() => self.pending = Some(self.mark_soon()),
+            Event::End => {
+                // The marking must be over before the run publishes.
+                if let Some(PendingMark { while_at_work, thread }) = self.pending.take() {
+                    drop(while_at_work);
+                    thread.join().ok();
+                }
+            }
+            _ => {}
+        }
+    }
 }

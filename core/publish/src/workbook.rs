@@ -7,7 +7,7 @@ use pozzolan_sdk::spelling::{TEXT_MARK, guarded};
 use pozzolan_sdk::{ColumnKind, Parts, Result, bail};
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook};
 
-use super::text;
+use crate::text;
 
 /// A larger table gets no workbook among the results, since writing one is some ten times slower than CSV.
 const MOST_CELLS: usize = 250_000;
@@ -17,7 +17,7 @@ const MOST_COLUMNS: usize = 16_384;
 const LONGEST_TEXT: usize = 32_767;
 
 /// Whether a result of that size gets a workbook.
-pub(crate) fn fits(rows: usize, columns: usize) -> bool {
+pub fn fits(rows: usize, columns: usize) -> bool {
     rows.max(1) * columns <= MOST_CELLS && columns <= MOST_COLUMNS
 }
 

@@ -4,20 +4,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use hyper::StatusCode;
+use pozzolan_publish::history::History;
+use pozzolan_publish::report;
+use pozzolan_publish::text::write_csv;
 use pozzolan_sdk::protocol::SettingsJson;
 use pozzolan_sdk::{Error, Result};
+use pozzolan_store::Store;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::board::Board;
-use super::form::{Form, Offered};
-use super::outputs::{Named, Pager};
-use super::reply::{Call, Refusal, Reply};
-use super::{typed, views};
-use crate::report;
-use crate::results::history::History;
-use crate::results::text::write_csv;
-use crate::store::Store;
+use crate::board::Board;
+use crate::form::{Form, Offered};
+use crate::outputs::{Named, Pager};
+use crate::reply::{Call, Refusal, Reply};
+use crate::{typed, views};
 
 /// How long `/api/state` waits for a change.
 const LONGEST_WAIT: Duration = Duration::from_secs(15);

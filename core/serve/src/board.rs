@@ -1,33 +1,26 @@
 //! What a watched study has told the page.
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 use indexmap::IndexMap;
+use pozzolan_pipeline::{Checked, Diagnostic, Link, Operator};
+use pozzolan_publish::record::RunRecord;
+use pozzolan_publish::{OutOfDate, Outcome};
+use pozzolan_run::{LastOutputs, NodeReport, RunControl, StudyMemory};
 use pozzolan_sdk::protocol::SettingsJson;
 use pozzolan_sdk::{Error, Port, Result};
+use pozzolan_store::{Digest, Output};
+use pozzolan_worker::protocol::Setup;
 use serde_json::{Value as Json, json};
 
-use super::controls::{self, Control};
-use crate::check::Checked;
-use crate::check::graph::Link;
-use crate::memory::{self, Memory};
-use crate::plugins::Operator;
-use crate::results::record::RunRecord;
-use crate::results::{OutOfDate, Published};
-use crate::schedule::tasks::Output;
-use crate::worker::Waker;
-use crate::worker::protocol::Setup;
-use crate::{Diagnostic, Digest, Failure, NodeReport};
+use crate::controls::{self, Control};
 
 pub struct Board {
     seen: Mutex<Seen>,
     moved: Condvar,
-    waker: Waker,
-    /// Set while the study has yet to read what was chosen on the page.
-    pub nudged: Arc<AtomicBool>,
+    control: RunControl,
 }
 
 #[derive(Default)]
@@ -132,10 +125,11 @@ impl Seen {
 }
 
 impl Board {
-    pub fn new(waker: Waker) -> Self {
+    /// `given` has the `--set` of the command line.
+    pub fn new(control: RunControl, given: Vec<String>) -> Self {
         let version = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
-        let seen = Mutex::new(Seen { version, running: true, ..Seen::default() });
-        Self { seen, moved: Condvar::new(), waker, nudged: Arc::default() }
+        let seen = Mutex::new(Seen { version, running: true, given, ..Seen::default() });
+        Self { seen, moved: Condvar::new(), control }
     }
 
     pub fn seen(&self) -> MutexGuard<'_, Seen> {
@@ -172,8 +166,8 @@ impl Board {
             }
             if chosen != seen.chosen {
                 (seen.chosen, seen.running) = (chosen, true);
-                self.nudged.store(true, SeqCst);
-                self.waker.wake();
+                self.control.set_assignments(controls::assignments(&seen.chosen).collect());
+                self.control.restart();
             }
             Ok(())
         })
@@ -181,21 +175,19 @@ impl Board {
 
     /// The study is about to read its file.
     pub fn begin(&self) {
-        self.change(|seen| {
-            self.nudged.store(false, SeqCst);
-            seen.running = true;
-        });
+        self.change(|seen| seen.running = true);
     }
 
-    /// Returns the page's assignments that the file, as it now is, still allows.
-    pub fn offer(&self, controls: Vec<Control>, given: &[String], setup: Arc<Setup>) -> Vec<String> {
+    /// Takes the controls of the file as it now is, and drops the page's assignments that it no longer allows.
+    pub fn offer(&self, controls: Vec<Control>, setup: Arc<Setup>) {
         self.change(|seen| {
             seen.chosen.retain(|name, value| {
                 controls.iter().any(|own| own.name == *name && own.accept(value).is_ok())
             });
-            (seen.controls, seen.given, seen.setup) = (controls, given.to_vec(), setup);
-            controls::assignments(&seen.chosen).collect()
-        })
+            seen.controls = controls;
+            seen.setup = setup;
+            self.control.set_assignments(controls::assignments(&seen.chosen).collect());
+        });
     }
 
     pub fn plan(&self, Checked { pipeline, graph, .. }: &Checked) {
@@ -240,16 +232,18 @@ impl Board {
         });
     }
 
-    pub fn end(&self, report: &NodeReport, outputs: Option<&Vec<Output>>) {
+    pub fn end(&self, report: &NodeReport, outputs: Option<&[Output]>) {
         self.change(|seen| {
             let Some(card) = seen.nodes.get_mut(&report.node) else { return };
             (card.progress, card.report) = (None, Some(report.clone()));
-            outputs.into_iter().for_each(|outputs| card.outputs.clone_from(outputs));
+            if let Some(outputs) = outputs {
+                card.outputs = outputs.to_vec();
+            }
         });
     }
 
     /// Gives each node that has had no result since the server started its last published one.
-    pub fn recall(&self, memory: &Memory, published: &memory::Published) {
+    pub fn recall(&self, memory: &StudyMemory, published: &LastOutputs) {
         self.change(|seen| {
             for (name, card) in seen.nodes.iter_mut().filter(|(_, card)| card.outputs.is_empty()) {
                 let operator = &card.operator.description.name;
@@ -261,19 +255,19 @@ impl Board {
     }
 
     /// `out_of_date` has the last results, as they are marked after a failure.
-    pub fn finish(&self, run: &Result<Published, Failure>, out_of_date: Option<&OutOfDate>) {
-        let shown = match run {
-            Ok(published) => Some((&published.record, &published.report)),
-            Err(_) => out_of_date.map(|last| (&last.record, &last.report)),
+    pub fn finish(&self, outcome: &Outcome, out_of_date: Option<&OutOfDate>) {
+        let shown = match outcome {
+            Outcome::Published(published) => Some((&published.record, &published.report)),
+            Outcome::Failed(_) | Outcome::Stopped => out_of_date.map(|last| (&last.record, &last.report)),
         };
         let shown = shown.map(|(record, report)| (record.clone(), std::fs::read(report).unwrap_or_default()));
         self.change(|seen| {
-            seen.running = self.nudged.load(SeqCst);
+            seen.running = self.control.wants_restart();
             if let Some((record, report)) = shown {
                 seen.record = Some(record.into());
                 seen.report = report.into();
             }
-            if let Err(failure) = run {
+            if let Outcome::Failed(failure) = outcome {
                 seen.mistakes.clone_from(&failure.diagnostics);
             }
         });

@@ -3,17 +3,15 @@
 //! A parameter is free only if every one of its uses is known to be harmless. No text of a visitor's own ever
 //! reaches the pipeline: a value is a number, or one from a list.
 
+use pozzolan_pipeline::{Operator, ParamUse, Pipeline, Registry};
 use pozzolan_sdk::description::Role;
 use pozzolan_sdk::protocol::SettingsJson;
+use pozzolan_sdk::schema::{choices, plain};
 use pozzolan_sdk::{Error, Kind, Result, bail};
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::typed;
-use crate::pipeline::{Pipeline, Use};
-use crate::plugins::{Operator, Registry};
-use crate::wording::plain;
-use pozzolan_sdk::schema::choices;
+use crate::typed;
 
 /// The formats of the settings that say what is read or run.
 const LOCKED: &[&str] = &["file", "glob", "program", "consent"];
@@ -83,7 +81,7 @@ pub fn assignments(chosen: &SettingsJson) -> impl Iterator<Item = String> {
 pub fn of(pipeline: &Pipeline, registry: &Registry) -> Vec<Control> {
     let control = |(name, default): (&String, &Json)| {
         let uses = pipeline
-            .uses
+            .param_uses
             .iter()
             .filter(|own| own.name == *name && !["title", "caveat"].contains(&own.path[0].as_str()));
         let allowed = uses
@@ -114,7 +112,7 @@ fn stands_alone(Operator { description, .. }: &Operator) -> bool {
         && description.settings["required"].as_array().is_none_or(Vec::is_empty)
 }
 
-fn allowed(used: &Use, default: &Json, pipeline: &Pipeline, registry: &Registry) -> Option<Allowed> {
+fn allowed(used: &ParamUse, default: &Json, pipeline: &Pipeline, registry: &Registry) -> Option<Allowed> {
     let operator_of = |node: &str| registry.get(pipeline.nodes.get(node)?.uses.as_deref()?);
     let is_whole = used.around.as_ref().is_some_and(|(before, after)| before.is_empty() && after.is_empty());
     let menu = |names: Vec<&str>| {

@@ -5,10 +5,10 @@ use std::net::IpAddr;
 use hyper::http::uri::Authority;
 use hyper::{HeaderMap, StatusCode, header};
 use pozzolan_sdk::{Error, Result};
+use pozzolan_store::Digest;
 
-use super::Listen;
-use super::reply::{Call, Refusal, Reply};
-use crate::Digest;
+use crate::listen::Listen;
+use crate::reply::{Call, Refusal, Reply};
 
 const SHORTEST_TOKEN: usize = 16;
 

@@ -15,9 +15,9 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use pozzolan_sdk::{Error, Result};
 use tokio::sync::Semaphore;
 
-use super::api::Api;
-use super::gate::Gate;
-use super::reply::{Call, Refusal, Reply};
+use crate::api::Api;
+use crate::gate::Gate;
+use crate::reply::{Call, Refusal, Reply};
 
 const MOST_BODY: usize = 1 << 20;
 const MOST_HEAD: usize = 64 << 10;

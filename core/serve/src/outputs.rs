@@ -5,25 +5,21 @@ use std::sync::{Arc, Mutex, PoisonError};
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, BooleanArray, UInt32Array};
 use arrow_schema::SortOptions;
+use pozzolan_publish::grid::Grid;
+use pozzolan_publish::{text, workbook};
 use pozzolan_sdk::{Column, ColumnKind, Error, Parts, Result, Table};
+use pozzolan_store::{Digest, Stack, Store, ValueRef, codec};
 use serde_json::{Value as Json, json};
 
-use super::board::Seen;
-use super::reply::{Call, Refusal, Reply};
-use crate::Digest;
-use crate::results::grid::Grid;
-use crate::results::text;
-use crate::results::workbook;
-use crate::stack::Stack;
-use crate::store::{Store, codec};
-use crate::worker::protocol::Held;
+use crate::board::Seen;
+use crate::reply::{Call, Refusal, Reply};
 
 const MOST_ROWS: usize = 10_000;
 
 /// The value that a call names by `output` and, where that holds several, `value`.
 pub struct Named {
     pub name: String,
-    held: Held,
+    value_ref: ValueRef,
 }
 
 impl Named {
@@ -40,13 +36,13 @@ impl Named {
             return Err(Refusal::new(hyper::StatusCode::CONFLICT, format!("`{name}` has changed meanwhile")));
         }
         let beyond = || Refusal::missing(Error::new(format!("`{name}` has no value {position}")));
-        Ok(Self { held: output.values.get(position).ok_or_else(beyond)?.1.clone(), name })
+        Ok(Self { value_ref: output.values.get(position).ok_or_else(beyond)?.1.clone(), name })
     }
 
     pub fn stack(&self) -> Result<&Stack, Refusal> {
-        match &self.held {
-            Held::Table(stack) => Ok(stack),
-            Held::Other(_) => Err(Refusal::bad(format!("`{}` is not a table", self.name))),
+        match &self.value_ref {
+            ValueRef::Table(stack) => Ok(stack),
+            ValueRef::Other(_) => Err(Refusal::bad(format!("`{}` is not a table", self.name))),
         }
     }
 
@@ -54,7 +50,7 @@ impl Named {
     pub fn row(&self, mut row: usize, store: &Store) -> Result<Table, Refusal> {
         let stack = self.stack()?;
         for part in &stack.parts {
-            if row < part.stored.rows {
+            if row < part.object.rows {
                 let single = Stack {
                     schema: stack.schema.clone(),
                     choice_columns: stack.choice_columns,
@@ -62,7 +58,7 @@ impl Named {
                 };
                 return Ok(single.read(store).whole()?.take(&[row])?);
             }
-            row -= part.stored.rows;
+            row -= part.object.rows;
         }
         Err(Refusal::missing(Error::new(format!("`{}` has no such row", self.name))))
     }
@@ -91,9 +87,9 @@ impl Named {
 
     pub fn download(&self, call: &Call, store: &Store) -> Result<Reply, Refusal> {
         let (name, mut file) = (&self.name, Vec::new());
-        let stack = match &self.held {
-            Held::Table(stack) => stack,
-            Held::Other(stored) => {
+        let stack = match &self.value_ref {
+            ValueRef::Table(stack) => stack,
+            ValueRef::Other(stored) => {
                 let kind = store.read(stored)?.kind();
                 return Ok(Reply::new("application/octet-stream", store.bytes(stored)?)
                     .saved_as(&format!("{name}.{kind}.parquet")));
@@ -152,7 +148,7 @@ impl Pager {
         if limit > MOST_ROWS {
             return Err(Refusal::bad(format!("`limit` may be up to {MOST_ROWS}")));
         }
-        let (stack, digest) = (named.stack()?, named.held.digest());
+        let (stack, digest) = (named.stack()?, named.value_ref.digest());
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let opened = match last.take().filter(|opened| opened.digest == digest) {
             Some(opened) => last.insert(opened),

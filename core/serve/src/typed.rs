@@ -1,5 +1,6 @@
 //! A number as someone has typed it into the page.
 
+use pozzolan_sdk::schema::plain;
 use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::{Column, Error, Result, bail};
 use serde_json::Value as Json;
@@ -46,7 +47,7 @@ pub fn amount(value: &Json, column: &Column, range: Option<[f64; 2]>) -> Result<
 
 /// True or false, as a model takes it.
 pub fn flag(value: &Json) -> Result<f64> {
-    match crate::wording::plain(value).trim().to_lowercase().as_str() {
+    match plain(value).trim().to_lowercase().as_str() {
         "true" | "yes" | "1" => Ok(1.0),
         "false" | "no" | "0" => Ok(0.0),
         _ => bail!("it must be true or false"),

@@ -1,19 +1,17 @@
 //! The parts of the page that it shares with the report, as HTML.
 
 use maud::{Markup, html};
+use pozzolan_publish::export;
+use pozzolan_publish::report::graph::{self, Drawn};
+use pozzolan_publish::report::{self, prose};
 use pozzolan_sdk::protocol::Level;
+use pozzolan_sdk::schema::plain;
 use pozzolan_sdk::{Port, Result, Tag};
+use pozzolan_store::{Store, ValueRef, choice};
 
-use super::board::{Board, Card, Seen};
-use super::outputs::fits_workbook;
-use super::reply::Refusal;
-use crate::check::fan;
-use crate::report::graph::{self, Drawn};
-use crate::report::{self, prose};
-use crate::results::export;
-use crate::store::Store;
-use crate::wording::plain;
-use crate::worker::protocol::Held;
+use crate::board::{Board, Card, Seen};
+use crate::outputs::fits_workbook;
+use crate::reply::Refusal;
 
 const MOST_VARIANTS: usize = 20;
 
@@ -47,7 +45,7 @@ pub fn node(board: &Board, name: &str, store: &Store) -> Result<Markup, Refusal>
     };
     let (description, mut results) = (&card.operator.description, Vec::new());
     for (i, (output, port, values)) in card.results(name).enumerate() {
-        let shown = values.values.iter().enumerate().map(|(position, (choices, held))| {
+        let shown = values.values.iter().enumerate().map(|(position, (choices, value_ref))| {
             let query = form_urlencoded::Serializer::new(String::new())
                 .extend_pairs([
                     ("output", &output),
@@ -55,8 +53,8 @@ pub fn node(board: &Board, name: &str, store: &Store) -> Result<Markup, Refusal>
                     ("hash", &values.digest.to_string()),
                 ])
                 .finish();
-            let body = value(held, port, &query, store)?;
-            Ok(html! { @if !choices.is_empty() { p.quiet { "For " (fan::describe(choices)) } } (body) })
+            let body = value(value_ref, port, &query, store)?;
+            Ok(html! { @if !choices.is_empty() { p.quiet { "For " (choice::describe(choices)) } } (body) })
         });
         let shown = shown.collect::<Result<Vec<_>>>()?;
         results.push(html! {
@@ -95,14 +93,14 @@ fn settings(card: &Card) -> Markup {
 }
 
 /// A table is left for the script to fill, a page at a time.
-fn value(held: &Held, port: &Port, query: &str, store: &Store) -> Result<Markup> {
+fn value(value_ref: &ValueRef, port: &Port, query: &str, store: &Store) -> Result<Markup> {
     let cell = |row: usize, column: &str| format!("api/picture?{query}&row={row}&column={column}");
-    Ok(match held {
-        Held::Other(stored) => html! {
+    Ok(match value_ref {
+        ValueRef::Other(stored) => html! {
             (report::facts(&store.read(stored)?))
             p.downloads { "Download: " a href={ "api/download?" (query) } { (port.kind) } }
         },
-        Held::Table(stack) if port.tag == Some(Tag::Figure) => html! {
+        ValueRef::Table(stack) if port.tag == Some(Tag::Figure) => html! {
             @for (row, picture) in export::figures(stack, store)?.iter().enumerate() {
                 figure {
                     img src=(cell(row, "svg")) alt=(picture.caption);
@@ -114,8 +112,10 @@ fn value(held: &Held, port: &Port, query: &str, store: &Store) -> Result<Markup>
                 }
             }
         },
-        Held::Table(_) if port.tag == Some(Tag::Gallery) => html! { div data-table=(query) data-gallery {} },
-        Held::Table(stack) => html! {
+        ValueRef::Table(_) if port.tag == Some(Tag::Gallery) => {
+            html! { div data-table=(query) data-gallery {} }
+        }
+        ValueRef::Table(stack) => html! {
             div data-table=(query) {}
             p.downloads {
                 "Download: "

@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
-use pozzolan_engine::{Failure, Verdict};
+use pozzolan_pipeline::Failure;
+use pozzolan_run::CheckReport;
 use pozzolan_sdk::names;
 use serde_json::json;
 
-use crate::Outcome;
+use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
 use crate::terminal::{say, tell};
 
@@ -18,11 +19,12 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         let mut study = self.study.open(global)?;
-        let Verdict { nodes, troubles, unread } = study.check()?;
-        if !study.withheld().is_empty() {
-            let nodes = names::list(study.withheld());
+        let CheckReport { nodes, troubles, unread, withheld } =
+            pozzolan_run::check(&mut study, global.jobs())?;
+        if !withheld.is_empty() {
+            let nodes = names::list(withheld);
             tell(format!(
                 "note: {nodes} would run code from the folder; --trust agrees to that, and checks more"
             ));

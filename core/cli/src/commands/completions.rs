@@ -2,11 +2,10 @@
 
 use std::process::ExitCode;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
+use crate::exit::CommandResult;
 use crate::terminal::say;
-use crate::{Arguments, Outcome};
 
 /// Print a script that lets a shell complete commands and flags
 ///
@@ -17,9 +16,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Outcome {
+    /// `arguments` describes the whole command line.
+    pub fn run(self, mut arguments: clap::Command) -> CommandResult {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "pozzolan", &mut script);
+        clap_complete::generate(self.shell, &mut arguments, "pozzolan", &mut script);
         say(String::from_utf8_lossy(&script).trim_end());
         Ok(ExitCode::SUCCESS)
     }

@@ -3,17 +3,19 @@
 use std::process::ExitCode;
 
 use console::style;
-use pozzolan_engine::results::diff;
-use pozzolan_engine::results::history::History;
-use pozzolan_engine::results::record::RunRecord;
-use pozzolan_engine::{Failure, State};
+use pozzolan_pipeline::Failure;
+use pozzolan_publish::diff;
+use pozzolan_publish::history::History;
+use pozzolan_publish::record::RunRecord;
+use pozzolan_run::State;
 use pozzolan_sdk::Error;
 use serde_json::json;
 
+use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
 use crate::listing::{self, printable};
+use crate::moves;
 use crate::terminal::{event, say};
-use crate::{Outcome, moves};
 
 /// Say what changed between two runs: files, settings, plugins, scores and chosen designs
 ///
@@ -32,14 +34,14 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         let (old, new) = match (&self.old, self.study.pipeline.extension().is_some_and(|e| e == "json")) {
             (Some(new), true) => (RunRecord::read(&self.study.pipeline), RunRecord::read(new.as_ref())),
             (None, true) => {
                 return Err(Failure::mistake(Error::new("give a second run.json to compare it with")));
             }
             _ => {
-                let history = self.study.open(global)?.history();
+                let history = History::of(&self.study.open(global)?.paths);
                 if self.list {
                     return list(&history, global.json);
                 }
@@ -64,7 +66,7 @@ impl Diff {
     }
 }
 
-fn list(history: &History, as_json: bool) -> Outcome {
+fn list(history: &History, as_json: bool) -> CommandResult {
     let ids = history.ids();
     for (i, id) in ids.iter().enumerate() {
         let (back, record) = (ids.len() - 1 - i, history.read(id));

@@ -4,10 +4,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use pozzolan_engine::gc::Limits;
 use pozzolan_sdk::names;
+use pozzolan_store::gc::Limits;
 
-use crate::Outcome;
+use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
 use crate::terminal::{event, say, tell};
 
@@ -28,10 +28,11 @@ pub struct Gc {
 }
 
 impl Gc {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         let limits =
             Limits { size: self.max_size.map(|size| size.0), age: self.older_than, dry_run: self.dry_run };
-        let collected = self.study.open(global)?.collect(limits, || tell("Waiting for a run to end…"))?;
+        let collected =
+            self.study.open(global)?.collect_garbage(limits, || tell("Waiting for a run to end…"))?;
         if global.json {
             event("gc", &collected);
         } else {

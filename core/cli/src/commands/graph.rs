@@ -2,9 +2,10 @@
 
 use std::process::ExitCode;
 
+use pozzolan_pipeline::Edge;
 use serde_json::json;
 
-use crate::Outcome;
+use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
 use crate::terminal::say;
 
@@ -26,7 +27,7 @@ enum Format {
 }
 
 impl Graph {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         let outline = self.study.open(global)?.outline()?;
         say(match self.format {
             _ if global.json => {
@@ -36,7 +37,8 @@ impl Graph {
                     .collect();
                 let edges: Vec<_> = outline
                     .edges()
-                    .map(|(from, to, port)| json!({ "from": from, "to": to, "port": port }))
+                    .into_iter()
+                    .map(|Edge { from, to, port }| json!({ "from": from, "to": to, "port": port }))
                     .collect();
                 json!({ "event": "graph", "nodes": nodes, "edges": edges }).to_string()
             }

@@ -1,12 +1,15 @@
 //! `pozzolan inspect`.
 
+use std::path::Path;
 use std::process::ExitCode;
 
-use pozzolan_engine::{Failure, Options, Shown, Study, saved};
+use pozzolan_pipeline::Failure;
+use pozzolan_run::Shown;
 use pozzolan_sdk::Value;
+use pozzolan_store::saved;
 use serde_json::{Value as Json, json};
 
-use crate::Outcome;
+use crate::exit::CommandResult;
 use crate::flags::Global;
 use crate::listing::{self, Format, FormatFlag};
 use crate::terminal::{Console, Mode, say};
@@ -43,7 +46,7 @@ impl ReadingFlags {
     ) -> Result<Json, Failure> {
         let mut settings = json!({ "path": files });
         for assignment in &self.settings {
-            let (name, value) = pozzolan_engine::setting_from(assignment).map_err(Failure::mistake)?;
+            let (name, value) = pozzolan_pipeline::setting_from(assignment).map_err(Failure::mistake)?;
             settings[name] = value;
         }
         params["reading"] = settings;
@@ -53,19 +56,18 @@ impl ReadingFlags {
 }
 
 impl Inspect {
-    pub fn run(mut self, global: &Global) -> Outcome {
+    pub fn run(mut self, global: &Global) -> CommandResult {
         let format = self.format.chosen(global.json);
         let cache = tempfile::tempdir()?;
-        let options = Options { cache: Some(cache.path().into()), ..global.options() };
         if saved::is_saved_value(self.file.as_ref()) {
-            return self.describe_model(options, format);
+            return self.describe_model(global, cache.path(), format);
         }
         self.reading.settings.insert(0, "explain=true".into());
         let pipeline = self.reading.pipeline("table.read", self.file.into(), json!({}), json!({}))?;
-        super::show::print(Study::inline(pipeline, options)?, "data", format)
+        super::show::print(global.inline_runner(pipeline, cache.path())?, "data", format)
     }
 
-    fn describe_model(self, options: Options, format: Format) -> Outcome {
+    fn describe_model(self, global: &Global, cache: &Path, format: Format) -> CommandResult {
         let pipeline = json!({
             "pozzolan": 1,
             "params": { "model": self.file },
@@ -74,12 +76,12 @@ impl Inspect {
                 "description": { "uses": "model.describe", "in": { "model": "model" } },
             },
         });
-        let mut study = Study::inline(pipeline, options)?;
+        let mut runner = global.inline_runner(pipeline, cache)?;
         if format != Format::Table {
-            return super::show::print(study, "description", format);
+            return super::show::print(runner, "description", format);
         }
         let mut console = Console::new(Mode::Notices);
-        study.show("description", &mut |event| console.observe(event), &mut print_sentences)?;
+        pozzolan_run::show(&mut runner, "description", &mut console, print_sentences)?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -18,8 +18,20 @@ mod show;
 mod status;
 mod watch;
 
-use crate::Outcome;
+use clap::{CommandFactory, Parser};
+
+use crate::exit::CommandResult;
 use crate::flags::Global;
+
+/// A data-flow workbench for concrete and structural labs.
+#[derive(Parser)]
+#[command(name = "pozzolan", version, after_help = "Start with: pozzolan new study && pozzolan run study")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -44,7 +56,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         match self {
             Self::New(command) => command.run(global),
             Self::Run(command) => command.run(global),
@@ -62,7 +74,7 @@ impl Command {
             Self::Plugin(command) => command.run(global),
             Self::Schema(command) => command.run(global),
             Self::Gc(command) => command.run(global),
-            Self::Completions(command) => command.run(),
+            Self::Completions(command) => command.run(Arguments::command()),
         }
     }
 }

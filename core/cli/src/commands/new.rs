@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use pozzolan_engine::Failure;
+use pozzolan_pipeline::Failure;
 use pozzolan_sdk::Error;
 use serde_json::json;
 
+use crate::exit::CommandResult;
 use crate::flags::Global;
 use crate::terminal::say;
-use crate::{Outcome, copying, trust};
+use crate::{copying, trust};
 
 static STUDIES: &[(&str, &[u8])] = &pozzolan_embed::files!("../../pipelines");
 
@@ -25,7 +26,7 @@ pub struct New {
 }
 
 impl New {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         let all = STUDIES.iter().filter_map(|(path, bytes)| Some((path.split_once('/')?, *bytes)));
         let own = all.clone().filter(|((study, _), _)| *study == self.from);
         let files: Vec<(PathBuf, &[u8])> =
@@ -37,7 +38,7 @@ impl New {
             ));
         }
         copying::write_new(&files)?;
-        trust::tell_if_forgotten(pozzolan_engine::trust::remember(&self.folder));
+        trust::tell_if_forgotten(pozzolan_run::trust::remember(&self.folder));
         match global.json {
             true => say(json!({ "event": "done", "ok": true })),
             false => {

@@ -2,14 +2,15 @@
 
 use std::process::ExitCode;
 
-use pozzolan_engine::Failure;
-use pozzolan_engine::plugins::{Operator, Registry};
+use pozzolan_pipeline::{Failure, Operator};
+use pozzolan_worker::plugins::load_registry;
 use serde_json::json;
 
+use crate::exit::CommandResult;
 use crate::flags::Global;
 use crate::listing::printable;
+use crate::manual;
 use crate::terminal::say;
-use crate::{Outcome, manual};
 
 /// List the operators, or show one's ports, settings and example
 #[derive(clap::Args)]
@@ -22,8 +23,8 @@ pub struct Operators {
 }
 
 impl Operators {
-    pub fn run(self, global: &Global) -> Outcome {
-        let registry = Registry::load(&global.sources())?;
+    pub fn run(self, global: &Global) -> CommandResult {
+        let registry = load_registry(&global.sources())?;
         let family =
             self.name.as_ref().map_or(String::new(), |name| format!("{}.", name.trim_end_matches('.')));
         let all = registry.operators().map(AsRef::as_ref);

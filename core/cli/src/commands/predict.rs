@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use pozzolan_engine::{Options, Study};
 use serde_json::json;
 
-use crate::Outcome;
+use crate::exit::CommandResult;
 use crate::flags::Global;
 use crate::listing::FormatFlag;
 
@@ -38,7 +37,7 @@ fn has_photos(path: &Path) -> bool {
 }
 
 impl Predict {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         let nodes = json!({
             "model": { "uses": "model.load", "with": { "path": "$model", "trust": self.trust } },
             "predictions": { "uses": "model.predict", "in": { "model": "model", "data": "data" } },
@@ -48,8 +47,7 @@ impl Predict {
         let pipeline =
             self.reading.pipeline(reader, self.data.into(), json!({ "model": self.model }), nodes)?;
         let cache = tempfile::tempdir()?;
-        let study =
-            Study::inline(pipeline, Options { cache: Some(cache.path().into()), ..global.options() })?;
-        super::show::print(study, "predictions", self.format.chosen(global.json))
+        let runner = global.inline_runner(pipeline, cache.path())?;
+        super::show::print(runner, "predictions", self.format.chosen(global.json))
     }
 }

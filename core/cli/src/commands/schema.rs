@@ -2,9 +2,10 @@
 
 use std::process::ExitCode;
 
-use pozzolan_engine::plugins::Registry;
+use pozzolan_pipeline::schema;
+use pozzolan_worker::plugins::load_registry;
 
-use crate::Outcome;
+use crate::exit::CommandResult;
 use crate::flags::Global;
 use crate::terminal::say;
 
@@ -13,10 +14,10 @@ use crate::terminal::say;
 pub struct Schema {}
 
 impl Schema {
-    pub fn run(self, global: &Global) -> Outcome {
-        let registry = Registry::load(&global.sources())?;
+    pub fn run(self, global: &Global) -> CommandResult {
+        let registry = load_registry(&global.sources())?;
         let descriptions: Vec<_> = registry.operators().map(|operator| &operator.description).collect();
-        say(format!("{:#}", pozzolan_engine::pipeline_schema(&descriptions)));
+        say(format!("{:#}", schema::generate(&descriptions)));
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use pozzolan_engine::{Options, Shown, Study, saved};
+use pozzolan_run::Shown;
 use pozzolan_sdk::{Value, bail};
+use pozzolan_store::saved;
 use serde_json::json;
 
-use crate::Outcome;
+use crate::exit::CommandResult;
 use crate::flags::Global;
 use crate::terminal::{Console, Mode, say};
 
@@ -21,7 +22,7 @@ pub struct Share {
 }
 
 impl Share {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         let pipeline = json!({
             "pozzolan": 1,
             "params": { "model": self.model },
@@ -31,14 +32,13 @@ impl Share {
             },
         });
         let cache = tempfile::tempdir()?;
-        let mut study =
-            Study::inline(pipeline, Options { cache: Some(cache.path().into()), ..global.options() })?;
+        let mut runner = global.inline_runner(pipeline, cache.path())?;
         let mut console = Console::new(Mode::Notices);
-        let mut save = |shown: Shown| match shown.values.as_slice() {
+        let save = |shown: Shown| match shown.values.as_slice() {
             [(_, Value::Model(model))] => saved::save_model(model.clone(), &self.new_file),
             _ => bail!("{} names several models, and one is shared at a time", self.model),
         };
-        study.show("shared", &mut |event| console.observe(event), &mut save)?;
+        pozzolan_run::show(&mut runner, "shared", &mut console, save)?;
         if global.json {
             say(json!({ "event": "done", "ok": true }));
         } else {

@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
-use pozzolan_engine::Study;
+use pozzolan_run::Runner;
 
-use crate::Outcome;
+use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
 use crate::listing::{self, Format, FormatFlag};
 use crate::terminal::{Console, Mode};
@@ -23,13 +23,13 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         print(self.study.open_to_run(global)?, &self.node, self.format.chosen(global.json))
     }
 }
 
-pub fn print(mut study: Study, node: &str, format: Format) -> Outcome {
+pub fn print(mut runner: Runner, node: &str, format: Format) -> CommandResult {
     let mut console = Console::new(Mode::Notices);
-    study.show(node, &mut |event| console.observe(event), &mut |shown| listing::print(shown, format))?;
+    pozzolan_run::show(&mut runner, node, &mut console, |shown| listing::print(shown, format))?;
     Ok(ExitCode::SUCCESS)
 }

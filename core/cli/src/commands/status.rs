@@ -3,10 +3,11 @@
 use std::process::ExitCode;
 
 use console::style;
-use pozzolan_engine::Outlook;
+use pozzolan_publish::Claimant;
+use pozzolan_run::Freshness;
 use serde_json::json;
 
-use crate::Outcome;
+use crate::exit::{CommandResult, exit_status};
 use crate::flags::{Global, RequestFlags, StudyFlags};
 use crate::listing::printable;
 use crate::terminal::{self, event, say};
@@ -21,20 +22,23 @@ pub struct Status {
 }
 
 impl Status {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         let mut study = self.study.open(global)?;
-        let last = study.out_of_date();
-        let pozzolan_engine::Status { nodes, unwritten } = match study.status(&self.request.request()) {
-            Ok(status) => status,
-            Err(failure) => {
-                terminal::failure(&failure, last.as_ref(), global.json);
-                return Ok(crate::exit_status(&failure));
-            }
-        };
+        let claimant = Claimant::of(&study.paths);
+        let last = claimant.out_of_date();
+        let pozzolan_run::Status { nodes, cached_outputs } =
+            match pozzolan_run::status(&mut study, &self.request.request()) {
+                Ok(status) => status,
+                Err(failure) => {
+                    terminal::failure(&failure, last.as_ref(), global.json);
+                    return Ok(exit_status(&failure));
+                }
+            };
+        let unwritten = claimant.unwritten(&cached_outputs);
         let out_of_date = last.as_ref().map(|last| last.record.out_of_date()).unwrap_or_default();
         let count = |state| nodes.iter().filter(|node| node.state == state).count();
         let (stale, waiting, cached) =
-            (count(Outlook::Stale), count(Outlook::Waiting), count(Outlook::Cached));
+            (count(Freshness::Stale), count(Freshness::Waiting), count(Freshness::Cached));
         let is_up_to_date = stale == 0 && unwritten.is_empty() && out_of_date.is_empty();
         if global.json {
             nodes.iter().for_each(|node| event("node", node));
@@ -47,10 +51,10 @@ impl Status {
             }));
             return Ok(ExitCode::SUCCESS);
         }
-        let pending = || nodes.iter().filter(|node| node.state != Outlook::Cached);
+        let pending = || nodes.iter().filter(|node| node.state != Freshness::Cached);
         let width = pending().map(|node| node.node.chars().count()).max().unwrap_or(0);
         for node in pending() {
-            let word = if node.state == Outlook::Stale {
+            let word = if node.state == Freshness::Stale {
                 style("will run").green()
             } else {
                 style("may run ").yellow()

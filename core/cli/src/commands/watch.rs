@@ -4,15 +4,16 @@ use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use console::style;
-use pozzolan_engine::results::record::Scores;
-use pozzolan_engine::results::{OutOfDate, Published, diff};
-use pozzolan_engine::{Audience, Event, Failure, Listen};
+use pozzolan_publish::record::Scores;
+use pozzolan_publish::{Audience, Conclusion, Outcome, Publisher, diff};
+use pozzolan_run::{Event, Listener};
+use pozzolan_serve::{Listen, Page};
 use serde_json::json;
 
-use super::serve::PageFlags;
-use crate::flags::{Global, RequestFlags, StudyFlags};
-use crate::terminal::{self, Console, say, tell};
-use crate::{Outcome, listing, moves};
+use crate::exit::CommandResult;
+use crate::flags::{Global, PageFlags, RequestFlags, StudyFlags};
+use crate::terminal::{self, Console, say};
+use crate::{listing, moves};
 
 /// Run, then run again whenever the data, the pipeline or a plugin changes
 #[derive(clap::Args)]
@@ -48,23 +49,25 @@ fn between_rescans(text: &str) -> Result<Duration, String> {
 }
 
 impl Watch {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         self.watch.run(self.serve.then(|| self.page.listen()), global)
     }
 }
 
 impl WatchFlags {
-    pub fn run(self, page: Option<Listen>, global: &Global) -> Outcome {
-        let mut study = self.study.open_to_run(global)?;
-        match page.map(|listen| study.serve(&listen)).transpose()? {
-            Some(url) if global.json => say(json!({ "event": "serving", "url": url })),
-            Some(url) => say(format!("The page is at {}\n", style(url).bold())),
+    pub fn run(self, page: Option<Listen>, global: &Global) -> CommandResult {
+        let mut runner = self.study.open_to_run(global)?;
+        let page = page.map(|listen| Page::serve(&runner, &listen)).transpose()?;
+        match &page {
+            Some(page) if global.json => say(json!({ "event": "serving", "url": page.url })),
+            Some(page) => say(format!("The page is at {}\n", style(&page.url).bold())),
             None => {}
         }
-        super::run::stop_on_interrupt(&study);
+        super::run::stop_on_interrupt(&runner);
         let mut watcher =
-            Watcher { console: Console::for_run(global.json), json: global.json, scores: Vec::new() };
-        study.watch(self.request.request(), self.rescan, &mut watcher);
+            Watcher { console: Console::for_run(global.json), page, json: global.json, scores: Vec::new() };
+        let mut publisher = Publisher::new(&runner.study, &mut watcher);
+        pozzolan_run::watch(&mut runner, self.request.request(), self.rescan, &mut publisher);
         watcher.console.clear();
         Ok(ExitCode::SUCCESS)
     }
@@ -72,6 +75,7 @@ impl WatchFlags {
 
 struct Watcher {
     console: Console,
+    page: Option<Page>,
     json: bool,
     /// The last scores of each node that has had any.
     scores: Vec<Scores>,
@@ -100,28 +104,36 @@ impl Watcher {
     }
 }
 
-impl Audience for Watcher {
-    fn observe(&mut self, event: &Event) {
-        self.console.observe(event);
+/// The page hears everything first, so that it is up to date by the time that a script reads the event.
+impl Listener for Watcher {
+    fn on_event(&mut self, event: &Event) {
+        if let Some(page) = &mut self.page {
+            page.on_event(event);
+        }
+        self.console.on_event(event);
     }
+}
 
-    fn finished(&mut self, run: Result<Published, Failure>, out_of_date: Option<OutOfDate>) {
+impl Audience for Watcher {
+    fn on_conclusion(&mut self, conclusion: &Conclusion) {
+        if let Some(page) = &mut self.page {
+            page.on_conclusion(conclusion);
+        }
         self.console.clear();
-        match &run {
-            Ok(published) => {
+        match &conclusion.outcome {
+            Outcome::Published(published) => {
                 self.scores(&published.record.scores);
                 self.console.finish(published);
                 self.console.hides_cached = true;
             }
-            Err(failure) => terminal::failure(failure, out_of_date.as_ref(), self.json),
+            Outcome::Failed(failure) => {
+                terminal::failure(failure, conclusion.out_of_date.as_ref(), self.json)
+            }
+            Outcome::Stopped => return,
         }
         if !self.json {
             let now = humantime::format_rfc3339_seconds(SystemTime::now());
             say(format!("{}\n", style(format!("{now}  Watching for changes; Ctrl-C stops.")).dim()));
         }
-    }
-
-    fn rescans_only(&mut self, reason: &str) {
-        tell(format!("note: changes in some folders will be found by rescans alone ({reason})"));
     }
 }

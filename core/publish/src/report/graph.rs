@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use maud::{Markup, html};
+use pozzolan_store::wording::shortened;
 
-use crate::results::record::NodeRecord;
-use crate::wording::shortened;
+use crate::record::NodeRecord;
 
 const BOX_HEIGHT: f64 = 40.0;
 const GAP: f64 = 12.0;

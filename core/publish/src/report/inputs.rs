@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
+use pozzolan_sdk::schema::plain;
 
-use super::prose;
-use crate::results::record::RunRecord;
-use crate::wording::plain;
+use super::markup::prose;
+use crate::record::RunRecord;
 
 /// The record has them all.
 const MOST_FILES: usize = 200;

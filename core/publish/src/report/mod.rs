@@ -4,6 +4,7 @@
 
 pub mod graph;
 mod inputs;
+mod markup;
 mod outputs;
 pub mod summary;
 mod table;
@@ -11,21 +12,22 @@ mod table;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use pozzolan_run::LastOutputs;
 use pozzolan_sdk::Result;
+use pozzolan_store::Store;
 use sha2::{Digest, Sha256};
 
 use self::graph::Drawn;
+pub use self::markup::prose;
 use self::outputs::Articles;
 pub use self::outputs::facts;
-use crate::memory::Published;
-use crate::results::record::RunRecord;
-use crate::results::seal;
-use crate::store::Store;
+use crate::record::RunRecord;
+use crate::seal;
 
 pub const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = include_str!("sort.js");
 
-pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) -> Result<String> {
+pub fn render(record: &RunRecord, published: Option<&LastOutputs>, store: &Store) -> Result<String> {
     let title = record.pipeline.title.as_ref().unwrap_or(&record.pipeline.file);
     let started = minute(&record.started);
     let Articles { lead, figures, others } = Articles::of(record, published, store)?;
@@ -69,15 +71,6 @@ pub fn render(record: &RunRecord, published: Option<&Published>, store: &Store) 
     Ok(format!("{}\n<!-- {} -->\n", page.into_string(), seal::BLANK))
 }
 
-/// Text in which what stands in backticks is set as code.
-pub fn prose(text: &str) -> Markup {
-    html! {
-        @for (i, piece) in text.split('`').enumerate() {
-            @if i % 2 == 1 { code { (piece) } } @else { (piece) }
-        }
-    }
-}
-
 fn failure(record: &RunRecord) -> Markup {
     let heading = match &record.unfinished {
         Some(_) => "A later run has not ended",
@@ -101,13 +94,6 @@ fn failure(record: &RunRecord) -> Markup {
 /// A time from a record, to the minute.
 fn minute(time: &str) -> String {
     time.get(..16).unwrap_or_default().replace('T', " ")
-}
-
-/// The mark on something that comes from the earlier run with that id.
-fn out_of_date(run: &str) -> Markup {
-    let [year, month, day, hour, minute] =
-        [0..4, 4..6, 6..8, 9..11, 11..13].map(|part| run.get(part).unwrap_or_default());
-    html! { span.stale { (format!("out of date: from {year}-{month}-{day} {hour}:{minute} UTC")) } }
 }
 
 fn methods(record: &RunRecord) -> Markup {

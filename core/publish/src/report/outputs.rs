@@ -3,17 +3,16 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use maud::{Markup, html};
+use pozzolan_run::LastOutputs;
+use pozzolan_sdk::schema::plain;
 use pozzolan_sdk::{Column, Kind, Result, Tag, Value};
+use pozzolan_store::{Output, Store, ValueRef, choice};
 
-use super::{out_of_date, prose, table};
-use crate::check::fan;
-use crate::memory::Published;
-use crate::results::export;
-use crate::results::grid::Grid;
-use crate::results::record::{FEW_DESIGNS, ResultRecord, RunRecord};
-use crate::schedule::tasks::Output;
-use crate::store::Store;
-use crate::worker::protocol::Held;
+use super::markup::{out_of_date, prose};
+use super::table;
+use crate::export;
+use crate::grid::Grid;
+use crate::record::{FEW_DESIGNS, ResultRecord, RunRecord};
 
 /// Of a node's first output, and of its further ones.
 const MOST_ROWS: [usize; 2] = [1000, 100];
@@ -30,14 +29,14 @@ pub struct Articles {
 
 struct Writer<'a> {
     record: &'a RunRecord,
-    published: Option<&'a Published>,
+    published: Option<&'a LastOutputs>,
     store: &'a Store,
     /// For each table.
     bytes: usize,
 }
 
 impl Articles {
-    pub fn of(record: &RunRecord, published: Option<&Published>, store: &Store) -> Result<Self> {
+    pub fn of(record: &RunRecord, published: Option<&LastOutputs>, store: &Store) -> Result<Self> {
         let is_table = |own: &&ResultRecord| {
             own.kind == Kind::Table && !matches!(own.tag, Some(Tag::Figure | Tag::Gallery | Tag::Plotted))
         };
@@ -89,8 +88,8 @@ impl Writer<'_> {
     fn figure(&self, results: &[ResultRecord], number: usize) -> Result<Markup> {
         let pictures = self.shown(&results[0], |output| {
             let mut pictures = Vec::new();
-            for (_, held) in &output.values {
-                let Held::Table(stack) = held else { continue };
+            for (_, value_ref) in &output.values {
+                let ValueRef::Table(stack) = value_ref else { continue };
                 pictures.extend(export::figures(stack, self.store)?);
             }
             Ok(html! {
@@ -117,8 +116,8 @@ impl Writer<'_> {
         let (count, mut pictures) = (result.files.len(), Vec::new());
         let stride = count.div_ceil(MOST_PICTURES).max(1);
         let output = self.published.and_then(|published| published.get(&result.node)?.get(result.position));
-        for (_, held) in output.iter().flat_map(|output| &output.values) {
-            let Held::Table(stack) = held else { continue };
+        for (_, value_ref) in output.iter().flat_map(|output| &output.values) {
+            let ValueRef::Table(stack) = value_ref else { continue };
             pictures.extend(
                 export::gallery(stack, self.store, "thumbnail")
                     .flatten()
@@ -166,10 +165,10 @@ impl Writer<'_> {
 
     fn value(&self, output: &Output, tag: Option<Tag>, rows: usize) -> Result<Markup> {
         let (mut shown, bytes) = (Vec::new(), self.bytes / output.values.len().max(1));
-        for (choices, held) in &output.values {
-            shown.push(html! { @if !choices.is_empty() { p.quiet { "For " (fan::describe(choices)) } } });
-            shown.push(match held {
-                Held::Table(stack) => {
+        for (choices, value_ref) in &output.values {
+            shown.push(html! { @if !choices.is_empty() { p.quiet { "For " (choice::describe(choices)) } } });
+            shown.push(match value_ref {
+                ValueRef::Table(stack) => {
                     let columns = stack.schema.fields().len().max(1);
                     let grid = Grid::of(
                         stack.read(self.store),
@@ -186,7 +185,7 @@ impl Writer<'_> {
                         table::rows(&grid, stack.rows(), bytes)
                     }
                 }
-                Held::Other(stored) => facts(&self.store.read(stored)?),
+                ValueRef::Other(stored) => facts(&self.store.read(stored)?),
             });
         }
         Ok(html! { @for markup in shown { (markup) } })
@@ -218,7 +217,7 @@ pub fn facts<T>(value: &Value<T>) -> Markup {
                 }
                 Value::Learner(recipe) | Value::Optimizer(recipe) => {
                     dt { "Operator" } dd { (recipe.operator) }
-                    @for (name, value) in &recipe.settings { dt { (name) } dd { (crate::wording::plain(value)) } }
+                    @for (name, value) in &recipe.settings { dt { (name) } dd { (plain(value)) } }
                 }
                 Value::Table(_) => {}
             }

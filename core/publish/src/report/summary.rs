@@ -3,12 +3,13 @@
 use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};
 use pozzolan_sdk::protocol::{Level, Notice};
+use pozzolan_sdk::schema::plain;
 use pozzolan_sdk::{Kind, Tag, names};
 use serde_json::Value as Json;
 
-use super::{out_of_date, prose, table};
-use crate::results::record::{RunRecord, Scores};
-use crate::wording::plain;
+use super::markup::{out_of_date, prose};
+use super::table;
+use crate::record::{RunRecord, Scores};
 
 /// What a node said when it last had a result.
 struct Said<'a> {

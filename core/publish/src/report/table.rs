@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 use pozzolan_sdk::{Column, ColumnKind, names};
+use pozzolan_store::wording::shortened;
 
-use crate::results::grid::Grid;
-use crate::wording::shortened;
+use crate::grid::Grid;
 
 /// For all tables together.
 pub const MOST_BYTES: usize = 1_500_000;

@@ -2,28 +2,27 @@
 
 mod tested;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use pozzolan_publish::grid::Grid;
+use pozzolan_publish::text::json_rows;
+use pozzolan_sdk::offers::{Assess, Coverage, Tested};
 use pozzolan_sdk::protocol::SettingsJson;
-use pozzolan_sdk::{Column, ColumnKind, Error, Host, Layout, Result, Signature, Table, names};
+use pozzolan_sdk::schema::plain;
+use pozzolan_sdk::{
+    Column, ColumnKind, ColumnRole, Error, Host, Layout, Result, Signature, Table, Value, bail, names,
+};
+use pozzolan_store::{Digest, Header, ObjectRef, Stack, Store, ValueRef, choice};
+use pozzolan_worker::parent::QuestionClient;
+use pozzolan_worker::protocol::{QuestionInput, Setup};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use self::tested::Tests;
-use super::board::Seen;
-use super::outputs::without_pictures;
-use super::reply::sentence;
-use super::typed;
-use crate::Digest;
-use crate::check::fan;
-use crate::results::grid::Grid;
-use crate::results::text::json_rows;
-use crate::stack::Stack;
-use crate::store::{Header, Store, Stored};
-use crate::wording::plain;
-use crate::worker::pool::Pool;
-use crate::worker::protocol::{Held, Setup};
-use crate::worker::questions::{Carried, Question};
+use crate::board::Seen;
+use crate::outputs::without_pictures;
+use crate::reply::sentence;
+use crate::typed;
 
 /// Nobody types more by hand.
 const MOST_INPUTS: usize = 60;
@@ -32,7 +31,7 @@ const MOST_INPUTS: usize = 60;
 pub struct Offered {
     pub node: String,
     name: String,
-    stored: Stored,
+    stored: ObjectRef,
     signature: Arc<Signature>,
     /// The tables that its node was given.
     tables: Vec<Arc<Stack>>,
@@ -48,8 +47,8 @@ impl Offered {
                 .filter_map(|(_, link)| seen.nodes.get(&link.node)?.outputs.get(link.port.unwrap_or(0)));
             let given: Vec<_> = given.flat_map(|output| &output.values).collect();
             for (name, _, output) in card.results(node) {
-                for (choices, held) in &output.values {
-                    let Held::Other(stored) = held else { continue };
+                for (choices, value_ref) in &output.values {
+                    let ValueRef::Other(stored) = value_ref else { continue };
                     let Some(Header::Model(signature)) = store.header(stored.header) else { continue };
                     let is_typed = |own: &Column| own.kind.is_numeric() || own.kind == ColumnKind::Text;
                     if signature.inputs.len() > MOST_INPUTS || !signature.inputs.iter().all(is_typed) {
@@ -58,11 +57,11 @@ impl Offered {
                     let own = given.iter().filter(|(own, _)| {
                         own.iter().all(|own| choices.iter().any(|choice| choice.value == own.value))
                     });
-                    let tables = own.filter_map(|(_, held)| {
-                        if let Held::Table(stack) = held { Some(stack.clone()) } else { None }
+                    let tables = own.filter_map(|(_, value_ref)| {
+                        if let ValueRef::Table(stack) = value_ref { Some(stack.clone()) } else { None }
                     });
                     let name = if output.values.len() > 1 {
-                        format!("{name} ({})", fan::describe(choices))
+                        format!("{name} ({})", choice::describe(choices))
                     } else {
                         name.clone()
                     };
@@ -119,8 +118,9 @@ pub struct Form {
     pub key: Digest,
     models: Vec<Fitted>,
     fields: Vec<Field>,
-    /// Two workers, so that no prediction waits for an explanation. Neither waits for a run.
-    workers: [Mutex<Pool>; 2],
+    /// There are two workers, so that no prediction waits for an explanation. Neither waits for a run.
+    predicting: Mutex<QuestionClient>,
+    explaining: Mutex<QuestionClient>,
 }
 
 /// Each row with its columns' names.
@@ -129,27 +129,41 @@ fn objects(table: &Table) -> Result<Vec<SettingsJson>> {
     Ok(json_rows(table)?.into_iter().map(|row| layout.names().map(String::from).zip(row).collect()).collect())
 }
 
+fn lock(worker: &Mutex<QuestionClient>) -> MutexGuard<'_, QuestionClient> {
+    worker.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs an operator in a worker, and gives its first output, which must be a table.
+fn run(
+    worker: &Mutex<QuestionClient>,
+    operator: &str,
+    settings: Json,
+    inputs: Vec<(String, QuestionInput)>,
+) -> Result<Table> {
+    match lock(worker).run(operator, serde_json::from_value(settings)?, inputs)? {
+        Value::Table(table) => Ok(table),
+        other => bail!("`{operator}` gave {}, not a table", other.kind().noun()),
+    }
+}
+
 impl Form {
     pub fn new(offered: Vec<Offered>, setup: Arc<Setup>, store: &Store) -> Result<Self> {
-        let worker = || {
-            let mut pool = Pool::new(1);
-            pool.configure(setup.clone());
-            Mutex::new(pool)
-        };
+        let worker = || Mutex::new(QuestionClient::new(&setup));
         let key = Offered::key(&offered, &setup);
-        let mut form = Self { key, models: Vec::new(), fields: Vec::new(), workers: [worker(), worker()] };
+        let mut form =
+            Self { key, models: Vec::new(), fields: Vec::new(), predicting: worker(), explaining: worker() };
         for model in offered {
             let own =
                 model.tables.iter().find(|stack| Layout::of(&stack.schema).supplies(model.inputs()).is_ok());
             let table = match own {
                 Some(stack) => Some(without_pictures(stack.read(store))?),
-                None => form.ask(0, Question::Tested(model.stored)).ok().flatten(),
+                None => lock(&form.predicting).ask::<Tested>(&model.stored, &()).ok().flatten(),
             };
             let tests = table
                 .and_then(|table| Tests::new(&table, &model.signature).ok())
                 .filter(|own| own.table.rows() > 0);
-            let coverage = form.ask(0, Question::Coverage(model.stored)).ok().flatten();
-            form.models.push((model, tests, coverage.and_then(|own| own.numbers("coverage").ok()?.pop())));
+            let coverage = lock(&form.predicting).ask::<Coverage>(&model.stored, &()).ok().flatten();
+            form.models.push((model, tests, coverage));
         }
         // The models that have tests come first, so that the fields have their order and units.
         form.models.sort_by_key(|(_, tests, _)| tests.is_none());
@@ -168,10 +182,6 @@ impl Form {
             }
         }
         Ok(form)
-    }
-
-    fn ask(&self, worker: usize, question: Question) -> Result<Option<Table>> {
-        self.workers[worker].lock().unwrap_or_else(PoisonError::into_inner).question(question)
     }
 
     pub fn describe(&self) -> Json {
@@ -243,25 +253,28 @@ impl Form {
         name: Option<&str>,
         is_up_to_date: impl Fn(&str) -> bool,
     ) -> Result<Json> {
-        let (carried, mut models) = (Carried::new(row)?, Vec::new());
+        let mut models = Vec::new();
         for (model, tests, coverage) in self.called(name)? {
             let mut said = json!({ "model": model.name, "up_to_date": is_up_to_date(&model.node) });
-            match model.check(row).and_then(|()| self.ask(0, Question::Assess(model.stored, carried.clone())))
-            {
+            match model.check(row).and_then(|()| lock(&self.predicting).ask::<Assess>(&model.stored, row)) {
                 Ok(assessed) => {
                     let assessed = assessed.unwrap_or(Table::new(1));
                     let cells = objects(&assessed)?.remove(0);
+                    let layout = assessed.layout();
+                    let cell_with = |role: ColumnRole| cells.get(&layout.with_role(&role)?.name);
                     let output = |column: &Column| {
                         let (name, unit) = (&column.name, column.shown_unit());
-                        let [value, lower, upper] =
-                            ["", "_lower", "_upper"].map(|end| cells.get(&format!("{name}{end}")));
+                        let value = cells.get(name);
+                        let lower = cell_with(ColumnRole::Lower { of: name.clone() });
+                        let upper = cell_with(ColumnRole::Upper { of: name.clone() });
                         json!({ "name": name, "unit": unit, "value": value, "lower": lower, "upper": upper })
                     };
                     let beyond = tests.as_ref().map(|own| own.beyond(row)).transpose()?.unwrap_or_default();
                     said["outputs"] = model.signature.outputs.iter().map(output).collect();
-                    said["outside"] =
-                        (cells.get("outside").is_some_and(|own| *own == true) || !beyond.is_empty()).into();
-                    said["reason"] = cells.get("reason").cloned().into();
+                    said["outside"] = (cell_with(ColumnRole::Outside).is_some_and(|own| *own == true)
+                        || !beyond.is_empty())
+                    .into();
+                    said["reason"] = cell_with(ColumnRole::Reason).cloned().into();
                     (said["coverage"], said["beyond"]) = (json!(coverage), beyond.into());
                 }
                 Err(error) => said["error"] = sentence(&error).into(),
@@ -296,12 +309,19 @@ impl Form {
     pub fn explain(&self, row: &Table, name: Option<&str>) -> Result<Json> {
         let (model, tests) = self.chosen(name)?;
         model.check(row)?;
-        let question = Question::Explain {
-            model: model.stored,
-            row: Carried::new(row)?,
-            background: Carried::new(&tests.sample()?)?,
-        };
-        let values = self.ask(1, question)?.unwrap_or(Table::new(0));
+        // The learner behind the model would fill a gap in, and so explain another mix.
+        let assessed = lock(&self.explaining).ask::<Assess>(&model.stored, row)?.unwrap_or(Table::new(1));
+        if assessed.batch().columns().first().is_some_and(|output| output.logical_null_count() > 0) {
+            bail!("there is no prediction to explain");
+        }
+        let inputs = vec![
+            ("model".into(), QuestionInput::Model(model.stored)),
+            ("data".into(), QuestionInput::Table(row.clone())),
+            ("background".into(), QuestionInput::Table(tests.sample()?)),
+        ];
+        // This is exact for up to nine inputs, and quick enough to follow typing.
+        let settings = json!({ "over": "inputs", "background": 40, "evaluations": 24_000 });
+        let values = run(&self.explaining, "explain.shap", settings, inputs)?;
         Ok(json!({ "model": model.name, "values": objects(&values)? }))
     }
 
@@ -311,8 +331,13 @@ impl Form {
         let taken: Vec<&Column> = fields.filter_map(|name| layout.get(name)).collect();
         let design =
             design.select(layout.columns.iter().filter(|own| taken.contains(own)).map(|own| &own.name))?;
-        let sheet =
-            self.ask(0, Question::Batch { design: Carried::new(&design)?, litres })?.unwrap_or(Table::new(0));
+        let settings = json!({ "ingredients": Vec::from_iter(design.layout().names()), "litres": litres });
+        let sheet = run(
+            &self.predicting,
+            "mix.batch",
+            settings,
+            vec![("data".into(), QuestionInput::Table(design))],
+        )?;
         sheet.select(sheet.layout().names().filter(|name| *name != "row"))
     }
 

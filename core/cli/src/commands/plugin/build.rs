@@ -4,7 +4,7 @@ use std::env::consts::DLL_EXTENSION;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use pozzolan_engine::Failure;
+use pozzolan_pipeline::Failure;
 use pozzolan_sdk::Error;
 use serde::Deserialize;
 

@@ -6,13 +6,13 @@ mod scaffold;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use pozzolan_engine::Failure;
-use pozzolan_engine::plugins::Listed;
+use pozzolan_pipeline::Failure;
 use pozzolan_sdk::description::PluginDescription;
 use pozzolan_sdk::names;
+use pozzolan_worker::plugins::installed::{self, FoundPlugin};
 use serde_json::json;
 
-use crate::Outcome;
+use crate::exit::CommandResult;
 use crate::flags::Global;
 use crate::listing::printable;
 use crate::terminal::say;
@@ -42,7 +42,7 @@ fn operators(description: &PluginDescription) -> Vec<&str> {
     description.operators.iter().map(|operator| operator.name.as_str()).collect()
 }
 
-fn line(listed: &Listed, width: usize) -> String {
+fn line(listed: &FoundPlugin, width: usize) -> String {
     let origin = listed.library.path.as_ref().map_or("standard".into(), |path| path.display().to_string());
     let offered = match &listed.description {
         Ok(own) if listed.library.path.is_some() => {
@@ -54,7 +54,7 @@ fn line(listed: &Listed, width: usize) -> String {
     printable(&format!("{:width$}  {offered}  ({origin})", listed.name()))
 }
 
-fn event(listed: &Listed) -> serde_json::Value {
+fn event(listed: &FoundPlugin) -> serde_json::Value {
     let description = listed.description.as_ref();
     json!({
         "event": "plugin",
@@ -68,7 +68,7 @@ fn event(listed: &Listed) -> serde_json::Value {
 }
 
 impl Plugin {
-    pub fn run(self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> CommandResult {
         let sources = global.sources();
         let told = match self {
             Self::New { folder } => {
@@ -79,7 +79,7 @@ impl Plugin {
             }
             Self::Install { path } => {
                 let library = if path.is_dir() { build::library(&path)? } else { path };
-                let (plugin, target) = sources.install(&library).map_err(Failure::mistake)?;
+                let (plugin, target) = installed::install(&sources, &library).map_err(Failure::mistake)?;
                 format!(
                     "Installed `{}`, with {}, as {}",
                     plugin.name,
@@ -88,10 +88,10 @@ impl Plugin {
                 )
             }
             Self::Remove { name } => {
-                format!("Removed {}", sources.remove(&name).map_err(Failure::mistake)?.display())
+                format!("Removed {}", installed::remove(&sources, &name).map_err(Failure::mistake)?.display())
             }
             Self::List => {
-                let all = sources.list().map_err(Failure::mistake)?;
+                let all = installed::list(&sources).map_err(Failure::mistake)?;
                 all.iter().filter(|_| global.json).for_each(|listed| say(event(listed)));
                 let width = all.iter().map(|listed| listed.name().chars().count()).max().unwrap_or(0);
                 all.iter().map(|listed| line(listed, width)).collect::<Vec<_>>().join("\n")

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use pozzolan_engine::Failure;
-use pozzolan_engine::plugins::{Registry, Sources};
+use pozzolan_pipeline::Failure;
 use pozzolan_sdk::Error;
+use pozzolan_worker::plugins::{PluginSources, load_registry};
 
-use crate::copying;
+use crate::{copying, embedded};
 
 type Files = &'static [(&'static str, &'static [u8])];
 
@@ -32,8 +32,10 @@ pub fn write(folder: &Path) -> Result<String, Failure> {
             error.help("start with a letter, and use only letters, digits, `_` and `-`"),
         ));
     }
-    let (operator, registry) =
-        (format!("learn.{name}"), Registry::load(&Sources { embedded: crate::PLUGINS, folders: Vec::new() }));
+    let (operator, registry) = (
+        format!("learn.{name}"),
+        load_registry(&PluginSources { embedded: embedded::PLUGINS, folders: Vec::new() }),
+    );
     if registry.is_ok_and(|registry| registry.get(&operator).is_some()) {
         return Err(Failure::mistake(
             Error::new(format!("`{operator}` exists already")).help("choose another name"),

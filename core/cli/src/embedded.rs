@@ -1,0 +1,8 @@
+//! The binary carries the standard plugins, since `cargo install` installs nothing else.
+
+use pozzolan_worker::plugins::Embedded;
+
+pub static PLUGINS: &[Embedded] = &pozzolan_embed::plugins!(
+    charts, classical, concrete, design, dic, explainers, images, modelling, neural, optimizers, python,
+    tables, trees, vision
+);
