@@ -1,8 +1,11 @@
-//! What the fuzzer calls. Each function panics where a parser breaks a promise.
+//! The fuzzer calls these functions with bytes that it makes up. Each panics if a parser breaks a promise.
+
+use std::collections::HashSet;
 
 use pozzolan_sdk::formula::Formula;
 use pozzolan_sdk::{Column, ColumnKind, Host, Table, Unit, units};
 
+/// Gives the function that `fuzz/run` calls by this name.
 pub fn target(name: &str) -> fn(&[u8]) {
     match name {
         "tables" => tables,
@@ -17,39 +20,54 @@ fn tables(bytes: &[u8]) {
     std::fs::write(&file, bytes).unwrap();
     let Ok((table, _)) = pozzolan_reading::read(file.path(), &Default::default(), Host::NONE) else { return };
     let layout = table.layout();
-    assert_eq!(std::collections::HashSet::<&str>::from_iter(layout.names()).len(), layout.columns.len());
-    for (i, column) in layout.columns.iter().enumerate().filter(|(_, own)| own.kind != ColumnKind::Other) {
-        assert_eq!(table.texts_at(i).map(|texts| texts.len()), Ok(table.rows()), "{}", column.name);
+    assert_eq!(HashSet::<&str>::from_iter(layout.names()).len(), layout.columns.len());
+    for (position, column) in layout.columns.iter().enumerate() {
+        if column.kind != ColumnKind::Other {
+            let cells = table.texts_at(position).map(|texts| texts.len());
+            assert_eq!(cells, Ok(table.rows()), "{}", column.name);
+        }
     }
 }
 
-/// A mistake points within the text, a formula gives a value for each row, and a unit is read back as it is shown.
+/// A mistake points within the text, a formula gives a value for each row, and a unit is read back as it is
+/// shown.
 fn formulas(bytes: &[u8]) {
     let Ok(text) = str::from_utf8(bytes) else { return };
     if let (_, Some(unit)) = units::split_heading(text) {
         assert!(Unit::parse(&unit.to_string()).is_none_or(|again| again.converts_to(&unit)), "{unit}");
     }
-    let units = [("a", "kg/m3"), ("b", "kN"), ("c", "mm2"), ("e", "%"), ("f", "°C"), ("i", "deg"), ("j", "")];
-    let table = units
-        .iter()
-        .fold(Table::new(3).with("k", vec![Some("I"), Some("7"), None]), |table, (name, unit)| {
-            table.with(Column::number(*name, Unit::parse(unit)), vec![2.5, 0.0, f64::NAN])
-        });
+    let table = sample_table();
     match Formula::parse(text).and_then(|formula| formula.bind(&table.layout())) {
         Ok(bound) => {
-            assert_eq!(bound.evaluate(&table).unwrap().len(), 3);
-            assert!(bound.kind() != ColumnKind::Boolean || bound.misses(&table).unwrap().len() == 3);
+            assert_eq!(bound.evaluate(&table).unwrap().len(), table.rows());
+            assert!(
+                bound.kind() != ColumnKind::Boolean || bound.misses(&table).unwrap().len() == table.rows()
+            );
         }
         Err(error) => {
-            assert!(error.problems.into_iter().flat_map(|own| own.span).all(|span| text.get(span).is_some()))
+            let mut spans = error.problems.into_iter().filter_map(|problem| problem.span);
+            assert!(spans.all(|span| text.get(span).is_some()));
         }
     }
 }
 
+/// The columns have names of one letter, which a fuzzer soon hits on, and a zero and a gap among their
+/// values.
+fn sample_table() -> Table {
+    let units = [("a", "kg/m3"), ("b", "kN"), ("c", "mm2"), ("e", "%"), ("f", "°C"), ("i", "deg"), ("j", "")];
+    let mut table = Table::new(3).with("k", vec![Some("I"), Some("7"), None]);
+    for (name, unit) in units {
+        table = table.with(Column::number(name, Unit::parse(unit)), vec![2.5, 0.0, f64::NAN]);
+    }
+    table
+}
+
 #[test]
 fn the_targets_assertions_hold_for_the_seeds() {
-    let seeds = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/seeds")).unwrap();
-    let tried = seeds.map(|seed| target("tables")(&std::fs::read(seed.unwrap().path()).unwrap()));
-    assert!(tried.fold(0, |count, ()| count + 1) > 0);
+    let seeds: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/seeds")).unwrap().collect();
+    assert!(!seeds.is_empty());
+    for seed in seeds {
+        target("tables")(&std::fs::read(seed.unwrap().path()).unwrap());
+    }
     target("formulas")(b"0.3 <= a / (a + 2 * j) <= 45 % and b < 2 MN");
 }
