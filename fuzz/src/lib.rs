@@ -51,7 +51,8 @@ fn formulas(bytes: &[u8]) {
     }
 }
 
-/// The columns have names of one letter, which a fuzzer soon hits on, and a zero and a gap among their values.
+/// The columns have names of one letter, which a fuzzer soon hits on, and a zero and a gap among their
+/// values.
 fn sample_table() -> Table {
     let units = [("a", "kg/m3"), ("b", "kN"), ("c", "mm2"), ("e", "%"), ("f", "°C"), ("i", "deg"), ("j", "")];
     let mut table = Table::new(3).with("k", vec![Some("I"), Some("7"), None]);

@@ -191,7 +191,10 @@ mod tests {
     fn registry() -> Registry {
         let table = json!([{ "name": "table", "kind": "table" }]);
         let learner = json!([{ "name": "learner", "kind": "learner" }]);
-        let reader = |name: &str, path: Json| json!({ "name": name, "role": "operator", "outputs": table, "settings": { "properties": { "path": path } } });
+        let reader = |name: &str, path: Json| {
+            let settings = json!({ "properties": { "path": path } });
+            json!({ "name": name, "role": "operator", "outputs": table, "settings": settings })
+        };
         let dropout = json!({ "properties": { "dropout": { "type": "number", "exclusiveMaximum": 1 } } });
         let operators = json!([
             reader("read", json!({ "format": "glob" })),

@@ -1,6 +1,7 @@
 //! A list on one of a node's ports gives the node a task for each value, and several lists multiply.
 //!
-//! The check works this out with shapes, and a run with values, so the type of what is on a port is left open.
+//! The check works this out with shapes, and a run with values, so the type of what is on a port is left
+//! open.
 
 use indexmap::IndexMap;
 use pozzolan_sdk::schema::plain;

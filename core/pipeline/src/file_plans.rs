@@ -91,7 +91,8 @@ impl FilePlans {
     }
 }
 
-/// It is `None` if the file changed meanwhile. One that is still being written proves nothing of the pipeline.
+/// It is `None` if the file changed meanwhile. One that is still being written proves nothing of the
+/// pipeline.
 fn plan_file(
     file: &DataFile,
     request: &PlanRequest,

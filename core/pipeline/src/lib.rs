@@ -1,8 +1,9 @@
 //! A pipeline file is read here, and checked before any long work starts.
 //!
-//! [`read`] turns the YAML into a [`Pipeline`]. A [`Checker`] then resolves its names against the [`Registry`]
-//! of operators, finds its data files, and has a [`Planner`] foretell each node's columns. The outcome is a
-//! [`Checked`] pipeline, or a [`Failure`] that points at each mistake in the file. No plugin is loaded here.
+//! [`read`] turns the YAML into a [`Pipeline`]. A [`Checker`] then resolves its names against the
+//! [`Registry`] of operators, finds its data files, and has a [`Planner`] foretell each node's columns. The
+//! outcome is a [`Checked`] pipeline, or a [`Failure`] that points at each mistake in the file. No plugin is
+//! loaded here.
 
 mod check;
 pub mod combinations;

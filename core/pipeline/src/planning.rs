@@ -58,7 +58,8 @@ pub struct Planning<'a> {
     /// This has each output port of the nodes that have run or been planned.
     outputs: HashMap<String, Vec<Alternatives<Expected>>>,
     pub mistakes: Vec<Error>,
-    /// These will make a node fail although the pipeline is right, as a broken file or a crashing plugin does.
+    /// These will make a node fail although the pipeline is right, as a broken file or a crashing plugin
+    /// does.
     pub troubles: Vec<Error>,
 }
 
@@ -263,7 +264,8 @@ fn stacked_shape(group: &StackGroup, parts: &[PartLayout]) -> Result<Shape> {
     let mut distinct: Vec<PartLayout> = Vec::new();
     for member in &group.members {
         let part = parts[member.task];
-        // Most files share the very same layout, and comparing addresses is much quicker than comparing columns.
+        // Most files share the very same layout, and comparing addresses is much quicker than comparing
+        // columns.
         let is_same =
             |known: &PartLayout| std::ptr::eq(known.layout, part.layout) || known.layout == part.layout;
         if !distinct.iter().any(is_same) {

@@ -149,8 +149,9 @@ impl Registry {
         self.get(operator).map(|operator| operator.plugin.library.digest)
     }
 
-    /// Says of each operator that runs code whether a pipeline asks for it, by using it or by trusting a file.
-    /// A cache that came with somebody's study could otherwise bring code into a pipeline that has none.
+    /// Says of each operator that runs code whether a pipeline asks for it, by using it or by trusting a
+    /// file. A cache that came with somebody's study could otherwise bring code into a pipeline that has
+    /// none.
     pub fn code_asked_for(&self, pipeline: &Pipeline) -> BTreeMap<String, bool> {
         let is_asked_for = |name: &String| {
             pipeline.nodes.values().any(|node| node.uses.as_ref() == Some(name) || self.trusts_a_file(node))

@@ -1,7 +1,7 @@
 //! This resolves a pipeline's names into a graph: its operators, its ports, its links and their order.
 //!
-//! It goes on past each mistake with a best guess, so that the user hears of all mistakes at once, and of none
-//! that only follows from another.
+//! It goes on past each mistake with a best guess, so that the user hears of all mistakes at once, and of
+//! none that only follows from another.
 
 use std::sync::Arc;
 

@@ -80,8 +80,8 @@ impl SourceText {
         range.start..range.start + length
     }
 
-    /// Finds a `span` of a setting's text, such as one name in a formula, within the `value` in the file. That
-    /// works only if the file spells the text byte for byte, with no parameter, escape or block.
+    /// Finds a `span` of a setting's text, such as one name in a formula, within the `value` in the file.
+    /// That works only if the file spells the text byte for byte, with no parameter, escape or block.
     fn span_within(&self, value: &Range<usize>, span: &Range<usize>) -> Option<Range<usize>> {
         let typed = &self.text[value.clone()];
         if typed.contains(['$', '\\']) || typed.starts_with(['>', '|']) {

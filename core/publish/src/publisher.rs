@@ -78,7 +78,8 @@ impl AfterRun for Publisher<'_> {
         let RunEnd { ending, is_watched, memory, last_outputs, store, snapshot } = end;
         let published = self.published.take();
         let last_results = LastResults { claimant: &self.claimant, outputs: last_outputs, store, snapshot };
-        // If marking fails, that is passed over. The user must hear of the run's failure, which may be its cause.
+        // If marking fails, that is passed over. The user must hear of the run's failure, which may be its
+        // cause.
         let outcome = match ending {
             Ending::Delivered => Outcome::Published(published.expect("the run that was accepted").into()),
             Ending::Failed(failure) => {

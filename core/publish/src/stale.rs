@@ -60,8 +60,8 @@ impl LastResults<'_> {
     }
 }
 
-/// A run that is killed or loses power cannot mark the last results at its end. So this listens to the run, and
-/// marks them on another thread soon after a pass has a task to run.
+/// A run that is killed or loses power cannot mark the last results at its end. So this listens to the run,
+/// and marks them on another thread soon after a pass has a task to run.
 pub struct UnfinishedMarker {
     paths: StudyPaths,
     pass_started: SystemTime,

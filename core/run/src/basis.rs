@@ -98,7 +98,8 @@ impl Basis {
         }
     }
 
-    /// Makes the key of one task. `inputs` has the name of each port, with the hashes of what the task gets there.
+    /// Makes the key of one task. `inputs` has the name of each port, with the hashes of what the task gets
+    /// there.
     pub(crate) fn key(&self, variant: usize, inputs: &[(&str, Vec<Digest>)], file: Option<&str>) -> Digest {
         let file = file.map(|name| (name, self.files.get(name)));
         Digest::of(&(&self.pozzolan, &self.operator, &self.settings[variant], self.seed, inputs, file))

@@ -1,4 +1,5 @@
-//! All that happens in a run is told as one stream of events. The terminal and the live page both listen to it.
+//! All that happens in a run is told as one stream of events. The terminal and the live page both listen to
+//! it.
 //!
 //! A run makes one *pass* over the graph, or more if it must start over because a file changed under it. The
 //! events of a pass come in the order of the variants here. One that fails its check ends before `Start`.

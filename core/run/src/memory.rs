@@ -1,7 +1,7 @@
 //! The cache remembers of each study what its nodes last depended on, and its last good results.
 //!
-//! This serves to explain why a node runs, to show old results after a failure, and to tell `gc` what to keep.
-//! No result depends on it.
+//! This serves to explain why a node runs, to show old results after a failure, and to tell `gc` what to
+//! keep. No result depends on it.
 
 use std::collections::HashSet;
 

@@ -1,8 +1,8 @@
 //! The `check` command plans every node, runs the quick ones, and plans the rest again with what those gave.
 //!
-//! Some mistakes show only in the values, such as a feature that gives the target away. Some columns are known
-//! only once a table has been read. The quick nodes run in a scratch cache, so a check leaves the study as it
-//! was.
+//! Some mistakes show only in the values, such as a feature that gives the target away. Some columns are
+//! known only once a table has been read. The quick nodes run in a scratch cache, so a check leaves the study
+//! as it was.
 
 use pozzolan_pipeline::{Checked, Diagnostic, Failure, KnownShapes, Node, Scope};
 use pozzolan_sdk::{Layout, Shape};

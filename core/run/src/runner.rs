@@ -1,7 +1,8 @@
 //! The runner takes a study from its files to a finished run: it loads, checks, schedules and delivers.
 //!
-//! Files may change and the cache may be damaged at any moment. The runner then starts another *pass* over the
-//! graph, which finds all that was finished in the cache, and takes over the tasks that are still running.
+//! Files may change and the cache may be damaged at any moment. The runner then starts another *pass* over
+//! the graph, which finds all that was finished in the cache, and takes over the tasks that are still
+//! running.
 
 use std::collections::HashSet;
 use std::sync::Arc;

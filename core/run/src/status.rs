@@ -162,8 +162,8 @@ impl Forecast<'_> {
         NodeStatus { state: Freshness::Waiting, ..NodeStatus::stale(node, reason) }
     }
 
-    /// Only running a node tells which plugins, programs and files it asks for. It is taken to ask for the same
-    /// as `last` time, and those are added to its basis as they are now.
+    /// Only running a node tells which plugins, programs and files it asks for. It is taken to ask for the
+    /// same as `last` time, and those are added to its basis as they are now.
     fn assume_dependencies(&mut self, node: &Node, basis: &mut Basis, last: &Basis) {
         for operator in last.plugins.keys() {
             basis.add_operator(operator, &self.cache.checked.registry);

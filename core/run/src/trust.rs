@@ -1,4 +1,5 @@
-//! A study may hold code, such as a Python script. It runs only in a folder that the user has agreed to trust.
+//! A study may hold code, such as a Python script. It runs only in a folder that the user has agreed to
+//! trust.
 //!
 //! The list of those folders is in the user's settings, since others may write to a study's folder.
 

@@ -1,7 +1,7 @@
 //! This crate serves the live page of a study, and the JSON calls behind it. `docs/page.md` specifies them.
 //!
-//! The [`Page`] listens to a watch, and keeps what it hears on a board. Requests read only that and the cache,
-//! and none names a file.
+//! The [`Page`] listens to a watch, and keeps what it hears on a board. Requests read only that and the
+//! cache, and none names a file.
 
 mod api;
 mod board;

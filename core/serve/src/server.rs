@@ -23,7 +23,8 @@ pub struct Page {
 }
 
 impl Page {
-    /// Serves the page until the process ends. A parameter that a visitor changes restarts the runner's watch.
+    /// Serves the page until the process ends. A parameter that a visitor changes restarts the runner's
+    /// watch.
     pub fn serve(runner: &Runner, listen: &Listen) -> Result<Self> {
         let listener = listen.bind()?;
         let mut place = listener.local_addr()?;

@@ -159,7 +159,8 @@ fn find_in_parts<'a>(stacked: &[Column], parts: &[PartLayout<'a>]) -> Result<Vec
     Ok(found)
 }
 
-/// Gives a stacked column the kind and the unit that hold its values in all parts, and what they say it means.
+/// Gives a stacked column the kind and the unit that hold its values in all parts, and what they say it
+/// means.
 fn merge<'a>(stacked: &mut Column, in_parts: &[PartColumn<'a>], remarks: &mut Remarks<'a>) -> Result<()> {
     stacked.role = agreed(in_parts.iter().filter_map(|part| part.column.role.as_ref()));
     stacked.row_units = agreed(in_parts.iter().filter_map(|part| part.column.row_units.as_ref()));
@@ -231,7 +232,8 @@ fn merge_unit<'a>(
     Ok(())
 }
 
-/// Adds a column for each choice, and lists those that are not part of the data in the [`Choices`] annotation.
+/// Adds a column for each choice, and lists those that are not part of the data in the [`Choices`]
+/// annotation.
 fn add_choice_columns(reconciled: &mut Reconciled, choices: &[&Choice]) -> Result<()> {
     // The parts may themselves be made of stacked results. Their columns of choices stay such.
     let Choices(mut listed) = reconciled.data.read_annotation()?.unwrap_or_default();

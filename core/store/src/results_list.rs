@@ -1,7 +1,7 @@
 //! Each results folder has a hidden list of the studies that write there, and of the files that each wrote.
 //!
-//! Publishing uses the list to replace only a study's own unedited files. Patterns use it to pass over results
-//! that lie among the data.
+//! Publishing uses the list to replace only a study's own unedited files. Patterns use it to pass over
+//! results that lie among the data.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

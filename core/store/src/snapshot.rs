@@ -1,6 +1,7 @@
 //! A snapshot has every pattern and file that a run has looked at, as they were then.
 //!
-//! Comparing it with the disk tells what has changed since, so no change can fall between two runs of a watch.
+//! Comparing it with the disk tells what has changed since, so no change can fall between two runs of a
+//! watch.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;

@@ -1,7 +1,7 @@
 //! A table is kept as a *stack* of stored parts, one for each file or task that it comes from.
 //!
-//! The parts are converted to the stack's columns and units only as they are read. So stacking copies nothing,
-//! and memory holds one part at a time.
+//! The parts are converted to the stack's columns and units only as they are read. So stacking copies
+//! nothing, and memory holds one part at a time.
 
 use std::sync::Arc;
 

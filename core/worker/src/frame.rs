@@ -1,8 +1,8 @@
-//! A message between the host and a worker is sent as one *frame*: its JSON, and then each table that it holds
-//! as an Arrow stream. The JSON refers to a table by its position.
+//! A message between the host and a worker is sent as one *frame*: its JSON, and then each table that it
+//! holds as an Arrow stream. The JSON refers to a table by its position.
 //!
-//! The frame starts with the number of these pieces, and each piece with its length in bytes. All those numbers
-//! take eight bytes, the least significant first.
+//! The frame starts with the number of these pieces, and each piece with its length in bytes. All those
+//! numbers take eight bytes, the least significant first.
 
 use std::io::{self, ErrorKind, Read, Write};
 
@@ -32,7 +32,8 @@ fn push_piece(frame: &mut Vec<u8>, piece: &[u8]) {
     frame.extend_from_slice(piece);
 }
 
-/// Waits for the next message. After an error the channel is of no more use, whether it was closed or damaged.
+/// Waits for the next message. After an error the channel is of no more use, whether it was closed or
+/// damaged.
 pub fn read<T: DeserializeOwned>(channel: &mut impl Read) -> Result<T> {
     let pieces = read_number(channel)?;
     let data = serde_json::from_slice(&read_piece(channel)?)?;

@@ -1,7 +1,7 @@
 //! A *probe* asks another program about its installation, as when Python is asked for its packages' versions.
 //!
-//! A result that a probe went into holds only while the answer stays the same. So workers run probes for their
-//! tasks, and the host runs them again to see whether a cached result is still good.
+//! A result that a probe went into holds only while the answer stays the same. So workers run probes for
+//! their tasks, and the host runs them again to see whether a cached result is still good.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::ErrorKind;

@@ -1,7 +1,7 @@
 //! This executor runs each task in a worker process on this machine, within a budget of threads.
 //!
-//! A worker serves many tasks, one after the other. It is replaced after a crash, a cancellation or a change of
-//! plugins. Each task starts with one thread, and is lent more whenever no other task is waiting.
+//! A worker serves many tasks, one after the other. It is replaced after a crash, a cancellation or a change
+//! of plugins. Each task starts with one thread, and is lent more whenever no other task is waiting.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

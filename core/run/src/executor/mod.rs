@@ -1,7 +1,8 @@
 //! An executor runs the tasks that the scheduler gives it, and tells how they went.
 //!
 //! The [`LocalExecutor`] runs them in workers on this machine. The one in [`slurm`] sends the long ones to a
-//! cluster, and keeps the quick ones here. Either way, a task's outputs reach the scheduler through the store.
+//! cluster, and keeps the quick ones here. Either way, a task's outputs reach the scheduler through the
+//! store.
 
 mod local;
 pub mod slurm;
@@ -19,8 +20,8 @@ pub use self::local::{LocalExecutor, Waker};
 /// Wherever a method takes `resources`, they are what a node's tasks would ask of a cluster, or `None` for
 /// tasks that are too quick for one. Dropping an executor cancels its tasks.
 pub trait Executor {
-    /// Sets what the tasks that start from now on may use. A running task is cancelled if a plugin that it has
-    /// called has changed.
+    /// Sets what the tasks that start from now on may use. A running task is cancelled if a plugin that it
+    /// has called has changed.
     fn configure(&mut self, setup: &Arc<Setup>);
 
     /// Says how many more tasks could be started now.

@@ -134,8 +134,8 @@ impl<'a> Scheduler<'a> {
         self.ready.is_empty() && self.active.is_empty()
     }
 
-    /// Waits for the executor's next update, and takes it in. It also returns if none has come by `until`, or if
-    /// the executor is woken.
+    /// Waits for the executor's next update, and takes it in. It also returns if none has come by `until`, or
+    /// if the executor is woken.
     pub fn wait(&mut self, until: Option<Instant>) -> Result<(), Restart> {
         match self.pass.executor.wait(until) {
             Some(Update::Finished { key, outcome }) => self.receive(key, &outcome)?,
@@ -251,8 +251,8 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Cancels the tasks of an earlier pass that took the whole of an input which `node` is about to change. A
-    /// task that took one part may well be wanted again, so it goes on.
+    /// Cancels the tasks of an earlier pass that took the whole of an input which `node` is about to change.
+    /// A task that took one part may well be wanted again, so it goes on.
     fn make_room_for(&mut self, node: &Node) {
         let graph = &self.pass.checked.graph;
         self.pass.executor.cancel(&|task| {
@@ -302,8 +302,8 @@ impl<'a> Scheduler<'a> {
         Ok(())
     }
 
-    /// Says what an outcome means for one task. It is `None` if the task must run after all. The first task that
-    /// waited for a key is the one that was run.
+    /// Says what an outcome means for one task. It is `None` if the task must run after all. The first task
+    /// that waited for a key is the one that was run.
     fn result_for(
         &mut self,
         id: TaskId,

@@ -23,8 +23,8 @@ pub struct TaskCache<'a> {
 }
 
 impl TaskCache<'_> {
-    /// Gives each task its record, if that still holds. To `verify` is to hash each output, and not just to see
-    /// that it is there.
+    /// Gives each task its record, if that still holds. To `verify` is to hash each output, and not just to
+    /// see that it is there.
     pub fn look_up(&mut self, tasks: &[Task], verify: bool) -> Vec<Option<TaskRecord>> {
         let store = self.store;
         let mut records = disk::read_each(tasks, READ_IN_PARALLEL_FROM, |task| {

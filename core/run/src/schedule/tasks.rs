@@ -1,7 +1,8 @@
 //! A node is split into *tasks*: one for each combination of its inputs and its matrix, and for an operator
 //! that goes file by file or part by part, one for each of those too.
 //!
-//! Each task has a key that hashes all that it is given. So a new file runs one task, and the rest stay cached.
+//! Each task has a key that hashes all that it is given. So a new file runs one task, and the rest stay
+//! cached.
 
 use std::sync::Arc;
 
@@ -92,8 +93,8 @@ fn split_combination<'a>(
     }
 }
 
-/// Gives the position of the input that the node takes part by part. While a port that `gathers` is connected,
-/// the node takes even that input whole.
+/// Gives the position of the input that the node takes part by part. While a port that `gathers` is
+/// connected, the node takes even that input whole.
 fn input_to_split(node: &Node) -> Option<usize> {
     if node.inputs.iter().any(|input| input.port.gathers && !input.links.is_empty()) {
         return None;

@@ -24,9 +24,9 @@ const LONGEST_WAIT_FOR_OTHERS: Duration = Duration::from_millis(250);
 /// A folder that never comes to rest gets a run this often all the same.
 const LONGEST_WAIT_FOR_REST: Duration = Duration::from_secs(10);
 
-/// The pause after a scan is a multiple of the time that a scan takes, so that large folders cost no more of a
-/// core than small ones: half a percent while idle, a fifth while events keep coming, and a third while a change
-/// comes to rest.
+/// The pause after a scan is a multiple of the time that a scan takes, so that large folders cost no more of
+/// a core than small ones: half a percent while idle, a fifth while events keep coming, and a third while a
+/// change comes to rest.
 const IDLE_PAUSE_IN_SCANS: u32 = 200;
 const BUSY_PAUSE_IN_SCANS: u32 = 4;
 const SETTLING_PAUSE_IN_SCANS: u32 = 2;
@@ -34,8 +34,8 @@ const SHORTEST_BUSY_PAUSE: Duration = Duration::from_millis(20);
 const SHORTEST_IDLE_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_IDLE_PAUSE: Duration = Duration::from_secs(60);
 
-/// After this many runs in a row were cut short, new data waits for the next one to finish. Otherwise a steady
-/// trickle of files would starve the results.
+/// After this many runs in a row were cut short, new data waits for the next one to finish. Otherwise a
+/// steady trickle of files would starve the results.
 const MOST_INTERRUPTIONS: usize = 3;
 
 pub struct ChangeDetector {

@@ -1,7 +1,7 @@
 //! This listens for the operating system's word that something in a folder has changed.
 //!
-//! Such events can be lost, and a network share sends none. So they are only ever a reason to scan sooner, and
-//! never decide what has changed.
+//! Such events can be lost, and a network share sends none. So they are only ever a reason to scan sooner,
+//! and never decide what has changed.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

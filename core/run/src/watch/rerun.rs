@@ -13,8 +13,8 @@ use crate::runner::Runner;
 const SHORTEST_WAIT_TO_RETRY: Duration = Duration::from_secs(2);
 const LONGEST_WAIT_TO_RETRY: Duration = Duration::from_secs(300);
 
-/// Hands each run to `after`, and returns once the runner's control has been told to stop. `rescan` is the time
-/// between rescans, if the user has chosen one.
+/// Hands each run to `after`, and returns once the runner's control has been told to stop. `rescan` is the
+/// time between rescans, if the user has chosen one.
 pub fn watch(runner: &mut Runner, mut request: Request, rescan: Option<Duration>, after: &mut impl AfterRun) {
     let control = runner.control();
     let mut detector = ChangeDetector::new(&runner.study.paths, control.clone(), rescan);

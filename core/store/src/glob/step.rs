@@ -53,7 +53,8 @@ impl Step {
     }
 }
 
-/// If the text starts with a pair of brackets that is not empty, this splits it into their inside and the rest.
+/// If the text starts with a pair of brackets that is not empty, this splits it into their inside and the
+/// rest.
 fn enclosed(text: &str, open: char, close: char) -> Option<(&str, &str)> {
     text.strip_prefix(open)?.split_once(close).filter(|(inside, _)| !inside.is_empty())
 }

@@ -1,7 +1,7 @@
 //! This walks the folders that a pattern leads through, and collects the files that match.
 //!
-//! It passes over hidden files, the temporary files of other programs, and Pozzolan's results and caches. None
-//! of those is data, and reading its own results would keep a watched study running for ever.
+//! It passes over hidden files, the temporary files of other programs, and Pozzolan's results and caches.
+//! None of those is data, and reading its own results would keep a watched study running for ever.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, DirEntry};

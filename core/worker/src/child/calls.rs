@@ -24,7 +24,8 @@ fn lacks(function: &str) -> Error {
     Error::new(format!("the plugin has no `{function}` for this"))
 }
 
-/// Marks an error as that of an operator which another one called. Its places would point into the wrong node.
+/// Marks an error as that of an operator which another one called. Its places would point into the wrong
+/// node.
 fn from_nested(error: Error, operator: &str) -> Error {
     error.unplaced().context(format!("`{operator}`"))
 }

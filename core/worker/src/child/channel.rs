@@ -1,4 +1,5 @@
-//! This gives a worker a private channel to the host, which nothing that a plugin prints or reads can disturb.
+//! This gives a worker a private channel to the host, which nothing that a plugin prints or reads can
+//! disturb.
 //!
 //! A child process can be handed only its three standard streams in the same way on every system. So the host
 //! passes the channel as standard input and output, and the worker moves it away from there before it loads

@@ -1,7 +1,7 @@
 //! This is the worker process itself, and the only place where plugins are loaded.
 //!
-//! The main thread only reads orders, so it hears of a cancellation or of the host's death at once, even while
-//! a plugin hangs. A second thread does the work.
+//! The main thread only reads orders, so it hears of a cancellation or of the host's death at once, even
+//! while a plugin hangs. A second thread does the work.
 
 mod calls;
 mod channel;

@@ -120,8 +120,8 @@ impl Worker {
         lock(&self.descriptions)
     }
 
-    /// These models have been read from the store, by their hashes. A model stays loaded in its plugin while it
-    /// is here, so one that is applied to many parts or asked many questions is loaded only once.
+    /// These models have been read from the store, by their hashes. A model stays loaded in its plugin while
+    /// it is here, so one that is applied to many parts or asked many questions is loaded only once.
     pub fn open_models(&self) -> MutexGuard<'_, HashMap<Digest, Model>> {
         lock(&self.open_models)
     }

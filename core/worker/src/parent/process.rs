@@ -1,7 +1,7 @@
 //! This is one worker as the host sees it: a child process that takes orders, and sends reports and text.
 //!
-//! Three pipes lead to it: one for orders, one for reports, and one for whatever its plugins print. The worker
-//! ends as soon as the pipe for orders closes, so none outlives a host that was killed.
+//! Three pipes lead to it: one for orders, one for reports, and one for whatever its plugins print. The
+//! worker ends as soon as the pipe for orders closes, so none outlives a host that was killed.
 
 use std::fmt;
 use std::io::{self, BufReader, PipeReader, PipeWriter};

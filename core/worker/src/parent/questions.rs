@@ -23,8 +23,8 @@ impl QuestionClient {
 
     /// Asks a stored model for an offer. The reply is `None` if the model does not make that offer.
     ///
-    /// The offer may be `assess`, `tested`, `coverage`, `ranges` or `beyond`. A table in the request needs only
-    /// to have the model's inputs among its columns, in units that convert.
+    /// The offer may be `assess`, `tested`, `coverage`, `ranges` or `beyond`. A table in the request needs
+    /// only to have the model's inputs among its columns, in units that convert.
     pub fn ask<O: Offer>(&mut self, model: &ObjectRef, request: &O::Request) -> Result<Option<O::Reply>> {
         self.answer(Question::Offer { model: *model, name: O::NAME.into(), request: Packed::new(request)? })
     }

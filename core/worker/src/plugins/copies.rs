@@ -1,8 +1,8 @@
 //! A worker never loads a plugin from where it lies, but from a copy in the user's cache folder.
 //!
-//! The standard plugins lie inside the binary, and cannot be loaded from there. Any other may be rebuilt while a
-//! task uses it. A copy is named by the hash of its content, so it never changes. It is made only when its
-//! plugin is first needed, so a study takes no more room than the plugins that it uses.
+//! The standard plugins lie inside the binary, and cannot be loaded from there. Any other may be rebuilt
+//! while a task uses it. A copy is named by the hash of its content, so it never changes. It is made only
+//! when its plugin is first needed, so a study takes no more room than the plugins that it uses.
 
 use std::env::consts::DLL_SUFFIX;
 use std::fs;

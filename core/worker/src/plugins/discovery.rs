@@ -14,7 +14,8 @@ use super::copies::{self, Embedded};
 use super::sources::PluginSources;
 use crate::parent::PlanningClient;
 
-/// Descriptions are large, so a second thread is worth starting for only a few of them. The number is a guess.
+/// Descriptions are large, so a second thread is worth starting for only a few of them. The number is a
+/// guess.
 const READ_IN_PARALLEL_FROM: usize = 4;
 
 /// Finds all operators, for a command that has no study.

@@ -1,29 +1,28 @@
-//! The agent is the thread that deals with the cluster, so that a slow file system or a busy Slurm never holds
-//! up the scheduler.
+//! The agent is the thread that deals with the cluster, so that a slow file system or a busy Slurm never
+//! holds up the scheduler.
 //!
-//! It turns a node's tasks into batches, looks after each until it is over, and takes over the batches of a host
-//! that has died. The files that jobs write are the truth. Slurm's queue only says whether a job is still there.
+//! It turns a node's tasks into batches, looks after each until it is over, and takes over the batches of a
+//! host that has died. The files that jobs write are the truth. Slurm's queue only says whether a job is
+//! still there.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use pozzolan_pipeline::Resources;
 use pozzolan_sdk::{Error, Result, names};
 use pozzolan_store::{Digest, Section, Store, disk};
-use pozzolan_worker::protocol::{Outcome, Setup, TaskRequest};
+use pozzolan_worker::protocol::{Outcome, TaskRequest};
 
 use super::batch::{Batch, BatchContext};
 use super::commands::{self, JobState, Queue};
 use super::folder::{BatchFolder, Manifest};
 use crate::executor::Update;
 
-/// A batch has at most this many tasks, since an array ends at index 1000 by default. And while this many jobs
-/// of other batches are alive, a batch gets no more.
+/// A batch has at most this many tasks, since an array ends at index 1000 by default. And while this many
+/// jobs of other batches are alive, a batch gets no more.
 const MOST_JOBS: usize = 1000;
 
 /// The batches' folders are read after a pause of this fraction of the time since the last submission, within
@@ -36,34 +35,9 @@ const PAUSES_BETWEEN_QUERIES: u32 = 10;
 /// The user is told if Slurm takes longer than this to list its queue.
 const SLOW_QUERY: Duration = Duration::from_secs(30);
 
-/// Tasks of one node that are to run on the cluster.
-pub struct NodeTasks {
-    pub node: String,
-    pub setup: Arc<Setup>,
-    pub resources: Resources,
-    pub timeout: Option<Duration>,
-    pub requests: Vec<TaskRequest>,
-}
-
-impl NodeTasks {
-    /// Whether a batch's jobs would run a task just as these are to be run.
-    fn are_run_like(&self, batch: &Manifest) -> bool {
-        self.setup == batch.setup && self.resources == batch.resources && self.timeout == batch.timeout
-    }
-
-    fn manifest_for(&self, requests: &[TaskRequest]) -> Manifest {
-        Manifest {
-            node: self.node.clone(),
-            setup: self.setup.clone(),
-            resources: self.resources.clone(),
-            timeout: self.timeout,
-            keys: requests.iter().map(|request| request.key).collect(),
-        }
-    }
-}
-
 enum Instruction {
-    Submit(NodeTasks),
+    /// The manifest lists all the requests, though they may have to make several batches.
+    Submit(Manifest, Vec<TaskRequest>),
     Withdraw(Vec<Digest>),
     Stop,
 }
@@ -84,8 +58,8 @@ impl AgentThread {
         Ok(Self { instructions, thread: Some(thread) })
     }
 
-    pub fn submit(&self, tasks: NodeTasks) {
-        self.instructions.send(Instruction::Submit(tasks)).ok();
+    pub fn submit(&self, manifest: Manifest, requests: Vec<TaskRequest>) {
+        self.instructions.send(Instruction::Submit(manifest, requests)).ok();
     }
 
     pub fn withdraw(&self, keys: Vec<Digest>) {
@@ -131,9 +105,9 @@ impl Agent {
             let pause =
                 (last_submission.elapsed() / PAUSES_IN_ELAPSED_TIME).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
             match inbox.recv_timeout(pause) {
-                Ok(Instruction::Submit(tasks)) => {
+                Ok(Instruction::Submit(manifest, requests)) => {
                     last_submission = Instant::now();
-                    self.accept(tasks);
+                    self.accept(&manifest, requests);
                 }
                 Ok(Instruction::Withdraw(keys)) => {
                     let keys = HashSet::from_iter(keys);
@@ -219,23 +193,23 @@ impl Agent {
     }
 
     /// Takes over the orphans that have any of the tasks, and makes new batches of the rest.
-    fn accept(&mut self, mut tasks: NodeTasks) {
-        let order: Vec<Digest> = tasks.requests.iter().map(|request| request.key).collect();
+    fn accept(&mut self, wanted: &Manifest, requests: Vec<TaskRequest>) {
         let mut unplaced: HashMap<Digest, TaskRequest> =
-            tasks.requests.drain(..).map(|request| (request.key, request)).collect();
+            requests.into_iter().map(|request| (request.key, request)).collect();
         for orphan in self.orphans() {
             if !orphan.manifest.keys.iter().any(|key| unplaced.contains_key(key)) {
                 continue;
             }
-            if tasks.are_run_like(&orphan.manifest) {
-                self.adopt(orphan, &tasks.node, &mut unplaced);
+            if wanted.runs_tasks_like(&orphan.manifest) {
+                self.adopt(orphan, &wanted.node, &mut unplaced);
             } else {
                 cancel_and_remove(&orphan.folder);
             }
         }
-        let remaining: Vec<TaskRequest> = order.iter().filter_map(|key| unplaced.remove(key)).collect();
+        let remaining: Vec<TaskRequest> = wanted.keys.iter().filter_map(|key| unplaced.remove(key)).collect();
         for requests in remaining.chunks(MOST_JOBS) {
-            self.create_batch(tasks.manifest_for(requests), requests);
+            let keys = requests.iter().map(|request| request.key).collect();
+            self.create_batch(Manifest { keys, ..wanted.clone() }, requests);
         }
     }
 
@@ -289,8 +263,8 @@ impl Agent {
         orphans
     }
 
-    /// What an orphan's jobs have computed is in the store, so it can go once they have all ended. One with live
-    /// jobs stays, since a later run may want them.
+    /// What an orphan's jobs have computed is in the store, so it can go once they have all ended. One with
+    /// live jobs stays, since a later run may want them.
     fn remove_finished_orphans(&self) {
         let orphans = self.orphans();
         if orphans.is_empty() {

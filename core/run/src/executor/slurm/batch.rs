@@ -1,8 +1,8 @@
-//! This is the host's care for one batch: it takes the results, sees that the free tasks have jobs, and starts
-//! again what a job has lost.
+//! This is the host's care for one batch: it takes the results, sees that the free tasks have jobs, and
+//! starts again what a job has lost.
 //!
-//! Files show late on a shared file system, and Slurm's answers are old when they come. So a task counts as lost
-//! only when a later answer says that its job is gone, and its result has had time to show.
+//! Files show late on a shared file system, and Slurm's answers are old when they come. So a task counts as
+//! lost only when a later answer says that its job is gone, and its result has had time to show.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::File;
@@ -20,8 +20,8 @@ use crate::executor::Update;
 /// A task is started this often before the loss of its job is reported. Likewise, jobs that take no task are
 /// submitted this often.
 const MOST_TRIES: usize = 3;
-/// The likelier it is that a job did write a result, the longer that is waited for. One that completed gets the
-/// whole [`LONGEST_FILE_DELAY`]. These shorter times are judgements, not measurements.
+/// The likelier it is that a job did write a result, the longer that is waited for. One that completed gets
+/// the whole [`LONGEST_FILE_DELAY`]. These shorter times are judgements, not measurements.
 const WAIT_AFTER_VANISHED_JOB: Duration = Duration::from_secs(30);
 const WAIT_AFTER_FAILED_JOB: Duration = Duration::from_secs(3);
 

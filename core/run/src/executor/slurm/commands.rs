@@ -103,8 +103,8 @@ impl ThisJob {
 
 fn slurm_command(program: &str) -> Command {
     let mut command = Command::new(program);
-    // These variables would hide jobs, spare them or wait for them. The other `SBATCH_` ones stay, since that is
-    // how users give an account.
+    // These variables would hide jobs, spare them or wait for them. The other `SBATCH_` ones stay, since that
+    // is how users give an account.
     for (name, _) in std::env::vars_os() {
         let text = name.to_string_lossy();
         if text.starts_with("SQUEUE_") || text.starts_with("SCANCEL_") || text == "SBATCH_WAIT" {
@@ -139,8 +139,8 @@ pub struct JobArray {
 
 /// Submits an array of `size` jobs, or a smaller one if the cluster has a limit.
 pub fn submit(folder: &BatchFolder, binary: &Path, manifest: &Manifest, size: usize) -> Result<JobArray> {
-    // Others may write to the batch's folder, so it has no say in what runs. The script is a private file, which
-    // `sbatch` copies, and the job is told which setup to expect.
+    // Others may write to the batch's folder, so it has no say in what runs. The script is a private file,
+    // which `sbatch` copies, and the job is told which setup to expect.
     let mut script = tempfile::NamedTempFile::new()?;
     script.write_all(SCRIPT.as_bytes())?;
     let mut sbatch = slurm_command("sbatch");

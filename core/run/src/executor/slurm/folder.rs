@@ -31,7 +31,7 @@ pub const LONGEST_FILE_DELAY: Duration = Duration::from_secs(90);
 const LONGEST_NODE_NAME: usize = 24;
 
 /// What a batch's tasks share.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Manifest {
     pub node: String,
     pub setup: Arc<Setup>,
@@ -39,6 +39,13 @@ pub struct Manifest {
     pub timeout: Option<Duration>,
     /// These are the keys of the tasks, in the order of their numbers.
     pub keys: Vec<Digest>,
+}
+
+impl Manifest {
+    /// Whether a job of the other batch would run a task just as a job of this one.
+    pub fn runs_tasks_like(&self, other: &Self) -> bool {
+        self.setup == other.setup && self.resources == other.resources && self.timeout == other.timeout
+    }
 }
 
 /// How a task ended, and what the host would have heard of it on the way.
@@ -79,8 +86,8 @@ impl BatchFolder {
         Ok((folder, lock))
     }
 
-    /// This is `None` while another host looks after the batch. On a file system without locks, it is taken that
-    /// no other does.
+    /// This is `None` while another host looks after the batch. On a file system without locks, it is taken
+    /// that no other does.
     pub fn lock(&self) -> Option<File> {
         let lock = disk::lock_file(&self.0.join("lock")).ok()?;
         match lock.try_lock() {

@@ -87,8 +87,8 @@ impl Job {
         Ok(())
     }
 
-    /// Each job starts at another task, so that they seldom race for a claim. A job that has been requeued starts
-    /// at the task that it had.
+    /// Each job starts at another task, so that they seldom race for a claim. A job that has been requeued
+    /// starts at the task that it had.
     fn tasks_to_try(&self, this_job: &ThisJob) -> Vec<usize> {
         let listing = self.folder.list();
         let count = self.manifest.keys.len();
@@ -150,7 +150,8 @@ impl Job {
     }
 }
 
-/// Waits until a task's inputs and its file show on this machine. If they never do, the worker will report that.
+/// Waits until a task's inputs and its file show on this machine. If they never do, the worker will report
+/// that.
 fn wait_for_inputs(request: &mut TaskRequest, store: &Store) {
     let objects: Vec<_> = request.inputs.values().flatten().flat_map(|(_, value)| value.objects()).collect();
     wait_for(|| if objects.iter().all(|object| store.has(object)) { Some(()) } else { None });

@@ -20,8 +20,9 @@ use pozzolan_sdk::{Error, Result};
 use pozzolan_store::{Digest, Store};
 use pozzolan_worker::protocol::Setup;
 
-use self::agent::{AgentThread, NodeTasks};
+use self::agent::AgentThread;
 pub use self::commands::JOB_ARGUMENT;
+use self::folder::Manifest;
 pub use self::job::work_as_job;
 use super::{Executor, LocalExecutor, RunningTask, Submission, Update};
 
@@ -96,13 +97,14 @@ impl Executor for SlurmExecutor {
             task.operators.push(submission.request.operator.clone());
             self.on_cluster.insert(task.key, task);
         }
-        self.agent.submit(NodeTasks {
+        let manifest = Manifest {
             node: first.node.clone(),
             setup: self.setup.clone(),
             resources: resources.clone(),
             timeout: first.timeout,
-            requests: tasks.into_iter().map(|task| task.request).collect(),
-        });
+            keys: tasks.iter().map(|task| task.request.key).collect(),
+        };
+        self.agent.submit(manifest, tasks.into_iter().map(|task| task.request).collect());
         Vec::new()
     }
 
