@@ -1,16 +1,18 @@
-//! The arithmetic that training and predicting share.
+//! The arithmetic that training and predicting share: the matrix product, and activations that vectorise.
 
 use faer::{Accum, MatMut, MatRef, Par};
 
-/// Replaces `result` by the product, or adds that to it.
-pub fn multiply(result: MatMut<f32>, how: Accum, a: MatRef<f32>, b: MatRef<f32>) {
-    faer::linalg::matmul::matmul(result, how, a, b, 1.0, Par::Seq);
+/// Adds the product of two matrices to `sum`, on one thread.
+pub fn add_product(sum: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>) {
+    faer::linalg::matmul::matmul(sum, Accum::Add, left, right, 1.0, Par::Seq);
 }
 
-/// Good to 3e-7, and without a branch or a call: the rational function that Eigen and XLA use.
+/// The hyperbolic tangent, as the rational function that Eigen and XLA use. It is good to 3e-7, and has no
+/// branch or call that would keep a loop from using vector instructions.
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
-    const ABOVE: [f32; 7] = [
+    // Both are polynomials in the square of `x`, with the highest power first.
+    const NUMERATOR: [f32; 7] = [
         -2.760_768_4e-16,
         2.000_188e-13,
         -8.604_672e-11,
@@ -19,18 +21,22 @@ pub fn tanh(x: f32) -> f32 {
         6.372_619_5e-4,
         4.893_524_6e-3,
     ];
-    const BELOW: [f32; 4] = [1.198_258_4e-6, 1.185_347_1e-4, 2.268_434_7e-3, 4.893_525e-3];
+    const DENOMINATOR: [f32; 4] = [1.198_258_4e-6, 1.185_347_1e-4, 2.268_434_7e-3, 4.893_525e-3];
+    // Beyond this the result is 1 or -1, within the accuracy.
     let x = x.clamp(-7.9, 7.9);
-    let (square, mut above, mut below) = (x * x, 0.0, 0.0);
-    for term in ABOVE {
-        above = above * square + term;
+    let square = x * x;
+    let mut numerator = 0.0;
+    let mut denominator = 0.0;
+    for coefficient in NUMERATOR {
+        numerator = numerator * square + coefficient;
     }
-    for term in BELOW {
-        below = below * square + term;
+    for coefficient in DENOMINATOR {
+        denominator = denominator * square + coefficient;
     }
-    x * above / below
+    x * numerator / denominator
 }
 
+/// The logistic function, `1 / (1 + exp(-x))`.
 #[inline(always)]
 pub fn sigmoid(x: f32) -> f32 {
     0.5 + 0.5 * tanh(0.5 * x)

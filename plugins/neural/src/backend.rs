@@ -1,7 +1,6 @@
-//! The operations that the networks are made of.
+//! The operations that the networks are made of. Training and predicting each implement them in their way.
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::random::{self, Random};
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -17,62 +16,37 @@ pub enum Activation {
     Sigmoid,
 }
 
-/// The weights of one layer: a row for each input, and then one of biases, each with a value for each output.
-#[derive(Clone, Copy)]
-pub struct Layer {
-    pub inputs: usize,
-    pub outputs: usize,
-    /// The variance of a weight at the start of training, times the number of inputs.
-    pub gain: f64,
-    /// How many of its first outputs are an LSTM's forget gates.
-    pub forget_gates: usize,
-}
-
-impl Layer {
-    pub fn new(inputs: usize, outputs: usize, gain: f64) -> Self {
-        Self { inputs, outputs, gain, forget_gates: 0 }
-    }
-
-    /// Weights to start from. An LSTM starts out forgetting little (Jozefowicz, Zaremba and Sutskever, 2015).
-    pub fn initial(self, random: &mut Random) -> Vec<f32> {
-        let spread = (self.gain / self.inputs as f64).sqrt();
-        let weights = (0..self.inputs * self.outputs).map(|_| (spread * random::normal(random)) as f32);
-        weights
-            .chain((0..self.outputs).map(|unit| if unit < self.forget_gates { 2.0 } else { 0.0 }))
-            .collect()
-    }
-
-    pub fn size(self) -> usize {
-        (self.inputs + 1).saturating_mul(self.outputs)
-    }
-}
-
-/// Each layer's own part of all the weights.
-pub fn split<'a>(layers: &'a [Layer], mut weights: &'a [f32]) -> impl Iterator<Item = (Layer, &'a [f32])> {
-    layers.iter().map_while(move |&layer| Some((layer, weights.split_off(..layer.size())?)))
-}
-
-/// Works on blocks, which have some numbers for each row of a batch.
+/// Works on blocks. A block has some columns of numbers, with a value for each row of a batch.
+///
+/// A `layer` is a position among the architecture's layers.
 pub trait Backend {
     type Block: Clone;
 
-    /// The layer in that position among the architecture's.
-    fn dense(&mut self, layer: usize, x: &Self::Block) -> Self::Block;
-    /// The standard LSTM cell's output at each step, given the input's share of its gates. These are in the order forget,
-    /// input, output and candidate.
-    fn recur(&mut self, layer: usize, units: usize, inputs: Vec<Self::Block>) -> Vec<Self::Block>;
-    fn columns(x: &Self::Block, first: usize, count: usize) -> Self::Block;
-    fn join(blocks: Vec<Self::Block>) -> Self::Block;
-    fn add(a: Self::Block, b: Self::Block) -> Self::Block;
-    fn multiply(a: Self::Block, b: Self::Block) -> Self::Block;
-    fn greater(a: Self::Block, b: Self::Block) -> Self::Block;
-    fn activate(x: Self::Block, activation: Activation) -> Self::Block;
-    /// In training, sets some numbers to zero and scales up the rest.
-    fn dropout(&mut self, x: Self::Block) -> Self::Block;
+    /// Multiplies the input by a layer's weights, and adds its biases.
+    fn dense(&mut self, layer: usize, input: &Self::Block) -> Self::Block;
 
-    /// A layer with dropout on its inputs, unless it is the first, whose inputs are the features.
-    fn thinned(&mut self, layer: usize, x: Self::Block) -> Self::Block {
-        let x = if layer > 0 { self.dropout(x) } else { x };
-        self.dense(layer, &x)
+    /// The standard LSTM cell's output at each step. `gate_inputs` has what each step's input adds to the
+    /// gates, which are in the order forget, input, output and candidate. `layer` has the recurrent weights.
+    fn lstm(&mut self, layer: usize, units: usize, gate_inputs: Vec<Self::Block>) -> Vec<Self::Block>;
+
+    /// In training, sets some numbers to zero and scales up the rest.
+    fn dropout(&mut self, input: Self::Block) -> Self::Block;
+
+    /// Takes `count` neighbouring columns out of a block.
+    fn columns(block: &Self::Block, first: usize, count: usize) -> Self::Block;
+
+    /// Puts the blocks' columns side by side.
+    fn join(blocks: Vec<Self::Block>) -> Self::Block;
+
+    // These work number by number.
+    fn add(left: Self::Block, right: Self::Block) -> Self::Block;
+    fn multiply(left: Self::Block, right: Self::Block) -> Self::Block;
+    fn maximum(left: Self::Block, right: Self::Block) -> Self::Block;
+    fn activate(input: Self::Block, activation: Activation) -> Self::Block;
+
+    /// A dense layer with dropout on its inputs, unless it is the first, whose inputs are the features.
+    fn dense_with_dropout(&mut self, layer: usize, input: Self::Block) -> Self::Block {
+        let input = if layer > 0 { self.dropout(input) } else { input };
+        self.dense(layer, &input)
     }
 }

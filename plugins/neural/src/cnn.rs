@@ -1,4 +1,4 @@
-//! `learn.cnn`: a one-dimensional convolutional network.
+//! `learn.cnn` fits a one-dimensional convolution along the features, followed by dense layers.
 
 use pozzolan_numerics::descent::ADAM;
 use pozzolan_sdk::prelude::*;
@@ -47,21 +47,23 @@ impl Default for Cnn {
 
 impl Regressor for Cnn {
     const NAME: &str = "learn.cnn";
-    const PHRASE: &str = "a one-dimensional convolutional network of {filters} filters, trained by Adam at a rate of \
-         {rate} with a dropout of {dropout}";
+    const PHRASE: &str = "a one-dimensional convolutional network of {filters} filters, trained by Adam at \
+        a rate of {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.cnn\nwith: { filters: 32, kernel: 2, layers: [64] }";
     const CITATIONS: &[&str] = &[
-        "LeCun, Bottou, Bengio and Haffner (1998). Gradient-based learning applied to document recognition. Proceedings of \
-the IEEE 86(11), 2278-2324.",
+        "LeCun, Bottou, Bengio and Haffner (1998). Gradient-based learning applied to document recognition. \
+         Proceedings of the IEEE 86(11), 2278-2324.",
         ADAM,
     ];
     type Fitted = Network;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<Network> {
-        let Self { filters, kernel, pool, activation, .. } = *self;
-        let convolution = Some(Convolution { filters, kernel, pool });
-        let architecture =
-            Architecture { convolution, dense: self.layers.clone(), activation, ..Architecture::default() };
+        let architecture = Architecture {
+            convolution: Some(Convolution { filters: self.filters, kernel: self.kernel, pool: self.pool }),
+            dense: self.layers.clone(),
+            activation: self.activation,
+            ..Architecture::default()
+        };
         self.schedule.train(architecture, samples, task)
     }
 }

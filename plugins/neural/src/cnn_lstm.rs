@@ -1,4 +1,4 @@
-//! `learn.cnn_lstm`: convolution, and then an LSTM.
+//! `learn.cnn_lstm` fits a convolution along the features, followed by an LSTM.
 
 use pozzolan_numerics::descent::ADAM;
 use pozzolan_sdk::prelude::*;
@@ -6,12 +6,13 @@ use pozzolan_sdk::prelude::*;
 use crate::architecture::{Architecture, Convolution};
 use crate::backend::Activation;
 use crate::network::Network;
+use crate::recurrence::LSTM_CITATION;
 use crate::schedule::Schedule;
 
 /// Fits a network that slides filters along a row's features, and reads what they find with an LSTM.
 ///
-/// The last step's output goes to one linear unit. There is no embedding layer, which suits words and no measured
-/// number. It trains like `learn.mlp`.
+/// The last step's output goes to one linear unit. There is no embedding layer, which suits words and no
+/// measured number. It trains like `learn.mlp`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CnnLstm {
@@ -48,23 +49,18 @@ impl Default for CnnLstm {
 
 impl Regressor for CnnLstm {
     const NAME: &str = "learn.cnn_lstm";
-    const PHRASE: &str = "a convolution of {filters} filters before an LSTM of {layers} units, trained by Adam at a rate \
-         of {rate} with a dropout of {dropout}";
+    const PHRASE: &str = "a convolution of {filters} filters before an LSTM of {layers} units, trained by \
+        Adam at a rate of {rate} with a dropout of {dropout}";
     const EXAMPLE: &str =
         "uses: learn.cnn_lstm\nwith: { filters: 128, layers: [100], loss: mae, epochs: 200 }";
-    const CITATIONS: &[&str] = &[
-        "Hochreiter and Schmidhuber (1997). Long short-term memory. Neural Computation 9(8), 1735-1780.",
-        ADAM,
-    ];
+    const CITATIONS: &[&str] = &[LSTM_CITATION, ADAM];
     type Fitted = Network;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<Network> {
-        let Self { filters, kernel, pool, activation, .. } = *self;
-        let convolution = Some(Convolution { filters, kernel, pool });
         let architecture = Architecture {
-            convolution,
+            convolution: Some(Convolution { filters: self.filters, kernel: self.kernel, pool: self.pool }),
             recurrent: self.layers.clone(),
-            activation,
+            activation: self.activation,
             ..Architecture::default()
         };
         self.schedule.train(architecture, samples, task)

@@ -1,24 +1,32 @@
-//! `learn.evolved`: a small network whose weights an optimizer searches.
+//! `learn.evolved` fits a small network whose weights an optimizer searches.
+//!
+//! Optimizers work in the unit cube, so each weight is one coordinate, which runs from `-bound` to `bound`.
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random;
 
 use crate::architecture::{Architecture, Convolution};
 use crate::backend::Activation;
-use crate::network::{Lesson, Network};
+use crate::fitting::Fitting;
+use crate::layer::{self, Layer};
+use crate::network::Network;
 
-/// A search without gradients gets nowhere with more.
+/// A search without gradients gets nowhere with more weights than this.
 const MOST_WEIGHTS: usize = 20_000;
+/// How many random networks the optimizer is offered to start from. It should cover a usual population.
 const STARTS: usize = 100;
+/// How many networks one thread scores at a time.
+const NETWORKS_PER_CHUNK: usize = 32;
 
 /// Fits a small network by letting any optimizer search its weights, with no gradients.
 ///
-/// The features and the target are standardised, and the optimizer minimises the RMSE on the training rows. It
-/// starts from networks with the small random weights that training by gradients starts from. Some groups are held
-/// out inside the fit, and the weights that are kept are the best of the generation that predicted those best. The
-/// model's history has both errors by generation.
+/// The features and the target are standardised, and the optimizer minimises the RMSE on the training rows.
+/// It starts from networks with the small random weights that training by gradients starts from. Some groups
+/// are held out inside the fit, and the weights that are kept are the best of the generation that predicted
+/// those best. The model's history has both errors by generation.
 ///
-/// Keep the network small: a search copes with some hundred weights. `learn.mlp` is quicker, and usually better.
+/// Keep the network small: a search copes with some hundred weights. `learn.mlp` is quicker, and usually
+/// better.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Evolved {
@@ -46,7 +54,7 @@ pub struct Evolved {
     evaluations: usize,
 }
 
-#[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
     /// Dense layers.
@@ -70,6 +78,44 @@ impl Default for Evolved {
     }
 }
 
+impl Evolved {
+    fn architecture(&self) -> Architecture {
+        let convolution = match self.network {
+            Kind::Mlp => None,
+            Kind::Cnn => Some(Convolution { filters: self.filters, kernel: self.kernel, pool: 1 }),
+        };
+        Architecture {
+            convolution,
+            dense: self.layers.clone(),
+            activation: self.activation,
+            ..Architecture::default()
+        }
+    }
+
+    /// The weights that a point of the unit cube stands for.
+    fn weights_at(&self, point: &[f64]) -> Vec<f32> {
+        point.iter().map(|coordinate| ((2.0 * coordinate - 1.0) * self.bound) as f32).collect()
+    }
+
+    /// Random networks as points of the unit cube, one in each row.
+    fn starting_points(&self, layers: &[Layer], seed: u64) -> Matrix {
+        let mut random = random::seeded(seed);
+        let mut coordinates = Vec::new();
+        for _ in 0..STARTS {
+            for weight in layer::initial_weights(layers, &mut random) {
+                coordinates.push((0.5 + 0.5 * f64::from(weight) / self.bound).clamp(0.0, 1.0));
+            }
+        }
+        Matrix::new(STARTS, layer::weight_count(layers), coordinates)
+    }
+
+    /// The training error of the network at each point. It is always finite, as optimizers need.
+    fn errors_at(&self, points: &Matrix, fitting: &Fitting, host: Host) -> Result<Vec<f64>> {
+        let error_at = |point: &[f64]| fitting.rmse(&fitting.training, &self.weights_at(point)).min(f64::MAX);
+        points.in_chunks(NETWORKS_PER_CHUNK, host, |chunk| Ok(chunk.iter_rows().map(error_at).collect()))
+    }
+}
+
 impl Regressor for Evolved {
     const NAME: &str = "learn.evolved";
     const PHRASE: &str =
@@ -83,50 +129,40 @@ impl Regressor for Evolved {
     type Fitted = Network;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<Network> {
-        let Self { filters, kernel, activation, bound, .. } = *self;
-        let convolution = (self.network == Kind::Cnn).then_some(Convolution { filters, kernel, pool: 1 });
-        let architecture =
-            Architecture { convolution, dense: self.layers.clone(), activation, ..Architecture::default() };
-        let mut lesson = Lesson::new(architecture, samples, self.validation_share, task.seed)?;
-        let dimensions = lesson.layers.iter().map(|layer| layer.size()).sum();
+        let mut fitting = Fitting::new(self.architecture(), samples, self.validation_share, task.seed)?;
+        let dimensions = layer::weight_count(&fitting.layers);
         if dimensions > MOST_WEIGHTS {
-            let error = Error::new(format!(
-                "the network has {dimensions} weights, and a search takes at most {MOST_WEIGHTS}"
-            ));
-            return Err(error.help("make `layers` smaller, or use `learn.mlp`"));
+            let message =
+                format!("the network has {dimensions} weights, and a search takes at most {MOST_WEIGHTS}");
+            return Err(Error::new(message).help("make `layers` smaller, or use `learn.mlp`"));
         }
-        let mut random = random::seeded(task.seed);
-        let initial = (0..STARTS).flat_map(|_| &lesson.layers).flat_map(|layer| layer.initial(&mut random));
-        let start = initial.map(|weight| (0.5 + 0.5 * f64::from(weight) / bound).clamp(0.0, 1.0)).collect();
         let space = Space {
             dimensions,
             objectives: 1,
-            start: Matrix::new(STARTS, dimensions, start),
+            start: self.starting_points(&fitting.layers, task.seed),
             evaluations: Some(self.evaluations),
             ..Space::default()
         };
-        let weights =
-            |point: &[f64]| point.iter().map(|x| ((2.0 * x - 1.0) * bound) as f32).collect::<Vec<_>>();
-        // With no weights at all it predicts the mean, which a search must beat.
-        let mut best = vec![0.0; dimensions];
-        let (mut least, _) = lesson.record(0, &best);
+
+        // With all weights at zero the network predicts the mean, which the search must beat.
+        let mut best_weights = vec![0.0; dimensions];
+        let mut least_error = fitting.record(0, &best_weights).training_error;
         let mut search = task.input::<Recipe>("optimizer")?.start(space, task.seed, task.host)?;
         search.run(dimensions, |points, generation| {
-            let error = |point: &[f64]| lesson.error(&lesson.training, &weights(point)).min(f64::MAX);
-            let errors =
-                points.in_chunks(32, task.host, |points| Ok(points.iter_rows().map(error).collect()))?;
+            let errors = self.errors_at(&points, &fitting, task.host)?;
             for (point, &error) in points.iter_rows().zip(&errors) {
-                if error < least {
-                    (best, least) = (weights(point), error);
+                if error < least_error {
+                    best_weights = self.weights_at(point);
+                    least_error = error;
                 }
             }
-            lesson.record(generation as u32, &best);
+            fitting.record(generation as u32, &best_weights);
             Ok(Evaluated {
                 violations: vec![0.0; errors.len()],
                 objectives: Matrix::new(errors.len(), 1, errors),
                 points,
             })
         })?;
-        Ok(lesson.finish())
+        Ok(fitting.finish())
     }
 }

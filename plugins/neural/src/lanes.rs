@@ -1,129 +1,154 @@
-//! Runs a network on plain numbers. Each row has a vector lane to itself.
+//! The backend for predicting. It runs a network on plain numbers.
+//!
+//! Rows go through in batches of a fixed size, and each row has a vector lane to itself. So every row meets
+//! the same arithmetic, and its result does not depend on which rows are predicted with it.
 
-use faer::{Accum, MatMut, MatRef};
+use faer::{MatMut, MatRef};
 use pozzolan_sdk::Matrix;
 
 use crate::architecture::Architecture;
-use crate::arithmetic::{multiply, sigmoid, tanh};
-use crate::backend::{self, Activation, Backend, Layer};
+use crate::arithmetic::{add_product, sigmoid, tanh};
+use crate::backend::{Activation, Backend};
+use crate::layer::{self, Layer};
 
+/// The rows in one batch.
 pub const LANES: usize = 64;
-/// In standard deviations. A feature further out could overflow, and tells a network nothing more.
+/// Features are cut off at this many standard deviations. One further out could overflow, and tells a network
+/// nothing more.
 const FARTHEST: f64 = 1e4;
 
+/// For each column, its value in each row of a batch.
 type Block = Vec<[f32; LANES]>;
 
-/// Standardised rows, as the blocks that go in.
+/// Standardised rows, as the blocks that go into a network.
 pub struct Batches {
     blocks: Vec<Block>,
     rows: usize,
 }
 
 impl Batches {
-    pub fn new(z: &Matrix) -> Self {
-        let value = |row: usize, i: usize| z.row(row.min(z.rows() - 1))[i].clamp(-FARTHEST, FARTHEST) as f32;
-        let block = |first: usize| {
-            (0..z.columns()).map(|i| std::array::from_fn(|lane| value(first + lane, i))).collect()
+    pub fn new(features: &Matrix) -> Self {
+        let rows = features.rows();
+        // The last row is repeated to fill the last batch.
+        let value = |row: usize, column: usize| {
+            features.row(row.min(rows - 1))[column].clamp(-FARTHEST, FARTHEST) as f32
         };
-        Self { blocks: (0..z.rows()).step_by(LANES).map(block).collect(), rows: z.rows() }
+        let block_from = |first_row: usize| {
+            (0..features.columns())
+                .map(|column| std::array::from_fn(|lane| value(first_row + lane, column)))
+                .collect()
+        };
+        Self { blocks: (0..rows).step_by(LANES).map(block_from).collect(), rows }
     }
 
+    /// The network's output for each row.
     pub fn predict(&self, architecture: &Architecture, layers: &[Layer], weights: &[f32]) -> Vec<f32> {
-        let mut lanes = Lanes(backend::split(layers, weights).collect());
+        let mut backend = Lanes { layers: layer::split(layers, weights).collect() };
         self.blocks
             .iter()
-            .flat_map(|x| architecture.forward(&mut lanes, x, x.len())[0])
+            .flat_map(|block| architecture.forward(&mut backend, block, block.len())[0])
             .take(self.rows)
             .collect()
     }
 }
 
-struct Lanes<'a>(Vec<(Layer, &'a [f32])>);
+struct Lanes<'a> {
+    /// Each layer with its weights.
+    layers: Vec<(Layer, &'a [f32])>,
+}
 
-fn each(mut x: Block, change: impl Fn(f32) -> f32) -> Block {
+/// Applies a function to each number, in the widest vector instructions.
+fn map_values(mut block: Block, function: impl Fn(f32) -> f32) -> Block {
     pozzolan_numerics::vectors::widest(
         #[inline(always)]
         || {
-            for x in x.as_flattened_mut() {
-                *x = change(*x);
+            for value in block.as_flattened_mut() {
+                *value = function(*value);
             }
         },
     );
-    x
+    block
 }
 
-fn pairs(mut a: Block, b: &Block, combine: impl Fn(f32, f32) -> f32) -> Block {
-    a.as_flattened_mut().iter_mut().zip(b.as_flattened()).for_each(|(a, b)| *a = combine(*a, *b));
-    a
+/// Combines two blocks number by number.
+fn zip_values(mut left: Block, right: &Block, combine: impl Fn(f32, f32) -> f32) -> Block {
+    for (value, other) in left.as_flattened_mut().iter_mut().zip(right.as_flattened()) {
+        *value = combine(*value, *other);
+    }
+    left
 }
 
 impl Backend for Lanes<'_> {
     type Block = Block;
 
-    fn dense(&mut self, layer: usize, x: &Block) -> Block {
-        let (Layer { inputs, outputs, .. }, weights) = self.0[layer];
-        let (weights, biases) = weights.split_at(inputs * outputs);
-        let mut y: Block = biases.iter().map(|&bias| [bias; LANES]).collect();
-        multiply(
-            MatMut::from_column_major_slice_mut(y.as_flattened_mut(), LANES, outputs),
-            Accum::Add,
-            MatRef::from_column_major_slice(x.as_flattened(), LANES, inputs),
+    fn dense(&mut self, layer: usize, input: &Block) -> Block {
+        let (Layer { inputs, outputs, .. }, values) = self.layers[layer];
+        let (weights, biases) = values.split_at(inputs * outputs);
+        let mut output: Block = biases.iter().map(|&bias| [bias; LANES]).collect();
+        add_product(
+            MatMut::from_column_major_slice_mut(output.as_flattened_mut(), LANES, outputs),
+            MatRef::from_column_major_slice(input.as_flattened(), LANES, inputs),
             MatRef::from_row_major_slice(weights, inputs, outputs),
         );
-        y
+        output
     }
 
-    fn recur(&mut self, layer: usize, units: usize, inputs: Vec<Block>) -> Vec<Block> {
-        let (mut outputs, mut cell) = (Vec::new(), None);
-        for mut gates in inputs {
-            if let Some(last) = outputs.last() {
-                gates = Self::add(gates, self.dense(layer, last));
+    fn lstm(&mut self, layer: usize, units: usize, gate_inputs: Vec<Block>) -> Vec<Block> {
+        const FORGET: usize = 0;
+        const INPUT: usize = 1;
+        const OUTPUT: usize = 2;
+        const CANDIDATE: usize = 3;
+
+        let mut outputs = Vec::new();
+        let mut previous_cell = None;
+        for mut gates in gate_inputs {
+            if let Some(previous_output) = outputs.last() {
+                gates = Self::add(gates, self.dense(layer, previous_output));
             }
             let gate =
                 |i: usize, activation| Self::activate(Self::columns(&gates, i * units, units), activation);
-            let mut new = Self::multiply(gate(1, Activation::Sigmoid), gate(3, Activation::Tanh));
-            if let Some(old) = cell {
-                new = Self::add(new, Self::multiply(gate(0, Activation::Sigmoid), old));
+            let mut cell =
+                Self::multiply(gate(INPUT, Activation::Sigmoid), gate(CANDIDATE, Activation::Tanh));
+            if let Some(previous_cell) = previous_cell {
+                cell = Self::add(cell, Self::multiply(gate(FORGET, Activation::Sigmoid), previous_cell));
             }
-            outputs.push(Self::multiply(
-                gate(2, Activation::Sigmoid),
-                Self::activate(new.clone(), Activation::Tanh),
-            ));
-            cell = Some(new);
+            let squashed_cell = Self::activate(cell.clone(), Activation::Tanh);
+            outputs.push(Self::multiply(gate(OUTPUT, Activation::Sigmoid), squashed_cell));
+            previous_cell = Some(cell);
         }
         outputs
     }
 
-    fn columns(x: &Block, first: usize, count: usize) -> Block {
-        x[first..first + count].to_vec()
+    fn dropout(&mut self, input: Block) -> Block {
+        input
+    }
+
+    fn columns(block: &Block, first: usize, count: usize) -> Block {
+        block[first..first + count].to_vec()
     }
 
     fn join(blocks: Vec<Block>) -> Block {
         blocks.concat()
     }
 
-    fn add(a: Block, b: Block) -> Block {
-        pairs(a, &b, |a, b| a + b)
+    fn add(left: Block, right: Block) -> Block {
+        zip_values(left, &right, |x, y| x + y)
     }
 
-    fn multiply(a: Block, b: Block) -> Block {
-        pairs(a, &b, |a, b| a * b)
+    fn multiply(left: Block, right: Block) -> Block {
+        zip_values(left, &right, |x, y| x * y)
     }
 
-    fn greater(a: Block, b: Block) -> Block {
-        pairs(a, &b, f32::max)
+    fn maximum(left: Block, right: Block) -> Block {
+        zip_values(left, &right, f32::max)
     }
 
-    fn activate(x: Block, activation: Activation) -> Block {
+    fn activate(input: Block, activation: Activation) -> Block {
         match activation {
-            Activation::Relu => each(x, |x| x.max(0.0)),
-            Activation::Silu => each(x, |x| x * sigmoid(x)),
-            Activation::Tanh => each(x, tanh),
-            Activation::Sigmoid => each(x, sigmoid),
+            Activation::Relu => map_values(input, |x| x.max(0.0)),
+            Activation::Silu => map_values(input, |x| x * sigmoid(x)),
+            Activation::Tanh => map_values(input, tanh),
+            Activation::Sigmoid => map_values(input, sigmoid),
         }
-    }
-
-    fn dropout(&mut self, x: Block) -> Block {
-        x
     }
 }

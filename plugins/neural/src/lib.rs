@@ -1,8 +1,8 @@
-//! The `learn.` operators that are neural networks.
+//! This plugin has the `learn.` operators that are neural networks on rows of numbers.
 //!
-//! An [`architecture::Architecture`] is written once, over the operations of a [`backend::Backend`]. [`tape`] runs
-//! it on burn, whose gradients train it. [`lanes`] runs it to predict, several times as fast, and with a result for
-//! each row that does not depend on its batch.
+//! An [`architecture::Architecture`] is written once, over the operations of a [`backend::Backend`]. There
+//! are two backends. [`tape`] runs on burn, whose gradients train the network. [`lanes`] predicts: it is
+//! several times as fast, and gives each row a result that does not depend on the other rows of its batch.
 
 mod architecture;
 mod arithmetic;
@@ -10,7 +10,9 @@ mod backend;
 mod cnn;
 mod cnn_lstm;
 mod evolved;
+mod fitting;
 mod lanes;
+mod layer;
 mod lstm;
 mod mlp;
 mod network;

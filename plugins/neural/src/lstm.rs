@@ -1,4 +1,4 @@
-//! `learn.lstm`: a long short-term memory network.
+//! `learn.lstm` fits a long short-term memory network, which reads the features one after the other.
 
 use pozzolan_numerics::descent::ADAM;
 use pozzolan_sdk::prelude::*;
@@ -6,13 +6,15 @@ use pozzolan_sdk::prelude::*;
 use crate::architecture::Architecture;
 use crate::backend::Activation;
 use crate::network::Network;
+use crate::recurrence::LSTM_CITATION;
 use crate::schedule::Schedule;
 
 /// Fits an LSTM that reads a row's features as a sequence.
 ///
-/// Each step's input is one feature, in its own place among zeros, so the cell knows which it is given. The cell is
-/// the standard one, with sigmoid gates and tanh: gates of ReLU would be unbounded. The last step's output passes
-/// through any dense layers to one linear unit. It trains like `learn.mlp`, and takes at most 500 features.
+/// Each step's input is one feature, in its own place among zeros, so the cell knows which it is given. The
+/// cell is the standard one, with sigmoid gates and tanh: gates of ReLU would be unbounded. The last step's
+/// output passes through any dense layers to one linear unit. It trains like `learn.mlp`, and takes at most
+/// 500 features.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Lstm {
@@ -41,13 +43,10 @@ impl Default for Lstm {
 
 impl Regressor for Lstm {
     const NAME: &str = "learn.lstm";
-    const PHRASE: &str = "an LSTM network with layers of {layers} units, trained by Adam at a rate of {rate} with a \
-         dropout of {dropout}";
+    const PHRASE: &str = "an LSTM network with layers of {layers} units, trained by Adam at a rate of \
+        {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.lstm\nwith: { layers: [150, 150], rate: 0.005, dropout: 0.3 }";
-    const CITATIONS: &[&str] = &[
-        "Hochreiter and Schmidhuber (1997). Long short-term memory. Neural Computation 9(8), 1735-1780.",
-        ADAM,
-    ];
+    const CITATIONS: &[&str] = &[LSTM_CITATION, ADAM];
     type Fitted = Network;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<Network> {

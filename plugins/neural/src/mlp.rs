@@ -1,4 +1,4 @@
-//! `learn.mlp`: a multilayer perceptron.
+//! `learn.mlp` fits a multilayer perceptron, the plainest of the networks.
 
 use pozzolan_numerics::descent::ADAM;
 use pozzolan_sdk::prelude::*;
@@ -10,10 +10,10 @@ use crate::schedule::Schedule;
 
 /// Fits a neural network of dense layers.
 ///
-/// The features and the target are standardised, and AdamW trains it on shuffled batches. Some groups are held out
-/// inside the fit, and the weights that are kept are a running mean from the epoch that predicted those best. The
-/// model's history is the training curve: the RMSE by epoch on those, and on up to 256 training rows. The other
-/// networks train alike.
+/// The features and the target are standardised, and AdamW trains it on shuffled batches. Some groups are
+/// held out inside the fit, and the weights that are kept are a running mean from the epoch that predicted
+/// those best. The model's history is the training curve: the RMSE by epoch on those, and on up to 256
+/// training rows. The other networks train alike.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Mlp {
@@ -34,8 +34,8 @@ impl Default for Mlp {
 
 impl Regressor for Mlp {
     const NAME: &str = "learn.mlp";
-    const PHRASE: &str = "a dense network[ with layers of {layers} units], trained by Adam at a rate of {rate} with a \
-         dropout of {dropout}";
+    const PHRASE: &str = "a dense network[ with layers of {layers} units], trained by Adam at a rate of \
+        {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.mlp\nwith: { layers: [32, 32], activation: silu, dropout: 0.05 }";
     const CITATIONS: &[&str] = &[ADAM];
     type Fitted = Network;

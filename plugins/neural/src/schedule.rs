@@ -1,15 +1,23 @@
-//! Training by gradients: AdamW on shuffled batches, with early stopping.
+//! Trains a network by gradients: AdamW on shuffled batches, with early stopping.
+//!
+//! [`Schedule`] holds the settings of that, which every learner that trains this way includes among its
+//! settings.
 
 use pozzolan_numerics::descent::Adam;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::random::{self, SliceRandom};
+use pozzolan_sdk::random::{self, Random, SliceRandom};
 
 use crate::architecture::Architecture;
-use crate::network::{Lesson, Network};
+use crate::fitting::Fitting;
+use crate::layer;
+use crate::network::Network;
 use crate::tape::Tape;
 
-/// A training error of this many standard deviations of the target is no passing stumble.
-const DIVERGED: f64 = 3.0;
+/// Training has diverged if it ends with an error above this many standard deviations of the target. Merely
+/// predicting the mean gives 1, so a poor fit stays well below it.
+const DIVERGED_ERROR: f64 = 3.0;
+/// Where the Huber loss turns from a square into a line, in standard deviations of the target.
+const HUBER_KNEE: f32 = 0.3;
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -22,6 +30,17 @@ enum Loss {
     Huber,
 }
 
+impl Loss {
+    /// The derivative of one row's loss by its error.
+    fn derivative(self, error: f32) -> f32 {
+        match self {
+            Self::Mse => error,
+            Self::Mae => error.signum(),
+            Self::Huber => error.clamp(-HUBER_KNEE, HUBER_KNEE),
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Schedule {
@@ -32,7 +51,7 @@ pub struct Schedule {
     #[schemars(range(min = 1, max = 100_000))]
     batch: usize,
     /// Adam's learning rate.
-    #[schemars(range(min = 0))]
+    #[schemars(extend("exclusiveMinimum" = 0))]
     rate: f64,
     /// What training minimises.
     loss: Loss,
@@ -42,8 +61,8 @@ pub struct Schedule {
     /// The share of each weight, times the rate, that a step takes off.
     #[schemars(range(min = 0, max = 100))]
     weight_decay: f64,
-    /// The share of the rows, in whole groups, that is held out to choose the epoch. With 0, or too few groups to
-    /// hold out three, all epochs are run.
+    /// The share of the rows, in whole groups, that is held out to choose the epoch. With 0, or too few
+    /// groups to hold out three, all epochs are run.
     #[schemars(range(min = 0, max = 0.5))]
     validation_share: f64,
     /// Training stops once this many epochs have not improved on the best, whose weights are kept.
@@ -68,49 +87,55 @@ impl Default for Schedule {
 
 impl Schedule {
     pub fn train(&self, architecture: Architecture, samples: &Samples, task: &Task) -> Result<Network> {
-        let lesson = Lesson::new(architecture, samples, self.validation_share, task.seed)?.sampled();
-        pozzolan_autodiff::on_one_thread(|| self.learn(lesson, task))
+        let mut fitting = Fitting::new(architecture, samples, self.validation_share, task.seed)?;
+        fitting.sample_training_curve();
+        pozzolan_autodiff::on_one_thread(|| self.run_epochs(fitting, task))
     }
 
-    fn learn(&self, mut lesson: Lesson, task: &Task) -> Result<Network> {
+    fn run_epochs(&self, mut fitting: Fitting, task: &Task) -> Result<Network> {
         let mut random = random::seeded(task.seed);
-        let weights: Vec<f32> = lesson.layers.iter().flat_map(|layer| layer.initial(&mut random)).collect();
-        let mut adam = Adam::new(weights);
-        let mut order: Vec<usize> = (0..lesson.training.y.len()).collect();
-        let (mut error, _) = lesson.record(0, &adam.average);
+        let mut adam = Adam::new(layer::initial_weights(&fitting.layers, &mut random));
+        let mut order: Vec<usize> = (0..fitting.training.targets.len()).collect();
+        // The batches are of even size, since a last one of two rows would jolt the weights.
+        let batch_count = order.len().div_ceil(self.batch);
+        let batch_size = order.len().div_ceil(batch_count);
+
+        let mut progress = fitting.record(0, &adam.average);
         for epoch in 1..=self.epochs {
             order.shuffle(&mut random);
-            // Even batches, since a last one of two rows would jolt the weights.
-            for rows in order.chunks(order.len().div_ceil(order.len().div_ceil(self.batch.max(1)))) {
+            for rows in order.chunks(batch_size) {
                 task.host.proceed()?;
-                let slope = |(output, &row): (f32, &usize)| {
-                    let error = output - lesson.training.y[row];
-                    let slope = match self.loss {
-                        Loss::Mse => error,
-                        Loss::Mae => error.signum(),
-                        Loss::Huber => error.clamp(-0.3, 0.3),
-                    };
-                    slope / rows.len() as f32
-                };
-                let tape = Tape::new(&lesson.layers, &adam.weights, self.dropout as f32, &mut random);
-                let slopes = |outputs: Vec<f32>| outputs.into_iter().zip(rows).map(slope).collect();
-                adam.step(
-                    &tape.gradient(lesson.architecture(), &lesson.training.z.take(rows), slopes)?,
-                    self.rate as f32,
-                    self.weight_decay as f32,
-                );
+                let gradient = self.batch_gradient(&fitting, rows, &adam.weights, &mut random)?;
+                adam.step(&gradient, self.rate as f32, self.weight_decay as f32);
             }
-            let idle;
-            (error, idle) = lesson.record(epoch, &adam.average);
-            if idle >= self.patience || !error.is_finite() {
+            progress = fitting.record(epoch, &adam.average);
+            if progress.steps_since_best >= self.patience || !progress.training_error.is_finite() {
                 break;
             }
         }
-        if error > DIVERGED || error.is_nan() || adam.average.iter().any(|weight| !weight.is_finite()) {
-            return Err(
-                Error::new("the training diverged").help(format!("lower `rate`, which is {}", self.rate))
-            );
+
+        let error = progress.training_error;
+        if error > DIVERGED_ERROR || error.is_nan() || adam.average.iter().any(|weight| !weight.is_finite()) {
+            let help = format!("lower `rate`, which is {}", self.rate);
+            return Err(Error::new("the training diverged").help(help));
         }
-        Ok(lesson.finish())
+        Ok(fitting.finish())
+    }
+
+    /// The gradient of the mean loss of some training rows.
+    fn batch_gradient(
+        &self,
+        fitting: &Fitting,
+        rows: &[usize],
+        weights: &[f32],
+        random: &mut Random,
+    ) -> Result<Vec<f32>> {
+        let training = &fitting.training;
+        let output_gradient = |outputs: Vec<f32>| {
+            let errors = outputs.into_iter().zip(rows).map(|(output, &row)| output - training.targets[row]);
+            errors.map(|error| self.loss.derivative(error) / rows.len() as f32).collect()
+        };
+        let tape = Tape::new(&fitting.layers, weights, self.dropout as f32, random);
+        tape.gradient(fitting.architecture(), &training.features.take(rows), output_gradient)
     }
 }

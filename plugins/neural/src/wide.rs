@@ -1,4 +1,4 @@
-//! `learn.wide`: a wide and deep network.
+//! `learn.wide` fits a wide and deep network: dense layers, and beside them a linear model with interactions.
 
 use pozzolan_numerics::descent::ADAM;
 use pozzolan_sdk::prelude::*;
@@ -10,8 +10,8 @@ use crate::schedule::Schedule;
 
 /// Fits a network of dense layers beside a direct linear path.
 ///
-/// That path takes the standardised features and the product of each pair of them, and its output is added to the
-/// layers'. It trains like `learn.mlp`, and takes at most 500 features.
+/// That path takes the standardised features and the product of each pair of them, and its output is added to
+/// the layers'. It trains like `learn.mlp`, and takes at most 500 features.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Wide {
@@ -32,12 +32,12 @@ impl Default for Wide {
 
 impl Regressor for Wide {
     const NAME: &str = "learn.wide";
-    const PHRASE: &str = "a wide and deep network[ with layers of {layers} units], trained by Adam at a rate of {rate} \
-         with a dropout of {dropout}";
+    const PHRASE: &str = "a wide and deep network[ with layers of {layers} units], trained by Adam at a \
+        rate of {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.wide\nwith: { layers: [150, 150], rate: 0.007, dropout: 0.25 }";
     const CITATIONS: &[&str] = &[
-        "Cheng et al. (2016). Wide & deep learning for recommender systems. Workshop on Deep Learning for Recommender \
-Systems, 7-10.",
+        "Cheng et al. (2016). Wide & deep learning for recommender systems. Workshop on Deep Learning for \
+         Recommender Systems, 7-10.",
         ADAM,
     ];
     type Fitted = Network;
