@@ -1,23 +1,33 @@
-//! `explain.gradcam`: where in a photo a classifier sees a class.
+//! `explain.gradcam` shows where in a photo a classifier sees a class.
+//!
+//! The model makes the heat maps itself, through the offer [`ClassMaps`], since only it knows its network.
+//! This operator turns them into masks, and enlarges both to the size of the photo.
 
-use image::imageops;
-use pozzolan_imaging::cracks;
-use pozzolan_imaging::pictures;
+use image::{GrayImage, imageops};
+use pozzolan_contracts::ClassMaps;
+use pozzolan_imaging::{cracks, pictures};
 use pozzolan_sdk::Place;
 use pozzolan_sdk::prelude::*;
 
+use crate::photos;
+
+/// A photo in which the class is less likely than this has an empty mask.
+const LEAST_PROBABILITY: f64 = 0.5;
+
 /// Shows where in each photo a classifier finds a class, as a heat map and as a mask.
 ///
-/// Grad-CAM weighs the network's last maps by the mean slope of the class's logit, and keeps what is positive. AugX
-/// averages that over the photo's eight orientations and four shifts, each mapped back exactly, and only where it covers
-/// the pixel. The mask is the heat above a share of its greatest, closed and then opened. It is empty where the class has
-/// a probability under one half. A map is as coarse as the network's last layer, so a mask is far wider than a crack.
+/// Grad-CAM weighs the network's last maps by the mean slope of the class's logit, and keeps what is
+/// positive. AugX averages that over the photo's eight orientations and four shifts, each mapped back
+/// exactly, and only where it covers the pixel. The mask is the heat above a share of its greatest, closed
+/// and then opened. It is empty where the class has a probability under one half. A map is as coarse as the
+/// network's last layer, so a mask is far wider than a crack.
 ///
 /// A `mask` that the table has is kept as `mask_measured`, for `model.score` to compare.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GradCam {
-    /// The class to show. The default is one with a name such as `crack` or `positive`, or else each photo's likeliest.
+    /// The class to show. The default is one with a name such as `crack` or `positive`, or else each photo's
+    /// likeliest.
     class: Option<ColumnName>,
     /// Whether to use AugX, which takes twelve times as long.
     augmented: bool,
@@ -35,13 +45,30 @@ impl Default for GradCam {
     }
 }
 
-fn added() -> [Column; 4] {
-    [
-        Column::text("class"),
-        Column::number("probability", None),
-        Column::new("heat", ColumnKind::Image),
-        Column::new("mask", ColumnKind::Image),
-    ]
+impl GradCam {
+    /// The pixels whose heat reaches the threshold, smoothed.
+    fn mask(&self, heat: &GrayImage, probability: f64) -> GrayImage {
+        let mut mask = heat.clone();
+        for pixel in mask.iter_mut() {
+            let is_marked = probability >= LEAST_PROBABILITY && f64::from(*pixel) >= 255.0 * self.threshold;
+            *pixel = if is_marked { 255 } else { 0 };
+        }
+        // Growing and then shrinking closes gaps. Shrinking and then growing removes specks.
+        for grows in [true, false, false, true] {
+            cracks::spread(&mut mask, heat.width() as usize, self.smoothing, grows);
+        }
+        mask
+    }
+}
+
+/// A map as a PNG file of the same size as a photo.
+fn enlarged(map: &GrayImage, photo: &[u8]) -> Result<Vec<u8>> {
+    let [width, height] = pictures::size(photo)?;
+    pictures::png(&imageops::resize(map, width, height, imageops::Triangle).into())
+}
+
+fn image_column(name: &str) -> Column {
+    Column::new(name, ColumnKind::Image)
 }
 
 impl Operator for GradCam {
@@ -52,55 +79,54 @@ impl Operator for GradCam {
     ];
     const OUTPUTS: &[Port] =
         &[Port::table("maps", "Each photo with the `class`, its `probability`, the `heat` and the `mask`.")];
-    const EXAMPLE: &str = "uses: explain.gradcam\nin: { model: classifier, data: test_tiles }\nwith: { augmented: true, threshold: 0.6 }";
+    const EXAMPLE: &str = "uses: explain.gradcam\nin: { model: classifier, data: test_tiles }\n\
+        with: { augmented: true, threshold: 0.6 }";
     const CITATIONS: &[&str] =
         &["Selvaraju, Cogswell, Das, Vedantam, Parikh and Batra (2017). Grad-CAM: visual explanations from \
          deep networks via gradient-based localization. Proceedings of ICCV, 618-626."];
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let (signature, layout) = (plan.signature("model")?, plan.layout("data")?);
+        let signature = plan.signature("model")?;
+        let layout = plan.layout("data")?;
         plan.check(Place::port("data"), layout.supplies(&signature.inputs));
-        Some(vec![layout.followed_by(&added()).into()])
+        let added = [
+            Column::text("class"),
+            Column::number("probability", None),
+            image_column("heat"),
+            image_column("mask"),
+        ];
+        Some(vec![layout.followed_by(&added).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let (model, data, host) = (task.input::<Model>("model")?, task.input::<Table>("data")?, task.host);
-        let request =
-            (model.inputs_of(&data, host)?, self.class.as_ref().map(ToString::to_string), self.augmented);
-        let lacking = || Error::new("the model is no image classifier").at(Place::port("model"));
-        let found = model.ask::<pozzolan_contracts::ClassMaps>(&request, host)?.ok_or_else(lacking)?;
-        let (photos, heats, chances) = (
-            crate::photos::files(&request.0)?,
-            pictures::cells(&found, "heat")?,
-            found.numbers("probability")?,
-        );
-        let both = |i: usize| {
-            let (heat, [width, height]) =
-                (pictures::decode(heats[i])?.into_luma8(), pictures::size(photos[i])?);
-            let mut mask = heat.clone();
-            mask.iter_mut().for_each(|own| {
-                *own = if chances[i] >= 0.5 && f64::from(*own) >= 255.0 * self.threshold { 255 } else { 0 }
-            });
-            for grows in [true, false, false, true] {
-                cracks::spread(&mut mask, heat.width() as usize, self.smoothing, grows);
-            }
-            let enlarged =
-                |map| pictures::png(&imageops::resize(&map, width, height, imageops::Triangle).into());
-            Ok((enlarged(heat)?, enlarged(mask)?))
+        let host = task.host;
+        let model: Model = task.input("model")?;
+        let data: Table = task.input("data")?;
+        let inputs = model.inputs_of(&data, host)?;
+        let class = self.class.as_ref().map(ToString::to_string);
+        let Some(maps) = model.ask::<ClassMaps>(&(inputs.clone(), class, self.augmented), host)? else {
+            return Err(Error::new("the model is no image classifier").at(Place::port("model")));
         };
-        let (heats, masks): (Vec<_>, Vec<_>) = host.map(photos.len(), both)?.into_iter().unzip();
-        let kind = if self.augmented {
+
+        let photos = photos::files(&inputs)?;
+        let small_heats = pictures::cells(&maps, "heat")?;
+        let probabilities = maps.numbers("probability")?;
+        let heat_and_mask = |i: usize| {
+            let heat = pictures::decode(small_heats[i])?.into_luma8();
+            let mask = self.mask(&heat, probabilities[i]);
+            Ok((enlarged(&heat, photos[i])?, enlarged(&mask, photos[i])?))
+        };
+        let (heats, masks): (Vec<_>, Vec<_>) = host.map(photos.len(), heat_and_mask)?.into_iter().unzip();
+
+        let method = if self.augmented {
             "Grad-CAM, averaged over twelve flips, rotations and shifts"
         } else {
             "Grad-CAM"
         };
-        host.method(format!("The decisions of {{model}} were mapped by {kind}."));
-        let [.., heat, mask] = added();
-        Ok(vec![
-            data.followed_by(
-                &found.with(heat, pictures::column(&heats)).with(mask, pictures::column(&masks)),
-            )
-            .into(),
-        ])
+        host.method(format!("The decisions of {{model}} were mapped by {method}."));
+        let added = maps
+            .with(image_column("heat"), pictures::column(&heats))
+            .with(image_column("mask"), pictures::column(&masks));
+        Ok(vec![data.followed_by(&added).into()])
     }
 }

@@ -1,19 +1,17 @@
-//! The networks that look at pictures, on burn.
+//! This plugin has the networks that look at pictures, and Grad-CAM, which explains a classifier.
+//!
+//! Each network is a function of a [`pass::Pass`], which runs it on burn. [`schedule`] trains them all.
 
 mod augment;
-mod backbone;
 mod classifier;
 mod encoder;
 mod gradcam;
-mod heat;
-mod hub;
 mod kernels;
 mod pass;
 mod photos;
-mod resnet;
 mod schedule;
 mod segmenter;
-mod unet;
+mod sizes;
 mod weights;
 
 use pozzolan_sdk::prelude::*;

@@ -1,6 +1,8 @@
-//! Training by AdamW on shuffled batches, at a rate that rises briefly and then falls to zero along a cosine.
+//! Trains a network by AdamW on shuffled batches, at a rate that rises briefly and then falls to zero along a
+//! cosine.
 
-use std::time::Instant;
+use std::f64::consts::PI;
+use std::time::{Duration, Instant};
 
 use burn::tensor::Tensor;
 use pozzolan_autodiff::on_one_thread;
@@ -8,87 +10,135 @@ use pozzolan_numerics::descent::Adam;
 use pozzolan_sdk::offers::Trace;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, Random, SliceRandom};
+use pozzolan_sdk::statistics;
 
-use crate::pass::Pass;
+use crate::pass::{LossGradient, Pass};
 
-const DECAY: f32 = 0.05;
-/// The share of the steps over which the rate rises.
-const WARMING: f64 = 0.04;
-/// The points of the training curve.
-const RECORDS: usize = 100;
+/// The share of each weight, times the rate, that a step takes off. It was chosen by trial: a larger one
+/// overfits less, and fits less detail.
+const WEIGHT_DECAY: f32 = 0.05;
+/// The share of the steps over which the rate rises. It was chosen by trial: a smaller one risks wild first
+/// steps, and a larger one leaves fewer steps at a high rate.
+const WARM_UP: f64 = 0.04;
+/// The training curve has at most this many points.
+const CURVE_POINTS: usize = 100;
 
 pub struct Schedule {
     pub steps: usize,
     pub batch: usize,
-    /// A batch is cut into pieces of this size, which are worked on side by side. So threads do not change the result.
+    /// A batch is cut into shards of this size, which are worked on side by side. The size is fixed, so the
+    /// number of threads does not change the result.
     pub shard: usize,
     pub rate: f64,
 }
 
+pub struct Trained {
+    pub weights: Vec<f32>,
+    /// The training loss by step.
+    pub history: Trace,
+}
+
+/// Deals out the numbers of the examples in random order. Each comes once before any comes again.
+struct Batches {
+    example_count: usize,
+    /// Batches are taken from the end.
+    waiting: Vec<usize>,
+}
+
+impl Batches {
+    fn next(&mut self, size: usize, random: &mut Random) -> Vec<usize> {
+        while self.waiting.len() < size {
+            let mut epoch: Vec<usize> = (0..self.example_count).collect();
+            epoch.shuffle(random);
+            self.waiting.splice(0..0, epoch);
+        }
+        self.waiting.split_off(self.waiting.len() - size)
+    }
+}
+
 impl Schedule {
-    /// `loss` gives the mean loss of some of the `count` examples, and may draw their augmentation. Without a `start`,
-    /// the weights are drawn.
+    /// `loss` runs the network on the examples with some numbers, and gives their mean loss. It may draw
+    /// their augmentation from the generator that it is given.
     pub fn train(
         &self,
-        count: usize,
-        start: Option<Vec<f32>>,
+        example_count: usize,
         loss: impl Fn(&mut Pass, &[usize], &mut Random) -> Tensor<1> + Sync,
         task: &Task,
-    ) -> Result<(Vec<f32>, Trace)> {
-        let (host, started, mut random) = (task.host, Instant::now(), random::seeded(task.seed));
-        let drawn = || {
-            on_one_thread(|| {
-                Ok(Pass::initial(&mut random, |pass| _ = loss(pass, &[0], &mut random::seeded(0))))
-            })
-        };
-        let mut adam = Adam::new(start.map_or_else(drawn, Ok)?);
-        let mut trace = Trace { metric: "training loss".into(), steps: Vec::new(), values: Vec::new() };
-        let (mut waiting, mut recent, batch) =
-            (Vec::new(), Vec::new(), self.batch.min(count.max(self.shard)));
+    ) -> Result<Trained> {
+        let started = Instant::now();
+        let mut random = random::seeded(task.seed);
+        let initial_weights = on_one_thread(|| {
+            Ok(Pass::initial_weights(&mut random, |pass| loss(pass, &[0], &mut random::seeded(0))))
+        })?;
+        let mut adam = Adam::new(initial_weights);
+        let mut batches = Batches { example_count, waiting: Vec::new() };
+        let batch_size = self.batch.min(example_count.max(self.shard));
+        let mut history = Trace { metric: "training loss".into(), steps: Vec::new(), values: Vec::new() };
+        let mut recent_losses = Vec::new();
+
         for step in 0..self.steps {
-            while waiting.len() < batch {
-                let mut all = Vec::from_iter(0..count);
-                all.shuffle(&mut random);
-                waiting.splice(0..0, all);
+            let batch = batches.next(batch_size, &mut random);
+            let found = self.batch_gradient(&loss, &adam.weights, &batch, step, task)?;
+            if !found.loss.is_finite() {
+                let help = format!("lower `rate`, which is {}", self.rate);
+                return Err(Error::new("the training diverged").help(help));
             }
-            let examples = waiting.split_off(waiting.len() - batch);
-            let shards: Vec<&[usize]> = examples.chunks(self.shard).collect();
-            let shard = |i: usize| {
-                let mut pass = Pass::learning(&adam.weights);
-                let own = loss(
-                    &mut pass,
-                    shards[i],
-                    &mut random::seeded(random::branch(task.seed, (step * batch + i) as u64)),
-                );
-                pass.gradient(own.mul_scalar(shards[i].len() as f32 / batch as f32))
-            };
-            let add = |(value, mut gradient): (f32, Vec<f32>), (more, slopes): (f32, Vec<f32>)| {
-                gradient.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope);
-                (value + more, gradient)
-            };
-            let (value, gradient) = host
-                .map(shards.len(), |i| on_one_thread(|| shard(i)))?
-                .into_iter()
-                .reduce(add)
-                .unwrap_or_default();
-            if !value.is_finite() {
-                return Err(
-                    Error::new("the training diverged").help(format!("lower `rate`, which is {}", self.rate))
-                );
+            let steps_done = step + 1;
+            let share_done = steps_done as f64 / (self.steps + 1) as f64;
+            adam.step(&found.gradient, self.rate_at(share_done) as f32, WEIGHT_DECAY);
+
+            recent_losses.push(f64::from(found.loss));
+            if steps_done % self.steps.div_ceil(CURVE_POINTS) == 0 {
+                history.steps.push(steps_done as u32);
+                history.values.push(statistics::mean(recent_losses.drain(..)));
             }
-            let done = (step + 1) as f64 / (self.steps + 1) as f64;
-            let share = (done / WARMING).min((1.0 + (std::f64::consts::PI * done).cos()) / 2.0);
-            adam.step(&gradient, (self.rate * share) as f32, DECAY);
-            recent.push(f64::from(value));
-            if (step + 1) % self.steps.div_ceil(RECORDS) == 0 {
-                trace.steps.push(step as u32 + 1);
-                trace.values.push(pozzolan_sdk::statistics::mean(recent.drain(..)));
-            }
-            let left = started.elapsed().as_secs_f64() * (1.0 - done) / done;
-            let left = if left < 90.0 { format!("{left:.0} s") } else { format!("{:.0} min", left / 60.0) };
-            let shown = trace.values.last().copied().unwrap_or(value.into());
-            host.progress(step + 1, self.steps, &format!("steps, loss {shown:.3}, {left} left"))?;
+            let shown_loss = history.values.last().copied().unwrap_or(found.loss.into());
+            let left = time_left(started.elapsed(), share_done);
+            task.host.progress(
+                steps_done,
+                self.steps,
+                &format!("steps, loss {shown_loss:.3}, {left} left"),
+            )?;
         }
-        Ok((adam.weights, trace))
+        Ok(Trained { weights: adam.weights, history })
     }
+
+    fn rate_at(&self, share_done: f64) -> f64 {
+        let rising = share_done / WARM_UP;
+        let falling = (1.0 + (PI * share_done).cos()) / 2.0;
+        self.rate * rising.min(falling)
+    }
+
+    /// The mean loss of a batch and its gradient, summed over the shards in their order.
+    fn batch_gradient(
+        &self,
+        loss: &(impl Fn(&mut Pass, &[usize], &mut Random) -> Tensor<1> + Sync),
+        weights: &[f32],
+        batch: &[usize],
+        step: usize,
+        task: &Task,
+    ) -> Result<LossGradient> {
+        let shards: Vec<&[usize]> = batch.chunks(self.shard).collect();
+        let shard_gradient = |i: usize| {
+            // Each shard of each step has a separate generator, so it does not matter which runs first.
+            let mut random = random::seeded(random::branch(task.seed, (step * batch.len() + i) as u64));
+            let mut pass = Pass::differentiating(weights);
+            let mean_loss = loss(&mut pass, shards[i], &mut random);
+            pass.gradient(mean_loss.mul_scalar(shards[i].len() as f32 / batch.len() as f32))
+        };
+        let mut parts = task.host.map(shards.len(), |i| on_one_thread(|| shard_gradient(i)))?;
+        let mut total = parts.remove(0);
+        for part in parts {
+            total.loss += part.loss;
+            for (sum, derivative) in total.gradient.iter_mut().zip(part.gradient) {
+                *sum += derivative;
+            }
+        }
+        Ok(total)
+    }
+}
+
+fn time_left(elapsed: Duration, share_done: f64) -> String {
+    let seconds = elapsed.as_secs_f64() * (1.0 - share_done) / share_done;
+    if seconds < 90.0 { format!("{seconds:.0} s") } else { format!("{:.0} min", seconds / 60.0) }
 }

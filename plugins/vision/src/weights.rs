@@ -1,4 +1,6 @@
-//! A network's weights as they are stored.
+//! A network's weights as they are stored in a model.
+//!
+//! They travel as a table, so that millions of numbers are neither spelled out as JSON nor copied.
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -8,7 +10,7 @@ use pozzolan_sdk::arrow_array::types::Float32Type;
 use pozzolan_sdk::arrow_array::{ArrayRef, Float32Array};
 use pozzolan_sdk::prelude::*;
 
-/// In the order in which a pass uses them. They travel as a table, which is neither spelled out nor copied.
+/// The weights are in the order in which a [`Pass`](crate::pass::Pass) uses them.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Table", try_from = "Table")]
 pub struct Weights(Float32Array);

@@ -1,5 +1,7 @@
-//! The layers of our own networks, as custom operations of burn. They take pictures as `[batch, height, width,
-//! channels]`. burn's convolution is made for many channels, and trains a small U-Net at a sixth of PyTorch's speed.
+//! The layers of the networks that train from scratch, as custom operations of burn.
+//!
+//! burn's convolution is made for many channels, and trains a small U-Net at a sixth of PyTorch's speed.
+//! These layers take pictures as `[batch, height, width, channels]`.
 
 mod convolution;
 mod resampling;
@@ -7,46 +9,49 @@ mod resampling;
 mod tests;
 
 use burn::tensor::Tensor;
-use pozzolan_autodiff::{Forward, Operation, Passed, View};
+use pozzolan_autodiff::{BackwardInputs, ForwardOutput, Operation, TensorView};
 
-/// A convolution's filters come in multiples of this.
-pub const LANES: usize = 8;
+pub use self::convolution::LANES;
 
-/// Each takes two tensors.
+/// Each kernel takes two tensors.
 #[derive(Clone, Copy, Debug)]
 pub enum Kernel {
-    /// 3 by 3 with zeros around the picture, and then ReLU. The second tensor is flat: PyTorch's weights, and the biases.
+    /// A 3 by 3 convolution with zeros around the picture, and then ReLU. The second tensor is flat: it has
+    /// the weights in PyTorch's order, and then the biases.
     Convolve,
     /// The greatest of each 2 by 2 pixels. The second tensor is not used.
     Pool,
-    /// The first at twice its size, and after its channels those of the second.
+    /// The first tensor at twice its size, with the channels of the second after its channels.
     Join,
 }
 
 impl Kernel {
-    pub fn apply<const D: usize>(&'static self, a: Tensor<4>, b: Tensor<D>) -> Tensor<4> {
-        pozzolan_autodiff::apply(self, a, b)
+    pub fn apply<const D: usize>(&'static self, first: Tensor<4>, second: Tensor<D>) -> Tensor<4> {
+        pozzolan_autodiff::apply(self, first, second)
     }
 }
 
+/// Halves the height and the width of pictures by [`Kernel::Pool`].
+pub fn pool(pictures: Tensor<4>) -> Tensor<4> {
+    Kernel::Pool.apply(pictures.clone(), pictures)
+}
+
 impl Operation for Kernel {
-    fn forward(&self, [a, b]: [View; 2]) -> Forward {
+    fn forward(&self, [first, second]: [TensorView; 2]) -> ForwardOutput {
         let (values, shape) = match self {
-            Self::Convolve => convolution::forward(a, b.0),
-            Self::Pool => resampling::pool(a),
-            Self::Join => resampling::join(a, b),
+            Self::Convolve => convolution::forward(first, second.values),
+            Self::Pool => resampling::pool(first),
+            Self::Join => resampling::join(first, second),
         };
-        Forward { values, shape: shape.into(), kept: Vec::new() }
+        ForwardOutput { values, shape: shape.into(), saved: Vec::new() }
     }
 
-    fn backward(
-        &self,
-        Passed { inputs: [a, b], output, slopes, is_wanted, .. }: Passed,
-    ) -> [Option<Vec<f32>>; 2] {
+    fn backward(&self, given: BackwardInputs) -> [Option<Vec<f32>>; 2] {
+        let [first, second] = given.inputs;
         match self {
-            Self::Convolve => convolution::backward(a, b.0, output, slopes, is_wanted[0]),
-            Self::Pool => [Some(resampling::unpool(a, output, slopes)), None],
-            Self::Join => resampling::part(a, b, slopes).map(Some),
+            Self::Convolve => convolution::backward(given),
+            Self::Pool => [Some(resampling::pool_backward(first, given.output, given.output_gradient)), None],
+            Self::Join => resampling::join_backward(first, second, given.output_gradient).map(Some),
         }
     }
 }

@@ -1,36 +1,52 @@
-//! The kernels against burn's own operations.
+//! Builds a small U-Net from the kernels and from burn's operations, and compares the two.
 
 use burn::tensor::ops::MaxPoolOptions;
 use burn::tensor::{Tensor, activation, module};
 use pozzolan_sdk::random;
 
-use super::Kernel;
-use crate::pass::Pass;
+use super::{Kernel, pool};
+use crate::pass::{LossGradient, Pass};
+
+/// Two pictures whose width is no multiple of the lanes.
+fn pictures(pass: &Pass) -> Tensor<4> {
+    let values = (0..2 * 6 * 22 * 3).map(|i| (i * 37 % 101) as f32 / 50.0 - 1.0).collect();
+    pass.tensor(values, [2, 6, 22, 3])
+}
+
+fn loss_by_kernels(pass: &mut Pass) -> Tensor<1> {
+    let large = pass.convolution_relu(pictures(pass), 8);
+    let small = pass.convolution_relu(pool(large.clone()), 16);
+    let output = pass.convolution_relu(Kernel::Join.apply(small, large), 8);
+    (output.clone() * output).mean()
+}
+
+fn loss_by_burn(pass: &mut Pass) -> Tensor<1> {
+    let channels_first = pictures(pass).permute([0, 3, 1, 2]);
+    let mut layer = |input: Tensor<4>, filters| activation::relu(pass.convolution(input, filters, 3, 1));
+    let large = layer(channels_first, 8);
+    let small = layer(module::max_pool2d(large.clone(), MaxPoolOptions::new([2, 2])), 16);
+    let doubled = small.reshape([2, 16, 3, 1, 11, 1]).expand([2, 16, 3, 2, 11, 2]).reshape([2, 16, 6, 22]);
+    let output = layer(Tensor::cat(vec![doubled, large], 1), 8);
+    (output.clone() * output).mean()
+}
+
+fn differentiate(network: fn(&mut Pass) -> Tensor<1>, weights: &[f32]) -> LossGradient {
+    let mut pass = Pass::differentiating(weights);
+    let loss = network(&mut pass);
+    pass.gradient(loss).unwrap()
+}
 
 #[test]
 fn outputs_and_gradients_equal_burns() {
-    let pixels: Vec<f32> = (0..2 * 6 * 22 * 3).map(|i| (i * 37 % 101) as f32 / 50.0 - 1.0).collect();
-    let ours = |pass: &mut Pass| {
-        let x = pass.layer(pass.tensor(pixels.clone(), [2, 6, 22, 3]), 8);
-        let small = pass.layer(Kernel::Pool.apply(x.clone(), x.clone()), 16);
-        let y = pass.layer(Kernel::Join.apply(small, x), 8);
-        (y.clone() * y).mean()
-    };
-    let theirs = |pass: &mut Pass| {
-        let mut layer = |x: Tensor<4>, filters| activation::relu(pass.convolution(x, filters, 3, 1));
-        let x = layer(Pass::learning(&[]).tensor(pixels.clone(), [2, 6, 22, 3]).permute([0, 3, 1, 2]), 8);
-        let small = layer(module::max_pool2d(x.clone(), MaxPoolOptions::new([2, 2])), 16);
-        let large = small.reshape([2, 16, 3, 1, 11, 1]).expand([2, 16, 3, 2, 11, 2]).reshape([2, 16, 6, 22]);
-        let y = layer(Tensor::cat(vec![large, x], 1), 8);
-        (y.clone() * y).mean()
-    };
-    let weights: Vec<f32> =
-        Pass::initial(&mut random::seeded(1), |pass| _ = ours(pass)).iter().map(|own| own + 0.01).collect();
-    let [found, due] = [&ours as &dyn Fn(&mut Pass) -> Tensor<1>, &theirs].map(|network| {
-        let mut pass = Pass::learning(&weights);
-        let loss = network(&mut pass);
-        pass.gradient(loss).unwrap()
-    });
-    assert!((found.0 / due.0 - 1.0).abs() < 1e-5 && found.1.len() == weights.len());
-    assert!(found.1.iter().zip(&due.1).all(|(found, due)| (found - due).abs() < 1e-4 * (1.0 + due.abs())));
+    // The biases start at zero, and would go untested without the offset.
+    let initial = Pass::initial_weights(&mut random::seeded(1), loss_by_kernels);
+    let weights: Vec<f32> = initial.iter().map(|weight| weight + 0.01).collect();
+    let found = differentiate(loss_by_kernels, &weights);
+    let expected = differentiate(loss_by_burn, &weights);
+
+    assert!((found.loss / expected.loss - 1.0).abs() < 1e-5);
+    assert_eq!(found.gradient.len(), weights.len());
+    for (found, expected) in found.gradient.iter().zip(&expected.gradient) {
+        assert!((found - expected).abs() < 1e-4 * (1.0 + expected.abs()));
+    }
 }
