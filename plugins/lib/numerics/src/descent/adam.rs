@@ -1,51 +1,85 @@
 //! AdamW, for gradients that come in noisy batches.
+//!
+//! Each weight moves by the running mean of its derivative, over the root of the running mean of that
+//! derivative's square (Kingma and Ba, 2015). So the size of a step does not depend on the scale of the loss.
 
-/// A longer gradient is shortened to this.
+/// The citation for learners that train by [`Adam`].
+pub const ADAM: &str = "Loshchilov and Hutter (2019). Decoupled weight decay regularization. International \
+                        Conference on Learning Representations.";
+
+/// A longer gradient is shortened to this, so that one odd batch cannot throw the weights far. It was chosen
+/// by trial: a smaller one also shortens the gradients of ordinary batches.
 const LONGEST_GRADIENT: f32 = 5.0;
 
-pub const ADAM: &str = "Loshchilov and Hutter (2019). Decoupled weight decay regularization. International Conference on \
-                        Learning Representations.";
+// These are Kingma and Ba's values. A running mean keeps the first share of itself at each step, and takes
+// the second from the new value. Both are written out, since `1.0 - 0.9` is not 0.1 in single precision.
+const MEAN_KEPT: f32 = 0.9;
+const MEAN_NEW: f32 = 0.1;
+const SQUARE_KEPT: f32 = 0.999;
+const SQUARE_NEW: f32 = 0.001;
+const EPSILON: f32 = 1e-8;
 
-/// The running means of the gradient and of its square (Kingma and Ba, 2015), and of the weights themselves.
+// The average of the weights follows them closely for about this many steps, and ever more slowly after that,
+// down to the least share of each new step. Both were chosen by trial: a slower average is steadier, and lags
+// further behind.
+const AVERAGE_WARM_UP: f32 = 10.0;
+const LEAST_AVERAGE_SHARE: f32 = 0.02;
+
+/// The weights that are being trained, and the state of their descent.
 pub struct Adam {
     pub weights: Vec<f32>,
-    moments: [Vec<f32>; 2],
-    /// It trembles less than the weights do, and is what is judged and kept.
+    /// A running mean of the weights. It trembles less than they do, so a caller may score and keep it
+    /// instead.
     pub average: Vec<f32>,
+    /// The running mean of each weight's derivative.
+    means: Vec<f32>,
+    /// The running mean of its square.
+    squares: Vec<f32>,
     steps: i32,
 }
 
 impl Adam {
     pub fn new(weights: Vec<f32>) -> Self {
         Self {
-            moments: [(); 2].map(|()| vec![0.0; weights.len()]),
             average: weights.clone(),
+            means: vec![0.0; weights.len()],
+            squares: vec![0.0; weights.len()],
             weights,
             steps: 0,
         }
     }
 
-    /// It takes `decay` times `rate` of each weight off.
+    /// Takes a step down the gradient, and takes the share `decay` times `rate` off each weight.
     pub fn step(&mut self, gradient: &[f32], rate: f32, decay: f32) {
         self.steps = self.steps.saturating_add(1);
-        // Separate sums do not wait on each other.
-        let mut sums = [0.0_f32; 16];
-        for slopes in gradient.chunks(16) {
-            sums.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope * slope);
-        }
-        let shortening = (LONGEST_GRADIENT / sums.iter().sum::<f32>().sqrt()).min(1.0);
-        let [first, second] = [0.9_f32, 0.999].map(|memory| 1.0 - memory.powi(self.steps));
-        let share = (10.0 / (self.steps as f32 + 10.0)).max(0.02);
-        let [means, squares] = &mut self.moments;
-        let each =
-            self.weights.iter_mut().zip(means.iter_mut().zip(squares)).zip(&mut self.average).zip(gradient);
-        for (((weight, (mean, square)), average), slope) in each {
-            let slope = slope * shortening;
+        let shortening = (LONGEST_GRADIENT / length(gradient)).min(1.0);
+        // The running means start at zero, and would be too small at first without these divisors.
+        let mean_correction = 1.0 - MEAN_KEPT.powi(self.steps);
+        let square_correction = 1.0 - SQUARE_KEPT.powi(self.steps);
+        let average_share =
+            (AVERAGE_WARM_UP / (self.steps as f32 + AVERAGE_WARM_UP)).max(LEAST_AVERAGE_SHARE);
+
+        let moments = self.means.iter_mut().zip(&mut self.squares);
+        let by_weight = self.weights.iter_mut().zip(moments).zip(&mut self.average).zip(gradient);
+        for (((weight, (mean, square)), average), derivative) in by_weight {
+            let derivative = derivative * shortening;
             // The tiny terms keep a dead unit's numbers clear of the slow subnormal ones.
-            (*mean, *square) =
-                (0.9 * *mean + 0.1 * slope + 1e-20, 0.999 * *square + 0.001 * slope * slope + 1e-30);
-            *weight -= rate * (*mean / first / ((*square / second).sqrt() + 1e-8) + decay * *weight);
-            *average += share * (*weight - *average);
+            *mean = MEAN_KEPT * *mean + MEAN_NEW * derivative + 1e-20;
+            *square = SQUARE_KEPT * *square + SQUARE_NEW * derivative * derivative + 1e-30;
+            let direction = *mean / mean_correction / ((*square / square_correction).sqrt() + EPSILON);
+            *weight -= rate * (direction + decay * *weight);
+            *average += average_share * (*weight - *average);
         }
     }
+}
+
+/// The Euclidean length. It keeps several sums, since those do not wait on each other.
+fn length(vector: &[f32]) -> f32 {
+    let mut sums = [0.0_f32; 16];
+    for chunk in vector.chunks(sums.len()) {
+        for (sum, value) in sums.iter_mut().zip(chunk) {
+            *sum += value * value;
+        }
+    }
+    sums.iter().sum::<f32>().sqrt()
 }

@@ -1,4 +1,5 @@
-//! Ways down a gradient that the caller supplies.
+//! Two ways to minimise a cost whose gradient the caller supplies: [`Adam`] for the noisy gradients of
+//! batches, and L-BFGS, in [`minimise`], for exact ones.
 
 mod adam;
 mod lbfgs;
