@@ -1,6 +1,14 @@
-//! A concrete's stress as a function of its strain, and the offer by which a model gives it.
+//! A law gives a concrete's stress as a function of its strain. This file also has the offers by which a
+//! model hands its laws to other plugins.
+//!
+//! A law is piecewise linear, so its integrals are exact. They are summed once up to each knot, and the
+//! forces in a section then take two look-ups, not a sum over thin layers.
 
 use pozzolan_sdk::prelude::*;
+
+/// Over a narrower range of strains the law is taken as straight, since the difference of two integrals would
+/// be lost in rounding. A wider range would blur the law's corners.
+const NARROWEST_RANGE: f64 = 1e-7;
 
 pozzolan_sdk::offers! {
     /// The columns on which a model's stress-strain law depends.
@@ -9,25 +17,19 @@ pozzolan_sdk::offers! {
     StressStrain = "stress_strain": Table => Laws;
 }
 
+/// Several laws that have their knots at the same strains.
 #[derive(Serialize, Deserialize)]
 pub struct Laws {
-    /// Rising.
+    /// The strains of the knots, in rising order.
     pub strains: Vec<f64>,
-    /// A row for each law, with its stress at each strain.
+    /// It has a row for each law, with the stress at each knot.
     pub stresses: Matrix,
-    /// The greatest compression and the greatest tension in the data.
+    /// The strains of the greatest compression and of the greatest tension in the data.
     pub reached: [f64; 2],
 }
 
-/// Straight between its knots, and level beyond them.
-pub struct Law<'a> {
-    strains: &'a [f64],
-    stresses: &'a [f64],
-    /// At each knot, the integrals of the stress and of the stress times the strain, from the first.
-    integrals: Vec<[f64; 2]>,
-}
-
 impl Laws {
+    /// Returns the law of each row. The numbers may come from a damaged file, so they are checked first.
     pub fn each(&self) -> Result<impl Iterator<Item = Law<'_>>> {
         if self.strains.is_empty()
             || self.strains.len() != self.stresses.columns()
@@ -39,53 +41,98 @@ impl Laws {
     }
 }
 
-fn integrated([sum, moment]: [f64; 2], (a, low): (f64, f64), (b, high): (f64, f64)) -> [f64; 2] {
-    [
-        sum + (b - a) * (low + high) / 2.0,
-        moment + (b - a) * (low * (2.0 * a + b) + high * (a + 2.0 * b)) / 6.0,
-    ]
+/// A law that is straight between its knots, and level beyond them.
+pub struct Law<'a> {
+    strains: &'a [f64],
+    stresses: &'a [f64],
+    /// The integrals from the first knot up to each knot.
+    integrals: Vec<Integrals>,
+}
+
+/// A point on a law.
+#[derive(Clone, Copy)]
+struct Point {
+    strain: f64,
+    stress: f64,
+}
+
+/// Two integrals over the strain.
+#[derive(Clone, Copy, Default)]
+struct Integrals {
+    of_stress: f64,
+    of_stress_times_strain: f64,
+}
+
+impl Integrals {
+    /// Adds the integrals along the straight line between two points.
+    fn extended(self, from: Point, to: Point) -> Self {
+        let width = to.strain - from.strain;
+        let weighted =
+            from.stress * (2.0 * from.strain + to.strain) + to.stress * (from.strain + 2.0 * to.strain);
+        Self {
+            of_stress: self.of_stress + width * (from.stress + to.stress) / 2.0,
+            of_stress_times_strain: self.of_stress_times_strain + width * weighted / 6.0,
+        }
+    }
+}
+
+/// The means over a section's height, in MPa.
+pub(crate) struct Means {
+    pub stress: f64,
+    /// The mean of the stress times its place, which runs from −½ at the top to ½ at the bottom.
+    pub moment: f64,
 }
 
 impl<'a> Law<'a> {
+    /// There must be at least one knot, and the strains must rise.
     pub fn new(strains: &'a [f64], stresses: &'a [f64]) -> Self {
-        let mut integrals = vec![[0.0; 2]];
+        let mut law = Self { strains, stresses, integrals: vec![Integrals::default()] };
         for i in 1..strains.len() {
-            integrals.push(integrated(
-                integrals[i - 1],
-                (strains[i - 1], stresses[i - 1]),
-                (strains[i], stresses[i]),
-            ));
+            law.integrals.push(law.integrals[i - 1].extended(law.knot(i - 1), law.knot(i)));
         }
-        Self { strains, stresses, integrals }
+        law
     }
 
-    /// The last knot before a strain, or else the first, and the stress.
-    fn find(&self, strain: f64) -> (usize, f64) {
+    /// Returns the stress at a strain. A missing strain, as NaN, gives a missing stress.
+    pub fn at(&self, strain: f64) -> f64 {
+        let (_, stress) = self.knot_and_stress(strain);
+        stress
+    }
+
+    /// Returns the means over a section whose strain goes evenly from `top` to `bottom`.
+    pub(crate) fn means(&self, top: f64, bottom: f64) -> Means {
+        let middle = top.midpoint(bottom);
+        let range = bottom - top;
+        if range.abs() < NARROWEST_RANGE {
+            return Means { stress: self.at(middle), moment: (self.at(bottom) - self.at(top)) / 12.0 };
+        }
+        let start = self.integrals_up_to(top);
+        let end = self.integrals_up_to(bottom);
+        let of_stress = end.of_stress - start.of_stress;
+        let about_middle = end.of_stress_times_strain - start.of_stress_times_strain - middle * of_stress;
+        Means { stress: of_stress / range, moment: about_middle / (range * range) }
+    }
+
+    fn knot(&self, i: usize) -> Point {
+        Point { strain: self.strains[i], stress: self.stresses[i] }
+    }
+
+    fn integrals_up_to(&self, strain: f64) -> Integrals {
+        let (knot, stress) = self.knot_and_stress(strain);
+        self.integrals[knot].extended(self.knot(knot), Point { strain, stress })
+    }
+
+    /// Returns the last knot at or before a strain, or else the first knot, and the stress at the strain.
+    fn knot_and_stress(&self, strain: f64) -> (usize, f64) {
         let next = self.strains.partition_point(|knot| *knot <= strain);
-        let (a, b) = (next.saturating_sub(1), next.min(self.strains.len() - 1));
-        let share = if a == b {
+        let before = next.saturating_sub(1);
+        let after = next.min(self.strains.len() - 1);
+        let share = if before == after {
+            // The law is level beyond its knots. The product is zero, except that a NaN stays one.
             0.0 * strain
         } else {
-            (strain - self.strains[a]) / (self.strains[b] - self.strains[a])
+            (strain - self.strains[before]) / (self.strains[after] - self.strains[before])
         };
-        (a, self.stresses[a] + share * (self.stresses[b] - self.stresses[a]))
-    }
-
-    pub fn at(&self, strain: f64) -> f64 {
-        self.find(strain).1
-    }
-
-    /// The means of the stress, and of the stress times the place from −½ to ½, as the strain goes evenly between two.
-    pub(crate) fn means(&self, from: f64, to: f64) -> [f64; 2] {
-        let (middle, range) = (from.midpoint(to), to - from);
-        if range.abs() < 1e-7 {
-            return [self.at(middle), (self.at(to) - self.at(from)) / 12.0];
-        }
-        let [start, end] = [from, to].map(|strain| {
-            let (knot, stress) = self.find(strain);
-            integrated(self.integrals[knot], (self.strains[knot], self.stresses[knot]), (strain, stress))
-        });
-        let sum = end[0] - start[0];
-        [sum / range, (end[1] - start[1] - middle * sum) / (range * range)]
+        (before, self.stresses[before] + share * (self.stresses[after] - self.stresses[before]))
     }
 }

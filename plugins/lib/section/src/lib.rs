@@ -1,5 +1,7 @@
-//! The forces in a reinforced rectangular section whose plane stays plane. Lengths are in mm, stresses in MPa, forces
-//! in N, and tension is positive.
+//! This crate finds the forces in a reinforced rectangular section in which plane sections stay plane.
+//!
+//! One plugin learns a concrete's stress-strain law from those forces, and another predicts with the law.
+//! Lengths are in mm, stresses in MPa and forces in N. Tension is positive.
 
 mod law;
 mod section;
