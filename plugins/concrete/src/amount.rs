@@ -1,4 +1,6 @@
-//! A setting that is either a constant with its unit, such as `150 mm`, or the name of a column.
+//! An amount is a setting that is either a constant with its unit, such as `150 mm`, or the name of a column.
+//!
+//! Either way an operator gets a number for each row, in the unit that its formulas are written for.
 
 use std::borrow::Cow;
 
@@ -8,6 +10,7 @@ use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::units::Conversion;
 use schemars::{Schema, SchemaGenerator, json_schema};
 
+/// The setting as the user wrote it. Only a table's columns can tell whether it is a name or a constant.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Amount(ColumnName);
@@ -28,18 +31,18 @@ impl From<&str> for Amount {
     }
 }
 
-/// The unit in which an amount is wanted.
+/// The unit in which an operator wants an amount, and what it does with one that has no unit.
 #[derive(Clone, Copy)]
-pub enum Wanted {
-    /// Whatever has no unit is refused, since labs differ by a factor of a thousand.
+pub enum WantedUnit {
+    /// An amount without a unit is refused, since the habits of labs differ by a factor of a thousand.
     Declared(&'static str),
-    /// Whatever has no unit is taken to be in this one.
+    /// An amount without a unit is taken to be in this one.
     Assumed(&'static str),
-    /// A plain number, or a percentage.
+    /// The amount is a plain number or a percentage.
     Ratio,
 }
 
-impl Wanted {
+impl WantedUnit {
     fn unit(self) -> Unit {
         match self {
             Self::Declared(unit) | Self::Assumed(unit) => Unit::named(unit),
@@ -48,99 +51,119 @@ impl Wanted {
     }
 }
 
-/// Where an amount's numbers come from.
+/// Where an amount's numbers come from in one table.
 #[derive(Clone, Debug)]
-pub enum Source {
+pub enum AmountSource {
+    /// The number is already in the wanted unit.
     Constant(f64),
-    Column { column: Column, conversion: Option<Conversion>, wanted: Unit },
+    Column {
+        column: Column,
+        conversion: Option<Conversion>,
+        wanted: Unit,
+    },
 }
 
 impl Amount {
-    /// The number that the text starts with, and the unit after it. `None` means that it is no constant.
-    fn constant(&self) -> Option<(f64, Option<Unit>)> {
-        Quantity::parse(&self.0).map(|quantity| (quantity.number, quantity.unit))
+    /// Finds out what the text means in a table. A column wins over a constant, as one may be called `28 d`.
+    pub fn source(&self, layout: &Layout, wanted: WantedUnit) -> Result<AmountSource> {
+        let text = &self.0;
+        if layout.get(text).is_none()
+            && let Some(quantity) = Quantity::parse(text)
+        {
+            return self.convert_constant(quantity, wanted).map(AmountSource::Constant);
+        }
+        if layout.columns.is_empty() {
+            return Err(Error::new(format!("`{text}` is not a number, nor a number with a known unit"))
+                .help("to take it from a column, connect a table to `data`"));
+        }
+        AmountSource::column(layout.number(text)?, wanted)
     }
 
-    pub fn source(&self, layout: &Layout, wanted: Wanted) -> Result<Source> {
-        let (text, unit) = (&self.0, wanted.unit());
-        let Some((number, given)) = self.constant().filter(|_| layout.get(text).is_none()) else {
-            if layout.columns.is_empty() {
-                return Err(Error::new(format!("`{text}` is not a number, nor a number with a known unit"))
-                    .help("to take it from a column, connect a table to `data`"));
+    fn convert_constant(&self, quantity: Quantity, wanted: WantedUnit) -> Result<f64> {
+        let text = &self.0;
+        let mut number = quantity.number;
+        if let Some(given) = &quantity.unit {
+            if matches!(wanted, WantedUnit::Ratio) && !given.converts_to(&Unit::ONE) {
+                bail!("`{text}` is not a plain number or a percentage");
             }
-            return Source::column(layout.number(text)?, wanted);
-        };
-        let number = match (given, wanted) {
-            (None, Wanted::Declared(unit)) => {
-                return Err(Error::new(format!("`{text}` has no unit"))
-                    .help(format!("write it with one, as in `{text} {unit}`")));
+            if let Some(conversion) = given.to(&wanted.unit())? {
+                number = conversion.apply(number);
             }
-            (None, _) => number,
-            (Some(given), Wanted::Ratio) if !given.converts_to(&unit) => {
-                bail!("`{text}` is not a plain number or a percentage")
-            }
-            (Some(given), _) => given.to(&unit)?.map_or(number, |conversion| conversion.apply(number)),
-        };
-        match wanted {
-            _ if number < 0.0 => bail!("`{text}` is below zero"),
-            Wanted::Declared(_) if number == 0.0 => bail!("`{text}` must be above zero"),
-            _ => Ok(Source::Constant(number)),
+        } else if let WantedUnit::Declared(unit) = wanted {
+            return Err(Error::new(format!("`{text}` has no unit"))
+                .help(format!("write it with one, as in `{text} {unit}`")));
+        }
+
+        if number < 0.0 {
+            bail!("`{text}` is below zero");
+        }
+        // The constants that must declare their unit are a specimen's dimensions and its mass.
+        if number == 0.0 && matches!(wanted, WantedUnit::Declared(_)) {
+            bail!("`{text}` must be above zero");
+        }
+        Ok(number)
+    }
+
+    /// Notes what is wrong with the amount. While the table's columns are unknown, only a constant with a
+    /// unit is checked, because any other text may turn out to name a column.
+    pub fn plan(&self, layout: Option<&Layout>, wanted: WantedUnit, place: Place, plan: &mut Plan) {
+        if let Some(layout) = layout {
+            plan.check(place, self.source(layout, wanted));
+        } else if Quantity::parse(&self.0).is_some_and(|quantity| quantity.unit.is_some()) {
+            plan.check(place, self.source(&Layout::default(), wanted));
         }
     }
 
-    /// Notes what is wrong with it. While the columns are unknown, only a constant with a unit can be judged.
-    pub fn plan(&self, layout: Option<&Layout>, wanted: Wanted, place: Place, plan: &mut Plan) {
-        match layout {
-            Some(layout) => _ = plan.check(place, self.source(layout, wanted)),
-            None if matches!(self.constant(), Some((_, Some(_)))) => {
-                plan.check(place, self.source(&Layout::default(), wanted));
-            }
-            None => {}
-        }
-    }
-
-    /// A number for each row.
-    pub fn numbers(&self, table: &Table, wanted: Wanted, host: Host) -> Result<Vec<f64>> {
+    /// Returns a number for each row, in the wanted unit.
+    pub fn numbers(&self, table: &Table, wanted: WantedUnit, host: Host) -> Result<Vec<f64>> {
         self.source(&table.layout(), wanted)?.numbers(table, host)
     }
 
-    /// Its number if it is a sound constant, and else NaN.
-    pub fn constant_in(&self, layout: &Layout, wanted: Wanted) -> f64 {
-        if let Ok(Source::Constant(number)) = self.source(layout, wanted) { number } else { f64::NAN }
+    /// Returns the number if the amount is a valid constant, and else NaN.
+    pub fn constant_in(&self, layout: &Layout, wanted: WantedUnit) -> f64 {
+        match self.source(layout, wanted) {
+            Ok(AmountSource::Constant(number)) => number,
+            _ => f64::NAN,
+        }
     }
 
-    /// The column that it names, as the table spells it.
+    /// Returns the column that the amount names, as the table spells it.
     pub fn column(&self, layout: &Layout) -> Option<String> {
         layout.get(&self.0).map(|column| column.name.clone())
     }
 }
 
-impl Source {
-    pub fn column(column: &Column, wanted: Wanted) -> Result<Self> {
-        if let (None, Wanted::Declared(unit), ColumnKind::Number) = (&column.unit, wanted, column.kind) {
+impl AmountSource {
+    /// Checks that a column can be brought to the wanted unit.
+    pub fn column(column: &Column, wanted: WantedUnit) -> Result<Self> {
+        let lacks_unit = column.kind == ColumnKind::Number && column.unit.is_none();
+        if lacks_unit && let WantedUnit::Declared(unit) = wanted {
             let name = &column.name;
             return Err(Error::new(format!("column `{name}` has no unit")).help(format!(
-                "declare it, as with `units: {{ {name}: {unit} }}` in `table.read`, or the heading `{name} [{unit}]`"
+                "declare it, as with `units: {{ {name}: {unit} }}` in `table.read`, or the heading \
+                 `{name} [{unit}]`"
             )));
         }
         let conversion = column.conversion_to(&Column::number("", Some(wanted.unit())))?;
         Ok(Self::Column { column: column.clone(), conversion, wanted: wanted.unit() })
     }
 
-    /// A number for each row. The user is told of a conversion, and of a unit that had to be assumed.
+    /// Returns a number for each row. The user is told of a conversion, and of a unit that was assumed.
     pub fn numbers(&self, table: &Table, host: Host) -> Result<Vec<f64>> {
         let (column, conversion, wanted) = match self {
             Self::Constant(number) => return Ok(vec![*number; table.rows()]),
             Self::Column { column, conversion, wanted } => (column, conversion, wanted),
         };
-        let (name, numbers) = (&column.name, table.numbers(&column.name)?);
-        match &column.unit {
-            _ if *wanted == Unit::ONE || column.kind == ColumnKind::Empty => {}
-            None => host.note(format!("`{name}` has no unit, and is taken as {wanted}")),
-            Some(unit) if conversion.is_some() => {
-                host.note(format!("`{name}` was converted from {unit} to {wanted} for the calculation"));
+        let name = &column.name;
+        let numbers = table.numbers(name)?;
+        if *wanted != Unit::ONE && column.kind != ColumnKind::Empty {
+            match &column.unit {
+                None => host.note(format!("`{name}` has no unit, and is taken as {wanted}")),
+                Some(unit) if conversion.is_some() => {
+                    host.note(format!("`{name}` was converted from {unit} to {wanted} for the calculation"));
+                }
+                Some(_) => {}
             }
-            Some(_) => {}
         }
         Ok(match conversion {
             Some(conversion) => conversion.apply_all(numbers),
@@ -153,7 +176,7 @@ impl Source {
 mod tests {
     use super::*;
 
-    fn read(text: &str, wanted: Wanted) -> Result<Vec<f64>, String> {
+    fn read(text: &str, wanted: WantedUnit) -> Result<Vec<f64>, String> {
         let table = Table::new(1)
             .with(Column::number("Breite", Unit::parse("cm")), vec![15.0])
             .with("28 d", vec![3.0])
@@ -164,16 +187,16 @@ mod tests {
     #[test]
     fn constants_and_columns_come_to_the_wanted_unit() {
         for text in ["150 mm", "150mm", "0.15 m", "1.5e2 mm", "breite"] {
-            assert_eq!(read(text, Wanted::Declared("mm")), Ok(vec![150.0]), "{text}");
+            assert_eq!(read(text, WantedUnit::Declared("mm")), Ok(vec![150.0]), "{text}");
         }
-        assert_eq!(read("2 %", Wanted::Ratio), Ok(vec![0.02]));
-        assert_eq!(read("40", Wanted::Assumed("MPa")), Ok(vec![40.0]));
-        assert_eq!(read("28 d", Wanted::Ratio), Ok(vec![3.0]));
+        assert_eq!(read("2 %", WantedUnit::Ratio), Ok(vec![0.02]));
+        assert_eq!(read("40", WantedUnit::Assumed("MPa")), Ok(vec![40.0]));
+        assert_eq!(read("28 d", WantedUnit::Ratio), Ok(vec![3.0]));
     }
 
     #[test]
     fn a_missing_or_wrong_unit_is_refused_with_the_remedy() {
-        for (text, says) in [
+        for (text, expected) in [
             ("150", "`150 mm`"),
             ("bare", "`units: { bare: mm }`"),
             ("150 kN", "cannot be converted"),
@@ -182,8 +205,8 @@ mod tests {
             ("Breit", "did you mean `Breite`"),
             ("1é", "no column"),
         ] {
-            let error = read(text, Wanted::Declared("mm")).unwrap_err();
-            assert!(error.contains(says), "{error}");
+            let error = read(text, WantedUnit::Declared("mm")).unwrap_err();
+            assert!(error.contains(expected), "{error}");
         }
     }
 }

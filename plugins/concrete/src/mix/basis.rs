@@ -1,9 +1,13 @@
-//! The unit in which a mix gives its materials, and the units of what is summed over them.
+//! An inventory's basis is the unit in which a mix gives its materials, such as kg/m3.
+//!
+//! This file brings the factors and the densities of the materials to that basis, and finds the units of
+//! their sums: a price in USD/t and masses in kg/m3 give a cost in USD/m3.
 
+use pozzolan_mixes::materials::VOLUME;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::units::Conversion;
 
-/// A mass for each volume of concrete, such as kg/m3, or the plain mass of a batch.
+/// A mass for each volume of concrete, or with no volume the plain mass of a batch.
 pub struct Basis {
     mass: Unit,
     volume: Option<Unit>,
@@ -12,7 +16,7 @@ pub struct Basis {
 /// A column of the table of materials, and the output that is summed from it.
 pub struct Factor {
     pub column: Column,
-    /// Brings the column's numbers to the basis.
+    /// It brings the column's numbers to the basis.
     pub conversion: Option<Conversion>,
     pub output: Column,
 }
@@ -32,33 +36,40 @@ impl Basis {
         Ok(Self { mass, volume })
     }
 
-    /// The unit of an amount of material.
-    pub fn amount(&self) -> Unit {
-        self.total(&self.mass)
+    /// Returns the unit of an amount of material.
+    pub fn amount_unit(&self) -> Unit {
+        self.unit_of_sum(&self.mass)
     }
 
-    fn total(&self, of: &Unit) -> Unit {
-        // Written out, because dividing would cancel m3/m3.
-        self.volume.as_ref().map_or_else(|| of.clone(), |volume| Unit::named(&format!("{of}/{volume}")))
+    /// Returns the unit of a mix's total of some quantity.
+    fn unit_of_sum(&self, quantity: &Unit) -> Unit {
+        match &self.volume {
+            // The unit is written out, because dividing would cancel m3/m3.
+            Some(volume) => Unit::named(&format!("{quantity}/{volume}")),
+            None => quantity.clone(),
+        }
     }
 
-    /// A column of something for each unit of mass. One without a unit is taken to be for the basis's own.
+    /// Reads a column of something for each unit of mass. One without a unit is taken as it stands.
     pub fn factor(&self, column: &Column) -> Result<Factor> {
-        let (conversion, unit) = match &column.unit {
-            None => (None, None),
-            Some(unit) => match per_mass(unit) {
-                Some((of, mass)) => (self.mass.to(&mass)?, Some(self.total(&of))),
-                None if unit.converts_to(&Unit::ONE) => (unit.to(&Unit::ONE)?, Some(self.amount())),
-                None => {
-                    return Err(Error::new(format!("`{}` is not given per unit of mass", column.heading()))
-                        .help("a factor has a unit such as `USD/t`, `kg/kg` or `MJ/kg`"));
-                }
-            },
+        let factor = |conversion, output_unit| Factor {
+            column: column.clone(),
+            conversion,
+            output: Column::number(&column.name, output_unit),
         };
-        Ok(Factor { column: column.clone(), conversion, output: Column::number(&column.name, unit) })
+        let Some(unit) = &column.unit else { return Ok(factor(None, None)) };
+        if let Some((quantity, mass)) = split_per_mass(unit) {
+            return Ok(factor(self.mass.to(&mass)?, Some(self.unit_of_sum(&quantity))));
+        }
+        // A plain ratio, such as a percentage, is a share of the material's mass.
+        if unit.converts_to(&Unit::ONE) {
+            return Ok(factor(unit.to(&Unit::ONE)?, Some(self.amount_unit())));
+        }
+        Err(Error::new(format!("`{}` is not given per unit of mass", column.heading()))
+            .help("a factor has a unit such as `USD/t`, `kg/kg` or `MJ/kg`"))
     }
 
-    /// A column of densities. One without a unit is taken to be in kg/m3.
+    /// Reads a column of densities, from which the volume is summed. One without a unit is taken as kg/m3.
     pub fn density(&self, column: &Column) -> Result<Factor> {
         let volume = self.volume.clone().unwrap_or_else(|| Unit::named("m3"));
         let unit = column.unit.clone().unwrap_or_else(|| Unit::named("kg/m3"));
@@ -66,7 +77,7 @@ impl Basis {
         Ok(Factor {
             column: column.clone(),
             conversion: conversion.map_err(|error| error.context(format!("column `{}`", column.name)))?,
-            output: Column::number("volume", Some(self.total(&volume))),
+            output: Column::number(VOLUME, Some(self.unit_of_sum(&volume))),
         })
     }
 }
@@ -75,11 +86,12 @@ fn is_mass(unit: &Unit) -> bool {
     unit.converts_to(&Unit::named("kg"))
 }
 
-/// Splits `USD/t` into `USD` and `t`.
-fn per_mass(unit: &Unit) -> Option<(Unit, Unit)> {
+/// Splits `USD/t` into `USD` and `t`. A unit that is not per mass gives `None`.
+fn split_per_mass(unit: &Unit) -> Option<(Unit, Unit)> {
     let written = unit.to_string();
-    let (of, mass) = written.rsplit_once('/')?;
-    Some((Unit::named(of), Unit::named(mass))).filter(|(_, mass)| is_mass(mass))
+    let (numerator, denominator) = written.rsplit_once('/')?;
+    let denominator = Unit::named(denominator);
+    if is_mass(&denominator) { Some((Unit::named(numerator), denominator)) } else { None }
 }
 
 #[cfg(test)]
@@ -88,7 +100,7 @@ mod tests {
 
     #[test]
     fn factors_come_to_the_basis() {
-        for (basis, factor, scale, total) in [
+        for (basis, factor_unit, scale, output_unit) in [
             ("kg/m3", "kg CO2e/kg", 1.0, "kg/m3"),
             ("kg/m3", "kg/t", 0.001, "kg/m3"),
             ("kg/m³", "USD/tonne", 0.001, "USD/m3"),
@@ -96,11 +108,17 @@ mod tests {
             ("lb/yd3", "MJ/kg", 0.453_592_37, "MJ/yd3"),
             ("g", "EUR/kg", 0.001, "EUR"),
         ] {
-            let factor =
-                Basis::parse(basis).unwrap().factor(&Column::number("x", Unit::parse(factor))).unwrap();
+            let column = Column::number("factor", Unit::parse(factor_unit));
+            let factor = Basis::parse(basis).unwrap().factor(&column).unwrap();
             assert_eq!(factor.conversion.map_or(1.0, |conversion| conversion.apply(1.0)), scale);
-            assert_eq!(factor.output.unit, Unit::parse(total));
+            assert_eq!(factor.output.unit, Unit::parse(output_unit));
         }
-        assert!(["MPa", "kg/m2", "", "kg/m3/s"].iter().all(|text| Basis::parse(text).is_err()));
+    }
+
+    #[test]
+    fn a_basis_is_a_mass_or_a_mass_over_a_volume() {
+        for text in ["MPa", "kg/m2", "", "kg/m3/s"] {
+            assert!(Basis::parse(text).is_err(), "{text}");
+        }
     }
 }

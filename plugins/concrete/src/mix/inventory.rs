@@ -1,13 +1,15 @@
-//! `mix.inventory`: the cost, carbon and volume of a mix, as exact sums over its materials.
+//! The operator `mix.inventory` makes a model of a mix's cost, carbon and volume from a table of materials.
+//!
+//! As a model, these exact sums can be searched beside a fitted strength. This file finds the columns and the
+//! rows that the settings mean.
 
-use pozzolan_mixes::materials::REASON;
-use pozzolan_sdk::offers::Holding;
-use pozzolan_sdk::offers::{self, Call};
+use pozzolan_mixes::materials::VOLUME;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
-use super::GREATEST_GRAVITY;
 use super::basis::{Basis, Factor};
+use super::material_columns::{ListedMaterial, MaterialColumns};
+use super::sums::Sums;
 
 /// Makes a model that sums the cost, the carbon and the volume of a mix from a table of materials.
 ///
@@ -19,8 +21,8 @@ use super::basis::{Basis, Factor};
 /// material needs every factor, so write 0 where one does not apply. A mix with a negative or missing amount
 /// gets no sums, and the column `reason` says why.
 ///
-/// A search or `model.predict` stops where a mix has a material that the table lacks. Totals such as `binder`, ratios,
-/// shares and properties such as a density need no row.
+/// A search or `model.predict` stops where a mix has a material that the table lacks. Totals such as
+/// `binder`, ratios, shares and properties such as a density need no row.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Inventory {
@@ -51,49 +53,6 @@ impl Default for Inventory {
     }
 }
 
-/// What the columns of the table of materials are for.
-struct Roles {
-    name: Column,
-    factors: Vec<Factor>,
-    density: Factor,
-}
-
-impl Roles {
-    fn sums(&self) -> impl Iterator<Item = &Factor> {
-        self.factors.iter().chain([&self.density])
-    }
-
-    /// What is `ignored` follows the materials as inputs with no unit. With no materials, the inputs are unknown.
-    fn signature<S: AsRef<str>>(&self, materials: &[S], ignored: &[ColumnName], basis: &Basis) -> Signature {
-        let mut inputs: Vec<Column> =
-            materials.iter().map(|name| Column::number(name.as_ref(), Some(basis.amount()))).collect();
-        if !materials.is_empty() {
-            inputs.extend(ignored.iter().map(|name| Column::number(name.as_ref(), None)));
-        }
-        let outputs = self.sums().map(|factor| factor.output.clone()).collect();
-        Signature { extras: vec![Column::text(REASON)], ..Signature::new(inputs, outputs) }
-    }
-
-    /// Tells the user what is assumed, converted and left out.
-    fn disclose(&self, layout: &Layout, basis: &Basis, host: Host) {
-        for Factor { column, conversion, output } in self.sums() {
-            if column.unit.is_none() {
-                let assumed =
-                    if column == &self.density.column { "kg/m3" } else { "a factor per unit of mass" };
-                host.note(format!("`{}` has no unit, and is taken as {assumed}", column.name));
-            } else if conversion.is_some() {
-                let (from, to) = (column.heading(), output.heading());
-                host.note(format!("`{from}` was converted to give `{to}` from {}", basis.amount()));
-            }
-        }
-        let unused = |column: &&Column| **column != self.name && self.sums().all(|f| f.column != **column);
-        let unused: Vec<String> = layout.columns.iter().filter(unused).map(Column::heading).collect();
-        if !unused.is_empty() {
-            host.note(format!("these columns are not summed: {}", names::list(unused)));
-        }
-    }
-}
-
 impl Operator for Inventory {
     const NAME: &str = "mix.inventory";
     const INPUTS: &[Port] =
@@ -103,29 +62,28 @@ impl Operator for Inventory {
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let basis = plan.check(at!("unit"), Basis::parse(&self.unit));
+        // Unless the materials are chosen, they are the table's rows, which a plan does not know.
         let materials = self.materials.as_deref().unwrap_or_default();
         if self.materials.is_some() && materials.is_empty() {
             plan.problem(at!("materials"), Error::new("no material is chosen"));
         }
-        for (setting, listed) in [
-            ("materials", materials),
-            ("factors", self.factors.as_deref().unwrap_or_default()),
-            ("ignore", &self.ignore),
-        ] {
-            for (i, _) in repeats(listed) {
-                plan.problem(at!(setting, i), Error::new(format!("`{}` is listed twice", listed[i])));
+        let factors = self.factors.as_deref().unwrap_or_default();
+        for (setting, listed) in [("materials", materials), ("factors", factors), ("ignore", &self.ignore)] {
+            for Repeat { position, .. } in repeats(listed) {
+                let error = Error::new(format!("`{}` is listed twice", listed[position]));
+                plan.problem(at!(setting, position), error);
             }
         }
         plan.check(at!("ignore"), self.check_ignored(materials));
-        let (basis, layout) = (basis?, plan.layout("materials")?);
-        let roles = plan.check(Place::port("materials"), self.roles(&layout, &basis))?;
-        // Unless they are chosen, the materials are the table's rows, and the empty list says they are
-        // unknown.
-        Some(vec![roles.signature(materials, &self.ignore, &basis).into()])
+
+        let basis = basis?;
+        let layout = plan.layout("materials")?;
+        let columns = plan.check(Place::port("materials"), self.find_columns(&layout, &basis))?;
+        Some(vec![columns.signature(materials, &self.ignore, &basis).into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let (signature, sums) = self.sums(&task.input("materials")?, task.host)?;
+        let (signature, sums) = self.make_model(&task.input("materials")?, task.host)?;
         let outputs = names::joined(signature.outputs.iter().map(|output| format!("`{}`", output.name)));
         task.host.method(format!(
             "{{node}} sums {outputs} over the constituents, with the factors in {{materials}}."
@@ -134,187 +92,155 @@ impl Operator for Inventory {
     }
 }
 
-/// Each name that repeats an earlier one, with the position of that.
-fn repeats<S: AsRef<str>>(listed: &[S]) -> Vec<(usize, usize)> {
-    let mut seen = IndexMap::new();
-    let first = |(i, name): (usize, &S)| (i, *seen.entry(names::fold(name.as_ref())).or_insert(i));
-    listed.iter().enumerate().map(first).filter(|(i, first)| i != first).collect()
-}
-
 impl Inventory {
-    /// A factor's column may hold text here: the run can then name the row at fault.
-    fn roles(&self, layout: &Layout, basis: &Basis) -> Result<Roles> {
-        let name = match &self.name {
-            Some(name) => layout.column(name).map_err(|error| error.at(at!("name"))),
-            None => (layout.get("material").or(layout.get("name")))
-                .or(layout.columns.iter().find(|c| c.kind == ColumnKind::Text && c.unit.is_none()))
-                .ok_or_else(|| Error::new("no column names the materials").help("add one called `material`")),
-        };
-        let density = layout.column(&self.density).and_then(|column| basis.density(column));
-        let density = density.map_err(|error| error.at(at!("density")));
-        let factors: Vec<Result<Factor>> = match &self.factors {
-            Some(chosen) => (chosen.placed(at!("factors")))
-                .map(|(place, name)| {
-                    layout.column(name).and_then(|c| basis.factor(c)).map_err(|e| e.at(place))
-                })
-                .collect(),
-            None => (layout.columns.iter())
-                .filter(|&column| Ok(&column) != name.as_ref() && Some(column) != layout.get(&self.density))
-                .filter(|column| column.unit.is_some() || column.kind == ColumnKind::Number)
-                .map(|column| basis.factor(column))
-                .filter(Result::is_ok)
-                .collect(),
-        };
-        let clash =
-            factors.iter().flatten().find(|factor| names::fold(&factor.output.name) == "volume").map(|_| {
-                Error::new("a factor cannot be called `volume`, which is the sum of mass over density")
-                    .help("rename the column, or leave it out of `factors`")
-            });
-        let errors = [name.as_ref().err(), density.as_ref().err(), clash.as_ref()].into_iter().flatten();
-        Error::all(errors.chain(factors.iter().filter_map(|factor| factor.as_ref().err())).cloned())?;
-        Ok(Roles { name: name?.clone(), factors: factors.into_iter().flatten().collect(), density: density? })
+    fn make_model(&self, table: &Table, host: Host) -> Result<(Signature, Sums)> {
+        let layout = table.layout();
+        let basis = Basis::parse(&self.unit)?;
+        let columns = self.find_columns(&layout, &basis)?;
+        let materials = self.find_materials(table, &columns.name)?;
+        let material_names: Vec<&str> = materials.iter().map(|material| material.name.as_str()).collect();
+        self.check_ignored(&material_names)?;
+        let sums = columns.read(table, &materials, self.ignore.len())?;
+        columns.report(&layout, &basis, host);
+        Ok((columns.signature(&material_names, &self.ignore, &basis), sums))
+    }
+
+    /// Finds what each column is for. The error has the mistakes of all the settings.
+    ///
+    /// A factor's column may hold text here, so that the run can name the row at fault.
+    fn find_columns(&self, layout: &Layout, basis: &Basis) -> Result<MaterialColumns> {
+        let name = self.name_column(layout);
+        let density = layout
+            .column(&self.density)
+            .and_then(|column| basis.density(column))
+            .map_err(|error| error.at(at!("density")));
+
+        let mut factors = Vec::new();
+        let mut factor_errors = Vec::new();
+        if let Some(chosen) = &self.factors {
+            for (place, column) in chosen.placed(at!("factors")) {
+                match layout.column(column).and_then(|column| basis.factor(column)) {
+                    Ok(factor) => factors.push(factor),
+                    Err(error) => factor_errors.push(error.at(place)),
+                }
+            }
+        } else {
+            factors = self.default_factors(layout, name.as_ref().ok().copied(), basis);
+        }
+
+        let clash = check_none_is_volume(&factors);
+        let errors = [name.as_ref().err(), density.as_ref().err(), clash.as_ref().err()];
+        Error::all(errors.into_iter().flatten().cloned().chain(factor_errors))?;
+        Ok(MaterialColumns { name: name?.clone(), factors, density: density? })
+    }
+
+    fn name_column<'a>(&self, layout: &'a Layout) -> Result<&'a Column> {
+        if let Some(name) = &self.name {
+            return layout.column(name).map_err(|error| error.at(at!("name")));
+        }
+        // Text with a unit is a column of factors with a mistyped cell.
+        let is_plain_text = |column: &&Column| column.kind == ColumnKind::Text && column.unit.is_none();
+        let found =
+            layout.get("material").or(layout.get("name")).or(layout.columns.iter().find(is_plain_text));
+        found.ok_or_else(|| Error::new("no column names the materials").help("add one called `material`"))
+    }
+
+    /// Returns every column that can be a factor, apart from the names and the densities.
+    fn default_factors(&self, layout: &Layout, name: Option<&Column>, basis: &Basis) -> Vec<Factor> {
+        let mut factors = Vec::new();
+        for column in &layout.columns {
+            let has_other_use = Some(column) == name || Some(column) == layout.get(&self.density);
+            let is_quantity = column.unit.is_some() || column.kind == ColumnKind::Number;
+            if !has_other_use
+                && is_quantity
+                && let Ok(factor) = basis.factor(column)
+            {
+                factors.push(factor);
+            }
+        }
+        factors
     }
 
     fn check_ignored<S: AsRef<str>>(&self, materials: &[S]) -> Result<()> {
-        let is_counted = |name: &ColumnName| names::position(name, materials.iter().map(S::as_ref)).is_some();
-        let counted = self.ignore.placed(at!("ignore")).filter(|(_, name)| is_counted(name));
-        Error::all(counted.map(|(place, name)| {
-            let error = Error::new(format!("`{name}` is one of the materials, so it cannot be ignored"));
-            error.help("take it out of `ignore`, or list the others under `materials`").at(place)
-        }))
-    }
-
-    /// The row and the name of each material in the mix.
-    fn materials(&self, table: &Table, name: &Column) -> Result<(Vec<usize>, Vec<String>)> {
-        let listed: Vec<String> = table
-            .texts(&name.name)?
-            .iter()
-            .map(|text| text.as_deref().unwrap_or_default().trim().into())
-            .collect();
-        if listed.is_empty() {
-            bail!("the table of materials has no rows");
-        }
-        let unnamed = (0..listed.len()).filter(|&row| listed[row].is_empty());
-        Error::all(unnamed.map(|row| Error::new(format!("row {} has no `{}`", row + 1, name.name))))?;
-        Error::all(repeats(&listed).into_iter().map(|(row, first)| {
-            Error::new(format!("`{}` is in both row {} and row {}", listed[row], first + 1, row + 1))
-                .help("give each material one row")
-        }))?;
-        let Some(chosen) = &self.materials else { return Ok(((0..listed.len()).collect(), listed)) };
-        let find = |(place, name): (_, &ColumnName)| {
-            names::position(name, listed.iter().map(String::as_str)).ok_or_else(|| {
-                Error::new(format!("the table has no material `{name}`")).suggest(name, &listed).at(place)
-            })
-        };
-        let rows: Vec<Result<usize>> = chosen.placed(at!("materials")).map(find).collect();
-        Error::all(rows.iter().filter_map(|row| row.clone().err()))?;
-        Ok((rows.into_iter().flatten().collect(), chosen.iter().map(ToString::to_string).collect()))
-    }
-
-    fn sums(&self, table: &Table, host: Host) -> Result<(Signature, Sums)> {
-        let basis = Basis::parse(&self.unit)?;
-        let roles = self.roles(&table.layout(), &basis)?;
-        let (rows, materials) = self.materials(table, &roles.name)?;
-        self.check_ignored(&materials)?;
-
         let mut errors = Vec::new();
-        let mut columns = Vec::new();
-        for (i, Factor { column, conversion, .. }) in roles.sums().enumerate() {
-            let (cells, is_density) = (table.texts(&column.name)?, i == roles.factors.len());
-            let read = |(&row, material): (&usize, &String)| {
-                let number = number(cells[row].as_deref(), &column.name, is_density);
-                number
-                    .map_err(|error| errors.push(error.context(format!("row {} (`{material}`)", row + 1))))
-                    .ok()
-            };
-            let numbers: Vec<f64> = rows.iter().zip(&materials).filter_map(read).collect();
-            let greatest = numbers.iter().copied().reduce(f64::max);
-            if is_density && column.unit.is_none() && greatest.is_some_and(|x| x < GREATEST_GRAVITY) {
-                let error = Error::new(format!("`{}` has no unit, and is too small for kg/m3", column.name));
-                errors.push(error.help(format!("head specific gravities `{} [g/cm3]`", column.name)));
+        for (place, name) in self.ignore.placed(at!("ignore")) {
+            if names::position(name, materials.iter().map(S::as_ref)).is_some() {
+                let error = Error::new(format!("`{name}` is one of the materials, so it cannot be ignored"))
+                    .help("take it out of `ignore`, or list the others under `materials`");
+                errors.push(error.at(place));
             }
-            columns.push(numbers.iter().map(|&x| conversion.map_or(x, |to| to.apply(x))).collect());
+        }
+        Error::all(errors)
+    }
+
+    /// Returns the materials of the mix. Those that the user chose keep the user's spelling.
+    fn find_materials(&self, table: &Table, name_column: &Column) -> Result<Vec<ListedMaterial>> {
+        let listed = read_names(table, &name_column.name)?;
+        let Some(chosen) = &self.materials else {
+            return Ok(listed
+                .into_iter()
+                .enumerate()
+                .map(|(row, name)| ListedMaterial { row, name })
+                .collect());
+        };
+        let mut materials = Vec::new();
+        let mut errors = Vec::new();
+        for (place, name) in chosen.placed(at!("materials")) {
+            match names::position(name, listed.iter().map(String::as_str)) {
+                Some(row) => materials.push(ListedMaterial { row, name: name.to_string() }),
+                None => {
+                    let error = Error::new(format!("the table has no material `{name}`"));
+                    errors.push(error.suggest(name, &listed).at(place));
+                }
+            }
         }
         Error::all(errors)?;
-
-        roles.disclose(&table.layout(), &basis, host);
-        let densities = columns.pop().unwrap_or_default();
-        Ok((
-            roles.signature(&materials, &self.ignore, &basis),
-            Sums { factors: columns, densities, ignored: self.ignore.len() },
-        ))
+        Ok(materials)
     }
 }
 
-fn number(cell: Option<&str>, column: &str, positive: bool) -> Result<f64> {
-    let Some(text) = cell.map(str::trim).filter(|text| !text.is_empty()) else {
-        let error = Error::new(format!("`{column}` is missing"));
-        return Err(if positive { error } else { error.help("write 0 if there is none") });
-    };
-    match text.parse::<f64>().ok().filter(|number| number.is_finite()) {
-        Some(number) if positive && number <= 0.0 => bail!("`{column}` is {text}, but must be above zero"),
-        Some(number) => Ok(number),
-        None => bail!("`{column}` is `{text}`, which is not a number"),
+fn check_none_is_volume(factors: &[Factor]) -> Result<()> {
+    if factors.iter().any(|factor| names::fold(&factor.output.name) == VOLUME) {
+        return Err(Error::new("a factor cannot be called `volume`, which is the sum of mass over density")
+            .help("rename the column, or leave it out of `factors`"));
     }
+    Ok(())
 }
 
-/// Each list has a number for each material, in the inputs' unit of mass.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Sums {
-    factors: Vec<Vec<f64>>,
-    densities: Vec<f64>,
-    /// So many inputs follow the materials, and count for nothing.
-    #[serde(default)]
-    ignored: usize,
+/// Returns the material's name in each row of the table. Each row must have one, and no two the same.
+fn read_names(table: &Table, column: &str) -> Result<Vec<String>> {
+    let cells = table.texts(column)?;
+    let listed: Vec<String> =
+        cells.iter().map(|cell| cell.as_deref().unwrap_or_default().trim().into()).collect();
+    if listed.is_empty() {
+        bail!("the table of materials has no rows");
+    }
+    let unnamed = (0..listed.len()).filter(|&row| listed[row].is_empty());
+    Error::all(unnamed.map(|row| Error::new(format!("row {} has no `{column}`", row + 1))))?;
+    Error::all(repeats(&listed).into_iter().map(|Repeat { position, first }| {
+        Error::new(format!("`{}` is in both row {} and row {}", listed[position], first + 1, position + 1))
+            .help("give each material one row")
+    }))?;
+    Ok(listed)
 }
 
-impl Sums {
-    /// The outputs, and the reason for each mix that has none.
-    fn assess(&self, rows: &Table, host: Host) -> Result<Table> {
-        let materials = rows.layout().columns;
-        let reason = |mix: &[f64]| {
-            let mut amounts = mix.iter().zip(&materials).take(self.densities.len());
-            let (mass, material) = amounts.find(|(mass, _)| mass.is_nan() || **mass < 0.0)?;
-            Some(if mass.is_nan() {
-                format!("`{}` is missing: write 0 if there is none", material.name)
-            } else {
-                format!("`{}` is {}, and a mass cannot be negative", material.name, material.amount(*mass))
-            })
-        };
-        let reasons: Vec<Option<String>> = Matrix::from_table(rows)?.iter_rows().map(reason).collect();
-        let mut refused =
-            reasons.iter().enumerate().filter_map(|(row, reason)| Some((row, reason.as_ref()?)));
-        if let Some((first, reason)) = refused.next() {
-            let count = names::count(refused.count() + 1, "row");
-            host.warn(format!("nothing is summed for {count} (the first is row {}): {reason}", first + 1));
+/// A name in a list that an earlier one has too, regardless of case and spacing.
+struct Repeat {
+    position: usize,
+    /// The position of the earlier one.
+    first: usize,
+}
+
+fn repeats<S: AsRef<str>>(listed: &[S]) -> Vec<Repeat> {
+    let mut first_positions = IndexMap::new();
+    let mut repeats = Vec::new();
+    for (position, name) in listed.iter().enumerate() {
+        let first = *first_positions.entry(names::fold(name.as_ref())).or_insert(position);
+        if first != position {
+            repeats.push(Repeat { position, first });
         }
-        Ok(self.predict(rows, host)?.with(REASON, reasons))
     }
-}
-
-impl Predictor for Sums {
-    const VERSION: u32 = 1;
-    const HOLDS: Option<Holding> = Some(Holding::NoRows);
-
-    fn predict(&self, rows: &Table, _: Host) -> Result<Table> {
-        let masses = Matrix::from_table(rows)?;
-        let materials = masses.columns().checked_sub(self.ignored);
-        if self.factors.iter().chain([&self.densities]).any(|numbers| Some(numbers.len()) != materials) {
-            bail!("the model is damaged: it does not have a factor for each material");
-        }
-        let sum = |numbers: &[f64], term: fn(f64, f64) -> f64| -> Vec<f64> {
-            let possible =
-                |(&mass, &number): (&f64, &f64)| if mass < 0.0 { f64::NAN } else { term(mass, number) };
-            masses.iter_rows().map(|mix| mix.iter().zip(numbers).map(possible).sum()).collect()
-        };
-        let totals = self.factors.iter().map(|factors| sum(factors, |mass, factor| mass * factor));
-        let outputs = totals.chain([sum(&self.densities, |mass, density| mass / density)]).enumerate();
-        Ok(outputs.fold(Table::new(rows.rows()), |table, (i, sums)| table.with(i.to_string().as_str(), sums)))
-    }
-
-    fn offer(&self, call: &mut Call, host: Host) -> Result<()> {
-        call.answer::<offers::Assess>(|rows| self.assess(&rows, host))
-    }
+    repeats
 }
 
 #[cfg(test)]
@@ -336,12 +262,12 @@ mod tests {
     }
 
     fn refusal(table: Table) -> String {
-        Inventory::default().sums(&table, Host::NONE).unwrap_err().to_string()
+        Inventory::default().make_model(&table, Host::NONE).unwrap_err().to_string()
     }
 
     #[test]
     fn sums_are_exact_and_have_units() {
-        let (signature, sums) = Inventory::default().sums(&materials(), Host::NONE).unwrap();
+        let (signature, sums) = Inventory::default().make_model(&materials(), Host::NONE).unwrap();
         assert_eq!(signature.inputs, [column("cement", "kg/m3"), column("Fly Ash", "kg/m3")]);
         assert_eq!(
             signature.outputs,
@@ -366,7 +292,7 @@ mod tests {
 
         let chosen = Inventory { materials: Some(OneOrMany(vec!["fly_ash".into()])), ..Inventory::default() };
         let gap_elsewhere = materials().with(column("co2", "kg/kg"), vec![f64::NAN, 0.1]);
-        let (signature, sums) = chosen.sums(&gap_elsewhere, Host::NONE).unwrap();
+        let (signature, sums) = chosen.make_model(&gap_elsewhere, Host::NONE).unwrap();
         assert_eq!(chosen.plan(&mut plan).unwrap(), [signature.into()]);
         assert_eq!(sums.densities, [2250.0]);
     }

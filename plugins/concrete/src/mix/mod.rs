@@ -1,25 +1,15 @@
-//! What a mix is made of, and what its strengths are worth under another test.
+//! The `mix.` operators work out what a mix is made of, and what its strength would be in another test.
 
+mod absolute_volume;
 mod basis;
 pub mod batch;
+mod batch_sheet;
+mod code_relations;
 pub mod convert;
+mod density;
 mod dose;
 pub mod inventory;
+mod material_columns;
 pub mod proportion;
-mod specimen;
-
-use pozzolan_sdk::prelude::*;
-
-/// In kg/m3.
-const WATER_DENSITY: f64 = 1000.0;
-/// A density below this, in kg/m3, is a specific gravity whose unit was left out.
-const GREATEST_GRAVITY: f64 = 25.0;
-
-/// Fails for a density in kg/m3 that no material has. One that is not known, as NaN, passes.
-fn check_density(density: f64) -> Result<()> {
-    if density < GREATEST_GRAVITY {
-        return Err(Error::new(format!("a density of {density} kg/m3 is too small"))
-            .help("give a specific gravity the unit `g/cm3`"));
-    }
-    Ok(())
-}
+mod specimen_size;
+pub mod sums;

@@ -1,19 +1,37 @@
-//! `section.law`: a learned stress-strain law as a table.
+//! The operator `section.law` writes a learned stress-strain law as a table, and finds its peak and modulus.
+//!
+//! Compression is negative, so the greatest compression is the least strain, and the peak the least stress.
 
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+use pozzolan_section::{Law, Laws};
 
-use super::{MODEL, lawful, laws};
+use super::law_model::{self, LawModel, MODEL_PORT};
 
+/// A longer table than this most likely comes from a mistyped `step`.
 const MOST_ROWS: f64 = 1e7;
+/// This share of a step is added before the steps are counted, so that rounding does not lose the last one.
+const STEP_ROUNDING: f64 = 1e-9;
+/// Strains are rounded to one part in so many, which gives them as they would be typed.
+const STRAIN_PARTS: f64 = 1e12;
+/// A compression of up to this multiple of the greatest tested one still counts as tested. It was chosen by
+/// trial: a larger one vouches for more of the guess, and 1 would warn of tests that end a hair too soon.
+const TESTED_ALLOWANCE: f64 = 1.02;
+/// The peak is sought at so many even steps, up to the greatest tested compression.
+const PEAK_SEARCH_STEPS: u32 = 1000;
+/// A peak beyond this share of the greatest tested compression is only where the tests end.
+const STILL_RISING_SHARE: f64 = 0.99;
+/// The modulus is the secant to this share of the strength.
+const SECANT_SHARE: f64 = 0.4;
+const MPA_IN_GPA: f64 = 1000.0;
 
 /// Tabulates the stress-strain law that a model has learned, for each distinct mix in a table.
 ///
-/// Compression is negative. Beyond the strains that the tests reached, the law is only the network's guess, and a
-/// warning says so.
+/// Compression is negative. Beyond the strains that the tests reached, the law is only the network's guess,
+/// and a warning says so.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Law {
+pub struct TabulatedLaw {
     /// The first strain and the last.
     #[schemars(inner(range(min = -0.1, max = 0.1)))]
     #[schemars(extend("unit" = "1"))]
@@ -24,16 +42,16 @@ pub struct Law {
     step: f64,
 }
 
-impl Default for Law {
+impl Default for TabulatedLaw {
     fn default() -> Self {
         Self { strains: [0.0, -0.004], step: 0.0001 }
     }
 }
 
-impl Operator for Law {
+impl Operator for TabulatedLaw {
     const NAME: &str = "section.law";
     const INPUTS: &[Port] =
-        &[MODEL, Port::table("data", "The mixes: a table with the columns on which the law depends.")];
+        &[MODEL_PORT, Port::table("data", "The mixes: a table with the columns on which the law depends.")];
     const OUTPUTS: &[Port] = &[
         Port::table(
             "law",
@@ -47,54 +65,117 @@ impl Operator for Law {
     const EXAMPLE: &str =
         "uses: section.law\nin: { model: concrete, data: specimens }\nwith: { strains: [0.001, -0.0035] }";
 
+    /// Only the fitted model knows the columns of a mix, so the outputs cannot be foretold.
     fn plan(&self, _: &mut Plan) -> Option<Vec<Shape>> {
         None
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let ((model, inputs), host) = (lawful(task)?, task.host);
-        let all = task.input::<Table>("data")?.conform(&inputs, host)?;
-        let mut firsts = all.repeats()?.firsts;
-        for gaps in all.columns().filter_map(|(_, cells)| cells.logical_nulls()) {
-            firsts.retain(|&row| gaps.is_valid(row));
-        }
-        let (mixes, [first, last]) = (all.take(&firsts)?, self.strains);
-        let steps = ((last - first).abs() / self.step + 1e-9).floor();
-        if steps * mixes.rows() as f64 > MOST_ROWS {
-            bail!("the table would have more than {MOST_ROWS} rows");
-        }
-        // Rounding gives the strains as they would be typed.
-        let strain =
-            |i: usize| ((first + (last - first).signum() * self.step * i as f64) * 1e12).round() / 1e12 + 0.0;
-        let (strains, found): (Vec<f64>, _) =
-            ((0..=steps as usize).map(strain).collect(), laws(&model, &mixes, host)?);
-        if first.min(last) < 1.02 * found.reached[0] || first.max(last) > found.reached[1] {
-            let [least, most] = found.reached.map(names::round);
+        let host = task.host;
+        let LawModel { model, mix_columns } = LawModel::of(task)?;
+        let data: Table = task.input("data")?;
+        let mixes = distinct_complete_rows(&data.conform(&mix_columns, host)?)?;
+        let strains = self.strains_to_tabulate(mixes.rows())?;
+        let laws = law_model::laws(&model, &mixes, host)?;
+
+        if !self.strains.iter().all(|&end| is_tested(end, &laws)) {
+            let [least, most] = laws.reached.map(names::round);
             host.warn(format!(
                 "the tests have strains from {least} to {most} only: beyond those, the law is a guess"
             ));
         }
-        let stresses: Vec<f64> =
-            found.each()?.flat_map(|law| strains.iter().map(move |&own| law.at(own) + 0.0)).collect();
-        let peak = |law: pozzolan_section::Law| {
-            let tested = (1..=1000).map(|i| found.reached[0] * f64::from(i) / 1000.0);
-            let at = tested.clone().min_by(|a, b| law.at(*a).total_cmp(&law.at(*b))).unwrap_or(f64::NAN);
-            let secant = tested.clone().find(|own| law.at(*own) <= 0.4 * law.at(at)).unwrap_or(f64::NAN);
-            [-law.at(at), at, law.at(secant) / secant / 1000.0]
-        };
-        let (peaks, mpa): (Vec<[f64; 3]>, _) = (found.each()?.map(peak).collect(), Unit::parse("MPa"));
-        if peaks.iter().any(|own| own[1] < 0.99 * found.reached[0]) {
-            host.warn("a law is still rising at the greatest tested strain, so its peak is not known");
+        let stresses = stress_table(&mixes, &laws, &strains)?;
+        let peaks = peak_table(mixes, &laws, host)?;
+        Ok(vec![stresses.into(), peaks.into()])
+    }
+}
+
+impl TabulatedLaw {
+    /// Returns the strains from the first to the last, unless they make too long a table for so many mixes.
+    fn strains_to_tabulate(&self, mixes: usize) -> Result<Vec<f64>> {
+        let [first, last] = self.strains;
+        let steps = ((last - first).abs() / self.step + STEP_ROUNDING).floor();
+        if steps * mixes as f64 > MOST_ROWS {
+            bail!("the table would have more than {MOST_ROWS} rows");
         }
-        let each = |i: usize| peaks.iter().map(|own| own[i]).collect::<Vec<_>>();
-        let law = mixes.take(&Vec::from_iter((0..stresses.len()).map(|i| i / strains.len())))?;
-        let law = law
-            .with(Column::ratio("strain"), strains.repeat(mixes.rows()))
-            .with(Column::number("stress", mpa.clone()), stresses);
-        let is_tested = |strain: &f64| (1.02 * found.reached[0]..=found.reached[1]).contains(strain);
-        let law = law.with("tested", strains.iter().map(is_tested).collect::<Vec<_>>().repeat(mixes.rows()));
-        let peaks =
-            mixes.with(Column::number("strength", mpa), each(0)).with(Column::ratio("peak_strain"), each(1));
-        Ok(vec![law.into(), peaks.with(Column::number("modulus", Unit::parse("GPa")), each(2)).into()])
+        let signed_step = (last - first).signum() * self.step;
+        let strain = |i: usize| ((first + signed_step * i as f64) * STRAIN_PARTS).round() / STRAIN_PARTS;
+        Ok((0..=steps as usize).map(strain).map(without_negative_zero).collect())
+    }
+}
+
+/// Turns -0 into 0, so that no file shows a zero with a sign. Any other number stays as it is.
+fn without_negative_zero(number: f64) -> f64 {
+    number + 0.0
+}
+
+fn distinct_complete_rows(table: &Table) -> Result<Table> {
+    let mut rows = table.repeats()?.firsts;
+    for (_, cells) in table.columns() {
+        if let Some(nulls) = cells.logical_nulls() {
+            rows.retain(|&row| nulls.is_valid(row));
+        }
+    }
+    table.take(&rows)
+}
+
+fn is_tested(strain: f64, laws: &Laws) -> bool {
+    let [greatest_compression, greatest_tension] = laws.reached;
+    (TESTED_ALLOWANCE * greatest_compression..=greatest_tension).contains(&strain)
+}
+
+/// Returns a row for each mix and strain.
+fn stress_table(mixes: &Table, laws: &Laws, strains: &[f64]) -> Result<Table> {
+    let mut mix_rows = Vec::new();
+    let mut stresses = Vec::new();
+    for (row, law) in laws.each()?.enumerate() {
+        for &strain in strains {
+            mix_rows.push(row);
+            stresses.push(without_negative_zero(law.at(strain)));
+        }
+    }
+    let tested: Vec<bool> = strains.iter().map(|&strain| is_tested(strain, laws)).collect();
+    Ok(mixes
+        .take(&mix_rows)?
+        .with(Column::ratio("strain"), strains.repeat(mixes.rows()))
+        .with(Column::number("stress", Unit::parse("MPa")), stresses)
+        .with("tested", tested.repeat(mixes.rows())))
+}
+
+/// Returns the mixes with the peak of each one's law.
+fn peak_table(mixes: Table, laws: &Laws, host: Host) -> Result<Table> {
+    let [greatest_compression, _] = laws.reached;
+    let peaks: Vec<Peak> = laws.each()?.map(|law| Peak::of(&law, greatest_compression)).collect();
+    if peaks.iter().any(|peak| peak.strain < STILL_RISING_SHARE * greatest_compression) {
+        host.warn("a law is still rising at the greatest tested strain, so its peak is not known");
+    }
+    let each = |value: fn(&Peak) -> f64| -> Vec<f64> { peaks.iter().map(value).collect() };
+    Ok(mixes
+        .with(Column::number("strength", Unit::parse("MPa")), each(|peak| peak.strength))
+        .with(Column::ratio("peak_strain"), each(|peak| peak.strain))
+        .with(Column::number("modulus", Unit::parse("GPa")), each(|peak| peak.modulus)))
+}
+
+/// The peak of a law in compression.
+struct Peak {
+    /// It is in MPa, and positive.
+    strength: f64,
+    strain: f64,
+    /// It is in GPa.
+    modulus: f64,
+}
+
+impl Peak {
+    fn of(law: &Law, greatest_compression: f64) -> Self {
+        let strains = || {
+            (1..=PEAK_SEARCH_STEPS)
+                .map(|i| greatest_compression * f64::from(i) / f64::from(PEAK_SEARCH_STEPS))
+        };
+        let by_stress = |strain: &f64, other: &f64| law.at(*strain).total_cmp(&law.at(*other));
+        let strain = strains().min_by(by_stress).unwrap_or(f64::NAN);
+        let stress = law.at(strain);
+        let secant_strain =
+            strains().find(|&strain| law.at(strain) <= SECANT_SHARE * stress).unwrap_or(f64::NAN);
+        Self { strength: -stress, strain, modulus: law.at(secant_strain) / secant_strain / MPA_IN_GPA }
     }
 }

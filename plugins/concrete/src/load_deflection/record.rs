@@ -1,0 +1,139 @@
+//! This file turns a machine's loads and deflections into one record that starts where loading does.
+//!
+//! Machines differ in their signs, gauges drop readings, and sensors are noisy. In a [`Record`] both channels
+//! grow under load, no reading is missing, and the noise has been smoothed.
+
+use pozzolan_sdk::names;
+
+use super::channel::{self, CONTACT_SHARE, Channel, Ends};
+use super::envelope::Point;
+
+/// The rise, by whose length smoothing is limited, ends at this share of the peak load.
+const END_OF_RISE: f64 = 0.85;
+/// Smoothing reaches to each side over at most one in this many of the rise's readings. It was chosen by
+/// trial: a smaller number rounds the corner at yield, and a larger one leaves more noise.
+const REACHES_IN_RISE: usize = 8;
+
+pub struct Record {
+    pub points: Vec<Point>,
+    /// The position among the points of the greatest load, once the noise is gone.
+    pub smoothed_peak: usize,
+    /// The deflection at the greatest recorded load.
+    pub peak_deflection: f64,
+    /// The sign of the recorded deflection's change under load.
+    pub direction: f64,
+    /// The standard deviation of the noise that is left in the loads.
+    pub load_noise: f64,
+    /// The standard deviation of the noise that is left in the deflections.
+    pub deflection_noise: f64,
+}
+
+impl Record {
+    /// `peak_row` is the row of the load of greatest magnitude. The error says why nothing can be measured.
+    pub fn new(
+        load: &[f64],
+        deflection: &[f64],
+        peak_row: usize,
+        notes: &mut Vec<String>,
+    ) -> Result<Self, &'static str> {
+        let peak_load = load[peak_row].abs();
+        if peak_load == 0.0 {
+            return Err("the load is zero throughout");
+        }
+        let CompleteRows { load, deflection, recorded_peak } =
+            CompleteRows::new(load, deflection, peak_row, notes)?;
+
+        let is_loaded: Vec<bool> = load.iter().map(|&load| load >= CONTACT_SHARE * peak_load).collect();
+        let mut load = Channel::new(load, &is_loaded, peak_load);
+        let peak = position_of_greatest(load.values.iter().copied()).unwrap_or(recorded_peak);
+        let first_row_at = |share: f64| {
+            let level = share * load.values[peak];
+            load.values.iter().position(|&load| load >= level).unwrap_or(peak)
+        };
+        let contact = first_row_at(CONTACT_SHARE);
+        let readings_in_rise = first_row_at(END_OF_RISE).saturating_sub(contact);
+
+        let travel = deflection[peak] - deflection[contact.saturating_sub(1)];
+        if travel == 0.0 || !travel.is_finite() {
+            return Err("the deflection does not change before the peak");
+        }
+        let direction = travel.signum();
+        let deflection = deflection.into_iter().map(|recorded| direction * recorded).collect();
+        let mut deflection = Channel::new(deflection, &is_loaded, travel.abs());
+        let strays = deflection.replace_strays(Ends::Keep);
+        if strays > 0 {
+            notes.push(format!("{} passed over", names::count(strays, "stray deflection")));
+        }
+
+        channel::smooth_together(&mut load, &mut deflection, readings_in_rise / REACHES_IN_RISE);
+        let smoothed_peak = position_of_greatest(load.values.iter().copied()).unwrap_or(peak);
+        // The platen may back off before it loads, so loading starts at the least deflection before contact.
+        let before_contact = &deflection.values[..contact.min(smoothed_peak)];
+        let start = position_of_greatest(before_contact.iter().map(|deflection| -deflection)).unwrap_or(0);
+        let readings = deflection.values.iter().zip(&load.values).skip(start);
+        Ok(Self {
+            points: readings.map(|(&deflection, &load)| Point { deflection, load }).collect(),
+            smoothed_peak: smoothed_peak - start,
+            peak_deflection: deflection.values[recorded_peak],
+            direction,
+            load_noise: load.noise,
+            deflection_noise: deflection.noise,
+        })
+    }
+}
+
+/// The rows that have both readings, with the sign of the loads chosen so that their peak is positive.
+struct CompleteRows {
+    load: Vec<f64>,
+    deflection: Vec<f64>,
+    /// The position of the peak among these rows.
+    recorded_peak: usize,
+}
+
+impl CompleteRows {
+    /// The peak's row is always kept. If it lacks a deflection, one is interpolated.
+    fn new(
+        load: &[f64],
+        deflection: &[f64],
+        peak_row: usize,
+        notes: &mut Vec<String>,
+    ) -> Result<Self, &'static str> {
+        let at_peak = value_or_interpolated(deflection, peak_row)
+            .ok_or("the deflection is not recorded up to the peak")?;
+        let is_complete =
+            |&row: &usize| load[row].is_finite() && (row == peak_row || deflection[row].is_finite());
+        let rows: Vec<usize> = (0..load.len()).filter(is_complete).collect();
+        if rows.len() < load.len() {
+            let incomplete = names::count(load.len() - rows.len(), "row");
+            notes.push(format!("{incomplete} with a missing value passed over"));
+        }
+        let sign = load[peak_row].signum();
+        let deflection_in = |&row: &usize| if row == peak_row { at_peak } else { deflection[row] };
+        Ok(Self {
+            load: rows.iter().map(|&row| sign * load[row]).collect(),
+            deflection: rows.iter().map(deflection_in).collect(),
+            recorded_peak: rows.partition_point(|&row| row < peak_row),
+        })
+    }
+}
+
+/// Returns the position of the greatest finite value. Of equal ones it takes the first.
+pub fn position_of_greatest(values: impl Iterator<Item = f64>) -> Option<usize> {
+    let mut position = None;
+    let mut greatest = f64::NEG_INFINITY;
+    for (i, value) in values.enumerate() {
+        if value.is_finite() && value > greatest {
+            greatest = value;
+            position = Some(i);
+        }
+    }
+    position
+}
+
+/// Returns the value in a row, or else one that is interpolated between the nearest on both sides.
+fn value_or_interpolated(values: &[f64], row: usize) -> Option<f64> {
+    let before = values[..=row].iter().rposition(|value| value.is_finite())?;
+    let after = row + values[row..].iter().position(|value| value.is_finite())?;
+    let share = (row - before) as f64 / (after - before).max(1) as f64;
+    Some(values[before] + share * (values[after] - values[before]))
+}

@@ -1,0 +1,177 @@
+//! This is the model that `section.response` makes. It bends a beam's section until the concrete crushes.
+//!
+//! The strain at the top is raised step by step. At each step the section is brought into equilibrium, which
+//! gives a curvature and a moment. The model predicts the step with the greatest moment.
+
+use std::collections::BTreeSet;
+
+use pozzolan_mixes::Ranges;
+use pozzolan_sdk::offers::{self, Call, Holding, TestedValues};
+use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::statistics;
+use pozzolan_section::{Law, Section};
+
+use super::law_model;
+
+/// This input gives the distance from a support to the nearer load, in mm.
+pub const SHEAR_SPAN: &str = "shear_span";
+/// A section is solved at so many top strains. It was chosen by trial: fewer may step over the peak, and more
+/// slow a search down in proportion.
+const STEPS: usize = 48;
+/// The top strain grows as this power of the step, so steps lie closest near zero, where the section cracks.
+const STEP_POWER: f64 = 1.5;
+/// Each thread takes so many beams at a time, since one alone is too little work to hand over.
+const BEAMS_IN_CHUNK: usize = 64;
+const NMM_IN_KNM: f64 = 1e6;
+const N_IN_KN: f64 = 1e3;
+
+#[derive(Serialize, Deserialize)]
+pub struct Beam {
+    /// The model that has the concrete's stress-strain law.
+    pub law: Model,
+    /// The columns on which that law depends.
+    pub mix: Vec<Column>,
+    /// The compressive strain at which the concrete fails, as a positive number. Without one, it is the
+    /// greatest that the law's tests reached.
+    pub crushing: Option<f64>,
+    /// The inputs of the tested beams.
+    pub tested: Table,
+}
+
+/// The state of a beam at one top strain. The default is the unloaded beam.
+#[derive(Clone, Copy, Default)]
+pub struct Step {
+    pub top_strain: f64,
+    /// It is in 1/mm.
+    pub curvature: f64,
+    /// It is in kN m.
+    pub moment: f64,
+    /// The whole load on a simply supported beam, in kN.
+    pub load: f64,
+}
+
+impl Beam {
+    /// Returns what `summarise` makes of the steps of each row's beam, so that not all steps need be kept.
+    pub fn map_responses<T: Send>(
+        &self,
+        rows: &Table,
+        host: Host,
+        summarise: impl Fn(Vec<Step>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let tabulated = law_model::laws(&self.law, &rows.conform(&self.mix, host)?, host)?;
+        let sections = Section::of(rows, host)?;
+        let laws: Vec<Law> = tabulated.each()?.collect();
+        let shear_spans = rows.numbers(SHEAR_SPAN)?;
+        let [greatest_compression, _] = tabulated.reached;
+        let last_strain = self.crushing.map_or(greatest_compression, |crushing| -crushing);
+
+        let summary =
+            |row: usize| summarise(response(&sections[row], &laws[row], shear_spans[row], last_strain));
+        // A damaged model may give too few laws. The SDK then refuses the short reply.
+        let count = laws.len().min(rows.rows());
+        let chunks = host.map(count.div_ceil(BEAMS_IN_CHUNK), |chunk: usize| {
+            let start = chunk * BEAMS_IN_CHUNK;
+            Ok((start..count.min(start + BEAMS_IN_CHUNK)).map(summary).collect::<Vec<T>>())
+        })?;
+        Ok(chunks.into_iter().flatten().collect())
+    }
+}
+
+/// Returns the steps of one beam, from the first under load to that with `last_strain` at the top.
+fn response(section: &Section, law: &Law, shear_span: f64, last_strain: f64) -> Vec<Step> {
+    let step = |i: usize| {
+        let strains = section.balanced(last_strain * (i as f64 / STEPS as f64).powf(STEP_POWER), law);
+        let [_, moment] = section.forces(strains, law);
+        Step {
+            top_strain: strains.top,
+            curvature: (strains.bottom - strains.top) / section.height,
+            moment: moment / NMM_IN_KNM,
+            load: 2.0 * moment / shear_span / N_IN_KN,
+        }
+    };
+    (1..=STEPS).map(step).collect()
+}
+
+/// Returns the step with the greatest moment. A beam whose section or mix lacks a value has none.
+fn peak(steps: Vec<Step>) -> Option<Step> {
+    let known = steps.into_iter().filter(|step| step.moment.is_finite());
+    known.max_by(|step, other| step.moment.total_cmp(&other.moment))
+}
+
+impl Predictor for Beam {
+    const VERSION: u32 = 1;
+    const HOLDS: Option<Holding> = Some(Holding::Inputs);
+
+    fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
+        let peaks = self.map_responses(rows, host, peak)?;
+        let each = |value: fn(Step) -> f64| -> Vec<f64> {
+            peaks.iter().map(|peak| peak.map_or(f64::NAN, value)).collect()
+        };
+        Ok(Table::new(peaks.len())
+            .with("load", each(|peak| peak.load))
+            .with("moment", each(|peak| peak.moment))
+            .with("curvature", each(|peak| peak.curvature)))
+    }
+
+    fn offer(&self, call: &mut Call, _: Host) -> Result<()> {
+        call.answer::<offers::Tested>(|()| Ok(self.tested.clone()))?;
+        call.answer::<offers::Ranges>(|()| tested_values(&self.tested))?;
+        call.answer::<offers::Beyond>(|rows| inputs_beyond(&self.tested, &rows))
+    }
+}
+
+/// Returns what the tested beams had for each input.
+fn tested_values(tested: &Table) -> Result<Vec<TestedValues>> {
+    let mut values = Vec::new();
+    for (column, _) in tested.columns() {
+        if column.kind == ColumnKind::Text {
+            let labels: BTreeSet<String> = tested.texts(&column.name)?.into_iter().flatten().collect();
+            values.push(TestedValues::Texts(labels.into_iter().collect()));
+        } else {
+            let [least, greatest] = statistics::ends(tested.numbers(&column.name)?);
+            values.push(if least <= greatest {
+                TestedValues::Numbers([least, greatest])
+            } else {
+                TestedValues::Unknown
+            });
+        }
+    }
+    Ok(values)
+}
+
+/// Returns, for each row, the inputs in which it lies outside the tested beams.
+fn inputs_beyond(tested: &Table, rows: &Table) -> Result<Vec<Vec<String>>> {
+    let mut names_by_row = vec![Vec::new(); rows.rows()];
+    for name in tested.layout().names() {
+        let mut distances = vec![0.0; rows.rows()];
+        Ranges::of(&tested.select([name])?)?.widen(&mut distances, rows)?;
+        for (names, distance) in names_by_row.iter_mut().zip(distances) {
+            if distance > 1.0 {
+                names.push(name.to_string());
+            }
+        }
+    }
+    Ok(names_by_row)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn beams(widths: Vec<f64>, binders: Vec<&str>) -> Table {
+        Table::new(widths.len()).with("width", widths).with("binder", binders)
+    }
+
+    #[test]
+    fn an_input_is_beyond_the_tests_outside_their_range_or_their_labels() {
+        let tested = beams(vec![150.0, 100.0], vec!["slag", "clay"]);
+        let labels = vec!["clay".to_string(), "slag".to_string()];
+        assert_eq!(
+            tested_values(&tested).unwrap(),
+            [TestedValues::Numbers([100.0, 150.0]), TestedValues::Texts(labels)]
+        );
+
+        let rows = beams(vec![150.0, 151.0, 99.0], vec!["clay", "clay", "ash"]);
+        assert_eq!(inputs_beyond(&tested, &rows).unwrap(), [vec![], vec!["width"], vec!["width", "binder"]]);
+    }
+}
