@@ -1,36 +1,38 @@
-//! The user's interpreter: finding it, keeping it warm between calls, and speaking to the bridge that runs in it.
+//! This file starts a Python process, and speaks to the bridge that runs in it.
 //!
-//! A message is a line of JSON, whose `blobs` has the lengths of the Arrow streams and pickles that follow.
+//! The bridge's source is part of the plugin and is sent down the pipe, so nothing need be installed. After
+//! that, a message is a line of JSON whose `blobs` has the lengths of the Arrow streams and pickles that
+//! follow.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::protocol::{Probe, Versions};
-use pozzolan_sdk::setting::Program;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
+use crate::installation::Installation;
+
 const START: &str = include_str!("bridge/start.py");
-const VERSIONS: &str = include_str!("bridge/versions.py");
-/// In the order in which they import each other.
-const MODULES: [(&str, &str); 6] = [
+/// These are the bridge's modules with their names. Each may import only those before it.
+const BRIDGE_MODULES: [(&str, &str); 8] = [
     ("channel", include_str!("bridge/channel.py")),
     ("files", include_str!("bridge/files.py")),
-    ("scripts", include_str!("bridge/scripts.py")),
+    ("sources", include_str!("bridge/sources.py")),
+    ("workspace", include_str!("bridge/workspace.py")),
+    ("functions", include_str!("bridge/functions.py")),
     ("frames", include_str!("bridge/frames.py")),
     ("estimators", include_str!("bridge/estimators.py")),
     ("serve", include_str!("bridge/serve.py")),
 ];
-/// Ends what the interpreter may print as it starts.
+/// The bridge writes this when it has the pipes to itself. Anything before it was printed as Python started.
 const READY: &[u8] = b"pozzolan:ready\n";
-/// Unless the user has set them. The host's threads each get an interpreter, so all stay within `--jobs`.
-const VARIABLES: [(&str, &str); 8] = [
+/// These variables are set unless the user has set them. Each of the host's threads gets an interpreter, so
+/// with one thread in each, all stay within `--jobs`. The rest make runs repeatable, and open no window.
+const ENVIRONMENT: [(&str, &str); 8] = [
     ("OMP_NUM_THREADS", "1"),
     ("OPENBLAS_NUM_THREADS", "1"),
     ("MKL_NUM_THREADS", "1"),
@@ -41,139 +43,79 @@ const VARIABLES: [(&str, &str); 8] = [
     ("MPLBACKEND", "Agg"),
 ];
 
-/// Importing scikit-learn takes longer than most fits.
-static IDLE: Mutex<Vec<Interpreter>> = Mutex::new(Vec::new());
-/// For how many functions and models interpreters are kept.
-const MOST_OWNERS: usize = 8;
-
-/// An interpreter with its packages, as they are now.
-#[derive(Clone, PartialEq)]
-pub struct Installation {
-    program: PathBuf,
-    folder: PathBuf,
-    pub versions: Versions,
-}
-
-impl Installation {
-    /// `None` where there is no such program. The task's result then depends on the packages.
-    pub fn probe(program: &str, host: Host) -> Result<Option<Self>> {
-        let (probe, folder) = (
-            Probe { program: program.into(), arguments: vec!["-c".into(), VERSIONS.into()] },
-            host.folder()?,
-        );
-        let Some(versions) = host.probe(&probe)? else { return Ok(None) };
-        if !["pandas", "pyarrow"].iter().all(|package| versions.contains_key(*package)) {
-            let help = format!(
-                "install them with `{program} -m pip install pandas pyarrow`, or name another in `python`"
-            );
-            return Err(Error::new(format!("`{program}` lacks pandas or pyarrow")).help(help));
-        }
-        Ok(Some(Self { program: probe.path(&folder), folder, versions }))
-    }
-
-    pub fn find(named: Option<&Program>, host: Host) -> Result<Self> {
-        let candidates = named.map_or(vec!["python", "python3"], |named| vec![named]);
-        let found = candidates.iter().find_map(|program| Self::probe(program, host).transpose());
-        found.unwrap_or_else(|| {
-            Err(Error::new(format!("there is no program `{}`", candidates[0]))
-                .help("give the interpreter's path in the setting `python`"))
-        })
-    }
-
-    /// Lends an interpreter for one or more calls. Code can change a package's global settings, so it has run no
-    /// other than the `owner`'s, as that is now.
-    pub fn with<T>(&self, owner: impl Hash, work: impl FnOnce(&mut Interpreter) -> Result<T>) -> Result<T> {
-        let mut hasher = DefaultHasher::new();
-        owner.hash(&mut hasher);
-        let owner = hasher.finish();
-        let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
-        let warm = {
-            let mut idle = idle();
-            idle.retain_mut(|own| {
-                let is_outdated = own.installation.program == self.program && own.installation != *self;
-                !is_outdated && matches!(own.child.try_wait(), Ok(None))
-            });
-            idle.iter()
-                .rposition(|own| own.owner == owner && own.installation == *self)
-                .map(|i| idle.remove(i))
-        };
-        let warm = warm.filter(|own| own.modules.iter().all(|(path, then)| stamp(path) == *then));
-        let start = || {
-            Interpreter::start(self, owner)
-                .map_err(|error| Error::new(format!("cannot start {}: {error}", self.program.display())))
-        };
-        let mut interpreter = warm.map_or_else(start, Ok)?;
-        let result = work(&mut interpreter);
-        let (mut idle, mut recent) = (idle(), Vec::new());
-        idle.push(interpreter);
-        for own in idle.iter().rev() {
-            if recent.len() < MOST_OWNERS && !recent.contains(&own.owner) {
-                recent.push(own.owner);
-            }
-        }
-        idle.retain(|own| recent.contains(&own.owner));
-        result
-    }
-}
-
-type Stamp = Option<(SystemTime, u64)>;
-
-fn stamp(path: &Path) -> Stamp {
-    path.metadata().ok().and_then(|metadata| Some((metadata.modified().ok()?, metadata.len())))
-}
-
+/// A running Python process. It is ended when this is dropped.
 pub struct Interpreter {
     installation: Installation,
-    owner: u64,
-    /// The user's own, as they were when it first read them.
-    modules: HashMap<PathBuf, Stamp>,
+    /// The user's modules, each as it was when this process first looked for it.
+    user_modules: HashMap<PathBuf, Option<FileStamp>>,
     child: Child,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
 }
 
+/// What one of the bridge's functions returns.
+pub struct Reply<T> {
+    pub body: T,
+    pub blobs: Vec<Vec<u8>>,
+}
+
+/// The line of JSON that starts a message from the bridge.
 #[derive(Deserialize)]
-struct Message {
-    body: Said,
+struct Header {
+    body: BridgeEvent,
+    /// The length of each blob in bytes.
     blobs: Vec<u64>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Said {
-    /// It is about to read this file, or has looked for it, and waits for the host to have noted that.
+enum BridgeEvent {
+    /// The bridge is about to read this file, or has looked for it, and waits for the host to note that.
     File(FilePath),
     Failed(String),
     Done(Json),
 }
 
 impl Interpreter {
-    fn start(installation: &Installation, owner: u64) -> io::Result<Self> {
+    pub fn start(installation: &Installation) -> io::Result<Self> {
         let mut command = Command::new(&installation.program);
-        command.envs(VARIABLES.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+        command.envs(ENVIRONMENT.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
         let mut child = command
             .args(["-c", START])
             .current_dir(&installation.folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
-        let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        let input = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let output = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let mut started = Self {
             installation: installation.clone(),
-            owner,
-            modules: HashMap::new(),
+            user_modules: HashMap::new(),
             child,
             input,
             output: BufReader::new(output),
         };
-        writeln!(started.input, "{}", json!(MODULES))?;
-        let mut line = Vec::new();
-        while !line.ends_with(READY) {
-            if started.output.read_until(b'\n', &mut line)? == 0 {
+        writeln!(started.input, "{}", json!(BRIDGE_MODULES))?;
+        let mut printed = Vec::new();
+        while !printed.ends_with(READY) {
+            if started.output.read_until(b'\n', &mut printed)? == 0 {
                 return Err(io::Error::other("it ended at once, for the reason that it has printed"));
             }
         }
         Ok(started)
+    }
+
+    pub fn installation(&self) -> &Installation {
+        &self.installation
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// Whether none of the user's modules has changed, appeared or gone since this process looked for it.
+    pub fn has_current_modules(&self) -> bool {
+        self.user_modules.iter().all(|(path, stamp)| FileStamp::of(path) == *stamp)
     }
 
     /// Calls one of the functions that `serve.py` lists.
@@ -183,48 +125,81 @@ impl Interpreter {
         request: &impl Serialize,
         blobs: &[&[u8]],
         host: Host,
-    ) -> Result<(T, Vec<Vec<u8>>)> {
-        let mut heard = self.exchange(&json!([name, request]), blobs);
-        loop {
-            match heard {
-                Ok((Said::File(file), _)) => {
-                    // One that is missing has been noted too.
-                    _ = host.file(&file);
-                    let path = self.installation.folder.join(&*file);
-                    if path.extension().is_some_and(|extension| extension == "py") {
-                        self.modules.entry(path).or_insert_with_key(|path| stamp(path));
-                    }
-                    heard = self.exchange(&Json::Null, &[]);
-                }
-                Ok((Said::Done(reply), blobs)) => return Ok((serde_json::from_value(reply)?, blobs)),
-                Ok((Said::Failed(reason), _)) => return Err(Error::new(reason)),
-                Err(_) => {
-                    _ = self.child.kill();
-                    bail!("Python ended before it had answered ({})", self.child.wait()?);
+    ) -> Result<Reply<T>> {
+        let mut received = self.exchange(&json!([name, request]), blobs);
+        while let Ok(Reply { body, blobs }) = received {
+            match body {
+                BridgeEvent::Done(reply) => return Ok(Reply { body: serde_json::from_value(reply)?, blobs }),
+                BridgeEvent::Failed(reason) => return Err(Error::new(reason)),
+                BridgeEvent::File(file) => {
+                    self.depend_on(&file, host);
+                    received = self.exchange(&Json::Null, &[]);
                 }
             }
         }
+        // The pipes have broken, so the process is of no more use. It has most likely ended already.
+        self.child.kill().ok();
+        bail!("Python ended before it had answered ({})", self.child.wait()?);
     }
 
-    fn exchange(&mut self, body: &Json, blobs: &[&[u8]]) -> io::Result<(Said, Vec<Vec<u8>>)> {
+    /// Makes the task's result depend on a file.
+    fn depend_on(&mut self, file: &FilePath, host: Host) {
+        // A missing file is an error to the host, but it has noted the file all the same.
+        host.file(file).ok();
+        let path = self.installation.folder.join(&**file);
+        if path.extension().is_some_and(|extension| extension == "py") {
+            self.user_modules.entry(path).or_insert_with_key(|path| FileStamp::of(path));
+        }
+    }
+
+    /// Sends a message, and waits for the bridge's next one.
+    fn exchange(&mut self, body: &Json, blobs: &[&[u8]]) -> io::Result<Reply<BridgeEvent>> {
         let lengths: Vec<usize> = blobs.iter().map(|blob| blob.len()).collect();
         self.input.write_all(format!("{}\n", json!({ "body": body, "blobs": lengths })).as_bytes())?;
-        blobs.iter().try_for_each(|blob| self.input.write_all(blob))?;
+        for blob in blobs {
+            self.input.write_all(blob)?;
+        }
+
         let mut line = String::new();
         self.output.read_line(&mut line)?;
-        let Message { body, blobs } = serde_json::from_str(&line)?;
-        let read = |length| {
-            let mut blob = Vec::new();
-            let whole = self.output.by_ref().take(length).read_to_end(&mut blob)? as u64 == length;
-            if whole { Ok(blob) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
-        };
-        Ok((body, blobs.into_iter().map(read).collect::<io::Result<_>>()?))
+        let header: Header = serde_json::from_str(&line)?;
+        let mut reply = Reply { body: header.body, blobs: Vec::new() };
+        for length in header.blobs {
+            reply.blobs.push(self.read_blob(length)?);
+        }
+        Ok(reply)
+    }
+
+    /// The blob grows as its bytes arrive, so that a wrong length cannot claim all memory.
+    fn read_blob(&mut self, length: u64) -> io::Result<Vec<u8>> {
+        let mut blob = Vec::new();
+        self.output.by_ref().take(length).read_to_end(&mut blob)?;
+        if blob.len() as u64 != length {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        Ok(blob)
     }
 }
 
 impl Drop for Interpreter {
     fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
+        // These fail only if the process is gone already.
+        self.child.kill().ok();
+        self.child.wait().ok();
+    }
+}
+
+/// What shows that a file has changed, without reading it.
+#[derive(PartialEq)]
+struct FileStamp {
+    modified: SystemTime,
+    size: u64,
+}
+
+impl FileStamp {
+    /// A missing file has none.
+    fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok()?;
+        Some(Self { modified: metadata.modified().ok()?, size: metadata.len() })
     }
 }

@@ -1,7 +1,13 @@
-//! The `python.` operators. They run the user's own interpreter as a subprocess, and never link Python.
+//! The `python.` operators call the user's own functions.
+//!
+//! They run the user's interpreter as a subprocess and never link Python, so one binary works with any
+//! installation of it. The Python side is in the folder `bridge`.
 
+mod estimators;
+mod installation;
 mod interpreter;
 mod learner;
+mod pool;
 mod script;
 mod table;
 

@@ -1,25 +1,33 @@
-//! The settings that both operators have: which function to call, with what, and in which interpreter.
+//! Both operators have these settings, which say what function to call, with what, and in which Python.
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::protocol::SettingsJson;
 use pozzolan_sdk::setting::Program;
+use serde::de::DeserializeOwned;
+
+use crate::installation::Installation;
+use crate::interpreter::Reply;
+use crate::pool;
+
+/// Most libraries take a seed of 31 bits, so it is kept below this.
+const SEED_LIMIT: u64 = 1 << 31;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Script {
     /// The Python file.
-    pub file: FilePath,
+    file: FilePath,
     /// The name of the function in it.
     pub function: String,
-    /// The interpreter, such as `.venv/bin/python`. It needs pandas and pyarrow. The default is `python` on `PATH`, or
-    /// else `python3`.
+    /// The interpreter, such as `.venv/bin/python`. It needs pandas and pyarrow. The default is `python` on
+    /// `PATH`, or else `python3`.
     pub python: Option<Program>,
     #[serde(flatten)]
-    pub arguments: SettingsJson,
+    arguments: SettingsJson,
 }
 
-/// As the bridge takes it.
+/// The request by which the bridge finds the user's function and calls it.
 #[derive(Serialize)]
-pub struct Invocation<'a> {
+struct Invocation<'a> {
     file: &'a str,
     function: &'a str,
     arguments: &'a SettingsJson,
@@ -27,8 +35,9 @@ pub struct Invocation<'a> {
 }
 
 impl Script {
+    /// Notes the mistakes that show without running any code.
     pub fn plan(&self, plan: &mut Plan) {
-        let is_name = self.function.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let is_name = self.function.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
         if !is_name || self.function.is_empty() {
             plan.problem(
                 at!("function"),
@@ -43,18 +52,29 @@ impl Script {
         }
     }
 
-    /// Calls with the same owner may share an interpreter.
-    pub fn owner(&self) -> (&str, &str) {
-        (&self.file, &self.function)
+    pub fn installation(&self, host: Host) -> Result<Installation> {
+        Installation::find(self.python.as_ref(), host)
     }
 
-    pub fn invocation(&self, seed: u64) -> Invocation<'_> {
-        // Most libraries take a seed of 31 bits.
-        Invocation {
+    /// Calls a function of the bridge that in turn calls the user's.
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        installation: &Installation,
+        bridge_function: &str,
+        streams: &[Vec<u8>],
+        task: &Task,
+    ) -> Result<Reply<T>> {
+        let invocation = Invocation {
             file: &self.file,
             function: &self.function,
             arguments: &self.arguments,
-            seed: (seed % (1 << 31)) as u32,
-        }
+            seed: (task.seed % SEED_LIMIT) as u32,
+        };
+        let blobs: Vec<&[u8]> = streams.iter().map(Vec::as_slice).collect();
+        // Calls of one function may share an interpreter, whatever their arguments.
+        let owner = (invocation.file, invocation.function);
+        pool::with_interpreter(installation, owner, |python| {
+            python.call(bridge_function, &invocation, &blobs, task.host)
+        })
     }
 }

@@ -1,1 +1,1 @@
-"""What runs in the user's interpreter. The plugin carries these files, and `start` loads them."""
+"""The bridge runs in the user's interpreter. The plugin carries it as text, and `start` loads it."""

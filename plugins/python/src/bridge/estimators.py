@@ -1,16 +1,12 @@
-"""Calling the user's function, and fitting, pickling and applying the estimators that it makes."""
+"""This module fits, pickles and applies the estimators that the user's function makes."""
 
 from __future__ import annotations
 
-import difflib
 import functools
 import importlib.metadata
 import importlib.util
 import inspect
 import pickle
-import random
-import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,71 +14,50 @@ import pandas as pd
 import pyarrow as pa
 
 from .channel import Refusal
-from .scripts import Workspace
+from .functions import UserFunction, seed_everything, suggestion
+
+# It is fixed, so that a newer Python with another default saves the same bytes.
+PICKLE_PROTOCOL = 5
 
 
-def seed_everything(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
-    if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(seed)
-
-
-def hint(wrong: str, known: list[str]) -> str:
-    return "".join(f"; did you mean `{meant}`?" for meant in difflib.get_close_matches(wrong, known, 1))
-
-
-def prepare(workspace: Workspace, request: dict[str, Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
-    """The user's function with the settings that it takes, and the other settings."""
-    name, seed = request["function"], request["seed"]
-    seed_everything(seed)
-    script = workspace.script(request["file"])
-    seed_everything(seed)
-    function = getattr(script, name, None)
-    if not callable(function):
-        raise Refusal(f"{request['file']} has no function `{name}`{hint(name, dir(script))}")
-    parameters = inspect.signature(function).parameters
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-    given = {"seed": seed} if "seed" in parameters else {}
-    given.update(
-        {key: value for key, value in request["arguments"].items() if takes_any or key in parameters}
-    )
-    return functools.partial(function, **given), {
-        k: v for k, v in request["arguments"].items() if k not in given
-    }
-
-
-def fit(
-    make: Callable[[], Any], settings: dict[str, Any], x: pd.DataFrame, y: pd.Series, groups: pd.Series
-) -> Any:
-    estimator = make()
+def make_estimator(function: UserFunction) -> Any:
+    """Calls the function, and gives the estimator the settings that the function did not take."""
+    estimator = function.call()
     if inspect.isclass(estimator) or not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
         raise Refusal(f"the function returned {estimator!r}, not an estimator with `fit` and `predict`")
-    if settings:
+    if function.other_settings:
         known = list(estimator.get_params()) if hasattr(estimator, "get_params") else []
-        for name in settings:
+        for name in function.other_settings:
             if name not in known:
-                raise Refusal(f"neither the function nor its estimator takes `{name}`{hint(name, known)}")
-        estimator.set_params(**settings)
-    tested = y.notna().to_numpy()
-    if not tested.any():
-        raise Refusal(f"no row has a value for `{y.name}`")
-    extra = (
-        {"groups": groups[tested].to_numpy()}
-        if "groups" in inspect.signature(estimator.fit).parameters
-        else {}
-    )
-    estimator.fit(x[tested].reset_index(drop=True), y[tested].astype(float).reset_index(drop=True), **extra)
+                hint = suggestion(name, known)
+                raise Refusal(f"neither the function nor its estimator takes `{name}`{hint}")
+        estimator.set_params(**function.other_settings)
+    return estimator
+
+
+def fit(function: UserFunction, features: pd.DataFrame, target: pd.Series, groups: pd.Series) -> Any:
+    """Fits a new estimator on the rows that have a value for the target."""
+    estimator = make_estimator(function)
+    is_tested = target.notna().to_numpy()
+    if not is_tested.any():
+        raise Refusal(f"no row has a value for `{target.name}`")
+    keywords = {}
+    if "groups" in inspect.signature(estimator.fit).parameters:
+        keywords["groups"] = groups[is_tested].to_numpy()
+    tested_features = features[is_tested].reset_index(drop=True)
+    tested_target = target[is_tested].astype(float).reset_index(drop=True)
+    estimator.fit(tested_features, tested_target, **keywords)
     return estimator
 
 
 def pickled(estimators: list[Any]) -> bytes:
     try:
-        return pickle.dumps(estimators, protocol=5)
+        return pickle.dumps(estimators, protocol=PICKLE_PROTOCOL)
     except (pickle.PicklingError, AttributeError, TypeError) as error:
-        # It also takes lambdas and inner classes, but its bytes may differ from run to run.
+        # cloudpickle also takes lambdas and inner classes. It comes second, since its bytes may differ from
+        # run to run.
         if importlib.util.find_spec("cloudpickle"):
-            return bytes(importlib.import_module("cloudpickle").dumps(estimators, protocol=5))
+            return bytes(importlib.import_module("cloudpickle").dumps(estimators, protocol=PICKLE_PROTOCOL))
         remedy = "define its functions and classes at the top of the file, or install cloudpickle"
         raise Refusal(f"the estimator cannot be saved ({error}): {remedy}") from None
 
@@ -92,16 +67,25 @@ def packages_by_module() -> dict[str, list[str]]:
     return dict(importlib.metadata.packages_distributions())
 
 
-def packages(modules: set[str]) -> list[str]:
-    return sorted({package.lower() for module in modules for package in packages_by_module().get(module, [])})
+def packages_providing(modules: set[str]) -> list[str]:
+    """Returns the installed packages that have these top-level modules, such as scikit-learn for sklearn."""
+    packages = set()
+    for module in modules:
+        for package in packages_by_module().get(module, []):
+            packages.add(package.lower())
+    return sorted(packages)
 
 
-def predict(estimators: list[Any], x: pd.DataFrame) -> pa.Table:
+def predict(estimators: list[Any], features: pd.DataFrame) -> pa.Table:
+    """Returns a column for each estimator. The plugin takes them by position."""
     seed_everything(0)
+    rows = len(features)
     columns = {}
     for i, estimator in enumerate(estimators):
-        values = np.asarray(estimator.predict(x.copy()) if len(x) else [], dtype=float)
-        if values.size != len(x):
-            raise Refusal(f"the estimator predicted the shape {values.shape} for {len(x)} rows")
+        # scikit-learn refuses a frame with no rows, and an estimator may change the frame that it is given.
+        predicted = estimator.predict(features.copy()) if rows else []
+        values = np.asarray(predicted, dtype=float)
+        if values.size != rows:
+            raise Refusal(f"the estimator predicted the shape {values.shape} for {rows} rows")
         columns[str(i)] = values.reshape(-1)
     return pa.table(columns)

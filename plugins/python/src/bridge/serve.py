@@ -1,4 +1,7 @@
-"""Answers the plugin's calls, one at a time."""
+"""This module answers the plugin's calls, one at a time: `table`, `fit` and `predict`.
+
+Whatever the user's code raises is sent back as a failure, and the interpreter lives on for the next call.
+"""
 
 from __future__ import annotations
 
@@ -7,85 +10,109 @@ import os
 import pickle
 import sys
 import traceback
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import estimators, frames
-from .channel import Channel, Refusal
-from .files import digest_of, from_study, note_opening
-from .scripts import Workspace
+from .channel import Channel, Message, Refusal
+from .files import audit_hook
+from .functions import load_function
+from .workspace import Workspace
 
-Reply = tuple[Any, list[bytes]]
 
-# More than one search or blend uses at once.
+class LoadedModel(NamedTuple):
+    workspace: Workspace
+    # There is one for each target.
+    estimators: list[Any]
+
+
+# So many models stay unpickled, which should be more than one search or blend uses at once. More would hold
+# more memory, and with too few each prediction would have to unpickle its model again.
 MOST_LOADED = 16
-LOADED: dict[int, tuple[Workspace, list[Any]]] = {}
+# The keys are the plugin's numbers for the models. The one that was used last comes last.
+LOADED: dict[int, LoadedModel] = {}
+# Frames from files whose names start so belong to the bridge or to importing, and would only distract.
+HIDDEN_FRAMES = (
+    "<bridge",
+    "<frozen importlib",
+    os.path.dirname(traceback.__file__) + os.sep + "importlib",
+    ast.__file__,
+)
 
 
-def table(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Reply:
-    workspace = Workspace(channel, {}, {})
-    with workspace.entered():
-        function, others = estimators.prepare(workspace, request)
-        for name in others:
-            raise Refusal(f"`{request['function']}` has no parameter `{name}`")
-        returned = function(*map(frames.read, blobs))
-        return None, [frames.write(frames.as_table(returned, request["function"]))]
+def table(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Message:
+    """Calls the user's function with a frame for each blob, and replies with the table that it returns."""
+    workspace = Workspace(channel, sources={}, digests={})
+    with workspace.activated():
+        function = load_function(workspace, request)
+        if function.other_settings:
+            unknown = next(iter(function.other_settings))
+            raise Refusal(f"`{request['function']}` has no parameter `{unknown}`")
+        returned = function.call(*map(frames.read, blobs))
+        return Message(None, [frames.write(frames.as_table(returned, request["function"]))])
 
 
-def fit(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Reply:
-    workspace = Workspace(channel, {}, {})
-    x, targets, groups = map(frames.read, blobs)
-    with workspace.entered():
-        make, settings = estimators.prepare(workspace, request)
-        fitted = [estimators.fit(make, settings, x, targets[name], groups["group"]) for name in targets]
-        saved = estimators.pickled(fitted)
-    modules = {source["path"] for source in workspace.sources.values()}
-    digests = {
-        from_study(path): digest_of(path) for path in workspace.data if from_study(path) not in modules
+def fit(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Message:
+    """Fits an estimator for each target, and replies with their pickle and what unpickling it needs."""
+    workspace = Workspace(channel, sources={}, digests={})
+    features, targets, groups = map(frames.read, blobs)
+    with workspace.activated():
+        function = load_function(workspace, request)
+        fitted = [estimators.fit(function, features, targets[name], groups["group"]) for name in targets]
+        pickled = estimators.pickled(fitted)
+    code = {
+        "sources": workspace.sources,
+        "digests": workspace.digests_of_data(),
+        "packages": estimators.packages_providing(workspace.imported_names),
     }
-    packages = estimators.packages(workspace.imported)
-    return {"sources": workspace.sources, "digests": digests, "packages": packages}, [saved]
+    return Message(code, [pickled])
 
 
-def predict(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Reply:
-    """Says whether it had the model. If not, it is asked again with the pickle."""
+def predict(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Message:
+    """Predicts for the features in the first blob. The reply's body says whether the model was at hand.
+
+    If it was not, the plugin asks again with the model's sources, and with its pickle as a second blob.
+    """
+    model_id = request["id"]
     if "sources" in request:
         workspace = Workspace(channel, request["sources"], request["digests"])
-        with workspace.entered():
-            LOADED[request["id"]] = workspace, pickle.loads(blobs[1])
-    if request["id"] not in LOADED:
-        return False, []
-    workspace, fitted = LOADED[request["id"]] = LOADED.pop(request["id"])
+        with workspace.activated():
+            LOADED[model_id] = LoadedModel(workspace, pickle.loads(blobs[1]))
+    if model_id not in LOADED:
+        return Message(False, [])
+
+    # Putting the model back moves it to the end, so that those which are dropped have been idle longest.
+    model = LOADED.pop(model_id)
+    LOADED[model_id] = model
     for oldest in list(LOADED)[:-MOST_LOADED]:
         del LOADED[oldest]
-    with workspace.entered():
-        return True, [frames.write(estimators.predict(fitted, frames.read(blobs[0])))]
+    with model.workspace.activated():
+        predicted = estimators.predict(model.estimators, frames.read(blobs[0]))
+        return Message(True, [frames.write(predicted)])
 
 
-def account(error: BaseException) -> str:
-    """The error, then its traceback without the bridge's own frames."""
+def describe_failure(error: BaseException) -> str:
+    """Returns the error's first line, and then its traceback through the user's code."""
     if isinstance(error, Refusal):
         return str(error)
     trace = traceback.TracebackException.from_exception(error)
-    machinery = (
-        "<bridge",
-        "<frozen importlib",
-        os.path.dirname(traceback.__file__) + os.sep + "importlib",
-        ast.__file__,
-    )
-    trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(machinery)]
+    trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(HIDDEN_FRAMES)]
     summary = f"{type(error).__name__}: {error}".strip().splitlines()[0]
     text = f"Python raised {summary}\n{''.join(trace.format()).rstrip()}"
+    # A message may hold lone surrogates, which the plugin could not read as UTF-8.
     return text.encode(errors="replace").decode()
 
 
 def serve() -> None:
+    handlers = {"table": table, "fit": fit, "predict": predict}
     channel = Channel()
-    sys.addaudithook(note_opening)
+    sys.addaudithook(audit_hook)
     while True:
-        (name, request), blobs = channel.messages.get()
+        call = channel.receive()
+        name, request = call.body
         try:
-            reply, blobs = {"table": table, "fit": fit, "predict": predict}[name](channel, request, blobs)
-            body = {"done": reply}
+            reply = handlers[name](channel, request, call.blobs)
+        # A script that calls `sys.exit` fails like any other.
         except BaseException as error:
-            body, blobs = {"failed": account(error)}, []
-        channel.send(body, blobs)
+            channel.send({"failed": describe_failure(error)})
+        else:
+            channel.send({"done": reply.body}, reply.blobs)
