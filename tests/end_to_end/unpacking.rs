@@ -1,4 +1,5 @@
-//! The standard plugins are unpacked only when they are needed, and a folder that cannot hold them is named once.
+//! The standard plugins are unpacked only when they are needed, and a folder that cannot hold them is named
+//! once.
 
 use std::env::consts::DLL_EXTENSION;
 use std::fs;

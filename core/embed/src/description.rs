@@ -1,8 +1,8 @@
 //! Asks a plugin for its description while the binary is built.
 //!
-//! With the descriptions in it, the binary knows every standard operator without unpacking any plugin. The two
-//! structs here repeat the start of those in `pozzolan.h`. Taking them from `pozzolan-abi` would build Arrow a
-//! second time, for this macro alone.
+//! With the descriptions in it, the binary knows every standard operator without unpacking any plugin. The
+//! two structs here repeat the start of those in `pozzolan.h`. Taking them from `pozzolan-abi` would build
+//! Arrow a second time, for this macro alone.
 
 #![allow(unsafe_code)]
 

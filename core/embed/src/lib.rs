@@ -14,8 +14,8 @@ use crate::invocation::{Invocation, Purpose};
 
 /// Expands `plugins!(tables, trees)` to an array of `Embedded { name, digest, description, compressed }`.
 ///
-/// Each plugin must be a dependency of the calling crate, so that cargo has built it, and that crate must have
-/// a build script, so that there is an `OUT_DIR`. If a plugin cannot be found, the build fails.
+/// Each plugin must be a dependency of the calling crate, so that cargo has built it, and that crate must
+/// have a build script, so that there is an `OUT_DIR`. If a plugin cannot be found, the build fails.
 #[proc_macro]
 pub fn plugins(names: TokenStream) -> TokenStream {
     expand(plugin_array(&names.to_string()))

@@ -86,8 +86,8 @@ impl Loader {
     }
 }
 
-/// Lists the libraries of the operators that a pipeline's nodes use. A worker unpacks any other that turns out
-/// to be needed, such as that of a saved model's learner.
+/// Lists the libraries of the operators that a pipeline's nodes use. A worker unpacks any other that turns
+/// out to be needed, such as that of a saved model's learner.
 fn libraries_used<'a>(pipeline: &Pipeline, registry: &'a Registry) -> Vec<&'a Library> {
     let mut libraries = Vec::new();
     for operator in pipeline.nodes.values().filter_map(|node| registry.get(node.uses.as_deref()?)) {

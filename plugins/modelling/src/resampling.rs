@@ -121,7 +121,7 @@ impl Resampling<'_> {
             let folds = match self.scheme {
                 Scheme::Folds => splits::grouped_folds(groups, self.folds, seed),
                 Scheme::LeaveOneGroupOut => {
-                    splits::grouped_folds(groups, pozzolan_mixes::count(groups), seed)
+                    splits::grouped_folds(groups, pozzolan_mixes::count_groups(groups), seed)
                 }
                 Scheme::Holdout => vec![self.holdout(sample, groups, seed)?],
             };

@@ -74,7 +74,7 @@ impl Sample {
     }
 
     pub fn group_count(&self) -> usize {
-        pozzolan_mixes::count(&self.training.groups)
+        pozzolan_mixes::count_groups(&self.training.groups)
     }
 }
 

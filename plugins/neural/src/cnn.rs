@@ -1,6 +1,6 @@
 //! `learn.cnn` fits a one-dimensional convolution along the features, followed by dense layers.
 
-use pozzolan_numerics::descent::ADAM;
+use pozzolan_numerics::descent::ADAM_CITATION;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::{Architecture, Convolution};
@@ -53,7 +53,7 @@ impl Regressor for Cnn {
     const CITATIONS: &[&str] = &[
         "LeCun, Bottou, Bengio and Haffner (1998). Gradient-based learning applied to document recognition. \
          Proceedings of the IEEE 86(11), 2278-2324.",
-        ADAM,
+        ADAM_CITATION,
     ];
     type Fitted = Network;
 

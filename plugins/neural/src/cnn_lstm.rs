@@ -1,6 +1,6 @@
 //! `learn.cnn_lstm` fits a convolution along the features, followed by an LSTM.
 
-use pozzolan_numerics::descent::ADAM;
+use pozzolan_numerics::descent::ADAM_CITATION;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::{Architecture, Convolution};
@@ -53,7 +53,7 @@ impl Regressor for CnnLstm {
         Adam at a rate of {rate} with a dropout of {dropout}";
     const EXAMPLE: &str =
         "uses: learn.cnn_lstm\nwith: { filters: 128, layers: [100], loss: mae, epochs: 200 }";
-    const CITATIONS: &[&str] = &[LSTM_CITATION, ADAM];
+    const CITATIONS: &[&str] = &[LSTM_CITATION, ADAM_CITATION];
     type Fitted = Network;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<Network> {

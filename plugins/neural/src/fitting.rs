@@ -76,7 +76,7 @@ impl Fitting {
         let mut training_rows: Vec<usize> = (0..y.len()).collect();
         let mut held_out = None;
         let mut history = vec![empty_trace("training RMSE")];
-        if validation_share * pozzolan_mixes::count(groups) as f64 >= FEWEST_HELD_OUT_GROUPS {
+        if validation_share * pozzolan_mixes::count_groups(groups) as f64 >= FEWEST_HELD_OUT_GROUPS {
             let is_held_out = pozzolan_mixes::hold_out(groups, validation_share, seed);
             let held_out_rows: Vec<usize> = (0..y.len()).filter(|&row| is_held_out[row]).collect();
             training_rows.retain(|&row| !is_held_out[row]);

@@ -1,6 +1,6 @@
 //! `learn.lstm` fits a long short-term memory network, which reads the features one after the other.
 
-use pozzolan_numerics::descent::ADAM;
+use pozzolan_numerics::descent::ADAM_CITATION;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::Architecture;
@@ -46,7 +46,7 @@ impl Regressor for Lstm {
     const PHRASE: &str = "an LSTM network with layers of {layers} units, trained by Adam at a rate of \
         {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.lstm\nwith: { layers: [150, 150], rate: 0.005, dropout: 0.3 }";
-    const CITATIONS: &[&str] = &[LSTM_CITATION, ADAM];
+    const CITATIONS: &[&str] = &[LSTM_CITATION, ADAM_CITATION];
     type Fitted = Network;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<Network> {

@@ -1,6 +1,6 @@
 //! `learn.mlp` fits a multilayer perceptron, the plainest of the networks.
 
-use pozzolan_numerics::descent::ADAM;
+use pozzolan_numerics::descent::ADAM_CITATION;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::Architecture;
@@ -37,7 +37,7 @@ impl Regressor for Mlp {
     const PHRASE: &str = "a dense network[ with layers of {layers} units], trained by Adam at a rate of \
         {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.mlp\nwith: { layers: [32, 32], activation: silu, dropout: 0.05 }";
-    const CITATIONS: &[&str] = &[ADAM];
+    const CITATIONS: &[&str] = &[ADAM_CITATION];
     type Fitted = Network;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<Network> {

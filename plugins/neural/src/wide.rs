@@ -1,6 +1,6 @@
 //! `learn.wide` fits a wide and deep network: dense layers, and beside them a linear model with interactions.
 
-use pozzolan_numerics::descent::ADAM;
+use pozzolan_numerics::descent::ADAM_CITATION;
 use pozzolan_sdk::prelude::*;
 
 use crate::architecture::Architecture;
@@ -38,7 +38,7 @@ impl Regressor for Wide {
     const CITATIONS: &[&str] = &[
         "Cheng et al. (2016). Wide & deep learning for recommender systems. Workshop on Deep Learning for \
          Recommender Systems, 7-10.",
-        ADAM,
+        ADAM_CITATION,
     ];
     type Fitted = Network;
 

@@ -51,7 +51,7 @@ struct GradientSums {
 
 impl Evidence<'_> {
     pub fn most_probable_kernel(&self, host: Host) -> Result<Kernel> {
-        let stop = Stop { steps: MOST_STEPS, worthwhile: LEAST_GAIN };
+        let stop = Stop { steps: MOST_STEPS, least_improvement: LEAST_GAIN };
         let cost = |parameters: &[f64]| self.cost_and_gradient(parameters);
         let best = descent::minimise(self.prior_means(), cost, stop, || host.proceed())?;
         Ok(self.kernel(&best))

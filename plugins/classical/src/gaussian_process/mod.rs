@@ -79,7 +79,7 @@ impl GaussianProcess {
         let targets: Vec<f64> = rows.iter().map(|&row| standardised.y[row]).collect();
         let groups: Vec<u32> = rows.iter().map(|&row| standardised.groups[row]).collect();
         // The offset of a single group cannot be told from the mean, nor those of lone rows from the noise.
-        let group_count = pozzolan_mixes::count(&groups);
+        let group_count = pozzolan_mixes::count_groups(&groups);
         let can_tell_group_effect = group_count > 1 && group_count < rows.len();
         let evidence = Evidence {
             features: &standardised.x.take(&rows),
@@ -96,7 +96,7 @@ impl GaussianProcess {
 fn rows_for_kernel(groups: &[u32], seed: u64) -> Vec<usize> {
     let mut rows: Vec<usize> = (0..groups.len()).collect();
     if rows.len() > MOST_ROWS_FOR_KERNEL {
-        let keeps_groups_whole = LARGE_GROUP_ROWS * pozzolan_mixes::count(groups) > rows.len();
+        let keeps_groups_whole = LARGE_GROUP_ROWS * pozzolan_mixes::count_groups(groups) > rows.len();
         // Sorting by a hash is a shuffle in which the rows that hash the same number stay together.
         rows.sort_by_cached_key(|&row| {
             let number = if keeps_groups_whole { u64::from(groups[row]) } else { row as u64 };

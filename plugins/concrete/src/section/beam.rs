@@ -3,12 +3,9 @@
 //! The strain at the top is raised step by step. At each step the section is brought into equilibrium, which
 //! gives a curvature and a moment. The model predicts the step with the greatest moment.
 
-use std::collections::BTreeSet;
-
 use pozzolan_mixes::Ranges;
-use pozzolan_sdk::offers::{self, Call, Holding, TestedValues};
+use pozzolan_sdk::offers::{self, Call, Holding};
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::statistics;
 use pozzolan_section::{Law, Section};
 
 use super::law_model;
@@ -115,63 +112,10 @@ impl Predictor for Beam {
 
     fn offer(&self, call: &mut Call, _: Host) -> Result<()> {
         call.answer::<offers::Tested>(|()| Ok(self.tested.clone()))?;
-        call.answer::<offers::Ranges>(|()| tested_values(&self.tested))?;
-        call.answer::<offers::Beyond>(|rows| inputs_beyond(&self.tested, &rows))
-    }
-}
-
-/// Returns what the tested beams had for each input.
-fn tested_values(tested: &Table) -> Result<Vec<TestedValues>> {
-    let mut values = Vec::new();
-    for (column, _) in tested.columns() {
-        if column.kind == ColumnKind::Text {
-            let labels: BTreeSet<String> = tested.texts(&column.name)?.into_iter().flatten().collect();
-            values.push(TestedValues::Texts(labels.into_iter().collect()));
-        } else {
-            let [least, greatest] = statistics::ends(tested.numbers(&column.name)?);
-            values.push(if least <= greatest {
-                TestedValues::Numbers([least, greatest])
-            } else {
-                TestedValues::Unknown
-            });
-        }
-    }
-    Ok(values)
-}
-
-/// Returns, for each row, the inputs in which it lies outside the tested beams.
-fn inputs_beyond(tested: &Table, rows: &Table) -> Result<Vec<Vec<String>>> {
-    let mut names_by_row = vec![Vec::new(); rows.rows()];
-    for name in tested.layout().names() {
-        let mut distances = vec![0.0; rows.rows()];
-        Ranges::of(&tested.select([name])?)?.widen(&mut distances, rows)?;
-        for (names, distance) in names_by_row.iter_mut().zip(distances) {
-            if distance > 1.0 {
-                names.push(name.to_string());
-            }
-        }
-    }
-    Ok(names_by_row)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn beams(widths: Vec<f64>, binders: Vec<&str>) -> Table {
-        Table::new(widths.len()).with("width", widths).with("binder", binders)
-    }
-
-    #[test]
-    fn an_input_is_beyond_the_tests_outside_their_range_or_their_labels() {
-        let tested = beams(vec![150.0, 100.0], vec!["slag", "clay"]);
-        let labels = vec!["clay".to_string(), "slag".to_string()];
-        assert_eq!(
-            tested_values(&tested).unwrap(),
-            [TestedValues::Numbers([100.0, 150.0]), TestedValues::Texts(labels)]
-        );
-
-        let rows = beams(vec![150.0, 151.0, 99.0], vec!["clay", "clay", "ash"]);
-        assert_eq!(inputs_beyond(&tested, &rows).unwrap(), [vec![], vec!["width"], vec!["width", "binder"]]);
+        call.answer::<offers::Ranges>(|()| {
+            let ranges = Ranges::of(&self.tested)?;
+            Ok(self.tested.layout().names().map(|name| ranges.tested_values(name)).collect())
+        })?;
+        call.answer::<offers::Beyond>(|rows| Ranges::of(&self.tested)?.beyond(&rows))
     }
 }

@@ -66,7 +66,9 @@ pub fn held_out(explained: &ExplainedModel, data: &Table) -> Result<Vec<Fold>> {
 
     let groups = groups_of_rows(&explained.rows, data)?;
     match explained.model.ask::<FittedBy>(&(), host)? {
-        Some(learner) if pozzolan_mixes::count(&groups) > 1 => refit(&learner, explained, data, groups),
+        Some(learner) if pozzolan_mixes::count_groups(&groups) > 1 => {
+            refit(&learner, explained, data, groups)
+        }
         _ => {
             host.warn(format!("the model was fitted on {seen} of these, and cannot be fitted without them"));
             Ok(vec![Fold::of_all_rows(explained)])
@@ -78,7 +80,7 @@ pub fn held_out(explained: &ExplainedModel, data: &Table) -> Result<Vec<Fold>> {
 fn groups_of_rows(inputs: &Table, data: &Table) -> Result<Vec<u32>> {
     match data.layout().read_annotation::<DatasetColumns>()? {
         Some(dataset) => Ok(data.groups(&[dataset.group])?.numbers()),
-        None => pozzolan_mixes::by_recipe(&inputs.select(pozzolan_mixes::recipe_columns(inputs)?)?),
+        None => pozzolan_mixes::by_mix(&inputs.select(pozzolan_mixes::mix_columns(inputs)?)?),
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod class_maps;
 pub mod dataset;
+pub mod latent;
 mod photo;
 pub mod variables;
 

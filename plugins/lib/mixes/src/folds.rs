@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use pozzolan_sdk::random;
 
 /// Counts the different groups, given each row's.
-pub fn count(groups: &[u32]) -> usize {
+pub fn count_groups(groups: &[u32]) -> usize {
     groups.iter().collect::<HashSet<_>>().len()
 }
 
@@ -84,7 +84,7 @@ mod tests {
     use super::*;
 
     fn keeps_groups_whole<T: Eq + Hash>(groups: &[u32], sides: &[T]) -> bool {
-        groups.iter().zip(sides).collect::<HashSet<_>>().len() == count(groups)
+        groups.iter().zip(sides).collect::<HashSet<_>>().len() == count_groups(groups)
     }
 
     #[test]
@@ -102,7 +102,7 @@ mod tests {
             let is_held = hold_out(&groups, 0.3, seed);
             assert!(keeps_groups_whole(&groups, &is_held));
             assert!(is_held.contains(&false));
-            assert_eq!(is_held.contains(&true), count(&groups) > 1);
+            assert_eq!(is_held.contains(&true), count_groups(&groups) > 1);
         }
     }
 

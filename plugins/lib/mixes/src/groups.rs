@@ -30,7 +30,7 @@ pub fn among(rows: &Table, known: &Table) -> Result<Vec<bool>> {
 }
 
 /// Groups the rows that agree on every column, to within rounding or the scatter of weighing.
-pub fn by_recipe(inputs: &Table) -> Result<Vec<u32>> {
+pub fn by_mix(inputs: &Table) -> Result<Vec<u32>> {
     let axes = coordinates::axes(inputs)?;
     if axes.is_empty() {
         return Ok((0..inputs.rows() as u32).collect());
@@ -101,7 +101,7 @@ mod tests {
     use pozzolan_sdk::{Column, Unit};
 
     use super::*;
-    use crate::{count, recipe_columns};
+    use crate::{count_groups, mix_columns};
 
     #[test]
     fn rounding_and_age_do_not_make_a_new_mix_but_a_label_does() {
@@ -111,8 +111,8 @@ mod tests {
             .with("Dosage", vec![1.0, 1.0, 1.0, 2.0, 1.0])
             .with("CuringAge", vec![3.0, 28.0, 3.0, 3.0, 3.0])
             .with(Column::number("t", Unit::parse("h")), vec![1.0, 9.0, 1.0, 1.0, 1.0]);
-        let table = table.select(recipe_columns(&table).unwrap()).unwrap();
-        assert_eq!(by_recipe(&table).unwrap(), [0, 0, 1, 2, 3]);
+        let table = table.select(mix_columns(&table).unwrap()).unwrap();
+        assert_eq!(by_mix(&table).unwrap(), [0, 0, 1, 2, 3]);
     }
 
     #[test]
@@ -121,14 +121,14 @@ mod tests {
             .with("cement", vec![300.4, 300.0, 500.0, 100.0, 300.0])
             .with("water", vec![160.2, 160.0, 200.0, 140.0, 160.0])
             .with("admixture", vec![2.5, 3.0, 8.1, 0.0, 4.0]);
-        assert_eq!(by_recipe(&table).unwrap(), [0, 0, 1, 2, 3]);
+        assert_eq!(by_mix(&table).unwrap(), [0, 0, 1, 2, 3]);
     }
 
     #[test]
     fn a_fine_sweep_does_not_chain_into_one_group_and_keeps_its_twins() {
         let dose: Vec<f64> = (0..20_000).map(|i| f64::from(i / 2) + 0.01 * f64::from(i % 2)).collect();
-        let groups = by_recipe(&Table::new(dose.len()).with("dose", dose)).unwrap();
-        assert!((10..=21).contains(&count(&groups)), "{}", count(&groups));
+        let groups = by_mix(&Table::new(dose.len()).with("dose", dose)).unwrap();
+        assert!((10..=21).contains(&count_groups(&groups)), "{}", count_groups(&groups));
         assert!(groups.chunks(2).all(|twins| twins[0] == twins[1]));
     }
 }

@@ -1,7 +1,7 @@
 //! This crate knows what tables of concrete tests have in common.
 //!
 //! It tells from a column's name and unit what that is ([`vocabulary`], [`materials`]), finds the rows that
-//! are tests of one mix ([`by_recipe`]), splits such groups without parting them ([`deal`], [`strata`]), and
+//! are tests of one mix ([`by_mix`]), splits such groups without parting them ([`deal`], [`strata`]), and
 //! measures how far a new mix lies from the tested ones ([`Region`], [`Ranges`], [`nearest_tests`]).
 
 mod ages;
@@ -21,9 +21,9 @@ mod sets;
 pub mod strata;
 pub mod vocabulary;
 
-pub use folds::{count, deal, hold_out};
-pub use groups::{among, by_recipe};
-pub use mix_columns::{ageless_columns, is_age, is_comparable, recipe_columns};
+pub use folds::{count_groups, deal, hold_out};
+pub use groups::{among, by_mix};
+pub use mix_columns::{ageless_columns, is_age, is_comparable, mix_columns};
 pub use nearest::nearest_tests;
 pub use ranges::Ranges;
 pub use region::Region;

@@ -53,7 +53,7 @@ pub fn ageless_columns(inputs: &Table) -> Vec<Column> {
 /// Of the [`ageless_columns`], those are left out that seem to tell the specimens of a mix apart, such as a
 /// measured density, or an age under another name. Each of those would make every row a mix of its own. A
 /// wrong guess only makes the groups larger.
-pub fn recipe_columns(inputs: &Table) -> Result<Vec<String>> {
+pub fn mix_columns(inputs: &Table) -> Result<Vec<String>> {
     let columns = ageless_columns(inputs);
     let left_out = HashedRows::new(inputs, &columns)?.specimen_columns();
     let kept = (0..columns.len()).filter(|position| !left_out.contains(position));
@@ -184,7 +184,7 @@ mod tests {
         let with_ages = mixes.clone().with("period", [3.0, 7.0, 28.0].repeat(30));
         let with_measurements = mixes.with("density", drawn(4, 1)).with("pulse", drawn(5, 1));
         for table in [with_ages, with_measurements] {
-            assert_eq!(recipe_columns(&table).unwrap(), ["cement", "water", "sand"]);
+            assert_eq!(mix_columns(&table).unwrap(), ["cement", "water", "sand"]);
         }
     }
 
@@ -199,7 +199,7 @@ mod tests {
             .with("gravel", same_within_series)
             .with("cement", by_mix(|mix| 400 - mix))
             .with("slag", by_mix(|mix| mix));
-        assert_eq!(recipe_columns(&mixes).unwrap().len(), 5);
+        assert_eq!(mix_columns(&mixes).unwrap().len(), 5);
     }
 
     #[test]
@@ -209,6 +209,6 @@ mod tests {
             let levels: Vec<f64> = (0..256).map(|row| f64::from(row / 4u32.pow(factor) % 4)).collect();
             design = design.with(format!("x{factor}").as_str(), levels);
         }
-        assert_eq!(recipe_columns(&design).unwrap().len(), 4);
+        assert_eq!(mix_columns(&design).unwrap().len(), 4);
     }
 }

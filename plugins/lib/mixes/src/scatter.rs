@@ -200,7 +200,7 @@ mod tests {
     use pozzolan_sdk::Table;
     use pozzolan_sdk::random::{self, RngExt};
 
-    use crate::{by_recipe, count};
+    use crate::{by_mix, count_groups};
 
     /// Draws thirty mixes of six materials, each weighed several times with this relative scatter.
     fn weighed(batches: usize, scatter: f64) -> Table {
@@ -224,12 +224,12 @@ mod tests {
     #[test]
     fn the_batches_of_a_mix_are_one_group() {
         for (batches, scatter) in [(2, 0.01), (3, 0.005), (10, 0.01), (10, 0.02), (60, 0.01)] {
-            let groups = by_recipe(&weighed(batches, scatter)).unwrap();
-            let whole = groups.chunks(batches).filter(|of_mix| count(of_mix) == 1).count();
+            let groups = by_mix(&weighed(batches, scatter)).unwrap();
+            let whole = groups.chunks(batches).filter(|of_mix| count_groups(of_mix) == 1).count();
             assert_eq!(whole, 30, "{batches} batches with a scatter of {scatter}");
             // Mixes within a few percent of each other by chance may share a group, which is the safe side.
             let fewest_groups = if scatter < 0.02 { 29 } else { 22 };
-            assert!(count(&groups) >= fewest_groups, "{} groups", count(&groups));
+            assert!(count_groups(&groups) >= fewest_groups, "{} groups", count_groups(&groups));
         }
     }
 
@@ -241,7 +241,7 @@ mod tests {
             .with("cement", Vec::from_iter((0..56).map(|row| binder(row) * (1.0 - slag_share(row)))))
             .with("slag", Vec::from_iter((0..56).map(|row| binder(row) * slag_share(row))))
             .with("aggregate", Vec::from_iter((0..56).map(|row| 2300.0 - 1.2 * binder(row))));
-        assert_eq!(count(&by_recipe(&series).unwrap()), 56);
+        assert_eq!(count_groups(&by_mix(&series).unwrap()), 56);
     }
 
     #[test]
@@ -255,6 +255,6 @@ mod tests {
             water.push(centre * (0.95 + 0.05 * f64::from(row / 3 % 3)));
         }
         let design = Table::new(54).with("cement", cement).with("water", water);
-        assert_eq!(count(&by_recipe(&design).unwrap()), 54);
+        assert_eq!(count_groups(&by_mix(&design).unwrap()), 54);
     }
 }

@@ -26,7 +26,7 @@ pub fn by_source(data: &Table, source: &str) -> Result<Grouped> {
 
 /// Groups the rows that have one mix among the `inputs`, or one name for their mix.
 pub fn by_mix(inputs: &Table, mix_names: &[MixName]) -> Result<Grouped> {
-    let mix_columns = pozzolan_mixes::recipe_columns(inputs)?;
+    let mix_columns = pozzolan_mixes::mix_columns(inputs)?;
     let mut others: Vec<String> = inputs.layout().names().map(String::from).collect();
     others.retain(|input| !mix_columns.contains(input));
     let mut grouping = "recipe: equal inputs".to_string();
@@ -35,7 +35,7 @@ pub fn by_mix(inputs: &Table, mix_names: &[MixName]) -> Result<Grouped> {
     }
     grouping += ", to within rounding or the scatter of weighing";
 
-    let mut groups = pozzolan_mixes::by_recipe(&inputs.select(&mix_columns)?)?;
+    let mut groups = pozzolan_mixes::by_mix(&inputs.select(&mix_columns)?)?;
     for mix_name in mix_names {
         let joined = join(&groups, &mix_name.rows_by_name);
         if joined != groups {

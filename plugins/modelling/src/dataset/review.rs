@@ -73,7 +73,7 @@ fn leave_out_other_results(selection: &mut Selection, data: &Table) -> Result<()
     if is_of_mixes {
         let materials = features.iter().filter(|feature| vocabulary::is_material(feature));
         let materials = data.select(materials.map(|column| &column.name))?;
-        mixes = Some(Groups::of(pozzolan_mixes::by_recipe(&materials)?));
+        mixes = Some(Groups::of(pozzolan_mixes::by_mix(&materials)?));
     }
     for feature in doubtful {
         let mut is_result = results::is_named_as_result(&feature, &targets, is_of_mixes);
@@ -203,7 +203,7 @@ fn inputs(selection: &Selection, data: &Table) -> Result<Table> {
 /// Returns those of the inputs that are amounts in a mix.
 fn amounts(selection: &Selection, data: &Table) -> Result<Table> {
     let inputs = inputs(selection, data)?;
-    let mut columns = inputs.select(pozzolan_mixes::recipe_columns(&inputs)?)?.layout().columns;
+    let mut columns = inputs.select(pozzolan_mixes::mix_columns(&inputs)?)?.layout().columns;
     columns.retain(|column| column.kind == ColumnKind::Number && !labels::is_named_as_source(column));
     inputs.select(columns.iter().map(|column| &column.name))
 }

@@ -2,6 +2,7 @@
 //!
 //! They are read from the tables into N, mm and MPa, with tension positive. Rows with gaps are left out.
 
+use pozzolan_contracts::latent;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 use pozzolan_section::{Section, Strains};
@@ -14,8 +15,6 @@ use super::settings::Pinn;
 const MOST_TENSILE_STRESS: f64 = 12.0;
 /// A compressive strain beyond this was given in percent or in millionths.
 const MOST_COMPRESSIVE_STRAIN: f64 = 0.05;
-/// `learn.encoder` gives its latent features names that start like this.
-const LATENT_PREFIX: &str = "latent_";
 
 /// A beam under one load.
 pub struct Stage {
@@ -163,7 +162,7 @@ fn mix_columns(settings: &Pinn, features: &Layout, is_beam: bool) -> Result<Vec<
             let column = features.column(name).map_err(|error| error.context("`mix` names no feature"))?;
             named.push(&column.name);
         }
-        columns.retain(|column| column.name.starts_with(LATENT_PREFIX) || named.contains(&&column.name));
+        columns.retain(|column| latent::is_latent(column) || named.contains(&&column.name));
     } else {
         let mechanical = if is_beam {
             [Section::columns(true), vec![CURVATURE.into(), BOTTOM_STRAIN.into()]].concat()

@@ -97,7 +97,7 @@ pub fn train(
         least_loss: f64::INFINITY,
         history: Term::NAMES.map(empty_trace),
     };
-    let stop = Stop { steps: settings.steps, worthwhile: LEAST_IMPROVEMENT };
+    let stop = Stop { steps: settings.steps, least_improvement: LEAST_IMPROVEMENT };
     let weights = minimise(start, |weights| cost.evaluate(weights), stop, || task.host.proceed())?;
     if !cost.least_loss.is_finite() {
         bail!("the loss is not finite: look for an impossible value among the strains and the sections");

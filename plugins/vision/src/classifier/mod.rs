@@ -39,7 +39,7 @@ impl Learner for Classifier {
     const CITATIONS: &[&str] = &[
         "He, Zhang, Ren and Sun (2016). Deep residual learning for image recognition. IEEE Conference on \
          Computer Vision and Pattern Recognition, 770-778.",
-        pozzolan_numerics::descent::ADAM,
+        pozzolan_numerics::descent::ADAM_CITATION,
     ];
     const TARGETS: &[TargetKind] = &[TargetKind::Class];
     type Fitted = ClassifierModel;

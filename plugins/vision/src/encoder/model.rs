@@ -61,12 +61,12 @@ impl EncoderModel {
     }
 
     /// The rows with `latent_1`, `latent_2` and so on in place of their patch. `learn.pinn` knows the latent
-    /// features by those names.
+    /// features by their role.
     pub fn with_latent_features(&self, rows: &Table, host: Host) -> Result<Table> {
         let columns = self.output_columns(rows, |outputs| outputs.latent, self.settings.latent, host)?;
         let mut table = rows.select(&self.scaling.others)?;
         for (i, values) in columns.into_iter().enumerate() {
-            table = table.with(format!("latent_{}", i + 1).as_str(), values);
+            table = table.with(pozzolan_contracts::latent::column(i + 1), values);
         }
         Ok(table)
     }

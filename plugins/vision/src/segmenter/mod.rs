@@ -31,7 +31,7 @@ impl Learner for Segmenter {
     const CITATIONS: &[&str] = &[
         "Ronneberger, Fischer and Brox (2015). U-Net: convolutional networks for biomedical image \
          segmentation. MICCAI, 234-241.",
-        pozzolan_numerics::descent::ADAM,
+        pozzolan_numerics::descent::ADAM_CITATION,
     ];
     const TARGETS: &[TargetKind] = &[TargetKind::Mask];
     type Fitted = SegmenterModel;

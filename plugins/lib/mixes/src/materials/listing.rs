@@ -11,8 +11,6 @@ use crate::materials::words::{Family, Group, is_of_same_kind};
 
 /// This is the name of an inventory's last output.
 pub const VOLUME: &str = "volume";
-/// This is the name of [`Column::reason`], an inventory's only extra, which says why a mix has no sums.
-pub const REASON: &str = "reason";
 
 /// The densities of real materials, in kg/m3, reach from plastics to steel.
 const PARTICLE_DENSITIES: std::ops::Range<f64> = 700.0..8500.0;

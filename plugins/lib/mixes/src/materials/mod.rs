@@ -5,7 +5,7 @@ mod role;
 mod sums;
 mod words;
 
-pub use listing::{Evidence, Listing, REASON, VOLUME, Verdict, check_mixes};
+pub use listing::{Evidence, Listing, VOLUME, Verdict, check_mixes};
 pub use role::{Measure, Role};
 pub use sums::is_sum_of_some;
 pub use words::{

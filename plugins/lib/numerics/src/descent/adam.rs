@@ -4,7 +4,7 @@
 //! derivative's square (Kingma and Ba, 2015). So the size of a step does not depend on the scale of the loss.
 
 /// The citation for learners that train by [`Adam`].
-pub const ADAM: &str = "Loshchilov and Hutter (2019). Decoupled weight decay regularization. International \
+pub const ADAM_CITATION: &str = "Loshchilov and Hutter (2019). Decoupled weight decay regularization. International \
                         Conference on Learning Representations.";
 
 /// A longer gradient is shortened to this, so that one odd batch cannot throw the weights far. It was chosen

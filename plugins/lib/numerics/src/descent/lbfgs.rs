@@ -26,7 +26,7 @@ pub struct Stop {
     /// It takes at most this many steps.
     pub steps: usize,
     /// Two steps in a row that gain less than this end the descent.
-    pub worthwhile: f64,
+    pub least_improvement: f64,
 }
 
 /// Some parameters, with the cost and its gradient there.
@@ -75,7 +75,7 @@ pub fn minimise<E>(
         if latest.curvature() > LEAST_CURVATURE {
             past.push(latest);
         }
-        idle_steps = if current.cost - next.cost < stop.worthwhile { idle_steps + 1 } else { 0 };
+        idle_steps = if current.cost - next.cost < stop.least_improvement { idle_steps + 1 } else { 0 };
         current = next;
         if idle_steps == 2 {
             break;
@@ -144,7 +144,7 @@ mod tests {
             let gradient = vec![-400.0 * across * point[0] - 2.0 * along, 200.0 * across];
             Some((100.0 * across * across + along * along, gradient))
         };
-        let stop = Stop { steps: 200, worthwhile: 0.0 };
+        let stop = Stop { steps: 200, least_improvement: 0.0 };
         let found = minimise(vec![0.0, 0.0], cost, stop, || Ok::<(), ()>(())).unwrap();
         assert!(found.iter().all(|x| (x - 1.0).abs() < 1e-3), "{found:?}");
     }

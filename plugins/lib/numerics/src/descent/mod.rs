@@ -4,5 +4,5 @@
 mod adam;
 mod lbfgs;
 
-pub use adam::{ADAM, Adam};
+pub use adam::{ADAM_CITATION, Adam};
 pub use lbfgs::{Stop, minimise};

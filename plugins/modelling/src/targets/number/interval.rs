@@ -102,7 +102,7 @@ impl Calibration {
 
     /// The rows of one group err together, so they count as one.
     fn independent_errors(self, groups: &[u32]) -> usize {
-        let count = pozzolan_mixes::count(groups);
+        let count = pozzolan_mixes::count_groups(groups);
         if self.are_groups_sources { count.max(GROUPS_FOR_FEW_SOURCES.min(groups.len())) } else { count }
     }
 

@@ -25,7 +25,7 @@ pub fn all(validation: &Validation, outcomes: &[Outcome]) -> Result<ValidationTa
 fn scores(validation: &Validation, outcomes: &[Outcome]) -> Table {
     let units = &validation.units;
     let groups =
-        |outcome: &Outcome| pozzolan_mixes::count(&outcome.held_out.groups(validation.groups)) as i64;
+        |outcome: &Outcome| pozzolan_mixes::count_groups(&outcome.held_out.groups(validation.groups)) as i64;
     let mut table = with_main_scores(Table::new(outcomes.len()), validation, outcomes)
         .with("groups", each(outcomes, groups))
         .with(units.column("interval_width"), each(outcomes, Outcome::mean_interval_width))
