@@ -1,29 +1,51 @@
-//! This makes the record of a finished run, before any of its files are written.
+//! Makes the record of a finished run, before any of its files are written.
 
 use std::path::Path;
 
+use indexmap::IndexMap;
 use pozzolan_run::FinishedRun;
 use pozzolan_sdk::{Result, Tag};
-use pozzolan_store::{VERSION, ValueRef};
+use pozzolan_store::{Output, Store, VERSION, ValueRef};
 
 use crate::record::{self, NodeRecord, PipelineRecord, RunRecord, Scores, timestamp};
 use crate::{methods, seal};
 
-/// The record of a run, without its result files.
+/// Gives the record of a run, without its result files.
 pub fn describe(run: &FinishedRun) -> Result<RunRecord> {
-    let FinishedRun { checked, computed, store, started, .. } = *run;
-    let pipeline = &checked.pipeline;
-    let time = timestamp(started);
-    let file =
-        Path::new(&pipeline.source.name).file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let mut record = RunRecord {
+    let FinishedRun { checked, computed, store, .. } = *run;
+    let mut record = record_without_nodes(run);
+    for (node, ended) in checked.graph.nodes.values().zip(&computed.nodes) {
+        let outputs = computed.outputs.get(&node.name).into_iter().flatten();
+        let mut hashes = IndexMap::new();
+        for (port, output) in node.outputs().iter().zip(outputs) {
+            hashes.insert(port.name.to_string(), output.digest);
+            summarize(&mut record, &node.name, port.tag, output, store)?;
+        }
+        record.nodes.push(NodeRecord {
+            report: ended.report.clone(),
+            basis: ended.basis.clone(),
+            outputs: hashes,
+        });
+    }
+    let paragraph = methods::paragraph(&record.nodes, &checked.registry);
+    record.methods = paragraph.text;
+    record.citations = paragraph.citations;
+    record.seconds = run.began.elapsed().unwrap_or_default().as_secs_f64();
+    Ok(record)
+}
+
+fn record_without_nodes(run: &FinishedRun) -> RunRecord {
+    let pipeline = &run.checked.pipeline;
+    let started = timestamp(run.started);
+    let file = Path::new(&pipeline.source.name).file_name().unwrap_or_default();
+    RunRecord {
         format: record::FORMAT,
-        id: time.replace(['-', ':'], ""),
+        id: started.replace(['-', ':'], ""),
         pozzolan: VERSION.into(),
-        started: time,
-        ok: computed.is_good(),
+        started,
+        ok: run.computed.is_good(),
         pipeline: PipelineRecord {
-            file,
+            file: file.to_string_lossy().into_owned(),
             title: pipeline.title.clone(),
             caveat: pipeline.caveat.clone(),
             text: pipeline.source.text.clone(),
@@ -33,33 +55,27 @@ pub fn describe(run: &FinishedRun) -> Result<RunRecord> {
         jobs: run.jobs,
         seal: seal::BLANK.into(),
         ..RunRecord::default()
-    };
-    for (node, ended) in checked.graph.nodes.values().zip(&computed.nodes) {
-        let outputs = || node.outputs().iter().zip(computed.outputs.get(&node.name).into_iter().flatten());
-        let hashes = outputs().map(|(port, output)| (port.name.to_string(), output.digest)).collect();
-        record.nodes.push(NodeRecord {
-            report: ended.report.clone(),
-            basis: ended.basis.clone(),
-            outputs: hashes,
-        });
-        for (tag, (_, value_ref)) in
-            outputs().flat_map(|(port, output)| output.values.iter().map(|value| (port.tag, value)))
-        {
-            match (tag, value_ref) {
-                (Some(Tag::Scores), ValueRef::Table(stack)) => {
-                    record.scores.push(Scores::of(&node.name, stack, store)?)
-                }
-                (Some(Tag::Front), ValueRef::Table(stack)) if stack.rows() <= record::FEW_DESIGNS => {
-                    record.designs.push(Scores::of(&node.name, stack, store)?.numbered())
-                }
-                (Some(Tag::Dropped), ValueRef::Table(stack)) => {
-                    *record.dropped.entry(node.name.clone()).or_default() += stack.rows()
-                }
-                _ => {}
+    }
+}
+
+/// Copies into the record what an output's tag calls for, so that runs can be compared without their caches.
+fn summarize(
+    record: &mut RunRecord,
+    node: &str,
+    tag: Option<Tag>,
+    output: &Output,
+    store: &Store,
+) -> Result<()> {
+    for (_, value) in &output.values {
+        let ValueRef::Table(stack) = value else { continue };
+        match tag {
+            Some(Tag::Scores) => record.scores.push(Scores::of(node, stack, store)?),
+            Some(Tag::Front) if stack.rows() <= record::FEW_DESIGNS => {
+                record.designs.push(Scores::of(node, stack, store)?.numbered());
             }
+            Some(Tag::Dropped) => *record.dropped.entry(node.into()).or_default() += stack.rows(),
+            _ => {}
         }
     }
-    (record.methods, record.citations) = methods::paragraph(&record.nodes, &checked.registry);
-    record.seconds = run.began.elapsed().unwrap_or_default().as_secs_f64();
-    Ok(record)
+    Ok(())
 }

@@ -1,102 +1,69 @@
 //! Writes a study's outputs as the files that users take away.
+//!
+//! An output's kind and tag decide which files it gets: a table becomes CSV, Parquet and a workbook, a figure
+//! becomes a picture in each of its formats, and a model is copied as it is stored.
 
 use std::collections::HashSet;
 use std::io::Write;
 
-use arrow_array::Array;
-use arrow_array::cast::AsArray;
 use indexmap::IndexMap;
 use pozzolan_pipeline::Checked;
 use pozzolan_run::NodeOutputs;
 use pozzolan_sdk::schema::plain;
-use pozzolan_sdk::{Port, Result, Table, Tag};
+use pozzolan_sdk::{Port, Result, Tag};
 use pozzolan_store::results_list::Origin;
 use pozzolan_store::{Digest, Output, Stack, Store, ValueRef, codec};
 
 use crate::folder::Folder;
+use crate::pictures::{self, Size};
+pub use crate::pictures::{BINARY_FORMATS, Picture, SVG, figures};
 use crate::record::ResultRecord;
 use crate::{text, workbook};
 
-pub(crate) struct Exporter<'a, 'f> {
-    pub store: &'a Store,
-    pub folder: &'a mut Folder<'f>,
-    /// The pipeline's file name, if these are its own `outputs`.
-    pub pipeline: Option<String>,
-    /// The stems of the files so far, in lower case.
-    pub stems: HashSet<String>,
+/// A choice is cut to this many characters in a file's name, so that several fit within a system's limit.
+const LONGEST_CHOICE: usize = 40;
+
+/// Prepares the result files of one run in an open results folder.
+pub(crate) struct Exporter<'a, 'snapshot> {
+    store: &'a Store,
+    folder: &'a mut Folder<'snapshot>,
+    /// This is the pipeline's file name if the run was of its `outputs`, and not of nodes that the user
+    /// named.
+    pipeline: Option<String>,
+    /// The stems of the files so far are kept in lower case, since many file systems ignore case.
+    used_stems: HashSet<String>,
 }
 
-/// One row of a table that is tagged as a figure.
-pub struct Picture {
-    /// What sets it apart from the others.
-    pub choices: Vec<String>,
-    pub svg: String,
-    pub caption: String,
-    /// The same in other formats, each with its extension.
-    pub files: Vec<(&'static str, Vec<u8>)>,
+/// The files that one output has got so far.
+struct OutputFiles {
+    origin: Origin,
+    /// The name of each file starts with this.
+    stem: String,
+    hashes: IndexMap<String, Digest>,
 }
 
-pub fn figures(stack: &Stack, store: &Store) -> Result<Vec<Picture>> {
-    let table = stack.read(store).whole()?;
-    let choices = (0..stack.choice_columns).map(|i| table.texts_at(i)).collect::<Result<Vec<_>>>()?;
-    let captions = table.texts("caption").unwrap_or_default();
-    let picture = |(row, svg): (usize, Option<String>)| {
-        let file = |format| {
-            let cells = table.array(format).ok()?.as_binary_opt::<i32>()?;
-            cells.is_valid(row).then(|| (format, cells.value(row).to_vec()))
-        };
-        Some(Picture {
-            choices: choices.iter().filter_map(|c| c[row].clone()).collect(),
-            svg: svg?,
-            caption: captions.get(row).cloned().flatten().unwrap_or_default(),
-            files: ["png", "pdf"].into_iter().filter_map(file).collect(),
-        })
-    };
-    Ok(table.texts("svg")?.into_iter().enumerate().filter_map(picture).collect())
-}
+impl<'a, 'snapshot> Exporter<'a, 'snapshot> {
+    pub fn new(store: &'a Store, folder: &'a mut Folder<'snapshot>, pipeline: Option<String>) -> Self {
+        Self { store, folder, pipeline, used_stems: HashSet::new() }
+    }
 
-/// Each row of a table that is tagged as a gallery: its caption, and the bytes in one of its columns.
-pub fn gallery(
-    stack: &Stack,
-    store: &Store,
-    column: &'static str,
-) -> impl Iterator<Item = Result<(String, Vec<u8>)>> {
-    let rows = move |table: Table| {
-        let files = table.array(column)?.as_binary_opt::<i64>().into_iter().flatten();
-        let row = |(caption, file): (Option<String>, Option<&[u8]>)| {
-            Some((caption.unwrap_or_default(), file?.to_vec()))
-        };
-        Ok(table.texts("caption")?.into_iter().zip(files).filter_map(row).collect::<Vec<_>>())
-    };
-    stack.read(store).flat_map(move |table| {
-        table.and_then(rows).map_or_else(|error| vec![Err(error)], |rows| rows.into_iter().map(Ok).collect())
-    })
-}
-
-/// Whether an output does not apply, which its operator says with a table of no columns.
-fn is_void(output: &Output) -> bool {
-    let is_bare = |stack: &Stack| stack.schema.fields().len() == stack.choice_columns && stack.rows() == 0;
-    output.values.iter().all(|(_, value_ref)| matches!(value_ref, ValueRef::Table(stack) if is_bare(stack)))
-}
-
-impl Exporter<'_, '_> {
+    /// Prepares the files of each wanted output. One that has no value in this run keeps its earlier files.
     pub fn export(&mut self, checked: &Checked, finished: &NodeOutputs) -> Result<Vec<ResultRecord>> {
         let mut records: Vec<ResultRecord> = Vec::new();
         for link in &checked.outputs {
-            let ports = checked.graph.nodes[&link.node].outputs().iter().enumerate();
-            for (position, port) in ports.filter(|(i, _)| link.port.is_none_or(|wanted| wanted == *i)) {
-                if records.iter().any(|record| record.node == link.node && record.position == position) {
+            for (position, port) in checked.graph.nodes[&link.node].outputs().iter().enumerate() {
+                let is_wanted = link.port.is_none_or(|wanted| wanted == position);
+                let is_done = records.iter().any(|done| done.node == link.node && done.position == position);
+                if !is_wanted || is_done {
                     continue;
                 }
                 let output = finished.get(&link.node).map(|outputs| &outputs[position]);
-                if position > 0 && link.port.is_none() && output.is_some_and(is_void) {
+                if position > 0 && link.port.is_none() && output.is_some_and(does_not_apply) {
                     continue;
                 }
-                let stem =
-                    if position == 0 { link.node.clone() } else { format!("{}.{}", link.node, port.name) };
                 let files = match output {
-                    Some(output) => self.output(&link.node, &stem, port, output)?,
-                    None => self.folder.earlier(&link.node, &port.name).into_iter().collect(),
+                    Some(output) => self.export_output(&link.node, position, port, output)?,
+                    None => self.folder.earlier_files(&link.node, &port.name),
                 };
                 records.push(ResultRecord {
                     node: link.node.clone(),
@@ -114,88 +81,130 @@ impl Exporter<'_, '_> {
         Ok(records)
     }
 
-    /// `stem`, followed by the choices where there are several values, in characters that any system allows.
-    fn stem(&mut self, stem: &str, choices: Vec<String>, several: bool) -> String {
-        let safe = |text: &String| {
-            text.chars()
-                .take(40)
-                .map(|c| if c.is_alphanumeric() || "-.".contains(c) { c } else { '_' })
-                .collect()
-        };
-        let choices: Vec<String> = choices.iter().filter(|_| several).map(safe).collect();
-        let plain = [vec![stem.to_string()], choices].concat().join(".");
-        let numbered = (1..).map(|n| if n == 1 { plain.clone() } else { format!("{plain}.{n}") });
-        numbered.into_iter().find(|stem| self.stems.insert(stem.to_lowercase())).unwrap_or_default()
-    }
-
-    fn output(
+    /// Returns the name and the hash of each file.
+    fn export_output(
         &mut self,
         node: &str,
-        stem: &str,
+        position: usize,
         port: &Port,
         output: &Output,
     ) -> Result<IndexMap<String, Digest>> {
-        let (store, mut files) = (self.store, IndexMap::new());
-        let value = Origin::value_of(output.digest);
-        let origin =
-            Origin { pipeline: self.pipeline.clone(), node: node.into(), port: port.name.to_string(), value };
-        let mut put =
-            |folder: &mut Folder, name: String, write: &dyn Fn(&mut (dyn Write + Send)) -> Result<()>| {
-                folder.put(&name, origin.clone(), write).map(|(name, digest)| _ = files.insert(name, digest))
-            };
-        for (choices, value_ref) in &output.values {
-            let named = choices.iter().map(|choice| plain(&choice.value)).collect();
-            match value_ref {
-                ValueRef::Table(stack) if port.tag == Some(Tag::Figure) => {
-                    let figures = figures(stack, store)?;
-                    let several = figures.len() > 1;
-                    for Picture { choices, svg, files, .. } in figures {
-                        let stem = self.stem(stem, choices, several);
-                        for (format, bytes) in [("svg", svg.into_bytes())].into_iter().chain(files) {
-                            put(
-                                self.folder,
-                                format!("{stem}.{format}"),
-                                &|file| Ok(file.write_all(&bytes)?),
-                            )?;
-                        }
-                    }
-                }
-                ValueRef::Table(stack) if port.tag == Some(Tag::Gallery) => {
-                    for row in gallery(stack, store, "picture") {
-                        let (caption, bytes) = row?;
-                        let name = caption.split(':').next().unwrap_or_default();
-                        let stem = self.stem(
-                            stem,
-                            vec![name.rsplit_once('.').map_or(name, |own| own.0).into()],
-                            true,
-                        );
-                        put(self.folder, format!("{stem}.jpg"), &|file| Ok(file.write_all(&bytes)?))?;
-                    }
-                }
-                ValueRef::Table(stack) => {
-                    let stem = self.stem(stem, named, output.values.len() > 1);
-                    put(self.folder, format!("{stem}.csv"), &|file| {
-                        text::write_csv(&|| stack.read(store), file)
-                    })?;
-                    if port.tag == Some(Tag::Plotted) {
-                        continue;
-                    }
-                    put(self.folder, format!("{stem}.parquet"), &|file| {
-                        codec::write(stack.read(store).into(), codec::Aim::Size, file).map(drop)
-                    })?;
-                    if workbook::fits(stack.rows(), stack.schema.fields().len()) {
-                        put(self.folder, format!("{stem}.xlsx"), &|file| {
-                            workbook::write(&|| stack.read(store), file)
-                        })?;
-                    }
-                }
-                ValueRef::Other(stored) => {
-                    let name =
-                        format!("{}.{}.parquet", self.stem(stem, named, output.values.len() > 1), port.kind);
-                    put(self.folder, name, &|file| Ok(file.write_all(&store.bytes(stored)?)?))?;
+        let origin = Origin {
+            pipeline: self.pipeline.clone(),
+            node: node.into(),
+            port: port.name.to_string(),
+            value: Origin::value_of(output.digest),
+        };
+        let stem = if position == 0 { node.to_string() } else { format!("{node}.{}", port.name) };
+        let mut files = OutputFiles { origin, stem, hashes: IndexMap::new() };
+        for (choices, value) in &output.values {
+            let mut labels = Vec::new();
+            if output.values.len() > 1 {
+                labels = choices.iter().map(|choice| plain(&choice.value)).collect();
+            }
+            match value {
+                ValueRef::Table(stack) => match port.tag {
+                    Some(Tag::Figure) => self.export_figures(&mut files, stack)?,
+                    Some(Tag::Gallery) => self.export_gallery(&mut files, stack)?,
+                    tag => self.export_table(&mut files, stack, &labels, tag)?,
+                },
+                ValueRef::Other(object) => {
+                    let store = self.store;
+                    let name = format!("{}.{}.parquet", self.free_stem(&files.stem, &labels), port.kind);
+                    self.put(&mut files, &name, |file| Ok(file.write_all(&store.bytes(object)?)?))?;
                 }
             }
         }
-        Ok(files)
+        Ok(files.hashes)
     }
+
+    fn export_figures(&mut self, files: &mut OutputFiles, stack: &Stack) -> Result<()> {
+        let pictures = figures(stack, self.store)?;
+        for picture in &pictures {
+            let labels: &[String] = if pictures.len() > 1 { &picture.choices } else { &[] };
+            let stem = self.free_stem(&files.stem, labels);
+            self.put_bytes(files, &format!("{stem}.{SVG}"), picture.svg.as_bytes())?;
+            for (extension, bytes) in &picture.files {
+                self.put_bytes(files, &format!("{stem}.{extension}"), bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn export_gallery(&mut self, files: &mut OutputFiles, stack: &Stack) -> Result<()> {
+        for part in pictures::gallery(stack, self.store, Size::Full) {
+            for photo in part? {
+                let stem = self.free_stem(&files.stem, &[photo.stem().into()]);
+                self.put_bytes(files, &format!("{stem}.jpg"), &photo.jpeg)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn export_table(
+        &mut self,
+        files: &mut OutputFiles,
+        stack: &Stack,
+        labels: &[String],
+        tag: Option<Tag>,
+    ) -> Result<()> {
+        let store = self.store;
+        let read = || stack.read(store);
+        let stem = self.free_stem(&files.stem, labels);
+        self.put(files, &format!("{stem}.csv"), |file| text::write_csv(&read, file))?;
+        if tag == Some(Tag::Plotted) {
+            return Ok(());
+        }
+        self.put(files, &format!("{stem}.parquet"), |file| {
+            codec::write(read().into(), codec::Aim::Size, file)?;
+            Ok(())
+        })?;
+        if workbook::fits(stack.rows(), stack.schema.fields().len()) {
+            self.put(files, &format!("{stem}.xlsx"), |file| workbook::write(&read, file))?;
+        }
+        Ok(())
+    }
+
+    /// Joins a stem and the labels that tell an output's values apart, and adds a number if that is taken.
+    fn free_stem(&mut self, stem: &str, labels: &[String]) -> String {
+        let mut labelled = stem.to_string();
+        for label in labels {
+            labelled.push('.');
+            labelled.extend(label.chars().take(LONGEST_CHOICE).map(allowed_in_file_name));
+        }
+        let mut candidate = labelled.clone();
+        let mut number = 1;
+        while !self.used_stems.insert(candidate.to_lowercase()) {
+            number += 1;
+            candidate = format!("{labelled}.{number}");
+        }
+        candidate
+    }
+
+    fn put(
+        &mut self,
+        files: &mut OutputFiles,
+        name: &str,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+    ) -> Result<()> {
+        let (final_name, hash) = self.folder.put(name, files.origin.clone(), write)?;
+        files.hashes.insert(final_name, hash);
+        Ok(())
+    }
+
+    fn put_bytes(&mut self, files: &mut OutputFiles, name: &str, bytes: &[u8]) -> Result<()> {
+        self.put(files, name, |file| Ok(file.write_all(bytes)?))
+    }
+}
+
+/// An operator says that an output does not apply with a table that has no columns.
+fn does_not_apply(output: &Output) -> bool {
+    output.values.iter().all(|(_, value)| match value {
+        ValueRef::Table(stack) => stack.schema.fields().len() == stack.choice_columns && stack.rows() == 0,
+        ValueRef::Other(_) => false,
+    })
+}
+
+fn allowed_in_file_name(character: char) -> char {
+    if character.is_alphanumeric() || "-.".contains(character) { character } else { '_' }
 }

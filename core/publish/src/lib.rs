@@ -1,7 +1,7 @@
 //! This crate publishes a run: it writes the result files, the record `run.json` and the report.
 //!
-//! The [`Publisher`] is handed each finished run, and tells an [`Audience`] what came of it. If a run fails, the
-//! last good results stay, and are marked as out of date.
+//! The [`Publisher`] is handed each finished run, and tells an [`Audience`] what came of it. If a run fails,
+//! the last good results stay, and are marked as out of date.
 
 mod claim;
 mod describe;
@@ -11,6 +11,7 @@ mod folder;
 pub mod grid;
 pub mod history;
 mod methods;
+mod pictures;
 mod publisher;
 pub mod record;
 pub mod report;

@@ -11,11 +11,13 @@ use crate::claim::{Claimant, OutOfDate};
 use crate::stale::{LastResults, UnfinishedMarker};
 use crate::writing::{self, Published};
 
-/// Whoever shows a study's runs. It hears their events, and then what came of each.
+/// An audience shows a study's runs, as the terminal and the page do. It
+/// hears their events, and then what came of each.
 pub trait Audience: Listener {
     fn on_conclusion(&mut self, conclusion: &Conclusion);
 }
 
+/// What came of one run.
 pub struct Conclusion<'a> {
     pub outcome: Outcome,
     /// After a run that did not fully succeed, these are the results as they are now marked.
@@ -78,7 +80,8 @@ impl AfterRun for Publisher<'_> {
         let RunEnd { ending, is_watched, memory, last_outputs, store, snapshot } = end;
         let published = self.published.take();
         let last_results = LastResults { claimant: &self.claimant, outputs: last_outputs, store, snapshot };
-        // If marking fails, that is passed over. The user must hear of the run's failure, which may be its cause.
+        // If marking fails, that is passed over. The user must hear of the run's failure, which may be its
+        // cause.
         let outcome = match ending {
             Ending::Delivered => Outcome::Published(published.expect("the run that was accepted").into()),
             Ending::Failed(failure) => {
@@ -88,9 +91,8 @@ impl AfterRun for Publisher<'_> {
                 Outcome::Failed(failure)
             }
             Ending::Stopped => {
-                last_results
-                    .mark_failed(&Failure::from(Error::new("the run was interrupted")).diagnostics)
-                    .ok();
+                let failure = Failure::from(Error::new("the run was interrupted"));
+                last_results.mark_failed(&failure.diagnostics).ok();
                 Outcome::Stopped
             }
         };

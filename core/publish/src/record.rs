@@ -1,9 +1,13 @@
-//! `run.json`: what went into a run and what came out. `docs/formats.md` specifies it.
+//! Defines `run.json`, the record of what went into a run and what came out.
+//!
+//! The report is made from it, and `pozzolan diff` compares two of them. `docs/formats.md` specifies it, so
+//! the names of the fields here must not change.
 
 use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
+use indexmap::{IndexMap, IndexSet};
 use pozzolan_pipeline::Diagnostic;
 use pozzolan_run::NodeReport;
 use pozzolan_run::basis::Basis;
@@ -18,9 +22,11 @@ use serde_json::Value as Json;
 use crate::grid::Grid;
 use crate::{seal, text};
 
+/// The version of the record's format.
 pub const FORMAT: u32 = 1;
+/// The record keeps this many rows of a table of scores. The result files have them all.
 const MOST_SCORES: usize = 1000;
-/// As many as can be read side by side.
+/// This many designs can still be read side by side.
 pub const FEW_DESIGNS: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,6 +34,7 @@ pub struct RunRecord {
     pub format: u32,
     /// The time at which the run started, in a form that can be a file's name.
     pub id: String,
+    /// The version of the program.
     pub pozzolan: String,
     pub started: String,
     pub seconds: f64,
@@ -44,7 +51,7 @@ pub struct RunRecord {
     pub designs: Vec<Scores>,
     /// The rows that each node has dropped, where it lists them.
     #[serde(default)]
-    pub dropped: indexmap::IndexMap<String, usize>,
+    pub dropped: IndexMap<String, usize>,
     /// What was done, in words. Its numbers in brackets count the citations from 1.
     #[serde(default)]
     pub methods: String,
@@ -58,6 +65,7 @@ pub struct RunRecord {
     pub unfinished: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier: Vec<EarlierNode>,
+    /// The hash of the file itself, which shows whether it has been edited.
     pub seal: String,
 }
 
@@ -76,7 +84,7 @@ pub struct NodeRecord {
     #[serde(flatten)]
     pub basis: Basis,
     /// The hash of each output, as those of other nodes' inputs give it.
-    pub outputs: indexmap::IndexMap<String, Digest>,
+    pub outputs: IndexMap<String, Digest>,
 }
 
 /// What a node that has no result in this run said when it last had one.
@@ -100,14 +108,17 @@ pub struct ResultRecord {
     pub kind: Kind,
     pub tag: Option<Tag>,
     pub description: String,
-    /// False where the node failed, was skipped or was not asked for, so that the files are an earlier run's.
+    /// This is false where the node failed, was skipped or was not asked for, so that the files are an
+    /// earlier run's.
     pub up_to_date: bool,
     /// The id of the run that the files come from.
     pub run: String,
-    pub files: indexmap::IndexMap<String, Digest>,
+    /// The hash of each file, under its name.
+    pub files: IndexMap<String, Digest>,
 }
 
-/// An output that is tagged as scores or as a front: its headline, if it has one.
+/// The cells of an output that is tagged as scores or as a front. If the table has a [`Headline`], only those
+/// columns are kept.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scores {
     pub node: String,
@@ -124,30 +135,52 @@ pub struct Scores {
 
 impl Scores {
     pub(crate) fn of(node: &str, stack: &Stack, store: &Store) -> Result<Self> {
-        let (table, choices) = (stack.read(store).whole()?, stack.choice_columns);
-        let (layout, mut table) = (table.layout(), table.head(MOST_SCORES));
-        let headline: Option<Headline> = layout.read_annotation()?;
-        if let Some(Headline { columns, .. }) = &headline {
-            let own = columns.iter().filter_map(|name| layout.names().skip(choices).find(|own| own == name));
-            table = table.select(layout.names().take(choices).chain(own))?;
+        let choices = stack.choice_columns;
+        let mut table = stack.read(store).whole()?;
+        let layout = table.layout();
+        table = table.head(MOST_SCORES);
+        let mut least = None;
+        if let Some(headline) = layout.read_annotation::<Headline>()? {
+            let mut kept: Vec<&str> = layout.names().take(choices).collect();
+            for wanted in &headline.columns {
+                if layout.names().skip(choices).any(|name| name == wanted) {
+                    kept.push(wanted);
+                }
+            }
+            least = kept.iter().position(|name| Some(*name) == headline.least.as_deref());
+            table = table.select(kept)?;
         }
         let columns = table.layout().columns;
         let keys =
             (0..columns.len()).filter(|&i| i < choices || columns[i].kind == ColumnKind::Text).collect();
-        let least = headline
-            .and_then(|own| own.least)
-            .and_then(|least| columns.iter().position(|own| own.name == least));
         Ok(Self { node: node.into(), columns, keys, choices, least, rows: text::json_rows(&table)? })
     }
 
-    /// A design is known by its place among those of the same choices, since any of its cells may change.
+    /// Adds a column that numbers the designs, and makes it their key. A design is known by its place among
+    /// those of the same choices, since any of its cells may change.
     pub(crate) fn numbered(mut self) -> Self {
         let choices = self.choices;
-        for rows in self.rows.chunk_by_mut(|a, b| a[..choices] == b[..choices]) {
-            rows.iter_mut().zip(1..).for_each(|(row, i)| row.insert(choices, format!("row {i}").into()));
+        for rows in self.rows.chunk_by_mut(|row, next| row[..choices] == next[..choices]) {
+            for (i, row) in rows.iter_mut().enumerate() {
+                row.insert(choices, format!("row {}", i + 1).into());
+            }
         }
         self.columns.insert(choices, Column::text("row"));
         Self { keys: (0..=choices).collect(), least: None, ..self }
+    }
+
+    /// Splits the keys into those that say what made a row, such as its learner, and those that say what it
+    /// scores, such as `strength`.
+    pub(crate) fn choice_and_subject_keys(&self) -> (Vec<usize>, Vec<usize>) {
+        self.keys.iter().partition(|&&key| key < self.choices)
+    }
+
+    /// Whether every position lies within every row, which a record from a file does not promise.
+    fn is_sound(&self) -> bool {
+        let width = self.columns.len();
+        self.rows.iter().all(|row| row.len() == width)
+            && self.keys.iter().all(|&key| key < width)
+            && self.least.is_none_or(|least| least < width)
     }
 
     pub fn grid(&self) -> Grid {
@@ -156,10 +189,14 @@ impl Scores {
 }
 
 impl RunRecord {
-    /// The nodes whose files in the results folder are those of an earlier run.
+    pub(crate) fn node(&self, name: &str) -> Option<&NodeRecord> {
+        self.nodes.iter().find(|node| node.report.node == name)
+    }
+
+    /// Names the nodes whose files in the results folder are those of an earlier run.
     pub fn out_of_date(&self) -> Vec<&str> {
         let stale = self.results.iter().filter(|result| !result.up_to_date && !result.files.is_empty());
-        let nodes: indexmap::IndexSet<&str> = stale.map(|result| result.node.as_str()).collect();
+        let nodes: IndexSet<&str> = stale.map(|result| result.node.as_str()).collect();
         Vec::from_iter(nodes)
     }
 
@@ -180,6 +217,7 @@ impl RunRecord {
         Self::read_unedited(folder, &owner.sealed_name(RECORD))
     }
 
+    /// Reads a record, and refuses one that is damaged or comes from a later release.
     pub fn read(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -191,20 +229,15 @@ impl RunRecord {
             bail!("{} has version {format} of the format, from a later release", path.display());
         }
         let record: Self = serde_json::from_slice(&bytes).or_cannot("read the run record", path)?;
-        let is_sound = |scores: &Scores| {
-            let width = scores.columns.len();
-            scores.rows.iter().all(|row| row.len() == width)
-                && scores.keys.iter().chain(&scores.least).all(|&key| key < width)
-        };
         let earlier = record.earlier.iter().flat_map(|node| &node.scores);
-        if !record.scores.iter().chain(&record.designs).chain(earlier).all(is_sound) {
+        if !record.scores.iter().chain(&record.designs).chain(earlier).all(Scores::is_sound) {
             bail!("the run record {} is damaged", path.display());
         }
         Ok(record)
     }
 }
 
-/// In this form, times sort as texts.
+/// Writes a time in a form in which later times also sort later as texts.
 pub(crate) fn timestamp(time: SystemTime) -> String {
     humantime::format_rfc3339_micros(time).to_string()
 }

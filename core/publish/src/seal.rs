@@ -1,4 +1,6 @@
-//! Files that carry their own hash, and so prove that nobody has edited them.
+//! A sealed file carries its own hash, and so proves that nobody has edited it.
+//!
+//! The report and the record are sealed, because a run may replace them only if they are unedited.
 
 use std::fs;
 use std::path::Path;
@@ -8,13 +10,14 @@ use pozzolan_store::Digest;
 const MARK: &str = "seal:";
 const DIGITS: usize = 64;
 
-/// Stands in a file until [`sealed`] fills the hash in.
+/// This stands in a file until [`sealed`] fills the hash in.
 pub const BLANK: &str = "seal:0000000000000000000000000000000000000000000000000000000000000000";
 
-/// Where the digits of the last seal start.
+/// Finds where the digits of the last seal start.
 fn position(text: &str) -> Option<usize> {
     let start = text.rfind(MARK)? + MARK.len();
-    text.get(start..start + DIGITS).map(|_| start)
+    let has_room = text.get(start..start + DIGITS).is_some();
+    if has_room { Some(start) } else { None }
 }
 
 /// Writes the hash of a text, taken while its seal is blank, into its seal.
@@ -27,6 +30,7 @@ pub fn sealed(mut text: String) -> String {
     text
 }
 
+/// Whether a sealed file may be written there, because there is none yet or its seal is unbroken.
 pub fn is_free_or_unedited(path: &Path) -> bool {
     match fs::read_to_string(path) {
         Ok(text) => position(&text).is_some() && sealed(text.clone()) == text,

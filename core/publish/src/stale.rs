@@ -11,7 +11,7 @@ use pozzolan_store::{Snapshot, Store, results_list};
 
 use crate::claim::Claimant;
 use crate::folder::Folder;
-use crate::record::{RunRecord, timestamp};
+use crate::record::timestamp;
 use crate::writing::write_record_and_report;
 
 /// A run that is done sooner than this does not write the report twice.
@@ -28,40 +28,46 @@ pub struct LastResults<'a> {
 impl LastResults<'_> {
     /// Says in the last report and its record that a run failed, if there are any.
     pub fn mark_failed(self, mistakes: &[Diagnostic]) -> Result<()> {
-        self.mark(|record| {
-            record.ok = false;
-            record.mistakes = mistakes.to_vec();
-            record.unfinished = None;
-            true
-        })
+        self.mark(Mark::Failed(mistakes))
     }
 
-    /// Says in them that a run which `started` then has not ended.
-    fn mark_unfinished(self, started: SystemTime) -> Result<()> {
-        let started = timestamp(started);
-        // Another run may have published since this one started.
-        self.mark(|record| record.started < started && record.unfinished.replace(started).is_none())
-    }
-
-    /// `change` returns whether the record is to be written again.
-    fn mark(self, change: impl FnOnce(&mut RunRecord) -> bool) -> Result<()> {
+    fn mark(self, mark: Mark) -> Result<()> {
         if !results_list::is_results(&self.claimant.results) {
             return Ok(());
         }
         let folder = Folder::open(self.claimant, self.snapshot)?;
         let Some(mut record) = folder.last_record() else { return Ok(()) };
-        if !change(&mut record) {
-            return Ok(());
+        match mark {
+            Mark::Failed(mistakes) => {
+                record.ok = false;
+                record.mistakes = mistakes.to_vec();
+                record.unfinished = None;
+            }
+            Mark::Unfinished { started } => {
+                let started = timestamp(started);
+                // Another run may have published, or left this mark, since this one started.
+                if record.started >= started || record.unfinished.is_some() {
+                    return Ok(());
+                }
+                record.unfinished = Some(started);
+            }
         }
         for result in &mut record.results {
             result.up_to_date = false;
         }
-        write_record_and_report(folder, record, self.outputs, self.store).map(drop)
+        write_record_and_report(folder, record, self.outputs, self.store)?;
+        Ok(())
     }
 }
 
-/// A run that is killed or loses power cannot mark the last results at its end. So this listens to the run, and
-/// marks them on another thread soon after a pass has a task to run.
+/// What became of the run that should have renewed the results.
+enum Mark<'a> {
+    Failed(&'a [Diagnostic]),
+    Unfinished { started: SystemTime },
+}
+
+/// A run that is killed or loses power cannot mark the last results at its end. So this listens to the run,
+/// and marks them on another thread soon after a pass has a task to run.
 pub struct UnfinishedMarker {
     paths: StudyPaths,
     pass_started: SystemTime,
@@ -97,7 +103,7 @@ impl UnfinishedMarker {
                 snapshot: &mut Snapshot::default(),
             };
             // Whatever keeps this from working is reported when the run publishes.
-            results.mark_unfinished(started).ok();
+            results.mark(Mark::Unfinished { started }).ok();
         });
         PendingMark { while_at_work, thread }
     }

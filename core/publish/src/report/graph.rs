@@ -1,23 +1,34 @@
-//! Draws a study's graph from left to right, in layers.
+//! Draws a study's graph as SVG, from left to right. The live page uses the same drawing.
 
 use std::collections::HashMap;
 
 use maud::{Markup, html};
 use pozzolan_store::wording::shortened;
 
+use super::layout::{BOX_HEIGHT, LayeredGraph, Slot};
 use crate::record::NodeRecord;
 
-const BOX_HEIGHT: f64 = 40.0;
-const GAP: f64 = 12.0;
+// All lengths are in pixels.
 const BETWEEN_LAYERS: f64 = 56.0;
 /// The width of a character of the monospaced face, at the size of a node's name.
-const CHARACTER: f64 = 7.9;
+const CHARACTER_WIDTH: f64 = 7.9;
+/// A box is this much wider than its text.
+const PADDING: f64 = 12.0;
+/// This keeps the outlines of the outermost boxes within the picture.
+const MARGIN: f64 = 1.0;
+const ARROWHEAD: f64 = 7.0;
+// The two lines of text in a box stand this far above and below its middle.
+const NAME_ABOVE: f64 = 3.0;
+const OPERATOR_BELOW: f64 = 12.0;
+/// Names are cut to this many characters.
 const LONGEST_NAME: usize = 28;
 
+/// A node, as far as the drawing shows it.
 pub struct Drawn<'a> {
     pub name: &'a str,
     pub operator: &'a str,
     pub state: &'a str,
+    /// The names of the nodes on its inputs.
     pub needs: Vec<&'a str>,
 }
 
@@ -28,127 +39,89 @@ impl<'a> From<&'a NodeRecord> for Drawn<'a> {
     }
 }
 
-/// A node, or a place where links from one node pass through a layer.
-struct Slot<'a> {
-    node: Option<&'a Drawn<'a>>,
-    layer: usize,
-    /// Slots in the layer before.
-    before: Vec<usize>,
-    y: f64,
+/// The left and the right side of a layer's boxes.
+#[derive(Clone, Copy)]
+struct Sides {
+    left: f64,
+    right: f64,
 }
 
-impl Slot<'_> {
-    fn height(&self) -> f64 {
-        if self.node.is_some() { BOX_HEIGHT } else { 0.0 }
-    }
-}
-
-/// `nodes` are in an order in which each follows those that it needs.
-fn slots<'a>(nodes: &'a [Drawn]) -> Vec<Slot<'a>> {
-    let position: HashMap<&str, usize> = nodes.iter().enumerate().map(|(i, node)| (node.name, i)).collect();
-    let needs = |i: usize| {
-        let needed = nodes[i].needs.iter().filter_map(|name| position.get(name));
-        needed.copied().filter(move |&needed| needed < i)
-    };
-    let mut layers = vec![0; nodes.len()];
-    for i in 0..nodes.len() {
-        layers[i] = needs(i).map(|needed| layers[needed] + 1).max().unwrap_or(0);
-    }
-    // Each node moves as near as it can to those that use it, which shortens the links.
-    let mut latest = vec![usize::MAX; nodes.len()];
-    for i in (0..nodes.len()).rev() {
-        layers[i] = if latest[i] == usize::MAX { layers[i] } else { latest[i] };
-        needs(i).for_each(|needed| latest[needed] = latest[needed].min(layers[i] - 1));
-    }
-    let mut slots: Vec<Slot> = nodes
-        .iter()
-        .zip(&layers)
-        .map(|(node, &layer)| Slot { node: Some(node), layer, before: Vec::new(), y: 0.0 })
-        .collect();
-    let mut passing = HashMap::new();
-    for i in 0..nodes.len() {
-        for needed in needs(i) {
-            let mut last = needed;
-            for layer in layers[needed] + 1..layers[i] {
-                last = *passing.entry((needed, layer)).or_insert_with(|| {
-                    slots.push(Slot { node: None, layer, before: vec![last], y: 0.0 });
-                    slots.len() - 1
-                });
-            }
-            slots[i].before.push(last);
-        }
-    }
-    slots
-}
-
-/// Orders each layer by the mean height of its neighbours, sweeping back and forth. Returns the full height.
-fn arrange(slots: &mut [Slot], layers: &mut [Vec<usize>]) -> f64 {
-    let extent =
-        |slots: &[Slot], layer: &[usize]| layer.iter().map(|&i| slots[i].height() + GAP).sum::<f64>();
-    let height = layers.iter().map(|layer| extent(slots, layer)).fold(0.0, f64::max);
-    let mut after = vec![Vec::new(); slots.len()];
-    slots
-        .iter()
-        .enumerate()
-        .for_each(|(i, slot)| slot.before.iter().for_each(|&earlier| after[earlier].push(i)));
-    for sweep in 0..7 {
-        let forwards = sweep % 2 == 0;
-        for step in 0..layers.len() {
-            let layer = &mut layers[if forwards { step } else { layers.len() - 1 - step }];
-            let pull = |i: usize| {
-                let preferred = if forwards { &slots[i].before } else { &after[i] };
-                let neighbours = if preferred.is_empty() && sweep > 0 {
-                    [&slots[i].before[..], &after[i]].concat()
-                } else {
-                    preferred.clone()
-                };
-                neighbours.iter().map(|&other| slots[other].y).sum::<f64>() / neighbours.len().max(1) as f64
-            };
-            layer.sort_by(|&a, &b| pull(a).total_cmp(&pull(b)));
-            let spare = (height - extent(slots, layer)) / (layer.len() + 1) as f64;
-            let mut top = 0.0;
-            for &i in layer.iter() {
-                slots[i].y = (top + spare + (GAP + slots[i].height()) / 2.0).round();
-                top += spare + GAP + slots[i].height();
-            }
-        }
-    }
-    height
-}
-
+/// `nodes` must be in an order in which each follows those that it needs.
 pub fn draw(nodes: &[Drawn]) -> Markup {
-    let mut slots = slots(nodes);
-    let mut layers = vec![Vec::new(); slots.iter().map(|slot| slot.layer + 1).max().unwrap_or(0)];
-    slots.iter().enumerate().for_each(|(i, slot)| layers[slot.layer].push(i));
-    let height = arrange(&mut slots, &mut layers);
-    let mut spans: Vec<(f64, f64)> = Vec::new();
-    for layer in &layers {
-        let names = layer.iter().filter_map(|&i| slots[i].node).flat_map(|node| [node.name, node.operator]);
-        let characters = names.map(|name| shortened(name, LONGEST_NAME).chars().count()).max().unwrap_or(0);
-        let left = spans.last().map_or(1.0, |(_, right)| right + BETWEEN_LAYERS);
-        spans.push((left, left + (characters as f64 * CHARACTER).ceil() + 12.0));
-    }
-    let width = spans.last().map_or(0.0, |(_, right)| right + 1.0);
+    let graph = LayeredGraph::new(&positions_of_needs(nodes));
+    let sides = sides_of_layers(&graph, nodes);
+    let width = sides.last().map_or(0.0, |last| last.right + MARGIN);
+    let view_box = format!("0 0 {width} {}", graph.height);
     html! {
-        svg.graph viewBox={ "0 0 " (width) " " (height) } width=(width) role="img" aria-label="The graph of the study" {
-            @for slot in &slots {
-                @let ((left, right), y) = (spans[slot.layer], slot.y);
-                @for earlier in slot.before.iter().map(|&i| &slots[i]) {
-                    @let (start, middle) = (spans[earlier.layer].1, left - BETWEEN_LAYERS / 2.0);
-                    path d=(format!("M{start} {0}C{middle} {0} {middle} {y} {left} {y}", earlier.y)) {}
-                    @if slot.node.is_some() { polygon points=(format!("{left},{y} {0},{1} {0},{2}", left - 7.0, y - 3.5, y + 3.5)) {} }
-                }
+        svg.graph viewBox=(view_box) width=(width) role="img" aria-label="The graph of the study" {
+            @for slot in &graph.slots {
+                @for &source in &slot.sources { (link(&graph.slots[source], slot, &sides)) }
                 @if let Some(node) = slot.node {
-                    g class=(node.state) data-node=(node.name) {
-                        title { (node.name) ": " (node.state) }
-                        rect x=(left) y=(y - BOX_HEIGHT / 2.0) width=(right - left) height=(BOX_HEIGHT) rx="5" {}
-                        text x=((left + right) / 2.0) y=(y - 3.0) { (shortened(node.name, LONGEST_NAME)) }
-                        text.operator x=((left + right) / 2.0) y=(y + 12.0) { (shortened(node.operator, LONGEST_NAME)) }
-                    }
+                    (node_box(&nodes[node], sides[slot.layer], slot.y))
                 } @else {
-                    path d=(format!("M{left} {y}H{right}")) {}
+                    (line_through_layer(sides[slot.layer], slot.y))
                 }
             }
+        }
+    }
+}
+
+/// Gives, for each node, the positions of the earlier nodes that it needs.
+fn positions_of_needs(nodes: &[Drawn]) -> Vec<Vec<usize>> {
+    let positions: HashMap<&str, usize> = nodes.iter().enumerate().map(|(i, node)| (node.name, i)).collect();
+    let mut needs = Vec::new();
+    for (i, node) in nodes.iter().enumerate() {
+        let needed = node.needs.iter().filter_map(|name| positions.get(name));
+        needs.push(needed.copied().filter(|&position| position < i).collect());
+    }
+    needs
+}
+
+/// Each layer is as wide as its longest text.
+fn sides_of_layers(graph: &LayeredGraph, nodes: &[Drawn]) -> Vec<Sides> {
+    let mut sides = Vec::new();
+    let mut left = MARGIN;
+    for layer in &graph.layers {
+        let members = layer.iter().filter_map(|&i| graph.slots[i].node).map(|position| &nodes[position]);
+        let texts = members.flat_map(|node| [node.name, node.operator]);
+        let characters = texts.map(|text| shortened(text, LONGEST_NAME).chars().count()).max().unwrap_or(0);
+        let right = left + (characters as f64 * CHARACTER_WIDTH).ceil() + PADDING;
+        sides.push(Sides { left, right });
+        left = right + BETWEEN_LAYERS;
+    }
+    sides
+}
+
+/// Draws a curve between two layers, with an arrowhead if it ends at a node.
+fn link(source: &Slot, target: &Slot, sides: &[Sides]) -> Markup {
+    let start = sides[source.layer].right;
+    let end = sides[target.layer].left;
+    let middle = end - BETWEEN_LAYERS / 2.0;
+    let start_y = source.y;
+    let y = target.y;
+    let barbs = end - ARROWHEAD;
+    let upper_barb = y - ARROWHEAD / 2.0;
+    let lower_barb = y + ARROWHEAD / 2.0;
+    html! {
+        path d=(format!("M{start} {start_y}C{middle} {start_y} {middle} {y} {end} {y}")) {}
+        @if target.node.is_some() {
+            polygon points=(format!("{end},{y} {barbs},{upper_barb} {barbs},{lower_barb}")) {}
+        }
+    }
+}
+
+fn line_through_layer(Sides { left, right }: Sides, y: f64) -> Markup {
+    html! { path d=(format!("M{left} {y}H{right}")) {} }
+}
+
+fn node_box(node: &Drawn, Sides { left, right }: Sides, y: f64) -> Markup {
+    let middle = (left + right) / 2.0;
+    html! {
+        g class=(node.state) data-node=(node.name) {
+            title { (node.name) ": " (node.state) }
+            rect x=(left) y=(y - BOX_HEIGHT / 2.0) width=(right - left) height=(BOX_HEIGHT) rx="5" {}
+            text x=(middle) y=(y - NAME_ABOVE) { (shortened(node.name, LONGEST_NAME)) }
+            text.operator x=(middle) y=(y + OPERATOR_BELOW) { (shortened(node.operator, LONGEST_NAME)) }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-/// Text in which what stands in backticks is set as code.
+/// Shows text, and sets whatever stands in backticks as code.
 pub fn prose(text: &str) -> Markup {
     html! {
         @for (i, piece) in text.split('`').enumerate() {
@@ -11,7 +11,7 @@ pub fn prose(text: &str) -> Markup {
     }
 }
 
-/// The mark on something that comes from the earlier run with that id.
+/// Marks something that comes from the earlier run with that id, which starts like `20260131T0945`.
 pub fn out_of_date(run: &str) -> Markup {
     let [year, month, day, hour, minute] =
         [0..4, 4..6, 6..8, 9..11, 11..13].map(|part| run.get(part).unwrap_or_default());

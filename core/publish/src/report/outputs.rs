@@ -1,4 +1,4 @@
-//! The part of the report that shows each output, by its kind and its tag.
+//! Writes the part of the report that shows each output. It goes by the output's kind and tag alone.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -6,60 +6,50 @@ use maud::{Markup, html};
 use pozzolan_run::LastOutputs;
 use pozzolan_sdk::schema::plain;
 use pozzolan_sdk::{Column, Kind, Result, Tag, Value};
-use pozzolan_store::{Output, Store, ValueRef, choice};
+use pozzolan_store::{Output, Stack, Store, ValueRef, choice};
 
 use super::markup::{out_of_date, prose};
 use super::table;
-use crate::export;
 use crate::grid::Grid;
+use crate::pictures::{self, Photo, Picture, Size};
 use crate::record::{FEW_DESIGNS, ResultRecord, RunRecord};
 
-/// Of a node's first output, and of its further ones.
-const MOST_ROWS: [usize; 2] = [1000, 100];
-const MOST_PICTURES: usize = 12;
+// The report shows this much of a result. Its files have all of it.
+const MOST_ROWS_OF_FIRST_OUTPUT: usize = 1000;
+const MOST_ROWS_OF_FURTHER_OUTPUTS: usize = 100;
+const MOST_PHOTOS: usize = 12;
+/// The space for tables is split into at least this many shares, so that a lone table does not take it all.
+const FEWEST_SHARES: usize = 4;
+// With more columns than these, a single row is shown as cards, and a few designs are shown side by side.
+// Both numbers were chosen by trial. With larger ones, the reader must scroll sideways more often.
+const MOST_COLUMNS_OF_ONE_ROW: usize = 6;
+const MOST_COLUMNS_OF_DESIGNS: usize = 12;
 
-/// One for each node that has results.
+/// There is an article for each node that has results. They are grouped by their section of the report.
 #[derive(Default)]
 pub struct Articles {
-    /// The designs, or else the first output if that is a plain table.
+    /// These go with the answer. They are the designs, or else the first output if that is a plain table.
     pub lead: Vec<Markup>,
     pub figures: Vec<Markup>,
     pub others: Vec<Markup>,
 }
 
-struct Writer<'a> {
-    record: &'a RunRecord,
-    published: Option<&'a LastOutputs>,
-    store: &'a Store,
-    /// For each table.
-    bytes: usize,
-}
-
 impl Articles {
     pub fn of(record: &RunRecord, published: Option<&LastOutputs>, store: &Store) -> Result<Self> {
-        let is_table = |own: &&ResultRecord| {
-            own.kind == Kind::Table && !matches!(own.tag, Some(Tag::Figure | Tag::Gallery | Tag::Plotted))
-        };
-        let writer = Writer {
-            record,
-            published,
-            store,
-            bytes: table::MOST_BYTES / record.results.iter().filter(is_table).count().max(4),
-        };
+        let tables = record.results.iter().filter(|result| counts_as_table(result)).count();
+        let bytes_per_table = table::MOST_BYTES / tables.max(FEWEST_SHARES);
+        let writer = ArticleWriter { record, published, store, bytes_per_table };
         let has_designs = record.results.iter().any(|result| result.tag == Some(Tag::Front));
         let mut articles = Self::default();
-        for (i, results) in record.results.chunk_by(|a, b| a.node == b.node).enumerate() {
-            match results[0].tag {
-                Some(Tag::Figure) => {
-                    articles.figures.push(writer.figure(results, articles.figures.len() + 1)?)
-                }
-                Some(Tag::Gallery) => {
-                    articles.figures.push(writer.gallery(&results[0], articles.figures.len() + 1)?)
-                }
+        for (i, results) in record.results.chunk_by(|result, next| result.node == next.node).enumerate() {
+            let first = &results[0];
+            let figure_number = articles.figures.len() + 1;
+            let is_leading_table = i == 0 && !has_designs && first.kind == Kind::Table;
+            match first.tag {
+                Some(Tag::Figure) => articles.figures.push(writer.figure(results, figure_number)?),
+                Some(Tag::Gallery) => articles.figures.push(writer.gallery(first, figure_number)),
                 Some(Tag::Front) => articles.lead.push(writer.article(results)?),
-                None if i == 0 && !has_designs && results[0].kind == Kind::Table => {
-                    articles.lead.push(writer.article(results)?)
-                }
+                None if is_leading_table => articles.lead.push(writer.article(results)?),
                 _ => articles.others.push(writer.article(results)?),
             }
         }
@@ -67,13 +57,32 @@ impl Articles {
     }
 }
 
-impl Writer<'_> {
-    /// What `show` makes of a result's value. An earlier run's may have left the cache, while its files are there.
+fn counts_as_table(result: &ResultRecord) -> bool {
+    result.kind == Kind::Table && !matches!(result.tag, Some(Tag::Figure | Tag::Gallery | Tag::Plotted))
+}
+
+struct ArticleWriter<'a> {
+    record: &'a RunRecord,
+    published: Option<&'a LastOutputs>,
+    store: &'a Store,
+    bytes_per_table: usize,
+}
+
+impl ArticleWriter<'_> {
+    fn output_of(&self, result: &ResultRecord) -> Option<&Output> {
+        self.published?.get(&result.node)?.get(result.position)
+    }
+
+    /// Gives what `show` makes of a result's value, if it has one.
     fn shown(&self, result: &ResultRecord, show: impl Fn(&Output) -> Result<Markup>) -> Result<Markup> {
-        let output = self.published.and_then(|published| published.get(&result.node)?.get(result.position));
-        match output.filter(|_| !result.files.is_empty()).map(show) {
-            Some(body) if result.up_to_date => body,
-            body => Ok(body.and_then(Result::ok).unwrap_or_default()),
+        let Some(output) = self.output_of(result) else { return Ok(html! {}) };
+        if result.files.is_empty() {
+            return Ok(html! {});
+        }
+        match show(output) {
+            // An earlier run's value may have left the cache while its files are still there.
+            Err(_) if !result.up_to_date => Ok(html! {}),
+            shown => shown,
         }
     }
 
@@ -85,110 +94,139 @@ impl Writer<'_> {
         html! { @for notice in notices { p.notice { (prose(&notice.text)) } } }
     }
 
+    /// Shows the pictures of a node's first output, and links to the files of all its outputs.
     fn figure(&self, results: &[ResultRecord], number: usize) -> Result<Markup> {
-        let pictures = self.shown(&results[0], |output| {
-            let mut pictures = Vec::new();
-            for (_, value_ref) in &output.values {
-                let ValueRef::Table(stack) = value_ref else { continue };
-                pictures.extend(export::figures(stack, self.store)?);
-            }
-            Ok(html! {
-                @for export::Picture { choices, svg, caption, .. } in &pictures {
-                    figure {
-                        // As an image, an SVG can run no script and cannot clash with another's ids.
-                        div.scroll { img src={ "data:image/svg+xml;base64," (STANDARD.encode(svg)) } alt=(caption); }
-                        figcaption { strong { "Figure " (number) ". " } (caption) @if !choices.is_empty() { " For " (choices.join(", ")) "." } }
-                    }
-                }
-            })
-        })?;
+        let first = &results[0];
+        let pictures = self.shown(first, |output| self.pictures(output, number))?;
         Ok(html! {
             article.figure {
                 (pictures)
-                p.quiet { (results[0].node) " " (staleness(&results[0])) " " @for result in results { (files(result)) } }
-                (self.notices(&results[0].node))
+                p.quiet { (first.node) " " (staleness(first)) " " @for result in results { (files(result)) } }
+                (self.notices(&first.node))
             }
         })
     }
 
-    /// Pictures from all over the table, each of which leads to its file.
-    fn gallery(&self, result: &ResultRecord, number: usize) -> Result<Markup> {
-        let (count, mut pictures) = (result.files.len(), Vec::new());
-        let stride = count.div_ceil(MOST_PICTURES).max(1);
-        let output = self.published.and_then(|published| published.get(&result.node)?.get(result.position));
-        for (_, value_ref) in output.iter().flat_map(|output| &output.values) {
-            let ValueRef::Table(stack) = value_ref else { continue };
-            pictures.extend(
-                export::gallery(stack, self.store, "thumbnail")
-                    .flatten()
-                    .zip(result.files.keys())
-                    .step_by(stride),
-            );
+    fn pictures(&self, output: &Output, number: usize) -> Result<Markup> {
+        let mut pictures = Vec::new();
+        for stack in tables_of(output) {
+            pictures.extend(pictures::figures(stack, self.store)?);
         }
-        Ok(html! {
+        Ok(html! { @for picture in &pictures { (captioned_picture(picture, number)) } })
+    }
+
+    /// Shows photos from all over a gallery. Any that can no longer be read from the cache are left out.
+    fn gallery(&self, result: &ResultRecord, number: usize) -> Markup {
+        let count = result.files.len();
+        let stride = count.div_ceil(MOST_PHOTOS).max(1);
+        let mut thumbnails = Vec::new();
+        for stack in self.output_of(result).into_iter().flat_map(tables_of) {
+            let photos =
+                pictures::gallery(stack, self.store, Size::Thumbnail).flat_map(Result::unwrap_or_default);
+            for (photo, file) in photos.zip(result.files.keys()).step_by(stride) {
+                thumbnails.push(linked_thumbnail(&photo, file));
+            }
+        }
+        html! {
             article.figure {
-                div.gallery { @for ((caption, bytes), file) in &pictures {
-                    figure {
-                        a href={ "./" (file) } { img src={ "data:image/jpeg;base64," (STANDARD.encode(bytes)) } alt=(caption); }
-                        figcaption.quiet { (caption) }
-                    }
-                } }
+                div.gallery { @for thumbnail in &thumbnails { (thumbnail) } }
                 p { strong { "Figure " (number) ". " } (prose(&result.description)) }
-                p.quiet { (result.node) " " (staleness(result)) " " (pictures.len()) " of " (count) ", which are in the results folder." }
+                p.quiet {
+                    (result.node) " " (staleness(result)) " "
+                    (thumbnails.len()) " of " (count) ", which are in the results folder."
+                }
                 (self.notices(&result.node))
             }
-        })
+        }
     }
 
+    /// Shows a node's first output, and under it the others, folded away.
     fn article(&self, results: &[ResultRecord]) -> Result<Markup> {
-        let name = &results[0].node;
-        let body = |(i, result): (usize, &ResultRecord)| {
-            let body = self.shown(result, |output| self.value(output, result.tag, MOST_ROWS[i.min(1)]))?;
-            Ok(html! { p.quiet { (prose(&result.description)) " " (files(result)) } (body) })
-        };
-        let bodies = results.iter().enumerate().map(body).collect::<Result<Vec<_>>>()?;
+        let first = &results[0];
+        let first_body = self.body(first, MOST_ROWS_OF_FIRST_OUTPUT)?;
         Ok(html! {
             article {
                 h3 {
-                    (name) " "
-                    @for node in self.record.nodes.iter().filter(|node| node.report.node == *name) { span.quiet { (node.basis.operator) } " " }
-                    (staleness(&results[0]))
+                    (first.node) " "
+                    @if let Some(node) = self.record.node(&first.node) {
+                        span.quiet { (node.basis.operator) } " "
+                    }
+                    (staleness(first))
                 }
-                (bodies[0])
-                (self.notices(name))
-                @for (result, body) in results.iter().zip(&bodies).skip(1) {
-                    details { summary { (name) "." (result.port) } (body) }
+                (first_body)
+                (self.notices(&first.node))
+                @for result in &results[1..] {
+                    details {
+                        summary { (result.node) "." (result.port) }
+                        (self.body(result, MOST_ROWS_OF_FURTHER_OUTPUTS)?)
+                    }
                 }
             }
         })
     }
 
-    fn value(&self, output: &Output, tag: Option<Tag>, rows: usize) -> Result<Markup> {
-        let (mut shown, bytes) = (Vec::new(), self.bytes / output.values.len().max(1));
-        for (choices, value_ref) in &output.values {
-            shown.push(html! { @if !choices.is_empty() { p.quiet { "For " (choice::describe(choices)) } } });
-            shown.push(match value_ref {
-                ValueRef::Table(stack) => {
-                    let columns = stack.schema.fields().len().max(1);
-                    let grid = Grid::of(
-                        stack.read(self.store),
-                        (bytes / table::CELL_BYTES / columns).clamp(1, rows),
-                    )?;
-                    if stack.rows() == 1 && columns > 6 {
-                        table::card(&grid)
-                    } else if tag == Some(Tag::Front)
-                        && (2..=FEW_DESIGNS).contains(&stack.rows())
-                        && columns > 12
-                    {
-                        table::columns(&grid)
-                    } else {
-                        table::rows(&grid, stack.rows(), bytes)
-                    }
+    fn body(&self, result: &ResultRecord, most_rows: usize) -> Result<Markup> {
+        let values = self.shown(result, |output| self.values(output, result.tag, most_rows))?;
+        Ok(html! { p.quiet { (prose(&result.description)) " " (files(result)) } (values) })
+    }
+
+    fn values(&self, output: &Output, tag: Option<Tag>, most_rows: usize) -> Result<Markup> {
+        let bytes = self.bytes_per_table / output.values.len().max(1);
+        Ok(html! {
+            @for (choices, value) in &output.values {
+                @if !choices.is_empty() { p.quiet { "For " (choice::describe(choices)) } }
+                @match value {
+                    ValueRef::Table(stack) => { (self.table(stack, tag, most_rows, bytes)?) }
+                    ValueRef::Other(object) => { (facts(&self.store.read(object)?)) }
                 }
-                ValueRef::Other(stored) => facts(&self.store.read(stored)?),
-            });
+            }
+        })
+    }
+
+    fn table(&self, stack: &Stack, tag: Option<Tag>, most_rows: usize, bytes: usize) -> Result<Markup> {
+        let columns = stack.schema.fields().len().max(1);
+        let rows_that_fit = bytes / table::CELL_BYTES / columns;
+        let grid = Grid::of(stack.read(self.store), rows_that_fit.clamp(1, most_rows))?;
+        let is_few_designs = tag == Some(Tag::Front) && (2..=FEW_DESIGNS).contains(&stack.rows());
+        Ok(if stack.rows() == 1 && columns > MOST_COLUMNS_OF_ONE_ROW {
+            table::cards(&grid)
+        } else if is_few_designs && columns > MOST_COLUMNS_OF_DESIGNS {
+            table::turned(&grid)
+        } else {
+            table::rows(&grid, stack.rows(), bytes)
+        })
+    }
+}
+
+fn tables_of(output: &Output) -> impl Iterator<Item = &Stack> {
+    output.values.iter().filter_map(|(_, value)| match value {
+        ValueRef::Table(stack) => Some(stack.as_ref()),
+        ValueRef::Other(_) => None,
+    })
+}
+
+fn captioned_picture(Picture { choices, svg, caption, .. }: &Picture, number: usize) -> Markup {
+    html! {
+        figure {
+            // As an image, an SVG can run no script and cannot clash with another's ids.
+            div.scroll { img src={ "data:image/svg+xml;base64," (STANDARD.encode(svg)) } alt=(caption); }
+            figcaption {
+                strong { "Figure " (number) ". " }
+                (caption)
+                @if !choices.is_empty() { " For " (choices.join(", ")) "." }
+            }
         }
-        Ok(html! { @for markup in shown { (markup) } })
+    }
+}
+
+fn linked_thumbnail(Photo { caption, jpeg }: &Photo, file: &str) -> Markup {
+    html! {
+        figure {
+            a href={ "./" (file) } {
+                img src={ "data:image/jpeg;base64," (STANDARD.encode(jpeg)) } alt=(caption);
+            }
+            figcaption.quiet { (caption) }
+        }
     }
 }
 
@@ -204,6 +242,7 @@ fn files(result: &ResultRecord) -> Markup {
     html! { span.screen { @for name in result.files.keys() { a href={ "./" (name) } { (name) } " " } } }
 }
 
+/// Says what a model takes and gives, or which operator and settings a learner or an optimizer has.
 pub fn facts<T>(value: &Value<T>) -> Markup {
     let list = |columns: &[Column]| columns.iter().map(Column::heading).collect::<Vec<_>>().join(", ");
     html! {
@@ -213,7 +252,9 @@ pub fn facts<T>(value: &Value<T>) -> Markup {
                     @let signature = &model.signature;
                     dt { "Predicts" } dd { (list(&signature.outputs)) }
                     dt { "From" } dd { (list(&signature.inputs)) }
-                    @if !signature.features.is_empty() { dt { "Features" } dd { (list(&signature.features)) } }
+                    @if !signature.features.is_empty() {
+                        dt { "Features" } dd { (list(&signature.features)) }
+                    }
                 }
                 Value::Learner(recipe) | Value::Optimizer(recipe) => {
                     dt { "Operator" } dd { (recipe.operator) }

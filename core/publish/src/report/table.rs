@@ -1,4 +1,4 @@
-//! A table in the report.
+//! Shows a table in the report: as rows, turned on its side, or as cards.
 
 use maud::{Markup, html};
 use pozzolan_sdk::{Column, ColumnKind, names};
@@ -6,67 +6,107 @@ use pozzolan_store::wording::shortened;
 
 use crate::grid::Grid;
 
-/// For all tables together.
+/// All tables together take about this many bytes at most, so that the report can still be sent by mail.
 pub const MOST_BYTES: usize = 1_500_000;
-/// About what a cell takes beside its text.
+/// A cell takes about this many bytes beside its text.
 pub const CELL_BYTES: usize = 16;
+/// The text of a cell is cut to this many characters.
 const LONGEST_CELL: usize = 400;
-/// The style sheet prints no more.
+/// The style sheet prints only this many rows of a table.
 const PRINTED_ROWS: usize = 30;
+// On paper nothing scrolls, so a table with more columns than this, and few rows, is printed on its side.
+// Both numbers were chosen by trial. With larger ones, the cells get too narrow to read.
+const MOST_PRINTED_COLUMNS: usize = 16;
+const MOST_TURNED_ROWS: usize = 12;
 
-fn heading(column: &Column) -> Markup {
+/// Shows as many of the grid's rows as fit in about `bytes`. The whole table has `all_rows`.
+pub fn rows(grid: &Grid, all_rows: usize, bytes: usize) -> Markup {
+    let rows = rows_within(grid, bytes);
+    let is_cut_in_print = rows.len() > PRINTED_ROWS;
+    let is_turned_in_print =
+        grid.columns.len() > MOST_PRINTED_COLUMNS && all_rows <= MOST_TURNED_ROWS && rows.len() == all_rows;
     html! {
-        @for word in column.name.split_inclusive(['_', '.']) { (word) wbr; }
-        @if let Some(unit) = column.shown_unit() { " " span.unit { (unit.to_string()) } }
-    }
-}
-
-/// As many of the grid's rows as fit in about that many bytes. The whole table has `all`.
-pub fn rows(grid: &Grid, all: usize, mut bytes: usize) -> Markup {
-    let (is_number, mut rows) = (|column: &Column| column.kind == ColumnKind::Number, Vec::new());
-    for row in &grid.rows {
-        // Most cells are numbers, so it is the others that are marked.
-        let cell = |(column, cell): (&Column, &String)| html! { @if is_number(column) { td { (cell) } } @else { td.text { (shortened(cell, LONGEST_CELL)) } } };
-        rows.push(html! { tr { @for own in grid.columns.iter().zip(row) { (cell(own)) } } });
-        let Some(left) = bytes.checked_sub(rows[rows.len() - 1].0.len()) else { break };
-        bytes = left;
-    }
-    // On paper nothing scrolls, so a few long rows are printed as columns.
-    let is_turned = grid.columns.len() > 16 && all <= 12 && rows.len() == all;
-    html! {
-        @if is_turned { div.print { (columns(grid)) } }
-        div.scroll.rows.screen[is_turned] tabindex="0" style={ "--columns:" (grid.columns.len()) } {
+        @if is_turned_in_print { div.print { (turned(grid)) } }
+        div.scroll.rows.screen[is_turned_in_print] tabindex="0" style={ "--columns:" (grid.columns.len()) } {
             table {
-                thead { tr { @for column in &grid.columns { th.text[!is_number(column)] { (heading(column)) } } } }
+                thead { tr {
+                    @for column in &grid.columns {
+                        th.text[column.kind != ColumnKind::Number] { (heading(column)) }
+                    }
+                } }
                 tbody { @for row in &rows { (row) } }
             }
         }
-        @if all > rows.len() {
-            p.quiet.screen[rows.len() > PRINTED_ROWS] { "The first " (rows.len()) " of " (names::count(all, "row")) ". Sorting covers only these." }
+        @if all_rows > rows.len() {
+            p.quiet.screen[is_cut_in_print] {
+                "The first " (rows.len()) " of " (names::count(all_rows, "row"))
+                ". Sorting covers only these."
+            }
         }
-        @if rows.len() > PRINTED_ROWS { p.quiet.print { (PRINTED_ROWS) " of " (names::count(all, "row")) "." } }
+        @if is_cut_in_print { p.quiet.print { (PRINTED_ROWS) " of " (names::count(all_rows, "row")) "." } }
     }
 }
 
-/// A few long rows, side by side.
-pub fn columns(grid: &Grid) -> Markup {
+/// The row that passes the limit is kept, so that there is always at least one.
+fn rows_within(grid: &Grid, bytes: usize) -> Vec<Markup> {
+    let mut rows = Vec::new();
+    let mut used = 0;
+    for cells in &grid.rows {
+        let row = row(&grid.columns, cells);
+        used += row.0.len();
+        rows.push(row);
+        if used > bytes {
+            break;
+        }
+    }
+    rows
+}
+
+/// Most cells are numbers, so it saves bytes to give a class only to the others.
+fn row(columns: &[Column], cells: &[String]) -> Markup {
+    html! {
+        tr {
+            @for (column, cell) in columns.iter().zip(cells) {
+                @if column.kind == ColumnKind::Number {
+                    td { (cell) }
+                } @else {
+                    td.text { (shortened(cell, LONGEST_CELL)) }
+                }
+            }
+        }
+    }
+}
+
+/// Shows a few long rows side by side, as columns.
+pub fn turned(grid: &Grid) -> Markup {
     html! {
         div.scroll { table.turned {
             tr { th {} @for row in 1..=grid.rows.len() { th.number { "row " (row) } } }
             @for (i, column) in grid.columns.iter().enumerate() {
-                tr { th { (heading(column)) } @for row in &grid.rows { td { (shortened(&row[i], LONGEST_CELL)) } } }
+                tr {
+                    th { (heading(column)) }
+                    @for row in &grid.rows { td { (shortened(&row[i], LONGEST_CELL)) } }
+                }
             }
         } }
     }
 }
 
-/// The one row of a table, as a card for each column.
-pub fn card(grid: &Grid) -> Markup {
+/// Shows the one row of a table as a card for each column.
+pub fn cards(grid: &Grid) -> Markup {
     html! {
         dl.cards {
             @for (column, cell) in grid.columns.iter().zip(grid.rows.iter().flatten()) {
                 div { dt { (heading(column)) } dd { (shortened(cell, LONGEST_CELL)) } }
             }
         }
+    }
+}
+
+/// A long name may break after each `_` or `.`, so that its column can stay narrow.
+fn heading(column: &Column) -> Markup {
+    html! {
+        @for word in column.name.split_inclusive(['_', '.']) { (word) wbr; }
+        @if let Some(unit) = column.shown_unit() { " " span.unit { (unit.to_string()) } }
     }
 }
