@@ -40,9 +40,9 @@ fn formulas(bytes: &[u8]) {
     match Formula::parse(text).and_then(|formula| formula.bind(&table.layout())) {
         Ok(bound) => {
             assert_eq!(bound.evaluate(&table).unwrap().len(), table.rows());
-            assert!(
-                bound.kind() != ColumnKind::Boolean || bound.misses(&table).unwrap().len() == table.rows()
-            );
+            if bound.kind() == ColumnKind::Boolean {
+                assert_eq!(bound.misses(&table).unwrap().len(), table.rows());
+            }
         }
         Err(error) => {
             let mut spans = error.problems.into_iter().filter_map(|problem| problem.span);
@@ -51,7 +51,8 @@ fn formulas(bytes: &[u8]) {
     }
 }
 
-/// The columns have names of one letter, which a fuzzer soon hits on, and a zero and a gap among their values.
+/// The columns have names of one letter, which a fuzzer soon hits on, and a zero and a gap among their
+/// values.
 fn sample_table() -> Table {
     let units = [("a", "kg/m3"), ("b", "kN"), ("c", "mm2"), ("e", "%"), ("f", "°C"), ("i", "deg"), ("j", "")];
     let mut table = Table::new(3).with("k", vec![Some("I"), Some("7"), None]);

@@ -1,7 +1,7 @@
-//! Writing out the files that the binary carries.
+//! Writes out the files that the binary carries, for a new study or a new plugin.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use pozzolan_pipeline::Failure;
@@ -14,11 +14,13 @@ pub fn write_new(files: &[(PathBuf, impl AsRef<[u8]>)]) -> Result<(), Failure> {
         return Err(Failure::mistake(error.help("choose another folder")));
     }
     for (path, bytes) in files {
-        let write = || {
-            fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
-            File::create_new(path)?.write_all(bytes.as_ref())
-        };
-        write().map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))?;
+        write_file(path, bytes.as_ref())
+            .map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))?;
     }
     Ok(())
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    File::create_new(path)?.write_all(bytes)
 }

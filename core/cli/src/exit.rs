@@ -6,6 +6,11 @@ use pozzolan_pipeline::Failure;
 
 pub type CommandResult = Result<ExitCode, Failure>;
 
+/// The pipeline or the command line has a mistake. Any other failure has the status 1.
+const MISTAKE: u8 = 2;
+/// Shells expect this status of a command that Ctrl-C has ended.
+pub const INTERRUPTED: u8 = 130;
+
 pub fn exit_status(failure: &Failure) -> ExitCode {
-    ExitCode::from(if failure.is_mistake { 2 } else { 1 })
+    if failure.is_mistake { MISTAKE.into() } else { ExitCode::FAILURE }
 }

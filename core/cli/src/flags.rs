@@ -1,6 +1,8 @@
-//! The flags that several commands share.
+//! Defines the flags that several commands share, and turns them into what the other crates take.
+//!
+//! The doc comments on the fields are the text of `--help`.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
@@ -85,8 +87,12 @@ enum Executor {
 
 impl StudyFlags {
     pub fn open(&self, global: &Global) -> Result<Study, Failure> {
-        let (assignments, results, cache) = (self.assignments.clone(), self.out.clone(), self.cache.clone());
-        let options = Options { assignments, results, cache, ..global.options() };
+        let options = Options {
+            assignments: self.assignments.clone(),
+            results: self.out.clone(),
+            cache: self.cache.clone(),
+            ..global.options()
+        };
         let mut study = Study::open(&self.pipeline, options)?;
         if self.trust {
             trust::tell_if_forgotten(study.trust());
@@ -94,7 +100,7 @@ impl StudyFlags {
         Ok(study)
     }
 
-    /// For a command that runs nodes, and so may have to ask about their code.
+    /// Opens the study for a command that runs nodes, and so may have to ask about their code.
     pub fn open_to_run(&self, global: &Global) -> Result<Runner, Failure> {
         let mut study = self.open(global)?;
         if !global.json {
@@ -121,7 +127,14 @@ impl RequestFlags {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(Args)]
+pub struct ReadingFlags {
+    /// A setting of `table.read`, such as decimal=comma or preamble=true
+    #[arg(long = "set", visible_alias = "with", value_name = "NAME=VALUE")]
+    pub settings: Vec<String>,
+}
+
+#[derive(Args)]
 pub struct PageFlags {
     /// The page's port; 0 takes any that is free [default: 8750, or the next that is free]
     #[arg(long, value_name = "N")]
@@ -137,7 +150,7 @@ pub struct PageFlags {
 impl PageFlags {
     pub fn listen(self) -> Listen {
         let token = std::env::var_os("POZZOLAN_TOKEN").map(|token| token.to_string_lossy().into_owned());
-        let address = self.address.unwrap_or([127, 0, 0, 1].into());
+        let address = self.address.unwrap_or(Ipv4Addr::LOCALHOST.into());
         Listen { address, port: self.port, host_names: self.host_name, token }
     }
 }

@@ -3,14 +3,19 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use clap::ValueEnum;
-use console::{Alignment, measure_text_width, pad_str};
+use console::{Alignment, measure_text_width, pad_str, style, truncate_str};
+use pozzolan_publish::export::{BINARY_FORMATS, SVG};
 use pozzolan_publish::grid::Grid;
+use pozzolan_publish::record::Scores;
 use pozzolan_publish::{text, workbook};
 use pozzolan_run::Shown;
-use pozzolan_sdk::{Column, ColumnKind, Parts, Result, Table, Tag, Value, bail};
+use pozzolan_sdk::{Column, ColumnKind, Kind, Parts, Recipe, Result, Signature, Table, Tag, Value, bail};
+
+use crate::terminal::{printable, say};
 
 /// More rows than this are of no use on a screen.
 const MOST_ROWS: usize = 2000;
+/// A cell is cut to this many characters.
 const WIDEST_CELL: usize = 60;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -32,108 +37,141 @@ pub struct FormatFlag {
 
 impl FormatFlag {
     pub fn chosen(&self, json: bool) -> Format {
-        let default = if io::stdout().is_terminal() { Format::Table } else { Format::Csv };
-        self.format.unwrap_or(if json { Format::Json } else { default })
+        match self.format {
+            Some(format) => format,
+            None if json => Format::Json,
+            None if io::stdout().is_terminal() => Format::Table,
+            None => Format::Csv,
+        }
     }
 }
 
-/// Text without the characters that would steer a terminal.
-pub fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && !matches!(c, '\n' | '\t') { '�' } else { c }).collect()
+pub fn print_scores(scores: &Scores) {
+    say(format!("\n{}\n{}", style(&scores.node).bold(), aligned(&scores.grid())));
 }
 
+/// Lays a table out in columns, with numbers on the right and all else on the left.
 pub fn aligned(grid: &Grid) -> String {
-    let headings: Vec<String> = grid.columns.iter().map(Column::heading).collect();
-    let clean = |cell: &String| {
-        console::truncate_str(&printable(&cell.replace(['\n', '\t'], " ")), WIDEST_CELL, "…").into_owned()
-    };
-    let rows: Vec<Vec<String>> =
-        [&headings].into_iter().chain(&grid.rows).map(|row| row.iter().map(clean).collect()).collect();
-    let width = |i: usize| rows.iter().map(|row| measure_text_width(&row[i])).max().unwrap_or(0);
-    let side =
-        |column: &Column| if column.kind == ColumnKind::Number { Alignment::Right } else { Alignment::Left };
-    let shapes: Vec<(usize, Alignment)> =
-        grid.columns.iter().enumerate().map(|(i, column)| (width(i), side(column))).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&shapes).map(|(cell, (width, side))| pad_str(cell, *width, *side, None));
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_string()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    let headings: Vec<String> = grid.columns.iter().map(|column| one_line_cell(&column.heading())).collect();
+    let mut rows = vec![headings];
+    for row in &grid.rows {
+        rows.push(row.iter().map(|cell| one_line_cell(cell)).collect());
+    }
+    for (i, column) in grid.columns.iter().enumerate() {
+        let width = rows.iter().map(|row| measure_text_width(&row[i])).max().unwrap_or(0);
+        let side = if column.kind == ColumnKind::Number { Alignment::Right } else { Alignment::Left };
+        for row in &mut rows {
+            row[i] = pad_str(&row[i], width, side, None).into_owned();
+        }
+    }
+    let lines: Vec<String> = rows.iter().map(|row| row.join("  ").trim_end().to_string()).collect();
+    lines.join("\n")
+}
+
+fn one_line_cell(text: &str) -> String {
+    truncate_str(&printable(&text.replace(['\n', '\t'], " ")), WIDEST_CELL, "…").into_owned()
 }
 
 /// Standard output, for which a reader that has had enough, such as `head`, is no error.
-struct Output(io::Stdout);
+struct TolerantStdout(io::Stdout);
 
-impl Write for Output {
+impl Write for TolerantStdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).or_else(|error| {
-            if error.kind() == io::ErrorKind::BrokenPipe { Ok(bytes.len()) } else { Err(error) }
-        })
+        match self.0.write(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+            written => written,
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0
-            .flush()
-            .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+        match self.0.flush() {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            flushed => flushed,
+        }
     }
 }
 
+/// Prints the values of an output. Models, learners and optimizers are listed together in one table of facts.
 pub fn print(Shown { port, values, rows }: Shown, format: Format) -> Result<()> {
-    let mut out = BufWriter::new(Output(io::stdout()));
-    let mut facts: Vec<(String, &str, String, String)> = Vec::new();
+    let mut out = BufWriter::new(TolerantStdout(io::stdout()));
+    let mut facts = Vec::new();
     for (choices, value) in values {
         match value {
-            Value::Table(read) if port.tag == Some(Tag::Figure) && format != Format::Json => {
-                read().whole()?.texts("svg")?.iter().flatten().try_for_each(|svg| writeln!(out, "{svg}"))?;
-            }
             Value::Table(read) if port.tag == Some(Tag::Figure) => {
-                let figures = read().whole()?;
-                let texts =
-                    figures.select(figures.layout().names().filter(|name| !["png", "pdf"].contains(name)))?;
-                text::write_json(texts.into(), &mut out)?;
+                write_figures(&read().whole()?, format, &mut out)?;
             }
-            Value::Table(read) => table(&read, rows, format, &mut out)?,
-            Value::Model(model) => {
-                let signature = &model.signature;
-                let roles = [
-                    ("input", &signature.inputs),
-                    ("feature", &signature.features),
-                    ("output", &signature.outputs),
-                ];
-                for (role, column) in
-                    roles.into_iter().flat_map(|(role, columns)| columns.iter().map(move |c| (role, c)))
-                {
-                    let unit = column.shown_unit().map(ToString::to_string).unwrap_or_default();
-                    facts.push((choices.clone(), role, column.name.clone(), unit));
-                }
-            }
+            Value::Table(read) => write_table(&read, rows, format, &mut out)?,
+            Value::Model(model) => facts.extend(facts_of_model(&choices, &model.signature)),
             Value::Learner(recipe) | Value::Optimizer(recipe) => {
-                facts.push((choices.clone(), "operator", recipe.operator, String::new()));
-                facts.extend(
-                    recipe
-                        .settings
-                        .into_iter()
-                        .map(|(name, value)| (choices.clone(), "setting", name, value.to_string())),
-                );
+                facts.extend(facts_of_recipe(&choices, &recipe))
             }
         }
     }
     if !facts.is_empty() {
-        let mut listed = Table::new(facts.len());
-        if facts.iter().any(|fact| !fact.0.is_empty()) {
-            listed = listed.with("for", facts.iter().map(|fact| fact.0.as_str()).collect::<Vec<_>>());
-        }
-        let last = if port.kind == pozzolan_sdk::Kind::Model { "unit" } else { "value" };
-        let listed = listed
-            .with("role", facts.iter().map(|fact| fact.1).collect::<Vec<_>>())
-            .with("name", facts.iter().map(|fact| fact.2.as_str()).collect::<Vec<_>>())
-            .with(last, facts.iter().map(|fact| fact.3.as_str()).collect::<Vec<_>>());
-        table(&|| listed.clone().into(), facts.len(), format, &mut out)?;
+        let table = table_of_facts(&facts, port.kind);
+        write_table(&|| table.clone().into(), facts.len(), format, &mut out)?;
     }
     Ok(out.flush()?)
 }
 
-fn table(read: &dyn Fn() -> Parts, rows: usize, format: Format, out: &mut dyn Write) -> Result<()> {
+/// Figures are printed as SVG. As JSON, they come with their captions, but without the formats that are
+/// bytes.
+fn write_figures(figures: &Table, format: Format, out: &mut dyn Write) -> Result<()> {
+    if format == Format::Json {
+        let texts = figures.select(figures.layout().names().filter(|name| !BINARY_FORMATS.contains(name)))?;
+        return text::write_json(texts.into(), out);
+    }
+    for svg in figures.texts(SVG)?.iter().flatten() {
+        writeln!(out, "{svg}")?;
+    }
+    Ok(())
+}
+
+/// One column of a model, or the operator or one setting of a learner or an optimizer.
+struct Fact {
+    /// This says which of an output's values it belongs to, if there are several.
+    choices: String,
+    role: &'static str,
+    name: String,
+    /// This is a column's unit, or a setting's value.
+    detail: String,
+}
+
+fn facts_of_model(choices: &str, signature: &Signature) -> Vec<Fact> {
+    let fact = |role, column: &Column| Fact {
+        choices: choices.into(),
+        role,
+        name: column.name.clone(),
+        detail: column.shown_unit().map(ToString::to_string).unwrap_or_default(),
+    };
+    let inputs = signature.inputs.iter().map(|column| fact("input", column));
+    let features = signature.features.iter().map(|column| fact("feature", column));
+    let outputs = signature.outputs.iter().map(|column| fact("output", column));
+    inputs.chain(features).chain(outputs).collect()
+}
+
+fn facts_of_recipe(choices: &str, recipe: &Recipe) -> Vec<Fact> {
+    let fact = |role, name: &str, detail| Fact { choices: choices.into(), role, name: name.into(), detail };
+    let mut facts = vec![fact("operator", &recipe.operator, String::new())];
+    for (name, value) in &recipe.settings {
+        facts.push(fact("setting", name, value.to_string()));
+    }
+    facts
+}
+
+fn table_of_facts(facts: &[Fact], kind: Kind) -> Table {
+    let mut table = Table::new(facts.len());
+    if facts.iter().any(|fact| !fact.choices.is_empty()) {
+        table = table.with("for", facts.iter().map(|fact| fact.choices.as_str()).collect::<Vec<_>>());
+    }
+    let detail_heading = if kind == Kind::Model { "unit" } else { "value" };
+    table
+        .with("role", facts.iter().map(|fact| fact.role).collect::<Vec<_>>())
+        .with("name", facts.iter().map(|fact| fact.name.as_str()).collect::<Vec<_>>())
+        .with(detail_heading, facts.iter().map(|fact| fact.detail.as_str()).collect::<Vec<_>>())
+}
+
+fn write_table(read: &dyn Fn() -> Parts, rows: usize, format: Format, out: &mut dyn Write) -> Result<()> {
     match format {
         Format::Csv => text::write_csv(read, out)?,
         Format::Xlsx if io::stdout().is_terminal() => bail!("a workbook cannot be shown: add `> NAME.xlsx`"),

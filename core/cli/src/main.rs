@@ -1,13 +1,17 @@
 //! This is the `pozzolan` command. The same binary also serves as a worker, and as a job on a cluster.
 
+mod actions;
 mod commands;
 mod copying;
 mod embedded;
 mod exit;
 mod flags;
+mod inline;
+mod interrupt;
 mod listing;
 mod manual;
 mod moves;
+mod progress;
 mod terminal;
 mod trust;
 
@@ -21,10 +25,12 @@ use pozzolan_worker::protocol::WORKER_ARGUMENT;
 use self::commands::Arguments;
 
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|argument| argument == WORKER_ARGUMENT) {
+    // Pozzolan starts workers and jobs itself. Their arguments are not commands, and so stay out of the help.
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if arguments.first().is_some_and(|argument| argument == WORKER_ARGUMENT) {
         pozzolan_worker::child::serve(embedded::PLUGINS);
     }
-    if let [_, argument, folder, setup] = &Vec::from_iter(std::env::args_os())[..]
+    if let [argument, folder, setup] = arguments.as_slice()
         && argument == JOB_ARGUMENT
     {
         if let Err(error) = work_as_job(folder.as_ref(), &setup.to_string_lossy()) {
@@ -35,7 +41,7 @@ fn main() -> ExitCode {
     }
     let Arguments { command, global } = Arguments::parse();
     command.run(&global).unwrap_or_else(|failure| {
-        terminal::failure(&failure, None, global.json);
+        terminal::print_failure(&failure, None, global.json);
         exit::exit_status(&failure)
     })
 }

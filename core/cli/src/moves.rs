@@ -1,4 +1,4 @@
-//! How scores and designs moved between two runs, for reading.
+//! Lays out how scores and designs moved between two runs, for `diff` and `watch` to print.
 
 use pozzolan_publish::diff::ScoreChange;
 use pozzolan_publish::grid::Grid;
@@ -6,35 +6,37 @@ use pozzolan_sdk::indexmap::IndexSet;
 use pozzolan_sdk::{Column, names};
 use serde_json::Value as Json;
 
-/// A table for each node, with `old → new` in the cells that moved.
+/// Gives each node's name and a table with `old → new` in the cells that moved.
 pub fn tables(changes: &[ScoreChange]) -> Vec<(&str, Grid)> {
-    let table = |changes: &[ScoreChange]| {
-        // Scores go down the page, since a study has more of them than of learners.
-        let rows: IndexSet<&String> = changes.iter().map(|change| &change.score).collect();
-        let mut scored: IndexSet<&String> = changes.iter().map(|change| &change.row).collect();
-        scored.sort();
-        let mut cells: Vec<Vec<String>> = rows
-            .iter()
-            .map(|row| [vec![row.to_string()], vec![String::new(); scored.len()]].concat())
-            .collect();
-        for change in changes {
-            let [old, new] = match [&change.old, &change.new].map(rounded) {
-                [old, new] if old == new => [&change.old, &change.new].map(ToString::to_string),
-                both => both,
-            };
-            if let Some((row, column)) =
-                rows.get_index_of(&change.score).zip(scored.get_index_of(&change.row))
-            {
-                cells[row][1 + column] = format!("{old} → {new}");
-            }
+    let by_node = changes.chunk_by(|change, next| change.node == next.node);
+    by_node.map(|changes| (changes[0].node.as_str(), table(changes))).collect()
+}
+
+/// Scores go down the page and what was scored goes across, since a study has more scores than learners.
+fn table(changes: &[ScoreChange]) -> Grid {
+    let scores: IndexSet<&String> = changes.iter().map(|change| &change.score).collect();
+    let mut subjects: IndexSet<&String> = changes.iter().map(|change| &change.row).collect();
+    subjects.sort();
+
+    let mut columns = vec![Column::text("")];
+    columns.extend(subjects.iter().map(|subject| Column::text(subject.as_str())));
+    let mut rows = vec![vec![String::new(); columns.len()]; scores.len()];
+    for change in changes {
+        if let Some(row) = scores.get_index_of(&change.score)
+            && let Some(column) = subjects.get_index_of(&change.row)
+        {
+            rows[row][0].clone_from(&change.score);
+            rows[row][1 + column] = old_to_new(change);
         }
-        let columns = [""].into_iter().chain(scored.into_iter().map(String::as_str)).map(Column::text);
-        Grid { columns: columns.collect(), rows: cells }
-    };
-    changes
-        .chunk_by(|a, b| a.node == b.node)
-        .map(|changes| (changes[0].node.as_str(), table(changes)))
-        .collect()
+    }
+    Grid { columns, rows }
+}
+
+/// A move that rounding would hide is shown with every digit.
+fn old_to_new(change: &ScoreChange) -> String {
+    let old = rounded(&change.old);
+    let new = rounded(&change.new);
+    if old == new { format!("{} → {}", change.old, change.new) } else { format!("{old} → {new}") }
 }
 
 fn rounded(value: &Json) -> String {

@@ -1,12 +1,11 @@
-//! The user's agreement to run the code in a study's folder.
+//! Asks for the user's agreement to run the code in a study's folder, such as its Python scripts.
 
 use std::io::{self, IsTerminal, Write};
 
 use pozzolan_run::Study;
 use pozzolan_sdk::Result;
 
-use crate::listing::printable;
-use crate::terminal::tell;
+use crate::terminal::{printable, tell};
 
 /// Asks a user at a terminal, where the study has code that may not run yet.
 pub fn ask(study: &mut Study) {
@@ -15,9 +14,10 @@ pub fn ask(study: &mut Study) {
     }
     let Some(warning) = study.trust_wanted() else { return };
     tell(format!("In this study, {} yet.", printable(&warning)));
-    _ = write!(io::stderr(), "Do you trust all who can write to that folder, from now on? [y/N] ");
+    write!(io::stderr(), "Do you trust all who can write to that folder, from now on? [y/N] ").ok();
     let mut answer = String::new();
-    _ = io::stdin().read_line(&mut answer);
+    // An answer that cannot be read counts as no.
+    io::stdin().read_line(&mut answer).ok();
     if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
         tell_if_forgotten(study.trust());
     }
@@ -30,7 +30,7 @@ pub fn tell_if_forgotten(remembered: Result<()>) {
     }
 }
 
-/// The command that the user typed with `--trust` added, as it can be pasted.
+/// Gives the command that the user typed with `--trust` added, as it can be pasted.
 pub fn trusting_command() -> String {
     let arguments = std::env::args_os().skip(1);
     let mut words: Vec<String> = arguments.map(|argument| quoted(&argument.to_string_lossy())).collect();
@@ -39,9 +39,11 @@ pub fn trusting_command() -> String {
     format!("pozzolan {}", words.join(" "))
 }
 
-/// A word as the system's usual shell takes it.
+/// Quotes a word, where the system's usual shell needs that.
 fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "-_./=:+".contains(c) || (cfg!(windows) && c == '\\');
+    let is_plain = |character: char| {
+        character.is_alphanumeric() || "-_./=:+".contains(character) || (cfg!(windows) && character == '\\')
+    };
     if !word.is_empty() && word.chars().all(is_plain) {
         word.into()
     } else if cfg!(windows) {

@@ -1,15 +1,14 @@
-//! `pozzolan check`.
+//! `pozzolan check` looks for mistakes in a study, without fitting anything.
 
 use std::process::ExitCode;
 
 use pozzolan_pipeline::Failure;
 use pozzolan_run::CheckReport;
 use pozzolan_sdk::names;
-use serde_json::json;
 
 use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
-use crate::terminal::{say, tell};
+use crate::terminal::{say_done, tell};
 
 /// Find every mistake that needs no fit, in the pipeline and in its tables
 #[derive(clap::Args)]
@@ -38,10 +37,7 @@ impl Check {
         if !troubles.is_empty() {
             return Err(Failure { is_mistake: false, diagnostics: troubles });
         }
-        match global.json {
-            true => say(json!({ "event": "done", "ok": true })),
-            false => say(format!("No mistakes in {}.", names::count(nodes, "node"))),
-        }
+        say_done(format!("No mistakes in {}.", names::count(nodes, "node")), global.json);
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,4 +1,4 @@
-//! `pozzolan completions`.
+//! `pozzolan completions` prints a shell's completion script, which clap makes from the commands.
 
 use std::process::ExitCode;
 

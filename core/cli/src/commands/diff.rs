@@ -1,4 +1,4 @@
-//! `pozzolan diff`.
+//! `pozzolan diff` compares the records of two runs, or lists a study's runs.
 
 use std::process::ExitCode;
 
@@ -8,14 +8,13 @@ use pozzolan_publish::diff;
 use pozzolan_publish::history::History;
 use pozzolan_publish::record::RunRecord;
 use pozzolan_run::State;
-use pozzolan_sdk::Error;
+use pozzolan_sdk::{Result, bail};
 use serde_json::json;
 
 use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
-use crate::listing::{self, printable};
-use crate::moves;
-use crate::terminal::{event, say};
+use crate::terminal::{event, printable, say};
+use crate::{listing, moves};
 
 /// Say what changed between two runs: files, settings, plugins, scores and chosen designs
 ///
@@ -35,74 +34,78 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, global: &Global) -> CommandResult {
-        let (old, new) = match (&self.old, self.study.pipeline.extension().is_some_and(|e| e == "json")) {
-            (Some(new), true) => (RunRecord::read(&self.study.pipeline), RunRecord::read(new.as_ref())),
-            (None, true) => {
-                return Err(Failure::mistake(Error::new("give a second run.json to compare it with")));
-            }
-            _ => {
-                let history = History::of(&self.study.open(global)?.paths);
-                if self.list {
-                    return list(&history, global.json);
-                }
-                if self.old.is_none() && history.ids().len() < 2 {
-                    return Err(Failure::mistake(Error::new(
-                        "the study has not run twice, so there is nothing to compare",
-                    )));
-                }
-                (
-                    history.find(self.old.as_deref().unwrap_or("1")),
-                    history.find(self.new.as_deref().unwrap_or("0")),
-                )
-            }
-        };
-        let diff = diff::Diff::between(&old.map_err(Failure::mistake)?, &new.map_err(Failure::mistake)?);
-        if global.json {
-            event("diff", &diff)
+        let is_record_file = self.study.pipeline.extension().is_some_and(|extension| extension == "json");
+        let diff = if is_record_file {
+            self.compare_files().map_err(Failure::mistake)?
         } else {
-            print(&diff)
+            let history = History::of(&self.study.open(global)?.paths);
+            if self.list {
+                list_runs(&history, global.json);
+                return Ok(ExitCode::SUCCESS);
+            }
+            self.compare_runs(&history).map_err(Failure::mistake)?
+        };
+        if global.json {
+            event("diff", &diff);
+        } else {
+            print(&diff);
         }
         Ok(ExitCode::SUCCESS)
     }
+
+    /// With two files and no pipeline, each argument stands one place earlier than its field's name says.
+    fn compare_files(&self) -> Result<diff::Diff> {
+        let Some(second_file) = &self.old else { bail!("give a second run.json to compare it with") };
+        let old = RunRecord::read(&self.study.pipeline)?;
+        let new = RunRecord::read(second_file.as_ref())?;
+        Ok(diff::Diff::between(&old, &new))
+    }
+
+    fn compare_runs(&self, history: &History) -> Result<diff::Diff> {
+        if self.old.is_none() && history.ids().len() < 2 {
+            bail!("the study has not run twice, so there is nothing to compare");
+        }
+        let old = history.find(self.old.as_deref().unwrap_or("1"))?;
+        let new = history.find(self.new.as_deref().unwrap_or("0"))?;
+        Ok(diff::Diff::between(&old, &new))
+    }
 }
 
-fn list(history: &History, as_json: bool) -> CommandResult {
+fn list_runs(history: &History, json: bool) {
     let ids = history.ids();
     for (i, id) in ids.iter().enumerate() {
-        let (back, record) = (ids.len() - 1 - i, history.read(id));
-        let ran = record
-            .iter()
-            .flat_map(|record| &record.nodes)
-            .filter(|node| node.report.state == State::Ran)
-            .count();
-        let state = record.map_or("damaged", |record| if record.ok { "ok" } else { "failed" });
-        match as_json {
-            true => say(json!({ "event": "run", "id": id, "back": back, "state": state, "nodes_ran": ran })),
-            false => say(format!("{back:4}  {id}  {state:7} {ran} ran")),
+        let back = ids.len() - 1 - i;
+        let mut state = "damaged";
+        let mut ran = 0;
+        if let Ok(record) = history.read(id) {
+            state = if record.ok { "ok" } else { "failed" };
+            ran = record.nodes.iter().filter(|node| node.report.state == State::Ran).count();
+        }
+        if json {
+            say(json!({ "event": "run", "id": id, "back": back, "state": state, "nodes_ran": ran }));
+        } else {
+            say(format!("{back:4}  {id}  {state:7} {ran} ran"));
         }
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 fn print(diff: &diff::Diff) {
     say(printable(&format!("From run {} to run {}", diff.old, diff.new)));
     if diff.params.is_empty() && diff.nodes.is_empty() && diff.scores.is_empty() {
-        return say("Nothing changed.");
+        say("Nothing changed.");
+        return;
     }
     if !diff.params.is_empty() {
         say(format!("\n{}", style("params").bold()));
-        diff.params
-            .iter()
-            .for_each(|param| say(printable(&format!("  {}: {} → {}", param.name, param.old, param.new))));
+    }
+    for param in &diff.params {
+        say(printable(&format!("  {}: {} → {}", param.name, param.old, param.new)));
     }
     for node in &diff.nodes {
-        say(format!(
-            "\n{}\n  {}",
-            style(printable(&node.node)).bold(),
-            printable(&node.changes.join("\n  "))
-        ));
+        let changes = printable(&node.changes.join("\n  "));
+        say(format!("\n{}\n  {changes}", style(printable(&node.node)).bold()));
     }
-    for (node, grid) in [&diff.scores, &diff.designs].into_iter().flat_map(|own| moves::tables(own)) {
+    for (node, grid) in moves::tables(&diff.scores).into_iter().chain(moves::tables(&diff.designs)) {
         say(format!("\n{} moved\n{}", style(printable(node)).bold(), listing::aligned(&grid)));
     }
 }

@@ -1,11 +1,11 @@
-//! `pozzolan gc`.
+//! `pozzolan gc` removes from the cache what the current results do not need.
 
 use std::process::ExitCode;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use pozzolan_sdk::names;
-use pozzolan_store::gc::Limits;
+use pozzolan_store::gc::{Collected, Limits};
 
 use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
@@ -36,17 +36,18 @@ impl Gc {
         if global.json {
             event("gc", &collected);
         } else {
-            let size = |bytes| ByteSize(bytes).display().si();
-            let (verb, files) = (
-                if self.dry_run { "Would remove" } else { "Removed" },
-                names::count(collected.files_removed, "file"),
-            );
-            let [removed, kept, needed] =
-                [collected.bytes_removed, collected.bytes_kept, collected.bytes_needed].map(size);
-            say(format!(
-                "{verb} {files} ({removed}). The cache keeps {kept}, of which the current results need {needed}."
-            ));
+            say(summary(&collected, self.dry_run));
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn summary(collected: &Collected, is_dry_run: bool) -> String {
+    let size = |bytes| ByteSize(bytes).display().si();
+    let verb = if is_dry_run { "Would remove" } else { "Removed" };
+    let files = names::count(collected.files_removed, "file");
+    let removed = size(collected.bytes_removed);
+    let kept = size(collected.bytes_kept);
+    let needed = size(collected.bytes_needed);
+    format!("{verb} {files} ({removed}). The cache keeps {kept}, of which the current results need {needed}.")
 }

@@ -1,9 +1,9 @@
-//! `pozzolan graph`.
+//! `pozzolan graph` prints a pipeline's nodes and links. It needs no data, and runs nothing.
 
 use std::process::ExitCode;
 
-use pozzolan_pipeline::Edge;
-use serde_json::json;
+use pozzolan_pipeline::{Edge, Outline};
+use serde_json::{Value as Json, json};
 
 use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
@@ -29,23 +29,25 @@ enum Format {
 impl Graph {
     pub fn run(self, global: &Global) -> CommandResult {
         let outline = self.study.open(global)?.outline()?;
-        say(match self.format {
-            _ if global.json => {
-                let nodes: Vec<_> = outline
-                    .nodes()
-                    .map(|(node, operator)| json!({ "node": node, "operator": operator }))
-                    .collect();
-                let edges: Vec<_> = outline
-                    .edges()
-                    .into_iter()
-                    .map(|Edge { from, to, port }| json!({ "from": from, "to": to, "port": port }))
-                    .collect();
-                json!({ "event": "graph", "nodes": nodes, "edges": edges }).to_string()
-            }
-            Format::Text => outline.text(),
-            Format::Mermaid => outline.mermaid(),
-            Format::Dot => outline.dot(),
-        });
+        if global.json {
+            say(graph_event(&outline));
+        } else {
+            say(match self.format {
+                Format::Text => outline.text(),
+                Format::Mermaid => outline.mermaid(),
+                Format::Dot => outline.dot(),
+            });
+        }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn graph_event(outline: &Outline) -> Json {
+    let nodes: Vec<Json> =
+        outline.nodes().map(|(node, operator)| json!({ "node": node, "operator": operator })).collect();
+    let mut edges = Vec::new();
+    for Edge { from, to, port } in outline.edges() {
+        edges.push(json!({ "from": from, "to": to, "port": port }));
+    }
+    json!({ "event": "graph", "nodes": nodes, "edges": edges })
 }

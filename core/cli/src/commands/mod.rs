@@ -1,4 +1,4 @@
-//! One command a file.
+//! Lists the commands, each of which has a file. The doc comment on a command's struct is its help text.
 
 mod check;
 mod completions;

@@ -1,4 +1,4 @@
-//! `pozzolan new`.
+//! `pozzolan new` starts a study as a copy of a shipped one, which the binary carries with its data.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -6,13 +6,13 @@ use std::process::ExitCode;
 
 use pozzolan_pipeline::Failure;
 use pozzolan_sdk::Error;
-use serde_json::json;
 
 use crate::exit::CommandResult;
 use crate::flags::Global;
-use crate::terminal::say;
+use crate::terminal::say_done;
 use crate::{copying, trust};
 
+/// Each file of the shipped studies is here, under a path that starts with its study's name.
 static STUDIES: &[(&str, &[u8])] = &pozzolan_embed::files!("../../pipelines");
 
 /// Start a study, as a copy of one that is shipped. Code in its folder may then run without --trust
@@ -27,24 +27,23 @@ pub struct New {
 
 impl New {
     pub fn run(self, global: &Global) -> CommandResult {
-        let all = STUDIES.iter().filter_map(|(path, bytes)| Some((path.split_once('/')?, *bytes)));
-        let own = all.clone().filter(|((study, _), _)| *study == self.from);
-        let files: Vec<(PathBuf, &[u8])> =
-            own.map(|((_, path), bytes)| (self.folder.join(path), bytes)).collect();
+        let mut studies = BTreeSet::new();
+        let mut files = Vec::new();
+        for (path, bytes) in STUDIES {
+            let Some((study, path_in_study)) = path.split_once('/') else { continue };
+            studies.insert(study);
+            if study == self.from {
+                files.push((self.folder.join(path_in_study), *bytes));
+            }
+        }
         if files.is_empty() {
-            let studies: BTreeSet<&str> = all.map(|((study, _), _)| study).collect();
-            return Err(Failure::mistake(
-                Error::new(format!("there is no study `{}`", self.from)).suggest(&self.from, studies),
-            ));
+            let error = Error::new(format!("there is no study `{}`", self.from));
+            return Err(Failure::mistake(error.suggest(&self.from, studies)));
         }
         copying::write_new(&files)?;
         trust::tell_if_forgotten(pozzolan_run::trust::remember(&self.folder));
-        match global.json {
-            true => say(json!({ "event": "done", "ok": true })),
-            false => {
-                say(format!("Copied `{}`. Run it with: pozzolan run {}", self.from, self.folder.display()))
-            }
-        }
+        let folder = self.folder.display();
+        say_done(format!("Copied `{}`. Run it with: pozzolan run {folder}", self.from), global.json);
         Ok(ExitCode::SUCCESS)
     }
 }

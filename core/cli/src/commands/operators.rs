@@ -1,16 +1,15 @@
-//! `pozzolan operators`.
+//! `pozzolan operators` prints the manual of the operators that the loaded plugins offer.
 
 use std::process::ExitCode;
 
-use pozzolan_pipeline::{Failure, Operator};
+use pozzolan_pipeline::{Failure, Operator, Registry};
 use pozzolan_worker::plugins::load_registry;
 use serde_json::json;
 
 use crate::exit::CommandResult;
 use crate::flags::Global;
-use crate::listing::printable;
 use crate::manual;
-use crate::terminal::say;
+use crate::terminal::{printable, say};
 
 /// List the operators, or show one's ports, settings and example
 #[derive(clap::Args)]
@@ -25,27 +24,39 @@ pub struct Operators {
 impl Operators {
     pub fn run(self, global: &Global) -> CommandResult {
         let registry = load_registry(&global.sources())?;
-        let family =
-            self.name.as_ref().map_or(String::new(), |name| format!("{}.", name.trim_end_matches('.')));
-        let all = registry.operators().map(AsRef::as_ref);
-        let mut chosen: Vec<&Operator> =
-            all.filter(|operator| operator.description.name.starts_with(&family)).collect();
-        let single = self.name.filter(|_| chosen.is_empty());
-        if let Some(name) = &single {
+        let mut chosen = family(&registry, self.name.as_deref());
+        let mut is_one_by_name = false;
+        if chosen.is_empty()
+            && let Some(name) = &self.name
+        {
             chosen.push(registry.find(name).map_err(Failure::mistake)?);
+            is_one_by_name = true;
         }
         if global.json {
-            chosen.iter().for_each(|operator| say(json!(operator.description)));
+            for operator in chosen {
+                say(json!(operator.description));
+            }
         } else if self.markdown {
             say(manual::markdown(&chosen).trim_end());
-        } else if single.is_some() {
+        } else if is_one_by_name {
             say(printable(manual::for_terminal(chosen[0]).trim_end()));
         } else {
-            let width = chosen.iter().map(|operator| operator.description.name.len()).max().unwrap_or(0);
-            for Operator { description, .. } in chosen {
-                say(printable(&format!("{:width$}  {}", description.name, manual::summary(description))));
-            }
+            print_summaries(&chosen);
         }
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Gives the operators of the family with that name, or without a name all operators.
+fn family<'a>(registry: &'a Registry, name: Option<&str>) -> Vec<&'a Operator> {
+    let prefix = name.map_or(String::new(), |name| format!("{}.", name.trim_end_matches('.')));
+    let all = registry.operators().map(AsRef::as_ref);
+    all.filter(|operator| operator.description.name.starts_with(&prefix)).collect()
+}
+
+fn print_summaries(operators: &[&Operator]) {
+    let width = operators.iter().map(|operator| operator.description.name.len()).max().unwrap_or(0);
+    for Operator { description, .. } in operators {
+        say(printable(&format!("{:width$}  {}", description.name, manual::summary(description))));
     }
 }

@@ -1,12 +1,11 @@
-//! `pozzolan predict`.
+//! `pozzolan predict` applies a saved model to data files, without any study.
 
-use std::path::Path;
-
-use serde_json::json;
+use std::process::ExitCode;
 
 use crate::exit::CommandResult;
-use crate::flags::Global;
-use crate::listing::FormatFlag;
+use crate::flags::{Global, ReadingFlags};
+use crate::inline::{InlinePipeline, Reading};
+use crate::listing::{self, FormatFlag};
 
 /// Apply a saved model to the rows of a data file
 #[derive(clap::Args)]
@@ -20,34 +19,23 @@ pub struct Predict {
     #[arg(long)]
     trust: bool,
     #[command(flatten)]
-    reading: super::inspect::ReadingFlags,
+    reading: ReadingFlags,
     #[command(flatten)]
     format: FormatFlag,
 }
 
-fn is_photo(path: &Path) -> bool {
-    path.extension().is_some_and(|own| {
-        pozzolan_sdk::ColumnKind::IMAGE_EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known))
-    })
-}
-
-fn has_photos(path: &Path) -> bool {
-    is_photo(path)
-        || std::fs::read_dir(path).into_iter().flatten().flatten().any(|entry| is_photo(&entry.path()))
-}
-
 impl Predict {
     pub fn run(self, global: &Global) -> CommandResult {
-        let nodes = json!({
-            "model": { "uses": "model.load", "with": { "path": "$model", "trust": self.trust } },
-            "predictions": { "uses": "model.predict", "in": { "model": "model", "data": "data" } },
-        });
-        let reader =
-            if self.data.iter().all(|own| has_photos(own.as_ref())) { "image.read" } else { "table.read" };
-        let pipeline =
-            self.reading.pipeline(reader, self.data.into(), json!({ "model": self.model }), nodes)?;
-        let cache = tempfile::tempdir()?;
-        let runner = global.inline_runner(pipeline, cache.path())?;
-        super::show::print(runner, "predictions", self.format.chosen(global.json))
+        let format = self.format.chosen(global.json);
+        let mut pipeline = InlinePipeline::new(global)?;
+        pipeline.load_model(&self.model, self.trust)?;
+        pipeline.read_data(Reading {
+            paths: &self.data,
+            assignments: &self.reading.settings,
+            explains: false,
+        })?;
+        pipeline.apply("predict", "predictions")?;
+        pipeline.run("predictions", |shown| listing::print(shown, format))?;
+        Ok(ExitCode::SUCCESS)
     }
 }

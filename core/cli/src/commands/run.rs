@@ -1,17 +1,16 @@
-//! `pozzolan run`.
+//! `pozzolan run` runs a study once and publishes it. Its exit status says how the run ended.
 
-use std::process::{self, ExitCode};
+use std::process::ExitCode;
 
 use pozzolan_publish::{Audience, Conclusion, Outcome, Publisher};
-use pozzolan_run::{Event, Listener, Runner};
+use pozzolan_run::{Event, Listener};
 use pozzolan_sdk::Error;
 
-use crate::exit::{CommandResult, exit_status};
+use crate::exit::{CommandResult, INTERRUPTED, exit_status};
 use crate::flags::{Global, RequestFlags, StudyFlags};
-use crate::terminal::{self, Console};
-
-/// What shells expect of a command that Ctrl-C has ended.
-const INTERRUPTED: u8 = 130;
+use crate::interrupt::stop_on_interrupt;
+use crate::progress::Console;
+use crate::{listing, terminal};
 
 /// Run what is out of date, and write the results and the report
 #[derive(clap::Args)]
@@ -58,32 +57,21 @@ impl Audience for RunDisplay {
             Outcome::Published(published) => {
                 if !self.json {
                     for scores in &published.record.scores {
-                        terminal::scores(scores);
+                        listing::print_scores(scores);
                     }
                 }
                 self.console.finish(published);
                 if published.record.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE }
             }
             Outcome::Failed(failure) => {
-                terminal::failure(failure, out_of_date.as_ref(), self.json);
+                terminal::print_failure(failure, out_of_date.as_ref(), self.json);
                 exit_status(failure)
             }
             Outcome::Stopped => {
                 let failure = Error::new("interrupted; the tasks that had finished are kept").into();
-                terminal::failure(&failure, out_of_date.as_ref(), self.json);
+                terminal::print_failure(&failure, out_of_date.as_ref(), self.json);
                 INTERRUPTED.into()
             }
         };
     }
-}
-
-/// Lets Ctrl-C end the workers and cancel the cluster's jobs, but does not wait for that without end.
-pub fn stop_on_interrupt(runner: &Runner) {
-    let control = runner.control();
-    let patience = runner.time_to_stop();
-    _ = ctrlc::set_handler(move || {
-        control.stop();
-        std::thread::sleep(patience);
-        process::exit(INTERRUPTED.into());
-    });
 }

@@ -1,4 +1,4 @@
-//! `pozzolan schema`.
+//! `pozzolan schema` prints the schema of a pipeline file, with the settings of every loaded operator.
 
 use std::process::ExitCode;
 

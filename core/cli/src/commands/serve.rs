@@ -1,4 +1,4 @@
-//! `pozzolan serve`.
+//! `pozzolan serve` is short for `pozzolan watch --serve`.
 
 use super::watch::WatchFlags;
 use crate::exit::CommandResult;

@@ -1,13 +1,11 @@
-//! `pozzolan show`.
+//! `pozzolan show` prints one output of a study. It fills the cache, but leaves the results folder alone.
 
 use std::process::ExitCode;
 
-use pozzolan_run::Runner;
-
 use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
-use crate::listing::{self, Format, FormatFlag};
-use crate::terminal::{Console, Mode};
+use crate::listing::{self, FormatFlag};
+use crate::progress::show_output;
 
 /// Print a node's result, after running what it needs
 #[derive(clap::Args)]
@@ -24,12 +22,9 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, global: &Global) -> CommandResult {
-        print(self.study.open_to_run(global)?, &self.node, self.format.chosen(global.json))
+        let runner = self.study.open_to_run(global)?;
+        let format = self.format.chosen(global.json);
+        show_output(runner, &self.node, |shown| listing::print(shown, format))?;
+        Ok(ExitCode::SUCCESS)
     }
-}
-
-pub fn print(mut runner: Runner, node: &str, format: Format) -> CommandResult {
-    let mut console = Console::new(Mode::Notices);
-    pozzolan_run::show(&mut runner, node, &mut console, |shown| listing::print(shown, format))?;
-    Ok(ExitCode::SUCCESS)
 }

@@ -1,4 +1,4 @@
-//! `pozzolan watch`.
+//! `pozzolan watch` runs a study whenever something changes, and says each time how its scores moved.
 
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
@@ -12,7 +12,9 @@ use serde_json::json;
 
 use crate::exit::CommandResult;
 use crate::flags::{Global, PageFlags, RequestFlags, StudyFlags};
-use crate::terminal::{self, Console, say};
+use crate::interrupt::stop_on_interrupt;
+use crate::progress::Console;
+use crate::terminal::{self, say};
 use crate::{listing, moves};
 
 /// Run, then run again whenever the data, the pipeline or a plugin changes
@@ -34,46 +36,57 @@ pub struct WatchFlags {
     study: StudyFlags,
     #[command(flatten)]
     request: RequestFlags,
-    /// How often to look for changes that send no event, as on a network share [default: 2s, or less often where
-    /// there are many files]
-    #[arg(long, value_name = "TIME", value_parser = between_rescans)]
+    /// How often to look for changes that send no event, as on a network share [default: 2s, or less often
+    /// where there are many files]
+    #[arg(long, value_name = "TIME", value_parser = parse_rescan_time)]
     rescan: Option<Duration>,
 }
 
-fn between_rescans(text: &str) -> Result<Duration, String> {
+fn parse_rescan_time(text: &str) -> Result<Duration, String> {
     let allowed = Duration::from_millis(50)..=Duration::from_secs(86_400);
-    humantime::parse_duration(text)
-        .ok()
-        .filter(|time| allowed.contains(time))
-        .ok_or("give a time from 50ms to 1day".into())
+    match humantime::parse_duration(text) {
+        Ok(time) if allowed.contains(&time) => Ok(time),
+        _ => Err("give a time from 50ms to 1day".into()),
+    }
 }
 
 impl Watch {
     pub fn run(self, global: &Global) -> CommandResult {
-        self.watch.run(self.serve.then(|| self.page.listen()), global)
+        let listen = if self.serve { Some(self.page.listen()) } else { None };
+        self.watch.run(listen, global)
     }
 }
 
 impl WatchFlags {
-    pub fn run(self, page: Option<Listen>, global: &Global) -> CommandResult {
+    /// Watches until the user stops it. With `listen`, it also serves the page.
+    pub fn run(self, listen: Option<Listen>, global: &Global) -> CommandResult {
         let mut runner = self.study.open_to_run(global)?;
-        let page = page.map(|listen| Page::serve(&runner, &listen)).transpose()?;
-        match &page {
-            Some(page) if global.json => say(json!({ "event": "serving", "url": page.url })),
-            Some(page) => say(format!("The page is at {}\n", style(&page.url).bold())),
-            None => {}
+        let mut page = None;
+        if let Some(listen) = listen {
+            let served = Page::serve(&runner, &listen)?;
+            if global.json {
+                say(json!({ "event": "serving", "url": served.url }));
+            } else {
+                say(format!("The page is at {}\n", style(&served.url).bold()));
+            }
+            page = Some(served);
         }
-        super::run::stop_on_interrupt(&runner);
-        let mut watcher =
-            Watcher { console: Console::for_run(global.json), page, json: global.json, scores: Vec::new() };
-        let mut publisher = Publisher::new(&runner.study, &mut watcher);
+        stop_on_interrupt(&runner);
+        let mut display = WatchDisplay {
+            console: Console::for_run(global.json),
+            page,
+            json: global.json,
+            scores: Vec::new(),
+        };
+        let mut publisher = Publisher::new(&runner.study, &mut display);
         pozzolan_run::watch(&mut runner, self.request.request(), self.rescan, &mut publisher);
-        watcher.console.clear();
+        display.console.clear();
         Ok(ExitCode::SUCCESS)
     }
 }
 
-struct Watcher {
+/// Shows each run of a watch on the terminal, and on the page if there is one.
+struct WatchDisplay {
     console: Console,
     page: Option<Page>,
     json: bool,
@@ -81,31 +94,37 @@ struct Watcher {
     scores: Vec<Scores>,
 }
 
-impl Watcher {
-    /// Prints the tables that are new whole, and of the others how they moved.
-    fn scores(&mut self, now: &[Scores]) {
-        let changes = diff::score_changes(&self.scores, now);
-        if self.json && !changes.is_empty() {
+impl WatchDisplay {
+    /// Says how the scores have moved since the last run, and remembers them for the next.
+    fn print_scores(&mut self, tables: &[Scores]) {
+        let changes = diff::score_changes(&self.scores, tables);
+        if !self.json {
+            self.print_tables(tables, &changes);
+        } else if !changes.is_empty() {
             say(json!({ "event": "scores", "changes": changes }));
         }
-        let moved = moves::tables(&changes);
-        for scores in now.iter().filter(|_| !self.json) {
+        self.scores.retain(|old| tables.iter().all(|new| new.node != old.node));
+        self.scores.extend_from_slice(tables);
+    }
+
+    /// A table is printed whole only the first time.
+    fn print_tables(&self, tables: &[Scores], changes: &[diff::ScoreChange]) {
+        let moved = moves::tables(changes);
+        for scores in tables {
             let name = style(&scores.node).bold();
-            match moved.iter().find(|(node, _)| *node == scores.node) {
-                Some((_, grid)) => say(format!("\n{name} moved\n{}", listing::aligned(grid))),
-                None if self.scores.iter().any(|known| known.node == scores.node) => {
-                    say(format!("\n{name} did not move"))
-                }
-                None => terminal::scores(scores),
+            if let Some((_, grid)) = moved.iter().find(|(node, _)| *node == scores.node) {
+                say(format!("\n{name} moved\n{}", listing::aligned(grid)));
+            } else if self.scores.iter().any(|known| known.node == scores.node) {
+                say(format!("\n{name} did not move"));
+            } else {
+                listing::print_scores(scores);
             }
         }
-        self.scores.retain(|old| now.iter().all(|new| new.node != old.node));
-        self.scores.extend_from_slice(now);
     }
 }
 
 /// The page hears everything first, so that it is up to date by the time that a script reads the event.
-impl Listener for Watcher {
+impl Listener for WatchDisplay {
     fn on_event(&mut self, event: &Event) {
         if let Some(page) = &mut self.page {
             page.on_event(event);
@@ -114,7 +133,7 @@ impl Listener for Watcher {
     }
 }
 
-impl Audience for Watcher {
+impl Audience for WatchDisplay {
     fn on_conclusion(&mut self, conclusion: &Conclusion) {
         if let Some(page) = &mut self.page {
             page.on_conclusion(conclusion);
@@ -122,12 +141,12 @@ impl Audience for Watcher {
         self.console.clear();
         match &conclusion.outcome {
             Outcome::Published(published) => {
-                self.scores(&published.record.scores);
+                self.print_scores(&published.record.scores);
                 self.console.finish(published);
                 self.console.hides_cached = true;
             }
             Outcome::Failed(failure) => {
-                terminal::failure(failure, conclusion.out_of_date.as_ref(), self.json)
+                terminal::print_failure(failure, conclusion.out_of_date.as_ref(), self.json)
             }
             Outcome::Stopped => return,
         }

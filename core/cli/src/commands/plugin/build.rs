@@ -1,11 +1,11 @@
-//! Building a plugin's crate with the user's cargo.
+//! Builds a plugin's crate with the user's cargo, and finds the library in what cargo reports.
 
 use std::env::consts::DLL_EXTENSION;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use pozzolan_pipeline::Failure;
-use pozzolan_sdk::Error;
+use pozzolan_sdk::{Error, Result, bail};
 use serde::Deserialize;
 
 /// The line of cargo's JSON that tells of a finished target.
@@ -17,34 +17,40 @@ struct Artifact {
 
 /// Builds the crate in a folder, and returns its library.
 pub fn library(folder: &Path) -> Result<PathBuf, Failure> {
-    let mistake = |lack: &str, help: &str| {
-        Failure::mistake(Error::new(format!("{} {lack}", folder.display())).help(help))
-    };
     let Ok(manifest) = folder.join("Cargo.toml").canonicalize() else {
-        return Err(mistake(
-            "has no Cargo.toml",
-            "give the folder of a crate, or the file of a built library",
+        let error = Error::new(format!("{} has no Cargo.toml", folder.display()));
+        return Err(Failure::mistake(
+            error.help("give the folder of a crate, or the file of a built library"),
         ));
     };
+    let messages = run_cargo(folder)?;
+    let Some(library) = library_among(&messages, &manifest) else {
+        let error = Error::new(format!("{} builds no shared library", folder.display()));
+        return Err(Failure::mistake(error.help("put `crate-type = [\"cdylib\"]` under `[lib]`")));
+    };
+    Ok(library)
+}
+
+/// Returns cargo's lines of JSON. Its progress and the compiler's errors go straight to the user.
+fn run_cargo(folder: &Path) -> Result<Vec<u8>> {
     let mut cargo = Command::new("cargo");
     cargo.args(["build", "--release", "--lib", "--message-format=json-render-diagnostics"]);
-    let built = cargo.current_dir(folder).stderr(Stdio::inherit()).output().map_err(|error| {
+    let output = cargo.current_dir(folder).stderr(Stdio::inherit()).output().map_err(|error| {
         Error::new(format!("cannot run `cargo`: {error}"))
             .help("building a plugin needs Rust, from https://rustup.rs")
     })?;
-    if !built.status.success() {
-        return Err(
-            Error::new(format!("{} does not build, so nothing was installed", folder.display())).into()
-        );
+    if !output.status.success() {
+        bail!("{} does not build, so nothing was installed", folder.display());
     }
-    let artifacts = built
-        .stdout
+    Ok(output.stdout)
+}
+
+/// Finds the shared library of the crate with that manifest. Its dependencies may build others.
+fn library_among(messages: &[u8], manifest: &Path) -> Option<PathBuf> {
+    messages
         .split(|byte| *byte == b'\n')
-        .filter_map(|line| serde_json::from_slice::<Artifact>(line).ok());
-    let own =
-        artifacts.filter(|artifact| artifact.manifest_path.canonicalize().is_ok_and(|path| path == manifest));
-    let mut files = own.flat_map(|artifact| artifact.filenames);
-    files
-        .find(|file| file.extension().is_some_and(|own| own == DLL_EXTENSION))
-        .ok_or_else(|| mistake("builds no shared library", "put `crate-type = [\"cdylib\"]` under `[lib]`"))
+        .filter_map(|line| serde_json::from_slice::<Artifact>(line).ok())
+        .filter(|artifact| artifact.manifest_path.canonicalize().is_ok_and(|path| path == manifest))
+        .flat_map(|artifact| artifact.filenames)
+        .find(|file| file.extension().is_some_and(|extension| extension == DLL_EXTENSION))
 }
