@@ -40,9 +40,9 @@ fn formulas(bytes: &[u8]) {
     match Formula::parse(text).and_then(|formula| formula.bind(&table.layout())) {
         Ok(bound) => {
             assert_eq!(bound.evaluate(&table).unwrap().len(), table.rows());
-            assert!(
-                bound.kind() != ColumnKind::Boolean || bound.misses(&table).unwrap().len() == table.rows()
-            );
+            if bound.kind() == ColumnKind::Boolean {
+                assert_eq!(bound.misses(&table).unwrap().len(), table.rows());
+            }
         }
         Err(error) => {
             let mut spans = error.problems.into_iter().filter_map(|problem| problem.span);

@@ -11,6 +11,7 @@ mod folder;
 pub mod grid;
 pub mod history;
 mod methods;
+mod pictures;
 mod publisher;
 pub mod record;
 pub mod report;

@@ -11,11 +11,13 @@ use crate::claim::{Claimant, OutOfDate};
 use crate::stale::{LastResults, UnfinishedMarker};
 use crate::writing::{self, Published};
 
-/// Whoever shows a study's runs. It hears their events, and then what came of each.
+/// An audience shows a study's runs, as the terminal and the page do. It
+/// hears their events, and then what came of each.
 pub trait Audience: Listener {
     fn on_conclusion(&mut self, conclusion: &Conclusion);
 }
 
+/// What came of one run.
 pub struct Conclusion<'a> {
     pub outcome: Outcome,
     /// After a run that did not fully succeed, these are the results as they are now marked.
@@ -89,9 +91,8 @@ impl AfterRun for Publisher<'_> {
                 Outcome::Failed(failure)
             }
             Ending::Stopped => {
-                last_results
-                    .mark_failed(&Failure::from(Error::new("the run was interrupted")).diagnostics)
-                    .ok();
+                let failure = Failure::from(Error::new("the run was interrupted"));
+                last_results.mark_failed(&failure.diagnostics).ok();
                 Outcome::Stopped
             }
         };
