@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
-use pozzolan_pipeline::{Failure, Folders, Library, Pipeline, Registry};
+use pozzolan_pipeline::{Failure, Folders, Pipeline, Registry};
 use pozzolan_store::Snapshot;
 use pozzolan_worker::parent::PlanningClient;
-use pozzolan_worker::plugins::{PluginSources, discover, unpack_missing};
+use pozzolan_worker::plugins::{PluginSources, discover};
 use pozzolan_worker::protocol::Setup;
 use serde_json::Value as Json;
 
@@ -60,7 +60,6 @@ impl Loader {
         let pipeline = self.read(paths, &[], snapshot)?;
         let libraries = self.plugins.libraries(snapshot).map_err(Failure::mistake)?;
         let registry = discover(&libraries, self.plugins.embedded, client)?;
-        unpack_missing(&libraries_used(&pipeline, &registry), self.plugins.embedded)?;
 
         let mut code = registry.code_asked_for(&pipeline);
         let mut withheld = registry.nodes_with_code(&pipeline);
@@ -84,16 +83,4 @@ impl Loader {
         };
         Ok(Loaded { pipeline, registry: registry.into(), setup: setup.into(), withheld })
     }
-}
-
-/// Lists the libraries of the operators that a pipeline's nodes use. A worker unpacks any other that turns
-/// out to be needed, such as that of a saved model's learner.
-fn libraries_used<'a>(pipeline: &Pipeline, registry: &'a Registry) -> Vec<&'a Library> {
-    let mut libraries = Vec::new();
-    for operator in pipeline.nodes.values().filter_map(|node| registry.get(node.uses.as_deref()?)) {
-        if !libraries.contains(&&operator.plugin.library) {
-            libraries.push(&operator.plugin.library);
-        }
-    }
-    libraries
 }

@@ -17,6 +17,7 @@ use crate::loader::{Loaded, Loader};
 use crate::memory;
 use crate::paths::StudyPaths;
 use crate::trust::{self, Trust};
+use crate::unpacking::UnpackingPlanner;
 
 /// What the user has said about a study on the command line.
 #[derive(Clone)]
@@ -125,16 +126,25 @@ impl Study {
         known: KnownShapes,
     ) -> Result<Checked, Failure> {
         self.cache.enter()?;
-        let checker = Checker {
-            registry: loaded.registry,
-            store: &self.cache.store,
+        let mut planner = UnpackingPlanner {
             planner: &mut self.planner,
+            registry: &loaded.registry,
+            embedded: self.loader.plugins.embedded,
+            failure: None,
+        };
+        let checker = Checker {
+            registry: loaded.registry.clone(),
+            store: &self.cache.store,
+            planner: &mut planner,
             snapshot: &mut self.snapshot,
             known,
         };
         let checked = checker.check(loaded.pipeline, scope);
         self.cache.write_fingerprints(&mut self.snapshot.fingerprints);
-        checked
+        match planner.failure {
+            Some(error) => Err(error.into()),
+            None => checked,
+        }
     }
 
     /// Gives the graph of all nodes. It needs no data, and no settings are checked.

@@ -63,16 +63,15 @@ fn copy_path(library: &Library, folder: &Path) -> PathBuf {
     folder.join(format!("{}{DLL_SUFFIX}", library.digest))
 }
 
-/// Makes the copies that are missing of these libraries, before any worker starts. A folder that cannot be
+/// Makes the copies that are missing of these libraries, before a worker needs them. A folder that cannot be
 /// used then gives one error, where each task would otherwise give its own.
 pub fn unpack_missing(libraries: &[&Library], embedded: &[Embedded]) -> Result<()> {
     let folder = folder()?;
-    let missing: Vec<&Library> =
-        libraries.iter().copied().filter(|library| !copy_path(library, &folder).exists()).collect();
-    // Two plugins are already worth a second thread.
-    disk::read_each(&missing, 2, |library| write_copy(library, embedded, &folder))
-        .into_iter()
-        .collect::<Result<()>>()?;
+    for library in libraries {
+        if !copy_path(library, &folder).exists() {
+            write_copy(library, embedded, &folder)?;
+        }
+    }
     check_programs_may_run(&folder)
 }
 

@@ -97,7 +97,10 @@ mod tests {
 
             let folds = deal(&groups, 5, seed);
             assert!(keeps_groups_whole(&groups, &folds));
-            assert!((0..count_groups(&groups).min(5)).all(|fold| folds.contains(&fold)), "{groups:?} {folds:?}");
+            assert!(
+                (0..count_groups(&groups).min(5)).all(|fold| folds.contains(&fold)),
+                "{groups:?} {folds:?}"
+            );
 
             let is_held = hold_out(&groups, 0.3, seed);
             assert!(keeps_groups_whole(&groups, &is_held));

@@ -37,8 +37,9 @@ pub fn apply(transforms: &Transforms, rows: &Table) -> Result<Table> {
         for value in &mut values {
             *value = scale.apply(if value.is_finite() { *value } else { filler });
         }
-        // The column loses its unit, since its numbers may no longer be in it.
-        prepared = prepared.with(name.as_str(), values);
+        // The column keeps its role but loses its unit, since its numbers may no longer be in that.
+        let column = Column { role: rows.column(name)?.role, ..Column::number(name, None) };
+        prepared = prepared.with(column, values);
     }
     Ok(prepared)
 }
