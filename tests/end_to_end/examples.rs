@@ -1,5 +1,5 @@
 //! Runs the examples in the manual's pages exactly as they stand there, so that the manual cannot go stale.
-//! The operators' examples are run in `documents`.
+//! The operators' examples are run in `operators`.
 
 use std::fs;
 use std::process::Command;

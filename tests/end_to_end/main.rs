@@ -37,6 +37,7 @@ mod mistakes;
 mod mixes;
 mod models;
 mod notices;
+mod operators;
 mod parts;
 mod plugins;
 mod python;

@@ -18,10 +18,6 @@ pub fn python_folder() -> PathBuf {
     checkout(if cfg!(windows) { "target/tools/Scripts" } else { "target/tools/bin" })
 }
 
-pub fn have_python() -> bool {
-    python_folder().exists()
-}
-
 #[track_caller]
 pub fn require_python() {
     assert!(python_folder().exists(), "this test needs Python with pandas and XGBoost; .ci/run sets it up");

@@ -1,6 +1,7 @@
 //! Writes the result of an operator's example in the form of its `EXAMPLE_RESULT`, and compares the two.
 //!
 //! [`Description::example_result`](pozzolan_sdk::description::Description::example_result) gives the form.
+//! A long text, such as a figure's caption, may be cut short with `…`.
 
 use pozzolan_sdk::{
     Column, ColumnKind, Error, Evaluated, Layout, Result, Signature, Table, Value, bail, names, statistics,
@@ -217,7 +218,8 @@ fn counted_rows(line: &str) -> Option<usize> {
     number.trim().parse().ok()
 }
 
-/// Whether a cell is what was written. A number needs only to round to it.
+/// Whether a cell is what was written. A number needs only to round to it, and a text that was cut
+/// short needs only to start with it.
 fn agrees(written: &str, cell: &str, kind: ColumnKind) -> bool {
     if kind == ColumnKind::Number
         && let (Ok(written_number), Ok(number)) = (written.parse::<f64>(), cell.parse::<f64>())
@@ -225,7 +227,10 @@ fn agrees(written: &str, cell: &str, kind: ColumnKind) -> bool {
     {
         return (number - written_number).abs() <= place_of_last_digit(written) / 2.0 * SLACK;
     }
-    written == cell
+    match written.strip_suffix('…') {
+        Some(start) => cell.starts_with(start.trim_end()),
+        None => written == cell,
+    }
 }
 
 /// What a 1 in the last digit of a written number is worth: 0.01 for `0.30`, and 100 for `1.5e3`.

@@ -7,7 +7,7 @@ use pozzolan_sdk::{Parts, Result, Value, bail};
 
 use crate::host_table::TrialHost;
 use crate::input::{Input, stream_of};
-use crate::node::Node;
+use crate::node::{Node, glob_setting};
 use crate::shapes::check_shape;
 use crate::trial::{CheckedTrial, Trial};
 
@@ -23,7 +23,7 @@ impl Trial {
         let mut outputs_of_tasks = Vec::new();
         for task in split_into_tasks(&checked.node) {
             let outputs = checked.run_twice(|host| self.run_task(&task, &checked, host))?;
-            check_outputs(&checked, &outputs)?;
+            check_outputs(&checked, &outputs, &self.ruled_out_columns)?;
             outputs_of_tasks.push(outputs);
         }
         let outputs = join_outputs(outputs_of_tasks)?;
@@ -38,9 +38,14 @@ impl Trial {
             let values = connections.iter().map(|connection| connection.input.streamed());
             inputs.insert(port.clone(), values.collect::<Result<_>>()?);
         }
+        // A task has the name of its file in place of the pattern that found it.
+        let mut settings = checked.plan.settings.clone();
+        if let (Some(setting), Some(file)) = (glob_setting(task.description()), &task.file) {
+            settings.insert(setting.into(), file.name.clone().into());
+        }
         let request = RunRequest {
             operator: task.description().name.clone(),
-            settings: checked.plan.settings.clone(),
+            settings,
             seed: self.seed,
             inputs,
             file: task.file.clone(),
@@ -71,13 +76,13 @@ fn split_into_tasks<'a>(node: &Node<'a>) -> Vec<Node<'a>> {
     vec![node.clone()]
 }
 
-fn check_outputs(checked: &CheckedTrial, outputs: &[Value]) -> Result<()> {
+fn check_outputs(checked: &CheckedTrial, outputs: &[Value], ruled_out: &[String]) -> Result<()> {
     let ports = &checked.node.description().outputs;
     if !outputs.iter().map(Value::kind).eq(ports.iter().map(|port| port.kind)) {
         bail!("its outputs are not one of the right kind for each of its ports");
     }
     for ((port, output), planned) in ports.iter().zip(outputs).zip(&checked.plan.outputs) {
-        check_shape(&port.name, planned, output)?;
+        check_shape(&port.name, planned, output, ruled_out)?;
     }
     Ok(())
 }

@@ -5,16 +5,23 @@
 
 use pozzolan_sdk::{Column, Result, Shape, Signature, Value, bail};
 
-/// A plan may leave an output unknown. What it does foretell must be right.
-pub fn check_shape(port: &str, planned: &Shape, output: &Value) -> Result<()> {
-    let (planned_columns, columns) = match (planned, output) {
+/// A plan may leave an output unknown. What it does foretell must be right, but for the columns that the test
+/// knows to be `ruled_out` by its data.
+pub fn check_shape(port: &str, planned: &Shape, output: &Value, ruled_out: &[String]) -> Result<()> {
+    let (mut planned_columns, columns) = match (planned, output) {
         (Shape::Unknown | Shape::Recipe(_), _) => return Ok(()),
         (Shape::Table(layout), Value::Table(table)) => (layout.columns.clone(), table.layout().columns),
         (Shape::Model(signature), Value::Model(model)) => {
-            (compared_columns(signature, &model.signature), compared_columns(&model.signature, signature))
+            let mut actual = model.signature.clone();
+            // A planned signature has no inputs where only the data can tell them.
+            if signature.inputs.is_empty() {
+                actual.inputs.clear();
+            }
+            (compared_columns(signature, &actual), compared_columns(&actual, signature))
         }
         _ => bail!("`{port}` is {}, where its plan foretold another kind of value", output.kind().noun()),
     };
+    planned_columns.retain(|column| !ruled_out.contains(&column.name));
     let planned_columns = describe_all(&planned_columns);
     let columns = describe_all(&columns);
     if columns != planned_columns {

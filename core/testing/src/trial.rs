@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 
 use pozzolan_sdk::description::Role;
-use pozzolan_sdk::protocol::{LoadRequest, Notice, Probe, Versions};
+use pozzolan_sdk::protocol::{LoadRequest, Notice, Probe, SettingsJson, Versions};
 use pozzolan_sdk::wire::Packed;
 use pozzolan_sdk::{Entry, Error, Host, Recipe, Result, SourceFile, Value, bail};
 use serde::Serialize;
@@ -37,9 +37,12 @@ pub struct Trial {
     operator: String,
     /// They are in YAML. `None` stands for those of the example.
     settings: Option<String>,
+    /// These settings, also in YAML, replace those of the example that have their names.
+    changes_to_example: Option<String>,
     inputs: Vec<NamedInput>,
     file: Option<String>,
     pub(crate) seed: u64,
+    pub(crate) ruled_out_columns: Vec<String>,
     example_result_rule: ExampleResultRule,
     services: Services,
 }
@@ -70,9 +73,11 @@ impl Trial {
         Self {
             operator: operator.into(),
             settings: None,
+            changes_to_example: None,
             inputs: Vec::new(),
             file: None,
             seed: 0,
+            ruled_out_columns: Vec::new(),
             example_result_rule: ExampleResultRule::CheckIfGiven,
             services: Services::new(plugins.clone()),
         }
@@ -87,6 +92,12 @@ impl Trial {
     /// The settings in YAML, as under `with`. The example's result is then not checked.
     pub fn with(self, settings: &str) -> Self {
         Self { settings: Some(settings.into()), ..self }
+    }
+
+    /// Changes some of the example's settings, given in YAML, and keeps the rest. The example's result is
+    /// still checked, so this suits a change that the result does not show, such as fewer epochs.
+    pub fn changing_example(self, settings: &str) -> Self {
+        Self { changes_to_example: Some(settings.into()), ..self }
     }
 
     /// The seed of the task, the fit or the search, in place of 0.
@@ -114,10 +125,15 @@ impl Trial {
     ///
     /// `value_of` is given each name under the example's `in`, such as `tests` or `scores.predictions`. It is
     /// not asked for the name of a learner or an optimizer among the plugins, which stands for itself.
+    ///
+    /// Where the example lists several for a port that takes one, the host has a task for each. The trial is
+    /// then the first of those tasks.
     pub fn example_inputs(mut self, mut value_of: impl FnMut(&str) -> Result<Input>) -> Result<Self> {
-        let example = Example::of(self.services.plugins.description(&self.operator)?)?;
-        for (port, names) in &example.inputs {
-            for name in names.iter() {
+        let description = self.services.plugins.description(&self.operator)?.clone();
+        for (port, names) in &Example::of(&description)?.inputs {
+            let takes_many = description.inputs.iter().any(|input| input.name == *port && input.many);
+            let connected = if takes_many { usize::MAX } else { 1 };
+            for name in names.iter().take(connected) {
                 let input = match self.services.plugins.description(name).map(|operator| operator.role) {
                     Ok(Role::Learner) => Value::Learner(Recipe::new(name)).into(),
                     Ok(Role::Optimizer) => Value::Optimizer(Recipe::new(name)).into(),
@@ -152,6 +168,13 @@ impl Trial {
         probe: impl Fn(&Probe) -> Result<Option<Versions>> + Send + Sync + 'static,
     ) -> Self {
         self.services.probe = Some(Arc::new(probe));
+        self
+    }
+
+    /// Expects the run to leave out a column that the plan lists. This is for an operator that keeps a column
+    /// only if its values allow, and whose plan therefore lists all that it may keep.
+    pub fn ruling_out_column(mut self, name: &str) -> Self {
+        self.ruled_out_columns.push(name.into());
         self
     }
 
@@ -206,11 +229,7 @@ impl Trial {
         let example_plan = example_plan.map_err(|error| error.context("it refuses its own example"))?;
         check_limits(&uninformed, &example_plan.settings)?;
 
-        let settings = match &self.settings {
-            Some(yaml) => serde_yaml::from_str(yaml)?,
-            None => example.settings,
-        };
-        let plan = node.plan(settings)?;
+        let plan = node.plan(self.settings_given(example)?)?;
         // The cache knows a task by its settings as the plan writes them, and the task reads those again.
         let second_plan = node.plan(plan.settings.clone());
         let second_plan =
@@ -220,6 +239,18 @@ impl Trial {
         }
         let services = Services { labels: node.labels(), ..self.services.clone() };
         Ok(CheckedTrial { node, plan, services })
+    }
+
+    /// The settings as a pipeline would give them, without their defaults.
+    fn settings_given(&self, example: Example) -> Result<SettingsJson> {
+        if let Some(yaml) = &self.settings {
+            return Ok(serde_yaml::from_str(yaml)?);
+        }
+        let mut settings = example.settings;
+        if let Some(yaml) = &self.changes_to_example {
+            settings.extend(serde_yaml::from_str::<SettingsJson>(yaml)?);
+        }
+        Ok(settings)
     }
 
     /// Compares a result with that of the example, if the trial has used the example's settings.

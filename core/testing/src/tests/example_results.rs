@@ -43,6 +43,12 @@ fn an_author_chooses_the_columns_the_rows_and_the_digits() {
 }
 
 #[test]
+fn a_long_text_may_be_cut_short() {
+    check("svg\n<svg> …", &tests()).unwrap();
+    assert_fails(check("svg\n<html> …", &tests()), "not `<html> …`");
+}
+
+#[test]
 fn each_kind_of_difference_is_named() {
     assert_fails(check("strength [MPa]\n41.26", &tests()), "is `41.2549` in row 1, not `41.26`");
     assert_fails(check("strength [MPa]\n41\n40\n0", &tests()), "is `` in row 3");
@@ -74,6 +80,8 @@ fn a_trial_checks_the_result_only_with_the_settings_of_the_example() {
     assert_fails(trial().fit(&other_features, &targets()), "another result than it says");
     trial().with("factor: 1").fit(&other_features, &targets()).unwrap();
     trial().ignoring_example_result().fit(&other_features, &targets()).unwrap();
+
+    assert_fails(trial().changing_example("factor: 7").fit(&features(), &targets()), "another result");
 
     let search = Trial::of(Entry::optimizer::<Diagonal>()).search(1, |point| point[0] + 1.0);
     assert_fails(search, "\"\\\nobjective\n1\";");
