@@ -16,6 +16,8 @@ pub trait Chart: Settings {
     /// by hand, whose columns cannot say themselves where their units stand.
     const UNIT_COLUMNS: &[UnitColumn] = &[];
     const EXAMPLE: &str;
+    /// This is the caption of the example's figure, under the heading `caption`.
+    const EXAMPLE_RESULT: &str;
     const CITATIONS: &[&str] = &[];
 
     /// Notes what the table on `data` lacks.

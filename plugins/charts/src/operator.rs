@@ -41,6 +41,7 @@ impl<C: Chart> Operator for ChartOperator<C> {
         Port::table("data", "The numbers behind it.").tagged(Tag::Plotted),
     ];
     const EXAMPLE: &str = C::EXAMPLE;
+    const EXAMPLE_RESULT: &str = C::EXAMPLE_RESULT;
     const CITATIONS: &[&str] = C::CITATIONS;
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {

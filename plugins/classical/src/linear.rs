@@ -38,6 +38,11 @@ impl Regressor for Linear {
     const NAME: &str = "learn.linear";
     const PHRASE: &str = "a ridge regression with a penalty of {penalty}";
     const EXAMPLE: &str = "uses: learn.linear\nwith: { penalty: 0.1 }";
+    const EXAMPLE_RESULT: &str = "\
+        strength [MPa]\n\
+        60\n\
+        38\n\
+        … 103 rows";
     const CITATIONS: &[&str] =
         &["Hoerl and Kennard (1970). Ridge regression: biased estimation for nonorthogonal problems. \
          Technometrics 12(1), 55-67."];

@@ -39,6 +39,9 @@ impl Operator for Pick {
     const OUTPUTS: &[Port] = &[Port::table("design", "The row that is chosen.").tagged(Tag::Front)];
     const EXAMPLE: &str =
         "uses: design.pick\nin: { data: front }\nwith: { minimize: cost, subject_to: strength >= 40 }";
+    const EXAMPLE_RESULT: &str = "\
+        cement [kg/m3],water [kg/m3],strength [MPa],cost [USD/m3],co2 [kg/m3]\n\
+        … 1 row";
     const CITATIONS: &[&str] =
         &["Das (1999). On characterizing the knee of the Pareto curve based on normal-boundary \
          intersection. Structural Optimization 18, 107-115."];

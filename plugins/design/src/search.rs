@@ -136,6 +136,8 @@ with:
     - late.strength_lower >= 40
     - early.strength >= 15
     - volume == 1";
+    const EXAMPLE_RESULT: &str = "\
+        cement [kg/m3],early.strength [MPa],late.strength_lower [MPa],co2 [kg/m3],cost [USD/m3]";
     const CITATIONS: &[&str] = &[
         "Zitzler and Thiele (1999). Multiobjective evolutionary algorithms: a comparative case study and the \
          strength Pareto approach. IEEE Transactions on Evolutionary Computation 3(4), 257-271.",

@@ -38,6 +38,11 @@ impl Operator for Average {
     )];
     const EXAMPLE: &str =
         "uses: dic.average\nin: { field: fields, stages: stages, log: logs }\nwith: { region: y > 120 }";
+    const EXAMPLE_RESULT: &str = "\
+        specimen,stage,load [kN],exx,points\n\
+        D8-W0,0,6.324,-0.00007,32\n\
+        D8-W0,1,12.794,-0.00021,32\n\
+        … 108 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let field = pozzolan_fields::planned(plan, &[Exx])?;

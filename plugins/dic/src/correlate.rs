@@ -74,6 +74,11 @@ impl Operator for Correlate {
 uses: dic.correlate
 in: { reference: reference, series: images }
 with: { subset: 25, step: 8, scale: 0.2, region: y > 10 }";
+    const EXAMPLE_RESULT: &str = "\
+        stage,x [mm],y [mm],u [mm],v [mm],correlation\n\
+        1,3.2,36.6,-0.074,-0.070,1.00\n\
+        1,4.8,36.6,-0.071,-0.070,1.00\n\
+        … 2142 rows";
     const CITATIONS: &[&str] = &[
         "Pan, Li and Tong (2013). Fast, robust and accurate digital image correlation calculation without \
          redundant computations. Experimental Mechanics 53, 1277-1289.",

@@ -61,6 +61,11 @@ impl Operator for Gauge {
 uses: dic.gauge
 in: { field: fields, stages: stages, log: logs }
 with: { at: [500, 75], measured: deflection }";
+    const EXAMPLE_RESULT: &str = "\
+        specimen,stage,load [kN],deflection [mm],dic_deflection [mm]\n\
+        D8-W0,0,6.324,0.0968,0.0969\n\
+        D8-W0,1,12.794,0.4896,0.4886\n\
+        … 108 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let field = pozzolan_fields::planned(plan, &[U, V]);

@@ -42,6 +42,10 @@ impl Operator for Patches {
     )];
     const EXAMPLE: &str =
         "uses: dic.patches\nin: { field: fields }\nwith: { channels: [exx, exy], size: [12, 8] }";
+    const EXAMPLE_RESULT: &str = "\
+        specimen,stage,patch\n\
+        D8-W0,0,[[[…\n\
+        … 108 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         if self.channels.is_empty() {

@@ -58,6 +58,11 @@ impl Operator for Profile {
         ),
     ];
     const EXAMPLE: &str = "uses: dic.profile\nin: { field: fields }\nwith: { region: 400 <= x <= 600 }";
+    const EXAMPLE_RESULT: &str = "\
+        specimen,stage,curvature [1/mm],bottom_strain,neutral_axis [mm]\n\
+        D8-W0,0,1.22e-6,0.00010,80\n\
+        D8-W0,1,6.64e-6,0.00068,103\n\
+        … 108 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let field = pozzolan_fields::planned(plan, &[Exx])?;

@@ -47,6 +47,11 @@ impl Operator for Strain {
     const OUTPUTS: &[Port] =
         &[Port::table("field", "The field with `exx`, `eyy`, `exy`, `e1`, `e2` and `equivalent`.")];
     const EXAMPLE: &str = "uses: dic.strain\nin: { field: measured }\nwith: { window: 60 }";
+    const EXAMPLE_RESULT: &str = "\
+        stage,x [px],y [px],exx,equivalent\n\
+        1,15,-15,0.0020,0.0023\n\
+        1,20,-15,0.0020,0.0024\n\
+        … 6732 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let field = pozzolan_fields::planned(plan, &[U, V])?;

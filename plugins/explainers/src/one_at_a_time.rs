@@ -89,6 +89,11 @@ impl Operator for OneAtATime {
     )];
     const EXAMPLE: &str =
         "uses: explain.one_at_a_time\nin: { model: inventory, data: tests }\nwith: { outputs: [cost, co2] }";
+    const EXAMPLE_RESULT: &str = "\
+        output,feature,base,lowered,raised,swing\n\
+        co2,cement,291.5,279.55,303.45,23.9\n\
+        co2,slag,291.5,290.39,292.60,2.2\n\
+        … 14 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         if let Some([low, high]) = self.percentiles

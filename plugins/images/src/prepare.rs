@@ -52,6 +52,10 @@ impl Operator for Prepare {
     const INPUTS: &[Port] = &[Port::table("data", "Photos, with any masks.").by_part()];
     const OUTPUTS: &[Port] = &[Port::table("images", "A row for each photo, or for each tile.")];
     const EXAMPLE: &str = "uses: image.prepare\nin: { data: test }\nwith: { grey: true, size: [256, 256] }";
+    const EXAMPLE_RESULT: &str = "\
+        file,width [px],height [px]\n\
+        data/test/images/18.jpg,256,256\n\
+        … 6 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         if self.size.is_some() && self.longest.is_some() {

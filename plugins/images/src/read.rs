@@ -46,6 +46,7 @@ impl Operator for Read {
     const OUTPUTS: &[Port] =
         &[Port::table("images", "Each `file`, with its `width`, `height`, `image` and any `mask`.")];
     const EXAMPLE: &str = "uses: image.read\nwith: { path: data/train/images/*, masks: ../masks }";
+    const EXAMPLE_RESULT: &str = "file,width [px],height [px]\ndata/train/images/00.jpg,384,192";
 
     fn actions() -> Vec<Action> {
         vec![Action::reading(&ColumnKind::IMAGE_EXTENSIONS)]

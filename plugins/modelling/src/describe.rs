@@ -20,6 +20,11 @@ impl Operator for Describe {
     const INPUTS: &[Port] = &[Port::model("model", "The model.")];
     const OUTPUTS: &[Port] = &[Port::table("description", "A `topic` and a `detail` in each row.")];
     const EXAMPLE: &str = "uses: model.describe\nin: { model: strength }";
+    const EXAMPLE_RESULT: &str = "\
+        topic,detail\n\
+        made by,\"model.fit, learn.boosting\"\n\
+        predicts,strength [MPa]\n\
+        … 6 rows";
 
     fn actions() -> Vec<Action> {
         vec![Action::on_saved_model("describe")]

@@ -55,6 +55,9 @@ impl Operator for Fit {
         ),
     ];
     const EXAMPLE: &str = "uses: model.fit\nin: { data: dataset, learner: linear }\nwith: { coverage: 0.95 }";
+    const EXAMPLE_RESULT: &str = "\
+        outputs: strength [MPa]\n\
+        extras: strength_lower [MPa], strength_upper [MPa], outside, reason";
     const CITATIONS: &[&str] = &[
         "Vovk, V. (2015). Cross-conformal predictors. Annals of Mathematics and Artificial Intelligence 74.",
     ];

@@ -33,6 +33,7 @@ with:
   outputs:
     strength [MPa]: 96.5 / 8.2^(water / cement)
   units: { water: kg/m3, cement: kg/m3 }";
+    const EXAMPLE_RESULT: &str = "inputs: water [kg/m3], cement [kg/m3]\noutputs: strength [MPa]";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         Some(vec![self.signature(plan)?.into()])

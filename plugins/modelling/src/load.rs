@@ -28,6 +28,9 @@ impl Operator for Load {
     const INPUTS: &[Port] = &[];
     const OUTPUTS: &[Port] = &[Port::model("model", "The model.")];
     const EXAMPLE: &str = "uses: model.load\nwith: { path: saved/strength.model.parquet }";
+    const EXAMPLE_RESULT: &str = "\
+        outputs: strength [MPa]\n\
+        extras: strength_lower [MPa], strength_upper [MPa], outside, reason";
 
     fn actions() -> Vec<Action> {
         vec![Action::on_saved_model("load")]

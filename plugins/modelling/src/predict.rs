@@ -24,6 +24,9 @@ impl Operator for Predict {
         "The rows with the model's outputs, and its interval and flag if it has them.",
     )];
     const EXAMPLE: &str = "uses: model.predict\nin: { model: strength, data: tests }";
+    const EXAMPLE_RESULT: &str = "\
+        strength_measured [MPa],strength [MPa],strength_lower [MPa],strength_upper [MPa],outside\n\
+        … 1030 rows";
 
     fn actions() -> Vec<Action> {
         vec![Action::on_saved_model("predict")]

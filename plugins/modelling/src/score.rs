@@ -54,6 +54,7 @@ impl Operator for Score {
         ),
     ];
     const EXAMPLE: &str = "uses: model.score\nin: { model: strength, data: tests }\nwith: { threshold: 40 }";
+    const EXAMPLE_RESULT: &str = "target,rmse [MPa],mae [MPa],r2,coverage,precision,recall\n… 1 row";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let layout = plan.layout("data")?;

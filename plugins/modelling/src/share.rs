@@ -24,6 +24,9 @@ impl Operator for Share {
     const INPUTS: &[Port] = &[Port::model("model", "A fitted model.")];
     const OUTPUTS: &[Port] = &[Port::model("model", "The model without its test rows.")];
     const EXAMPLE: &str = "uses: model.share\nin: { model: strength }";
+    const EXAMPLE_RESULT: &str = "\
+        outputs: strength [MPa]\n\
+        extras: strength_lower [MPa], strength_upper [MPa], outside, reason";
 
     fn actions() -> Vec<Action> {
         vec![Action::on_saved_model("share")]

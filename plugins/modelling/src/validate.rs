@@ -98,6 +98,9 @@ impl Operator for Validate {
 uses: model.validate
 in: { data: dataset, learner: [linear, boosting] }
 with: { repeats: 2, random_split: true }";
+    const EXAMPLE_RESULT: &str = "\
+        target,rmse [MPa],r2,baseline_rmse [MPa],random_rmse [MPa],coverage\n\
+        strength,7.3,0.81,16.7,7.1,0.90";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let dataset = PlannedDataset::check(plan)?;

@@ -50,6 +50,7 @@ impl Regressor for Cnn {
     const PHRASE: &str = "a one-dimensional convolutional network of {filters} filters, trained by Adam at \
         a rate of {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.cnn\nwith: { filters: 32, kernel: 2, layers: [64] }";
+    const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] = &[
         "LeCun, Bottou, Bengio and Haffner (1998). Gradient-based learning applied to document recognition. \
          Proceedings of the IEEE 86(11), 2278-2324.",

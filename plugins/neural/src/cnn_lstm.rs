@@ -53,6 +53,7 @@ impl Regressor for CnnLstm {
         Adam at a rate of {rate} with a dropout of {dropout}";
     const EXAMPLE: &str =
         "uses: learn.cnn_lstm\nwith: { filters: 128, layers: [100], loss: mae, epochs: 200 }";
+    const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] = &[LSTM_CITATION, ADAM_CITATION];
     type Fitted = Network;
 

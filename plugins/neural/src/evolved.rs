@@ -124,6 +124,7 @@ impl Regressor for Evolved {
         &[Port::optimizer("optimizer", "What searches the weights.").or("optimize.rapso")];
     const EXAMPLE: &str =
         "uses: learn.evolved\nin: { optimizer: optimize.mvo }\nwith: { network: cnn, layers: [4] }";
+    const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] =
         &["Yao (1999). Evolving artificial neural networks. Proceedings of the IEEE 87(9), 1423-1447."];
     type Fitted = Network;

@@ -46,6 +46,7 @@ impl Regressor for Lstm {
     const PHRASE: &str = "an LSTM network with layers of {layers} units, trained by Adam at a rate of \
         {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.lstm\nwith: { layers: [150, 150], rate: 0.005, dropout: 0.3 }";
+    const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] = &[LSTM_CITATION, ADAM_CITATION];
     type Fitted = Network;
 

@@ -37,6 +37,7 @@ impl Regressor for Mlp {
     const PHRASE: &str = "a dense network[ with layers of {layers} units], trained by Adam at a rate of \
         {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.mlp\nwith: { layers: [32, 32], activation: silu, dropout: 0.05 }";
+    const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] = &[ADAM_CITATION];
     type Fitted = Network;
 

@@ -35,6 +35,7 @@ impl Regressor for Wide {
     const PHRASE: &str = "a wide and deep network[ with layers of {layers} units], trained by Adam at a \
         rate of {rate} with a dropout of {dropout}";
     const EXAMPLE: &str = "uses: learn.wide\nwith: { layers: [150, 150], rate: 0.007, dropout: 0.25 }";
+    const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] = &[
         "Cheng et al. (2016). Wide & deep learning for recommender systems. Workshop on Deep Learning for \
          Recommender Systems, 7-10.",

@@ -37,6 +37,7 @@ impl Optimizer for Alo {
     const PHRASE: &str =
         "the ant lion optimizer[, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.alo\nwith: { population: 30, generations: 100 }";
+    const EXAMPLE_RESULT: &str = "objective\n1.00";
     const CITATIONS: &[&str] =
         &["Mirjalili (2015). The ant lion optimizer. Advances in Engineering Software 83, 80-98."];
     type Search = SingleObjectiveSearch<Antlions>;

@@ -25,6 +25,7 @@ impl Optimizer for Ga {
     const PHRASE: &str =
         "a genetic algorithm[, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.ga\nwith: { population: 30, generations: 100 }";
+    const EXAMPLE_RESULT: &str = "objective\n1.00";
     const CITATIONS: &[&str] =
         &["Deb and Agrawal (1995). Simulated binary crossover for continuous search space. Complex \
          Systems 9(2), 115-148."];

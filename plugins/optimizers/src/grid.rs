@@ -33,6 +33,7 @@ impl Optimizer for Grid {
     const NAME: &str = "optimize.grid";
     const PHRASE: &str = "a grid search[ of {levels} levels]";
     const EXAMPLE: &str = "uses: optimize.grid\nwith: { levels: 3 }";
+    const EXAMPLE_RESULT: &str = "objective\n1.12";
     type Search = SingleObjectiveSearch<GridPoints>;
 
     fn start(&self, space: Space, task: &Task) -> Result<Self::Search> {

@@ -44,6 +44,7 @@ impl Optimizer for Mvo {
     const PHRASE: &str =
         "the multi-verse optimizer[, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.mvo\nwith: { population: 50, generations: 100 }";
+    const EXAMPLE_RESULT: &str = "objective\n1.00";
     const CITATIONS: &[&str] =
         &["Mirjalili, Mirjalili and Hatamlou (2016). Multi-verse optimizer: a nature-inspired \
          algorithm for global optimization. Neural Computing and Applications 27, 495-513."];

@@ -34,6 +34,7 @@ impl Optimizer for Nsga2 {
     const PHRASE: &str =
         "the genetic algorithm NSGA-II[, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.nsga2\nwith: { population: 60, generations: 100 }";
+    const EXAMPLE_RESULT: &str = "objective\n1.00";
     const CITATIONS: &[&str] = &[
         "Deb, Pratap, Agarwal and Meyarivan (2002). A fast and elitist multiobjective genetic algorithm: \
          NSGA-II. IEEE Transactions on Evolutionary Computation 6(2), 182-197.",

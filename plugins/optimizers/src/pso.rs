@@ -53,6 +53,7 @@ impl Optimizer for Pso {
     const PHRASE: &str =
         "a particle swarm[, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.pso\nwith: { population: 30, generations: 100 }";
+    const EXAMPLE_RESULT: &str = "objective\n1.00";
     const CITATIONS: &[&str] = &[
         "Kennedy and Eberhart (1995). Particle swarm optimization. IEEE International Conference on Neural \
          Networks, 1942-1948.",

@@ -22,6 +22,7 @@ impl Optimizer for RandomSearch {
     const NAME: &str = "optimize.random";
     const PHRASE: &str = "a random search";
     const EXAMPLE: &str = "uses: optimize.random\nwith: { population: 20, generations: 3 }";
+    const EXAMPLE_RESULT: &str = "objective\n1.01";
     const CITATIONS: &[&str] =
         &["Bergstra and Bengio (2012). Random search for hyper-parameter optimization. Journal of \
          Machine Learning Research 13, 281-305."];

@@ -49,6 +49,7 @@ impl Optimizer for Rapso {
     const PHRASE: &str = "an adaptive particle swarm with random restarts\
          [, with a population of {population}][ for {generations} generations]";
     const EXAMPLE: &str = "uses: optimize.rapso\nwith: { population: 30, generations: 100 }";
+    const EXAMPLE_RESULT: &str = "objective\n1.00";
     const CITATIONS: &[&str] = &[
         "Ratnaweera, Halgamuge and Watson (2004). Self-organizing hierarchical particle swarm optimizer with \
          time-varying acceleration coefficients. IEEE Transactions on Evolutionary Computation 8(3), \

@@ -31,6 +31,11 @@ impl Learner for PythonLearner {
     const NAME: &str = "python.learner";
     const PHRASE: &str = "the estimator from the Python function `{function}`";
     const EXAMPLE: &str = "uses: python.learner\nwith: { file: methods.py, function: boosted, max_depth: 3 }";
+    const EXAMPLE_RESULT: &str = "\
+        strength [MPa]\n\
+        80\n\
+        38\n\
+        … 103 rows";
     /// The bridge hands each target to `fit` as floats, and reads what `predict` returns as floats.
     const TARGETS: &[TargetKind] = &[TargetKind::Number];
     type Fitted = Estimators;

@@ -33,6 +33,11 @@ impl Operator for PythonTable {
     const OUTPUTS: &[Port] = &[Port::table("data", "What it returns.")];
     const EXAMPLE: &str =
         "uses: python.table\nin: { data: tests }\nwith: { file: methods.py, function: mature, days: 28 }";
+    const EXAMPLE_RESULT: &str = "\
+        age [d],strength [MPa]\n\
+        28,79.99\n\
+        28,61.89\n\
+        … 706 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         self.script.plan(plan);

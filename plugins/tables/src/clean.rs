@@ -117,6 +117,11 @@ impl Operator for Clean {
 uses: table.clean
 in: { data: tests }
 with: { missing: true, iqr: 1.5, columns: strength, by: age }";
+    const EXAMPLE_RESULT: &str = "\
+        cement [kg/m3],age [d],strength [MPa]\n\
+        540,28,61.89\n\
+        332.5,270,40.27\n\
+        … 993 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let CleanedColumns { kept, dropped, .. } = self.resolve(plan)?;

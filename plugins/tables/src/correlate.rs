@@ -55,6 +55,11 @@ impl Operator for Correlate {
         Port::table("pairs", "A row for each pair, with its `correlation` and its number of `rows`."),
     ];
     const EXAMPLE: &str = "uses: table.correlate\nin: { data: tests }\nwith: { method: spearman }";
+    const EXAMPLE_RESULT: &str = "\
+        column,cement,slag,water,strength\n\
+        cement,1.00,-0.25,-0.09,0.48\n\
+        slag,-0.25,1.00,0.05,0.16\n\
+        … 9 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let matrix = self.resolve(plan).map_or(Shape::Unknown, |names| matrix_layout(&names).into());

@@ -29,6 +29,11 @@ with:
     binder: cement + slag + fly_ash
     water_binder: water / binder
     in_psi [psi]: strength";
+    const EXAMPLE_RESULT: &str = "\
+        binder [kg/m3],water_binder,in_psi [psi]\n\
+        540,0.30,11602\n\
+        540,0.30,8976\n\
+        … 1030 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let derivation = Derivation::plan(&self.columns, plan.layout("data").as_ref(), at!("columns"), plan)?;

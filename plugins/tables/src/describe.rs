@@ -57,6 +57,11 @@ impl Operator for Describe {
     const INPUTS: &[Port] = &[Port::table("data", "The table.")];
     const OUTPUTS: &[Port] = &[Port::table("summary", "A row for each column.")];
     const EXAMPLE: &str = "uses: table.describe\nin: { data: tests }";
+    const EXAMPLE_RESULT: &str = "\
+        column,unit,count,mean,std,min,median,max\n\
+        cement,kg/m3,1030,281.2,104.5,102,272.9,540\n\
+        slag,kg/m3,1030,73.9,86.3,0,22,359.4\n\
+        … 9 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         if let (Some(layout), Some(names)) = (plan.layout("data"), &self.columns) {

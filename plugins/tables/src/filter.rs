@@ -33,6 +33,11 @@ uses: table.filter
 in: { data: tests }
 with:
   where: [age == 28, 0.3 <= water / cement <= 0.6]";
+    const EXAMPLE_RESULT: &str = "\
+        cement [kg/m3],water [kg/m3],age [d],strength [MPa]\n\
+        540,162,28,79.99\n\
+        540,162,28,61.89\n\
+        … 145 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let layout = plan.layout("data");

@@ -52,6 +52,11 @@ with:
     strength: mean(strength)
     scatter [%]: cov(strength)
     water_cement: median(water / cement)";
+    const EXAMPLE_RESULT: &str = "\
+        age [d],n,strength [MPa],scatter [%],water_cement\n\
+        28,425,36.7,40.0,0.725\n\
+        270,13,51.3,20.8,0.600\n\
+        … 14 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         Some(vec![self.resolve(plan)?.layout.into()])

@@ -70,6 +70,10 @@ impl Operator for Pivot {
 uses: table.pivot
 in: { data: tests }
 with: { names: age, values: strength, aggregate: mean }";
+    const EXAMPLE_RESULT: &str = "\
+        cement [kg/m3],water [kg/m3],strength_7 [MPa],strength_28 [MPa],strength_90 [MPa]\n\
+        540,162,,79.99,\n\
+        … 427 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         // The settings can be checked, but the new columns depend on the values.

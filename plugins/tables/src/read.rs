@@ -35,6 +35,11 @@ impl Operator for Read {
     const INPUTS: &[Port] = &[];
     const OUTPUTS: &[Port] = &[Port::table("data", "The rows of all the files.")];
     const EXAMPLE: &str = "uses: table.read\nwith: { path: data/strength*.csv }";
+    const EXAMPLE_RESULT: &str = "\
+        cement [kg/m3],water [kg/m3],age [d],strength [MPa]\n\
+        540,162,28,79.99\n\
+        540,162,28,61.89\n\
+        … 1030 rows";
 
     /// It names no extensions, since it goes by a file's content. So it gets every file that no other reader
     /// claims.

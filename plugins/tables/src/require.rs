@@ -67,6 +67,10 @@ impl Operator for Require {
         Port::table("breaches", "A row for each breach, where they are not errors."),
     ];
     const EXAMPLE: &str = "uses: table.require\nin: { data: tests }\nwith: { contract: mixes }";
+    const EXAMPLE_RESULT: &str = "\
+        cement [kg/m3],water [kg/m3],age [d],strength [MPa]\n\
+        540,162,28,79.99\n\
+        … 1030 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         if self.contract.is_some() == self.file.is_some() {

@@ -53,6 +53,11 @@ with:
   columns: [cement, water, age, 'strength [psi]']
   rename: { strength: fc }
   units: { age: h }";
+    const EXAMPLE_RESULT: &str = "\
+        cement [kg/m3],water [kg/m3],age [h],fc [psi]\n\
+        540,162,672,11602\n\
+        540,162,672,8976\n\
+        … 1030 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         Some(vec![self.resolve(plan)?.layout.into()])

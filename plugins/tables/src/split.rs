@@ -73,6 +73,10 @@ impl Operator for Split {
 uses: table.split
 in: { data: dataset }
 with: { test: 0.15, validation: 0.15, stratify: strength }";
+    const EXAMPLE_RESULT: &str = "\
+        cement [kg/m3],age [d],strength [MPa]\n\
+        540,28,79.99\n\
+        … 721 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         if self.test + self.validation > 1.0 - ROUNDING_MARGIN {

@@ -57,6 +57,11 @@ impl Operator for Unpivot {
 uses: table.unpivot
 in: { data: tests }
 with: { columns: [cement, slag, fly_ash], names: binder, values: content }";
+    const EXAMPLE_RESULT: &str = "\
+        strength [MPa],binder,content [kg/m3]\n\
+        79.99,cement,540\n\
+        79.99,slag,0\n\
+        … 3090 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         Some(vec![self.resolve(plan)?.layout.into()])

@@ -81,6 +81,7 @@ impl Operator for GradCam {
         &[Port::table("maps", "Each photo with the `class`, its `probability`, the `heat` and the `mask`.")];
     const EXAMPLE: &str = "uses: explain.gradcam\nin: { model: classifier, data: test_tiles }\n\
         with: { augmented: true, threshold: 0.6 }";
+    const EXAMPLE_RESULT: &str = "file,class,probability,heat,mask\n… 12 rows";
     const CITATIONS: &[&str] =
         &["Selvaraju, Cogswell, Das, Vedantam, Parikh and Batra (2017). Grad-CAM: visual explanations from \
          deep networks via gradient-based localization. Proceedings of ICCV, 618-626."];

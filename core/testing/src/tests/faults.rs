@@ -149,6 +149,12 @@ fn an_operator_is_held_to_its_ports_its_plan_and_one_result() {
 }
 
 #[test]
+fn a_column_that_is_said_to_be_ruled_out_must_be_absent() {
+    let trial = Trial::of(Entry::operator::<Double>()).input("data", loads()).ruling_out_column("load");
+    assert_fails(trial.run(), "(load: numbers), where its plan foretold ()");
+}
+
+#[test]
 fn each_part_has_a_task_of_its_own() {
     let trial = Trial::of(Entry::operator::<Double>()).input("data", vec![loads(), loads().head(1)]);
     assert_eq!(first_loads(&trial.run().unwrap()), [2.0, 6.0, 2.0]);

@@ -37,6 +37,7 @@ impl Chart for Bar {
     const INPUTS: &[Port] = &[Port::table("data", "Any table.")];
     const EXAMPLE: &str =
         "uses: chart.bar\nin: { data: scores }\nwith: { value: [rmse, training_rmse], error: rmse_std }";
+    const EXAMPLE_RESULT: &str = "caption\n\"rmse and training_rmse, with bars of ± rmse_std.\"";
 
     fn check(&self, check: &mut Check) {
         check.require_numbers("value", &self.value);

@@ -45,6 +45,7 @@ impl Chart for Beeswarm {
     const INPUTS: &[Port] = explained::SHAP_INPUTS;
     const UNIT_COLUMNS: &[UnitColumn] = explained::SHAP_UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.beeswarm\nin: { data: drivers }\nwith: { features: 6, width: 90 }";
+    const EXAMPLE_RESULT: &str = "caption\nThe SHAP value of each feature in each row.";
 
     fn check(&self, check: &mut Check) {
         explained::check_shap_table(check);

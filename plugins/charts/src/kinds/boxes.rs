@@ -22,6 +22,9 @@ impl Chart for Boxes {
     const INPUTS: &[Port] = samples::INPUTS;
     const UNIT_COLUMNS: &[UnitColumn] = compared::UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.box\nin: { data: tests }\nwith: { columns: strength, group: age }";
+    const EXAMPLE_RESULT: &str = "\
+        caption\n\
+        \"Box plots: the median, the quartiles, and whiskers of up to 1.5 interquartile ranges.\"";
 
     fn check(&self, check: &mut Check) {
         self.sampling.check(check);

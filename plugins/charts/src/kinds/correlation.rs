@@ -16,6 +16,7 @@ impl Chart for Correlation {
     const NAME: &str = "chart.correlation";
     const INPUTS: &[Port] = &[Port::table("data", "The matrix of `table.correlate`.")];
     const EXAMPLE: &str = "uses: chart.correlation\nin: { data: table_correlate }";
+    const EXAMPLE_RESULT: &str = "caption\nCorrelation of each pair of columns.";
 
     fn check(&self, check: &mut Check) {
         check.require_ok(name_column(&check.layout));

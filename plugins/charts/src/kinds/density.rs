@@ -26,6 +26,7 @@ impl Chart for Density {
     const UNIT_COLUMNS: &[UnitColumn] = compared::UNIT_COLUMNS;
     const EXAMPLE: &str =
         "uses: chart.density\nin: { data: tests }\nwith: { columns: [cement, water, strength] }";
+    const EXAMPLE_RESULT: &str = "caption\nKernel densities of the values.";
 
     fn check(&self, check: &mut Check) {
         self.sampling.check(check);

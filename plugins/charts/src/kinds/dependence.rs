@@ -43,6 +43,7 @@ impl Chart for Dependence {
     const UNIT_COLUMNS: &[UnitColumn] = explained::SHAP_UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.dependence\nin: { data: drivers }\n\
                            with: { features: [water_binder, cement], color: log_age }";
+    const EXAMPLE_RESULT: &str = "caption\nEach row's SHAP value against the value of its feature.";
 
     fn check(&self, check: &mut Check) {
         explained::check_shap_table(check);

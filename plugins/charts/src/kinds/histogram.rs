@@ -38,6 +38,7 @@ impl Chart for Histogram {
     const INPUTS: &[Port] = samples::INPUTS;
     const UNIT_COLUMNS: &[UnitColumn] = compared::UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.histogram\nin: { data: scores.predictions }\nwith: { bins: 20 }";
+    const EXAMPLE_RESULT: &str = "caption\nHistogram of the errors.";
 
     fn check(&self, check: &mut Check) {
         self.sampling.check(check);

@@ -33,6 +33,7 @@ impl Chart for Importance {
     const UNIT_COLUMNS: &[UnitColumn] =
         &[UnitColumn { name: "output_unit", serves: &["shap", "mean_abs_shap", "importance"] }];
     const EXAMPLE: &str = "uses: chart.importance\nin: { data: drivers }";
+    const EXAMPLE_RESULT: &str = "caption\nThe mean absolute SHAP value of each feature.";
 
     fn check(&self, check: &mut Check) {
         check.require_ok(Measure::of(&check.layout));

@@ -40,6 +40,7 @@ impl Chart for Interaction {
     ];
     const EXAMPLE: &str = "uses: chart.interaction\nin: { data: explain_shap.interactions }\n\
                            with: { pairs: [[water_binder, log_age]] }";
+    const EXAMPLE_RESULT: &str = "caption\nThe SHAP interaction of two features in each row.";
 
     fn check(&self, check: &mut Check) {
         check.require_output_of(

@@ -55,6 +55,7 @@ impl Chart for Line {
     )];
     const UNIT_COLUMNS: &[UnitColumn] = &[UnitColumn { name: "unit", serves: &["value"] }];
     const EXAMPLE: &str = "uses: chart.line\nin: { data: strength.history }\nwith: { x_label: trees }";
+    const EXAMPLE_RESULT: &str = "caption\nRMSE against step.";
 
     fn check(&self, check: &mut Check) {
         check.require_numbers("x", self.x.as_slice());

@@ -46,6 +46,7 @@ impl Chart for Parallel {
     const NAME: &str = "chart.parallel";
     const INPUTS: &[Port] = &[Port::table("data", "The designs of `design.search`, or any table.")];
     const EXAMPLE: &str = "uses: chart.parallel\nin: { data: front }";
+    const EXAMPLE_RESULT: &str = "caption\nParallel coordinates: each line is one row.";
 
     fn check(&self, check: &mut Check) {
         check.require_numbers("columns", self.columns.as_deref().unwrap_or_default());

@@ -53,6 +53,7 @@ impl Chart for Pareto {
     ];
     const EXAMPLE: &str = "uses: chart.pareto\nin: { data: front, tested: front.tested }\n\
                            with: { x: co2, y: strength, color: slag }";
+    const EXAMPLE_RESULT: &str = "caption\nThe trade-offs among the designs.";
 
     fn check(&self, check: &mut Check) {
         check.require_columns("color", self.color.as_slice());

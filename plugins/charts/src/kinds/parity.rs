@@ -48,6 +48,7 @@ impl Chart for Parity {
     const UNIT_COLUMNS: &[UnitColumn] = compared::UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.parity\nin: { data: scores.predictions }\n\
                            with: { title: Held-out predictions, fit: power }";
+    const EXAMPLE_RESULT: &str = "caption\nPredicted against measured values.";
 
     fn check(&self, check: &mut Check) {
         self.columns.check(check);

@@ -37,6 +37,7 @@ impl Chart for PartialDependence {
     ];
     const EXAMPLE: &str = "uses: chart.partial_dependence\n\
                            in: { data: explain_dependence, individual: explain_dependence.individual }";
+    const EXAMPLE_RESULT: &str = "caption\nPartial dependence: the mean prediction as each input changes.";
 
     fn check(&self, check: &mut Check) {
         check.require_output_of("the table of `explain.dependence`", &["prediction", "feature", "value"]);

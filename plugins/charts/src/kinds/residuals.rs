@@ -23,6 +23,7 @@ impl Chart for Residuals {
     const INPUTS: &[Port] = compared::INPUTS;
     const UNIT_COLUMNS: &[UnitColumn] = compared::UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.residuals\nin: { data: scores.predictions }";
+    const EXAMPLE_RESULT: &str = "caption\nThe error of each prediction.";
 
     fn check(&self, check: &mut Check) {
         self.columns.check(check);

@@ -29,6 +29,7 @@ impl Chart for Scatter {
     const INPUTS: &[Port] = &[Port::table("data", "Any table.")];
     const EXAMPLE: &str = "uses: chart.scatter\nin: { data: dataset }\n\
                            with: { x: water_binder, y: strength, color: log_age, fit: power }";
+    const EXAMPLE_RESULT: &str = "caption\nstrength against water_binder.";
 
     fn check(&self, check: &mut Check) {
         check.require_numbers("x", &self.x);

@@ -20,6 +20,9 @@ impl Chart for Sensitivity {
     const NAME: &str = "chart.sensitivity";
     const INPUTS: &[Port] = &[Port::table("data", "The table of `explain.relative_sensitivity`.")];
     const EXAMPLE: &str = "uses: chart.sensitivity\nin: { data: explain_relative_sensitivity }";
+    const EXAMPLE_RESULT: &str = "\
+        caption\n\
+        The percent by which the prediction changes for each percent of an input.";
 
     fn check(&self, check: &mut Check) {
         let needed = [&PERCENTILES[..], &["mean", "feature"]].concat();

@@ -31,6 +31,9 @@ impl Chart for Tornado {
     const UNIT_COLUMNS: &[UnitColumn] =
         &[UnitColumn { name: "output_unit", serves: &["base", "lowered", "raised"] }];
     const EXAMPLE: &str = "uses: chart.tornado\nin: { data: explain_one_at_a_time }\nwith: { percent: true }";
+    const EXAMPLE_RESULT: &str = "\
+        caption\n\
+        The change in the prediction as each input alone is lowered and raised.";
 
     fn check(&self, check: &mut Check) {
         check.require_output_of(

@@ -28,6 +28,9 @@ impl Chart for Violin {
     const INPUTS: &[Port] = samples::INPUTS;
     const UNIT_COLUMNS: &[UnitColumn] = compared::UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.violin\nin: { data: scores.predictions }";
+    const EXAMPLE_RESULT: &str = "\
+        caption\n\
+        Violin plots: kernel densities round the median and the quartiles.";
 
     fn check(&self, check: &mut Check) {
         self.sampling.check(check);

@@ -44,6 +44,7 @@ impl Chart for Waterfall {
     const INPUTS: &[Port] = explained::SHAP_INPUTS;
     const UNIT_COLUMNS: &[UnitColumn] = explained::SHAP_UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.waterfall\nin: { data: drivers }\nwith: { row: 12 }";
+    const EXAMPLE_RESULT: &str = "caption\nHow the SHAP values of one row add up to its prediction.";
 
     fn check(&self, check: &mut Check) {
         check.require_output_of(

@@ -48,6 +48,7 @@ impl Learner for Clustered {
         &[Port::learner("learner", "The learner that uses the clusters.").or("learn.svr")];
     const EXAMPLE: &str =
         "uses: learn.clustered\nin: { learner: svr }\nwith: { clusters: 4, mode: separate }";
+    const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] =
         &["Arthur and Vassilvitskii (2007). k-means++: the advantages of careful seeding. ACM-SIAM \
          Symposium on Discrete Algorithms, 1027-1035."];

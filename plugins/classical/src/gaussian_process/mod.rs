@@ -53,6 +53,11 @@ impl Regressor for GaussianProcess {
     const PHRASE: &str = "a Gaussian process with a Matérn kernel of smoothness {smoothness}, and a length \
         scale for each feature";
     const EXAMPLE: &str = "uses: learn.gaussian_process\nwith: { smoothness: 1.5 }";
+    const EXAMPLE_RESULT: &str = "\
+        strength [MPa]\n\
+        76\n\
+        37\n\
+        … 103 rows";
     const CITATIONS: &[&str] =
         &["Rasmussen and Williams (2006). Gaussian Processes for Machine Learning. MIT Press."];
     type Fitted = ProcessModel;

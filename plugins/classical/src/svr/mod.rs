@@ -51,6 +51,11 @@ impl Regressor for Svr {
     const PHRASE: &str =
         "a support vector regression with a Gaussian kernel (C = {c}[, γ = {gamma}], ε = {epsilon})";
     const EXAMPLE: &str = "uses: learn.svr\nwith: { c: 10, gamma: 0.1, epsilon: 0.1 }";
+    const EXAMPLE_RESULT: &str = "\
+        strength [MPa]\n\
+        78\n\
+        37\n\
+        … 103 rows";
     const CITATIONS: &[&str] = &[
         "Smola and Schölkopf (2004). A tutorial on support vector regression. Statistics and Computing 14, \
          199-222.",

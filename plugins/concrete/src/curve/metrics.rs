@@ -79,6 +79,11 @@ impl Operator for Metrics {
 uses: curve.metrics
 in: { data: logs }
 with: { load: Force, deflection: Stroke, by: specimen, yield: secant }";
+    const EXAMPLE_RESULT: &str = "\
+        specimen,peak_load [kN],yield_deflection [mm],ductility,absorbed_energy [J]\n\
+        M01-A,970.5,0.677,1.74,803\n\
+        M01-B,955.9,0.662,1.74,771\n\
+        … 72 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let layout = plan.layout("data")?;

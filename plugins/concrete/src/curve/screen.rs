@@ -102,6 +102,11 @@ with:
   height: height
   mass: mass
   densities: [2000, 2600]";
+    const EXAMPLE_RESULT: &str = "\
+        mix,age,peak_load [kN],std [kN],kept,density [kg/m3]\n\
+        M01,7,961,8.5,3,2376\n\
+        M01,28,1295,47.4,3,2377\n\
+        … 24 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let layout = plan.layout("data");

@@ -64,6 +64,11 @@ impl Operator for Stress {
 uses: curve.stress
 in: { data: peaks }
 with: { test: compression, load: peak_load, width: width, depth: 150 mm }";
+    const EXAMPLE_RESULT: &str = "\
+        specimen,peak_load [kN],width [mm],stress [MPa]\n\
+        M01-A,970.5,150.5,43.0\n\
+        M01-B,955.9,150.3,42.4\n\
+        … 72 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         self.check_dimensions_fit_test(plan);

@@ -58,6 +58,7 @@ impl Operator for Batch {
     )];
     const EXAMPLE: &str =
         "uses: mix.batch\nin: { data: front }\nwith: { litres: 25, ingredients: [cement, slag, water] }";
+    const EXAMPLE_RESULT: &str = "row,ingredient,weigh [kg],design,unit or choice";
 
     fn actions() -> Vec<Action> {
         let batch_sheet = Action::new("batch", "Batch sheet", Subject::Design)

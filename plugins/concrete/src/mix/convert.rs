@@ -139,6 +139,11 @@ impl Operator for Convert {
     const INPUTS: &[Port] = &[Port::table("data", "The known strengths.").by_part()];
     const OUTPUTS: &[Port] = &[Port::table("data", "The table with the estimate.")];
     const EXAMPLE: &str = "uses: mix.convert\nin: { data: tests }\nwith: { from: cylinder, to: flexural }";
+    const EXAMPLE_RESULT: &str = "\
+        strength [MPa],estimated_flexural_strength [MPa]\n\
+        79.99,5.55\n\
+        61.89,4.88\n\
+        … 1030 rows";
     const CITATIONS: &[&str] = &[
         "ACI Committee 318, Building Code Requirements for Structural Concrete (ACI 318)",
         "EN 1992-1-1:2004, Eurocode 2: Design of concrete structures, Table 3.1",

@@ -59,6 +59,7 @@ impl Operator for Inventory {
         &[Port::table("materials", "A row for each material, with its density and factors.")];
     const OUTPUTS: &[Port] = &[Port::model("model", "From the amounts of the materials to the sums.")];
     const EXAMPLE: &str = "uses: mix.inventory\nin: { materials: materials }\nwith: { factors: [cost, co2] }";
+    const EXAMPLE_RESULT: &str = "outputs: cost [USD/m3], co2 [kg/m3], volume [m3/m3]";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let basis = plan.check(at!("unit"), Basis::parse(&self.unit));

@@ -115,6 +115,9 @@ with:
   aggregates:
     fine_aggregate: { share: 0.4, density: 2660 }
     coarse_aggregate: { share: 0.6, density: 2700 }";
+    const EXAMPLE_RESULT: &str = "\
+        target_strength [MPa],water [kg/m3],cement [kg/m3],steel_fibre [kg/m3],fine_aggregate [kg/m3]\n\
+        48.25,160,421,78.5,720";
     const CITATIONS: &[&str] =
         &["IS 10262:2019, Concrete mix proportioning: guidelines. Bureau of Indian Standards."];
 

@@ -64,6 +64,7 @@ impl Operator for TabulatedLaw {
     ];
     const EXAMPLE: &str =
         "uses: section.law\nin: { model: concrete, data: specimens }\nwith: { strains: [0.001, -0.0035] }";
+    const EXAMPLE_RESULT: &str = "wfc [%],strain,stress [MPa],tested\n… 138 rows";
 
     /// Only the fitted model knows the columns of a mix, so the outputs cannot be foretold.
     fn plan(&self, _: &mut Plan) -> Option<Vec<Shape>> {

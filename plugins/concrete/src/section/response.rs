@@ -43,6 +43,7 @@ impl Operator for Response {
     ];
     const EXAMPLE: &str =
         "uses: section.response\nin: { model: concrete, data: specimens }\nwith: { crushing: 0.0035 }";
+    const EXAMPLE_RESULT: &str = "outputs: peak_load [kN], peak_moment [kN·m], peak_curvature [1/mm]";
 
     /// Only the fitted model knows the columns of a mix, so the outputs cannot be foretold.
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {

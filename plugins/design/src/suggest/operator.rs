@@ -92,6 +92,9 @@ with:
   minimize: co2
   subject_to: [strength >= 50, volume == 1]
   batch: 3";
+    const EXAMPLE_RESULT: &str = "\
+        cement [kg/m3],water [kg/m3],strength [MPa],co2 [kg/m3],chance,improvement [kg/m3]\n\
+        … 3 rows";
     const CITATIONS: &[&str] = &[
         "Jones, Schonlau and Welch (1998). Efficient global optimization of expensive black-box functions. \
          Journal of Global Optimization 13, 455-492.",

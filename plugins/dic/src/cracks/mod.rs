@@ -77,6 +77,11 @@ impl Operator for Cracks {
         ),
     ];
     const EXAMPLE: &str = "uses: dic.cracks\nin: { field: fields }\nwith: { least_opening: 0.05 }";
+    const EXAMPLE_RESULT: &str = "\
+        specimen,stage,crack,x [mm],length [mm],opening [mm]\n\
+        D8-W0,3,1,509,75,0.18\n\
+        D8-W0,3,2,581,60,0.18\n\
+        … 204 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let field = pozzolan_fields::planned(plan, &[U, V])?;

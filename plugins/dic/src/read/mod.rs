@@ -61,6 +61,10 @@ impl Operator for Read {
     )];
     const EXAMPLE: &str =
         "uses: dic.read\nwith: { path: \"data/campaign/{specimen}/dic/stage_{stage}.csv\" }";
+    const EXAMPLE_RESULT: &str = "\
+        x [mm],y [mm],u [mm],v [mm],exx,eyy,exy\n\
+        365,7.5,-0.010,-0.084,0.00000,-0.00008,0.00007\n\
+        383,7.5,-0.009,-0.091,0.00008,0.00001,0.00004";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         if let Some(scale) = &self.scale {

@@ -66,6 +66,7 @@ impl Operator for ClosedForm {
     ];
     const EXAMPLE: &str =
         "uses: explain.closed_form\nin: { model: strength }\nwith: { terms: 4, around: { age: 28 } }";
+    const EXAMPLE_RESULT: &str = "output,form,r2,rmse [MPa],max_error [MPa],formula\n… 3 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let outputs = self.scope.plan(plan)?;

@@ -94,6 +94,11 @@ impl Operator for Dependence {
 uses: explain.dependence
 in: { model: strength, data: tests }
 with: { inputs: [cement, water, age], pairs: [[cement, water]], points: 12 }";
+    const EXAMPLE_RESULT: &str = "\
+        output,feature,value,unit\n\
+        strength,cement,102.0,kg/m3\n\
+        strength,cement,141.8,kg/m3\n\
+        … 36 rows";
     const CITATIONS: &[&str] = &[
         "Friedman (2001). Greedy function approximation: a gradient boosting machine. Annals of Statistics \
          29(5), 1189-1232.",

@@ -102,6 +102,7 @@ impl Operator for Permutation {
 uses: explain.permutation
 in: { model: strength, data: dataset }
 with: { groups: { aggregates: [coarse_aggregate, fine_aggregate] } }";
+    const EXAMPLE_RESULT: &str = "output,feature,importance [MPa],std [MPa],rmse [MPa]\n… 7 rows";
     const CITATIONS: &[&str] = &["Breiman, L. (2001). Random forests. Machine Learning 45, 5-32."];
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {

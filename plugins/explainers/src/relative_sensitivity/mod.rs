@@ -62,6 +62,7 @@ impl Operator for RelativeSensitivity {
          `points`.",
     )];
     const EXAMPLE: &str = "uses: explain.relative_sensitivity\nin: { model: strength }";
+    const EXAMPLE_RESULT: &str = "output,feature,mean,p10,p50,p90\n… 8 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let outputs = self.scope.plan(plan)?;

@@ -80,6 +80,9 @@ impl Operator for Shap {
 uses: explain.shap
 in: { model: strength, data: tests }
 with: { background: 50, interactions: true }";
+    const EXAMPLE_RESULT: &str = "\
+        row,feature,value,unit,shap [MPa],base [MPa],prediction [MPa]\n\
+        … 11330 rows";
     const CITATIONS: &[&str] = &[
         "Lundberg, S. M. and Lee, S.-I. (2017). A unified approach to interpreting model predictions. \
          Advances in Neural Information Processing Systems 30.",

@@ -46,6 +46,11 @@ impl Operator for Growth {
     const OUTPUTS: &[Port] =
         &[Port::table("cracks", "Each crack with its `track`, and `length_growth` and the like.")];
     const EXAMPLE: &str = "uses: crack.growth\nin: { data: dated_cracks }\nwith: { when: date, by: place }";
+    const EXAMPLE_RESULT: &str = "\
+        date,max_width [mm],max_width_growth [mm],severity\n\
+        2027-01-10,0.15,,moderate\n\
+        2027-04-12,0.25,0.10,moderate\n\
+        2027-07-09,0.40,0.15,severe";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let mut layout = plan.layout("data")?;

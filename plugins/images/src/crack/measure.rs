@@ -55,6 +55,8 @@ impl Operator for Measure {
     )];
     const EXAMPLE: &str =
         "uses: crack.measure\nin: { data: maps }\nwith: { scale: 0.05, severity: [0.2, 0.4] }";
+    const EXAMPLE_RESULT: &str = "\
+        file,crack,length [mm],mean_width [mm],max_width [mm],direction [deg],severity";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let limits = plan.check(at!("severity"), self.severity_limits()).unwrap_or_default();

@@ -49,6 +49,10 @@ impl Operator for Overlay {
     const OUTPUTS: &[Port] =
         &[Port::table("pictures", "Each photo with its cracks marked.").tagged(Tag::Gallery)];
     const EXAMPLE: &str = "uses: crack.overlay\nin: { data: maps }\nwith: { longest: 800 }";
+    const EXAMPLE_RESULT: &str = "\
+        file,caption\n\
+        data/test/images/18.jpg,18.jpg: …\n\
+        … 6 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let layout = self.finder.plan(plan)?;

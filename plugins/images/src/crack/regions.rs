@@ -45,6 +45,7 @@ impl Operator for Regions {
         "For each photo and `crack`: `left`, `top`, `right`, `bottom`, `confidence` and an `image`.",
     )];
     const EXAMPLE: &str = "uses: crack.regions\nin: { data: maps }\nwith: { close_up: 96 }";
+    const EXAMPLE_RESULT: &str = "file,crack,left [px],top [px],right [px],bottom [px],confidence,image";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let layout = self.finder.plan(plan)?;

@@ -42,6 +42,11 @@ with:
   target: strength
   derive: { water_cement: water / cement, log_age: ln(age) }
   features: [cement, slag, fly_ash, water_cement, log_age]";
+    const EXAMPLE_RESULT: &str = "\
+        strength [MPa],water_cement,log_age,group\n\
+        79.99,0.30,3.33,1\n\
+        61.89,0.30,3.33,1\n\
+        … 1030 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let selection = Selection::new(self, plan)?;

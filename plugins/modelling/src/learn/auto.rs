@@ -43,6 +43,11 @@ impl Learner for Auto {
     const PHRASE: &str = "a blend of a Gaussian process (above 3,000 rows, a linear model) and boosted \
         trees, weighted on held-out groups";
     const EXAMPLE: &str = "uses: learn.auto";
+    const EXAMPLE_RESULT: &str = "\
+        strength [MPa]\n\
+        77\n\
+        37\n\
+        … 103 rows";
     const CITATIONS: &[&str] = &[STACKING];
     const TARGETS: &[TargetKind] = &[TargetKind::Number];
     type Fitted = BlendModel;

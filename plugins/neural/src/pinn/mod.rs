@@ -37,6 +37,7 @@ impl Learner for Pinn {
     )
     .optional()];
     const EXAMPLE: &str = "uses: learn.pinn\nwith: { mix: wfc, steel_factor: 1.1 }";
+    const EXAMPLE_RESULT: &str = "flexural_stress [MPa]\n… 108 rows";
     const CITATIONS: &[&str] =
         &["Raissi, Perdikaris and Karniadakis (2019). Physics-informed neural networks. Journal of \
          Computational Physics 378, 686-707."];

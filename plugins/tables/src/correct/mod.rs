@@ -68,6 +68,10 @@ impl Operator for Correct {
 uses: table.correct
 in: { data: materials, corrections: materials }    # a table of new prices, in practice
 with: { on: material }";
+    const EXAMPLE_RESULT: &str = "\
+        material,co2 [kg/kg],cost [USD/kg]\n\
+        cement,0.85,0.07\n\
+        … 7 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let corrected = self.resolve(plan).map_or(Shape::Unknown, |columns| columns.layout.into());

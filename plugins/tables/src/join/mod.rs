@@ -91,6 +91,11 @@ impl Operator for Join {
 uses: table.join
 in: { data: scores.predictions, other: scores }
 with: { on: learner }";
+    const EXAMPLE_RESULT: &str = "\
+        learner,row,measured [MPa],predicted [MPa],rmse [MPa]\n\
+        linear,1,79.99,56.7,7.2\n\
+        linear,2,61.89,56.8,7.2\n\
+        … 4120 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let joined = self.resolve(plan).map_or(Shape::Unknown, |columns| columns.layout.into());

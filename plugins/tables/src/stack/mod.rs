@@ -55,6 +55,10 @@ impl Operator for Stack {
 uses: table.stack
 in: { data: [tests, front] }
 with: { source: origin }";
+    const EXAMPLE_RESULT: &str = "\
+        origin,cement [kg/m3],strength [MPa],co2 [kg/m3]\n\
+        tests,540,79.99,\n\
+        tests,540,61.89,";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         // The tables whose columns are known are checked against each other, even where others are not.

@@ -24,6 +24,11 @@ impl Regressor for Boosting {
     const PHRASE: &str =
         "a sum of {trees} gradient-boosted trees of depth {depth}, at a learning rate of {rate}";
     const EXAMPLE: &str = "uses: learn.boosting\nwith: { trees: 300, rate: 0.1, depth: 3 }";
+    const EXAMPLE_RESULT: &str = "\
+        strength [MPa]\n\
+        80\n\
+        38\n\
+        … 103 rows";
     const CITATIONS: &[&str] =
         &["Chen, T. and Guestrin, C. (2016). XGBoost: a scalable tree boosting system. \
          Proceedings of KDD, 785-794."];

@@ -31,6 +31,11 @@ impl Regressor for Forest {
     const PHRASE: &str = "[{extra=false}a random forest{@Breiman}]\
         [{extra=true}an extra-trees ensemble{@Geurts}] of {trees} trees[ of depth {depth} at most]";
     const EXAMPLE: &str = "uses: learn.forest\nwith: { trees: 200, min_leaf: 2, column_share: 0.5 }";
+    const EXAMPLE_RESULT: &str = "\
+        strength [MPa]\n\
+        68.9\n\
+        34.5\n\
+        … 103 rows";
     const CITATIONS: &[&str] = &[
         "Breiman, L. (2001). Random forests. Machine Learning 45, 5-32.",
         "Geurts, P., Ernst, D. and Wehenkel, L. (2006). Extremely randomized trees. \

@@ -36,6 +36,7 @@ impl Learner for Classifier {
     const PHRASE: &str = "a convolutional classifier ({network}[{network=resnet18}, pretrained on \
         ImageNet{@He}]), trained by Adam{@Loshchilov} for {epochs} epochs";
     const EXAMPLE: &str = "uses: learn.image_classifier\nwith: { network: resnet18, size: 160 }";
+    const EXAMPLE_RESULT: &str = "label\n… 36 rows";
     const CITATIONS: &[&str] = &[
         "He, Zhang, Ren and Sun (2016). Deep residual learning for image recognition. IEEE Conference on \
          Computer Vision and Pattern Recognition, 770-778.",

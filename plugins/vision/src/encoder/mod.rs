@@ -25,6 +25,7 @@ impl Learner for Encoder {
         &[Port::learner("learner", "What predicts from the latent features, in place of the head.")
             .optional()];
     const EXAMPLE: &str = "uses: learn.encoder\nin: { learner: pinn }\nwith: { latent: 2 }";
+    const EXAMPLE_RESULT: &str = "flexural_stress [MPa]\n… 108 rows";
     const CITATIONS: &[&str] = &[pozzolan_numerics::descent::ADAM_CITATION];
     const TARGETS: &[TargetKind] = &[TargetKind::Number];
     type Fitted = EncoderModel;

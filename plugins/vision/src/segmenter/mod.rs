@@ -28,6 +28,7 @@ impl Learner for Segmenter {
     const PHRASE: &str = "a U-Net with {filters} filters, trained for {steps} steps on {batch} augmented \
         crops of {crop} pixels";
     const EXAMPLE: &str = "uses: learn.segmenter\nwith: { steps: 4000, views: 4 }";
+    const EXAMPLE_RESULT: &str = "mask\n… 18 rows";
     const CITATIONS: &[&str] = &[
         "Ronneberger, Fischer and Brox (2015). U-Net: convolutional networks for biomedical image \
          segmentation. MICCAI, 234-241.",

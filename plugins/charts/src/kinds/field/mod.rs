@@ -67,6 +67,7 @@ impl Chart for Field {
     ];
     const EXAMPLE: &str =
         "uses: chart.field\nin: { data: strains, photo: reference }\nwith: { value: exx, range: [0, 0.01] }";
+    const EXAMPLE_RESULT: &str = "caption\nThe field of exx.";
 
     fn check(&self, check: &mut Check) {
         check.require_output_of("`dic.read` or `dic.correlate`", &["x", "y"]);

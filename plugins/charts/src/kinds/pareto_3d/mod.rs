@@ -40,6 +40,7 @@ impl Chart for Pareto3d {
     const INPUTS: &[Port] =
         &[Port::table("data", "The designs of `design.search`, or any table if `x`, `y` and `z` are set.")];
     const EXAMPLE: &str = "uses: chart.pareto_3d\nin: { data: front }";
+    const EXAMPLE_RESULT: &str = "caption\n\"The designs in three dimensions, with their shadows in grey.\"";
 
     fn check(&self, check: &mut Check) {
         check.require_numbers("x", self.x.as_slice());

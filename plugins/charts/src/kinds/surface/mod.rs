@@ -55,6 +55,7 @@ impl Chart for Surface {
         UnitColumn { name: "output_unit", serves: &["prediction"] },
     ];
     const EXAMPLE: &str = "uses: chart.surface\nin: { data: explain_dependence.surfaces }";
+    const EXAMPLE_RESULT: &str = "caption\n\"Response surface, with contours.\"";
 
     fn check(&self, check: &mut Check) {
         if self.x.is_some() && self.y.is_some() && self.z.is_some() {

@@ -46,6 +46,9 @@ impl Chart for Taylor {
     const INPUTS: &[Port] = compared::INPUTS;
     const UNIT_COLUMNS: &[UnitColumn] = compared::UNIT_COLUMNS;
     const EXAMPLE: &str = "uses: chart.taylor\nin: { data: scores.predictions }";
+    const EXAMPLE_RESULT: &str = "\
+        caption\n\
+        \"Taylor diagram: the spread of the predictions, and their correlation with the measured values.\"";
     const CITATIONS: &[&str] = &[
         "Taylor (2001). Summarizing multiple aspects of model performance in a single diagram. Journal of \
          Geophysical Research 106(D7), 7183-7192.",

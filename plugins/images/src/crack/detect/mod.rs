@@ -68,6 +68,10 @@ impl Operator for Detect {
     const INPUTS: &[Port] = &[Port::table("data", "The photos.").by_part()];
     const OUTPUTS: &[Port] = &[Port::table("maps", "Each photo with its `mask`.")];
     const EXAMPLE: &str = "uses: crack.detect\nin: { data: test }\nwith: { widest: 30, sensitivity: 1.2 }";
+    const EXAMPLE_RESULT: &str = "\
+        file,width [px],height [px]\n\
+        data/test/images/18.jpg,384,192\n\
+        … 6 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let layout = plan.layout("data")?;

@@ -47,6 +47,7 @@ impl Learner for Blend {
     const PHRASE: &str = "a blend of {learners}, weighted on {folds} inner folds of whole groups";
     const INPUTS: &[Port] = &[Port::learner("learners", "The learners to blend.").many()];
     const EXAMPLE: &str = "uses: learn.blend\nin: { learners: [boosting, svr] }";
+    const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] = &[STACKING];
     const TARGETS: &[TargetKind] = &[TargetKind::Number];
     type Fitted = BlendModel;

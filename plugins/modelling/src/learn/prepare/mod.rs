@@ -75,6 +75,7 @@ impl Learner for Prepare {
 uses: learn.prepare
 in: { learner: svr }
 with: { features: [water_binder, log_age, slag], iqr: 1.5, screen: strength, scale: min_max }";
+    const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const TARGETS: &[TargetKind] = TargetKind::ALL;
     type Fitted = PreparedModel;
 

@@ -76,6 +76,7 @@ uses: learn.tuned
 in: { learner: boosting, optimizer: optimize.pso }
 with:
   vary: { rate: { log: [0.01, 0.3] }, depth: { integer: [2, 8] }, row_share: [0.5, 1] }";
+    const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] =
         &["Varma and Simon (2006). Bias in error estimation when using cross-validation for model \
          selection. BMC Bioinformatics 7, 91."];
