@@ -41,6 +41,11 @@ impl Operator for Nearest {
 uses: model.nearest
 in: { model: strength, data: tests, tests: tests }
 with: { count: 3 }";
+    const EXAMPLE_RESULT: &str = "\
+        row,cement [kg/m3],water [kg/m3],age [d],strength [MPa]\n\
+        1,540,162,28,79.99\n\
+        1,540,162,28,61.89\n\
+        … 3090 rows";
 
     fn actions() -> Vec<Action> {
         let action = Action::new("nearest", "The nearest tests", Subject::Prediction)
