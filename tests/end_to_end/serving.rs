@@ -58,19 +58,19 @@ impl Served {
         self.exchange(&self.head("GET", address), "")
     }
 
-    fn post(&self, address: &str, body: &str) -> (u16, String) {
+    pub fn post(&self, address: &str, body: &str) -> (u16, String) {
         self.exchange(&format!("{}\r\nContent-Type: application/json", self.head("POST", address)), body)
     }
 }
 
 #[track_caller]
-fn parsed((status, body): (u16, String)) -> Json {
+pub fn parsed((status, body): (u16, String)) -> Json {
     assert_eq!(status, 200, "{body}");
     serde_json::from_str(&body).unwrap()
 }
 
 #[track_caller]
-fn refused((status, body): (u16, String), expected: u16, cause: &str) {
+pub fn refused((status, body): (u16, String), expected: u16, cause: &str) {
     assert_eq!(status, expected, "{status}: {body}");
     assert!(body.contains(cause), "{status}: {body}");
 }
@@ -130,6 +130,10 @@ fn predictions_equal_the_commands_and_come_with_shares_neighbours_and_warnings()
     let weighed: f64 = batch.texts("weigh")[cement].parse().unwrap();
     assert_close(&[weighed], &[lab.sheet("results/front.csv").numbers("cement")[1] / 80.0], 1e-6);
     assert!(!batch.texts("ingredient").contains(&"co2"));
+    let with_unit = served.get("/api/batch?output=front&row=1&litres=0,0125+m3");
+    assert_eq!(with_unit, served.get("/api/batch?output=front&row=1&litres=12.5"));
+    refused(served.get("/api/batch?output=front&row=1&litres=0"), 400, "litres");
+    refused(served.get("/api/batch?output=front&row=1&litres=1&ingredients=co2"), 400, "does not ask for");
 }
 
 #[test]
@@ -246,6 +250,9 @@ fn strangers_and_malformed_requests_are_refused() {
         "application/json",
     );
     assert_eq!(served.exchange("nonsense", "").0, 400);
+    for head in [&request, &served.head("GET", "/a/b/c"), "GET / HTTP/1.1\r\nHost: localhost"] {
+        assert!(served.reply(head, "").contains("content-security-policy: default-src 'none'"), "{head}");
+    }
     lab.call(&format!("serve --port {}", served.place.split_once(':').unwrap().1))
         .exits(1)
         .says("choose another --port");
@@ -272,7 +279,7 @@ fn the_page_needs_its_own_token_on_loopback_too_and_no_file_has_it() {
     let (cookie, attributes) = header("set-cookie: ").split_once("; ").unwrap();
     assert!(path.len() > 20);
     assert!(!path.contains(&served.token));
-    assert!(attributes.contains(&format!("Path={path};")));
+    assert_eq!(attributes, format!("HttpOnly; SameSite=Lax; Path={path}"));
     assert_eq!(get(&format!("{path}api/state"), &format!("Cookie: a=b; {cookie}")).0, 200);
     refused(get(&format!("{path}api/state"), "Cookie: a=b"), 401, "a token is needed");
 

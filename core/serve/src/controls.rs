@@ -1,10 +1,10 @@
-//! Which of a pipeline's parameters the page may change, and to what.
+//! This works out which of a pipeline's parameters the page may change, and to what.
 //!
-//! A parameter is free only if every one of its uses is known to be harmless. No text of a visitor's own ever
-//! reaches the pipeline: a value is a number, or one from a list.
+//! A parameter is free only if every one of its uses is known to be harmless. No text that a visitor has
+//! written ever reaches the pipeline: a value is a number, or one from a list.
 
 use pozzolan_pipeline::{Operator, ParamUse, Pipeline, Registry};
-use pozzolan_sdk::description::Role;
+use pozzolan_sdk::description::{Description, Role};
 use pozzolan_sdk::protocol::SettingsJson;
 use pozzolan_sdk::schema::{choices, plain};
 use pozzolan_sdk::{Error, Kind, Result, bail};
@@ -13,9 +13,12 @@ use serde_json::Value as Json;
 
 use crate::typed;
 
-/// The formats of the settings that say what is read or run.
-const LOCKED: &[&str] = &["file", "glob", "program", "consent"];
+/// A setting with one of these formats says what is read or run.
+const FILE_AND_CODE_FORMATS: &[&str] = &["file", "glob", "program", "consent"];
+/// These keys of a pipeline are only shown, so a use in them neither frees a parameter nor fixes it.
+const SHOWN_KEYS: &[&str] = &["title", "caveat"];
 
+/// A parameter, with the values that a visitor may give it.
 #[derive(Serialize)]
 pub struct Control {
     pub name: String,
@@ -33,11 +36,13 @@ enum Allowed {
 }
 
 impl Allowed {
-    fn and(self, other: Self) -> Self {
+    /// Gives what both of two uses allow.
+    fn intersect(self, other: Self) -> Self {
         match (self, other) {
             (Self::Number, Self::Number) => Self::Number,
-            (Self::Menu(own), Self::Menu(others)) => {
-                Self::Menu(own.into_iter().filter(|own| others.contains(own)).collect())
+            (Self::Menu(mut options), Self::Menu(other_options)) => {
+                options.retain(|option| other_options.contains(option));
+                Self::Menu(options)
             }
             _ => Self::Fixed,
         }
@@ -45,125 +50,162 @@ impl Allowed {
 }
 
 impl Control {
+    /// Gives the value that the pipeline gets for a visitor's, if that is allowed.
     pub fn accept(&self, value: &Json) -> Result<Json> {
+        if *value == self.default {
+            return Ok(value.clone());
+        }
         let name = &self.name;
         match &self.allowed {
-            _ if *value == self.default => Ok(value.clone()),
             Allowed::Fixed => {
-                Err(Error::new(format!("`{name}` cannot be changed from the page"))
-                    .help("start it with --set"))
+                let error = Error::new(format!("`{name}` cannot be changed from the page"));
+                Err(error.help("start it with --set"))
             }
-            Allowed::Menu(options) => match options.iter().find(|own| plain(own) == plain(value)) {
-                Some(option) => Ok(option.clone()),
-                None => bail!(
-                    "`{name}` must be one of {}",
-                    options.iter().map(plain).collect::<Vec<_>>().join(", ")
-                ),
-            },
+            Allowed::Menu(options) => {
+                if let Some(option) = options.iter().find(|option| plain(option) == plain(value)) {
+                    return Ok(option.clone());
+                }
+                let listed: Vec<String> = options.iter().map(plain).collect();
+                bail!("`{name}` must be one of {}", listed.join(", "))
+            }
             Allowed::Number => {
                 let number =
                     typed::number(value, None).map_err(|error| error.context(format!("`{name}`")))?;
-                Ok(if number.fract() == 0.0 && number.abs() < 1e15 {
-                    (number as i64).into()
-                } else {
-                    number.into()
-                })
+                Ok(typed::number_to_json(number))
             }
         }
     }
 }
 
-/// As `--set` takes them.
-pub fn assignments(chosen: &SettingsJson) -> impl Iterator<Item = String> {
-    chosen.iter().map(|(name, value)| format!("{name}={}", plain(value)))
+/// Writes values as `--set` takes them.
+pub fn assignments(values: &SettingsJson) -> Vec<String> {
+    values.iter().map(|(name, value)| format!("{name}={}", plain(value))).collect()
 }
 
-pub fn of(pipeline: &Pipeline, registry: &Registry) -> Vec<Control> {
-    let control = |(name, default): (&String, &Json)| {
-        let uses = pipeline
-            .param_uses
-            .iter()
-            .filter(|own| own.name == *name && !["title", "caveat"].contains(&own.path[0].as_str()));
-        let allowed = uses
-            .map(|own| allowed(own, default, pipeline, registry).unwrap_or(Allowed::Fixed))
-            .reduce(Allowed::and);
-        let allowed = allowed
-            .filter(|own| !matches!(own, Allowed::Menu(options) if options.iter().all(|own| own == default)));
-        Control { name: name.clone(), default: default.clone(), allowed: allowed.unwrap_or(Allowed::Fixed) }
-    };
-    pipeline.params.iter().map(control).collect()
+pub fn for_pipeline(pipeline: &Pipeline, registry: &Registry) -> Vec<Control> {
+    let mut controls = Vec::new();
+    for (name, default) in &pipeline.params {
+        let allowed = Parameter { name, default, pipeline, registry }.allowed();
+        controls.push(Control { name: name.clone(), default: default.clone(), allowed });
+    }
+    controls
 }
 
-fn mentions(schema: &Json, formats: &[&str]) -> bool {
+/// Whether a schema has, at any depth, a setting that says what is read or run.
+pub fn names_file_or_code(schema: &Json) -> bool {
+    has_format(schema, FILE_AND_CODE_FORMATS)
+}
+
+fn has_format(schema: &Json, formats: &[&str]) -> bool {
     match schema {
         Json::Object(entries) => {
             formats.iter().any(|format| schema["format"] == *format)
-                || entries.values().any(|own| mentions(own, formats))
+                || entries.values().any(|entry| has_format(entry, formats))
         }
-        Json::Array(items) => items.iter().any(|own| mentions(own, formats)),
+        Json::Array(items) => items.iter().any(|item| has_format(item, formats)),
         _ => false,
     }
 }
 
 /// Whether an operator's bare name can stand for a node.
-fn stands_alone(Operator { description, .. }: &Operator) -> bool {
+fn stands_alone(description: &Description) -> bool {
     description.role != Role::Operator
         && description.inputs.iter().all(|port| port.optional || port.default.is_some())
         && description.settings["required"].as_array().is_none_or(Vec::is_empty)
 }
 
-fn allowed(used: &ParamUse, default: &Json, pipeline: &Pipeline, registry: &Registry) -> Option<Allowed> {
-    let operator_of = |node: &str| registry.get(pipeline.nodes.get(node)?.uses.as_deref()?);
-    let is_whole = used.around.as_ref().is_some_and(|(before, after)| before.is_empty() && after.is_empty());
-    let menu = |names: Vec<&str>| {
-        let (before, after) = used.around.as_ref().filter(|_| default.is_string())?;
+/// A parameter whose uses are being judged. A method that gives `None` has found no harmless values.
+struct Parameter<'a> {
+    name: &'a str,
+    default: &'a Json,
+    pipeline: &'a Pipeline,
+    registry: &'a Registry,
+}
+
+impl Parameter<'_> {
+    fn allowed(&self) -> Allowed {
+        let uses = self.pipeline.param_uses.iter();
+        let allowed = uses
+            .filter(|usage| usage.name == self.name && !SHOWN_KEYS.contains(&usage.path[0].as_str()))
+            .map(|usage| self.allowed_by(usage).unwrap_or(Allowed::Fixed))
+            .reduce(Allowed::intersect);
+        match allowed {
+            Some(Allowed::Menu(options)) if options.iter().all(|option| option == self.default) => {
+                Allowed::Fixed
+            }
+            Some(allowed) => allowed,
+            None => Allowed::Fixed,
+        }
+    }
+
+    fn allowed_by(&self, usage: &ParamUse) -> Option<Allowed> {
+        let path: Vec<&str> = usage.path.iter().map(String::as_str).collect();
+        match path[..] {
+            ["seed"] if self.default.is_number() => Some(Allowed::Number),
+            ["nodes", node, "in", port, ..] => self.menu(usage, self.names_that_fit_port(node, port)?),
+            ["nodes", node, "uses"] => self.menu(usage, self.operators_that_can_replace(node)?),
+            ["nodes", node, "with" | "matrix", setting, ..] => self
+                .allowed_in_setting(usage, self.description_of(node)?.settings["properties"].get(setting)?),
+            _ => None,
+        }
+    }
+
+    fn allowed_in_setting(&self, usage: &ParamUse, schema: &Json) -> Option<Allowed> {
+        if names_file_or_code(schema) {
+            return None;
+        }
+        let is_whole_value =
+            matches!(&usage.around, Some((before, after)) if before.is_empty() && after.is_empty());
+        let options: Vec<Json> = choices(schema).into_iter().cloned().collect();
+        match self.default {
+            Json::Number(_) if has_format(schema, &["formula"]) => Some(Allowed::Number),
+            Json::Number(_) if is_whole_value && schema["type"] != "string" => Some(Allowed::Number),
+            Json::Bool(_) if is_whole_value => Some(Allowed::Menu(vec![false.into(), true.into()])),
+            Json::String(_) if is_whole_value && options.contains(self.default) => {
+                Some(Allowed::Menu(options))
+            }
+            _ => None,
+        }
+    }
+
+    /// The parameter may be a part of a name, as in `tuner_$budget`. The menu then has that part of each.
+    fn menu(&self, usage: &ParamUse, names: Vec<&str>) -> Option<Allowed> {
+        if !self.default.is_string() {
+            return None;
+        }
+        let (before, after) = usage.around.as_ref()?;
         let options = names.iter().filter_map(|name| name.strip_prefix(before)?.strip_suffix(after));
         Some(Allowed::Menu(options.map(Json::from).collect()))
-    };
-    let bare = |kind: Kind| {
-        let fitting = registry
-            .operators()
-            .filter(move |own| stands_alone(own) && own.description.outputs[0].kind == kind);
-        fitting.map(|own| own.description.name.as_str())
-    };
-    match used.path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["seed"] => default.is_number().then_some(Allowed::Number),
-        ["nodes", node, "in", port, ..] => {
-            let kind = operator_of(node)?.description.inputs.iter().find(|own| own.name == port)?.kind;
-            let gives = |own: &&str| {
-                operator_of(own)
-                    .and_then(|own| own.description.outputs.first())
-                    .is_some_and(|port| port.kind == kind)
-            };
-            let declared = pipeline.nodes.keys().map(String::as_str).filter(|own| *own != node).filter(gives);
-            menu(declared.chain(bare(kind)).collect())
-        }
-        // Another operator might take one of the node's settings for a path.
-        ["nodes", node, "uses"] => {
-            let reads_files = |name: &&str| {
-                registry.get(name).is_some_and(|own| mentions(&own.description.settings, LOCKED))
-            };
-            menu(
-                bare(operator_of(node)?.description.outputs.first()?.kind)
-                    .filter(|name| !reads_files(name))
-                    .collect(),
-            )
-        }
-        ["nodes", node, "with" | "matrix", setting, ..] => {
-            let schema = operator_of(node)?.description.settings["properties"].get(setting)?;
-            let choices: Vec<Json> = choices(schema).into_iter().cloned().collect();
-            match default {
-                _ if mentions(schema, LOCKED) => None,
-                Json::Number(_)
-                    if mentions(schema, &["formula"]) || (is_whole && schema["type"] != "string") =>
-                {
-                    Some(Allowed::Number)
-                }
-                Json::Bool(_) if is_whole => Some(Allowed::Menu(vec![false.into(), true.into()])),
-                Json::String(_) if is_whole && choices.contains(default) => Some(Allowed::Menu(choices)),
-                _ => None,
-            }
-        }
-        _ => None,
+    }
+
+    fn names_that_fit_port(&self, node: &str, port: &str) -> Option<Vec<&str>> {
+        let kind = self.description_of(node)?.inputs.iter().find(|input| input.name == port)?.kind;
+        let other_nodes = self.pipeline.nodes.keys().map(String::as_str).filter(|other| *other != node);
+        let mut names: Vec<&str> =
+            other_nodes.filter(|other| self.kind_given_by(other) == Some(kind)).collect();
+        names.extend(self.standalone_operators(kind).map(|description| description.name.as_str()));
+        Some(names)
+    }
+
+    /// One that reads files is left out, because it might take one of the node's settings for a path.
+    fn operators_that_can_replace(&self, node: &str) -> Option<Vec<&str>> {
+        let candidates = self.standalone_operators(self.kind_given_by(node)?);
+        let harmless = candidates.filter(|description| !names_file_or_code(&description.settings));
+        Some(harmless.map(|description| description.name.as_str()).collect())
+    }
+
+    fn standalone_operators(&self, kind: Kind) -> impl Iterator<Item = &Description> {
+        let descriptions = self.registry.operators().map(|operator| &operator.description);
+        descriptions
+            .filter(move |description| stands_alone(description) && description.outputs[0].kind == kind)
+    }
+
+    fn kind_given_by(&self, node: &str) -> Option<Kind> {
+        Some(self.description_of(node)?.outputs.first()?.kind)
+    }
+
+    fn description_of(&self, node: &str) -> Option<&Description> {
+        let operator: &Operator = self.registry.get(self.pipeline.nodes.get(node)?.uses.as_deref()?)?;
+        Some(&operator.description)
     }
 }

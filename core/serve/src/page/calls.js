@@ -1,65 +1,76 @@
-// Calls to the server.
+// This calls the server, and keeps the page from asking it more often than it needs to.
 
 /** The server does not know the token that this page was opened with. */
 export class TokenRefused extends Error {}
 
-/** @param {string} address @param {object} [body] */
+/**
+ * A call with a body is a POST. A refusal is thrown, with the server's reason as its message.
+ * @param {string} address
+ * @param {object} [body]
+ */
 export async function call(address, body) {
-  const posted = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const reply = await fetch(address, body && posted);
-  if (reply.status === 401) throw new TokenRefused((await reply.json()).error);
-  if (!reply.ok) throw new Error((await reply.json()).error);
-  return reply;
+  const headers = { "Content-Type": "application/json" };
+  const reply = await fetch(address, body ? { method: "POST", headers, body: JSON.stringify(body) } : {});
+  if (reply.ok) return reply;
+  const { error } = await reply.json();
+  throw reply.status === 401 ? new TokenRefused(error) : new Error(error);
 }
 
 /** @param {string} address @param {object} [body] @returns {Promise<any>} */
-export async function json(address, body) {
+export async function fetchJson(address, body) {
   return (await call(address, body)).json();
 }
 
-/** HTML, in which the server has escaped every text. @param {string} address */
-export async function view(address) {
+/** Fetches HTML, in which the server has escaped every text. @param {string} address */
+export async function fetchView(address) {
   const template = document.createElement("template");
   template.innerHTML = await (await call(address)).text();
   return template.content;
 }
 
-/** Runs `work` one at a time, and once more if it was wanted meanwhile. @param {() => Promise<void>} work */
-export function inTurn(work) {
-  let [busy, wanted] = [false, false];
+/**
+ * Gives a function that runs `work`. Calls that come while it runs lead to one more run after it.
+ * @param {() => Promise<void>} work
+ */
+export function oneAtATime(work) {
+  let isBusy = false;
+  let isWanted = false;
   return async () => {
-    wanted = true;
-    if (busy) return;
-    busy = true;
+    isWanted = true;
+    if (isBusy) return;
+    isBusy = true;
     try {
-      while (wanted) {
-        wanted = false;
+      while (isWanted) {
+        isWanted = false;
         await work();
       }
     } finally {
-      busy = false;
+      isBusy = false;
     }
   };
 }
 
-let connections = 0;
+let lostConnections = 0;
 
-/** Has every part shown afresh, since any may have missed an answer. */
-export function lostConnection() {
-  connections += 1;
+/** Has every part of the page shown afresh, since any may have missed an answer. */
+export function noteLostConnection() {
+  lostConnections += 1;
 }
 
-/** Runs `work` only when its key is another than that of its last success. */
-export function onChange() {
-  let known = "";
-  return async (/** @type {unknown} */ key, /** @type {() => unknown} */ work) => {
-    const own = JSON.stringify([connections, key]);
-    if (own === known) return;
-    known = own;
+/**
+ * Gives a function that runs `work` only when its key differs from that of its last success.
+ * @returns {(key: unknown, work: () => unknown) => Promise<void>}
+ */
+export function changeDetector() {
+  let lastKey = "";
+  return async (key, work) => {
+    const newKey = JSON.stringify([lostConnections, key]);
+    if (newKey === lastKey) return;
+    lastKey = newKey;
     try {
       await work();
     } catch (error) {
-      known = "";
+      lastKey = "";
       throw error;
     }
   };

@@ -1,61 +1,71 @@
-// The pipeline's parameters.
+// This shows the pipeline's parameters, sends a visitor's changes, and gives the `--set` that repeats them.
 
-import { json, onChange } from "./calls.js";
-import { fill, html, menu, part } from "./dom.js";
+import { changeDetector, fetchJson } from "./calls.js";
+import { byId, fill, html, menu, messageOf, plain } from "./dom.js";
 
-const [controls, command] = [onChange(), onChange()];
+/** @typedef {import("./types.js").Param} Param */
 
-/** @param {unknown} value */
-function plain(value) {
-  return typeof value === "string" ? value : JSON.stringify(value);
-}
+const whenControlsChange = changeDetector();
+const whenValuesChange = changeDetector();
 
 /** @param {Record<string, unknown>} values */
-async function set(values) {
+async function setParams(values) {
   try {
-    await json("api/params", values);
-    part("params-error").textContent = "";
+    await fetchJson("api/params", values);
+    byId("params-error").textContent = "";
   } catch (error) {
-    part("params-error").textContent = /** @type {Error} */ (error).message;
+    byId("params-error").textContent = messageOf(error);
   }
 }
 
-/** @param {import("./main.js").Param} param */
-function control({ name, control, options = [], default: usual }) {
-  if (control === "menu") return menu(name, [...new Set([...options, usual].map(plain))], (value) => set({ [name]: value }));
+/** @param {Param} param */
+function controlFor(param) {
+  const setTo = (/** @type {string} */ value) => setParams({ [param.name]: value });
+  if (param.control === "menu") {
+    const options = [...(param.options ?? []), param.default].map(plain);
+    return menu(param.name, [...new Set(options)], setTo);
+  }
+  const isFixed = param.control === "fixed";
   const input = html("input", {
     inputmode: "decimal",
-    disabled: control === "fixed",
-    title: control === "fixed" && `${plain(usual)}: only --set can change this`,
-    change: () => set({ [name]: input.value }),
+    disabled: isFixed,
+    title: isFixed && `${plain(param.default)}: only --set can change this`,
+    change: () => setTo(input.value),
   });
-  return html("label", {}, name, input);
+  return html("label", {}, param.name, input);
 }
 
-/** As a shell takes it. @param {string} word */
-function quoted(word) {
+/** @param {string} word */
+function quotedForShell(word) {
   return /^[\p{L}\p{N}_.=/+-]*$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** @param {import("./main.js").State} state */
+/** @param {Param[]} changed */
+function reset(changed) {
+  // The button is about to vanish, and the focus must not go with it.
+  /** @type {HTMLElement | null} */ (byId("controls").querySelector(":enabled"))?.focus();
+  setParams(Object.fromEntries(changed.map((param) => [param.name, null])));
+}
+
+/** @param {Param[]} params @param {string[]} assignments */
+function showValues(params, assignments) {
+  for (const [i, input] of byId("controls").querySelectorAll("input, select").entries()) {
+    /** @type {HTMLInputElement} */ (input).value = plain(params[i].value);
+  }
+  const command = fill(byId("command"));
+  if (assignments.length > 0) {
+    const flags = assignments.map((assignment) => `--set ${quotedForShell(assignment)}`).join(" ");
+    command.append("The pipeline file is unchanged. To repeat this run, add ", html("code", {}, flags), " ");
+  }
+  const changed = params.filter((param) => plain(param.value) !== plain(param.default));
+  if (changed.length > 0) command.append(html("button", { click: () => reset(changed) }, "Reset"));
+}
+
+/** @param {import("./types.js").State} state */
 export async function showControls({ params, set: assignments }) {
-  part("params").hidden = params.length === 0;
-  const shape = params.map((param) => ({ ...param, value: null }));
-  await controls(shape, () => fill(part("controls"), ...params.map(control)));
-  await command([params, assignments], () => {
-    part("controls").querySelectorAll("input, select").forEach((input, i) => {
-      /** @type {HTMLInputElement} */ (input).value = plain(params[i].value);
-    });
-    const changed = params.filter((own) => plain(own.value) !== plain(own.default));
-    const reset = () => {
-      /** @type {HTMLElement | null} */ (part("controls").querySelector(":enabled"))?.focus();
-      set(Object.fromEntries(changed.map((own) => [own.name, null])));
-    };
-    const flags = html("code", {}, assignments.map((own) => `--set ${quoted(own)}`).join(" "));
-    fill(
-      part("command"),
-      ...(assignments.length > 0 ? ["The pipeline file is unchanged. To repeat this run, add ", flags, " "] : []),
-      changed.length > 0 && html("button", { click: reset }, "Reset"),
-    );
-  });
+  byId("params").hidden = params.length === 0;
+  // A new value alone does not rebuild the controls, so that the one in use keeps the focus.
+  const withoutValues = params.map((param) => ({ ...param, value: null }));
+  await whenControlsChange(withoutValues, () => fill(byId("controls"), ...params.map(controlFor)));
+  await whenValuesChange([params, assignments], () => showValues(params, assignments));
 }

@@ -1,60 +1,90 @@
-// Follows the study's state, and hands it to each part of the page.
+// This follows the study's state, and hands it to each part of the page.
 
-import { TokenRefused, json, lostConnection, onChange, view } from "./calls.js";
+import { TokenRefused, changeDetector, fetchJson, fetchView, noteLostConnection } from "./calls.js";
 import { showControls } from "./controls.js";
-import { fill, html, part } from "./dom.js";
+import { showDesigns } from "./designs.js";
+import { byId, fill, html } from "./dom.js";
 import { showForm } from "./form.js";
-import { showFronts } from "./front.js";
 import { showHistory } from "./history.js";
-import { choose, showNodes } from "./nodes.js";
+import { chooseNode, showNodes } from "./nodes.js";
 
-/**
- * @typedef {{ name: string, kind: string, tag: string | null, hash: string }} Output
- * @typedef {{ node: string, operator: string, needs: string[], state: string, share: number | null, seconds: number | null,
- *   reason: string | null, up_to_date: boolean, settings: string, outputs: Output[] }} StudyNode
- * @typedef {{ name: string, control: string, options?: unknown[], default: unknown, value: unknown }} Param
- * @typedef {{ version: number, title: string, running: boolean, run: string | null, out_of_date: string[],
- *   mistakes: { rendered: string }[], nodes: StudyNode[], params: Param[], set: string[] }} State
- */
+/** @typedef {import("./types.js").State} State */
 
-const [summary, trouble, history] = [onChange(), onChange(), onChange()];
+// These are in milliseconds, and were chosen by trial. Shorter pauses take processor time from the run.
+const PAUSE_BETWEEN_STATES = 100;
+const PAUSE_AFTER_FAILURE = 700;
 
-/** @param {string} text @param {string} state */
-function say(text, state) {
-  if (part("status").textContent !== text) part("status").textContent = text;
-  part("status").className = `state ${state}`;
+const whenSummaryChanges = changeDetector();
+const whenFailuresChange = changeDetector();
+const whenRunChanges = changeDetector();
+
+/** @param {string} text @param {string} style */
+function setStatus(text, style) {
+  const status = byId("status");
+  // A screen reader announces every write, even of the same text.
+  if (status.textContent !== text) status.textContent = text;
+  status.className = `state ${style}`;
 }
 
 /** @param {State} state */
 function showStatus({ title, running, mistakes, nodes }) {
-  const failed = nodes.filter((own) => own.state === "failed").map((own) => own.node);
-  document.title = part("title").textContent = title || "Pozzolan";
-  if (running) say("running", "running");
-  else if (failed.length + mistakes.length > 0) say("failed", "failed");
-  else say("up to date", "ran");
-  return trouble([failed, mistakes], () => {
-    part("trouble").hidden = failed.length + mistakes.length === 0;
+  const failedNodes = nodes.filter((node) => node.state === "failed").map((node) => node.node);
+  const hasFailed = failedNodes.length > 0 || mistakes.length > 0;
+  document.title = title || "Pozzolan";
+  byId("title").textContent = document.title;
+  if (running) setStatus("running", "running");
+  else if (hasFailed) setStatus("failed", "failed");
+  else setStatus("up to date", "ran");
+  return whenFailuresChange([failedNodes, mistakes], () => {
+    byId("trouble").hidden = !hasFailed;
     fill(
-      part("trouble"),
+      byId("trouble"),
       html("h2", {}, "The last run failed"),
-      ...mistakes.map((own) => html("pre", {}, own.rendered)),
-      ...failed.map((node) => html("button", { click: () => choose(node, true) }, `See why ${node} failed`)),
+      ...mistakes.map((mistake) => html("pre", {}, mistake.rendered)),
+      ...failedNodes.map(failureButton),
     );
   });
 }
 
-function showTokenRefused() {
-  say("not connected", "failed");
-  part("trouble").hidden = false;
+/** @param {string} node */
+function failureButton(node) {
+  return html("button", { click: () => chooseNode(node, true) }, `See why ${node} failed`);
+}
+
+/** @param {unknown} error */
+function showLostConnection(error) {
+  if (!(error instanceof TokenRefused)) {
+    // `fetch` throws a TypeError when it reaches no server.
+    setStatus(error instanceof TypeError ? "not connected: trying again" : String(error), "failed");
+    return;
+  }
+  setStatus("not connected", "failed");
+  const trouble = byId("trouble");
   const advice = "The server has been started again, with a new token. Open the address that it printed.";
-  if (part("trouble").textContent !== advice) fill(part("trouble"), html("p", {}, advice));
+  trouble.hidden = false;
+  if (trouble.textContent !== advice) fill(trouble, html("p", {}, advice));
 }
 
 async function showSummary() {
-  const [fresh, wasOpen] = [await view("view/summary"), document.querySelector("#trust[open]") !== null];
-  fresh.querySelector("#trust")?.toggleAttribute("open", wasOpen);
-  fresh.querySelector('a[href="#trust"]')?.addEventListener("click", () => part("trust").setAttribute("open", ""));
-  fill(part("summary"), fresh);
+  const summary = await fetchView("view/summary");
+  const wasTrustOpen = document.querySelector("#trust[open]") !== null;
+  summary.querySelector("#trust")?.toggleAttribute("open", wasTrustOpen);
+  const openTrust = () => byId("trust").setAttribute("open", "");
+  summary.querySelector('a[href="#trust"]')?.addEventListener("click", openTrust);
+  fill(byId("summary"), summary);
+}
+
+/** No part holds up the next state, and one that fails is tried again with that. @param {State} state */
+function showState(state) {
+  Promise.allSettled([
+    showStatus(state),
+    showControls(state),
+    showNodes(state),
+    showForm(state),
+    showDesigns(state),
+    whenSummaryChanges([state.run, state.out_of_date], showSummary),
+    whenRunChanges(state.run, showHistory),
+  ]);
 }
 
 /** @param {number} milliseconds */
@@ -62,23 +92,23 @@ function pause(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
-async function follow() {
-  for (let after = ""; ; await pause(100)) {
+/** The server holds each call back until its state is newer than the one that the page has. */
+async function followStudy() {
+  let query = "";
+  while (true) {
     try {
       /** @type {State} */
-      const state = await json(`api/state${after}`);
-      after = `?after=${state.version}`;
-      const parts = [showStatus, showControls, showNodes, showForm, showFronts].map((show) => show(state));
-      // None may hold up the next state, and one that fails is tried again with that.
-      Promise.allSettled([...parts, summary([state.run, state.out_of_date], showSummary), history(state.run, showHistory)]);
+      const state = await fetchJson(`api/state${query}`);
+      query = `?after=${state.version}`;
+      showState(state);
     } catch (error) {
-      if (error instanceof TokenRefused) showTokenRefused();
-      else say(error instanceof TypeError ? "not connected: trying again" : String(error), "failed");
-      after = "";
-      lostConnection();
-      await pause(700);
+      showLostConnection(error);
+      noteLostConnection();
+      query = "";
+      await pause(PAUSE_AFTER_FAILURE);
     }
+    await pause(PAUSE_BETWEEN_STATES);
   }
 }
 
-follow();
+followStudy();
