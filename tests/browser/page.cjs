@@ -1,4 +1,5 @@
 // Serves the mix-design study in the current folder, and uses its page as a visitor would.
+// The test plugin must be in the study's folder `plugins`.
 // The one argument is the path of the binary. tests/end_to_end/browser.rs runs this script.
 
 const assert = require("node:assert/strict");
@@ -15,7 +16,7 @@ const MARKUP = "<img src=x onerror=alert(1)>";
 async function serve(port, token) {
   const env = { ...process.env, POZZOLAN_TOKEN: token };
   const options = { env, stdio: ["ignore", "pipe", "ignore"] };
-  const server = spawn(pozzolan, ["serve", "--json", "--port", port], options);
+  const server = spawn(pozzolan, ["serve", "--json", "--port", port, "--plugin-dir", "plugins"], options);
   process.on("exit", () => server.kill());
   const [line] = await once(createInterface(server.stdout), "line");
   return { server, url: new URL(JSON.parse(line).url) };
@@ -45,10 +46,21 @@ async function formEqualsTheCommand(page) {
   const interval = `90 % interval: ${shown(row.strength_lower)} to ${shown(row.strength_upper)}`;
   const hasText = `${shown(row.strength)}${interval}`;
   await page.locator(`[data-output=strength][data-value="${row.strength}"]`, { hasText }).waitFor();
-  await page.locator("#waterfall", { hasText: "cement = 301.5" }).waitFor();
-  await page.locator("#nearest", { hasText: "strength" }).waitFor();
+  await page.locator("[data-action=explain]", { hasText: "cement = 301.5" }).waitFor();
+  await page.locator("[data-action=nearest]", { hasText: "strength" }).waitFor();
   await page.getByLabel("cement kg/m3", { exact: true }).fill("900");
   await page.getByText("No test had such a value of cement").waitFor();
+}
+
+async function aPluginsActionHasItsPanel(page) {
+  const panel = page.locator("[data-action=reserve]");
+  await panel.getByRole("heading", { name: "The <b>reserve</b>" }).waitFor();
+  await panel.getByLabel("Required <i>value</i>").fill("1000,5");
+  await panel.locator("td", { hasText: /^[-−]9\d\d/ }).waitFor();
+  await page.getByLabel("Look closer at").selectOption("co2 by inventory");
+  await panel.getByText("co2 has no interval").waitFor();
+  await page.locator("[data-action=explain]", { hasText: "Shapley values in kg" }).waitFor();
+  await page.getByLabel("Look closer at").selectOption("strength");
 }
 
 async function frontLeadsToTheFormAndToABatch(page) {
@@ -56,7 +68,7 @@ async function frontLeadsToTheFormAndToABatch(page) {
   const all = await points.count();
   const row = await points.last().getAttribute("data-row");
   await points.last().hover();
-  await page.locator("#recipe", { hasText: `Design ${Number(row) + 1}` }).waitFor();
+  await page.locator("#design", { hasText: `Design ${Number(row) + 1}` }).waitFor();
   await page.getByLabel("strength [MPa], at least").fill("40,5");
   assert.ok((await points.count()) < all);
   await page.getByLabel("Design", { exact: true }).press("Home");
@@ -158,7 +170,7 @@ async function thePageOutlivesItsServer(page, server, url) {
   await once(withNewToken.server, "exit");
   await serve(url.port, url.searchParams.get("token"));
   await settled(page);
-  await page.locator("#waterfall", { hasText: "cement = 222" }).waitFor();
+  await page.locator("[data-action=explain]", { hasText: "cement = 222" }).waitFor();
   assert.equal(await page.getByLabel("learner", { exact: true }).inputValue(), "boosting");
 }
 
@@ -175,6 +187,7 @@ async function main() {
 
   await theTokenStaysWithThePage(context, url);
   await formEqualsTheCommand(page);
+  await aPluginsActionHasItsPanel(page);
   await frontLeadsToTheFormAndToABatch(page);
   await newDataArrivesAndStaysText(page);
   await swappingTheLearnerRunsOnlyWhatFollows(page);

@@ -22,6 +22,7 @@ mod edits;
 #[cfg(unix)]
 mod examples;
 mod explaining;
+mod extending;
 mod failures;
 mod fields;
 mod gross;
