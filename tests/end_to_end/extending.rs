@@ -91,3 +91,10 @@ fn a_plugins_action_is_offered_and_takes_only_the_setting_that_it_asks_for() {
     refused(served.get("/api/reserve"), 405, "POST is for");
     refused(served.post("/api/reserv", "{}"), 404, "did you mean `reserve`?");
 }
+
+#[test]
+fn inspect_reads_a_file_with_the_plugin_that_declares_its_extension() {
+    let lab = Lab::empty().with_plugin();
+    lab.write("cube.SCAN", "load\n1\n2\n");
+    lab.call("inspect cube.SCAN --format csv").succeeds().says("(image)");
+}

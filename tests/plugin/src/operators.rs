@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, thread};
 
+use pozzolan_sdk::action::Action;
 use pozzolan_sdk::arrow_array::{ArrayRef, BinaryArray};
 use pozzolan_sdk::prelude::*;
 
@@ -149,6 +150,10 @@ impl Operator for Pictures {
     const INPUTS: &[Port] = &[];
     const OUTPUTS: &[Port] = &[Port::table("data", "A row for each file.")];
     const EXAMPLE: &str = "uses: test.pictures\nwith: { path: '*.png' }";
+
+    fn actions() -> Vec<Action> {
+        vec![Action::reading(&["scan"])]
+    }
 
     fn plan(&self, _: &mut Plan) -> Option<Vec<Shape>> {
         None
