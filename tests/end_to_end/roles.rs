@@ -112,3 +112,19 @@ fn the_reason_for_dropping_a_row_has_its_role() {
     lab.run("").succeeds();
     assert_eq!(role(&written_layout(&lab, "cleaned.dropped"), "reason"), Some(ColumnRole::Reason));
 }
+
+#[test]
+fn a_table_of_predictions_is_scored_and_shuffled_by_its_measurements() {
+    let lab = lab_with(
+        "  on_tests: { uses: model.score, in: { model: model, data: tests } }
+  on_predictions: { uses: model.score, in: { model: model, data: predicted } }
+  shuffled_tests: { uses: explain.permutation, in: { model: model, data: tests } }
+  shuffled_predictions: { uses: explain.permutation, in: { model: model, data: predicted } }",
+    );
+    let rmse = |node: &str| lab.show(node).numbers("rmse")[0];
+    assert!(rmse("on_tests") > 0.5);
+    assert_eq!(rmse("on_predictions"), rmse("on_tests"));
+    // The two nodes may deal their folds differently. A model that is compared with itself would have no
+    // error.
+    assert!((rmse("shuffled_predictions") / rmse("shuffled_tests") - 1.0).abs() < 0.3);
+}

@@ -18,6 +18,7 @@ mod trust;
 use std::process::ExitCode;
 
 use clap::Parser;
+// Linking this crate is what makes it the allocator.
 use pozzolan_allocator as _;
 use pozzolan_run::{JOB_ARGUMENT, work_as_job};
 use pozzolan_worker::protocol::WORKER_ARGUMENT;

@@ -26,6 +26,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
+// Linking this crate is what makes it the allocator.
 use pozzolan_allocator as _;
 use pozzolan_sdk::prelude::*;
 

@@ -1,6 +1,7 @@
 //! `model.nearest` lists the tests that are most like each row, so that a prediction can be held against real
 //! results. It measures nearness as the flag `outside` does, so the two never contradict each other.
 
+use pozzolan_mixes::Ages;
 use pozzolan_sdk::action::{Action, Subject, Supply, View};
 use pozzolan_sdk::offers::Tested;
 use pozzolan_sdk::prelude::*;
@@ -19,11 +20,13 @@ pub struct Nearest {
     /// How many tests to list for each row.
     #[schemars(range(min = 1, max = 1000))]
     count: usize,
+    /// Whether to list each mix only at the age that is nearest to the row's.
+    one_age: bool,
 }
 
 impl Default for Nearest {
     fn default() -> Self {
-        Self { count: 5 }
+        Self { count: 5, one_age: false }
     }
 }
 
@@ -52,6 +55,7 @@ with: { count: 3 }";
             .input("model", Supply::Model)
             .input("data", Supply::Row)
             .input("tests", Supply::Tests)
+            .setting("one_age", true)
             .hiding("row")
             .shown_as(View::Comparison);
         vec![action]
@@ -93,7 +97,8 @@ with: { count: 3 }";
         let test_inputs = tests.conform(&inputs, host)?;
         let rows = task.input::<Table>("data")?.conform(&inputs, host)?;
         let tested = tested.as_ref().unwrap_or(&test_inputs);
-        let nearest = pozzolan_mixes::nearest_tests(tested, &test_inputs, &rows, self.count, host)?;
+        let ages = if self.one_age { Ages::Nearest } else { Ages::All };
+        let nearest = pozzolan_mixes::nearest_tests(tested, &test_inputs, &rows, self.count, ages, host)?;
         Ok(vec![output_table(&tests, &nearest)?.into()])
     }
 }

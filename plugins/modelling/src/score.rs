@@ -57,17 +57,18 @@ impl Operator for Score {
     const EXAMPLE_RESULT: &str = "target,rmse [MPa],mae [MPa],r2,coverage,precision,recall\n… 1 row";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let layout = plan.layout("data")?;
         let signature = if plan.inputs("model").is_empty() { None } else { Some(plan.signature("model")?) };
+        let layout = plan.layout("data")?.with_measurements_as(self.outputs_to_find(signature.as_ref()));
         let target = self.target(&layout, signature.as_ref());
         let tables = target.plan_scoring(&layout, signature.as_ref(), &self.settings(), plan)?;
         Some(tables.in_port_order().map(|table| table.layout().into()).into())
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let data: Table = task.input("data")?;
         let model: Option<Model> = task.optional("model")?;
-        let target = self.target(&data.layout(), model.as_ref().map(|model| &model.signature));
+        let signature = model.as_ref().map(|model| &model.signature);
+        let data = task.input::<Table>("data")?.with_measurements_as(self.outputs_to_find(signature))?;
+        let target = self.target(&data.layout(), signature);
         let tables = target.score(&data, model.as_ref(), &self.settings(), task)?;
         Ok(tables.in_port_order().map(Into::into).into())
     }
@@ -80,6 +81,14 @@ impl Score {
             predicted: self.predicted.as_deref(),
             features: self.features,
             thresholds: &self.thresholds,
+        }
+    }
+
+    /// Returns the outputs whose test results must be found in the data, unless the user has named those.
+    fn outputs_to_find<'a>(&self, model: Option<&'a Signature>) -> &'a [Column] {
+        match model {
+            Some(signature) if self.measured.is_none() => &signature.outputs,
+            _ => &[],
         }
     }
 

@@ -1,8 +1,9 @@
 //! This plugin has the `learn.` operators that are neural networks on rows of numbers.
 //!
 //! An [`architecture::Architecture`] is written once, over the operations of a [`backend::Backend`]. There
-//! are two backends. [`tape`] runs on burn, whose gradients train the network. [`lanes`] predicts: it is
-//! several times as fast, and gives each row a result that does not depend on the other rows of its batch.
+//! are two backends. [`tape`] records the operations on burn's gradient tape, for training. [`lanes`]
+//! predicts, with one row in each lane of the processor's vectors. It is several times as fast, and gives
+//! each row a result that does not depend on the other rows of its batch.
 
 mod architecture;
 mod arithmetic;
@@ -24,6 +25,7 @@ mod tape;
 mod tests;
 mod wide;
 
+// Linking this crate is what makes it the allocator.
 use pozzolan_allocator as _;
 use pozzolan_sdk::prelude::*;
 

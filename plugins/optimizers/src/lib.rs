@@ -23,6 +23,7 @@ mod swarm;
 mod tests;
 mod variation;
 
+// Linking this crate is what makes it the allocator.
 use pozzolan_allocator as _;
 use pozzolan_sdk::prelude::*;
 

@@ -36,7 +36,7 @@ mod stack;
 mod tests;
 mod unpivot;
 
-// Linking this crate sets the allocator.
+// Linking this crate is what makes it the allocator.
 use pozzolan_allocator as _;
 use pozzolan_sdk::{Entry, plugin};
 

@@ -2,9 +2,8 @@
  *
  *   cc -shared -fPIC plain.c -o plain.so
  *
- * This file and the header beside it use version 1 of the interface, and are never moved to a later one: the
- * tests build them to prove that such a plugin still loads. A larger plugin would use a library for JSON and
- * one for Arrow.
+ * This file and the header beside it are version 1 of the interface, and are never brought up to date: the tests build
+ * them to prove that such a plugin still loads. A larger plugin would use a library for JSON and one for Arrow.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,8 +39,7 @@ static void release_owned(PozzolanMessage *message) {
   free(owned);
 }
 
-/* Gives a reply storage of its own, which the host frees by releasing the reply. */
-static Owned *allocate_reply(PozzolanMessage *reply, size_t tables) {
+static Owned *own(PozzolanMessage *reply, size_t tables) {
   Owned *owned = calloc(1, sizeof *owned);
   if (!owned) abort();
   reply->private_data = owned;
@@ -51,10 +49,9 @@ static Owned *allocate_reply(PozzolanMessage *reply, size_t tables) {
   return owned;
 }
 
-/* Returns the number that follows the last `key` in a request. */
+/* The number that follows the last `key` in a request. */
 static double number_after(const PozzolanMessage *request, const char *key) {
-  size_t length = strlen(key);
-  size_t at = request->json_length - length;
+  size_t length = strlen(key), at = request->json_length - length;
   while (at > 0 && memcmp(request->json + at, key, length)) at--;
   return strtod(request->json + at + length, NULL);
 }
@@ -77,7 +74,7 @@ static PozzolanStatus run(const PozzolanHost *host, PozzolanMessage *request, Po
   host->request(host->context, "notice", &notice, &answer);
   if (answer.release) answer.release(&answer);
 
-  allocate_reply(reply, 1)->table = request->tables[0];
+  own(reply, 1)->table = request->tables[0];
   request->tables[0].release = NULL;
   return say(reply, "[{\"table\": 0}]");
 }
@@ -99,9 +96,8 @@ static PozzolanStatus fit(const PozzolanHost *host, PozzolanMessage *request, Po
     batch.release(&batch);
   }
   if (count == 0) return fail(reply);
-  Owned *owned = allocate_reply(reply, 0);
-  snprintf(owned->json, sizeof owned->json, "{\"version\": 1, \"payload\": {\"data\": {\"mean\": %.17g}}}",
-           sum / count);
+  Owned *owned = own(reply, 0);
+  snprintf(owned->json, sizeof owned->json, "{\"version\": 1, \"payload\": {\"data\": {\"mean\": %.17g}}}", sum / count);
   return say(reply, owned->json);
 }
 
@@ -115,7 +111,7 @@ static PozzolanStatus open_model(const PozzolanHost *host, PozzolanMessage *requ
   return say(reply, "null");
 }
 
-/* This is a stream of one batch, with one column of doubles. Each struct frees itself, as Arrow asks. */
+/* A stream of one batch, with one column of doubles. Each struct frees itself, as Arrow's interface asks. */
 typedef struct {
   double mean;
   int64_t rows;
@@ -134,8 +130,8 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) 
   if (!kept) abort();
   kept->column = (struct ArrowSchema){.format = "g", .name = "mean", .release = release_schema};
   kept->children[0] = &kept->column;
-  *out = (struct ArrowSchema){.format = "+s", .n_children = 1, .children = kept->children,
-                              .release = release_schema, .private_data = kept};
+  *out = (struct ArrowSchema){
+      .format = "+s", .n_children = 1, .children = kept->children, .release = release_schema, .private_data = kept};
   return 0;
 }
 
@@ -146,24 +142,18 @@ static void release_array(struct ArrowArray *array) {
 }
 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
-  Predictions *predictions = stream->private_data;
-  int64_t rows = predictions->rows;
-  /* An array without `release` marks the end of the stream. */
+  Predictions *own = stream->private_data;
   out->release = NULL;
-  if (predictions->is_read) return 0;
-  predictions->is_read = 1;
-
-  struct { const void *buffers[2]; double values[]; } *cells;
-  struct { struct ArrowArray column, *children[1]; const void *buffers[1]; } *kept;
-  cells = calloc(1, sizeof *cells + rows * sizeof(double));
-  kept = calloc(1, sizeof *kept);
+  if (own->is_read++) return 0;
+  struct { const void *buffers[2]; double values[]; } *cells = calloc(1, sizeof *cells + own->rows * sizeof(double));
+  struct { struct ArrowArray column, *children[1]; const void *buffers[1]; } *kept = calloc(1, sizeof *kept);
   if (!cells || !kept) abort();
-  for (int64_t row = 0; row < rows; row++) cells->values[row] = predictions->mean;
+  for (int64_t row = 0; row < own->rows; row++) cells->values[row] = own->mean;
   cells->buffers[1] = cells->values;
-  kept->column = (struct ArrowArray){.length = rows, .n_buffers = 2, .buffers = cells->buffers,
-                                     .release = release_array, .private_data = cells};
+  kept->column = (struct ArrowArray){
+      .length = own->rows, .n_buffers = 2, .buffers = cells->buffers, .release = release_array, .private_data = cells};
   kept->children[0] = &kept->column;
-  *out = (struct ArrowArray){.length = rows, .n_buffers = 1, .buffers = kept->buffers, .n_children = 1,
+  *out = (struct ArrowArray){.length = own->rows, .n_buffers = 1, .buffers = kept->buffers, .n_children = 1,
                              .children = kept->children, .release = release_array, .private_data = kept};
   return 0;
 }
@@ -178,9 +168,8 @@ static void release_stream(struct ArrowArrayStream *stream) {
   stream->release = NULL;
 }
 
-/* A model offers only `predict`, which gives its mean for every row. */
-static PozzolanStatus call(const PozzolanHost *host, void *object, const char *method,
-                           PozzolanMessage *request, PozzolanMessage *reply) {
+static PozzolanStatus call(const PozzolanHost *host, void *object, const char *method, PozzolanMessage *request,
+                           PozzolanMessage *reply) {
   struct ArrowArray batch;
   Predictions *predictions;
   (void)host;
@@ -191,16 +180,14 @@ static PozzolanStatus call(const PozzolanHost *host, void *object, const char *m
     predictions->rows += batch.length;
     batch.release(&batch);
   }
-  allocate_reply(reply, 1)->table =
-      (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, predictions};
+  own(reply, 1)->table = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, predictions};
   return say(reply, "0");
 }
 
 #ifndef NO_ENTRY
 const PozzolanPlugin *pozzolan_plugin(void) {
-  static const PozzolanPlugin table = {.version = VERSION, .size = sizeof table, .describe = describe,
-                                       .run = run, .fit = fit, .open = open_model, .call = call,
-                                       .close = free};
+  static const PozzolanPlugin table = {.version = VERSION, .size = sizeof table, .describe = describe, .run = run,
+                                       .fit = fit, .open = open_model, .call = call, .close = free};
   return &table;
 }
 #endif

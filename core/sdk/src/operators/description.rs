@@ -55,9 +55,9 @@ pub struct Description {
     /// … 1030 rows
     /// ```
     ///
-    /// A learner's result is the table of its predictions for the rows that it was fitted on. An optimizer's
-    /// is a table with the `objective` of its best point. A model's is its signature, of which any line may
-    /// be left out:
+    /// A text may be cut short with `…`. A learner's result is the table of its predictions for the rows that
+    /// it was fitted on. An optimizer's is a table with the `objective` of its best point. A model's is its
+    /// signature, of which any line may be left out:
     ///
     /// ```text
     /// inputs: cement [kg/m3], age [d]

@@ -10,6 +10,7 @@ mod grouping;
 mod into_array;
 mod layout;
 mod matrix;
+mod measurements;
 pub mod origins;
 mod parts;
 mod role;

@@ -59,6 +59,7 @@ impl Name {
             symbols::TEMPERATURE => self.has("temp curing ambient oven chamber") || self.has_word(&["t"]),
             symbols::POWER => self.has("power leistung heat"),
             symbols::ENERGY => self.has("energ work arbeit tough heat impact moment torque"),
+            // The other units that a few letters can spell are those of money and of a sensor's signal.
             _ => self.has("cost price volt spannung signal output input"),
         }
     }
@@ -77,16 +78,17 @@ impl Name {
 }
 
 /// Whether `inside`, which reads as `unit`, stands for the name instead.
-pub fn abbreviates(inside: &str, unit: &Unit, name: &str, is_square: bool) -> bool {
+pub fn abbreviates(inside: &str, unit: &Unit, name: &str, is_in_square_brackets: bool) -> bool {
     let name = Name(name.to_lowercase());
     // Square brackets are how units are written here, so there the right spelling is always a unit.
-    if is_square && (symbols::exact_spelling(inside).is_some() || unit.terms.len() > 1) {
+    if is_in_square_brackets && (symbols::exact_spelling(inside).is_some() || unit.terms.len() > 1) {
         return false;
     }
     // `W/C` reads as watts per degree, and `L/d` as litres a day.
     if let [above, b'/', below] = inside.as_bytes() {
         let is_ratio =
             name.has("ratio slender aspect") || matches!(inside, "W/C" | "W/F" | "F/C" | "C/W" | "C/F");
+        // `m/m` is a true unit, as that of a strain is.
         return is_ratio && above != below;
     }
     if !inside.chars().all(|letter| letter.is_ascii_alphabetic()) || inside.len() > MOST_LETTERS {
@@ -100,6 +102,8 @@ fn is_symbol(letter: &str, unit: &Unit, name: &Name) -> bool {
     let is_initial = name.spells(&letter.to_lowercase());
     match letter {
         "C" | "F" | "K" | "W" | "J" | "V" | "T" | "d" | "h" | "s" => !name.suits(unit),
+        // A name of one or two letters, as in `N1 (N)`, is itself a symbol, and so is not what `N` is short
+        // for.
         "N" => name.has("number count cycles blows") || (is_initial && !name.suits(unit) && name.0.len() > 2),
         "m" => name.ends_in("mass masse weight"),
         "t" => name.ends_in(SIZES) || name.ends_in("time age zeit temperature"),
@@ -124,7 +128,8 @@ fn is_short_form(letters: &str, unit: &Unit, name: &Name) -> bool {
         "ft" | "Ft" if name.has(STRESSES) => true,
         "tf" if name.has(SIZES) => true,
         "Mg" if name.has("magnes") => true,
-        // These also stand for cumulative, calcined clay, metakaolin and much else.
+        // These spell a cubic metre, a cubic centimetre, a tonne and an ampere. But after a name that does
+        // not suit that unit, they more likely mean cumulative, calcined clay, amplitude or the like.
         "cum" | "Cum" | "CUM" | "CC" | "MT" | "Amp" | "amp" => true,
         // A time makes the column an age, which is too much to conclude from `Silica fume (MS)`.
         "MS" | "HR" | "WK" => true,

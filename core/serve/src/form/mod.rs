@@ -99,15 +99,9 @@ impl Form {
         let mut row = self.typed_row(inputs)?;
         let model = self.model(model_name)?;
         model.stored.check_inputs(&row)?;
-        // Where a model gives no prediction, the learner inside it would fill a gap in. The shares would
-        // then be those of another row.
-        let view = offered.action.view;
-        if view == View::Waterfall && !model.has_prediction(&row, &self.workers.for_action(offered))? {
-            bail!("there is no prediction to explain");
-        }
         let result = self.run(offered, answers, &row, model_name)?;
         let layout = result.layout();
-        if view == View::Comparison {
+        if offered.action.view == View::Comparison {
             row = in_units_of(&row, &layout)?;
         }
         let rows = json_rows(&result)?;

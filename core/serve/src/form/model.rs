@@ -77,11 +77,6 @@ impl FormModel {
         }))
     }
 
-    pub fn has_prediction(&self, row: &Table, worker: &Worker) -> Result<bool> {
-        let assessed = self.assess(row, worker)?;
-        Ok(assessed.batch().columns().first().is_none_or(|output| output.logical_null_count() == 0))
-    }
-
     fn assess(&self, row: &Table, worker: &Worker) -> Result<Table> {
         Ok(worker.lock().ask::<Assess>(&self.stored.object, row)?.unwrap_or(Table::new(1)))
     }

@@ -44,9 +44,10 @@ impl TestTable {
 
     /// Gives a real test with ordinary values, as a table of one row.
     ///
-    /// Each input in turn keeps that half of the remaining tests which is closer to its median.
+    /// It is one of those with the fewest empty inputs, since the form needs a value for each. Of these, each
+    /// input in turn keeps that half of the remaining tests which is closer to its median.
     pub fn ordinary_test(&self, inputs: &[Column]) -> Result<Table> {
-        let mut candidates: Vec<usize> = (0..self.table.rows()).collect();
+        let mut candidates = self.most_complete_rows(inputs)?;
         for input in inputs.iter().filter(|input| input.kind != ColumnKind::Text) {
             let numbers = self.table.numbers(&input.name)?;
             let sorted = finite_in_order(&numbers);
@@ -57,6 +58,18 @@ impl TestTable {
             candidates.truncate(candidates.len().div_ceil(2));
         }
         self.table.take(&candidates[..1])
+    }
+
+    fn most_complete_rows(&self, inputs: &[Column]) -> Result<Vec<usize>> {
+        let mut gap_counts = vec![0; self.table.rows()];
+        for input in inputs {
+            let Some(gaps) = self.table.array(&input.name)?.logical_nulls() else { continue };
+            for (row, count) in gap_counts.iter_mut().enumerate() {
+                *count += usize::from(gaps.is_null(row));
+            }
+        }
+        let fewest = gap_counts.iter().min();
+        Ok((0..gap_counts.len()).filter(|&row| Some(&gap_counts[row]) == fewest).collect())
     }
 
     /// Gives rows at even steps through the table.

@@ -19,6 +19,10 @@ const SINGLE_ROW_SWATCH: Stroke = Stroke { width: 0.7, ..FAINT };
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct PartialDependence {}
 
+/// The points of one text lie on its tick, and are not spread sideways as in a scatter plot.
+const NO_SCATTER: f64 = 0.0;
+
+/// The numbers behind the figure have four columns of text and three of numbers.
 type Plotted = ComputedTable<4, 3>;
 
 impl Chart for PartialDependence {
@@ -105,14 +109,15 @@ fn feature_panel(
     plotted: &mut Plotted,
 ) -> Result<Panel> {
     let x_label = mean.label_as(&mean.heading, "value")?;
-    let x_axis = FeatureAxis::new(mean, &x_label, 0.0)?.axis;
+    let x_axis = FeatureAxis::new(mean, &x_label, NO_SCATTER)?.axis;
     let mut panel = Panel::new(heading, x_axis, Axis::numbers(y_label));
     for curve in single_rows {
         record_curve(curve, &panel, plotted)?;
         panel.add(Mark::Line(places(curve)?, FAINT));
     }
     record_curve(mean, &panel, plotted)?;
-    // A feature of texts has nothing between its values, so its means are not joined.
+    // A feature of texts has no number under `value`, and nothing between its values, so its means are not
+    // joined.
     if drawable(mean.numbers("value")?[0]) {
         panel.add(Mark::Line(places(mean)?, MEAN));
     } else {
@@ -122,7 +127,7 @@ fn feature_panel(
 }
 
 fn places(curve: &Part) -> Result<Vec<Xy>> {
-    let positions = FeatureAxis::new(curve, "", 0.0)?.positions;
+    let positions = FeatureAxis::new(curve, "", NO_SCATTER)?.positions;
     Ok(positions.into_iter().zip(curve.numbers("prediction")?).collect())
 }
 

@@ -15,10 +15,11 @@ pub fn sides_agree([left, right]: [f64; 2], tolerance: f64) -> bool {
     (left - right).abs() <= tolerance * scale
 }
 
-/// A name in a formula, such as `inventory.cost`, for a column that a table of designs calls otherwise.
+/// A formula may write `inventory.cost` for a column that the table of designs calls just `cost`.
 pub struct Alias {
     /// This is the column under the formula's name for it.
     pub column: Column,
+    /// This is its name in the table of designs.
     pub stands_for: String,
 }
 

@@ -126,6 +126,7 @@ with: { groups: { aggregates: [coarse_aggregate, fine_aggregate] } }";
         let explained = ExplainedModel::new(task.input("model")?, Some(&data), &self.scope, task)?;
         let predictions = explained.predict(&explained.rows)?;
         check_for_unpredicted_rows(&explained, &predictions)?;
+        let data = data.with_measurements_as(&explained.outputs.columns)?;
         let truths = truths(&explained, &data, &predictions)?;
 
         // A learner can be fitted again only on results that were measured.

@@ -34,6 +34,8 @@ const PAGE_BACKGROUND: usize = 40;
 const PAGE_EVALUATIONS: u64 = 24_000;
 /// The report's finding names at most this many features.
 const FEATURES_IN_FINDING: usize = 3;
+/// A SHAP value below this share of the mean prediction is a rounding error, such as a constant model gives.
+const ROUNDING_SHARE: f64 = 1e-12;
 
 /// Each step that draws random numbers has a seed of its own, so that none shifts the draws of another.
 #[derive(Clone, Copy)]
@@ -186,7 +188,8 @@ fn warn_of_missing_values(explanation: &Explanation, model: &Model, data: &Table
 fn report_main_features(explanation: &Explanation, host: Host) {
     for (position, output) in explanation.outputs.columns.iter().enumerate() {
         let mut main_features = explanation.ranked_players(position);
-        main_features.retain(|feature| feature.mean_absolute_value > 0.0);
+        let rounding = ROUNDING_SHARE * explanation.bases[position].abs();
+        main_features.retain(|feature| feature.mean_absolute_value > rounding);
         main_features.truncate(FEATURES_IN_FINDING);
         if !main_features.is_empty() {
             let listed = names::joined(main_features.iter().map(|feature| format!("`{}`", feature.name)));

@@ -24,7 +24,7 @@ pub mod vocabulary;
 pub use folds::{count_groups, deal, hold_out};
 pub use groups::{among, by_mix};
 pub use mix_columns::{ageless_columns, is_age, is_comparable, mix_columns};
-pub use nearest::nearest_tests;
+pub use nearest::{Ages, nearest_tests};
 pub use ranges::Ranges;
 pub use region::Region;
 pub use sets::Sets;

@@ -4,10 +4,20 @@
 //! the row is inside or outside the data. That distance leaves the age out. The tests of one mix are
 //! therefore equally near, and among them those come first whose age is nearest.
 
+use std::collections::HashMap;
+
 use pozzolan_sdk::{Host, Matrix, Result, Table};
 
 use crate::coordinates::{self, Axis, MISSING};
 use crate::mix_columns::ageless_columns;
+
+/// Which of a mix's tests may be listed, where it was tested at several ages.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ages {
+    All,
+    /// Only those at the age that is nearest to the row's, so that one mix does not fill the list.
+    Nearest,
+}
 
 /// Returns, for each of the `rows`, the positions of up to `count` of the `tests`, the nearest first.
 ///
@@ -18,6 +28,7 @@ pub fn nearest_tests(
     tests: &Table,
     rows: &Table,
     count: usize,
+    ages: Ages,
     host: Host,
 ) -> Result<Vec<Vec<usize>>> {
     let mix_columns = ageless_columns(tested);
@@ -37,6 +48,9 @@ pub fn nearest_tests(
             mix_order.then(age_distances[i].total_cmp(&age_distances[j])).then(i.cmp(&j))
         };
         let mut order: Vec<usize> = (0..tests.rows()).collect();
+        if ages == Ages::Nearest {
+            order = at_nearest_age(&by_mix.tests, &age_distances);
+        }
         if order.len() > count {
             order.select_nth_unstable_by(count, nearer);
             order = order[..count].to_vec();
@@ -45,6 +59,18 @@ pub fn nearest_tests(
         nearest.push(order);
     }
     Ok(nearest)
+}
+
+/// Returns those tests of each mix whose age is the nearest. `mixes` has a row of coordinates for each test.
+fn at_nearest_age(mixes: &Matrix, age_distances: &[f64]) -> Vec<usize> {
+    let mix_of =
+        |test: usize| -> Vec<u64> { mixes.row(test).iter().map(|amount| amount.to_bits()).collect() };
+    let mut least_by_mix = HashMap::new();
+    for (test, &distance) in age_distances.iter().enumerate() {
+        let least = least_by_mix.entry(mix_of(test)).or_insert(distance);
+        *least = distance.min(*least);
+    }
+    (0..age_distances.len()).filter(|&test| age_distances[test] == least_by_mix[&mix_of(test)]).collect()
 }
 
 /// The tests and the rows as points along the same axes.
@@ -88,15 +114,16 @@ mod tests {
             .with("cement", vec![300.0, 300.0, 300.0, 320.0, 500.0])
             .with("age", vec![3.0, 90.0, 28.0, 27.0, 27.0]);
         let row = Table::new(1).with("cement", vec![305.0]).with("age", vec![27.0]);
-        assert_eq!(nearest_tests(&tests, &tests, &row, 4, Host::NONE).unwrap(), [[2, 0, 1, 3]]);
-        assert_eq!(nearest_tests(&tests, &tests, &row, 9, Host::NONE).unwrap(), [[2, 0, 1, 3, 4]]);
+        assert_eq!(nearest_tests(&tests, &tests, &row, 4, Ages::All, Host::NONE).unwrap(), [[2, 0, 1, 3]]);
+        assert_eq!(nearest_tests(&tests, &tests, &row, 9, Ages::All, Host::NONE).unwrap(), [[2, 0, 1, 3, 4]]);
+        assert_eq!(nearest_tests(&tests, &tests, &row, 9, Ages::Nearest, Host::NONE).unwrap(), [[2, 3, 4]]);
     }
 
     #[test]
     fn a_missing_value_leaves_the_order_to_the_other_inputs() {
         let tests = Table::new(2).with("cement", vec![300.0, 400.0]).with("slag", vec![0.0, 100.0]);
         let row = Table::new(1).with("cement", vec![390.0]).with("slag", vec![f64::NAN]);
-        assert_eq!(nearest_tests(&tests, &tests, &row, 2, Host::NONE).unwrap(), [[1, 0]]);
+        assert_eq!(nearest_tests(&tests, &tests, &row, 2, Ages::All, Host::NONE).unwrap(), [[1, 0]]);
     }
 
     #[test]
@@ -111,7 +138,7 @@ mod tests {
         let rows = mixes(30);
         let region = Region::new(&tests, &["cement".into(), "dose".into()], Some(1.0)).unwrap();
         let distances = Distances::new(&coordinates::axes(&tests).unwrap(), &tests, &rows).unwrap();
-        let nearest = nearest_tests(&tests, &tests, &rows, 1, Host::NONE).unwrap();
+        let nearest = nearest_tests(&tests, &tests, &rows, 1, Ages::All, Host::NONE).unwrap();
         for (row, expected) in region.distances(&rows).unwrap().into_iter().enumerate() {
             assert_eq!(distances.squared_from(row)[nearest[row][0]].sqrt(), expected);
         }
