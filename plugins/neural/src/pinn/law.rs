@@ -68,8 +68,10 @@ fn knots(least_strain: f64) -> Vec<f64> {
     let spacing = (-least_strain).max(3.0 * PEAK_STRAIN) / COMPRESSIVE_KNOTS as f64;
     // Subtracting from zero makes the last of these 0, where a negation would make it -0.
     let compressive = (0..=COMPRESSIVE_KNOTS).rev().map(|i| 0.0 - spacing * i as f64);
-    let tensile = (1..=TENSILE_KNOTS)
-        .map(|i| FIRST_TENSILE_KNOT * ((1.0 + TENSILE_GROWTH).powi(i) - 1.0) / TENSILE_GROWTH);
+    // The compiler rounds a power of constants otherwise than the running program does. The base is hidden
+    // from it, so that the knots, and with them the fit, do not depend on how far this was optimised.
+    let growth = std::hint::black_box(1.0 + TENSILE_GROWTH);
+    let tensile = (1..=TENSILE_KNOTS).map(|i| FIRST_TENSILE_KNOT * (growth.powi(i) - 1.0) / TENSILE_GROWTH);
     compressive.chain(tensile).collect()
 }
 
