@@ -66,11 +66,14 @@ impl FormModel {
                 "upper": extra(ColumnRole::Upper { of: output.name.clone() }),
             }));
         }
-        let beyond = self.inputs_beyond_tests(row, worker)?;
-        let is_flagged = extra(ColumnRole::Outside) == Some(&Json::Bool(true));
+        let flag = extra(ColumnRole::Outside).and_then(Json::as_bool);
+        // No input is beyond the tests in a row that the model calls inside its data, or of a model that has
+        // no ranges. Not asking then saves a quarter of the time.
+        let may_be_beyond = flag.unwrap_or(self.ranges.is_some());
+        let beyond = if may_be_beyond { self.inputs_beyond_tests(row, worker)? } else { Vec::new() };
         Ok(json!({
             "outputs": outputs,
-            "outside": is_flagged || !beyond.is_empty(),
+            "outside": flag == Some(true) || !beyond.is_empty(),
             "reason": extra(ColumnRole::Reason),
             "coverage": self.coverage,
             "beyond": beyond,
