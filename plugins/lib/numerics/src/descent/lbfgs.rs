@@ -115,8 +115,11 @@ fn line_search(
     let largest_component = uphill.iter().map(|component| component.abs()).fold(0.0, f64::max);
     let full_length = (LONGEST_STEP / largest_component).min(1.0);
     let slope = dot(&from.gradient, uphill);
+    // The compiler rounds a power of constants otherwise than the running program does. The base is hidden
+    // from it, so that the path of the descent does not depend on how far this was optimised.
+    let shortening = std::hint::black_box(SHORTENING);
     for attempt in 0..ATTEMPTS {
-        let length = full_length * SHORTENING.powi(attempt);
+        let length = full_length * shortening.powi(attempt);
         let parameters = add_scaled(&from.parameters, -length, uphill);
         if let Some((value, gradient)) = cost(&parameters)
             && value <= from.cost - SUFFICIENT_DECREASE * length * slope
