@@ -24,7 +24,6 @@ mod show;
 mod status;
 mod study;
 pub mod trust;
-mod unpacking;
 mod watch;
 
 pub use after_run::{AfterRun, Delivery, Ending, FinishedRun, RunEnd};

@@ -17,7 +17,6 @@ use crate::loader::{Loaded, Loader};
 use crate::memory;
 use crate::paths::StudyPaths;
 use crate::trust::{self, Trust};
-use crate::unpacking::UnpackingPlanner;
 
 /// What the user has said about a study on the command line.
 #[derive(Clone)]
@@ -126,25 +125,17 @@ impl Study {
         known: KnownShapes,
     ) -> Result<Checked, Failure> {
         self.cache.enter()?;
-        let mut planner = UnpackingPlanner {
-            planner: &mut self.planner,
-            registry: &loaded.registry,
-            embedded: self.loader.plugins.embedded,
-            failure: None,
-        };
         let checker = Checker {
-            registry: loaded.registry.clone(),
+            registry: loaded.registry,
             store: &self.cache.store,
-            planner: &mut planner,
+            planner: &mut self.planner,
             snapshot: &mut self.snapshot,
             known,
         };
         let checked = checker.check(loaded.pipeline, scope);
         self.cache.write_fingerprints(&mut self.snapshot.fingerprints);
-        match planner.failure {
-            Some(error) => Err(error.into()),
-            None => checked,
-        }
+        self.planner.check_unpacking()?;
+        checked
     }
 
     /// Gives the graph of all nodes. It needs no data, and no settings are checked.

@@ -1,7 +1,8 @@
 //! A table is kept as a *stack* of stored parts, one for each file or task that it comes from.
 //!
 //! The parts are converted to the stack's columns and units only as they are read. So stacking copies
-//! nothing, and memory holds one part at a time.
+//! nothing, and memory holds one part at a time. Where a setting was given as a list, each part was made with
+//! one of its values. That is the part's *choice*, and becomes a column in front of the others.
 
 use std::sync::Arc;
 

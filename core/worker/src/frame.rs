@@ -6,17 +6,16 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
-use pozzolan_sdk::wire::Packed;
-use pozzolan_sdk::{Result, Table};
+use pozzolan_sdk::{Result, Table, wire};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// Writes a message, with one call, so that a reader seldom has to wait for the rest of it.
 pub fn write(channel: &mut impl Write, message: &impl Serialize) -> Result<()> {
-    let Packed { data, tables } = Packed::new(message)?;
+    let (json, tables) = wire::to_json_and_tables(message)?;
     let mut frame = Vec::new();
     push_number(&mut frame, 1 + tables.len());
-    push_piece(&mut frame, &serde_json::to_vec(&data)?);
+    push_piece(&mut frame, &json);
     for table in tables {
         push_piece(&mut frame, &table.to_stream()?);
     }
@@ -36,12 +35,12 @@ fn push_piece(frame: &mut Vec<u8>, piece: &[u8]) {
 /// damaged.
 pub fn read<T: DeserializeOwned>(channel: &mut impl Read) -> Result<T> {
     let pieces = read_number(channel)?;
-    let data = serde_json::from_slice(&read_piece(channel)?)?;
+    let json = read_piece(channel)?;
     let mut tables = Vec::new();
     for _ in 1..pieces {
         tables.push(Table::from_stream(&read_piece(channel)?)?);
     }
-    Packed { data, tables }.unpack()
+    wire::from_json_and_tables(&json, &tables)
 }
 
 fn read_number(channel: &mut impl Read) -> io::Result<u64> {

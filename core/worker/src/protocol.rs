@@ -113,6 +113,8 @@ pub enum Reply {
     Planned(Result<PlanReply>),
     /// It is `None` if the model lacks the offer, or the operator gave no output.
     Answered(Result<Option<Packed>>),
+    /// The plugin could not be copied to where it is loaded from. The fault lies with the machine.
+    CannotUnpack(Error),
 }
 
 #[derive(Serialize, Deserialize)]

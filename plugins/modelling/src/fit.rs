@@ -98,8 +98,7 @@ fn history_table(outputs: &[Column], history: &[Vec<Trace>]) -> Table {
     let mut units = Vec::new();
     for (output, traces) in outputs.iter().zip(history) {
         for trace in traces {
-            // A trace has no unit. An RMSE has that of its target, and the other metrics are plain numbers.
-            let unit = if trace.metric.ends_with("RMSE") { output.shown_unit() } else { None };
+            let unit = if trace.is_in_unit_of_target() { output.shown_unit() } else { None };
             for (&step, &value) in trace.steps.iter().zip(&trace.values) {
                 targets.push(output.name.as_str());
                 metrics.push(trace.metric.as_str());

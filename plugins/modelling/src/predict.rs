@@ -9,8 +9,8 @@ use pozzolan_sdk::{Place, names};
 /// Adds a model's predictions to each row of a table.
 ///
 /// The model's inputs are found by name, and converted to its units. A prediction always has the name of the
-/// model's output. A column of the table that has that name too is kept, as `NAME_measured`. A class comes
-/// with its `probability`.
+/// model's output. A column of the table that has that name too is kept, as `NAME_measured`, or as
+/// `NAME_earlier` if an earlier prediction made it. A class comes with its `probability`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Predict {}

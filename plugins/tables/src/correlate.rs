@@ -1,5 +1,6 @@
 //! Implements `table.correlate`, which says how closely each pair of columns goes together.
 
+use pozzolan_contracts::agreed_columns::CORRELATED_COLUMN;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::{pearson, ranks};
 use pozzolan_sdk::{Place, names};
@@ -139,7 +140,8 @@ fn correlate(x: &[f64], y: &[f64], method: Method) -> Correlation {
 /// A column of the names, and then one of numbers for each name.
 fn matrix_layout(names: &[String]) -> Layout {
     let mut layout = Layout::new(names.iter().map(|name| Column::number(name, None)));
-    layout.columns.insert(0, Column::text(layout.free_name("column")));
+    let row_names = Column::text(layout.free_name(CORRELATED_COLUMN.usual_name));
+    layout.columns.insert(0, row_names.in_role(CORRELATED_COLUMN.role()));
     layout
 }
 

@@ -5,6 +5,7 @@
 
 use image::{GrayImage, imageops};
 use pozzolan_contracts::ClassMaps;
+use pozzolan_contracts::agreed_columns::{HEAT_MAP, MAPPED_CLASS, MAPPED_PROBABILITY};
 use pozzolan_imaging::{cracks, pictures};
 use pozzolan_sdk::Place;
 use pozzolan_sdk::prelude::*;
@@ -91,9 +92,9 @@ impl Operator for GradCam {
         let layout = plan.layout("data")?;
         plan.check(Place::port("data"), layout.supplies(&signature.inputs));
         let added = [
-            Column::text("class"),
-            Column::number("probability", None),
-            image_column("heat"),
+            MAPPED_CLASS.of_kind(ColumnKind::Text),
+            MAPPED_PROBABILITY.of_kind(ColumnKind::Number),
+            HEAT_MAP.of_kind(ColumnKind::Image),
             image_column("mask"),
         ];
         Some(vec![layout.followed_by(&added).into()])
@@ -110,8 +111,8 @@ impl Operator for GradCam {
         };
 
         let photos = photos::files(&inputs)?;
-        let small_heats = pictures::cells(&maps, "heat")?;
-        let probabilities = maps.numbers("probability")?;
+        let small_heats = pictures::cells(&maps, HEAT_MAP.usual_name)?;
+        let probabilities = maps.numbers(MAPPED_PROBABILITY.usual_name)?;
         let heat_and_mask = |i: usize| {
             let heat = pictures::decode(small_heats[i])?.into_luma8();
             let mask = self.mask(&heat, probabilities[i]);
@@ -126,7 +127,7 @@ impl Operator for GradCam {
         };
         host.method(format!("The decisions of {{model}} were mapped by {method}."));
         let added = maps
-            .with(image_column("heat"), pictures::column(&heats))
+            .with(HEAT_MAP.of_kind(ColumnKind::Image), pictures::column(&heats))
             .with(image_column("mask"), pictures::column(&masks));
         Ok(vec![data.followed_by(&added).into()])
     }

@@ -38,13 +38,17 @@ impl Attachment {
     }
 
     #[inline(never)]
-    fn of_packed(packed: &Packed) -> Self {
-        Self::new(packed.tables.iter().cloned().map(Parts::from).collect())
+    fn of_tables(tables: &[Table]) -> Self {
+        Self::new(tables.iter().cloned().map(Parts::from).collect())
     }
 
     /// The tables that have been serialised since the list was attached.
     fn into_tables(self) -> Vec<Parts> {
         ATTACHED.take().unwrap_or_default().into_iter().flatten().collect()
+    }
+
+    fn into_whole_tables(self) -> Result<Vec<Table>> {
+        self.into_tables().into_iter().map(Parts::whole).collect()
     }
 }
 
@@ -127,15 +131,28 @@ impl Packed {
     fn written_by(serialize: &dyn Fn() -> serde_json::Result<serde_json::Value>) -> Result<Self> {
         let attachment = Attachment::new(Vec::new());
         let data = serialize()?;
-        let tables = attachment.into_tables().into_iter().map(Parts::whole).collect::<Result<_>>()?;
-        Ok(Self { data, tables })
+        Ok(Self { data, tables: attachment.into_whole_tables()? })
     }
 
     /// The value that was packed. This can be called any number of times.
     pub fn unpack<T: DeserializeOwned>(&self) -> Result<T> {
-        let _attachment = Attachment::of_packed(self);
+        let _attachment = Attachment::of_tables(&self.tables);
         Ok(T::deserialize(&self.data)?)
     }
+}
+
+/// Writes a value as JSON, and returns that with the tables that its indices stand for. Unlike [`Packed`], it
+/// builds no tree of the JSON in memory.
+pub fn to_json_and_tables(value: &impl Serialize) -> Result<(Vec<u8>, Vec<Table>)> {
+    let attachment = Attachment::new(Vec::new());
+    let json = serde_json::to_vec(value)?;
+    Ok((json, attachment.into_whole_tables()?))
+}
+
+/// Reads what [`to_json_and_tables`] has written.
+pub fn from_json_and_tables<T: DeserializeOwned>(json: &[u8], tables: &[Table]) -> Result<T> {
+    let _attachment = Attachment::of_tables(tables);
+    Ok(serde_json::from_slice(json)?)
 }
 
 /// A request or a reply as a message of the C interface. Any [`Parts`] in it move into the message.

@@ -115,3 +115,11 @@ pub struct Trace {
     /// Its value at each of those steps.
     pub values: Vec<f64>,
 }
+
+impl Trace {
+    /// Whether its values are in the target's unit. A learner says so by ending the metric's name in `RMSE`.
+    /// All other metrics are plain numbers.
+    pub fn is_in_unit_of_target(&self) -> bool {
+        self.metric.ends_with("RMSE")
+    }
+}

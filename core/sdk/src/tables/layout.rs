@@ -131,19 +131,33 @@ impl Layout {
         self
     }
 
-    /// Adds predicted columns. A column that has such a name already is kept as the measured one.
+    /// Adds predicted columns. A column that has such a name already is kept as the measured one, or as
+    /// `NAME_earlier` where the roles show that it comes from an earlier prediction.
     pub fn followed_by(&self, added: &[Column]) -> Self {
         let all = Self::new(self.columns.iter().chain(added).cloned());
         let mut columns = self.columns.clone();
         for column in &mut columns {
             let folded_name = names::fold(&column.name);
-            if let Some(predicted) = added.iter().find(|other| names::fold(&other.name) == folded_name) {
+            let Some(predicted) = added.iter().find(|other| names::fold(&other.name) == folded_name) else {
+                continue;
+            };
+            if self.is_from_a_prediction(column) {
+                *column = column.renamed(all.free_name(&format!("{}_earlier", column.name)));
+            } else {
                 column.name = all.free_name(&column.measured().name);
                 column.role = predicted.measured().role;
             }
         }
         columns.extend_from_slice(added);
         Self::new(columns).with_annotation(&Choices(self.choices()))
+    }
+
+    /// Whether a column is a predicted one, an end of its interval, or a remark on it.
+    fn is_from_a_prediction(&self, column: &Column) -> bool {
+        use ColumnRole::{Lower, Outside, Reason, Upper};
+        let mut roles = self.columns.iter().filter_map(|other| other.role.as_ref());
+        matches!(column.role, Some(Lower { .. } | Upper { .. } | Outside | Reason))
+            || roles.any(|role| role.of() == Some(column.name.as_str()))
     }
 
     /// `name`, with underscores added until no column has it.

@@ -119,6 +119,19 @@ mod tests {
     }
 
     #[test]
+    fn a_second_prediction_does_not_take_the_first_for_a_measurement() {
+        let strength = Column::number("strength", Unit::parse("MPa"));
+        let predicted = [strength.clone(), strength.lower_end()];
+        let twice = Layout::new([strength]).followed_by(&predicted).followed_by(&predicted);
+        let names: Vec<&str> = twice.names().collect();
+        assert_eq!(
+            names,
+            ["strength_measured", "strength_earlier", "strength_lower_earlier", "strength", "strength_lower"]
+        );
+        assert_eq!(twice.columns.iter().filter(|column| column.role.is_some()).count(), 2);
+    }
+
+    #[test]
     fn a_role_from_a_later_release_is_kept() {
         let role = ColumnRole::from_parts("median", Some("strength".into()));
         assert_eq!((role.name(), role.of()), ("median", Some("strength")));

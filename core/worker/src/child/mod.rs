@@ -61,13 +61,12 @@ pub fn serve(embedded: &'static [Embedded]) -> ! {
 
 fn work(worker: &'static Worker, orders: Receiver<Order>) {
     let host = services::table();
+    let reply = |answer| Report::Reply(worker.take_unpacking_failure().map_or(answer, Reply::CannotUnpack));
     for order in orders {
         let report = match order {
-            Order::Describe(library) => Report::Reply(Reply::Described(calls::describe(worker, &library))),
-            Order::Plan(request) => Report::Reply(Reply::Planned(calls::plan(worker, &request))),
-            Order::Ask(question) => {
-                Report::Reply(Reply::Answered(guard(|| questions::answer(worker, question))))
-            }
+            Order::Describe(library) => reply(Reply::Described(calls::describe(worker, &library))),
+            Order::Plan(request) => reply(Reply::Planned(calls::plan(worker, &request))),
+            Order::Ask(question) => reply(Reply::Answered(guard(|| questions::answer(worker, question)))),
             Order::Run(request) => Report::Task(TaskReport::Finished(task::run(worker, host, *request))),
             Order::Setup(_) | Order::LendThreads(_) | Order::Cancel => continue,
         };

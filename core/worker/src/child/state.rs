@@ -35,6 +35,8 @@ pub struct Worker {
     embedded: &'static [Embedded],
     /// The key is the hash of the library.
     plugins: Mutex<HashMap<Digest, &'static abi::Plugin>>,
+    /// An operator may swallow the error of a plugin that it calls, so this one is kept until it is taken.
+    unpacking_failure: Mutex<Option<Error>>,
     descriptions: Mutex<HashMap<String, Arc<Description>>>,
     open_models: Mutex<HashMap<Digest, Model>>,
     probes: Mutex<ProbesOfPass>,
@@ -103,6 +105,7 @@ impl Worker {
             reporter,
             embedded,
             plugins: Mutex::default(),
+            unpacking_failure: Mutex::default(),
             descriptions: Mutex::default(),
             open_models: Mutex::default(),
             task: Mutex::default(),
@@ -148,9 +151,16 @@ impl Worker {
         if let Some(plugin) = plugins.get(&library.digest) {
             return Ok(plugin);
         }
-        let plugin = loading::load(&copies::private_copy(library, self.embedded)?)?;
+        let copy = copies::private_copy(library, self.embedded)
+            .inspect_err(|error| *lock(&self.unpacking_failure) = Some(error.clone()))?;
+        let plugin = loading::load(&copy)?;
         plugins.insert(library.digest, plugin);
         Ok(plugin)
+    }
+
+    /// Says why a plugin could not be unpacked, if that has happened since the last call.
+    pub fn take_unpacking_failure(&self) -> Option<Error> {
+        lock(&self.unpacking_failure).take()
     }
 
     /// Gives the plugin that offers an operator. The running task's result then depends on that plugin.

@@ -31,6 +31,9 @@ pub fn run(worker: &Worker, host: &'static abi::Host, mut request: TaskRequest) 
     let written = computed.map(|values| guard(|| write_outputs(worker, values, started)));
 
     let task = std::mem::take(&mut *worker.task());
+    if let Some(error) = worker.take_unpacking_failure() {
+        return Outcome::MachineFailed(error);
+    }
     if worker.store.take_damage() {
         return Outcome::StoreDamaged;
     }

@@ -48,6 +48,7 @@ impl QuestionClient {
         self.0.take_printed();
         match reply? {
             Reply::Answered(answer) => answer?.map(|packed| packed.unpack()).transpose(),
+            Reply::CannotUnpack(error) => Err(error),
             _ => bail!("the worker did not answer the question"),
         }
     }

@@ -63,18 +63,6 @@ fn copy_path(library: &Library, folder: &Path) -> PathBuf {
     folder.join(format!("{}{DLL_SUFFIX}", library.digest))
 }
 
-/// Makes the copies that are missing of these libraries, before a worker needs them. A folder that cannot be
-/// used then gives one error, where each task would otherwise give its own.
-pub fn unpack_missing(libraries: &[&Library], embedded: &[Embedded]) -> Result<()> {
-    let folder = folder()?;
-    for library in libraries {
-        if !copy_path(library, &folder).exists() {
-            write_copy(library, embedded, &folder)?;
-        }
-    }
-    check_programs_may_run(&folder)
-}
-
 /// Gives the path of a library's copy, which is made first if it is missing or damaged.
 pub(crate) fn private_copy(library: &Library, embedded: &[Embedded]) -> Result<PathBuf> {
     let folder = folder()?;

@@ -32,15 +32,6 @@ pub fn discover(
 ) -> Result<Registry, Failure> {
     let known =
         disk::read_each(libraries, READ_IN_PARALLEL_FROM, |library| known_description(library, embedded));
-    let mut unknown = Vec::new();
-    for (library, description) in libraries.iter().zip(&known) {
-        if description.is_none() {
-            unknown.push(library);
-        }
-    }
-    if !unknown.is_empty() {
-        copies::unpack_missing(&unknown, embedded)?;
-    }
 
     let mut registry = Registry::default();
     let mut errors = Vec::new();
@@ -50,6 +41,7 @@ pub fn discover(
             errors.push(error.context(format!("cannot use {}", library.origin())));
         }
     }
+    client.check_unpacking()?;
     Error::all(errors).map_err(Failure::mistake)?;
     Ok(registry)
 }

@@ -7,6 +7,6 @@ mod discovery;
 pub mod installed;
 mod sources;
 
-pub use copies::{Embedded, unpack_missing, unused_copies};
+pub use copies::{Embedded, unused_copies};
 pub use discovery::{discover, load_registry};
 pub use sources::PluginSources;

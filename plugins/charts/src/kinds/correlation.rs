@@ -2,6 +2,8 @@
 //!
 //! That matrix has a row and a column for each correlated column, and a column of text that names the rows.
 
+use pozzolan_contracts::agreed_columns::CORRELATED_COLUMN;
+
 use crate::heat_map::{self, HeatMap};
 use crate::prelude::*;
 
@@ -48,10 +50,9 @@ impl Chart for Correlation {
     }
 }
 
-/// Finds the column that names the rows. It is called `column`, with underscores after it if that was taken.
+/// Finds the column that names the rows.
 fn name_column(layout: &Layout) -> Result<String> {
-    let mut texts = layout.columns.iter().filter(|column| column.kind == ColumnKind::Text);
-    match texts.rfind(|column| column.name.starts_with("column")) {
+    match CORRELATED_COLUMN.find(layout).filter(|column| column.kind == ColumnKind::Text) {
         Some(column) => Ok(column.name.clone()),
         None => {
             let error = Error::new(format!("{} is no correlation matrix", layout.called()));

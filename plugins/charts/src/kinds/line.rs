@@ -1,11 +1,12 @@
 //! `chart.line` joins a table's rows by lines.
 //!
 //! It knows the columns of two kinds of history, and so draws those without settings. That of a fit has
-//! `metric`, `step` and `value`. That of a search has `generation`, the best value of each objective, and a
-//! `hypervolume` if there are several.
+//! `metric`, `step` and `value`. That of a search has `generation`, and marks the column that shows its
+//! progress.
 
 use std::collections::HashSet;
 
+use pozzolan_contracts::agreed_columns::SEARCH_PROGRESS;
 use pozzolan_sdk::names;
 
 use crate::axes::AxisSettings;
@@ -153,28 +154,28 @@ impl Line {
 
 /// Gives the columns to draw if the table is the history of a fit or of a search.
 fn history_columns(layout: &Layout) -> Option<DrawnColumns<'_>> {
-    let best_values: Vec<&str> = layout.names().filter(|name| name.starts_with("best_")).collect();
-    let progress = if let [only] = best_values[..] { only } else { "hypervolume" };
-    for (x, y) in [("step", "value"), ("generation", progress)] {
-        if layout.get(x).is_some() && layout.get(y).is_some() {
-            return Some(DrawnColumns { x, y: vec![y] });
-        }
+    if layout.get("step").is_some() && layout.get("value").is_some() {
+        return Some(DrawnColumns { x: "step", y: vec!["value"] });
     }
-    None
+    layout.get("generation")?;
+    Some(DrawnColumns { x: "generation", y: vec![&SEARCH_PROGRESS.find(layout)?.name] })
 }
 
 fn is_history_of_fit(data: &Part) -> bool {
     data.has("metric")
 }
 
-/// Names what the vertical axis shows. In a history, `value` would say nothing, so the metrics name it where
-/// all of them are an RMSE, such as that of the training rows and that of the held-out ones.
+/// Names what the vertical axis shows. In a history, `value` would say nothing, so it is named by the last
+/// word of the metrics if they share it, as `training RMSE` and `validation RMSE` do.
 fn name_of_quantity(part: &Part, y_columns: &[&str]) -> Result<String> {
-    if is_history_of_fit(part)
-        && y_columns == ["value"]
-        && part.printed_cells("metric")?.iter().all(|metric| metric.ends_with("RMSE"))
-    {
-        return Ok("RMSE".into());
+    if is_history_of_fit(part) && y_columns == ["value"] {
+        let metrics = part.printed_cells("metric")?;
+        let mut last_words = metrics.iter().map(|metric| metric.rsplit(' ').next().unwrap_or_default());
+        if let Some(first) = last_words.next()
+            && last_words.all(|word| word == first)
+        {
+            return Ok(first.into());
+        }
     }
     let names: Vec<String> = y_columns.iter().map(|name| part.printed(name)).collect();
     Ok(names.join(", "))

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use pozzolan_contracts::agreed_columns::SEARCH_PROGRESS;
 use pozzolan_sdk::annotations::Front;
 use pozzolan_sdk::pareto::hypervolume;
 use pozzolan_sdk::prelude::*;
@@ -70,10 +71,18 @@ impl History {
         let mut table = self.effort_table().with("designs", designs);
         for (i, objective) in objectives.iter().enumerate() {
             let best: Vec<f64> = fronts.iter().map(|front| objective.oriented(front.best[i])).collect();
-            table = table.with(prefixed("best", objective), best);
+            let mut column = prefixed("best", objective);
+            if objectives.len() == 1 {
+                column = column.in_role(SEARCH_PROGRESS.role());
+            }
+            table = table.with(column, best);
         }
         let hypervolumes: Vec<f64> = fronts.iter().map(|front| front.hypervolume).collect();
-        table = table.with("hypervolume", hypervolumes);
+        let mut column = Column::number("hypervolume", None);
+        if objectives.len() > 1 {
+            column = column.in_role(SEARCH_PROGRESS.role());
+        }
+        table = table.with(column, hypervolumes);
         for (i, objective) in objectives.iter().enumerate() {
             let value = reference.get(i).map_or(f64::NAN, |&value| objective.oriented(value));
             table = table.with(prefixed("reference", objective), vec![value; fronts.len()]);

@@ -67,5 +67,6 @@ fn an_end_has_no_role_in_a_table_that_lacks_its_output() {
     let results = search(settings, &[model_with_extras(extras_with_roles())]).unwrap();
     assert_eq!(role_of("strength_lower", &results.front), Some(ColumnRole::Lower { of: "strength".into() }));
     assert_eq!(role_of("strength_lower", &results.generations), None);
-    assert_eq!(role_of("best_strength_lower", &results.history), None);
+    let progress = pozzolan_contracts::agreed_columns::SEARCH_PROGRESS.role();
+    assert_eq!(role_of("best_strength_lower", &results.history), Some(progress));
 }

@@ -1,6 +1,7 @@
 //! `crack.overlay` draws each crack map over its photo, so that a user can see at a glance what was found.
 
 use image::{DynamicImage, GrayImage, Rgb, RgbImage, imageops};
+use pozzolan_contracts::agreed_columns::{HEAT_MAP, MAPPED_CLASS, MAPPED_PROBABILITY};
 use pozzolan_imaging::cracks::{self, Bounds, ON};
 use pozzolan_imaging::pictures;
 use pozzolan_sdk::names;
@@ -11,8 +12,6 @@ use super::finder::{Finder, MAPS, MappedPhoto, USUAL_MAP_COLUMN};
 
 /// The longer side of a thumbnail, in pixels.
 const THUMBNAIL_SIDE: u32 = 480;
-/// The column of heat maps that `explain.gradcam` gives.
-const HEAT_COLUMN: &str = "heat";
 /// Orange and blue, which colour-blind readers can tell apart, and yellow for the heat.
 const FOUND_COLOR: [u8; 3] = [230, 90, 0];
 const MISSED_COLOR: [u8; 3] = [0, 114, 178];
@@ -91,7 +90,9 @@ impl Overlay {
         let photo = photo.unwrap_or_else(|| map.clone().into());
         let mut canvas = Canvas::new(&photo, self.longest);
         let found = canvas.shrunk(map);
-        if let Some(heat) = canvas.shrunk_from_column(&row, HEAT_COLUMN)? {
+        if let Some(column) = HEAT_MAP.find(&row.layout())
+            && let Some(heat) = canvas.shrunk_from_column(&row, &column.name)?
+        {
             canvas.draw_heat(&heat, &found);
             return Ok(canvas.picture);
         }
@@ -190,13 +191,17 @@ impl Canvas {
 
 /// The photo's name, and either its number of cracks or the class that `explain.gradcam` has explained.
 fn caption(MappedPhoto { row, cracks, .. }: &MappedPhoto) -> String {
-    let result = match row.numbers("probability") {
-        Ok(probabilities) if row.column(HEAT_COLUMN).is_ok() => {
-            format!("{} at {:.0} %", text_in(row, "class"), 100.0 * probabilities[0])
-        }
-        _ => names::count(cracks.len(), "crack"),
-    };
+    let result = explained_class(row).unwrap_or_else(|| names::count(cracks.len(), "crack"));
     format!("{}: {result}", short_name(row))
+}
+
+/// The class and its probability, as in `cracked at 97 %`, if the row has a heat map.
+fn explained_class(row: &Table) -> Option<String> {
+    let layout = row.layout();
+    HEAT_MAP.find(&layout)?;
+    let class = text_in(row, &MAPPED_CLASS.find(&layout)?.name);
+    let probabilities = row.numbers(&MAPPED_PROBABILITY.find(&layout)?.name).ok()?;
+    Some(format!("{class} at {:.0} %", 100.0 * probabilities[0]))
 }
 
 /// The file's name, after those of its folders that label it, as in `Positive/00012.jpg`.

@@ -2,6 +2,7 @@
 //!
 //! What an outside plugin needs too, such as the annotation of a Pareto front, is in the SDK.
 
+pub mod agreed_columns;
 mod class_maps;
 pub mod dataset;
 pub mod latent;

@@ -4,8 +4,6 @@
 //! the row is inside or outside the data. That distance leaves the age out. The tests of one mix are
 //! therefore equally near, and among them those come first whose age is nearest.
 
-use std::collections::HashMap;
-
 use pozzolan_sdk::{Host, Matrix, Result, Table};
 
 use crate::coordinates::{self, Axis, MISSING};
@@ -37,6 +35,7 @@ pub fn nearest_tests(
         coordinates::axes(tested)?.into_iter().partition(is_of_mix);
     let by_mix = Distances::new(&mix_axes, tests, rows)?;
     let by_age = Distances::new(&age_axes, tests, rows)?;
+    let (mixes, mix_of_test) = by_mix.tests.distinct();
 
     let mut nearest = Vec::new();
     for row in 0..rows.rows() {
@@ -47,10 +46,10 @@ pub fn nearest_tests(
             let mix_order = mix_distances[i].total_cmp(&mix_distances[j]);
             mix_order.then(age_distances[i].total_cmp(&age_distances[j])).then(i.cmp(&j))
         };
-        let mut order: Vec<usize> = (0..tests.rows()).collect();
-        if ages == Ages::Nearest {
-            order = at_nearest_age(&by_mix.tests, &age_distances);
-        }
+        let mut order = match ages {
+            Ages::All => (0..tests.rows()).collect(),
+            Ages::Nearest => at_nearest_age(&mix_of_test, mixes.rows(), &age_distances),
+        };
         if order.len() > count {
             order.select_nth_unstable_by(count, nearer);
             order = order[..count].to_vec();
@@ -61,16 +60,13 @@ pub fn nearest_tests(
     Ok(nearest)
 }
 
-/// Returns those tests of each mix whose age is the nearest. `mixes` has a row of coordinates for each test.
-fn at_nearest_age(mixes: &Matrix, age_distances: &[f64]) -> Vec<usize> {
-    let mix_of =
-        |test: usize| -> Vec<u64> { mixes.row(test).iter().map(|amount| amount.to_bits()).collect() };
-    let mut least_by_mix = HashMap::new();
-    for (test, &distance) in age_distances.iter().enumerate() {
-        let least = least_by_mix.entry(mix_of(test)).or_insert(distance);
-        *least = distance.min(*least);
+/// Returns those tests of each mix whose age is the nearest.
+fn at_nearest_age(mix_of_test: &[usize], mix_count: usize, age_distances: &[f64]) -> Vec<usize> {
+    let mut least_by_mix = vec![f64::INFINITY; mix_count];
+    for (&mix, &distance) in mix_of_test.iter().zip(age_distances) {
+        least_by_mix[mix] = least_by_mix[mix].min(distance);
     }
-    (0..age_distances.len()).filter(|&test| age_distances[test] == least_by_mix[&mix_of(test)]).collect()
+    (0..mix_of_test.len()).filter(|&test| age_distances[test] == least_by_mix[mix_of_test[test]]).collect()
 }
 
 /// The tests and the rows as points along the same axes.

@@ -32,9 +32,10 @@ pub fn is_bare_number(column: &Column) -> bool {
     column.kind == ColumnKind::Number && column.shown_unit().is_none()
 }
 
-/// Says whether a column's name shows that it identifies its row, or is a remark on it.
+/// Says whether a column's name or role shows that it identifies its row, or is a remark on it.
 pub fn is_label(column: &Column) -> bool {
-    if matches!(column.kind, ColumnKind::Date | ColumnKind::Empty) {
+    let remarks_on_a_prediction = matches!(column.role, Some(ColumnRole::Outside | ColumnRole::Reason));
+    if remarks_on_a_prediction || matches!(column.kind, ColumnKind::Date | ColumnKind::Empty) {
         return true;
     }
     let mut words = words(&column.name);

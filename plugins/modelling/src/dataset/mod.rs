@@ -219,6 +219,14 @@ mod tests {
     }
 
     #[test]
+    fn the_remarks_on_a_prediction_are_no_features() {
+        let predicted =
+            mixes().with(Column::outside(), vec![Some(true), Some(false), Some(false), Some(true)]);
+        let features = DatasetColumns::of(&dataset(predicted, "strength").layout()).unwrap().features;
+        assert!(features.contains(&"cement".into()) && !features.contains(&"outside".into()), "{features:?}");
+    }
+
+    #[test]
     fn only_the_latest_column_of_groups_has_that_role() {
         let first = dataset(mixes(), "strength");
         assert_eq!(first.layout().with_role(&ColumnRole::Group).unwrap().name, "group");

@@ -5,6 +5,7 @@
 
 use image::{GrayImage, ImageBuffer, Luma, imageops};
 use pozzolan_autodiff::on_one_thread;
+use pozzolan_contracts::agreed_columns::{HEAT_MAP, MAPPED_CLASS, MAPPED_PROBABILITY};
 use pozzolan_imaging::{cracks, pictures};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
@@ -53,9 +54,9 @@ pub fn class_maps(
         maps.push(png);
     }
     Ok(Table::new(files.len())
-        .with("class", classes)
-        .with("probability", probabilities)
-        .with(Column::new("heat", ColumnKind::Image), pictures::column(&maps)))
+        .with(MAPPED_CLASS.of_kind(ColumnKind::Text), classes)
+        .with(MAPPED_PROBABILITY.of_kind(ColumnKind::Number), probabilities)
+        .with(HEAT_MAP.of_kind(ColumnKind::Image), pictures::column(&maps)))
 }
 
 /// The number of the class that the user named, or else of the one that is usually meant. `None` stands for

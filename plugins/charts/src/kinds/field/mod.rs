@@ -5,10 +5,11 @@
 mod frames;
 mod pictures;
 
+use pozzolan_fields::FieldQuantity;
 use pozzolan_sdk::setting::Quantity;
 use pozzolan_sdk::{Host, Parts, statistics};
 
-use self::pictures::Picture;
+use self::pictures::{Picture, position_columns};
 use crate::distribution;
 use crate::drawing::WIDE;
 use crate::prelude::*;
@@ -70,7 +71,8 @@ impl Chart for Field {
     const EXAMPLE_RESULT: &str = "caption\nThe field of exx.";
 
     fn check(&self, check: &mut Check) {
-        check.require_output_of("`dic.read` or `dic.correlate`", &["x", "y"]);
+        let layout = check.layout.clone();
+        check.require_output_of("`dic.read` or `dic.correlate`", &position_columns(&layout));
         match self.value_column(&check.layout) {
             Ok(column) => {
                 check.plan.check(at!("range"), self.given_span(&check.layout, &column));
@@ -89,7 +91,8 @@ impl Chart for Field {
         let value_column = self.value_column(&layout)?;
         let labels = frames::label_columns(&layout);
         let labels: Vec<&str> = labels.iter().map(String::as_str).collect();
-        let parts = data.complete_rows(&["x", "y"])?.panels(&labels, &[])?;
+        let [x, y] = position_columns(&layout);
+        let parts = data.complete_rows(&[x, y])?.panels(&labels, &[])?;
         let cracks = crack_paths(task, data, &labels)?;
         let color_bar = self.color_bar(data, &parts, &value_column)?;
         let pixels = PIXELS / parts.len() as f64;
@@ -103,8 +106,8 @@ impl Chart for Field {
         let mut legend = Legend::default();
         let mut plotted = Vec::new();
         for part in &parts {
-            let x_axis = Axis::numbers(part.label("x")?).tight();
-            let y_axis = Axis::numbers(part.label("y")?).tight();
+            let x_axis = Axis::numbers(part.label(x)?).tight();
+            let y_axis = Axis::numbers(part.label(y)?).tight();
             let mut panel = Panel::new(&part.heading, x_axis, y_axis);
             if let Some(photo) = &photo {
                 photo.clone().add_to(&mut panel);
@@ -112,14 +115,17 @@ impl Chart for Field {
             Picture::of_field(part, &value_column, &color_bar, opacity, pixels)?.add_to(&mut panel);
             for crack in &cracks {
                 if labels.iter().all(|label| crack.common_text(label) == part.common_text(label)) {
-                    panel.add(Mark::Line(crack.pairs("x", "y")?, CRACK_HALO));
-                    panel.add(Mark::Line(crack.pairs("x", "y")?, CRACK));
+                    let path_layout = crack.table.layout();
+                    let [path_x, path_y] = position_columns(&path_layout);
+                    let path = crack.pairs(path_x, path_y)?;
+                    panel.add(Mark::Line(path.clone(), CRACK_HALO));
+                    panel.add(Mark::Line(path, CRACK));
                     legend.add("crack", Swatch::Line(CRACK));
                 }
             }
             panel.color_bar = Some(color_bar.clone());
             panels.push(panel);
-            plotted.push(part.plotted(&[&labels[..], &["x", "y", &value_column]].concat())?);
+            plotted.push(part.plotted(&[&labels[..], &[x, y, &value_column]].concat())?);
         }
 
         let caption = format!("The field of {}.", data.printed(&value_column));
@@ -133,7 +139,8 @@ impl Chart for Field {
 impl Field {
     /// Gives the name of the column that gives the colour.
     fn value_column(&self, layout: &Layout) -> Result<String> {
-        let usual = ["e1", "exx"].into_iter().find(|name| layout.get(name).is_some()).unwrap_or("v");
+        let strain = FieldQuantity::E1.find(layout).or(FieldQuantity::Exx.find(layout));
+        let usual = strain.map_or(FieldQuantity::V.name_in(layout), |column| &column.name);
         Ok(layout.number(self.value.as_deref().unwrap_or(usual))?.name.clone())
     }
 

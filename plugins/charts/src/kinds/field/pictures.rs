@@ -2,7 +2,7 @@
 
 use image::{GrayImage, Luma, Rgba, RgbaImage, imageops};
 use pozzolan_contracts::Photo;
-use pozzolan_fields::Cloud;
+use pozzolan_fields::{Cloud, FieldQuantity};
 use pozzolan_imaging::pictures::{self, Grey};
 use pozzolan_sdk::{Error, Layout, Result, Table, bail, statistics};
 
@@ -36,6 +36,11 @@ pub struct Picture {
     extent: Extent,
 }
 
+/// Names the columns that hold the positions of a field's points.
+pub fn position_columns(layout: &Layout) -> [&str; 2] {
+    [FieldQuantity::X.name_in(layout), FieldQuantity::Y.name_in(layout)]
+}
+
 impl Picture {
     /// Draws one frame as a map of about so many pixels. Each takes the colour of its nearest point.
     pub fn of_field(
@@ -45,8 +50,10 @@ impl Picture {
         opacity: u8,
         pixels: f64,
     ) -> Result<Self> {
-        let x = frame.numbers("x")?;
-        let y = frame.numbers("y")?;
+        let layout = frame.table.layout();
+        let [x_column, y_column] = position_columns(&layout);
+        let x = frame.numbers(x_column)?;
+        let y = frame.numbers(y_column)?;
         let values = frame.numbers(value_column)?;
         let cloud = Cloud::new(&x, &y);
         let extent = Extent::around(&x, &y, cloud.spacing.max(LEAST_SPACING) / 2.0);

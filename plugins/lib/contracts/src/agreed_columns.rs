@@ -1,0 +1,55 @@
+//! One standard plugin makes each of these columns, and another draws it.
+//!
+//! Each has a role, so it is found whatever the user has renamed it to.
+
+use pozzolan_sdk::prelude::*;
+
+/// In the history of a search, this column shows how far it has come.
+pub const SEARCH_PROGRESS: AgreedColumn = AgreedColumn { role: "search.progress", usual_name: "hypervolume" };
+
+/// In a correlation matrix, this column names the rows.
+pub const CORRELATED_COLUMN: AgreedColumn = AgreedColumn { role: "correlation.row", usual_name: "column" };
+
+/// This grey image shows where in a photo a classifier sees a class.
+pub const HEAT_MAP: AgreedColumn = AgreedColumn { role: "class_map.heat", usual_name: "heat" };
+
+/// This is the class that a heat map is for.
+pub const MAPPED_CLASS: AgreedColumn = AgreedColumn { role: "class_map.class", usual_name: "class" };
+
+/// This is the probability of that class.
+pub const MAPPED_PROBABILITY: AgreedColumn =
+    AgreedColumn { role: "class_map.probability", usual_name: "probability" };
+
+pub struct AgreedColumn {
+    role: &'static str,
+    pub usual_name: &'static str,
+}
+
+impl AgreedColumn {
+    pub fn role(&self) -> ColumnRole {
+        ColumnRole::Custom { name: self.role.into(), of: None }
+    }
+
+    /// Makes the column, under its usual name.
+    pub fn of_kind(&self, kind: ColumnKind) -> Column {
+        Column::new(self.usual_name, kind).in_role(self.role())
+    }
+
+    /// Finds the column by its role. A spreadsheet has no place for roles, so there it goes by its usual name.
+    pub fn find<'a>(&self, layout: &'a Layout) -> Option<&'a Column> {
+        layout.with_role(&self.role()).or_else(|| layout.get(self.usual_name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_role_counts_before_the_usual_name() {
+        let renamed = Column { name: "attention".into(), ..HEAT_MAP.of_kind(ColumnKind::Image) };
+        let of_hydration = Column::number("heat", None);
+        assert_eq!(HEAT_MAP.find(&Layout::new([of_hydration.clone(), renamed.clone()])), Some(&renamed));
+        assert_eq!(HEAT_MAP.find(&Layout::new([of_hydration.clone()])), Some(&of_hydration));
+    }
+}
