@@ -11,8 +11,10 @@ const { createInterface } = require("node:readline");
 const { chromium } = require("playwright-core");
 
 const pozzolan = process.argv[2];
+/** A data file gets this as a heading and as a cell. The page must show it as text, and never run it. */
 const MARKUP = "<img src=x onerror=alert(1)>";
 
+/** Starts a server. Port "0" picks a free port, and without a token the server makes one up. */
 async function serve(port, token) {
   const env = { ...process.env, POZZOLAN_TOKEN: token };
   const options = { env, stdio: ["ignore", "pipe", "ignore"] };
@@ -27,9 +29,15 @@ function rowsOf(...command) {
   return JSON.parse(execFileSync(pozzolan, [...command, "--format", "json"], { stdio: "pipe" }));
 }
 
-const state = (page, node, word) => page.locator(`#nodes [data-node=${node}] .state.${word}`).waitFor();
-const settled = (page) => page.locator("#status", { hasText: "up to date" }).waitFor();
+function waitForNodeState(page, node, state) {
+  return page.locator(`#nodes [data-node=${node}] .state.${state}`).waitFor();
+}
 
+function waitUntilUpToDate(page) {
+  return page.locator("#status", { hasText: "up to date" }).waitFor();
+}
+
+/** A mix that is typed into the form, with a decimal comma, gets the prediction of `pozzolan predict`. */
 async function formEqualsTheCommand(page) {
   await page.getByLabel("cement kg/m3").focus();
   await page.keyboard.press("Control+A");
@@ -40,6 +48,8 @@ async function formEqualsTheCommand(page) {
   const names = await fields.evaluateAll((inputs) => inputs.map((input) => input.name));
   const values = await fields.evaluateAll((inputs) => inputs.map((input) => input.value.replace(",", ".")));
   assert.deepEqual(values.slice(0, 2), ["301.5", "12"]);
+
+  // The page shows the command's numbers to four significant digits.
   fs.writeFileSync("one.csv", `${names.join(",")}\n${values.join(",")}`);
   const [row] = rowsOf("predict", "results/strength.model.parquet", "one.csv");
   const shown = (number) => Number(number.toPrecision(4));
@@ -48,13 +58,17 @@ async function formEqualsTheCommand(page) {
   await page.locator(`[data-output=strength][data-value="${row.strength}"]`, { hasText }).waitFor();
   await page.locator("[data-action=explain]", { hasText: "cement = 301.5" }).waitFor();
   await page.locator("[data-action=nearest]", { hasText: "strength" }).waitFor();
+
+  // No test has as much cement as this, and the page must say so.
   await page.getByLabel("cement kg/m3", { exact: true }).fill("900");
   await page.getByText("No test had such a value of cement").waitFor();
 }
 
+/** The test plugin's action `reserve` gets a panel, in which the markup of its labels stays text. */
 async function aPluginsActionHasItsPanel(page) {
   const panel = page.locator("[data-action=reserve]");
   await panel.getByRole("heading", { name: "The <b>reserve</b>" }).waitFor();
+  // The reserve is a strength of some tens of MPa less the required 1000.5, so it is between -900 and -999.
   await panel.getByLabel("Required <i>value</i>").fill("1000,5");
   await panel.locator("td", { hasText: /^[-−]9\d\d/ }).waitFor();
   await page.getByLabel("Look closer at").selectOption("co2 by inventory");
@@ -63,18 +77,21 @@ async function aPluginsActionHasItsPanel(page) {
   await page.getByLabel("Look closer at").selectOption("strength");
 }
 
+/** A design is chosen from the chart of the best mixes, weighed out as a batch, and tried in the form. */
 async function frontLeadsToTheFormAndToABatch(page) {
   const points = page.locator("#designs .point");
-  const all = await points.count();
+  const unfilteredCount = await points.count();
   const row = await points.last().getAttribute("data-row");
   await points.last().hover();
   await page.locator("#design", { hasText: `Design ${Number(row) + 1}` }).waitFor();
   await page.getByLabel("strength [MPa], at least").fill("40,5");
-  assert.ok((await points.count()) < all);
+  assert.ok((await points.count()) < unfilteredCount);
   await page.getByLabel("Design", { exact: true }).press("Home");
   const chosen = Number(await page.locator("#designs .chosen").getAttribute("data-row"));
   const design = rowsOf("show", ".", "front")[chosen];
   assert.ok(design.strength >= 40.5);
+
+  // The batch is 25 litres by default, which is 0.025 m3.
   const [download] = await Promise.all([
     page.waitForEvent("download"),
     page.getByText("Batch sheet").press("Enter"),
@@ -85,6 +102,7 @@ async function frontLeadsToTheFormAndToABatch(page) {
   await page.locator(`[data-output=strength][data-value="${design.strength}"]`).waitFor();
 }
 
+/** A new file adds a row to the study's 1030 tests, and the page shows it without a reload. */
 async function newDataArrivesAndStaysText(page) {
   await page.locator("#nodes [data-node=tests] button").press("Enter");
   await page.getByText("Rows 1 to 50 of 1030").waitFor();
@@ -97,14 +115,15 @@ async function newDataArrivesAndStaysText(page) {
   assert.ok((await page.locator("#node tbody tr").first().textContent()).includes(MARKUP));
   assert.equal(await page.locator("#node img").count(), 0);
   await page.locator("#runs tbody tr").nth(1).waitFor();
-  await settled(page);
+  await waitUntilUpToDate(page);
 }
 
+/** Choosing another learner runs only the nodes that depend on it, and leaves the pipeline's file alone. */
 async function swappingTheLearnerRunsOnlyWhatFollows(page) {
   const before = fs.readFileSync("pipeline.yaml", "utf8");
   await page.getByLabel("learner", { exact: true }).selectOption("forest");
   await page.locator("#command", { hasText: "--set learner=forest" }).waitFor();
-  await settled(page);
+  await waitUntilUpToDate(page);
   const rowsThatRan = page.locator("#nodes tr:has(.ran)");
   const ran = await rowsThatRan.evaluateAll((rows) => rows.map((row) => row.dataset.node));
   assert.deepEqual(ran.sort(), ["beeswarm", "drivers", "front", "pareto", "strength"]);
@@ -114,10 +133,11 @@ async function swappingTheLearnerRunsOnlyWhatFollows(page) {
   await page.locator("#node img").evaluate((image) => image.decode());
 }
 
+/** A node that fails, and then a mistake in the pipeline, are each shown with their cause. */
 async function aFailureShowsItsCause(page) {
   const good = fs.readFileSync("pipeline.yaml", "utf8");
   fs.writeFileSync("pipeline.yaml", good.replace("0.99 <= volume <= 1.01", "volume >= 50"));
-  await state(page, "front", "failed");
+  await waitForNodeState(page, "front", "failed");
   await page.getByText("See why front failed").press("Enter");
   await page.locator("#node .failure", { hasText: "volume >= 50" }).waitFor();
   fs.writeFileSync("pipeline.yaml", good.replace("model.fit", "model.fitt"));
@@ -125,9 +145,10 @@ async function aFailureShowsItsCause(page) {
   await page.locator("#predictions .stale").first().waitFor();
   await page.locator("#summary .findings .stale").first().waitFor();
   fs.writeFileSync("pipeline.yaml", good);
-  await settled(page);
+  await waitUntilUpToDate(page);
 }
 
+/** No other local server is sent the token, and a second Pozzolan server works beside the first. */
 async function theTokenStaysWithThePage(context, url) {
   // Browsers share cookies between the ports of one host, so another local server might be sent the token.
   const neighbour = http.createServer((request, reply) => {
@@ -141,7 +162,7 @@ async function theTokenStaysWithThePage(context, url) {
   await tab.getByText("This page needs its token").waitFor();
   const second = await serve("0");
   await tab.goto(second.url.href);
-  await settled(tab);
+  await waitUntilUpToDate(tab);
   second.server.kill("SIGKILL");
   await tab.close();
   neighbour.close();
@@ -159,6 +180,7 @@ function collectSurprises(page, url) {
   return surprises;
 }
 
+/** The page says when its server is gone or has a new token, and goes on once the old token is back. */
 async function thePageOutlivesItsServer(page, server, url) {
   server.kill("SIGKILL");
   await page.locator("#status", { hasText: "not connected" }).waitFor();
@@ -169,7 +191,7 @@ async function thePageOutlivesItsServer(page, server, url) {
   withNewToken.server.kill("SIGKILL");
   await once(withNewToken.server, "exit");
   await serve(url.port, url.searchParams.get("token"));
-  await settled(page);
+  await waitUntilUpToDate(page);
   await page.locator("[data-action=explain]", { hasText: "cement = 222" }).waitFor();
   assert.equal(await page.getByLabel("learner", { exact: true }).inputValue(), "boosting");
 }
@@ -183,7 +205,7 @@ async function main() {
   const page = await context.newPage();
   await page.goto(url.href);
   const surprises = collectSurprises(page, url);
-  await settled(page);
+  await waitUntilUpToDate(page);
 
   await theTokenStaysWithThePage(context, url);
   await formEqualsTheCommand(page);
@@ -194,6 +216,7 @@ async function main() {
   await aFailureShowsItsCause(page);
   await thePageOutlivesItsServer(page, server, url);
 
+  // On a screen as narrow as a phone's, the page must not scroll sideways.
   await page.setViewportSize({ width: 375, height: 700 });
   assert.equal(await page.locator("html").evaluate((root) => root.scrollWidth), 375);
   assert.deepEqual(surprises, []);

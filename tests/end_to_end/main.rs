@@ -1,7 +1,11 @@
-//! These tests drive the real binary in temporary folders, as a user would.
+//! These tests drive the real binary in temporary folders, as a user would. Each module tests one subject,
+//! which its first lines name.
 //!
-//! `lab`, `running`, `sheet`, `manual` and `tools` support the others, and `campaign`, `simulated` and
-//! `drawn` make up data whose answers are known. Tests that need another program are ignored: see `tools`.
+//! Some modules only support the others. `lab` makes a test's folder and calls the binary in it, `running`
+//! keeps a command in the background, `sheet` reads CSV results, `manual` follows a page of the manual, and
+//! `small_disk` mounts a file system. `campaign`, `simulated` and `drawn` make up data with known answers.
+//!
+//! Tests that need another program are marked `#[ignore]`, and `.ci/run` runs them: see `tools`.
 
 mod accuracy;
 mod agreeing;

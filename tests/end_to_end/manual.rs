@@ -1,19 +1,21 @@
-//! Follows a page of the manual as a reader would.
+//! Reads the code blocks of a page of the manual and runs them as a reader would, so that other tests can
+//! check that the manual's examples work.
 
 use std::process::Command;
 
 use crate::lab::{Call, Lab, checkout};
 
-/// Returns the fenced blocks from a heading to the next of its rank. Each comes as the words after its
-/// opening fence, and its text.
+/// Returns the fenced blocks between `heading` and the next heading of the same level. Each is a pair of the
+/// words after its opening fence, such as `yaml pipeline.yaml`, and its text.
 pub fn blocks(page: &str, heading: &str) -> Vec<(String, String)> {
     let text = std::fs::read_to_string(checkout(page)).unwrap().replace("\r\n", "\n");
-    let rank = format!("\n{} ", heading.split(' ').next().unwrap());
-    let mut pieces = text.split_once(heading).unwrap().1.split("```");
+    let next_heading = format!("\n{} ", heading.split(' ').next().unwrap());
+    let (_, after_heading) = text.split_once(heading).unwrap();
+    let mut pieces = after_heading.split("```");
     let mut blocks = Vec::new();
     // Prose and code take turns between the fences.
     while let (Some(prose), Some(block)) = (pieces.next(), pieces.next()) {
-        if prose.contains(&rank) {
+        if prose.contains(&next_heading) {
             break;
         }
         if let Some((fence, code)) = block.split_once('\n') {

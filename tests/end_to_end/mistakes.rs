@@ -1,7 +1,10 @@
-//! Checks that the mistakes in a pipeline or a call are all reported at once, each with its place.
+//! Checks that the mistakes in a pipeline or a command line are all reported at once, each with its place.
+//! Such a mistake exits with status 2, whereas a node that fails while it runs exits with 1.
 
 use crate::lab::Lab;
 
+/// This pipeline has twelve mistakes. `Lab::with` writes the format's version as line 1 of the file, so
+/// `params` is on line 2.
 const WRONG: &str = "
 params: { rounds: 10 }
 nodes:
@@ -55,6 +58,8 @@ fn check_and_run_report_every_mistake_with_its_place_and_a_remedy() {
             assert!(error["message"].as_str().unwrap().contains(message), "{error}");
             assert!(error["help"].as_str().unwrap_or_default().contains(help), "{error}");
         }
+
+        // No node starts while there is a mistake.
         assert!(call.events("node").is_empty());
         assert!(call.events("done")[0]["ok"] == false);
     }
@@ -65,6 +70,9 @@ fn check_and_run_report_every_mistake_with_its_place_and_a_remedy() {
 fn mistakes_that_lie_behind_a_model_are_found_before_it_is_fitted() {
     let lab = Lab::mix_design();
     lab.call("check .").succeeds().says("No mistakes in 16 nodes");
+
+    // The search now names an output that no model has and leaves an input open, and the explanation is
+    // given a table that lacks the model's inputs.
     lab.edit("pipeline.yaml", "minimize: [cost, co2]", "minimize: [cost, co3]");
     lab.edit("pipeline.yaml", "fix: { age: 28 }", "fix: {}");
     lab.edit("pipeline.yaml", "model: strength, data: tests", "model: strength, data: materials");
@@ -89,6 +97,7 @@ fn mistakes_in_the_call_exit_with_two() {
 fn a_node_can_be_shown_while_another_is_wrong() {
     let lab = Lab::mix_design();
     lab.edit("pipeline.yaml", "target: strength", "target: strenght");
+    // The node `tests` reads the study's 1030 strength tests, and comes before the misspelt target.
     assert_eq!(lab.show("tests").rows.len(), 1030);
     lab.call("show . dataset").exits(2).says("did you mean `strength`?");
 }

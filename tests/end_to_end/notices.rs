@@ -1,4 +1,5 @@
-//! Notices of one kind fold into one, and a file that repeats another is named.
+//! Tests the notices that a run gives about its data. Many notices of one kind are folded into one, so that
+//! they do not bury the others. A data file that repeats another is named, since its rows would count twice.
 
 use std::fs;
 
@@ -7,42 +8,52 @@ use crate::lab::{Call, Lab};
 const READ: &str = "nodes: { data: { uses: table.read, with: { path: 'data/*' } } }";
 const CUBES: &str = "mix,cast,load [kN],age\nA,2026-01-05,10.5,7\nB,2026-01-06,,28\n";
 
+/// Returns the texts of the notices that a node gave in this run.
 fn notices(run: &Call, node: &str) -> Vec<String> {
     let notices = run.node(node)["notices"].as_array().unwrap().clone();
     notices.iter().map(|notice| notice["text"].as_str().unwrap().into()).collect()
 }
 
 #[test]
-fn a_flood_from_any_plugin_folds_and_every_other_kind_is_shown_everywhere() {
-    let flood = (1..=400).map(|gauge| format!("`gauge {gauge}` drifts by {gauge}.5 mm"));
-    let others = (1..=40).map(|length| format!("the rig hums{}", " on".repeat(length)));
-    let warnings = serde_json::json!(Vec::from_iter(flood.chain(others.clone())));
-    let step = format!("step: {{ uses: test.step, in: {{ data: data }}, with: {{ warn: {warnings} }} }}");
-    let lab = Lab::with(&READ.replace("{ data:", &format!("{{ {step}, data:"))).with_plugin();
+fn similar_notices_of_any_plugin_fold_and_every_other_kind_is_shown_everywhere() {
+    // The first 400 warnings differ only in names and numbers. The other 40 differ in their words.
+    let similar = (1..=400).map(|gauge| format!("`gauge {gauge}` drifts by {gauge}.5 mm"));
+    let distinct = (1..=40).map(|length| format!("the rig hums{}", " on".repeat(length)));
+    let warnings = serde_json::json!(Vec::from_iter(similar.chain(distinct)));
+    let lab = Lab::with(&format!(
+        "
+nodes:
+  step: {{ uses: test.step, in: {{ data: data }}, with: {{ warn: {warnings} }} }}
+  data: {{ uses: table.read, with: {{ path: 'data/*' }} }}"
+    ))
+    .with_plugin();
     lab.write("data/a.csv", CUBES);
-    let told = notices(&lab.run("").succeeds(), "step");
-    assert_eq!(told.len(), 41);
+    let texts = notices(&lab.run("").succeeds(), "step");
+    assert_eq!(texts.len(), 1 + 40);
     assert!(
-        told[0].starts_with("`gauge 1` drifts by 1.5 mm (and 399 more like this, for `gauge 2`, `gauge 3`")
+        texts[0].starts_with("`gauge 1` drifts by 1.5 mm (and 399 more like this, for `gauge 2`, `gauge 3`")
     );
+
+    // A run from the cache, `show`, the run record and the report all have the first notice and the last.
     let cached = lab.call("run .").succeeds().out;
     let shown = lab.call("show . step").succeeds().err;
     for text in [cached, shown, lab.read("results/run.json"), lab.read("results/report.html")] {
         assert!(text.contains("399 more like this"), "{text}");
-        assert!(text.contains(&told[40]), "{text}");
+        assert!(text.contains(&texts[40]), "{text}");
     }
 }
 
 #[test]
 fn the_same_notice_from_many_files_folds_and_names_them() {
     let lab = Lab::with(READ);
+    // Each of the 26 files has a column that the others lack, which is worth a notice.
     for (number, letter) in ('a'..='z').enumerate() {
         lab.write(&format!("data/lab {letter} june.csv"), format!("load,gauge {letter}\n{number},1\n"));
     }
-    let told = notices(&lab.run("").succeeds(), "data");
-    assert_eq!(told.len(), 1, "{told:?}");
-    assert!(told[0].contains("25 more like this"), "{told:?}");
-    assert!(told[0].contains("lab c june.csv"), "{told:?}");
+    let texts = notices(&lab.run("").succeeds(), "data");
+    assert_eq!(texts.len(), 1, "{texts:?}");
+    assert!(texts[0].contains("25 more like this"), "{texts:?}");
+    assert!(texts[0].contains("lab c june.csv"), "{texts:?}");
 }
 
 #[test]
@@ -50,6 +61,9 @@ fn a_file_that_repeats_another_is_named_in_any_format() {
     let lab = Lab::with(READ);
     lab.write("data/cubes.csv", CUBES);
     lab.run("").succeeds();
+
+    // The same table comes back as a workbook, as Parquet, as a plain copy and in German notation.
+    // The file `other.csv` differs in one digit, and so is no repeat.
     fs::copy(lab.path("results/data.xlsx"), lab.path("data/workbook.xlsx")).unwrap();
     fs::copy(lab.path("results/data.parquet"), lab.path("data/cubes.parquet")).unwrap();
     lab.write("data/cubes (2).csv", CUBES);
@@ -58,9 +72,9 @@ fn a_file_that_repeats_another_is_named_in_any_format() {
     for state in ["ran", "cached"] {
         let run = lab.run("").succeeds();
         assert_eq!(run.node("data")["state"], state);
-        let told = notices(&run, "data");
+        let texts = notices(&run, "data");
         let mut copies: Vec<&str> =
-            told.iter().filter_map(|text| Some(text.split_once(" repeats data/cubes.csv,")?.0)).collect();
+            texts.iter().filter_map(|text| Some(text.split_once(" repeats data/cubes.csv,")?.0)).collect();
         copies.sort_unstable();
         assert_eq!(
             copies,
@@ -69,8 +83,10 @@ fn a_file_that_repeats_another_is_named_in_any_format() {
     }
 }
 
+/// Empty tables, photos, the frames or stages of one test, single values and a file that is read twice may
+/// well be equal. Only the logs of two different beams should not be.
 #[test]
-fn equal_files_are_passed_over_where_that_is_normal() {
+fn equal_files_get_no_notice_where_that_is_normal() {
     let lab = Lab::with(
         "
 nodes:

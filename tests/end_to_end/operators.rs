@@ -34,7 +34,8 @@ enum Study {
     Python,
 }
 
-/// A family that is new belongs to no study until it is listed here.
+/// Returns the study in which an operator's example runs. A new family of operators has none until it is
+/// listed here.
 fn study_of(operator: &str) -> Option<Study> {
     let study = match operator.split_once('.')? {
         ("curve", _) => Study::Specimens,
@@ -66,7 +67,7 @@ fn every_operator_belongs_to_a_study() {
 }
 
 #[test]
-fn those_of_the_mix_design_pass_the_kit() {
+fn the_operators_of_the_mix_design_pass_the_kit() {
     let lab = Lab::quick_mix_design();
     // The example of `model.load` reads this model.
     lab.run("strength --out saved").succeeds();
@@ -74,33 +75,33 @@ fn those_of_the_mix_design_pass_the_kit() {
 }
 
 #[test]
-fn those_of_the_specimen_tests_pass_the_kit() {
+fn the_operators_of_the_specimen_tests_pass_the_kit() {
     check_operators(Study::Specimens, Lab::shipped("specimen-tests"));
 }
 
 #[test]
-fn those_of_the_beams_pass_the_kit() {
+fn the_operators_of_the_beams_pass_the_kit() {
     check_operators(Study::Beams, crate::beams::study(""));
 }
 
 #[test]
-fn those_of_the_dic_images_pass_the_kit() {
+fn the_operators_of_the_dic_images_pass_the_kit() {
     check_operators(Study::DicImages, crate::images::study());
 }
 
 #[test]
-fn those_of_the_crack_widths_pass_the_kit() {
+fn the_operators_of_the_crack_widths_pass_the_kit() {
     check_operators(Study::CrackWidths, crate::cracks::widths());
 }
 
 #[test]
-fn those_of_the_crack_inspection_pass_the_kit() {
+fn the_operators_of_the_crack_inspection_pass_the_kit() {
     check_operators(Study::CrackInspection, crate::cracks::inspection(""));
 }
 
 #[test]
 #[ignore = "needs Python; .ci/run sets it up"]
-fn those_that_run_python_pass_the_kit() {
+fn the_operators_that_run_python_pass_the_kit() {
     require_python();
     let lab = Lab::quick_mix_design();
     fs::copy(checkout("tests/python/methods.py"), lab.path("methods.py")).unwrap();
@@ -180,7 +181,7 @@ fn changes_to_example(operator: &str) -> String {
 
 /// Every optimizer minimises this over three variables. Its least value is 1, where each of them is 0.3.
 fn bowl(point: &[f64]) -> f64 {
-    1.0 + point.iter().map(|x| (x - 0.3).powi(2)).sum::<f64>()
+    1.0 + point.iter().map(|variable| (variable - 0.3).powi(2)).sum::<f64>()
 }
 
 /// A study in which the examples have run as nodes.
@@ -335,10 +336,12 @@ fn with_doubles(table: &Table) -> Result<Table> {
     table.conform(&columns, Host::NONE)
 }
 
+/// Loads a stored value for an operator in the kit, as the binary would in a run.
 fn load(request: &LoadRequest) -> Result<Value> {
     codec::read(fs::read(&request.file.path)?)?.map_table(Parts::whole)
 }
 
+/// Asks another program for its versions, which it prints as JSON on its last line, as the binary would.
 fn probe(probe: &Probe) -> Result<Option<Versions>> {
     let printed = String::from_utf8(Command::new(&probe.program).args(&probe.arguments).output()?.stdout)?;
     Ok(Some(serde_json::from_str(printed.lines().next_back().unwrap_or_default())?))

@@ -1,8 +1,10 @@
-//! Checks that each file is a part with its own task: how patterns find files, how their columns are
-//! reconciled, and how lists and matrices make several tasks.
+//! Tests how a node's work is divided into tasks. Each file that a pattern finds is a *part* of the table,
+//! with a task of its own, so that a new file costs little. The parts must agree on columns and units.
+//! A list of inputs, or a `matrix` of settings, also makes a task for each entry.
 
 use crate::lab::Lab;
 
+/// The names in braces become columns. The test plugin's `test.total` counts the parts that it is given.
 const BY_FILE: &str = "
 params: { data: 'data/{beam}/stage_{stage}.csv' }
 nodes:
@@ -17,6 +19,7 @@ fn a_new_file_costs_one_task_in_each_node_that_goes_by_parts() {
     lab.write("data/007/stage_10.csv", "load [kN],note\n1,a\n");
     lab.write("data/007/stage_2.csv", "Note,Load (N)\nb,2500\n");
     lab.run("").succeeds().says("converted from N to kN");
+    // Stage 2 sorts before stage 10, and the first file gives the columns their order and spelling.
     let expected = "beam,stage,Note,Load [kN],twice [kN]\n007,2,b,2.5,5\n007,10,a,1,2\n";
     assert_eq!(lab.read("results/doubled.csv"), expected);
 
@@ -41,7 +44,7 @@ fn a_conflict_names_both_files() {
 }
 
 #[test]
-fn a_path_from_set_starts_where_the_user_stands() {
+fn a_path_in_set_is_relative_to_the_current_folder_and_not_to_the_study() {
     let lab = Lab::empty();
     lab.write(
         "study/pipeline.yaml",
@@ -62,10 +65,12 @@ fn a_matrix_and_a_list_make_a_task_each_and_come_back_stacked() {
     let scores = lab.sheet("results/scores.csv");
     assert_eq!(scores.texts("learner"), ["linear", "forest", "forest"]);
     assert_eq!(scores.texts("depth"), ["", "1", "8"]);
+    // Trees of depth 1 are much worse than those of depth 8, which shows that each task got its own setting.
     assert!(scores.numbers("rmse")[1] > scores.numbers("rmse")[2] + 3.0);
     assert!(lab.path("results/strength.1.model.parquet").exists());
     assert!(lab.path("results/strength.8.model.parquet").exists());
 
+    // A further entry costs one task, and a wrong one is underlined.
     lab.edit("pipeline.yaml", "[1, 8]", "[1, 8, 3]");
     assert_eq!(lab.run("scores").succeeds().node("scores")["tasks_ran"], 1);
     lab.edit("pipeline.yaml", "[1, 8, 3]", "[1, deep]");
@@ -78,6 +83,7 @@ fn images_pass_through_the_store_as_images() {
   photos: { uses: test.pictures, with: { path: '{crack}.png' } }
   total: { uses: test.total, in: { data: photos } }";
     let lab = Lab::with(pipeline).with_plugin();
+    // These are only the first bytes of a PNG file. Nothing here decodes them.
     lab.write("a.png", [0x89, b'P', b'N', b'G']);
     lab.write("b.png", [0x89, b'P', b'N', b'G', 0]);
     assert_eq!(lab.show("total").numbers("images"), [2.0]);

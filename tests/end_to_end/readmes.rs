@@ -23,6 +23,7 @@ const STAND_INS: Replacements = &[
     ("dic-images", "test/{stage}.tif", "data/frame_{stage}.png"),
 ];
 
+/// These settings make the slow studies quick. Their results are poor, but only the commands are tested.
 const BUDGETS: Replacements = &[
     ("ash-concrete", "population: 50, generations: 100", "population: 4, generations: 1"),
     ("crack-inspection", "steps: 3000", "steps: 60, filters: [8], crop: 64, rate: 0.01"),
@@ -62,6 +63,7 @@ fn replaced(study: &str, mut text: String, replacements: Replacements) -> String
     text
 }
 
+/// Returns a shipped study's pipeline with the small budgets.
 fn quick_pipeline(study: &str) -> String {
     let pipeline = fs::read_to_string(checkout(&format!("pipelines/{study}/pipeline.yaml"))).unwrap();
     replaced(study, pipeline, BUDGETS)
@@ -75,7 +77,8 @@ fn commands(study: &str) -> Vec<String> {
     script.lines().map(|line| line.split(" #").next().unwrap().trim().into()).collect()
 }
 
-fn run(lab: &Lab, command: &str) {
+/// Runs one command of a README, which must succeed. A `watch` never ends, so only its first run counts.
+fn run_command(lab: &Lab, command: &str) {
     match command {
         // Other tests run each study as it is shipped.
         "pozzolan run ." => {}
@@ -108,7 +111,7 @@ fn every_studys_own_commands_run() {
         lab.write("pipeline.yaml", replaced(&study, lab.read("pipeline.yaml"), BUDGETS));
         lab.write("bam-cubes/M1/28Tage/W1/specimen.dat", MTS_LOG);
         for command in commands(&study) {
-            run(&lab, &command);
+            run_command(&lab, &command);
         }
     }
 }

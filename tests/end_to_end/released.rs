@@ -23,7 +23,7 @@ const NETWORKS: [&str; 11] = [
 ];
 
 /// Returns the names of the models in a folder.
-fn models(folder: &Path) -> Vec<String> {
+fn model_names(folder: &Path) -> Vec<String> {
     let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     files.filter_map(|file| Some(file.strip_suffix(".model.parquet")?.to_string())).collect()
 }
@@ -40,6 +40,7 @@ fn assert_predicts_the_same(folder: &Path, name: &str) {
     let expected = Sheet::parse(&fs::read_to_string(folder.join(format!("{name}.csv"))).unwrap());
     let tolerance = if NETWORKS.contains(&name) { 1e-3 } else { 1e-8 };
     for heading in &expected.headings {
+        // A column whose first cell is a number is compared within the tolerance, and any other exactly.
         match expected.texts(heading)[0].parse::<f64>() {
             Ok(_) => assert_close(&found.numbers(heading), &expected.numbers(heading), tolerance),
             Err(_) => assert_eq!(found.texts(heading), expected.texts(heading), "{name}"),
@@ -51,11 +52,13 @@ fn assert_predicts_the_same(folder: &Path, name: &str) {
 fn stored_models_still_predict_what_they_did() {
     for folder in ["models-1", "models-1/beams", "models-1/photos", "release-1/models"] {
         let folder = checkout("tests/data").join(folder);
-        for name in models(&folder) {
+        for name in model_names(&folder) {
             assert_predicts_the_same(&folder, &name);
         }
     }
-    let stored = models(&checkout("tests/data/release-1/models"));
+
+    // A new learner must add a stored model, so that later releases are held to it.
+    let stored = model_names(&checkout("tests/data/release-1/models"));
     for learner in crate::learners::all("learner") {
         assert!(stored.contains(&learner.replace("learn.", "")), "{learner} needs a stored model");
     }
@@ -66,16 +69,18 @@ fn a_stored_model_gives_no_impossible_answer_and_can_be_shared() {
     let lab = Lab::empty();
     lab.write("old.parquet", fs::read(checkout("tests/data/release-1/models/linear.model.parquet")).unwrap());
     let heading = format!("{},age", crate::study::MATERIALS.join(","));
-    lab.write(
-        "mixes.csv",
-        format!("{heading}\n300,-5,0,180,0,1000,800,28\n20,0,0,300,0,800,600,3\n300,0,0,180,0,1000,800,28\n"),
-    );
+    let negative_slag = "300,-5,0,180,0,1000,800,28";
+    // A linear model would give this mix a negative strength.
+    let hardly_any_cement = "20,0,0,300,0,800,600,3";
+    let ordinary = "300,0,0,180,0,1000,800,28";
+    lab.write("mixes.csv", format!("{heading}\n{negative_slag}\n{hardly_any_cement}\n{ordinary}\n"));
     lab.call("share old.parquet shared.parquet").succeeds();
-    let predicted = ["old", "shared"]
-        .map(|name| Sheet::parse(&lab.call(&format!("predict {name}.parquet mixes.csv")).succeeds().out));
-    assert_eq!(predicted[0].texts("strength")[..2], ["", "0"]);
-    assert_eq!(predicted[0].texts("reason")[0], "No prediction: `slag` cannot be negative.");
-    assert_eq!(predicted[0].texts("strength"), predicted[1].texts("strength"));
+    let predict = |model: &str| Sheet::parse(&lab.call(&format!("predict {model} mixes.csv")).succeeds().out);
+    let by_old = predict("old.parquet");
+    let by_shared = predict("shared.parquet");
+    assert_eq!(by_old.texts("strength")[..2], ["", "0"]);
+    assert_eq!(by_old.texts("reason")[0], "No prediction: `slag` cannot be negative.");
+    assert_eq!(by_old.texts("strength"), by_shared.texts("strength"));
 }
 
 #[test]
@@ -106,5 +111,6 @@ fn a_stored_run_record_compares_with_a_new_run_of_its_study() {
     lab.edit("pipeline.yaml", "water / cement", "cement / water");
     lab.run("").succeeds();
     let difference = lab.call("diff old.json results/run.json").succeeds();
+    // The stored run has an RMSE of 11.09 MPa.
     difference.says("the setting `derive` changed").says("11.09");
 }

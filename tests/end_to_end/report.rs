@@ -1,12 +1,15 @@
-//! Checks the report's order, its account of the methods and its size, and that it escapes the user's text.
+//! Tests `report.html`, which each run writes: the order of its sections, its account of the methods, its
+//! size, and that text from the user's files can never become markup.
 
 use crate::lab::Lab;
 
 #[test]
-fn it_leads_with_the_answer_and_describes_what_really_ran() {
+fn the_report_leads_with_the_answer_and_describes_what_really_ran() {
     let lab = Lab::quick_mix_design();
     lab.run("--set learner=forest --set optimizer=optimize.alo").succeeds();
     let report = lab.read("results/report.html");
+    // The answer comes first, then how far to trust it, the figures, the tables, the methods, the pipeline's
+    // graph, and last the hashes of the files.
     let marks = [
         "designs, with a predicted",
         "id=\"trust\"",
@@ -19,20 +22,26 @@ fn it_leads_with_the_answer_and_describes_what_really_ran() {
     ];
     assert!(marks.map(|mark| report.find(mark).expect(mark)).is_sorted());
 
-    let record: serde_json::Value = serde_json::from_str(&lab.read("results/run.json")).unwrap();
+    // The methods describe the learner and the optimizer that were set, and not the study's default NSGA-II.
+    let record = lab.json("results/run.json");
     let methods = record["methods"].as_str().unwrap();
-    for said in [
+    for phrase in [
         "`forest` is a random forest of 10 trees [",
         "`strength` was fitted with `forest` on all 1030 rows",
         "5 folds of 1030 rows",
     ] {
-        assert!(methods.contains(said), "{methods}");
+        assert!(methods.contains(phrase), "{methods}");
     }
     assert!(!methods.contains("NSGA"), "{methods}");
     assert!(!methods.contains('{'), "{methods}");
-    let number = methods.split("the ant lion optimizer [").nth(1).unwrap().split(']').next().unwrap();
-    let citation = &record["citations"][number.parse::<usize>().unwrap() - 1];
+
+    // The number in brackets after a method counts the citations from 1.
+    let (_, after_optimizer) = methods.split_once("the ant lion optimizer [").unwrap();
+    let number: usize = after_optimizer.split(']').next().unwrap().parse().unwrap();
+    let citation = &record["citations"][number - 1];
     assert!(citation.as_str().unwrap().starts_with("Mirjalili (2015)"));
+
+    // The report links to each format of a figure.
     for file in ["parity.svg", "parity.png", "parity.pdf", "parity.data.csv"] {
         assert!(lab.path("results").join(file).exists(), "{file}");
         assert!(report.contains(file), "{file}");
@@ -64,11 +73,13 @@ outputs: [data, bars, ranks]",
         assert!(!text.contains("a&b"), "{file}");
     }
     assert!(lab.read("results/report.html").contains("<code>clean</code> dropped 1 row."));
+    // The apostrophe keeps a spreadsheet from running the cell as a formula.
     assert_eq!(lab.sheet("results/data.csv").rows[0][0], "'=cmd()");
 }
 
 #[test]
 fn tables_and_figures_of_a_hundred_thousand_rows_fit_in_five_megabytes() {
+    // The report gets eight long tables and two figures.
     let mut copies = String::new();
     for i in 0..8 {
         let settings = format!("{{ columns: {{ z: x * {i} }} }}");
@@ -87,5 +98,6 @@ fn tables_and_figures_of_a_hundred_thousand_rows_fit_in_five_megabytes() {
     lab.run("").succeeds();
     let report = lab.read("results/report.html");
     assert!(report.len() < 5_000_000, "{}", report.len());
+    // Each table says that it shows only some of its rows.
     assert_eq!(report.matches("of 100000 rows. Sorting").count(), 8, "{}", report.len());
 }

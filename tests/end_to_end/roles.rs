@@ -1,6 +1,6 @@
 //! Tests that what a column means travels with it: through operators, through the cache, and through the
-//! Parquet files among the results. That is its role, such as the lower end of an interval, and where its
-//! rows' units stand.
+//! Parquet files among the results. That meaning is the column's role, such as the lower end of an interval,
+//! and, where its unit differs from row to row, the name of the column that holds those units.
 
 use std::fs;
 
@@ -122,9 +122,9 @@ fn a_table_of_predictions_is_scored_and_shuffled_by_its_measurements() {
   shuffled_predictions: { uses: explain.permutation, in: { model: model, data: predicted } }",
     );
     let rmse = |node: &str| lab.show(node).numbers("rmse")[0];
+    // In `predicted`, the column `strength` holds predictions. A score against those would be 0.
     assert!(rmse("on_tests") > 0.5);
     assert_eq!(rmse("on_predictions"), rmse("on_tests"));
-    // The two nodes may deal their folds differently. A model that is compared with itself would have no
-    // error.
+    // The two nodes may draw different folds, so their errors agree only roughly.
     assert!((rmse("shuffled_predictions") / rmse("shuffled_tests") - 1.0).abs() < 0.3);
 }

@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 use crate::lab::{Call, Lab};
 
 /// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Waits until a condition holds, and fails if it never does. `what` describes it.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while !holds() {
         assert!(Instant::now() < deadline, "it never came about that {what}");
         thread::sleep(Duration::from_millis(10));
@@ -29,6 +29,7 @@ pub struct Running {
 }
 
 impl Running {
+    /// Starts the binary in the lab's folder, and collects the lines that it prints.
     pub fn start(lab: &Lab, arguments: &str) -> Self {
         let mut child = lab.command(arguments).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let out = BufReader::new(child.stdout.take().unwrap());
@@ -54,7 +55,7 @@ impl Running {
     #[track_caller]
     pub fn until(&self, text: &str) -> Call {
         let mut out = String::new();
-        let deadline = Instant::now() + 3 * PATIENCE;
+        let deadline = Instant::now() + 3 * TIMEOUT;
         loop {
             let Ok(line) = self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) else {
                 panic!("no `{text}` after:\n{out}")
@@ -66,12 +67,13 @@ impl Running {
         }
     }
 
+    /// Returns the events up to the end of the next run. The command must have been given `--json`.
     #[track_caller]
     pub fn next_run(&self) -> Call {
         self.until(r#""event":"done""#)
     }
 
-    /// Waits for a good run after which the results are those of a cold one.
+    /// Waits for a successful run whose results equal those of a run without a cache, and returns its events.
     #[track_caller]
     pub fn catches_up(&self, lab: &Lab) -> Call {
         let cold = lab.cold_results();
@@ -83,6 +85,7 @@ impl Running {
         }
     }
 
+    /// Asserts that the command prints nothing for a while, and so has started no run.
     #[track_caller]
     pub fn stays_quiet(&self) {
         assert_eq!(self.lines.recv_timeout(Duration::from_millis(700)).ok(), None);
@@ -91,8 +94,8 @@ impl Running {
     /// Presses Ctrl-C, and returns the exit status.
     #[cfg(unix)]
     pub fn interrupt(&mut self) -> Option<i32> {
-        Call::of(std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", self.child.id())]))
-            .succeeds();
+        let kill = format!("kill -INT {}", self.child.id());
+        Call::of(std::process::Command::new("sh").args(["-c", &kill])).succeeds();
         self.child.wait().unwrap().code()
     }
 }
@@ -157,6 +160,7 @@ impl Gate {
         self.0.results("").values().map(Vec::len).sum()
     }
 
+    /// Lets every task go on, both those that wait and those that come later.
     pub fn open(&self) {
         self.0.write("open", "");
     }

@@ -13,8 +13,9 @@ nodes:
   rows: { uses: table.filter, in: { data: all }, with: { where: case == '$case' } }
   scores: { uses: model.score, in: { data: rows }, with: { threshold: 40, features: 3 } }";
 
+/// `scores.csv` has a row for each case, which `tests/peers/metrics.py` computed with the Python libraries.
 #[test]
-fn every_score_equals_its_peers() {
+fn every_score_equals_that_of_the_python_libraries() {
     let lab = Lab::with(SCORE);
     lab.write("cases.csv", fs::read(checkout("tests/data/metrics/cases.csv")).unwrap());
     let peers = Sheet::parse(&fs::read_to_string(checkout("tests/data/metrics/scores.csv")).unwrap());
@@ -29,6 +30,7 @@ fn every_score_equals_its_peers() {
 #[test]
 fn a_score_that_is_undefined_is_empty_and_says_why() {
     let lab = Lab::with(SCORE);
+    // A test passes if it reaches the threshold of 40, which none of these does.
     lab.write("cases.csv", "case,measured,predicted\nx,0,5\nx,10,5\nx,20,5\n");
     let scores = lab.show("scores");
     let reasons = [
@@ -39,11 +41,10 @@ fn a_score_that_is_undefined_is_empty_and_says_why() {
         "recall, f1: no test passes",
     ];
     assert!(reasons.iter().all(|reason| scores.texts("undefined")[0].contains(reason)), "{scores:?}");
-    assert!(
-        scores.matrix(&["pearson", "mape", "roc_auc", "power_exponent"])[0]
-            .iter()
-            .all(|score| score.is_nan())
-    );
+    for name in ["pearson", "mape", "roc_auc", "power_exponent"] {
+        assert!(scores.numbers(name)[0].is_nan(), "{name}");
+    }
+    // R2 is still defined. The squared errors sum to 275 and the squares about the mean to 200.
     assert_close(&scores.numbers("r2"), &[-0.375], 1e-12);
 }
 
@@ -53,28 +54,30 @@ fn training_scores_stand_beside_the_held_out_ones() {
     let nodes = "  parts: { uses: table.split, in: { data: dataset } }
   fitted: { uses: model.fit, in: { data: parts, learner: forest } }
   held: { uses: model.score, in: { model: fitted, data: parts.test, training: parts } }
-  seen: { uses: model.score, in: { model: fitted, data: parts } }
-outputs:";
-    lab.edit("pipeline.yaml", "\noutputs:", nodes);
+  seen: { uses: model.score, in: { model: fitted, data: parts } }";
+    lab.add_nodes(nodes);
     lab.call("run . held seen scores").succeeds().says("which flatters it");
-    let [held, seen, scores, training] =
-        ["held", "seen", "scores", "scores.training"].map(|name| lab.sheet(&format!("results/{name}.csv")));
+    let held = lab.sheet("results/held.csv");
+    let seen = lab.sheet("results/seen.csv");
+    let scores = lab.sheet("results/scores.csv");
+    let training = lab.sheet("results/scores.training.csv");
     assert_eq!(held.numbers("training_rmse"), seen.numbers("rmse"));
+    assert_eq!(scores.numbers("training_r2"), training.numbers("r2"));
+
+    // The column `seen` counts the scored rows that the model was fitted on.
     assert_eq!(held.numbers("seen"), [0.0]);
     assert_eq!(seen.numbers("seen"), seen.numbers("rows"));
-    assert_eq!(scores.numbers("training_r2"), training.numbers("r2"));
-    let forest = &scores.matrix(&["training_rmse", "rmse"])[1];
-    assert!(forest[0] < 0.5 * forest[1], "{forest:?}");
-    assert!(held.numbers("rmse")[0] > 2.0 * seen.numbers("rmse")[0], "{forest:?}");
+
+    // A forest, which is the study's second learner, fits its own rows far better than it predicts others.
+    let forest_training_rmse = scores.numbers("training_rmse")[1];
+    let forest_rmse = scores.numbers("rmse")[1];
+    assert!(forest_training_rmse < 0.5 * forest_rmse, "{scores:?}");
+    assert!(held.numbers("rmse")[0] > 2.0 * seen.numbers("rmse")[0], "{held:?} {seen:?}");
 }
 
 #[test]
-fn one_score_does_not_mix_learners() {
+fn the_predictions_of_several_learners_are_not_scored_as_one() {
     let lab = Lab::quick_mix_design();
-    lab.edit(
-        "pipeline.yaml",
-        "\noutputs:",
-        "  again: { uses: model.score, in: { data: scores.predictions } }\noutputs:",
-    );
+    lab.add_nodes("  again: { uses: model.score, in: { data: scores.predictions } }");
     lab.call("run . again").exits(1).says("the rows differ in `learner`");
 }

@@ -1,6 +1,7 @@
 //! Reads a CSV result without any of Pozzolan's code, so that a fault in its reader cannot hide one in its
 //! writer.
 
+/// A table as text. A heading may end with a unit, as in `strength [MPa]`.
 #[derive(Debug, PartialEq)]
 pub struct Sheet {
     pub headings: Vec<String>,
@@ -11,20 +12,18 @@ impl Sheet {
     pub fn parse(text: &str) -> Self {
         let mut reader = csv::Reader::from_reader(text.as_bytes());
         let headings = reader.headers().unwrap().iter().map(String::from).collect();
-        Self {
-            headings,
-            rows: reader.records().map(|row| row.unwrap().iter().map(String::from).collect()).collect(),
-        }
+        let rows = reader.records().map(|row| row.unwrap().iter().map(String::from).collect()).collect();
+        Self { headings, rows }
     }
 
     /// Returns a column by its name, which may be given with or without its unit.
     #[track_caller]
     pub fn texts(&self, name: &str) -> Vec<&str> {
         let matches = |heading: &String| heading == name || heading.split(" [").next() == Some(name);
-        let Some(i) = self.headings.iter().position(matches) else {
+        let Some(column) = self.headings.iter().position(matches) else {
             panic!("no `{name}` in {:?}", self.headings)
         };
-        self.rows.iter().map(|row| row[i].as_str()).collect()
+        self.rows.iter().map(|row| row[column].as_str()).collect()
     }
 
     /// Returns a column as numbers. An empty cell becomes NaN.

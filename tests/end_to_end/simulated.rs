@@ -15,8 +15,9 @@ use pozzolan_sdk::random::{self, Random, RngExt};
 /// between the cracks.
 #[derive(Clone, Copy)]
 pub struct Concrete {
+    /// This is the compressive strength without clay.
     pub strength: f64,
-    /// This is the size of the strain at the peak stress.
+    /// This is the magnitude of the strain at the peak stress.
     pub peak: f64,
     /// The higher this is, the more brittle the concrete is.
     pub shape: f64,
@@ -26,8 +27,15 @@ pub struct Concrete {
 pub const SHIPPED: Concrete = Concrete { strength: 36.0, peak: 0.0021, shape: 2.7 };
 /// The mixes have these contents of clay (`wfc`), in percent.
 pub const CLAYS: [f64; 3] = [0.0, 15.0, 30.0];
+/// The strain field of each beam is recorded this many times, as by digital image correlation (DIC).
 const STAGES: usize = 12;
 const TOP_BAR_DIAMETER: f64 = 6.0;
+const TOP_BAR_DEPTH: f64 = 20.0;
+const BOTTOM_BAR_DEPTH: f64 = 130.0;
+const STEEL_MODULUS: f64 = 2e5;
+const STEEL_YIELD: f64 = 500.0;
+/// This is the distance from each support to the nearer load.
+const SHEAR_SPAN: f64 = 300.0;
 const SPECIMENS_HEADING: &str = "specimen,wfc [%],bar_diameter [mm],width [mm],height [mm],span [mm],\
     shear_span [mm],bottom_steel_area [mm2],bottom_steel_depth [mm],top_steel_area [mm2],\
     top_steel_depth [mm],steel_modulus [MPa],steel_yield [MPa]\n";
@@ -50,6 +58,7 @@ impl Concrete {
     /// Returns the greatest load, in kN, of the beam whose bottom bars have that diameter.
     pub fn peak_load(self, wfc: f64, bar: f64) -> f64 {
         let beam = Beam { concrete: self, wfc, bar };
+        // The top strain goes to -0.005 in 100 steps.
         (1..=100).map(|i| beam.balance(-0.00005 * f64::from(i)).load).fold(0.0, f64::max)
     }
 
@@ -102,8 +111,8 @@ impl Beam {
             let depth = (f64::from(layer) + 0.5) / 2.0;
             add(50.0 * self.concrete.stress(self.wfc, top_strain + curvature * depth), depth);
         }
-        for (diameter, depth) in [(self.bar, 130.0), (TOP_BAR_DIAMETER, 20.0)] {
-            let stress = (2e5 * (top_strain + curvature * depth)).clamp(-500.0, 500.0);
+        for (diameter, depth) in [(self.bar, BOTTOM_BAR_DEPTH), (TOP_BAR_DIAMETER, TOP_BAR_DEPTH)] {
+            let stress = (STEEL_MODULUS * (top_strain + curvature * depth)).clamp(-STEEL_YIELD, STEEL_YIELD);
             add(area_of_two(diameter) * stress, depth);
         }
         sum
@@ -121,8 +130,9 @@ impl Beam {
                 low = middle;
             }
         }
-        // Half of the load acts at each end of a shear span of 300 mm.
-        Equilibrium { curvature: low, load: 2.0 * self.resultant(top_strain, low).moment / 300.0 / 1e3 }
+        // Half of the load acts at the end of each shear span.
+        let load = 2.0 * self.resultant(top_strain, low).moment / SHEAR_SPAN / 1e3;
+        Equilibrium { curvature: low, load }
     }
 
     /// Writes the machine's log, the times of the DIC stages, and the field of each stage.
@@ -136,6 +146,7 @@ impl Beam {
         }
         fs::write(folder.join("load.csv"), log).unwrap();
 
+        // Each beam has three cracks. Its stages are about 48 s apart, and do not keep time with the log.
         let cracked_cells = [2, 7, 11].map(|cell| cell + random.random_range(0..2));
         let mut stages = "stage,time [s]\n".to_string();
         for stage in 0..STAGES {
@@ -160,6 +171,7 @@ fn area_of_two(bar_diameter: f64) -> f64 {
 
 /// Returns the deflection between the loads, where the curvature is constant. Midspan is at x = 500.
 fn deflection(curvature: f64, x: f64) -> f64 {
+    // For a span L of 900 mm and a shear span a of 300 mm, L^2 / 8 - a^2 / 6 is 86250 mm2.
     curvature * (86_250.0 - (x - 500.0).powi(2) / 2.0)
 }
 
@@ -167,6 +179,7 @@ fn deflection(curvature: f64, x: f64) -> f64 {
 /// The strain beyond cracking gathers in the cracked cells of each row.
 fn field(top_strain: f64, curvature: f64, cracked_cells: [usize; 3], random: &mut Random) -> String {
     let mut text = "x [mm],y [mm],u [mm],v [mm],exx,eyy,exy,sigma\n".to_string();
+    // The cells are 18 mm wide and 15 mm high. A lost point is written with a `sigma` of -1.
     for y in (0..10).map(|row| 7.5 + 15.0 * f64::from(row)) {
         let mean_strain = top_strain + curvature * (150.0 - y);
         let uncracked_strain = mean_strain.min(1e-4);

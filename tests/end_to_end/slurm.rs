@@ -1,7 +1,9 @@
 //! Tests `--executor slurm` against the real Slurm that `tests/slurm/cluster` starts.
 //!
 //! These tests cancel jobs and kill nodes, so they never use a cluster that happens to be there. They run
-//! only on the one that `POZZOLAN_TEST_CLUSTER` names.
+//! only on the one that `POZZOLAN_TEST_CLUSTER` names. It runs two tasks on each of its nodes, `n1` and `n2`.
+//!
+//! A `Gate` holds tasks still until the test opens it, and counts how many have started.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
@@ -27,6 +29,7 @@ impl Slurm {
         Self { folder, _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) }
     }
 
+    /// Runs one of Slurm's programs against the test cluster, and returns what it printed.
     fn call(&self, program: &str, arguments: &[&str]) -> String {
         let settings = self.folder.join("slurm.conf");
         Call::of(Command::new(program).args(arguments).env("SLURM_CONF", settings)).succeeds().out
@@ -45,6 +48,7 @@ impl Slurm {
         listed.lines().map(String::from).collect()
     }
 
+    /// Returns the id of a job that runs on this node.
     fn running_on(&self, node: &str) -> String {
         self.jobs("%N %i").iter().find_map(|job| Some(job.strip_prefix(node)?.trim().into())).unwrap()
     }
@@ -53,22 +57,26 @@ impl Slurm {
 const RUN: &str = "run . --json --executor slurm";
 
 /// Returns a lab with that many tasks, which each leave a file at the gate and wait there.
-fn gated(gate: &Gate, tasks: usize, resources: &str) -> Lab {
+fn gated_lab(gate: &Gate, tasks: usize, resources: &str) -> Lab {
     let lines = Vec::from_iter((0..tasks).map(|task| format!("line {task}"))).join(", ");
     let gate = gate.setting();
     let lab = Lab::with(&format!(
         "
 nodes:
   data: {{ uses: table.read, with: {{ path: a.csv }} }}
-  step: {{ uses: test.step, in: {{ data: data }}, with: {{ {gate} }}, matrix: {{ print: [{lines}] }}, \
-      resources: {{ {resources} }} }}"
+  step:
+    uses: test.step
+    in: {{ data: data }}
+    with: {{ {gate} }}
+    matrix: {{ print: [{lines}] }}
+    resources: {{ {resources} }}"
     ));
     lab.write("a.csv", "x\n1\n");
     lab.with_plugin()
 }
 
-/// Puts a script in the place of a command. It has the real one as `$real`.
-fn wrap(lab: &Lab, program: &str, script: &str) {
+/// Puts a shell script ahead of a program on the lab's `PATH`. The script has the real program as `$real`.
+fn replace_program(lab: &Lab, program: &str, script: &str) {
     lab.write(&format!("bin/{program}"), format!("#!/bin/sh\nreal=/usr/bin/{program}\n{script}\n"));
     std::fs::set_permissions(lab.path(&format!("bin/{program}")), PermissionsExt::from_mode(0o755)).unwrap();
 }
@@ -78,6 +86,7 @@ fn wrap(lab: &Lab, program: &str, script: &str) {
 fn a_sweep_gives_the_bytes_of_a_local_run_whatever_the_folder_is_called() {
     let slurm = Slurm::take();
     let lab = Lab::empty();
+    // A shell or Slurm would act on this name if it were not quoted. The file `x` would show that.
     let folder = "a b'\"$(touch x)`touch x`;%j\\";
     let trees = Vec::from_iter((1..=50).map(|trees| trees.to_string())).join(", ");
     Call::of(lab.command("new").arg(folder)).succeeds();
@@ -93,13 +102,17 @@ fn a_sweep_gives_the_bytes_of_a_local_run_whatever_the_folder_is_called() {
     let record = format!("echo \"$@\" >>'{}'", lab.path("calls").display());
     let refuse =
         "case \"$*\" in *--array=0-[1-9][0-9]\\ *) echo 'Invalid job array specification' >&2; exit 1; esac";
-    wrap(&lab, "sbatch", &format!("{refuse}\n{record}\necho \"$($real \"$@\");lab\""));
+    replace_program(&lab, "sbatch", &format!("{refuse}\n{record}\necho \"$($real \"$@\");lab\""));
     let run = Call::of(lab.command("run --json --executor slurm").args([folder, "scores"])).succeeds();
     assert_eq!(run.node("scores")["tasks_ran"], 50);
+
+    // The 50 tasks go in a few job arrays, which ask for the node's resources and carry its name.
     let calls = lab.read("calls");
     assert!(calls.contains("--cpus-per-task=2 --mem=1024M --time=20 --partition=second"), "{calls}");
     assert!(calls.lines().count() < 4, "{calls}");
     assert!(calls.lines().all(|call| call.contains("pozzolan-scores-")), "{calls}");
+
+    // A local run with another cache writes the same files.
     Call::of(lab.command("run --cache other --out local").args([folder, "scores"])).succeeds();
     assert!(lab.results(&format!("{folder}/results")) == lab.results("local"));
     assert!(!lab.results("local").is_empty());
@@ -112,7 +125,7 @@ fn a_sweep_gives_the_bytes_of_a_local_run_whatever_the_folder_is_called() {
 fn a_cancelled_job_a_requeued_one_and_a_dead_node_cost_only_their_own_tasks() {
     let slurm = Slurm::take();
     let gate = Gate::new();
-    let lab = gated(&gate, 4, "");
+    let lab = gated_lab(&gate, 4, "");
     let run = Running::start(&lab, RUN);
     gate.arrivals(4);
     slurm.call("scancel", &[&slurm.running_on("n1")]);
@@ -132,12 +145,15 @@ fn a_cancelled_job_a_requeued_one_and_a_dead_node_cost_only_their_own_tasks() {
 #[ignore = "needs Slurm; .ci/run sets it up"]
 fn a_restarted_host_picks_its_jobs_up_and_ctrl_c_cancels_those_alone() {
     let slurm = Slurm::take();
-    let others = slurm
+    // This job is somebody else's, and must stay in the queue.
+    let foreign_job = slurm
         .call("sbatch", &["--parsable", "--hold", "--output=/dev/null", "--wrap=true"])
         .trim()
         .to_string();
     let gate = Gate::new();
-    let lab = gated(&gate, 3, "");
+    let lab = gated_lab(&gate, 3, "");
+
+    // Pozzolan is killed and started again. It waits for the three jobs, and starts none of them twice.
     let killed = Running::start(&lab, RUN);
     gate.arrivals(3);
     drop(killed);
@@ -148,12 +164,13 @@ fn a_restarted_host_picks_its_jobs_up_and_ctrl_c_cancels_those_alone() {
     assert_eq!(gate.starts(), 3);
 
     let gate = Gate::new();
-    let lab = gated(&gate, 6, "");
+    let lab = gated_lab(&gate, 6, "");
     let mut run = Running::start(&lab, RUN);
     gate.arrivals(4);
+    // 130 is the usual exit status after Ctrl-C.
     assert_eq!(run.interrupt(), Some(130));
-    assert_eq!(slurm.jobs("%i"), [others.as_str()]);
-    slurm.call("scancel", &[&others]);
+    assert_eq!(slurm.jobs("%i"), [foreign_job.as_str()]);
+    slurm.call("scancel", &[&foreign_job]);
 }
 
 #[test]
@@ -161,10 +178,13 @@ fn a_restarted_host_picks_its_jobs_up_and_ctrl_c_cancels_those_alone() {
 fn a_result_that_shows_late_is_waited_for_while_the_queue_says_nothing() {
     let _slurm = Slurm::take();
     let gate = Gate::new();
-    let lab = gated(&gate, 1, "");
-    wrap(&lab, "squeue", "exit 0");
+    let lab = gated_lab(&gate, 1, "");
+    replace_program(&lab, "squeue", "exit 0");
     let run = Running::start(&lab, RUN);
     gate.arrivals(1);
+
+    // Pozzolan is paused while the job's result is moved away for six seconds. That is how a slow network
+    // file system looks: the job has left the queue, and its file is not yet there.
     let signal =
         |name: &str| Call::of(Command::new("kill").args([name, &run.child.id().to_string()])).succeeds();
     signal("-STOP");
@@ -184,26 +204,23 @@ fn a_result_that_shows_late_is_waited_for_while_the_queue_says_nothing() {
 fn a_full_queue_is_waited_for_and_a_hanging_squeue_is_not() {
     let _slurm = Slurm::take();
     let gate = Gate::new();
-    let lab = gated(&gate, 1, "");
-    let room = lab.path("room");
-    let asked = lab.path("asked");
-    let room = room.display();
-    let asked = asked.display();
-    wrap(
-        &lab,
-        "sbatch",
-        &format!(
-            "[ -e '{room}' ] && exec $real \"$@\"\n\
-                echo >>'{room}-less'; echo QOSMaxSubmitJobPerUserLimit >&2; exit 1"
-        ),
-    );
+    let lab = gated_lab(&gate, 1, "");
+    // This `sbatch` says that the queue is full until the file `room` exists. Each refusal logs a byte.
+    let room = lab.path("room").display().to_string();
+    let refusals = lab.path("refusals").display().to_string();
+    let accept = format!("[ -e '{room}' ] && exec $real \"$@\"");
+    let refuse = format!("echo >>'{refusals}'; echo QOSMaxSubmitJobPerUserLimit >&2; exit 1");
+    replace_program(&lab, "sbatch", &format!("{accept}\n{refuse}"));
     let run = Running::start(&lab, RUN);
     eventually("it has tried four times", || {
-        std::fs::read(lab.path("room-less")).is_ok_and(|tries| tries.len() > 3)
+        std::fs::read(lab.path("refusals")).is_ok_and(|tries| tries.len() > 3)
     });
     lab.write("room", "");
     gate.arrivals(1);
-    wrap(&lab, "squeue", &format!("touch '{asked}'\nwhile [ -e '{room}' ]; do sleep 1; done"));
+
+    // This `squeue` hangs until the lab is deleted. The result must be taken all the same.
+    let asked = lab.path("asked").display().to_string();
+    replace_program(&lab, "squeue", &format!("touch '{asked}'\nwhile [ -e '{room}' ]; do sleep 1; done"));
     eventually("squeue hangs", || lab.path("asked").exists());
     gate.open();
     assert_eq!(run.next_run().node("step")["state"], "ran");
@@ -230,14 +247,16 @@ def make():
 
 #[test]
 #[ignore = "needs Slurm; .ci/run sets it up"]
-fn failures_say_whose_they_are() {
+fn a_refused_job_a_crash_and_repeated_cancelling_each_name_their_cause() {
     let slurm = Slurm::take();
     let gate = Gate::new();
     gate.open();
-    gated(&gate, 2, "partition: nowhere").call(RUN).exits(1).says("`sbatch` failed").says("nowhere");
-    let lab = gated(&gate, 2, "");
+    gated_lab(&gate, 2, "partition: nowhere").call(RUN).exits(1).says("`sbatch` failed").says("nowhere");
+    let lab = gated_lab(&gate, 2, "");
     lab.edit("pipeline.yaml", "gate:", "fault: segfault, gate:");
     lab.call(RUN).exits(1).says("SIGSEGV");
+
+    // A cancelled task is started again, but only three times in all.
     lab.edit("pipeline.yaml", "fault: segfault", "fault: hang");
     let run = Running::start(&lab, RUN);
     let mut cancelled = BTreeSet::new();
@@ -258,10 +277,13 @@ fn failures_say_whose_they_are() {
 fn resources_are_checked_and_change_no_result() {
     let gate = Gate::new();
     gate.open();
-    let lab = gated(&gate, 1, "cpus: 0, memory: 8, time: '1:30', partition: 'a b', gpus: 1");
+    let lab = gated_lab(&gate, 1, "cpus: 0, memory: 8, time: '1:30', partition: 'a b', gpus: 1");
+    // Each of those five resources is wrong.
     let check = lab.call("check .").exits(2).says("5 mistakes");
     check.says("`memory` must be a size with its unit").says("has no key `gpus`");
-    let lab = gated(&gate, 1, "cpus: 2");
+
+    // Other resources make no node run again.
+    let lab = gated_lab(&gate, 1, "cpus: 2");
     lab.run("").succeeds();
     lab.edit("pipeline.yaml", "cpus: 2", "memory: 2G");
     assert_eq!(lab.run("").succeeds().nodes("ran"), "");
@@ -269,15 +291,16 @@ fn resources_are_checked_and_change_no_result() {
 
 #[test]
 #[ignore = "needs Slurm; .ci/run sets it up"]
-fn a_job_takes_no_script_and_no_leave_to_run_code_from_the_cache() {
+fn a_job_takes_neither_its_script_nor_permission_to_run_code_from_the_cache() {
     let _slurm = Slurm::take();
     let gate = Gate::new();
     gate.open();
-    let lab = gated(&gate, 1, "");
-    // The job is told of another setup than its folder has, as if somebody had changed the folder meanwhile.
+    let lab = gated_lab(&gate, 1, "");
+    // This `sbatch` replaces the job's last argument, a hash, by 0. To the job it then looks as if somebody
+    // had changed its folder in the cache since it was submitted.
     let record = format!("echo \"$@\" >>'{}'", lab.path("calls").display());
     let misinform = r#"exec $real $(echo "$@" | sed 's/ [0-9a-f]*$/ 0/')"#;
-    wrap(&lab, "sbatch", &format!("{record}\n{misinform}"));
+    replace_program(&lab, "sbatch", &format!("{record}\n{misinform}"));
     let _run = Running::start(&lab, RUN);
     eventually("the job refuses", || {
         let files = crate::crashes::files_below(lab.path(".pozzolan/store-1/batches"));

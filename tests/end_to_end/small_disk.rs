@@ -1,10 +1,10 @@
-//! A file system in memory, for tests of a disk that is full, read-only or closed to programs.
+//! Mounts a file system in memory, for tests of a disk that is full, is read-only, or lets no program run.
 
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-/// It is unmounted when this is dropped.
+/// A file system that is mounted at a folder. It is unmounted when this is dropped.
 pub struct SmallDisk(PathBuf);
 
 impl SmallDisk {

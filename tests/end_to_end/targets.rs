@@ -1,11 +1,15 @@
-//! A dataset declares its kind of target, a model has one way to predict and one meaning of "near the tests",
-//! and a learner that wraps another keeps to that one's limits and passes its offers on.
+//! Tests the rules that hold for every model, whichever learner made it:
+//!
+//! - A dataset says whether its target holds numbers, classes or masks, and the learner must suit it.
+//! - A row whose feature is undefined gets no number from a prediction, an explanation or a search.
+//! - The tests nearest to a row are the same for any model.
+//! - A learner that wraps another keeps to that one's limits, and can still be explained by its trees.
 
 use crate::campaign::{self, HEADING};
 use crate::lab::Lab;
 use crate::sheet::assert_close;
 
-/// Returns the made-up study of thirty mixes at two ages, with further nodes.
+/// Returns a made-up study of thirty mixes at two ages, with further nodes. Its column `finish` holds text.
 fn study(nodes: &str) -> Lab {
     let finish = |test: &campaign::Test| if test.water > 180.0 { "smooth" } else { "rough" }.to_string();
     let lab = campaign::study(campaign::csv_with(&campaign::tests(30, &[7.0, 28.0], 3), "finish", finish));
@@ -17,6 +21,7 @@ fn study(nodes: &str) -> Lab {
 fn a_target_of_text_is_a_class_without_any_photo() {
     let lab = study("");
     lab.edit("pipeline.yaml", "target: strength", "target: finish");
+    // The dataset takes all 30 * 2 tests. It is the learner that refuses them.
     assert_eq!(lab.show("dataset").rows.len(), 60);
     let fitting = lab.call("run . model").says("`learn.linear` predicts numbers, not classes");
     assert_ne!(fitting.status, Some(0));
@@ -55,12 +60,14 @@ nodes:
     in: { models: model }
     with: { vary: { span: { choice: [0, 1] } }, fix: { heat: 20 }, maximize: sag, extrapolate: true }",
     );
-    let test = |i: u32| {
+    let mut tests = String::from("span,heat,sag\n");
+    for i in 0..30_u32 {
         let span = f64::from(1 + i);
         let heat = f64::from(10 + i * 7 % 23);
-        format!("{span},{heat},{}\n", 10.0 + 5.0 * span.ln() + 0.5 * heat)
-    };
-    lab.write("tests.csv", format!("span,heat,sag\n{}", (0..30).map(test).collect::<String>()));
+        tests += &format!("{span},{heat},{}\n", 10.0 + 5.0 * span.ln() + 0.5 * heat);
+    }
+    lab.write("tests.csv", tests);
+    // The two middle rows have a span of 0. The last only lacks its heat, which the learner may fill in.
     lab.write("rows.csv", "span,heat\n5,20\n0,20\n0,\n5,\n");
 
     let has_number = |values: Vec<f64>| Vec::from_iter(values.iter().map(|value| value.is_finite()));
@@ -69,11 +76,13 @@ nodes:
     assert!(predicted.texts("reason")[2].contains("`log_span`, which is undefined"));
     for explainer in ["by_feature", "by_input"] {
         let shares = has_number(lab.show(explainer).numbers("shap"));
+        // Each of the four rows has two SHAP values.
         assert_eq!(shares, [true, true, false, false, false, false, true, true], "{explainer}");
     }
     assert_eq!(lab.show("best").numbers("span"), [1.0]);
 }
 
+/// `model` holds its tests. A shared model and a formula hold none, and must be given them.
 const NEAREST: &str = "
   rows: { uses: table.read, with: { path: rows.csv } }
   law: { uses: model.formula, with: { outputs: { strength: 90 * cement / (water + sand + gravel) + age } } }
@@ -94,14 +103,19 @@ fn the_nearest_tests_are_those_of_brute_force_for_any_model() {
     let mixes = tests.matrix(&materials);
     let ages = tests.numbers("age");
     let scaled_mixes = crate::study::scaled(&mixes, &mixes);
-    let rows =
-        crate::study::scaled(&[vec![300.0, 170.0, 700.0, 1000.0], vec![450.0, 200.0, 850.0, 950.0]], &mixes);
+    // These are the mixes of `rows.csv`, in kg/m3.
+    let asked = [vec![300.0, 170.0, 700.0, 1000.0], vec![450.0, 200.0, 850.0, 950.0]];
+    let scaled_rows = crate::study::scaled(&asked, &mixes);
+
+    // Each row gets the five tests whose mixes are nearest. Within one mix, the nearer age comes first.
     let mut expected = Vec::new();
-    for (row, age) in rows.iter().zip([21.0, 10.0]) {
-        let distance = |i: usize| row.iter().zip(&scaled_mixes[i]).map(|(x, y)| (x - y).powi(2)).sum::<f64>();
-        let key = |i: usize| [distance(i), (ages[i] - age).abs()];
+    for (row, age) in scaled_rows.iter().zip([21.0, 10.0]) {
+        let squared_distance = |test: usize| -> f64 {
+            row.iter().zip(&scaled_mixes[test]).map(|(asked, tested)| (asked - tested).powi(2)).sum()
+        };
+        let key = |test: usize| [squared_distance(test), (ages[test] - age).abs()];
         let mut order: Vec<usize> = (0..mixes.len()).collect();
-        order.sort_by(|&i, &j| key(i).partial_cmp(&key(j)).unwrap());
+        order.sort_by(|&first, &second| key(first).partial_cmp(&key(second)).unwrap());
         expected.extend_from_slice(&order[..5]);
     }
     let expected_in = |name: &str| Vec::from_iter(expected.iter().map(|&test| tests.numbers(name)[test]));
@@ -137,8 +151,8 @@ fn a_range_with_whole_ends_has_fractions_where_its_setting_takes_them() {
     assert!(1.0 < gamma && gamma < 2.0, "{gamma}");
 }
 
-/// The trees reach the explainer through two wrappers that do not name them. They take other columns than the
-/// model does, in another order, so a wrong owner of a column would show.
+/// `learn.prepare` and `learn.tuned` both wrap the trees. The trees take other columns than the model does,
+/// in another order, so a SHAP value that is credited to the wrong column would show.
 #[test]
 fn wrapped_trees_are_explained_from_their_structure_as_they_are_by_trying_every_set() {
     let lab = study(

@@ -1,4 +1,5 @@
-//! A row that a model gives no number for gets no explanation, and the user is told the model's reason.
+//! Checks that a row which a model cannot predict gets no explanation, and that the user is told the model's
+//! reason. Here that is a row with an age of 0, since the model takes the logarithm of the age.
 
 use crate::lab::Lab;
 
@@ -17,13 +18,13 @@ fn study(explainer: &str, mixes: &str) -> Lab {
   model: {{ uses: model.fit, in: {{ data: dataset, learner: learn.linear }} }}
   explained: {{ in: {{ model: model, data: mixes }}, {explainer} }}\n"
     ));
-    lab.write("tests.csv", format!("cement,water,age,strength\n{}", tests()));
+    lab.write("tests.csv", format!("cement,water,age,strength\n{}", tested_rows()));
     lab.write("mixes.csv", format!("cement,water,age,strength\n{mixes}"));
     lab
 }
 
 /// Returns the rows of 20 mixes, each tested at two ages.
-fn tests() -> String {
+fn tested_rows() -> String {
     let mut rows = String::new();
     for mix in 0..20 {
         let cement = 280 + 10 * mix;
@@ -37,7 +38,7 @@ fn tests() -> String {
 }
 
 #[test]
-fn shap_leaves_such_a_row_empty_and_explains_the_others() {
+fn shap_leaves_an_unpredictable_row_empty_and_explains_the_others() {
     let lab = study("uses: explain.shap, with: { interactions: true }", "350,175,28,\n350,175,0,\n");
     lab.call("run . explained").succeeds().says(&format!("SHAP values are missing for row 2. {AGE_REASON}"));
     for (port, column) in [("values", "shap"), ("values", "standard_error"), ("interactions", "interaction")]
@@ -50,22 +51,23 @@ fn shap_leaves_such_a_row_empty_and_explains_the_others() {
 }
 
 #[test]
-fn permutation_gives_the_same_result_as_without_such_a_row() {
-    let without = study("uses: explain.permutation", "300,170,7,26\n400,170,28,46\n350,190,14,32\n");
-    let with =
-        study("uses: explain.permutation", "300,170,7,26\n400,170,28,46\n350,190,14,32\n350,175,0,1\n");
+fn permutation_gives_the_same_result_as_without_an_unpredictable_row() {
+    let sound_rows = "300,170,7,26\n400,170,28,46\n350,190,14,32\n";
+    let without = study("uses: explain.permutation", sound_rows);
+    let with = study("uses: explain.permutation", &format!("{sound_rows}350,175,0,1\n"));
     with.call("run . explained").succeeds().says(&format!("the shuffles leave out row 4. {AGE_REASON}"));
     assert_eq!(with.show("explained"), without.show("explained"));
 }
 
 #[test]
-fn a_learner_that_is_fitted_again_does_not_predict_such_a_row_either() {
-    let lab = study("uses: explain.permutation", &format!("{}350,175,0,900\n", tests()));
+fn a_learner_that_is_fitted_again_does_not_predict_an_unpredictable_row_either() {
+    // Given the model's own 40 tests, the explainer fits the learner again on folds. Row 41 must not count.
+    let lab = study("uses: explain.permutation", &format!("{}350,175,0,900\n", tested_rows()));
     lab.call("run . explained").succeeds().says("40 rows, held out of 5 further fits");
 }
 
 #[test]
-fn no_explainer_explains_a_table_of_only_such_rows() {
+fn no_explainer_explains_a_table_of_only_unpredictable_rows() {
     for explainer in
         ["shap", "permutation", "dependence", "one_at_a_time", "relative_sensitivity", "closed_form"]
     {

@@ -1,4 +1,6 @@
-//! A new file never changes what a pipeline's numbers mean, and units convert wherever they come from.
+//! Checks that units convert wherever they come from, and that a new data file never changes what the numbers
+//! in a pipeline mean. Once the files disagree on a column's unit, a number without a unit that is compared
+//! with that column is unclear. The run must then stop, and offer a line to paste.
 
 use pozzolan_sdk::random::{self, Random, RngExt};
 
@@ -22,6 +24,7 @@ nodes:
   design: { uses: table.derive, in: { data: means }, with: { columns: { allowed: 0.5 * peak } } }
   strong: { uses: table.filter, in: { data: design }, with: { where: 10 < allowed <= 30 } }";
 
+/// Returns a lab that has run with loads in kips, and has then been given a file with a load in tonnes.
 fn loads_in_two_units() -> Lab {
     let lab = Lab::with(LOADS);
     lab.write("data/ours.csv", "beam,load [kip]\nA,20\nB,60\nC,70\n");
@@ -47,6 +50,7 @@ fn the_setting_units_converts_every_file() {
     let lab = loads_in_two_units();
     lab.edit("pipeline.yaml", "data/*.csv", "data/*.csv, units: { load: kip }");
     lab.run("").succeeds();
+    // Beam B is allowed half of 60 kip. Beam D is allowed half of 20 t, and a tonne is 2.2046226 kip.
     assert_close(&lab.show("strong").numbers("allowed [kip]"), &[30.0, 22.046_226], 1e-6);
 }
 
@@ -96,11 +100,15 @@ nodes:
   gauged: { uses: table.select, in: { data: gauge }, with: { units: { strain: o/oo } } }
   logs: { uses: table.select, in: { data: ratio }, with: { units: { e: ‰, dash: ‰, one: ‰, lengths: ‰ } } }",
     );
-    let point = |i: i32| format!("{},{},0,{}\n", i % 8 * 10, i / 8 * 10, f64::from(i / 8) * -0.035);
-    lab.write(
-        "field.csv",
-        format!("x [mm],y [mm],u [mm],v [mm]\n{}", (0..64).map(point).collect::<String>()),
-    );
+    // A grid of 8 by 8 points, 10 mm apart, shortens by 0.035 mm a row. That is a strain of -0.0035.
+    let mut field = String::from("x [mm],y [mm],u [mm],v [mm]\n");
+    for row in 0..8_i32 {
+        for column in 0..8 {
+            field += &format!("{},{},0,{}\n", column * 10, row * 10, f64::from(row) * -0.035);
+        }
+    }
+    lab.write("field.csv", field);
+    // The log gives a strain of 0.0035 in four ways, the first as 0.7 mm over 0.2 m.
     lab.write(
         "logged.csv",
         "change [mm],base [m],dash [-],one [1],lengths (mm/mm)\n0.7,0.2,0.0035,0.0035,0.0035\n",
@@ -120,46 +128,69 @@ nodes:
   named: { uses: table.read, with: { path: named.csv } }
   below: { uses: table.read, with: { path: below.csv, units: { pull: kN } } }",
     );
+    // `PA` abbreviates the name, and is not the pascal. The second file has its units in a row of their own.
     lab.write("named.csv", "Pond ash (PA),Curing (deg C),Time (ms),强度（㎫）,Depth [fathoms]\n1,2,3,4,5\n");
     lab.write("below.csv", "Force,Signal,Turns,pull\nNewtons,Volts,quarters,kg\n1,2,3,1000\n4,5,6,2000\n");
     lab.run("").succeeds();
     let named = ["Pond ash (PA)", "Curing [°C]", "Time [ms]", "强度 [MPa]", "Depth [fathoms]"];
     assert_eq!(lab.show("named").headings, named);
     assert_eq!(lab.show("below").headings, ["Force [N]", "Signal [V]", "Turns (quarters)", "pull [kN]"]);
+    // A load of 1000 kg is taken as its weight under standard gravity.
     assert_close(&lab.show("below").numbers("pull"), &[9.806_65, 19.6133], 1e-9);
 }
 
-/// A file may give a column any of these units. Each comes with how many of it make one of the first.
-type Units = &'static [(&'static str, f64)];
+/// A unit that a file may give a column.
+#[derive(Clone, Copy, PartialEq)]
+struct Unit {
+    symbol: &'static str,
+    /// This many of the unit make one of the usual unit, which is the first in each list below.
+    factor: f64,
+}
 
-const MASSES: Units = &[("kg/m3", 1.0), ("lb/yd3", 1.685_554_935_6), ("t/m3", 0.001)];
-const AGES: Units = &[("d", 1.0), ("h", 24.0), ("weeks", 1.0 / 7.0)];
-const STRENGTHS: Units = &[("MPa", 1.0), ("psi", 145.037_737_73), ("kgf/cm2", 10.197_162_13), ("N/mm2", 1.0)];
+impl Unit {
+    const fn new(symbol: &'static str, factor: f64) -> Self {
+        Self { symbol, factor }
+    }
+}
+
+const MASSES: &[Unit] =
+    &[Unit::new("kg/m3", 1.0), Unit::new("lb/yd3", 1.685_554_935_6), Unit::new("t/m3", 0.001)];
+const AGES: &[Unit] = &[Unit::new("d", 1.0), Unit::new("h", 24.0), Unit::new("weeks", 1.0 / 7.0)];
+const STRENGTHS: &[Unit] = &[
+    Unit::new("MPa", 1.0),
+    Unit::new("psi", 145.037_737_73),
+    Unit::new("kgf/cm2", 10.197_162_13),
+    Unit::new("N/mm2", 1.0),
+];
 
 /// The units of one file.
 #[derive(Clone, Copy, PartialEq)]
 struct FileUnits {
-    mass: (&'static str, f64),
-    age: (&'static str, f64),
-    strength: (&'static str, f64),
+    mass: Unit,
+    age: Unit,
+    strength: Unit,
 }
 
 impl FileUnits {
     fn draw(random: &mut Random) -> Self {
-        let mut pick = |units: Units| units[random.random_range(0..units.len())];
+        let mut pick = |units: &[Unit]| units[random.random_range(0..units.len())];
         Self { mass: pick(MASSES), age: pick(AGES), strength: pick(STRENGTHS) }
     }
 
     /// Writes twelve mixes at three ages as CSV. The name of each mix starts with `lab`.
     fn file(self, lab: &str, random: &mut Random) -> String {
-        let Self { mass: (mass, per_kg), age: (age, per_day), strength: (strength, per_mpa) } = self;
-        let mut text = format!("mix,cement [{mass}],water [{mass}],age [{age}],strength [{strength}]\n");
+        let Self { mass, age, strength } = self;
+        let mut text = format!(
+            "mix,cement [{0}],water [{0}],age [{1}],strength [{2}]\n",
+            mass.symbol, age.symbol, strength.symbol
+        );
         for mix in 0..12 {
             let cement: f64 = random.random_range(280.0..480.0);
             let water: f64 = random.random_range(150.0..200.0);
             for days in [7.0, 28.0, 56.0_f64] {
                 let mpa = 4.5 * cement / water * (1.0 + days.ln()) + random.random_range(-3.0..3.0);
-                let numbers = [cement * per_kg, water * per_kg, days * per_day, mpa * per_mpa];
+                let numbers =
+                    [cement * mass.factor, water * mass.factor, days * age.factor, mpa * strength.factor];
                 text += &format!("{lab}{mix},{}\n", numbers.map(|number| number.to_string()).join(","));
             }
         }
@@ -169,37 +200,42 @@ impl FileUnits {
 
 /// Returns nodes whose settings hold numbers in the units `ours`, which they name only if `has_units`.
 /// Each node works on our own rows alone.
-fn studies(ours: FileUnits, has_units: bool) -> Vec<String> {
-    let typed = |number: f64, (unit, factor): (&str, f64)| {
-        format!("{} {}", number * factor, if has_units { unit } else { "" })
+fn nodes_with_quantities(ours: FileUnits, has_units: bool) -> Vec<String> {
+    let typed = |number: f64, unit: Unit| {
+        format!("{} {}", number * unit.factor, if has_units { unit.symbol } else { "" })
     };
     let strong = typed(40.0, ours.strength);
     let cured = typed(28.0, ours.age);
     let rich = typed(380.0, ours.mass);
-    let age = if has_units { format!("age / 1 {}", ours.age.0) } else { "age".into() };
+    let age = if has_units { format!("age / 1 {}", ours.age.symbol) } else { "age".into() };
     let derive = |columns: String| {
         format!("{{ uses: table.derive, in: {{ data: ours }}, with: {{ columns: {columns} }} }}")
     };
     vec![
         format!(
-            "{{ uses: table.filter, in: {{ data: ours }}, \
-                with: {{ where: [strength >= {strong}, age <= {cured}] }} }}"
+            "
+    uses: table.filter
+    in: {{ data: ours }}
+    with: {{ where: [strength >= {strong}, age <= {cured}] }}"
         ),
         derive(format!(
             "{{ 'margin [MPa]': strength - {strong}, 'paste [kg/m3]': 'water + max(cement, {rich})' }}"
         )),
         derive(format!("{{ maturity: ln({age}), ratio: water / cement }}")),
         format!(
-            "{{ uses: table.group, in: {{ data: ours }}, \
-                with: {{ by: mix, columns: {{ 'top [MPa]': max(strength), \
-             passed: sum(strength > {strong}) }} }} }}"
+            "
+    uses: table.group
+    in: {{ data: ours }}
+    with:
+      by: mix
+      columns: {{ 'top [MPa]': max(strength), passed: sum(strength > {strong}) }}"
         ),
         "{ uses: model.validate, in: { data: dataset, learner: learn.linear } }".into(),
     ]
 }
 
-/// Runs a node, and returns those of its numbers that no unit of the files may change. It returns `None` if
-/// the run stopped because a unit was unclear.
+/// Runs a node on the mixes whose names sort before `p`, such as `ours3` but not `theirs3`. It returns the
+/// node's columns of numbers in the usual units, or `None` if the run stopped because a unit was unclear.
 fn outcome(lab: &Lab, node: &str) -> Option<Vec<Vec<f64>>> {
     lab.pipeline(&format!(
         "
@@ -219,16 +255,16 @@ outputs: [result]"
         return None;
     }
     let sheet = lab.sheet("results/result.csv");
+    let known_units = [MASSES, AGES, STRENGTHS].concat();
     let mut numbers = Vec::new();
     for heading in &sheet.headings {
-        let (name, unit) = heading.split_once(" [").unwrap_or((heading, ""));
-        let known = [MASSES, AGES, STRENGTHS].concat();
-        let factor =
-            known.iter().find(|(known, _)| unit.strip_suffix(']') == Some(known.trim_end_matches('s')));
+        let (name, symbol) = heading.trim_end_matches(']').split_once(" [").unwrap_or((heading, ""));
+        // A result writes `weeks` as `week`.
+        let unit = known_units.iter().find(|unit| unit.symbol.trim_end_matches('s') == symbol);
         let is_number = sheet.texts(name).iter().all(|text| text.parse::<f64>().is_ok());
         // The factor of a power law depends on the unit by its nature.
-        if is_number && name != "power_factor" && (factor.is_some() || unit.is_empty()) {
-            let factor = factor.map_or(1.0, |(_, factor)| *factor);
+        if is_number && name != "power_factor" && (unit.is_some() || symbol.is_empty()) {
+            let factor = unit.map_or(1.0, |unit| unit.factor);
             numbers.push(sheet.numbers(name).iter().map(|number| number / factor).collect());
         }
     }
@@ -254,9 +290,10 @@ fn a_file_in_other_units_changes_no_result_for_the_rows_that_were_there_or_stops
         let has_units = seed % 2 == 1;
         let lab = Lab::empty();
         lab.write("data/m.csv", ours.file("ours", random));
-        let nodes = studies(ours, has_units);
+        let nodes = nodes_with_quantities(ours, has_units);
         let before: Vec<_> = nodes.iter().map(|node| outcome(&lab, node).unwrap()).collect();
 
+        // The new file sorts once before ours and once after it, which must make no difference.
         let new_file = theirs.file("theirs", random);
         let mut by_name = Vec::new();
         for name in ["data/a.csv", "data/z.csv"] {
@@ -273,6 +310,7 @@ fn a_file_in_other_units_changes_no_result_for_the_rows_that_were_there_or_stops
             }
         }
     }
+    // Some seed must have drawn units that disagree, or the test would prove little.
     assert!(stops > 0);
 }
 
@@ -301,10 +339,14 @@ nodes:
   tests: { uses: table.read, with: { path: data/*.csv } }
   dataset: { uses: model.dataset, in: { data: tests }, with: { target: strength } }
   model: { uses: model.fit, in: { data: dataset, learner: learn.linear } }
-  scores: { uses: model.validate, in: { data: dataset, learner: learn.linear }, \
-      with: { threshold: 40, coverage: 0.8 } }
-  curves: { uses: explain.dependence, in: { model: model }, \
-      with: { inputs: [age], ranges: { age: [7, 14] } } }
+  scores:
+    uses: model.validate
+    in: { data: dataset, learner: learn.linear }
+    with: { threshold: 40, coverage: 0.8 }
+  curves:
+    uses: explain.dependence
+    in: { model: model }
+    with: { inputs: [age], ranges: { age: [7, 14] } }
 outputs: [model, scores, curves]",
     );
     let usual = FileUnits { mass: MASSES[0], age: AGES[0], strength: STRENGTHS[0] };
@@ -318,6 +360,7 @@ outputs: [model, scores, curves]",
     lab.edit("pipeline.yaml", "[7, 14]", "[168 h, 2 weeks]");
     assert_eq!(results(), plain);
 
+    // Once the model's files have ages in both days and hours, a row to predict must give its unit.
     lab.write("data/b.csv", FileUnits { age: AGES[1], ..usual }.file("theirs", &mut random::seeded(2)));
     lab.run("").succeeds();
     lab.write("asked.csv", "cement,water,age\n350,175,28\n");

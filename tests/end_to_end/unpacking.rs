@@ -1,5 +1,5 @@
-//! The standard plugins are unpacked only when they are needed, and a folder that cannot hold them is named
-//! once.
+//! Tests how the binary unpacks the standard plugins, which it carries inside it. Each is unpacked only when
+//! it is needed, and a folder that cannot hold them gets one message, not one for each plugin.
 
 use std::env::consts::DLL_EXTENSION;
 use std::fs;
@@ -22,6 +22,7 @@ fn unpacked_sizes(lab: &Lab) -> Vec<u64> {
     sizes
 }
 
+/// Asserts that a run fails, names the cause and the remedy, and says only once that it cannot unpack.
 fn assert_one_message(lab: &Lab, cause: &str) {
     let call = call_unpacking_to_copies(lab, "run .").exits(1).says(cause).says("set POZZOLAN_PLUGIN_CACHE");
     assert_eq!(call.err.matches("cannot be unpacked").count(), 1, "{}", call.err);

@@ -1,4 +1,8 @@
-//! Tests `watch` against the ways in which people and machines save files.
+//! Tests `watch`, which runs a study again whenever its files change, against the ways in which people and
+//! machines save files.
+//!
+//! `catches_up` waits until the watch's results equal those of a fresh run, and fails if they never do.
+//! A `Gate` holds a task still until the test opens it.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -9,6 +13,7 @@ use std::time::{Duration, SystemTime};
 use crate::lab::Lab;
 use crate::running::{Gate, Running, eventually};
 
+/// The test plugin's `test.total` counts the rows that it is given, and sums all their numbers.
 pub const STUDY: &str = "
 nodes:
   data: { uses: table.read, with: { path: 'data/**/*.csv' } }
@@ -30,6 +35,7 @@ fn a_new_file_runs_one_task_and_says_how_the_scores_moved() {
     let watch = Running::start(&lab, "watch .");
     watch.until("Watching");
     lab.write("data/c.csv", "load,cube\n30,3\n");
+    // The sum of loads, cube numbers and doubled loads goes from 30 + 3 + 60 to 60 + 6 + 120.
     let run =
         watch.until("Watching").says("1 of 3 tasks  data/c.csv is new").says("total moved").says("93 → 186");
     assert!(!run.out.contains("cached  "));
@@ -83,9 +89,11 @@ fn files_are_saved_replaced_deleted_and_moved_in() {
     backdate("data/a.csv");
     watch.catches_up(&lab);
 
+    // A deleted file leaves the tasks of the others as they are.
     fs::remove_file(lab.path("data/b.csv")).unwrap();
     assert_eq!(watch.catches_up(&lab).node("doubled")["tasks_ran"], 0);
 
+    // A whole folder is moved in, and is watched from then on.
     lab.write("elsewhere/march/week 1/c.csv", "load,cube\n30,3\n");
     rename("elsewhere/march", "data/march");
     watch.catches_up(&lab);
@@ -121,16 +129,18 @@ fn a_thousand_files_land_at_once() {
         lab.write(&format!("data/batch/{i}.csv"), format!("load,cube\n{i},1\n"));
     }
     watch.catches_up(&lab);
+    // The study had two rows before.
     assert_eq!(lab.sheet("results/total.csv").numbers("rows"), [1002.0]);
 }
 
 #[test]
-fn reading_clutter_and_its_own_results_start_no_run() {
+fn temporary_files_unchanged_data_and_results_start_no_run() {
     let lab = lab();
     lab.edit("pipeline.yaml", "data/**/*.csv", "**/*.csv");
     lab.run("--out earlier --cache kept").succeeds();
     let watch = Running::watch(&lab);
     watch.stays_quiet();
+    // Office programs and editors leave such locks and backups beside a file.
     for clutter in ["~$a.csv", ".~lock.a.csv#", ".a.csv.swp", "a.csv~", "#a.csv#", "a.csv.bak", "notes.txt"] {
         lab.write(&format!("data/{clutter}"), "junk");
     }
@@ -153,7 +163,7 @@ fn results_that_lie_among_the_data_are_not_read_back() {
 fn a_change_that_sends_no_event_is_found_by_a_rescan() {
     let lab = lab();
     let share = Lab::empty();
-    // A folder hears nothing of what is written through a file's other name.
+    // A write through a hard link in another folder sends no event to the watched one.
     fs::hard_link(lab.path("data/a.csv"), share.path("a.csv")).unwrap();
     let watch = Running::watch(&lab);
     watch.stays_quiet();
@@ -167,21 +177,25 @@ fn a_broken_file_or_pipeline_keeps_the_last_results_until_it_is_mended() {
     let watch = Running::watch(&lab);
     let good = lab.results("results");
     let is_marked = || lab.read("results/report.html").contains("out of date");
+    // Each case has a file, a text in it, a wrong text for that, and two things that the error must name.
     let broken = [
         ("data/a.csv", "10,1\n", "10,1\n1,2,3,4\n5,6\n", ["data/a.csv", "line 3"]),
         ("pipeline.yaml", "2 * load", "2 * lod", ["pipeline.yaml:4", "`lod`"]),
     ];
-    for (file, right, wrong, named) in broken {
+    for (file, right, wrong, [place, detail]) in broken {
         lab.edit(file, right, wrong);
-        let run = watch.until(r#""ok":false"#).says(named[0]).says(named[1]);
+        let run = watch.until(r#""ok":false"#).says(place).says(detail);
         assert!(is_marked(), "{run:?}");
         assert!(lab.results("results") == good, "{run:?}");
+        // The report still shows the last good table, in which the load of 20 is doubled.
         assert!(lab.read("results/report.html").contains(">40<"));
-        assert!(lab.read("results/report.html").contains(named[1]));
+        assert!(lab.read("results/report.html").contains(detail));
         lab.edit(file, wrong, right);
         assert_eq!(watch.catches_up(&lab).nodes("ran"), "");
         assert!(!is_marked());
     }
+
+    // A pipeline that cannot be parsed at all does not end the watch either.
     lab.edit("pipeline.yaml", "nodes:", "nodes: [");
     watch.until(r#""ok":false"#).says("not valid YAML");
     lab.pipeline(&STUDY.replace("[doubled, total]", "[total]"));
@@ -206,16 +220,18 @@ nodes:
     lab.write("a.csv", "x\n1\n");
     lab.write("b.csv", "x\n2\n");
     let watch = Running::start(&lab, "watch . --json --jobs 2");
-    let first = stale.arrivals(1).remove(0);
-    let other = kept.arrivals(1);
+    let stale_worker = stale.arrivals(1).remove(0);
+    let kept_workers = kept.arrivals(1);
+
+    // Both slow tasks are at work, and only the input of `slow_a` changes.
     lab.write("a.csv", "x\n3\n");
     stale.arrivals(2);
-    eventually("the stale task's worker ends", || !lab.processes().contains(&first));
+    eventually("the stale task's worker ends", || !lab.processes().contains(&stale_worker));
     stale.open();
     kept.open();
     let run = watch.next_run();
     assert_eq!(run.nodes("ran"), "a b slow_a slow_b");
-    assert_eq!(kept.arrivals(1), other);
+    assert_eq!(kept.arrivals(1), kept_workers);
     assert_eq!([lab.read("results/slow_a.csv"), lab.read("results/slow_b.csv")], ["x\n3\n", "x\n2\n"]);
 }
 
@@ -257,6 +273,7 @@ fn a_log_that_never_stops_growing_holds_nothing_up() {
     eventually("the new file counts", || lab.read("results/run.json").contains("data/c.csv"));
     drop(stop);
     logger.join().unwrap();
+    // The log's heading is no row, and the three other files have one row each.
     let rows = lab.read("data/log.csv").lines().count() as f64 + 2.0;
     eventually("the whole log counts", || lab.sheet("results/total.csv").numbers("rows") == [rows]);
 }
@@ -275,14 +292,8 @@ fn a_study_that_reads_its_own_result_comes_to_rest() {
 fn a_timeout_that_is_added_reaches_the_running_task() {
     let gate = Gate::new();
     let lab = lab();
-    lab.edit(
-        "pipeline.yaml",
-        "outputs: [",
-        &format!(
-            "  slow: {{ uses: test.step, in: {{ data: data }}, with: {{ {} }} }}\noutputs: [slow, ",
-            gate.setting()
-        ),
-    );
+    let slow = format!("  slow: {{ uses: test.step, in: {{ data: data }}, with: {{ {} }} }}", gate.setting());
+    lab.edit("pipeline.yaml", "outputs: [", &format!("{slow}\noutputs: [slow, "));
     let watch = Running::start(&lab, "watch . --json");
     gate.arrivals(1);
     lab.edit("pipeline.yaml", "slow: {", "slow: { timeout: 50ms,");
