@@ -1,11 +1,13 @@
-//! A model gives no impossible answer, and says which of the lab's data it holds.
+//! Checks that a saved model gives no impossible answer, such as a negative strength. It must also say which
+//! of the lab's data it holds, so that a user knows what is given away with the file.
 
 use crate::campaign::{self, HEADING, csv, study};
-use crate::lab::Lab;
+use crate::lab::{Call, Lab, checkout};
 use crate::sheet::{Sheet, assert_close};
 
 /// The mixes are, in order: ordinary, with negative sand, at an age of 0, far too lean, and at an age that
 /// only one mix of forty was tested at.
+/// The columns are cement, water, sand, gravel, age and an empty strength.
 const MIXES: &str = "\
 370,180,780,1020,28,
 370,180,-780,1020,28,
@@ -35,6 +37,7 @@ fn an_impossible_mix_gets_a_reason_and_no_number_and_no_strength_is_negative() {
     let lab = fitted("learn.linear");
     let by_command = Sheet::parse(&lab.call("predict results/model.model.parquet mixes.csv").succeeds().out);
     assert_eq!(by_command, lab.show("predicted"));
+    // The two impossible mixes get no number. The lean one gets 0, where the straight line is negative.
     assert_eq!(by_command.texts("strength [MPa]")[1..4], ["", "", "0"]);
     assert_eq!(by_command.texts("strength_lower")[1..4], ["", "", "0"]);
     let reasons = by_command.texts("reason");
@@ -45,18 +48,25 @@ fn an_impossible_mix_gets_a_reason_and_no_number_and_no_strength_is_negative() {
     assert!(reasons[3].contains("negative `strength`"));
     assert_eq!(by_command.texts("outside"), ["false", "true", "true", "true", "true"]);
 
-    let drivers = lab.show("drivers").matrix(&["shap", "base"]);
-    let totals: Vec<f64> =
-        drivers.chunks(5).map(|mix| mix[0][1] + mix.iter().map(|row| row[0]).sum::<f64>()).collect();
+    // The explanation must add up to the same answers. Each mix has a row for each of its five features.
+    let mut totals = Vec::new();
+    for rows_of_mix in lab.show("drivers").matrix(&["shap", "base"]).chunks(5) {
+        let base = rows_of_mix[0][1];
+        totals.push(base + rows_of_mix.iter().map(|row| row[0]).sum::<f64>());
+    }
     assert_close(&totals, &by_command.numbers("strength [MPa]"), 1e-9);
 }
 
 #[test]
 fn coded_levels_and_a_signed_target_keep_their_negative_numbers() {
-    let rows = (0..27)
-        .map(|run| [run % 3 - 1, run / 3 % 3 - 1])
-        .map(|[cement, water]| format!("{cement},{water},{}\n", 4 * cement - 3 * water));
-    let lab = study(format!("cement,water,strength\n{}", rows.collect::<String>()));
+    // A factorial design codes its levels as -1, 0 and 1. This one has nine runs, each made three times.
+    let mut table = String::from("cement,water,strength\n");
+    for run in 0..27 {
+        let cement = run % 3 - 1;
+        let water = run / 3 % 3 - 1;
+        table += &format!("{cement},{water},{}\n", 4 * cement - 3 * water);
+    }
+    let lab = study(table);
     lab.run("").succeeds();
     let predicted = Sheet::parse(&lab.call("predict results/model.model.parquet data/a.csv").succeeds().out);
     assert_close(&predicted.numbers("strength"), &predicted.numbers("strength_measured"), 0.5);
@@ -65,15 +75,18 @@ fn coded_levels_and_a_signed_target_keep_their_negative_numbers() {
 #[test]
 fn a_shared_model_holds_no_test_and_predicts_the_same() {
     let lab = fitted("learn.boosting");
+    // Forty mixes were tested at two ages, and one more at a third.
     lab.call("inspect results/model.model.parquet").succeeds().says("the inputs of 81 tested rows");
     lab.call("share results/model.model.parquet sent.parquet").succeeds();
     lab.call("inspect sent.parquet --format table").succeeds().says("holds: no test rows");
+    // A file that exists is not overwritten.
     lab.call("share results/model.model.parquet sent.parquet").exits(1).says("sent.parquet");
 
     let predictions =
         |model: &str| Sheet::parse(&lab.call(&format!("predict {model} mixes.csv")).succeeds().out);
     assert_eq!(predictions("sent.parquet"), predictions("results/model.model.parquet"));
 
+    // Without the tested rows, an explainer has no inputs unless it is given some.
     lab.pipeline(
         "
 nodes:
@@ -94,10 +107,10 @@ fn a_model_that_predicts_from_its_tests_says_so_and_is_not_shared() {
 
 #[test]
 fn every_standard_learner_says_what_it_holds() {
-    for entry in std::fs::read_dir(crate::lab::checkout("tests/data/release-1/models")).unwrap() {
+    for entry in std::fs::read_dir(checkout("tests/data/release-1/models")).unwrap() {
         let path = entry.unwrap().path();
         if path.extension().is_some_and(|extension| extension == "parquet") {
-            let description = crate::lab::Call::of(Lab::empty().command("inspect").arg(&path)).succeeds().out;
+            let description = Call::of(Lab::empty().command("inspect").arg(&path)).succeeds().out;
             assert!(description.contains("holds,"), "{description}");
             assert!(!description.contains("does not say"), "{description}");
         }

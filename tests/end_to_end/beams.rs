@@ -8,6 +8,12 @@ use crate::simulated::{CLAYS, Concrete, SHIPPED};
 /// `section.law` gives a law at this many strains.
 const LAW_POINTS: usize = 41;
 
+/// Each simulated campaign has this many beams, and each beam this many load stages.
+const BEAMS: usize = 9;
+const STAGES: usize = 12;
+/// The beams are this high, in mm.
+const HEIGHT: f64 = 150.0;
+
 /// Returns the study `clay-beams` with further nodes.
 pub fn study(nodes: &str) -> Lab {
     let lab = Lab::shipped("clay-beams");
@@ -23,7 +29,7 @@ fn errors(lab: &Lab, node: &str, concrete: Concrete) -> Vec<f64> {
 }
 
 /// Checks that a law starts at zero, rises and then softens, and returns its relative RMS error.
-/// Each row holds the clay content, a strain and a stress. Compression is negative.
+/// Each row holds the clay content (`wfc`, waste fired clay), a strain and a stress. Compression is negative.
 fn law_error(law: &[Vec<f64>], wfc: f64, concrete: Concrete) -> f64 {
     let strains: Vec<f64> = law.iter().map(|row| row[1]).collect();
     let stresses: Vec<f64> = law.iter().map(|row| row[2]).collect();
@@ -33,7 +39,7 @@ fn law_error(law: &[Vec<f64>], wfc: f64, concrete: Concrete) -> f64 {
     let peak = (0..LAW_POINTS).min_by(|&i, &j| stresses[i].total_cmp(&stresses[j])).unwrap();
     assert!(stresses[..=peak].is_sorted_by(|earlier, later| earlier > later));
     assert!(stresses[peak..].is_sorted_by(|earlier, later| earlier < later));
-    assert!(peak < 35);
+    assert!(peak < 35, "the softening must span several points");
 
     let squares = (0..LAW_POINTS).map(|i| (stresses[i] - concrete.stress(wfc, strains[i])).powi(2));
     (squares.sum::<f64>() / LAW_POINTS as f64).sqrt() / -stresses[peak]
@@ -48,10 +54,13 @@ fn equilibrium_alone_finds_the_law_of_any_concrete() {
     ] {
         let lab = study("");
         concrete.campaign(&lab.path("data/campaign"));
+        // The learner sees loads and strains but no stress of the concrete. Its law may be off by 3 %.
         let errors = errors(&lab, "law", concrete);
         assert!(errors.iter().all(|error| *error < 0.03), "{errors:?} at {} MPa", concrete.strength);
+        // The capacity that follows from that law may be off by 1.5 %.
         for row in lab.show("capacity").matrix(&["wfc", "bar_diameter", "peak_load"]) {
-            assert_close(&[row[2] / concrete.peak_load(row[0], row[1])], &[1.0], 0.015);
+            let [wfc, bar_diameter, peak_load] = row[..] else { unreachable!() };
+            assert_close(&[peak_load / concrete.peak_load(wfc, bar_diameter)], &[1.0], 0.015);
         }
     }
 }
@@ -59,28 +68,36 @@ fn equilibrium_alone_finds_the_law_of_any_concrete() {
 #[test]
 fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
     let lab = study("");
+    // Holding out one beam of the nine is far quicker than nine folds.
     lab.edit("pipeline.yaml", "{ folds: 9 }", "{ scheme: holdout, test_share: 0.12 }");
     lab.run("").succeeds();
     let [hybrid, pinn, latent, cnn, trees] = lab.sheet("results/scores.csv").numbers("rmse")[..] else {
         panic!("five learners were expected")
     };
+    // The trees see no strains, so learners that do must beat them. The hybrid blends the PINN and the CNN,
+    // and must be about as good as the better of the two.
     assert!(latent < trees, "{latent} {trees}");
     assert!(hybrid <= 1.02 * pinn.min(cnn), "{hybrid} {pinn} {cnn} {trees}");
     assert!(hybrid < trees, "{hybrid} {pinn} {cnn} {trees}");
     assert!(cnn < 3.0, "{hybrid} {pinn} {cnn} {trees}");
-    assert!(
-        lab.sheet("results/front.csv").numbers("peak_load").iter().all(|load| (30.0..80.0).contains(load))
-    );
+    // The designs must have plausible peak loads, in kN.
+    let peak_loads = lab.sheet("results/front.csv").numbers("peak_load");
+    assert!(peak_loads.iter().all(|load| (30.0..80.0).contains(load)));
 
+    // Only the new stage is read, and not the 9 x 12 others. It has no time yet, which is an error.
     let beam = "data/campaign/D8-W0";
     lab.write(&format!("{beam}/dic/stage_12.csv"), lab.read(&format!("{beam}/dic/stage_11.csv")));
     let run = lab.call("run . averages").exits(1).says("1 of 109 tasks");
     run.says("`stages` has no row for specimen D8-W0, stage 12");
-    lab.write(&format!("{beam}/stages.csv"), lab.read(&format!("{beam}/stages.csv")) + "12,9000\n");
+
+    // A time after the end of the machine's log is an error too.
+    lab.append(&format!("{beam}/stages.csv"), "12,9000\n");
     lab.call("run . averages").exits(1).says(
         "specimen D8-W0, stage 12: this stage is at 9000 s, \
             and `log` for specimen D8-W0 runs only from 0 s to 600 s",
     );
+
+    // So is a stage that falls in a long gap in the log.
     let log = lab.read("data/campaign/D10-W0/load.csv");
     let lines: Vec<&str> = log.lines().collect();
     let with_gap = [&lines[..5], &lines[40..]].concat();
@@ -91,26 +108,53 @@ fn the_whole_study_runs_and_a_new_stage_reads_only_itself() {
 #[test]
 fn with_two_beams_the_physics_beats_the_same_network_without_it() {
     let lab = study(
-        "  bare: { uses: learn.pinn, with: { mix: wfc, equilibrium: 0, monotonicity: 0, smoothness: 0 } }
-  small: { uses: learn.encoder, in: { learner: brief }, with: { latent: 1, epochs: 5 } }
+        "
+  bare:
+    uses: learn.pinn
+    with: { mix: wfc, equilibrium: 0, monotonicity: 0, smoothness: 0 }
+  small:
+    uses: learn.encoder
+    in: { learner: brief }
+    with: { latent: 1, epochs: 5 }
   brief: { uses: learn.pinn, with: { mix: wfc, steps: 100 } }
   two:
     uses: model.validate
     in: { data: dataset, learner: [pinn, bare, small] }
     with: { scheme: holdout, test_share: 0.78, repeats: 3 }",
     );
-    assert_eq!(lab.show("two.folds").numbers("rows"), [7.0 * 12.0; 9]);
-    let [with, without, latent] = lab.show("two").numbers("rmse")[..] else { panic!("three learners") };
-    assert!(with < 0.7 * without, "{with} {without} {latent}");
-    assert!(latent < without, "{with} {without} {latent}");
+    // Each of three learners is scored three times on seven beams, which leaves two to learn from.
+    assert_eq!(lab.show("two.folds").numbers("rows"), [7.0 * STAGES as f64; 3 * 3]);
+    let errors = lab.show("two").numbers("rmse");
+    let [with_physics, without_physics, with_encoder] = errors[..] else {
+        panic!("three learners were expected")
+    };
+    assert!(with_physics < 0.7 * without_physics, "{errors:?}");
+    assert!(with_encoder < without_physics, "{errors:?}");
+}
+
+/// Writes the true stress of each mix at strains up to 4 mm/m. With a `sign` of 1 compression is negative,
+/// and with -1 it is positive.
+fn cylinders_csv(sign: f64) -> String {
+    let mut text = String::from("wfc [%],strain [mm/m],stress [MPa]\n");
+    for wfc in CLAYS {
+        for step in 0..=20 {
+            let strain_in_mm_per_m = -0.2 * sign * f64::from(step);
+            let stress = sign * SHIPPED.stress(wfc, -0.0002 * f64::from(step));
+            text += &format!("{wfc},{strain_in_mm_per_m},{stress}\n");
+        }
+    }
+    text
 }
 
 #[test]
-fn pairs_teach_a_law_alone_or_beside_beams_with_either_sign() {
+fn stress_strain_pairs_teach_a_law_alone_or_beside_beams_with_either_sign() {
     let lab = study(
-        "  cylinders: { uses: table.read, with: { path: cylinders.csv } }
-  pairs: { uses: model.dataset, in: { data: cylinders }, \
-      with: { target: stress, features: [strain, wfc], group_by: wfc } }
+        "
+  cylinders: { uses: table.read, with: { path: cylinders.csv } }
+  pairs:
+    uses: model.dataset
+    in: { data: cylinders }
+    with: { target: stress, features: [strain, wfc], group_by: wfc }
   of_pairs: { uses: model.fit, in: { data: pairs, learner: learn.pinn } }
   both: { uses: learn.pinn, in: { pairs: cylinders }, with: { mix: wfc } }
   of_both: { uses: model.fit, in: { data: dataset, learner: both } }
@@ -119,51 +163,56 @@ fn pairs_teach_a_law_alone_or_beside_beams_with_either_sign() {
   again: { uses: model.score, in: { model: of_pairs, data: cylinders } }",
     );
     for sign in [1.0, -1.0] {
-        let row = |wfc: f64, i: i32| {
-            format!(
-                "{wfc},{},{}\n",
-                -0.2 * sign * f64::from(i),
-                sign * SHIPPED.stress(wfc, -0.0002 * f64::from(i))
-            )
-        };
-        let rows: String = CLAYS.into_iter().flat_map(|wfc| (0..=20).map(move |i| row(wfc, i))).collect();
-        lab.write("cylinders.csv", format!("wfc [%],strain [mm/m],stress [MPa]\n{rows}"));
+        lab.write("cylinders.csv", cylinders_csv(sign));
         for node in ["alone", "beside"] {
             assert!(errors(&lab, node, SHIPPED).iter().all(|error| *error < 0.015), "{node}");
         }
+        // The model predicts in the sign of its own table, or it would be off by tens of MPa.
         assert!(lab.show("again").numbers("rmse")[0] < 0.4);
     }
+    // With both kinds of data the loss has terms for the pairs, the axial force and the moment.
     assert!(lab.show("of_both.choices").numbers("value")[..3].iter().all(|term| *term > 0.0));
 }
 
 #[test]
 fn gauges_profiles_and_cracks_read_what_was_simulated() {
     let lab = study(
-        "  sag: { uses: dic.gauge, in: { field: fields, stages: stages, log: logs }, \
-            with: { at: [500, 75], measured: deflection } }
-  stretch: { uses: dic.gauge, in: { field: fields }, with: { from: [383, 142.5], to: [617, 142.5] } }
+        "
+  sag:
+    uses: dic.gauge
+    in: { field: fields, stages: stages, log: logs }
+    with: { at: [500, 75], measured: deflection }
+  stretch:
+    uses: dic.gauge
+    in: { field: fields }
+    with: { from: [383, 142.5], to: [617, 142.5] }
   empty: { uses: dic.average, in: { field: fields }, with: { region: x > 900 } }",
     );
+    // A virtual gauge at midspan agrees with the machine's deflection, within 0.02 mm and 1 %.
     for row in lab.show("sag").matrix(&["difference", "deflection"]) {
-        assert!(row[0].abs() < 0.02 + 0.01 * row[1]);
+        let [difference, deflection] = row[..] else { unreachable!() };
+        assert!(difference.abs() < 0.02 + 0.01 * deflection);
     }
-    let profiles = lab.show("profiles").matrix(&["bottom_strain", "curvature"]);
-    let top = lab.show("averages").numbers("time").into_iter().map(|time| -0.005 * (time / 600.0).powf(1.6));
-    assert_close(
-        &profiles.iter().map(|row| row[0] - 150.0 * row[1]).collect::<Vec<_>>(),
-        &top.collect::<Vec<_>>(),
-        2e-4,
-    );
-    // Each beam has twelve stages, and only the first is compared.
-    let early = |values: Vec<f64>| values.into_iter().step_by(12).collect::<Vec<_>>();
-    assert_close(
-        &early(lab.show("stretch").numbers("strain")),
-        &early(profiles.iter().map(|row| row[0] - 142.5 * row[1]).collect()),
-        3e-5,
-    );
 
+    // The profiles give the strain at the top that `simulated` prescribes for each time.
+    let profiles = lab.show("profiles").matrix(&["bottom_strain", "curvature"]);
+    let strains_at =
+        |height: f64| -> Vec<f64> { profiles.iter().map(|row| row[0] - height * row[1]).collect() };
+    let times = lab.show("averages").numbers("time");
+    let top_strains: Vec<f64> = times.iter().map(|time| -0.005 * (time / 600.0).powf(1.6)).collect();
+    assert_close(&strains_at(HEIGHT), &top_strains, 2e-4);
+
+    // A gauge between two points agrees with the profile at its height, in the first stage of each beam.
+    let first_stages = |values: Vec<f64>| values.into_iter().step_by(STAGES).collect::<Vec<_>>();
+    let gauge_strains = lab.show("stretch").numbers("strain");
+    assert_close(&first_stages(gauge_strains), &first_stages(strains_at(142.5)), 3e-5);
+
+    // Each beam was simulated with three cracks. The last stage shows them all, and no stage shows more.
     let cracks = lab.show("cracks").matrix(&["stage", "crack", "mean_opening"]);
-    assert_eq!(cracks.iter().filter(|row| row[0] == 11.0).count(), 3 * 9);
+    let last_stage = (STAGES - 1) as f64;
+    assert_eq!(cracks.iter().filter(|row| row[0] == last_stage).count(), 3 * BEAMS);
     assert!(cracks.iter().all(|row| row[1] <= 3.0));
+
+    // A region beyond the field is an error that names the file.
     lab.call("run . empty").exits(1).says("stage_00.csv").says("no point lies in the region");
 }

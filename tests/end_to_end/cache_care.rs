@@ -1,5 +1,8 @@
 //! Tests the commands that look after a study without changing it (`status`, `graph` and `gc`), the flag
-//! `--force`, and a cache that is moved.
+//! `--force`, a cache that is moved, and the shell's completions.
+//!
+//! Most tests use the small study of `watching`, in which `data` reads two files, `doubled` derives a column
+//! and `total` sums it up. That last operator comes from the test plugin, `stranger`.
 
 use std::fs;
 use std::time::{Duration, SystemTime};
@@ -19,15 +22,17 @@ fn status_says_what_would_run_and_why_and_runs_nothing() {
     lab.write("data/a.csv", "load,cube\n11,1\n");
     lab.call("status .").succeeds().says("will run data     1 of 2 tasks  data/a.csv changed");
     assert_eq!(status().nodes("waiting"), "doubled total");
+
+    // After a change to the data, a setting and the plugin, the run gives the reasons that `status` foresaw.
     lab.edit("pipeline.yaml", "twice:", "double:");
     lab.rebuild_plugin();
     let foreseen = status();
     let run = lab.run("").succeeds();
     assert_eq!(foreseen.node("total")["reason"], "the plugin `stranger` changed");
     for node in ["data", "doubled", "total"] {
-        let [foreseen, given] =
-            [&foreseen, &run].map(|call| call.node(node)["reason"].as_str().unwrap().to_string());
-        assert!(given.starts_with(&foreseen), "{given} after {foreseen}");
+        let foreseen_reason = foreseen.node(node)["reason"].as_str().unwrap().to_string();
+        let given_reason = run.node(node)["reason"].as_str().unwrap().to_string();
+        assert!(given_reason.starts_with(&foreseen_reason), "{given_reason} after {foreseen_reason}");
     }
 }
 
@@ -37,15 +42,16 @@ fn force_runs_a_node_and_an_unchanged_result_stops_there() {
     lab.run("").succeeds();
     let forced = lab.run("--force doubled").succeeds();
     assert_eq!(forced.nodes("ran"), "doubled");
-    assert_eq!(forced.node("doubled")["tasks_ran"], 2);
+    assert_eq!(forced.node("doubled")["tasks_ran"], 2, "there is a task for each file");
     lab.run("--force dubled").exits(2).says("did you mean `doubled`?");
 }
 
 #[test]
 fn gc_frees_by_age_or_size_and_keeps_what_is_current() {
     let lab = lab();
-    let run = |load: u32| {
-        lab.write("data/a.csv", format!("load,cube\n{load},1\n"));
+    // This runs the study on one version of its data, and returns the nodes that were not cached.
+    let run = |version: u32| {
+        lab.write("data/a.csv", format!("load,cube\n{version},1\n"));
         lab.run("").succeeds().nodes("ran")
     };
     let gc = |flags: &str, field: &str| {
@@ -61,9 +67,11 @@ fn gc_frees_by_age_or_size_and_keeps_what_is_current() {
     run(3);
     assert!(gc("--dry-run", "bytes_removed") > 0);
     assert_eq!(gc("--older-than 60d", "bytes_removed"), 0);
+    // This frees version 1 alone, so only that has to be computed again.
     gc("--older-than 30d", "bytes_removed");
     assert_eq!([run(3), run(2), run(1)], ["", "", "data doubled total"]);
 
+    // A limit on the size frees something, but never what the current version, now version 1, needs.
     let all = gc("--max-size 1GB", "bytes_kept");
     assert!(gc(&format!("--max-size {}", all - 1), "bytes_kept") < all);
     assert_eq!(gc("--max-size 1", "bytes_kept"), gc("", "bytes_needed"));
@@ -98,6 +106,7 @@ fn the_graph_is_printed_in_each_form_without_any_data() {
         .says("digraph")
         .says("\"scores\" -> \"parity\" [label=\"predictions\"];");
     lab.edit("pipeline.yaml", "  pareto: ", "  end: ");
+    // `end` is a keyword in Mermaid, so that node must be given another identifier, here `_15`.
     lab.call("graph . --format mermaid").succeeds().says("tests --> dataset").says("front --> _15");
 }
 

@@ -1,17 +1,23 @@
 //! Checks that a change runs the nodes that it affects again, and no others.
 
-use crate::lab::Lab;
+use std::path::PathBuf;
+
+use crate::lab::{Call, Lab};
 
 #[test]
 fn only_what_a_change_affects_runs_again() {
     let lab = Lab::quick_mix_design();
+    // The study has sixteen nodes, and a second run needs none of them.
     assert_eq!(lab.run("").succeeds().events("node").len(), 16);
     assert_eq!(lab.run("").succeeds().nodes("ran"), "");
 
+    // Another learner runs only the fit and what follows from it.
     let swapped = lab.run("--set learner=forest").succeeds();
     assert_eq!(swapped.nodes("ran"), "beeswarm drivers front pareto strength");
     assert_eq!(swapped.node("strength")["reason"], "its `learner` is `forest` in place of `boosting`");
 
+    // These edits change no meaning: a comment, the order and spelling of settings, a default that is
+    // written out, and the name of a node.
     lab.edit("pipeline.yaml", "# a model: cost, co2, volume", "# another comment");
     lab.edit("pipeline.yaml", "c: 0.1, gamma: 0.1", "gamma: 1e-1, c: 0.10");
     lab.edit("pipeline.yaml", "trees: 10 }", "trees: 10.0, extra: false }");
@@ -19,6 +25,7 @@ fn only_what_a_change_affects_runs_again() {
     lab.edit("pipeline.yaml", "[strength, inventory]", "[strength, sums]");
     assert_eq!(lab.run("").succeeds().nodes("ran"), "");
 
+    // A file that is spelt differently is read again, but nothing follows until a value changes.
     lab.edit("data/materials.csv", "0.85,", "0.850,");
     assert_eq!(lab.run("").succeeds().nodes("ran"), "materials");
     lab.edit("data/materials.csv", "0.850,", "0.9,");
@@ -26,33 +33,41 @@ fn only_what_a_change_affects_runs_again() {
     assert_eq!(changed.nodes("ran"), "front materials pareto sums");
     assert_eq!(changed.node("materials")["reason"], "data/materials.csv changed");
 
+    // Of the four learners that are scored, only the one that changed is scored again.
     lab.edit("pipeline.yaml", "trees: 10.0", "trees: 11");
     let scores = lab.run("").succeeds().node("scores");
     assert_eq!(scores["tasks_ran"], 1);
     assert_eq!(scores["tasks_cached"], 3);
 }
 
+/// Lists the standard plugins that the binary has unpacked in the lab's folder `home`, on Linux or macOS.
+fn unpacked_libraries(lab: &Lab) -> Vec<PathBuf> {
+    let mut libraries = Vec::new();
+    for folder in ["home/.cache/pozzolan/plugins", "home/Library/Caches/pozzolan/plugins"] {
+        let Ok(entries) = std::fs::read_dir(lab.path(folder)) else { continue };
+        for entry in entries.flatten() {
+            let path = entry.path();
+            if path.extension().is_some_and(|extension| extension != "json") {
+                libraries.push(path);
+            }
+        }
+    }
+    libraries
+}
+
 #[test]
 fn a_fully_cached_run_loads_no_plugin() {
     let lab = Lab::quick_mix_design();
-    let run = || crate::lab::Call::of(lab.command("run .").env("HOME", lab.path("home"))).succeeds();
-    let libraries = || {
-        let folders = ["home/.cache/pozzolan/plugins", "home/Library/Caches/pozzolan/plugins"];
-        let files = folders
-            .iter()
-            .flat_map(|folder| std::fs::read_dir(lab.path(folder)).into_iter().flatten().flatten());
-        files
-            .map(|entry| entry.path())
-            .filter(|path| path.extension().is_some_and(|extension| extension != "json"))
-            .collect::<Vec<_>>()
-    };
+    let run = || Call::of(lab.command("run .").env("HOME", lab.path("home"))).succeeds();
     run();
-    assert!(libraries().len() >= 9 || cfg!(windows));
-    for library in libraries() {
+    assert!(unpacked_libraries(&lab).len() >= 9 || cfg!(windows));
+
+    // A plugin must be unpacked before it is loaded, so one that stays deleted was not loaded.
+    for library in unpacked_libraries(&lab) {
         std::fs::remove_file(library).unwrap();
     }
     run().says("16 cached");
-    assert_eq!(libraries().len(), 0);
+    assert_eq!(unpacked_libraries(&lab).len(), 0);
 }
 
 #[test]
@@ -72,10 +87,14 @@ outputs: [shap, ours, noted]",
     lab.write("a.csv", "x,y\n1,20\n2,40\n3,50\n");
     lab.write("note.txt", "one");
     lab.run("").succeeds();
+
+    // `learn.nearest` and `test.step` come from the test plugin, and `shap` reaches it through the model.
     lab.rebuild_plugin();
     let rebuilt = lab.run("").succeeds();
     assert_eq!(rebuilt.nodes("ran"), "noted shap theirs");
     assert_eq!(rebuilt.node("shap")["reason"], "the plugin `stranger` changed");
+
+    // `test.step` reads the file that its setting `note` names.
     lab.write("note.txt", "two");
     let noted = lab.run("").succeeds();
     assert_eq!(noted.nodes("ran"), "noted");

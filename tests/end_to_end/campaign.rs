@@ -5,6 +5,7 @@ use pozzolan_sdk::random::{self, RngExt};
 
 use crate::lab::Lab;
 
+/// This study scores and fits a linear model of the strength, on all files in the folder `data`.
 const STUDY: &str = "
 params: { dataset: { target: strength }, learner: learn.linear }
 nodes:
@@ -19,6 +20,7 @@ pub const HEADING: &str = "cement [kg/m3],water [kg/m3],sand [kg/m3],gravel [kg/
 /// One specimen's test. The masses are in kg/m3, the age is in days and the strength is in MPa.
 #[derive(Clone)]
 pub struct Test {
+    /// The mixes are numbered from 0.
     pub mix: usize,
     pub cement: f64,
     pub water: f64,
@@ -41,7 +43,9 @@ pub fn tests(mixes: usize, ages: &[f64], seed: u64) -> Vec<Test> {
         let [cement, water, sand, gravel] =
             [260..480, 150..210, 650..900, 900..1150].map(|range| f64::from(random.random_range(range)));
         for &age in ages {
+            // Abrams' law gives the strength at about 28 days, and a hyperbola gives its growth with age.
             let law = 125.0 / 9_f64.powf(water / cement) * age / (4.0 + 0.85 * age);
+            // The strength is rounded to two decimals, as a lab would record it.
             let strength = (100.0 * law * (1.0 + 0.04 * random::normal(&mut random))).round() / 100.0;
             tests.push(Test {
                 mix,
@@ -59,6 +63,7 @@ pub fn tests(mixes: usize, ages: &[f64], seed: u64) -> Vec<Test> {
 }
 
 impl Test {
+    /// Returns the test's cells under `HEADING`, without a line end.
     pub fn line(&self) -> String {
         [self.cement, self.water, self.sand, self.gravel, self.age, self.strength]
             .map(|value| value.to_string())
@@ -66,6 +71,7 @@ impl Test {
     }
 }
 
+/// Writes the tests as CSV.
 pub fn csv(tests: &[Test]) -> String {
     let lines: String = tests.iter().map(|test| test.line() + "\n").collect();
     format!("{HEADING}\n{lines}")

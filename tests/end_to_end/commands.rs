@@ -18,8 +18,10 @@ fn show_prints_each_format_and_publishes_nothing() {
 #[test]
 fn a_result_in_parquet_reads_back_with_its_units() {
     let lab = Lab::with(
-        "params: { file: a.csv }\nnodes: { a: { uses: table.read, \
-            with: { path: $file, units: { Time: d } } } }",
+        "
+params: { file: a.csv }
+nodes:
+  a: { uses: table.read, with: { path: $file, units: { Time: d } } }",
     );
     lab.write("a.csv", "Time,load [kN]\n7,0.1\n");
     lab.run("").succeeds();

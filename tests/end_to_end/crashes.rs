@@ -1,4 +1,8 @@
-//! Whatever happens to a run or to its cache, the next run gives the right result with no clean-up.
+//! Checks that, whatever happens to a run or to its cache, the next run gives the right result with no
+//! clean-up. The right result is that of a run with an empty cache, which `Lab::cold_results` gives.
+//!
+//! The tests use the small study of `watching`, whose nodes are `data`, `doubled` and `total`. Some hold a
+//! task at a `Gate`, so that they can act at a known moment of the run.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -16,10 +20,9 @@ use crate::watching::lab;
 fn fill(lab: &Lab, version: usize) {
     for file in ["a", "b", "c"] {
         let rows: String = (0..1500).map(|row| format!("{}.{row},{version}\n", row * 7 + version)).collect();
-        lab.write(
-            &format!("data/{file}.csv"),
-            format!("load,{}\n{rows}", if file == "c" { "Cube" } else { "cube" }),
-        );
+        // One file spells its heading differently, so that the reader has to match the columns.
+        let heading = if file == "c" { "load,Cube" } else { "load,cube" };
+        lab.write(&format!("data/{file}.csv"), format!("{heading}\n{rows}"));
     }
 }
 
@@ -69,6 +72,7 @@ fn a_run_may_be_killed_at_any_moment() {
             run_time = run_time.mul_f64(1.03);
             cut_short += 1;
         }
+        // Dropping the run kills it. Each result must then be whole, though it may be of either version.
         drop(run);
         for (name, bytes) in lab.results("results") {
             assert!(
@@ -78,11 +82,14 @@ fn a_run_may_be_killed_at_any_moment() {
         }
         serde_json::from_str::<serde_json::Value>(&lab.read("results/run.json")).unwrap();
         assert!(lab.read("results/report.html").contains("</html>"));
+
+        // The workers end by themselves, and the next run needs no repair.
         eventually("no worker is left", || lab.processes().is_empty());
         lab.run("").succeeds();
         assert!(lab.results("results") == versions[round % 2], "round {round}");
     }
-    assert!(cut_short > 100, "{cut_short}");
+    assert!(cut_short > 100, "only {cut_short} runs were killed before they ended");
+    // No half-written file is left behind.
     assert!(files_below(lab.path("")).iter().all(|file| !file.parent().unwrap().ends_with("staging")));
 }
 
@@ -100,13 +107,14 @@ fn gated(gate: &Gate, more: &str) -> Lab {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_ends_the_workers_and_keeps_what_was_finished() {
+    // 130 is the usual status after Ctrl-C. For a watch, Ctrl-C is the normal way to end.
     for (command, status) in [("run", 130), ("watch", 0)] {
         let gate = Gate::new();
         let lab = gated(&gate, "");
         let mut running = Running::start(&lab, &format!("{command} . --json"));
         gate.arrivals(1);
         assert_eq!(running.interrupt(), Some(status));
-        assert_eq!(lab.processes(), [""; 0]);
+        assert_eq!(lab.processes(), Vec::<String>::new());
         gate.open();
         assert!(lab.run("").succeeds().nodes("cached").starts_with("data doubled"));
     }
@@ -123,6 +131,7 @@ fn a_task_that_never_returns_ends_at_its_timeout_or_with_its_host() {
     assert_eq!(run.nodes("failed"), "slow");
     assert!(lab.processes().is_empty());
 
+    // With a long timeout the task still hangs when its host is killed, and must end with it.
     let arrived = gate.arrivals(0).len();
     let running = Running::start(&lab, "run . --set limit=1h");
     gate.arrivals(arrived + 1);
@@ -135,6 +144,7 @@ fn a_task_that_never_returns_ends_at_its_timeout_or_with_its_host() {
 fn writes_that_fail_part_way_spoil_nothing() {
     let (lab, versions) = two_versions();
     let mut failures = 0;
+    // `ulimit -f` limits the size of each file, so that each round fails at a different write.
     for (round, blocks) in [0, 1, 4, 16, 40, 100, 200].into_iter().enumerate() {
         fill(&lab, round % 2);
         // In the first round there is no cache yet.
@@ -149,7 +159,7 @@ fn writes_that_fail_part_way_spoil_nothing() {
         lab.run("").succeeds();
         assert!(lab.results("results") == versions[round % 2]);
     }
-    assert!(failures >= 5);
+    assert!(failures >= 5, "most of the limits must be small enough to stop a run");
 }
 
 #[cfg(target_os = "linux")]
@@ -160,6 +170,7 @@ fn a_watch_recovers_by_itself_from_a_full_disk() {
     let _disk = crate::small_disk::SmallDisk::mount(lab.path("small"), "size=4m");
     let watch = Running::start(&lab, "watch . --json --cache small/cache --out small/results");
     watch.next_run();
+    // Writing 5 MiB fills the disk of 4 MiB.
     assert!(fs::write(lab.path("small/ballast"), vec![0; 5 << 20]).is_err());
     fill(&lab, 0);
     watch.until(r#""ok":false"#).says("No space left on device");
@@ -169,6 +180,7 @@ fn a_watch_recovers_by_itself_from_a_full_disk() {
     assert!(lab.results("small/results") == versions[0]);
 }
 
+/// A way in which a file in the cache can be spoilt.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Damage {
     Truncate,
@@ -258,6 +270,7 @@ fn a_file_that_changes_while_a_task_reads_it_voids_that_task() {
     lab.write("note.txt", "half");
     let run = Running::start(&lab, "run . --json");
     gate.arrivals(1);
+    // The task has read "half" by now. Its result must be thrown away, and the task run again.
     lab.write("note.txt", "full");
     gate.open();
     run.until(r#""ok":true"#);

@@ -1,4 +1,4 @@
-//! The generated documents match the binary, and the manual's links lead somewhere.
+//! Checks that the generated documents match the binary, and that the manual's links lead somewhere.
 
 use std::fs;
 use std::path::PathBuf;

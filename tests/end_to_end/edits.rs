@@ -7,7 +7,11 @@ use pozzolan_sdk::random::{self, Random, RngExt};
 
 use crate::lab::Lab;
 
+/// A study's data lies in this many folders, each of which a node may read.
 const FOLDERS: usize = 3;
+const NODES: usize = 8;
+/// The first nodes are readers, and no edit changes them.
+const READERS: usize = 2;
 
 struct Node {
     name: String,
@@ -20,6 +24,7 @@ struct Node {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
+    /// It reads the files of one folder, each of which becomes a part of its output.
     Read,
     /// It has a task for each part of its input.
     Derive,
@@ -29,6 +34,30 @@ enum Kind {
     Step,
 }
 
+#[derive(Clone, Copy)]
+enum Edit {
+    ChangeValue,
+    AddFile,
+    RemoveFile,
+    RespellValue,
+    ChangeSetting,
+    ChangeInput,
+    RebuildPlugin,
+    RenameNode,
+}
+
+const EDITS: [Edit; 8] = [
+    Edit::ChangeValue,
+    Edit::AddFile,
+    Edit::RemoveFile,
+    Edit::RespellValue,
+    Edit::ChangeSetting,
+    Edit::ChangeInput,
+    Edit::RebuildPlugin,
+    Edit::RenameNode,
+];
+
+/// A random pipeline and its data, from which the test works out what each edit affects.
 struct Study {
     lab: Lab,
     nodes: Vec<Node>,
@@ -41,14 +70,14 @@ impl Study {
     fn new(seed: u64) -> Self {
         let mut random = random::seeded(seed);
         let mut nodes = Vec::new();
-        for i in 0..8 {
+        for i in 0..NODES {
             let mut node = Node { name: format!("n{i}"), source: 0, kind: Kind::Read, number: 1 };
-            if i < 2 {
+            if i < READERS {
                 node.source = random.random_range(0..FOLDERS);
             } else {
                 // A sweep doubles the parts of all that follows it, so only the last two nodes may be one.
                 let kinds = [Kind::Derive, Kind::Derive, Kind::Step, Kind::Sweep];
-                let allowed = if i > 5 { 4 } else { 3 };
+                let allowed = if i >= NODES - 2 { kinds.len() } else { kinds.len() - 1 };
                 node.kind = kinds[random.random_range(0..allowed)];
                 node.source = random.random_range(0..i);
             }
@@ -68,34 +97,33 @@ impl Study {
         study
     }
 
+    /// Writes one data file. `decimals` follows the value, so that its text can change while it does not.
     fn save(&self, folder: usize, file: usize, decimals: &str) {
-        self.lab
-            .write(&format!("d{folder}/{file}.csv"), format!("x\n{}{decimals}\n", self.files[folder][file]));
+        let value = self.files[folder][file];
+        self.lab.write(&format!("d{folder}/{file}.csv"), format!("x\n{value}{decimals}\n"));
     }
 
+    /// Returns the pipeline's text. It starts with a comment, whose change must never make a node run.
     fn yaml(&self, comment: usize) -> String {
-        let line = |Node { name, source, kind, number }: &Node| {
-            let input = || format!("in: {{ data: {} }}", self.nodes[*source].name);
-            let body = match kind {
-                Kind::Read => format!("table.read, with: {{ path: 'd{source}/{{file}}.csv' }}"),
-                Kind::Derive => format!(
-                    "table.derive, {}, with: {{ columns: {{ x: 'floor((x + {number}) / 2)' }} }}",
-                    input()
-                ),
-                Kind::Sweep => format!(
-                    "table.derive, {}, matrix: {{ columns: [{{ x: x }}, {{ x: x * {number} }}] }}",
-                    input()
-                ),
-                Kind::Step => format!("test.step, {}, with: {{ print: '{number}' }}", input()),
-            };
-            format!("  {name}: {{ uses: {body} }}\n")
-        };
+        let nodes: String = self.nodes.iter().map(|node| self.yaml_line(node)).collect();
         let names: Vec<&str> = self.nodes.iter().map(|node| node.name.as_str()).collect();
-        format!(
-            "# {comment}\nnodes:\n{}outputs: [{}]",
-            self.nodes.iter().map(line).collect::<String>(),
-            names.join(", ")
-        )
+        format!("# {comment}\nnodes:\n{nodes}outputs: [{}]", names.join(", "))
+    }
+
+    fn yaml_line(&self, node: &Node) -> String {
+        let Node { name, source, kind, number } = node;
+        let input = format!("in: {{ data: {} }}", self.nodes[*source].name);
+        let body = match kind {
+            Kind::Read => format!("table.read, with: {{ path: 'd{source}/{{file}}.csv' }}"),
+            Kind::Derive => {
+                format!("table.derive, {input}, with: {{ columns: {{ x: 'floor((x + {number}) / 2)' }} }}")
+            }
+            Kind::Sweep => {
+                format!("table.derive, {input}, matrix: {{ columns: [{{ x: x }}, {{ x: x * {number} }}] }}")
+            }
+            Kind::Step => format!("test.step, {input}, with: {{ print: '{number}' }}"),
+        };
+        format!("  {name}: {{ uses: {body} }}\n")
     }
 
     /// Returns the positions of the nodes that pass a test.
@@ -116,47 +144,49 @@ impl Study {
     /// Makes one edit, and returns the nodes that may run for it.
     fn edit(&mut self) -> BTreeSet<String> {
         let folder = self.random.random_range(0..FOLDERS);
-        let i = self.random.random_range(2..self.nodes.len());
+        let i = self.random.random_range(READERS..self.nodes.len());
         let file = self.random.random_range(0..self.files[folder].len());
         let value = self.random.random_range(1..6);
         let readers = self.positions(|node| node.kind == Kind::Read && node.source == folder);
         let edited = BTreeSet::from([i]);
-        let affected = match self.random.random_range(0..8) {
-            0 => {
+        let edit = EDITS[self.random.random_range(0..EDITS.len())];
+        let affected = match edit {
+            Edit::ChangeValue => {
                 self.files[folder][file] = value;
                 self.save(folder, file, "");
                 self.with_descendants(readers)
             }
-            1 => {
+            Edit::AddFile => {
                 self.files[folder].push(value);
                 self.save(folder, self.files[folder].len() - 1, "");
                 self.with_descendants(readers)
             }
-            2 if self.files[folder].len() > 1 => {
+            Edit::RemoveFile if self.files[folder].len() > 1 => {
                 self.files[folder].pop();
                 let last = format!("d{folder}/{}.csv", self.files[folder].len());
                 std::fs::remove_file(self.lab.path(&last)).unwrap();
                 self.with_descendants(readers)
             }
-            3 => {
+            Edit::RespellValue => {
                 // The file changes, but the table that is read from it does not.
                 self.save(folder, file, ".00");
                 readers
             }
-            4 => {
+            Edit::ChangeSetting => {
                 self.nodes[i].number = value;
                 // A step only prints its number, so its output stays the same.
                 if self.nodes[i].kind == Kind::Step { edited } else { self.with_descendants(edited) }
             }
-            5 => {
+            Edit::ChangeInput => {
                 self.nodes[i].source = self.random.random_range(0..i);
                 self.with_descendants(edited)
             }
-            6 => {
+            Edit::RebuildPlugin => {
                 self.lab.rebuild_plugin();
                 self.positions(|node| node.kind == Kind::Step)
             }
-            _ => {
+            // A folder keeps its last file, so a node is renamed in place of removing that.
+            Edit::RenameNode | Edit::RemoveFile => {
                 self.nodes[i].name += "x";
                 BTreeSet::new()
             }
@@ -184,5 +214,6 @@ fn incremental_runs_equal_cold_ones_and_run_nothing_unaffected() {
             nodes_ran += ran.split_whitespace().count();
         }
     }
+    // The test would prove little if hardly any edit made a node run.
     assert!(nodes_ran > 50, "{nodes_ran}");
 }

@@ -4,6 +4,7 @@
 use std::fs;
 use std::process::Command;
 
+use crate::drawn::{level, photo};
 use crate::lab::{Call, Lab};
 use crate::manual::{blocks, follow};
 use crate::running::Running;
@@ -22,7 +23,9 @@ const GIVEN: [&str; 6] = [
     "scores: { uses: model.validate, in: { data: dataset, learner: learn.linear } }",
 ];
 
+/// An example with this setting downloads a network's weights.
 const RESNET: &str = "network: resnet18";
+/// This stands for a German testing machine's export of a cube test, which some examples read.
 const CUBE: &str = "Breite\t150\tmm\nMasse\t7900\tg\n\nZeit [s]\tKraft [kN]\n0\t0\n1\t410\n2\t830\n";
 
 /// Returns the code blocks of one language from every page, each after the path of its page.
@@ -44,6 +47,7 @@ fn examples_in(language: &str) -> Vec<(String, String)> {
 fn the_tutorial_leads_to_a_mix_and_a_next_batch() {
     let lab = Lab::empty();
     assert!(follow(&lab, "docs/tutorial.md", "# Tutorial").contains("strength-2027.csv is new"));
+    // The tutorial asks for these strengths, in MPa, at an early and a late age.
     let best = lab.sheet("lab/results/best.csv");
     assert!(best.numbers("early.strength_lower")[0] >= 10.0);
     assert!(best.numbers("late.strength_lower")[0] >= 35.0);
@@ -53,14 +57,19 @@ fn the_tutorial_leads_to_a_mix_and_a_next_batch() {
         "early.strength",
         "late.strength",
     ]);
-    let is_concrete =
-        |mix: &Vec<f64>| (0.3..=0.7).contains(&mix[0]) && mix[1] <= 1.5 && 1.3 * mix[2] < mix[3];
+    // Each of the three mixes to try next must be a plausible concrete, not far from the tested ones.
     assert_eq!(next.len(), 3, "{next:?}");
-    assert!(next.iter().all(is_concrete), "{next:?}");
+    for mix in &next {
+        let [water_binder, distance, early_strength, late_strength] = mix[..] else { unreachable!() };
+        assert!((0.3..=0.7).contains(&water_binder), "{next:?}");
+        assert!(distance <= 1.5, "{next:?}");
+        assert!(1.3 * early_strength < late_strength, "{next:?}");
+    }
 }
 
 #[test]
 fn every_piece_of_a_pipeline_runs() {
+    // A small network stands in for ResNet, so that nothing is downloaded.
     run_pieces(|text| Some(text.replace(RESNET, "network: small, size: 32, epochs: 1")));
 }
 
@@ -71,20 +80,26 @@ fn the_resnet_example_tells_cracked_patches_from_sound_ones() {
     assert!(lab.show("scores").numbers("accuracy")[0] >= 0.9);
 }
 
-/// Runs each YAML example as `chosen` rewrites it. One for which it gives `None` is left out.
-fn run_pieces(chosen: impl Fn(String) -> Option<String>) -> Lab {
+/// Returns the mix-design study, with the further files that the YAML examples read.
+fn lab_with_example_files() -> Lab {
     let lab = Lab::mix_design();
     lab.write("raw/A1.dat", CUBE);
     lab.write("log.csv", "beam,span [m]\nB1,0.9\n");
     let contract = examples_in("json").into_iter().find(|(page, _)| page.contains("contracts"));
     lab.write("beams.json", contract.unwrap().1);
     for i in 0..10 {
-        let (label, crack) = [("sound", None), ("crack", crate::drawn::level(100.0, 5.0))][i % 2];
-        fs::create_dir_all(lab.path(&format!("patches/{label}"))).unwrap();
-        crate::drawn::photo(i as u64, [128, 128], crack)[0]
-            .save(lab.path(&format!("patches/{label}/{i}.jpg")))
-            .unwrap();
+        let crack = if i % 2 == 0 { None } else { level(100.0, 5.0) };
+        let folder = lab.path(if crack.is_some() { "patches/crack" } else { "patches/sound" });
+        fs::create_dir_all(&folder).unwrap();
+        let [patch, _mask] = photo(i, [128, 128], crack);
+        patch.save(folder.join(format!("{i}.jpg"))).unwrap();
     }
+    lab
+}
+
+/// Runs each YAML example as `chosen` rewrites it. One for which it gives `None` is left out.
+fn run_pieces(chosen: impl Fn(String) -> Option<String>) -> Lab {
+    let lab = lab_with_example_files();
     for (page, text) in examples_in("yaml") {
         let Some(text) = chosen(text) else { continue };
         lab.write("pipeline.yaml", whole_pipeline(&text));
@@ -142,6 +157,7 @@ fn every_command_runs() {
         let lab = Lab::empty();
         let mut server = None;
         lab.write("cube.dat", CUBE);
+        // The README makes its own study, and the other pages take one for granted.
         if page != "README.md" {
             shell(&lab, "pozzolan new study && pozzolan run study linear").succeeds();
         }

@@ -1,5 +1,5 @@
-//! A plugin that uses only the public SDK adds a learner with intervals, and an action that the page offers.
-//! The plugin's side is in `tests/plugin/src/intervals.rs`.
+//! Checks that a plugin that uses only the public SDK can add a learner with intervals, an action that the
+//! page offers, and a kind of file. The learner and the action are in `tests/plugin/src/intervals.rs`.
 
 use serde_json::{Value as Json, json};
 
@@ -14,7 +14,7 @@ nodes:
   strength: { uses: model.fit, in: { data: set, learner: learn.proportional } }
 outputs: [strength]";
 
-/// The strength is twice the load, give or take 4 %.
+/// Returns a study of loads from 10 to 49 kN, in which the strength is twice the load, give or take 4 %.
 fn study() -> Lab {
     let lab = Lab::with(PIPELINE).with_plugin();
     let mut tests = String::from("load [kN],strength [MPa]\n");
@@ -26,11 +26,13 @@ fn study() -> Lab {
     lab
 }
 
+/// Asks the server for the model's prediction at this load.
 fn predict(served: &Served, load: f64) -> Json {
     let body = json!({ "inputs": { "load": load } });
     parsed(served.post("/api/predict", &body.to_string()))["models"][0].clone()
 }
 
+/// Returns the `value`, or the `lower` or `upper` end, of a predicted strength.
 fn number(prediction: &Json, key: &str) -> f64 {
     prediction["outputs"][0][key].as_f64().unwrap()
 }
@@ -68,15 +70,18 @@ fn a_plugins_action_is_offered_and_takes_only_the_setting_that_it_asks_for() {
     let actions = parsed(served.get("/api/form"))["actions"].as_array().unwrap().clone();
     let names: Vec<&Json> = actions.iter().map(|action| &action["name"]).collect();
     assert_eq!(names, ["explain", "batch", "nearest", "reserve"]);
-    assert_eq!(actions[3]["subject"], "prediction");
-    assert_eq!(actions[3]["view"], "table");
-    assert_eq!(actions[3]["questions"][0]["setting"], "required");
-    assert_eq!(actions[3]["questions"][0]["initial"], 30);
+    // The first three actions are standard, and the last is the plugin's.
+    let reserve = &actions[3];
+    assert_eq!(reserve["subject"], "prediction");
+    assert_eq!(reserve["view"], "table");
+    assert_eq!(reserve["questions"][0]["setting"], "required");
+    assert_eq!(reserve["questions"][0]["initial"], 30);
 
     let ask = |mut body: Json| {
         body["inputs"] = json!({ "load": 30 });
         served.post("/api/reserve", &body.to_string())
     };
+    // The reserve is the interval's lower end less the required strength, here 40.5 MPa in three spellings.
     let expected = number(&predict(&served, 30.0), "lower") - 40.5;
     for required in [json!(40.5), json!("40,5"), json!("0,0405 GPa")] {
         let result = parsed(ask(json!({ "required": required })));
@@ -85,6 +90,7 @@ fn a_plugins_action_is_offered_and_takes_only_the_setting_that_it_asks_for() {
         assert_eq!(result["rows"][0][0], result["values"][0]["reserve"]);
         assert_close(&[result["rows"][0][0].as_f64().unwrap()], &[expected], 1e-9);
     }
+
     refused(ask(json!({})), 400, "a value is needed for `required`");
     refused(ask(json!({ "required": -1 })), 400, "required");
     refused(ask(json!({ "required": 40, "column": "mine" })), 400, "does not ask for `column`");

@@ -1,4 +1,5 @@
-//! However a run fails, the last good results stay, and are marked as out of date wherever they are read.
+//! Checks that, however a run fails, the last good results stay, and are marked as out of date wherever they
+//! are read. The tests use the small study of `watching`, whose node `total` gives a sum of 93.
 
 use std::fs;
 
@@ -9,9 +10,10 @@ use crate::running::{Gate, Running, eventually};
 use crate::serving::Served;
 use crate::watching::lab;
 
+/// One row of this file has a cell too many.
 const BROKEN_FILE: &str = "load,cube\n1,2\n3,4,5\n6,7\n";
 
-/// Returns a lab that has run once, and whose scores depend on the node `step`.
+/// Returns a lab that has run once. Its `total` depends on the node `step`, which can fail or wait.
 fn lab_with_results() -> Lab {
     let lab = lab();
     lab.edit("pipeline.yaml", "nodes:", "params: { factor: 2 }\nnodes:");
@@ -36,6 +38,7 @@ fn assert_marked(lab: &Lab) {
     assert!(first_screen.contains("are out of date: "));
     assert!(first_screen.contains("<code>total</code>"));
     let scores = report.split("<section id=\"trust\">").nth(1).unwrap().split("</section>").next().unwrap();
+    // The mark gives the date of the last good run, whose year starts with 2.
     assert!(scores.contains("out of date: from 2"), "{scores}");
     assert!(scores.contains(">93<"), "{scores}");
     lab.call("status .").says("`total` stay, marked as out of date");
@@ -43,6 +46,8 @@ fn assert_marked(lab: &Lab) {
 
 #[test]
 fn every_kind_of_failure_keeps_and_marks_the_results() {
+    // These are an unknown operator, bad YAML, bad UTF-8, missing data, broken data, an operator that
+    // returns an error, and one that crashes.
     let failures: [fn(&Lab); 7] = [
         |lab| lab.edit("pipeline.yaml", "table.derive", "table.derve"),
         |lab| lab.edit("pipeline.yaml", "nodes:", "nodes: ["),
@@ -62,6 +67,7 @@ fn every_kind_of_failure_keeps_and_marks_the_results() {
         }
         assert!(lab.run("").events("done")[0]["out_of_date"].as_array().unwrap().contains(&json!("total")));
 
+        // Undoing the damage leaves the marks in place until a run has succeeded.
         lab.write("pipeline.yaml", pipeline);
         lab.write("data/a.csv", "load,cube\n10,1\n");
         lab.write("data/b.csv", "load,cube\n20,2\n");
@@ -94,13 +100,14 @@ fn held_run(lab: &Lab, gate: &Gate) -> Running {
 fn ctrl_c_marks_the_results() {
     let lab = lab_with_results();
     let gate = Gate::new();
+    // 130 is the usual status after Ctrl-C.
     assert_eq!(held_run(&lab, &gate).interrupt(), Some(130));
     assert_marked(&lab);
     assert_eq!(lab.json("results/run.json")["mistakes"][0]["message"], "the run was interrupted");
 }
 
 #[test]
-fn a_run_that_is_killed_has_marked_the_results_ahead() {
+fn a_run_marks_the_results_while_it_works_so_that_a_kill_leaves_them_marked() {
     let lab = lab_with_results();
     let gate = Gate::new();
     let run = held_run(&lab, &gate);
@@ -122,6 +129,7 @@ fn a_page_that_starts_on_a_broken_study_shows_the_last_results() {
     assert!(served.get("/view/node?name=total").1.contains("from an earlier run"));
     drop(served);
 
+    // The same holds if the pipeline itself has a mistake.
     lab.edit("pipeline.yaml", "table.derive", "table.derve");
     let served = Served::after_a_run(&lab);
     assert!(served.get("/view/summary").1.contains(">93<"));

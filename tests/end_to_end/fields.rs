@@ -1,5 +1,7 @@
-//! Writes one strain field as each DIC program would export it, and checks that all exports read the same.
-//! It also checks how frames are matched with their loads.
+//! Writes one strain field as each program for digital image correlation (DIC) would export it, and checks
+//! that all exports read the same. It also checks how frames are matched with their loads.
+
+use std::collections::HashSet;
 
 use crate::lab::Lab;
 use crate::sheet::assert_close;
@@ -12,9 +14,12 @@ nodes:
   checked: { uses: table.require, in: { data: field }, with: { contract: strain_field } }
   loads: { uses: table.read, with: { path: loads.csv } }
   averages: { uses: dic.average, in: { field: field, stages: loads } }";
+
+/// A point has a position (`x`, `y`), a displacement (`u`, `v`) and three strains.
 const COLUMNS: [&str; 7] = ["x", "y", "u", "v", "exx", "eyy", "exy"];
 
-/// Returns the true field, with the values of `COLUMNS` and with y upwards.
+/// Returns the true field, with the values of `COLUMNS` and with y upwards. It is a grid of 8 by 6 points,
+/// whose displacements are linear, so that the strains are the same everywhere.
 fn points() -> impl Iterator<Item = [f64; 7]> {
     (0..48).map(|i| {
         let x = 10.0 + 2.0 * f64::from(i % 8);
@@ -76,52 +81,81 @@ fn vic_3d() -> Export {
     })
 }
 
-fn exports() -> Vec<Export> {
-    let vic_2d = "x,y,u,v,exx,eyy,exy,e1,gamma,sigma";
-    let vic_2d_calibrated = "x_c,y_c,u_c,v_c,exx,eyy,exy,sigma,x,y";
-    let matchid = "coor.X [mm],coor.Y [mm],\
+/// Without a calibration, VIC-2D gives pixels, with y downwards.
+fn vic_2d() -> Export {
+    let heading = "x,y,u,v,exx,eyy,exy,e1,gamma,sigma";
+    let export = Export::new("VIC-2D", heading, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
+        vec![10.0 * x, -10.0 * y, 10.0 * u, -10.0 * v, exx, eyy, exy, 0.0, 0.0, sigma(is_lost)]
+    });
+    export.in_pixels()
+}
+
+fn vic_2d_calibrated() -> Export {
+    let heading = "x_c,y_c,u_c,v_c,exx,eyy,exy,sigma,x,y";
+    Export::new("VIC-2D, calibrated", heading, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
+        vec![x, y, u, v, exx, eyy, -exy, sigma(is_lost), 10.0 * x, -10.0 * y]
+    })
+}
+
+fn matchid_with_long_headings() -> Export {
+    let heading = "coor.X [mm],coor.Y [mm],\
         disp.Horizontal Displacement U [mm],disp.Vertical Displacement V [mm],\
         strain.Strain-global frame: Exx [ ],strain.Strain-global frame: Eyy [ ],\
         strain.Strain-global frame: Exy [ ]";
-    let dice = "*** Digital Image Correlation Engine\n\
+    Export::new("MatchID", heading, ",", matchid_row)
+}
+
+fn matchid_with_short_headings() -> Export {
+    Export::new("MatchID", "x_pic,x,y,u,v,exx,eyy,exy", ",", |point, is_lost| {
+        if is_lost { vec![] } else { [vec![1.0], matchid_row(point, false)].concat() }
+    })
+}
+
+/// DICe gives pixels, with y downwards, below a banner.
+fn dice() -> Export {
+    let heading = "*** Digital Image Correlation Engine\n\
         COORDINATE_X,COORDINATE_Y,DISPLACEMENT_X,DISPLACEMENT_Y,SIGMA,\
         VSG_STRAIN_XX,VSG_STRAIN_YY,VSG_STRAIN_XY";
-    let davis = "x [mm];y [mm];X-displacement [mm];Y-displacement [mm];\
+    let export = Export::new("DICe", heading, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
+        vec![10.0 * x, -10.0 * y, 10.0 * u, -10.0 * v, sigma(is_lost), exx, eyy, -exy]
+    });
+    export.in_pixels()
+}
+
+fn davis() -> Export {
+    let heading = "x [mm];y [mm];X-displacement [mm];Y-displacement [mm];\
         Exx [S];Eyy [S];Exy [S];Poisson's ratio -Exx/Eyy";
-    let aramis = "# id; x_undef [mm]; y_undef [mm]; u [mm]; v [mm]; epsx [%]; epsy [%]; epsxy [1]";
-    let plain = "Y (cm)\tX (cm)\tU [µm]\tV [µm]\tEXX [µε]\tEYY [%]\tEXY [mm/m]\tSigma";
+    let to_row: ToRow = |point, is_lost| if is_lost { vec![] } else { [&point[..], &[2.0]].concat() };
+    Export::new("DaVis", heading, ";", to_row).with_decimal_commas()
+}
+
+/// ARAMIS gives the normal strains in percent, but not the shear strain.
+fn aramis() -> Export {
+    let heading = "# id; x_undef [mm]; y_undef [mm]; u [mm]; v [mm]; epsx [%]; epsy [%]; epsxy [1]";
+    Export::new("an ARAMIS nodemap", heading, "; ", |[x, y, u, v, exx, eyy, exy], is_lost| {
+        if is_lost { vec![] } else { vec![1.0, x, y, u, v, 100.0 * exx, 100.0 * eyy, exy] }
+    })
+}
+
+/// This table comes from no known program, and has a mixture of units.
+fn plain_table() -> Export {
+    let heading = "Y (cm)\tX (cm)\tU [µm]\tV [µm]\tEXX [µε]\tEYY [%]\tEXY [mm/m]\tSigma";
+    Export::new("a plain table", heading, "\t", |[x, y, u, v, exx, eyy, exy], is_lost| {
+        vec![y / 10.0, x / 10.0, 1e3 * u, 1e3 * v, 1e6 * exx, 1e2 * eyy, 1e3 * exy, sigma(is_lost)]
+    })
+}
+
+fn exports() -> Vec<Export> {
     vec![
         vic_3d(),
-        Export::new("VIC-2D", vic_2d, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
-            vec![10.0 * x, -10.0 * y, 10.0 * u, -10.0 * v, exx, eyy, exy, 0.0, 0.0, sigma(is_lost)]
-        })
-        .in_pixels(),
-        Export::new("VIC-2D, calibrated", vic_2d_calibrated, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
-            vec![x, y, u, v, exx, eyy, -exy, sigma(is_lost), 10.0 * x, -10.0 * y]
-        }),
-        Export::new("MatchID", matchid, ",", matchid_row),
-        Export::new("MatchID", "x_pic,x,y,u,v,exx,eyy,exy", ",", |point, is_lost| {
-            if is_lost { vec![] } else { [vec![1.0], matchid_row(point, false)].concat() }
-        }),
-        Export::new("DICe", dice, ",", |[x, y, u, v, exx, eyy, exy], is_lost| {
-            vec![10.0 * x, -10.0 * y, 10.0 * u, -10.0 * v, sigma(is_lost), exx, eyy, -exy]
-        })
-        .in_pixels(),
-        Export::new(
-            "DaVis",
-            davis,
-            ";",
-            |point, is_lost| {
-                if is_lost { vec![] } else { [&point[..], &[2.0]].concat() }
-            },
-        )
-        .with_decimal_commas(),
-        Export::new("an ARAMIS nodemap", aramis, "; ", |[x, y, u, v, exx, eyy, exy], is_lost| {
-            if is_lost { vec![] } else { vec![1.0, x, y, u, v, 100.0 * exx, 100.0 * eyy, exy] }
-        }),
-        Export::new("a plain table", plain, "\t", |[x, y, u, v, exx, eyy, exy], is_lost| {
-            vec![y / 10.0, x / 10.0, 1e3 * u, 1e3 * v, 1e6 * exx, 1e2 * eyy, 1e3 * exy, sigma(is_lost)]
-        }),
+        vic_2d(),
+        vic_2d_calibrated(),
+        matchid_with_long_headings(),
+        matchid_with_short_headings(),
+        dice(),
+        davis(),
+        aramis(),
+        plain_table(),
     ]
 }
 
@@ -138,17 +172,19 @@ fn every_programs_export_gives_the_same_field() {
         let strains = lab.sheet("results/strains.csv");
         let rows = field.matrix(&COLUMNS);
         let mut expected: Vec<[f64; 7]> = points().collect();
+        // A point that is marked as lost keeps its position and nothing else.
         if rows.len() == expected.len() {
             expected[LOST_POINT][2..].fill(f64::NAN);
         } else {
             expected.remove(LOST_POINT);
         }
         assert_close(&rows.concat(), expected.as_flattened(), 1e-8);
-        assert_close(
-            &field.matrix(&["stage", "e1", "e2"])[0],
-            &[3.0, 0.001 + 0.003 * 2f64.sqrt(), 0.001 - 0.003 * 2f64.sqrt()],
-            1e-12,
-        );
+        // The principal strains are the centre of Mohr's circle, plus and minus its radius.
+        let centre = 0.001;
+        let radius = 0.003 * 2f64.sqrt();
+        let first_point = &field.matrix(&["stage", "e1", "e2"])[0];
+        assert_close(first_point, &[3.0, centre + radius, centre - radius], 1e-12);
+        // The strains that are derived from the displacements are the same as the exported ones.
         assert_close(&strains.matrix(&COLUMNS).concat(), expected.as_flattened(), 1e-8);
     }
 }
@@ -158,11 +194,14 @@ fn a_file_that_is_no_field_and_a_stage_with_no_load_are_named() {
     let lab = Lab::with(STUDY);
     lab.write("stage_1.txt", vic_3d().text);
     lab.write("loads.csv", "Stage,Load [kN]\n1,12.5\n2,\n");
+    // The first stage is sound, and 47 of its 48 points are valid.
     assert_close(
         &lab.show("averages").matrix(&["Load", "exx", "exx_std", "valid"])[0],
         &[12.5, 0.004, 0.0, 47.0 / 48.0],
         1e-12,
     );
+
+    // The second stage has in turn no load, no valid point, and a file that is no field at all.
     lab.write("stage_2.txt", vic_3d().text);
     lab.call("run . averages").exits(1).says("stage 2: this stage has no `load`");
     lab.write("stage_2.txt", "x,y,exx,sigma\n1,1,0,-1\n2,1,0,-1\n");
@@ -186,11 +225,13 @@ fn a_frame_never_gets_the_readings_of_another_specimen() {
   mistaken: { uses: dic.average, in: { field: field, stages: stages, log: lone } }",
     );
     lab.write("stages.csv", "stage,time [s]\n1,10\n");
+    // The names 1.1 and 1.10 are equal as numbers, but they are different specimens.
     for (specimen, load) in [("1.1", 40), ("1.10", 80), ("B", 120)] {
         lab.write(&format!("{specimen}/stage_01.txt"), vic_3d().text);
         lab.write(&format!("{specimen}/log.csv"), format!("time [s],load [kN]\n0,0\n40,{load}\n"));
     }
     lab.write("lone.csv", "beam,time [s],load [kN]\nb,0,0\nb,40,40\n");
+    // The stage is at 10 s of 40 s, so each specimen has a quarter of its last load.
     assert_eq!(lab.show("averages").numbers("load"), [10.0, 20.0, 30.0]);
     lab.call("run . mistaken").exits(1).says("`log` names the specimens in `beam`");
     std::fs::remove_file(lab.path("1.10/log.csv")).unwrap();
@@ -210,8 +251,9 @@ fn a_map_of_many_frames_draws_the_last_of_as_many_beams_as_fit() {
         }
     }
     lab.run("map").succeeds();
+    // A map has room for 48 frames.
     assert!(lab.read("results/report.html").contains("and for 48 of those 50"));
     let drawn = lab.sheet("results/map.data.csv");
     assert!(drawn.numbers("stage").iter().all(|stage| *stage == 1.0));
-    assert_eq!(drawn.texts("beam").iter().collect::<std::collections::HashSet<_>>().len(), 48);
+    assert_eq!(drawn.texts("beam").iter().collect::<HashSet<_>>().len(), 48);
 }

@@ -1,9 +1,15 @@
-//! The scores are those that a new mix, or a new lab, would see.
+//! Checks that the scores are those that a new mix, or a new lab, would see. For that, the rows of one mix or
+//! one lab must form a group, which is never split between folds. The score `groups` counts those groups.
 
 use pozzolan_sdk::random::{self, RngExt};
 
 use crate::campaign::{self, Test, csv, csv_with, paste, score, study};
 use crate::sheet::assert_close;
+
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let values: Vec<f64> = values.collect();
+    values.iter().sum::<f64>() / values.len() as f64
+}
 
 /// Returns twelve mixes of five batches each, whose amounts differ by more than weighing would explain.
 fn batches() -> Vec<Test> {
@@ -20,6 +26,7 @@ fn batches() -> Vec<Test> {
 #[test]
 fn batches_that_were_weighed_with_scatter_share_a_fold() {
     let mut random = random::seeded(9);
+    // Each of fifteen mixes is batched four times, and each amount is weighed with a scatter of 1 %.
     let mut tests = campaign::tests(15, &[28.0; 4], 4);
     for test in &mut tests {
         for amount in [&mut test.cement, &mut test.water, &mut test.sand, &mut test.gravel] {
@@ -30,11 +37,13 @@ fn batches_that_were_weighed_with_scatter_share_a_fold() {
     lab.run("").succeeds();
     let folds = lab.sheet("results/scores.predictions.csv").numbers("fold");
     assert!(folds.chunks(4).all(|mix| mix.iter().all(|fold| *fold == mix[0])), "{folds:?}");
+    // Mixes that happen to be alike may be joined, but most must stay apart.
     assert!(score(&lab, "groups") >= 13.0);
 }
 
 #[test]
 fn a_column_that_names_the_mix_is_used_whatever_it_is_called() {
+    // The amounts alone do not show that there are only twelve mixes.
     assert!(score(&study(csv(&batches())), "groups") > 15.0);
     for (heading, prefix) in [("Sorte", "B"), ("Mix design", "D-"), ("Artikel", "10")] {
         let lab = study(csv_with(&batches(), heading, |test| format!("{prefix}{:02}", test.mix)));
@@ -56,6 +65,7 @@ fn an_amount_under_group_by_stays_a_feature_and_a_number_for_each_group_does_not
     lab.call("run .").succeeds().says(all);
 }
 
+/// Turns a lab's number into the text that stands for it in the data.
 type NameOfLab = fn(usize) -> String;
 
 /// Writes sixty mixes from that many labs as CSV. Each lab finds all its strengths higher or lower than the
@@ -63,6 +73,7 @@ type NameOfLab = fn(usize) -> String;
 fn from_labs(labs: usize, heading: &str, name: NameOfLab) -> String {
     let mut tests = campaign::tests(60, &[28.0], 6);
     for test in &mut tests {
+        // The labs' offsets are multiples of 5 MPa up to 30 MPa, in no order.
         test.strength += 5.0 * (test.mix % labs * 3 % 7) as f64;
     }
     csv_with(&tests, heading, |test| name(test.mix % labs))
@@ -80,6 +91,7 @@ fn with_five_labs_or_papers_the_score_is_for_an_unseen_one() {
         let lab = study(from_labs(6, heading, name));
         lab.call("run .").succeeds().says("the scores are for an unseen paper, lab or plant");
         assert_eq!(score(&lab, "groups"), 6.0);
+        // The offset of an unseen lab cannot be known, so an honest error is large.
         assert!(score(&lab, "rmse") > 10.0);
         assert!(score(&lab, "coverage") > 0.6);
         assert!(lab.read("results/report.html").contains("that the model has not seen"));
@@ -89,17 +101,21 @@ fn with_five_labs_or_papers_the_score_is_for_an_unseen_one() {
 #[test]
 fn the_papers_are_the_groups_unless_each_belongs_to_one_lab() {
     let tests = campaign::tests(70, &[28.0], 6);
-    let groups = |heading: &str, other: fn(usize) -> usize| {
-        let cells = |test: &Test| format!("R{},K{}", test.mix % 10, other(test.mix));
+    // The column `Ref` names ten papers, and the second column is filled from the number of the mix.
+    let groups = |heading: &str, value_of_mix: fn(usize) -> usize| {
+        let cells = |test: &Test| format!("R{},K{}", test.mix % 10, value_of_mix(test.mix));
         score(&study(csv_with(&tests, &format!("Ref,{heading}"), cells)), "groups")
     };
+    // The source of a material is no lab.
     assert_eq!(groups("Waste source", |mix| mix % 5), 10.0);
+    // With seven plants each paper draws on several, and with five each paper belongs to one.
     assert_eq!(groups("Plant", |mix| mix % 7), 10.0);
     assert_eq!(groups("Plant", |mix| mix % 5), 5.0);
 }
 
 #[test]
 fn with_fewer_labs_or_where_it_is_listed_their_column_is_a_feature() {
+    // A model that is told the lab learns its offset, so the error is small.
     let few = study(from_labs(4, "Lab", |lab| format!("L{lab}")));
     assert!(score(&few, "rmse") < 4.0);
 
@@ -115,28 +131,38 @@ fn each_age_has_its_scores_and_a_baseline_that_knows_it() {
     let lab = study(csv_with(&tests, "mix,row", |test| format!("M{},{}", test.mix, test.mix + 5)));
     let baseline = score(&lab, "age_baseline_rmse");
     let predictions = lab.sheet("results/scores.predictions.csv");
-    let cells = predictions.matrix(&["fold", "age", "measured", "predicted"]);
-    let mean = |values: Vec<f64>| values.iter().sum::<f64>() / values.len() as f64;
-    let squared_from_mean_at_age = |row: &Vec<f64>| {
-        let training = cells.iter().filter(|other| other[0] != row[0] && other[1] == row[1]);
-        (mean(training.map(|other| other[2]).collect()) - row[2]).powi(2)
+    let folds = predictions.numbers("fold");
+    let ages = predictions.numbers("age");
+    let measured = predictions.numbers("measured");
+    let predicted = predictions.numbers("predicted");
+    let rows = measured.len();
+
+    // The baseline predicts the mean strength at the same age in the other folds.
+    let squared_baseline_error = |row: usize| {
+        let training = (0..rows).filter(|&other| folds[other] != folds[row] && ages[other] == ages[row]);
+        (mean(training.map(|other| measured[other])) - measured[row]).powi(2)
     };
-    assert_close(&[baseline], &[mean(cells.iter().map(squared_from_mean_at_age).collect()).sqrt()], 1e-9);
+    assert_close(&[baseline], &[mean((0..rows).map(squared_baseline_error)).sqrt()], 1e-9);
 
     let by_age = lab.sheet("results/scores.by_age.csv");
     assert_eq!(by_age.numbers("age [d]"), [2.0, 7.0, 56.0]);
     let rmse_at = |age: f64| {
-        mean(cells.iter().filter(|row| row[1] == age).map(|row| (row[2] - row[3]).powi(2)).collect()).sqrt()
+        let rows_at_age = (0..rows).filter(|&row| ages[row] == age);
+        mean(rows_at_age.map(|row| (measured[row] - predicted[row]).powi(2))).sqrt()
     };
     assert_close(&by_age.numbers("rmse"), &[2.0, 7.0, 56.0].map(rmse_at), 1e-9);
     assert_eq!(lab.sheet("results/scores.csv").rows.len(), 1);
+
+    // The predictions carry the data's columns. Its `row` is renamed, since they have one of their own.
+    // Row 74 is the last, and belongs to mix 24.
     assert_eq!(predictions.numbers("cement [kg/m3]"), Vec::from_iter(tests.iter().map(|test| test.cement)));
     assert_eq!([predictions.texts("mix")[74], predictions.texts("row_input")[74]], ["M24", "29"]);
 }
 
 #[test]
 fn the_folds_of_auto_have_the_members_of_the_saved_model() {
-    // The whole is just too long for the Gaussian process, and each fold is not.
+    // `learn.auto` drops its Gaussian process above 3,000 rows. The whole table has 3,030, and each fold has
+    // fewer. The scores must still equal those of a learner that never has that member.
     let lab = study(csv(&campaign::tests(1010, &[3.0, 7.0, 28.0], 10)));
     let without_process = "  plain: { uses: learn.auto, with: { gaussian_process: false } }\noutputs:";
     lab.edit("pipeline.yaml", "outputs:", without_process);

@@ -1,4 +1,5 @@
-//! The binary works alone after `cargo install --git` or `pip install`, although neither installs a library.
+//! Checks that the binary works alone after `cargo install --git` or `pip install`. Neither installs a
+//! library, so the standard plugins must travel inside the binary.
 
 use std::path::Path;
 use std::process::Command;
@@ -24,7 +25,7 @@ fn the_installed_binary_runs_a_study_with_the_sources_gone() {
     installed.succeeds();
     std::fs::remove_dir_all(lab.path("source")).unwrap();
 
-    runs_the_main_job(&lab, "root/bin/pozzolan");
+    assert_runs_a_study(&lab, "root/bin/pozzolan");
 }
 
 #[test]
@@ -39,20 +40,17 @@ fn the_wheel_runs_a_study_in_a_new_virtual_environment() {
             .arg(wheels),
     )
     .succeeds();
-    runs_the_main_job(&lab, "venv/bin/pozzolan");
+    assert_runs_a_study(&lab, "venv/bin/pozzolan");
 }
 
-fn runs_the_main_job(lab: &Lab, binary: &str) {
+/// Checks that an installed binary, with an empty environment, runs all sixteen nodes of the mix-design study
+/// and has the same plugins as the binary that was built here.
+fn assert_runs_a_study(lab: &Lab, binary: &str) {
     let call = |arguments: &str| {
         let mut command = Command::new(lab.path(binary));
-        Call::of(
-            command
-                .args(arguments.split(' '))
-                .current_dir(lab.path(""))
-                .env_clear()
-                .env("HOME", lab.path("home"))
-                .env("POZZOLAN_CONFIG_DIR", lab.path("settings")),
-        )
+        command.args(arguments.split(' ')).current_dir(lab.path(""));
+        command.env_clear().env("HOME", lab.path("home")).env("POZZOLAN_CONFIG_DIR", lab.path("settings"));
+        Call::of(&mut command)
     };
     call("new study --from mix-design").succeeds();
     call("run study").succeeds().says("16 ran");

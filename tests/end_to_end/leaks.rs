@@ -1,17 +1,23 @@
-//! No column gives the target away, and no material is taken for one that does.
+//! Checks that a column that gives the target away is never used unasked, since it would make the scores
+//! look far too good. A true material or condition of the test must not be mistaken for such a column.
+
+use std::collections::BTreeSet;
 
 use pozzolan_sdk::random::{self, SliceRandom};
 
 use crate::campaign::{self, Cell, Test, csv, csv_with, paste, score, study};
 use crate::lab::{Lab, checkout};
 
+/// Returns ninety sound tests, of thirty mixes at three ages.
 fn tests() -> Vec<Test> {
     campaign::tests(30, &[3.0, 7.0, 28.0], 1)
 }
 
 #[test]
-fn what_is_computed_from_the_target_is_refused_with_lines_that_settle_it() {
+fn a_column_computed_from_the_target_is_refused_and_the_suggested_settings_work() {
     let honest = score(&study(csv(&tests())), "rmse");
+    // Most of the headings say nothing, so the leak must be found from the numbers. The last column is the
+    // failure load of cubes of two sizes, with a little noise.
     let computed: [(&str, Cell<f64>); 7] = [
         ("q", |test| test.strength.sqrt()),
         ("z", |test| 100.0 / test.strength),
@@ -29,6 +35,7 @@ fn what_is_computed_from_the_target_is_refused_with_lines_that_settle_it() {
         paste(&lab, &format!("exclude: [{name}]"));
         assert_eq!(score(&lab, "rmse"), honest);
 
+        // Listing the column as a feature is refused too. Only `allow` lets it in, and the error then falls.
         lab.edit("pipeline.yaml", "exclude: [", "features: [cement, water, age, ");
         lab.call("run .").exits(1).says(&refusal).says("`features: [cement, water, age]`");
         paste(&lab, &format!("allow: [{name}]"));
@@ -48,6 +55,7 @@ fn check_finds_a_leak_and_leaves_the_study_as_it_was() {
 #[test]
 fn other_results_are_left_out_unless_they_are_listed() {
     let honest = score(&study(csv(&tests())), "rmse");
+    // These are measured on the same concrete, so they are not known when a new mix is designed.
     let results: [(&str, Cell<String>); 5] = [
         ("strength 90 d", |test| format!("{:.1}", 1.2 * test.strength + test.noise)),
         ("Slump [mm]", |test| format!("{:.0}", test.water - 60.0 + 9.0 * test.noise)),
@@ -69,6 +77,7 @@ fn other_results_are_left_out_unless_they_are_listed() {
 fn a_condition_of_the_test_stays_a_feature_however_strong_its_effect() {
     let mut tests = campaign::tests(20, &[28.0; 4], 2);
     for test in &mut tests {
+        // The spare field holds the temperature of a fire, which lowers the strength.
         test.noise = (420.0 + 150.0 * test.noise).round();
         test.strength *= 1.0 - test.noise / 1100.0;
     }
@@ -86,14 +95,17 @@ fn a_material_is_never_refused_though_the_strength_follows_it_exactly() {
 
 #[test]
 fn no_draw_of_six_real_mixes_is_refused_or_loses_a_value() {
+    // In so small a table a material can follow the strength by chance, which must not count as a leak.
+    const DRAWS: u64 = 200;
     let table = std::fs::read_to_string(checkout("pipelines/mix-design/data/strength.csv")).unwrap();
     let (heading, rows) = table.split_once('\n').unwrap();
     // The last two cells are the age and the strength, and the others make the mix.
     let mix_of = |line: &str| line.rsplitn(3, ',').last().unwrap().to_string();
-    let mut mixes = Vec::from_iter(rows.lines().map(mix_of).collect::<std::collections::BTreeSet<_>>());
+    let distinct_mixes: BTreeSet<String> = rows.lines().map(mix_of).collect();
+    let mut mixes = Vec::from_iter(distinct_mixes);
     let lab = Lab::empty();
     let mut nodes = String::from("nodes:\n");
-    for draw in 0..200 {
+    for draw in 0..DRAWS {
         mixes.shuffle(&mut random::seeded(draw));
         let drawn: Vec<&str> = rows.lines().filter(|line| mixes[..6].contains(&mix_of(line))).collect();
         lab.write(&format!("{draw}.csv"), format!("{heading}\n{}\n", drawn.join("\n")));
@@ -105,7 +117,7 @@ fn no_draw_of_six_real_mixes_is_refused_or_loses_a_value() {
     }
     lab.pipeline(&nodes);
     let run = lab.run("").succeeds();
-    for draw in 0..200 {
+    for draw in 0..DRAWS {
         let notices = run.node(&format!("set_{draw}"))["notices"].to_string();
         let all = "`cement`, `slag`, `fly_ash`, `water`, `superplasticizer`, `coarse_aggregate`, \
             `fine_aggregate`, `age`";

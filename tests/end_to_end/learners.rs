@@ -8,6 +8,10 @@ use pozzolan_sdk::random::{self, RngExt, SliceRandom};
 use crate::lab::Lab;
 use crate::sheet::{Sheet, assert_close};
 
+/// The tests state these counts, so that they cannot pass on a list that has lost a name.
+const TABULAR_LEARNERS: usize = 16;
+const OPTIMIZERS: usize = 8;
+
 /// These learners have no defaults, or their defaults take too long, so each is given settings here.
 const GIVEN: [(&str, &str); 7] = [
     ("learn.blend", "in: { learners: [learn.svr, few] }"),
@@ -19,12 +23,15 @@ const GIVEN: [(&str, &str); 7] = [
     ("learn.tuned", "in: { learner: few }, with: { vary: { depth: [1, 5] }, evaluations: 6 }"),
 ];
 
+/// The function `lab` completes this study: it fills in `LEARNERS`, and adds their nodes and the node `one`.
 const STUDY: &str = "
 params: { optimizer: optimize.ga, target: [strength], scheme: folds }
 nodes:
   data: { uses: table.read, with: { path: data.csv } }
-  dataset: { uses: model.dataset, in: { data: data }, \
-      with: { target: $target, features: [cement, water, age, kind] } }
+  dataset:
+    uses: model.dataset
+    in: { data: data }
+    with: { target: $target, features: [cement, water, age, kind] }
   few: { uses: learn.boosting, with: { trees: 40, rate: 0.2 } }
   model: { uses: model.fit, in: { data: dataset, learner: LEARNERS } }
   scores: { uses: model.validate, in: { data: dataset, learner: LEARNERS }, with: { scheme: $scheme } }
@@ -59,8 +66,9 @@ fn lab(learners: &[String]) -> Lab {
     let mut names = Vec::new();
     for learner in learners {
         let given = GIVEN.iter().find(|(name, _)| name == learner).map_or("", |(_, given)| given);
-        names.push(learner.replace("learn.", ""));
-        writeln!(nodes, "  {}: {{ uses: {learner}, {given} }}", learner.replace("learn.", "")).unwrap();
+        let name = learner.replace("learn.", "");
+        writeln!(nodes, "  {name}: {{ uses: {learner}, {given} }}").unwrap();
+        names.push(name);
     }
     writeln!(nodes, "  one: {{ uses: model.fit, in: {{ data: dataset, learner: {} }} }}", names[0]).unwrap();
     Lab::with(&(STUDY.replace("LEARNERS", &format!("[{}]", names.join(", "))) + &nodes))
@@ -79,11 +87,9 @@ fn tests(change: impl Fn(&mut Vec<f64>)) -> String {
             let law = 120.0 / 9_f64.powf(f64::from(water) / f64::from(cement)) * (age / 28.0).powf(0.3);
             strengths.push(law + 4.0 * f64::from(mix % 2) + random::normal(&mut random));
             let water = if mix == 9 { String::new() } else { water.to_string() };
-            rows.push(format!(
-                "{cement},{water},{age},{},{}",
-                ["I", "II"][mix as usize % 2],
-                300 - cement / 2
-            ));
+            let kind = ["I", "II"][mix as usize % 2];
+            let slump = 300 - cement / 2;
+            rows.push(format!("{cement},{water},{age},{kind},{slump}"));
         }
     }
     change(&mut strengths);
@@ -94,7 +100,7 @@ fn tests(change: impl Fn(&mut Vec<f64>)) -> String {
 
 #[test]
 fn every_learner_is_fitted_saved_scored_explained_and_searched_alike_on_any_threads() {
-    assert_eq!(tabular().len(), 16);
+    assert_eq!(tabular().len(), TABULAR_LEARNERS);
     for learner in tabular() {
         let lab = lab(std::slice::from_ref(&learner));
         lab.write("data.csv", tests(|_| ()));
@@ -103,9 +109,12 @@ fn every_learner_is_fitted_saved_scored_explained_and_searched_alike_on_any_thre
         lab.run(&format!("{run} --jobs 3 --cache other --out again")).succeeds();
         assert!(lab.results("results") == lab.results("again"), "{learner}");
 
+        // Both targets are learnt.
         let r2 = lab.sheet("results/scores.csv").numbers("r2");
         assert_eq!(r2.len(), 2, "{learner}: {r2:?}");
         assert!(r2.iter().all(|r2| *r2 > 0.7), "{learner}: {r2:?}");
+
+        // The saved model gives exactly the predictions of the one in the pipeline.
         let predicted = lab.sheet("results/predicted.csv");
         let shap = lab.sheet("results/shap.csv");
         let loaded = Sheet::parse(&lab.call("predict results/one.model.parquet data.csv").succeeds().out);
@@ -113,8 +122,10 @@ fn every_learner_is_fitted_saved_scored_explained_and_searched_alike_on_any_thre
             assert_close(&loaded.numbers(column), &predicted.numbers(column), 0.0);
             assert!(loaded.numbers(column).iter().all(|value| value.is_finite()));
         }
-        let first = shap.matrix(&["shap", "base"]);
-        let total = first[..4].iter().map(|row| row[0]).sum::<f64>() + first[0][1];
+
+        // The base and the SHAP values of the first row's four features add up to its prediction.
+        let contributions: f64 = shap.numbers("shap")[..4].iter().sum();
+        let total = contributions + shap.numbers("base")[0];
         assert_close(&[total], &predicted.numbers("strength")[..1], 1e-6);
         assert!(lab.sheet("results/front.csv").rows.len() > 1, "{learner}");
     }
@@ -123,35 +134,41 @@ fn every_learner_is_fitted_saved_scored_explained_and_searched_alike_on_any_thre
 #[test]
 fn no_learner_sees_a_held_out_target() {
     let lab = lab(&tabular());
+    // Shuffled strengths cannot be predicted, so a learner that beats the baseline must have seen them.
     lab.write("data.csv", tests(|strengths| strengths.shuffle(&mut random::seeded(1))));
     let scores = lab.show("scores");
     for (learner, row) in scores.texts("learner").iter().zip(scores.matrix(&["rmse", "baseline_rmse"])) {
         assert!(row[0] > 0.98 * row[1], "{learner}: {row:?}");
     }
-    let first = |strength: f64| {
+
+    // The first two rows are one mix, and so share a fold. Its strength must not move its own predictions.
+    let predictions_of_first_mix = |strength: f64| {
         lab.write("data.csv", tests(|strengths| strengths[0] = strength));
         let predictions = lab.show("scores.predictions").matrix(&["row", "predicted"]);
         predictions.into_iter().filter(|row| row[0] <= 2.0).collect::<Vec<_>>()
     };
-    assert_eq!(first(30.0).len(), 32);
-    assert_eq!(first(30.0), first(15.0));
+    assert_eq!(predictions_of_first_mix(30.0).len(), 2 * TABULAR_LEARNERS);
+    assert_eq!(predictions_of_first_mix(30.0), predictions_of_first_mix(15.0));
 }
 
 #[test]
 fn five_rows_a_constant_column_and_a_constant_target_give_numbers() {
     let lab = lab(&tabular());
     for strengths in [[30, 35, 42, 44, 51], [30; 5]] {
-        let rows: String =
-            (0..).zip(strengths).map(|(i, y)| format!("{},180,28,I,{y}\n", 300 + 25 * i)).collect();
-        lab.write("data.csv", format!("cement,water,age,kind,strength\n{rows}"));
+        let mut table = String::from("cement,water,age,kind,strength\n");
+        for (i, strength) in strengths.into_iter().enumerate() {
+            table += &format!("{},180,28,I,{strength}\n", 300 + 25 * i);
+        }
+        lab.write("data.csv", table);
         lab.call("run . scores predicted shap").succeeds().says("has no interval");
+        // The ranges are wide, and only rule out NaN and absurd numbers.
         for (file, column, range) in [
             ("predicted", "strength", 20.0..60.0),
             ("scores", "rmse", 0.0..20.0),
             ("shap", "shap", -30.0..30.0),
         ] {
             let values = lab.sheet(&format!("results/{file}.csv")).numbers(column);
-            assert!(values.len() >= 16, "{file}: {values:?}");
+            assert!(values.len() >= TABULAR_LEARNERS, "{file}: {values:?}");
             assert!(values.iter().all(|value| range.contains(value)), "{file}: {values:?}");
         }
     }
@@ -161,8 +178,11 @@ fn five_rows_a_constant_column_and_a_constant_target_give_numbers() {
 fn every_optimizer_searches_mixes_tunes_and_trains() {
     let lab = lab(&["learn.svr".into()]);
     lab.write("data.csv", tests(|_| ()));
-    let nodes = "  tuned: { uses: learn.tuned, in: { learner: learn.linear, optimizer: $optimizer }, \
-        with: { vary: { penalty: { log: [0.01, 1e6] } } } }
+    let nodes = "
+  tuned:
+    uses: learn.tuned
+    in: { learner: learn.linear, optimizer: $optimizer }
+    with: { vary: { penalty: { log: [0.01, 1e6] } } }
   evolved: { uses: learn.evolved, in: { optimizer: optimizer }, with: { layers: [] } }
   fits: { uses: model.fit, in: { data: dataset, learner: [tuned, evolved] } }
   least:
@@ -175,12 +195,15 @@ fn every_optimizer_searches_mixes_tunes_and_trains() {
       subject_to: [early.strength >= 28, late.strength_lower >= 42, cement + water == 560]
 ";
     lab.append("pipeline.yaml", nodes);
-    assert_eq!(all("optimizer").len(), 8);
+    assert_eq!(all("optimizer").len(), OPTIMIZERS);
     let mut cements = Vec::new();
     for optimizer in all("optimizer") {
         lab.run(&format!("front least fits --set optimizer={optimizer}")).succeeds();
         assert!(lab.sheet("results/front.csv").rows.len() > 5, "{optimizer}");
+        // The data has little noise, so the tuner must choose a penalty from the low end of its range.
         assert!(lab.sheet("results/fits.choices.csv").numbers("value")[0] < 30.0, "{optimizer}");
+
+        // The search for the least cement gives one mix, which meets every constraint.
         let least = lab.sheet("results/least.csv").matrix(&[
             "cement",
             "water",
@@ -188,12 +211,16 @@ fn every_optimizer_searches_mixes_tunes_and_trains() {
             "late.strength_lower",
         ]);
         assert_eq!(least.len(), 1, "{optimizer}: {least:?}");
-        assert!((least[0][0] + least[0][1] - 560.0).abs() < 1e-6, "{optimizer}: {least:?}");
-        assert!(least[0][2] >= 28.0, "{optimizer}: {least:?}");
-        assert!(least[0][3] >= 42.0, "{optimizer}: {least:?}");
-        cements.push(least[0][0]);
+        let [cement, water, early_strength, late_strength_lower] = least[0][..] else { unreachable!() };
+        assert!((cement + water - 560.0).abs() < 1e-6, "{optimizer}: {least:?}");
+        assert!(early_strength >= 28.0, "{optimizer}: {least:?}");
+        assert!(late_strength_lower >= 42.0, "{optimizer}: {least:?}");
+        cements.push(cement);
     }
-    assert_close(&cements, &[cements[0]; 8], 2.0);
+    // All optimizers find the same least cement, within 2 kg/m3.
+    assert_close(&cements, &[cements[0]; OPTIMIZERS], 2.0);
+
+    // A constraint that no mix can meet is named.
     lab.edit("pipeline.yaml", "early.strength >= 28", "early.strength >= 280");
     lab.call("run . least").exits(1).says("misses `early.strength >= 280` by");
 }
@@ -220,9 +247,12 @@ fn each_scheme_holds_out_whole_groups_and_scores_its_folds() {
     let lab = lab(&["learn.linear".into()]);
     lab.write("data.csv", tests(|_| ()));
     lab.edit("pipeline.yaml", "features: [cement,", "group_by: [cement, water], features: [cement,");
+    // There are sixty mixes of two rows each, and a holdout takes a fifth of them.
     assert_eq!(lab.show("scores.folds --set scheme=leave_one_group_out").numbers("rows"), [2.0; 60]);
     assert_eq!(lab.show("scores --set scheme=holdout").matrix(&["rows", "groups"]), [[24.0, 12.0]]);
 
+    // Three repeats of four folds give twelve errors. The folds have one size, so the score is their root
+    // mean square, and `rmse_std` is their sample standard deviation.
     lab.edit("pipeline.yaml", "scheme: $scheme", "repeats: 3, folds: 4, random_split: true");
     let scores = lab.show("scores");
     let errors = lab.show("scores.folds").numbers("rmse");
@@ -233,6 +263,8 @@ fn each_scheme_holds_out_whole_groups_and_scores_its_folds() {
         &[(squares / 12.0).sqrt(), ((squares - 12.0 * mean * mean) / 11.0).sqrt()],
         1e-9,
     );
+
+    // Each of the 120 rows is predicted three times, and the coverage counts all of those.
     let predictions = lab.show("scores.predictions").matrix(&["lower", "measured", "upper"]);
     let inside = predictions.iter().filter(|row| row.is_sorted()).count();
     assert_close(&scores.numbers("coverage"), &[inside as f64 / 360.0], 1e-12);
