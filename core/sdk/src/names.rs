@@ -133,7 +133,12 @@ fn joined_with_and(mut items: Vec<String>) -> String {
 
 /// A number with its noun, in the singular or the plural: `1 row`, `2 rows`.
 pub fn count(number: usize, noun: &str) -> String {
-    if number == 1 { format!("1 {noun}") } else { format!("{number} {noun}s") }
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('x') => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
 }
 
 /// A number for reading, to four significant digits. Only a very small or large one gets an exponent.

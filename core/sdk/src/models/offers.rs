@@ -25,6 +25,8 @@ crate::offers! {
     FittedBy = "fitted_by": () => Recipe;
     /// The distinct rows of inputs that the model was fitted on.
     Tested = "tested": () => Table;
+    /// For each of the [`Tested`] rows, the mean of what was measured for each output.
+    Measured = "measured": () => Table;
     /// How far each row of inputs lies from the tested ones, as one column of numbers. At 1, a row is as far
     /// from its nearest tested mix as those commonly are from each other. Above that, it is outside the data.
     Distance = "distance": Table => Table;
@@ -46,6 +48,11 @@ crate::offers! {
     /// with a row for each of the first table's: its covariance with each row of the second, and last its own
     /// variance.
     Covariance = "covariance": (Table, Table) => Vec<Matrix>;
+    /// For each row of inputs and each output, the variance of one test round the true value.
+    Scatter = "scatter": Table => Table;
+    /// The outputs for each row of inputs, as if the tests of some groups had not been made. The model keeps
+    /// what it has tuned, so this is far quicker than another fit.
+    Without = "without": (Table, Vec<u32>) => Table;
 }
 
 /// What the tests of a model had for one of its inputs.

@@ -5,6 +5,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::annotations::Trend;
 use crate::offers::{Call, Holding, Trace};
 use crate::wire::Packed;
 use crate::{Host, Matrix, Plan, Port, Result, Settings, Task, bail};
@@ -42,6 +43,17 @@ pub trait Regressor: Settings {
 
     /// Fits one target. The same settings, samples and `task.seed` must give the same bytes.
     fn fit(&self, samples: &Samples, task: &Task) -> Result<Self::Fitted>;
+
+    /// Like [`fit`](Self::fit), for a learner that can obey laws such as "strength never falls with age".
+    /// `trends` has an entry for each column of the samples. By default they are ignored.
+    fn fit_with_trends(
+        &self,
+        samples: &Samples,
+        _trends: &[Option<Trend>],
+        task: &Task,
+    ) -> Result<Self::Fitted> {
+        self.fit(samples, task)
+    }
 }
 
 /// What a [`Regressor`] has learned. Its serialised form is stored in users' files.

@@ -5,7 +5,8 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use crate::offers::{Call, Covariance, Encode, History, Holding, Trace};
+use crate::annotations::{Trend, Trends};
+use crate::offers::{Call, Covariance, Encode, Encoded, History, Holding, Trace};
 use crate::wire::Packed;
 use crate::{
     Column, Encoder, Host, IntoArray, Learner, Matrix, Plan, Port, Predictor, Regression, Regressor, Result,
@@ -33,23 +34,23 @@ impl<R: Regressor> Learner for R {
 
     fn fit(&self, data: &Training, task: &Task) -> Result<Self::Fitted> {
         let mut outputs = Vec::new();
-        let encoder = fit_each_target(data, task, &mut |samples, task| {
-            outputs.push(Regressor::fit(self, samples, task)?);
+        let encoder = fit_each_target(data, task, &mut |samples, trends, task| {
+            outputs.push(self.fit_with_trends(samples, trends, task)?);
             Ok(())
         })?;
         Ok(Regressions { encoder, outputs })
     }
 }
 
+type FitOneTarget<'a> = dyn FnMut(&Samples, &[Option<Trend>], &Task) -> Result<()> + 'a;
+
 /// Encodes the features, and calls `fit` for each target with the rows that have a value for it.
 #[inline(never)]
-fn fit_each_target(
-    data: &Training,
-    task: &Task,
-    fit: &mut dyn FnMut(&Samples, &Task) -> Result<()>,
-) -> Result<Encoder> {
+fn fit_each_target(data: &Training, task: &Task, fit: &mut FitOneTarget) -> Result<Encoder> {
     let encoder = Encoder::fit(&data.features)?;
-    let features = encoder.encode(&data.features)?.x;
+    let Encoded { x: features, owners } = encoder.encode(&data.features)?;
+    let layout = data.features.layout();
+    let all_trends: Trends = layout.read_annotation()?.unwrap_or_default();
     if features.columns() == 0 {
         bail!("there are no features to learn from");
     }
@@ -62,7 +63,9 @@ fn fit_each_target(
         let known_values: Vec<f64> = known_rows.iter().map(|&row| values[row]).collect();
         let groups: Vec<u32> = known_rows.iter().map(|&row| data.groups[row]).collect();
         let samples = Samples { x: &features.take(&known_rows), y: &known_values, groups: &groups };
-        fit(&samples, &task.branch(position as u64))?;
+        let trends: Vec<Option<Trend>> =
+            owners.iter().map(|&owner| all_trends.of(&target.name, &layout.columns[owner].name)).collect();
+        fit(&samples, &trends, &task.branch(position as u64))?;
     }
     Ok(encoder)
 }

@@ -97,6 +97,42 @@ impl Derived {
     }
 }
 
+/// On the features that a learner is fitted on: the laws that its predictions should obey. For each target,
+/// it lists the features in which that has a [`Trend`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trends(pub BTreeMap<String, BTreeMap<String, Trend>>);
+
+impl Annotation for Trends {
+    const KEY: &str = "pozzolan:trends";
+}
+
+impl Trends {
+    /// The trend of a target in one feature, if it has any.
+    pub fn of(&self, target: &str, feature: &str) -> Option<Trend> {
+        self.0.get(target)?.get(feature).copied()
+    }
+}
+
+/// How a target answers when one feature grows, and the others stay as they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trend {
+    /// It never falls.
+    Rising,
+    /// It never rises.
+    Falling,
+}
+
+impl Trend {
+    /// 1 for a rising trend, and -1 for a falling one.
+    pub fn sign(self) -> f64 {
+        match self {
+            Self::Rising => 1.0,
+            Self::Falling => -1.0,
+        }
+    }
+}
+
 /// On a table of swings: in words, how each input was lowered, and how it was raised.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Moves(pub [String; 2]);

@@ -1,6 +1,8 @@
 //! Numerical methods on plain slices. This crate knows nothing of tables, and does not depend on Arrow.
 
 pub mod descent;
+pub mod isotonic;
+pub mod least_squares;
 pub mod vectors;
 
 /// The scalar product of two vectors.

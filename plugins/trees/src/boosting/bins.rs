@@ -1,6 +1,8 @@
 //! Boosting cuts each column into bins that hold about equal numbers of rows, and splits only between bins.
 //! Finding a split then costs one pass over the bins, however many rows there are.
 
+use pozzolan_sdk::annotations::Trend;
+
 use crate::sorted::{SortedColumn, threshold_between};
 
 /// A row's bin must fit one byte.
@@ -10,6 +12,8 @@ pub struct BinnedColumn {
     pub bin_of_row: Vec<u8>,
     /// This holds the threshold above each bin but the last.
     pub edges: Vec<f64>,
+    /// If there is one, no tree may go against it.
+    pub trend: Option<Trend>,
 }
 
 impl BinnedColumn {
@@ -37,7 +41,7 @@ impl BinnedColumn {
                 bin_of_row[ranked.row as usize] = edges.len() as u8;
             }
         }
-        Self { bin_of_row, edges }
+        Self { bin_of_row, edges, trend: None }
     }
 
     pub fn bin_count(&self) -> usize {

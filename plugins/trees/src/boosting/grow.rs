@@ -12,7 +12,7 @@ use pozzolan_sdk::trees::Tree;
 use super::bins::BinnedColumn;
 use super::histogram::{self, Histogram, Packing};
 use super::settings::Boosting;
-use super::split::{BinSplit, Objective};
+use super::split::{BinSplit, Bounds, Objective};
 use crate::column_share::columns_to_draw;
 use crate::partition::partition;
 
@@ -52,6 +52,7 @@ struct OpenNode {
     unseen: Range<usize>,
     /// This is the packed sum of the seen rows.
     total: i64,
+    bounds: Bounds,
 }
 
 impl<'a> HistogramGrower<'a> {
@@ -88,7 +89,13 @@ impl<'a> HistogramGrower<'a> {
         let histogram = self.histogram(0..seen_rows)?;
         // The bins of any one column hold every seen row once.
         let total = histogram.first().map_or(0, |bin_sums| bin_sums.iter().sum());
-        let root = OpenNode { index: 0, seen: 0..seen_rows, unseen: seen_rows..self.rows.len(), total };
+        let root = OpenNode {
+            index: 0,
+            seen: 0..seen_rows,
+            unseen: seen_rows..self.rows.len(),
+            total,
+            bounds: Bounds::NONE,
+        };
         self.grow(root, histogram)?;
         self.rmse = root_mean_square(&self.residuals);
         Ok(std::mem::take(&mut self.tree))
@@ -145,7 +152,9 @@ impl<'a> HistogramGrower<'a> {
 
     /// Makes a node a leaf, or splits it and grows its children.
     fn grow(&mut self, node: OpenNode, mut histogram: Histogram) -> Result<()> {
-        let Some(split) = self.objective().best_split(&histogram, &self.drawn_columns, node.total) else {
+        let Some(split) =
+            self.objective().best_split(&histogram, &self.drawn_columns, node.total, node.bounds)
+        else {
             self.unused_histograms.push(histogram);
             self.make_leaf(node);
             return Ok(());
@@ -173,7 +182,8 @@ impl<'a> HistogramGrower<'a> {
 
     /// Adds a split to the tree, divides the node's rows by it, and returns the left and the right child.
     fn split(&mut self, node: OpenNode, split: BinSplit) -> [OpenNode; 2] {
-        let OpenNode { index, seen, unseen, total } = node;
+        let OpenNode { index, seen, unseen, total, .. } = node;
+        let [left_bounds, right_bounds] = split.bounds;
         let column = self.drawn_columns[split.column];
         let threshold = column.edges[split.last_left_bin];
         let left_index = self.tree.split(index, self.drawn_positions[split.column], threshold);
@@ -184,12 +194,14 @@ impl<'a> HistogramGrower<'a> {
             seen: seen.start..seen_middle,
             unseen: unseen.start..unseen_middle,
             total: split.left_total,
+            bounds: left_bounds,
         };
         let right = OpenNode {
             index: left_index + 1,
             seen: seen_middle..seen.end,
             unseen: unseen_middle..unseen.end,
             total: total - split.left_total,
+            bounds: right_bounds,
         };
         [left, right]
     }
@@ -203,7 +215,7 @@ impl<'a> HistogramGrower<'a> {
 
     /// Gives a node its value, and takes that off the residuals of its rows.
     fn make_leaf(&mut self, node: OpenNode) {
-        let value = self.objective().leaf_value(node.total);
+        let value = self.objective().leaf_value(node.total, node.bounds);
         self.tree.set(node.index, value);
         let residuals = self.residuals.as_mut_slice();
         for range in [node.seen, node.unseen] {

@@ -9,6 +9,7 @@ mod histogram;
 mod settings;
 mod split;
 
+use pozzolan_sdk::annotations::Trend;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random;
 use pozzolan_sdk::trees::Ensemble;
@@ -35,9 +36,23 @@ impl Regressor for Boosting {
     type Fitted = FittedTrees;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<FittedTrees> {
+        self.fit_with_trends(samples, &vec![None; samples.x.columns()], task)
+    }
+
+    fn fit_with_trends(
+        &self,
+        samples: &Samples,
+        trends: &[Option<Trend>],
+        task: &Task,
+    ) -> Result<FittedTrees> {
         let features = samples.x;
         let target = CentredTarget::new(samples.y)?;
-        let bin_column = |column: usize| Ok(BinnedColumn::new(&features.column(column), self.bins));
+        let bin_column = |column: usize| {
+            Ok(BinnedColumn {
+                trend: trends[column],
+                ..BinnedColumn::new(&features.column(column), self.bins)
+            })
+        };
         let columns = task.host.map(features.columns(), bin_column)?;
 
         let mut grower = HistogramGrower::new(self, &columns, target.deviations, task.host);

@@ -19,6 +19,9 @@ const MOST_PENALTY: f64 = 1e18;
 /// `G_left² / (H_left + l2) + G_right² / (H_right + l2) - G² / (H + l2)`, if that is above `min_gain`. Each
 /// column is cut once into `bins` of about equal counts, and splits lie between those.
 ///
+/// A mix's strength obeys the laws of `model.dataset`, by monotone constraints: it never falls with age, and
+/// never rises with water.
+///
 /// The defaults suit lab tables of some hundreds to thousands of rows. Beyond the range of the training data,
 /// the prediction stays level. The model's history has the RMSE on the training rows by the number of trees,
 /// which says nothing of new mixes: `model.validate` does.

@@ -2,6 +2,12 @@
 //!
 //! With `G` the sum of some rows' residuals, moved towards 0 by `l1`, and `H` their number, those rows have
 //! the score `G² / (H + l2)`. A split's gain is the sum of its two sides' scores, less the node's.
+//!
+//! A column may have a trend. A split on it then parts the values that its node may take at the middle of
+//! the two sides' values, so that no leaf on the one side can pass a leaf on the other. A side whose value is
+//! held back by its [`Bounds`] gets the score of the value that it may have.
+
+use pozzolan_sdk::annotations::Trend;
 
 use super::bins::{BinnedColumn, MOST_BINS};
 use super::histogram::{BinSums, Histogram, Packing};
@@ -16,6 +22,31 @@ pub struct BinSplit {
     pub last_left_bin: usize,
     /// This is the packed sum of the rows that go left.
     pub left_total: i64,
+    /// These are the bounds of the left and of the right child.
+    pub bounds: [Bounds; 2],
+}
+
+/// The leaves below a node must have values within these, before the rate is applied.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Bounds {
+    least: f64,
+    most: f64,
+}
+
+impl Bounds {
+    pub const NONE: Self = Self { least: f64::NEG_INFINITY, most: f64::INFINITY };
+
+    /// Returns the bounds of a node's left and right child, given their values.
+    fn of_children(self, [left, right]: [f64; 2], trend: Option<Trend>) -> [Self; 2] {
+        let middle = left.midpoint(right);
+        let lower = Self { most: middle, ..self };
+        let upper = Self { least: middle, ..self };
+        match trend {
+            Some(Trend::Rising) => [lower, upper],
+            Some(Trend::Falling) => [upper, lower],
+            None => [self, self],
+        }
+    }
 }
 
 /// A score is kept as a fraction, so that adding two of them takes only one division.
@@ -33,14 +64,31 @@ pub struct Objective<'a> {
 
 impl Objective<'_> {
     /// Returns what a leaf adds to the prediction, given the packed sum of its rows.
-    pub fn leaf_value(self, total: i64) -> f64 {
+    pub fn leaf_value(self, total: i64, bounds: Bounds) -> f64 {
         let Boosting { rate, l1, l2, .. } = *self.settings;
         let sum = self.packing.sum(total);
         let rows = self.packing.count(total);
         if rows == 0 {
             return 0.0;
         }
-        rate * shrunk_size(sum, l1).copysign(sum) / (rows as f64 + l2)
+        let value = rate * shrunk_size(sum, l1).copysign(sum) / (rows as f64 + l2);
+        value.clamp(rate * bounds.least, rate * bounds.most)
+    }
+
+    /// Returns the best value for some rows within the bounds, before the rate is applied, and its score.
+    fn bounded(self, total: i64, bounds: Bounds) -> (f64, f64) {
+        let sum = self.packing.sum(total);
+        let sum = shrunk_size(sum, self.settings.l1).copysign(sum);
+        let weight = self.packing.count(total) as f64 + self.settings.l2;
+        let value = (sum / weight).clamp(bounds.least, bounds.most);
+        (value, value * (2.0 * sum - weight * value))
+    }
+
+    /// Returns the score of a split within the bounds, unless it goes against the trend.
+    fn lawful_score(self, sides: [i64; 2], bounds: Bounds, trend: Option<Trend>) -> Option<f64> {
+        let [(left, left_score), (right, right_score)] = sides.map(|side| self.bounded(side, bounds));
+        let goes_against = trend.is_some_and(|trend| trend.sign() * (right - left) < 0.0);
+        if goes_against { None } else { Some(left_score + right_score) }
     }
 
     #[inline]
@@ -58,25 +106,35 @@ impl Objective<'_> {
         histogram: &Histogram,
         columns: &[&BinnedColumn],
         total: i64,
+        bounds: Bounds,
     ) -> Option<BinSplit> {
         let rows = self.packing.count(total);
         let fewest_rows = (self.settings.min_weight.ceil() as i64).max(1);
         if rows < 2 * fewest_rows {
             return None;
         }
-        let unsplit = self.score(total);
-        let mut score_to_beat =
-            unsplit.numerator / unsplit.denominator * (1.0 + ROUNDING) + self.settings.min_gain;
+        let (_, unsplit) = self.bounded(total, bounds);
+        let mut score_to_beat = unsplit + unsplit.abs() * ROUNDING + self.settings.min_gain;
         let mut best = None;
         let mut buffer = [0; MOST_BINS];
         for (column, (sums, binned)) in histogram.iter().zip(columns).enumerate() {
+            let is_free = binned.trend.is_none() && bounds == Bounds::NONE;
             let left_totals = running_totals(&sums[..binned.bin_count()], &mut buffer);
             for &left_total in self.with_left_rows_between(left_totals, fewest_rows, rows - fewest_rows) {
                 let left = self.score(left_total);
                 let right = self.score(total - left_total);
                 let score = (left.numerator * right.denominator + right.numerator * left.denominator)
                     / (left.denominator * right.denominator);
-                if score > score_to_beat {
+                // Bounds can only lower a score, so most splits need no closer look.
+                if score <= score_to_beat {
+                    continue;
+                }
+                let sides = [left_total, total - left_total];
+                let score =
+                    if is_free { Some(score) } else { self.lawful_score(sides, bounds, binned.trend) };
+                if let Some(score) = score
+                    && score > score_to_beat
+                {
                     score_to_beat = score;
                     best = Some((column, left_total));
                 }
@@ -84,7 +142,13 @@ impl Objective<'_> {
         }
         let (column, left_total) = best?;
         let last_left_bin = last_left_bin(&histogram[column], columns[column], left_total);
-        Some(BinSplit { column, last_left_bin, left_total })
+        let values = [left_total, total - left_total].map(|side| self.bounded(side, bounds).0);
+        Some(BinSplit {
+            column,
+            last_left_bin,
+            left_total,
+            bounds: bounds.of_children(values, columns[column].trend),
+        })
     }
 
     /// Cuts off the running totals at both ends that hold too few or too many rows.
