@@ -200,6 +200,10 @@ impl<'a> Resolver<'a> {
         for reference in &connection.references {
             let link = self.connect(reference, input);
             if links.contains(&link) {
+                // A list to compare may start with a parameter, whose value then stands in it twice.
+                if input.is_some_and(|port| !port.many) {
+                    continue;
+                }
                 let error = Error::new(format!("`{}` is listed twice", link.label));
                 self.mistakes.push(error.at(reference.place.clone()));
             }
