@@ -91,19 +91,19 @@ fn headings(columns: &[Column]) -> String {
 /// Says in words what a component holds of the tests, if it holds any.
 fn tests_held_by(Component { model, holding }: &Component, host: Host) -> Result<Option<String>> {
     let operator = &model.operator;
+    let tests = || -> Result<String> {
+        let tested = model.ask::<Tested>(&(), host)?;
+        Ok(tested.map_or("its tests".into(), |tested| names::count(tested.rows(), "tested row")))
+    };
     let held = match holding {
         Some(Holding::NoRows) => return Ok(None),
-        Some(Holding::Inputs) => {
-            let tests = match model.ask::<Tested>(&(), host)? {
-                Some(tested) => names::count(tested.rows(), "tested row"),
-                None => "its tests".into(),
-            };
-            format!(
-                "the inputs of {tests}, such as the recipes and ages, without their results (`{operator}`)"
-            )
-        }
+        Some(Holding::Inputs) => format!(
+            "the inputs of {}, such as the recipes and ages, without their results (`{operator}`)",
+            tests()?
+        ),
         Some(Holding::InputsAndResults) => format!(
-            "the inputs of its tests, with numbers from which their results can be worked out (`{operator}`)"
+            "the inputs of {}, with numbers from which their results can be worked out (`{operator}`)",
+            tests()?
         ),
         None => format!("perhaps all its tests with their results: `{operator}` does not say"),
     };

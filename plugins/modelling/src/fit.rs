@@ -8,25 +8,31 @@ use pozzolan_sdk::prelude::*;
 
 use crate::learn::auto;
 use crate::sample::{PlannedDataset, Sample};
-use crate::targets::number::surrogate;
+use crate::targets::number::{surrogate, unexplained};
 use crate::targets::{self, Fitted};
 
 /// Fits a learner on all rows of a dataset.
 ///
-/// The model carries its units, its derived features and the inputs that it was fitted on, so whoever gets
-/// its file can read those recipes. `model.share` takes them out. Each prediction of a number comes with:
+/// The model carries its units, its derived features and the tests that it was fitted on, so whoever gets
+/// its file can read those mixes, and for a mix's strength their results. `model.share` takes them out. Each
+/// prediction of a number comes with:
 ///
 /// - an interval, `NAME_lower` to `NAME_upper`, calibrated on the errors of five more fits that each hold out
 ///   a fifth of the groups. From 20 to 150 groups, that is done three times over, as it would hang on the
 ///   seed. Its width follows the prediction. A learner's own intervals keep their shape, and are widened or
-///   narrowed to the `coverage`. With too few groups (nine, for 90 %) it is empty.
+///   narrowed to the `coverage`. From six groups, until there are enough for that (nine, for 90 %), it
+///   goes by Student's t. With fewer it is empty.
 /// - a flag `outside`, set where an input or a derived column is beyond its tested range, where almost no
 ///   test has such an age, or where the recipe is further from every tested one than nine in ten of those are
 ///   from their nearest neighbour. The interval does not hold there. Where a gap of over half an input's
 ///   range parts two families of 20 recipes or more, such as mortars and concretes, a range that is far
-///   narrower in one of them holds for that one.
+///   narrower in one of them holds for that one. A mix is also outside if it parts what never varied apart in
+///   the tests, such as shares that always made 100 %.
 /// - a `reason`, where there is no number, as for a negative mass or an age of 0, or where a negative
-///   strength was raised to 0.
+///   strength was raised to 0, or where a test of that very mix is unexplained.
+///
+/// For a mix's strength, the report says how often the model breaks the laws of `model.dataset`, and names
+/// the tests that lie further from what the other mixes predict than chance gives in one table of twenty.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Fit {
@@ -53,6 +59,10 @@ impl Operator for Fit {
             "choices",
             "What the learner settled on by itself, such as tuned settings or a blend's weights.",
         ),
+        Port::table(
+            "unexplained",
+            "The tests that lie far from what the other groups predict for them, the furthest first.",
+        ),
     ];
     const EXAMPLE: &str = "uses: model.fit\nin: { data: dataset, learner: linear }\nwith: { coverage: 0.95 }";
     const EXAMPLE_RESULT: &str = "\
@@ -70,17 +80,27 @@ impl Operator for Fit {
         } else {
             targets::of(target_kind).signature(&layout, &columns).into()
         };
-        Some(vec![model, history_table(&[], &[]).layout().into(), choices_table(&[]).layout().into()])
+        Some(vec![
+            model,
+            history_table(&[], &[]).layout().into(),
+            choices_table(&[]).layout().into(),
+            Shape::Unknown,
+        ])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let sample = Sample::new(&task.input("data")?)?;
         let mut learner: Recipe = task.input("learner")?;
         auto::choose_members(&mut learner, sample.rows.len());
-        let Fitted { model, history, choices } =
+        let Fitted { model, history, choices, unexplained } =
             targets::of(sample.target_kind).fit(&learner, &sample, self.coverage, task)?;
         let history = history_table(&model.signature.outputs, &history);
-        Ok(vec![model.into(), history.into(), choices_table(&choices).into()])
+        Ok(vec![
+            model.into(),
+            history.into(),
+            choices_table(&choices).into(),
+            unexplained::table(&unexplained, &sample)?.into(),
+        ])
     }
 }
 

@@ -2,7 +2,9 @@
 //! the two go together, and picks the *sample*: the rows of the dataset that can be learned from.
 
 use pozzolan_contracts::{DatasetColumns, dataset};
+use pozzolan_mixes::laws::{Law, Laws};
 use pozzolan_sdk::Place;
+use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::prelude::*;
 
 /// What a plan knows of the dataset on the port `data`.
@@ -50,6 +52,8 @@ pub struct Sample {
     pub table: Table,
     /// The rows as a learner gets them.
     pub training: Training,
+    /// The features are annotated with these.
+    pub laws: Laws,
 }
 
 impl Sample {
@@ -65,17 +69,35 @@ impl Sample {
             bail!("no row has a value for the target");
         }
         let table = dataset.take(&rows)?;
+        let laws = find_laws(&table, &columns)?;
         let training = Training {
-            features: for_learner(&table, &columns.features)?,
+            features: laws.annotate(for_learner(&table, &columns.features)?),
             targets: for_learner(&table, &columns.targets)?,
             groups: table.numbers(&columns.group)?.into_iter().map(|group| group as u32).collect(),
         };
-        Ok(Self { columns, target_kind, rows, table, training })
+        Ok(Self { columns, target_kind, rows, table, training, laws })
     }
 
     pub fn group_count(&self) -> usize {
         pozzolan_mixes::count_groups(&self.training.groups)
     }
+}
+
+/// Finds the laws that hold for the targets. A strength that was logged with a negative sign obeys none.
+fn find_laws(table: &Table, columns: &DatasetColumns) -> Result<Laws> {
+    /// So many rows are enough to tell which way a feature moves.
+    const MOST_ROWS: usize = 2000;
+    let rows: Vec<usize> = (0..table.rows()).step_by(table.rows().div_ceil(MOST_ROWS)).collect();
+    let layout = table.layout();
+    let inputs = table.conform(&dataset::columns(&layout, &columns.inputs), Host::NONE)?.take(&rows)?;
+    let derivation = Derivation::bind(&columns.derive, &inputs.layout().settled())?;
+    let mut targets = dataset::columns(&layout, &columns.targets);
+    targets.retain(|target| {
+        table.numbers(&target.name).is_ok_and(|values| !values.iter().any(|value| *value < 0.0))
+    });
+    let lifted: Vec<Law> =
+        Law::ALL.into_iter().filter(|law| columns.lifted.iter().any(|name| name == law.name())).collect();
+    Laws::find(&inputs, &derivation, &columns.features, &targets, &lifted)
 }
 
 /// Selects some columns. Every learner gets its numbers as doubles, whatever type a file held them in.

@@ -12,9 +12,9 @@ use crate::targets::number::surrogate::{self, Surrogate};
 /// goes by those ranges and the tested ages alone, so an untested blend of tested amounts is no longer
 /// flagged.
 ///
-/// The Gaussian process, SVR and `learn.auto`, which includes that process, predict from the tests themselves
-/// and are refused. Trees and networks keep no rows, but their predictions for the tested mixes are close to
-/// the results.
+/// The Gaussian process, SVR, `learn.concrete` and `learn.auto`, which includes one of those, predict from
+/// the tests themselves and are refused. Trees and networks keep no rows, but their predictions for the
+/// tested mixes are close to the results.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Share {}

@@ -12,13 +12,14 @@ use pozzolan_sdk::{Scale, random};
 
 use evidence::Evidence;
 use kernel::Kernel;
+pub use kernel::{sum_over_pairs, weights_of_tests};
 use model::{MOST_ROWS, ProcessModel};
 
 /// The kernel is chosen on at most this many rows, since each attempt costs the cube of their number. More
 /// rows would give steadier parameters and a much slower fit.
 const MOST_ROWS_FOR_KERNEL: usize = 1200;
-/// Those rows are drawn as whole groups if the mean group has fewer rows than this. Of larger groups, too few
-/// would be drawn to span the data.
+/// A sample of rows is drawn as whole groups if the mean group has fewer rows than this. Of larger groups,
+/// too few would be drawn to span the data.
 const LARGE_GROUP_ROWS: usize = 50;
 
 /// Fits a smooth surface, with its uncertainty, by Gaussian process regression.
@@ -80,7 +81,7 @@ impl Regressor for GaussianProcess {
 
 impl GaussianProcess {
     fn choose_kernel(&self, standardised: &Samples, task: &Task) -> Result<Kernel> {
-        let rows = rows_for_kernel(standardised.groups, task.seed);
+        let rows = sample_of_groups(standardised.groups, MOST_ROWS_FOR_KERNEL, task.seed);
         let targets: Vec<f64> = rows.iter().map(|&row| standardised.y[row]).collect();
         let groups: Vec<u32> = rows.iter().map(|&row| standardised.groups[row]).collect();
         // The offset of a single group cannot be told from the mean, nor those of lone rows from the noise.
@@ -97,17 +98,17 @@ impl GaussianProcess {
     }
 }
 
-/// Returns all the rows, or a random sample if there are too many.
-fn rows_for_kernel(groups: &[u32], seed: u64) -> Vec<usize> {
+/// Returns all the rows, or a random sample if there are more than `most`.
+pub fn sample_of_groups(groups: &[u32], most: usize, seed: u64) -> Vec<usize> {
     let mut rows: Vec<usize> = (0..groups.len()).collect();
-    if rows.len() > MOST_ROWS_FOR_KERNEL {
+    if rows.len() > most {
         let keeps_groups_whole = LARGE_GROUP_ROWS * pozzolan_mixes::count_groups(groups) > rows.len();
         // Sorting by a hash is a shuffle in which the rows that hash the same number stay together.
         rows.sort_by_cached_key(|&row| {
             let number = if keeps_groups_whole { u64::from(groups[row]) } else { row as u64 };
             random::branch(seed, number)
         });
-        rows.truncate(MOST_ROWS_FOR_KERNEL);
+        rows.truncate(most);
     }
     rows
 }

@@ -35,7 +35,8 @@ impl AgreedColumn {
         Column::new(self.usual_name, kind).in_role(self.role())
     }
 
-    /// Finds the column by its role. A spreadsheet has no place for roles, so there it goes by its usual name.
+    /// Finds the column by its role. A spreadsheet has no place for roles, so there it goes by its usual
+    /// name.
     pub fn find<'a>(&self, layout: &'a Layout) -> Option<&'a Column> {
         layout.with_role(&self.role()).or_else(|| layout.get(self.usual_name))
     }

@@ -32,6 +32,9 @@ pub struct DatasetColumns {
     pub order: Option<String>,
     /// The column that says what is doubtful in a row, where anything is.
     pub doubt: Option<String>,
+    /// The laws of strength that the user has lifted, by their names.
+    #[serde(default)]
+    pub lifted: Vec<String>,
 }
 
 impl Annotation for DatasetColumns {

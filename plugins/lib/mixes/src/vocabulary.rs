@@ -6,7 +6,9 @@
 
 use pozzolan_sdk::{Column, ColumnKind, Unit};
 
-use crate::materials::{Family, Group, Role, has_word, is_water_ratio, mentions_material, names_a_strength};
+use crate::materials::{
+    Family, Group, Role, has_word, is_listed, is_water_ratio, mentions_material, names_a_strength, words,
+};
 use crate::mix_columns::is_age;
 
 /// These are given as a mass, and yet are no material.
@@ -22,6 +24,7 @@ const FUNCTIONS: &str = "ln log logarithm sqrt root squared inverse reciprocal e
      norm scaled standardized standardised ratio relative per efficiency intensity change difference diff \
      delta gain loss error margin";
 
+const BATCHES: &str = "mix mixture recipe batch pour delivery mischung charge";
 /// A time with one of these in its name is no age at testing.
 const OTHER_TIMES: &str = "mixing setting vibration heating steam delay funnel flow vebe loading";
 
@@ -109,6 +112,16 @@ pub fn is_mix_result(column: &Column) -> bool {
     // `cemen_strength_class` is a cement's too, however it is misspelt.
     let is_of_a_constituent = mentions_material(name) || has_word(name, "cem* bar bars rebar* frp parent");
     is_result && !is_of_a_constituent && !has_word(name, "fineness")
+}
+
+/// Says whether a column names each row's mix or batch, as `Mix ID` does.
+pub fn names_a_batch(column: &Column) -> bool {
+    let words = words(&column.name);
+    column.shown_unit().is_none()
+        && has_word(&column.name, BATCHES)
+        && words
+            .iter()
+            .all(|word| is_listed(word, BATCHES) || is_listed(word, "id no nr number name code label"))
 }
 
 /// Returns the column that gives the age at which a specimen was tested, if there is one.

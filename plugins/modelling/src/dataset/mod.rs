@@ -4,6 +4,7 @@
 //! a check can make it too. The values are then screened for `gross` ones, for files on other `scales` and
 //! for `repeats`. Last, the `review` revises the selection by the values that are left, and groups the rows.
 
+mod contradictions;
 mod doubts;
 mod gross;
 mod groups;
@@ -85,6 +86,7 @@ with:
         let mut columns = DatasetColumns { grouping: grouped.grouping, ..selection.dataset_columns() };
         notices::tell_of_features(&selection, &columns, data.rows(), host);
         notices::warn_of_gaps(&selection.derivation.apply(&measured)?, &columns, host)?;
+        contradictions::warn_of_contradictions(&data, &columns, &self.lift, host)?;
 
         for earlier in earlier_groups_as_labels(&data.layout()) {
             let values = data.array(&earlier.name)?.clone();

@@ -253,6 +253,7 @@ impl<'a> Selection<'a> {
             source: self.source.clone(),
             order: None,
             doubt: None,
+            lifted: self.settings.lift.iter().map(|law| law.name().into()).collect(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! These are the settings of `model.dataset`, with its page of the manual. They stand apart from the operator
 //! because its steps read them too.
 
+use pozzolan_mixes::laws::Law;
 use pozzolan_sdk::prelude::*;
 
 /// Names the target and the features of a table, screens its values, and finds the rows that belong together.
@@ -18,6 +19,9 @@ use pozzolan_sdk::prelude::*;
 /// - **Gross values**, such as -999 or a slipped decimal point, are named by file and row and are not fitted.
 ///   Nor is a file that repeats another. A column `doubt` then gives the reason in each such row. A file
 ///   whose values are on another scale than the others' stops the run.
+/// - **Laws.** A mix's strength does not fall with age, and does not rise with water. `learn.auto`,
+///   `learn.concrete` and `learn.boosting` obey that, also through derived features. A warning says where the
+///   tests contradict it.
 ///
 /// In a table of photos, the feature is the first image. The target may then also be a mask, and numbers with
 /// no unit name classes. A group is a photo with all its tiles: the rows with one `photo`, if there is such a
@@ -50,4 +54,7 @@ pub struct Dataset {
     pub(super) group_by: OneOrMany<ColumnName>,
     /// A column that gives each row's fold, for `model.validate` to use in place of its own.
     pub(super) folds: Option<ColumnName>,
+    /// The laws of strength that do not hold for this material, such as `water` for one too dry to compact.
+    #[serde(default)]
+    pub(super) lift: OneOrMany<Law>,
 }

@@ -6,6 +6,7 @@ use pozzolan_sdk::prelude::*;
 
 use super::columns::PREDICTED;
 use super::number::threshold::Thresholds;
+use super::number::unexplained::Unexplained;
 use crate::resampling::{Resampling, Splits};
 use crate::sample::{PlannedDataset, Sample};
 use crate::splits::CrossFit;
@@ -70,6 +71,8 @@ pub struct Fitted {
     pub history: Vec<Vec<Trace>>,
     /// What the learner settled on by itself, as names with their values.
     pub choices: Vec<(String, String)>,
+    /// The tests that the other groups do not explain. Only numbers have any.
+    pub unexplained: Vec<Unexplained>,
 }
 
 impl Fitted {
@@ -77,7 +80,7 @@ impl Fitted {
     pub fn new(model: Model, learners_model: &Model, host: Host) -> Result<Self> {
         let history = learners_model.ask::<History>(&(), host)?.unwrap_or_default();
         let choices = learners_model.ask::<Choices>(&(), host)?.unwrap_or_default();
-        Ok(Self { model, history, choices })
+        Ok(Self { model, history, choices, unexplained: Vec::new() })
     }
 }
 

@@ -1,11 +1,13 @@
 //! This module tells which columns of a mix are materials, and checks that an inventory counts them all.
 
 mod listing;
+mod part;
 mod role;
 mod sums;
 mod words;
 
 pub use listing::{Evidence, Listing, VOLUME, Verdict, check_mixes};
+pub use part::{Constituent, Constituents, GREATEST_DOSE, Part};
 pub use role::{Measure, Role};
 pub use sums::is_sum_of_some;
 pub use words::{

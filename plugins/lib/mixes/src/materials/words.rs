@@ -41,7 +41,7 @@ const FAMILIES: [(Family, &str); 10] = [
 
 /// These may be given in a mass per volume, and yet are no material. `CO2` has the word `co`.
 const PROPERTIES_BY_MASS: &str = "densit* rohdichte unit co eco gwp emission* embodied footprint air load \
-     loss change gain delta correction adjustment demand bleed*";
+     loss change gain saving delta correction adjustment demand bleed*";
 const OTHER_PROPERTIES: &str = "age day days time curing temp* humidity rh moisture absorption \
      size dmax class grade type source modulus fineness blaine gravity slump flow cost price energy length \
      diameter width height depth area spacing aspect yield porosity shrinkage strain ph id number no \

@@ -7,12 +7,13 @@ use std::ops::Range;
 
 use pozzolan_contracts::{DatasetColumns, dataset};
 use pozzolan_mixes::Region;
-use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{names, statistics};
 
 use super::held_out::{self, HeldOut};
 use super::interval::{self, Calibration, IntervalRule};
-use super::surrogate::{self, Payload, Surrogate, limits};
+use super::surrogate::{self, OddTest, Payload, Surrogate, limits};
+use super::{lawfulness, unexplained};
 use crate::sample::Sample;
 use crate::splits::{self, CrossFit, Progress};
 use crate::targets::interface::Fitted;
@@ -45,8 +46,24 @@ pub fn fit(learner: &Recipe, sample: &Sample, coverage: f64, task: &Task) -> Res
 
     let floors = limits::floors(sample)?;
     held_out::apply_floors(&mut held_out, &floors);
+    let signature = signature(&sample.table.layout(), &sample.columns);
+    let Tests { tested, measured, tested_row_of } = Tests::of(sample, &signature)?;
     let mut interval_rules = Vec::new();
-    for (output, mut held_out) in inner.signature.outputs.iter().zip(held_out) {
+    let mut unexplained = Vec::new();
+    let mut odd_tests = Vec::new();
+    for (position, (output, mut held_out)) in inner.signature.outputs.iter().zip(held_out).enumerate() {
+        for test in unexplained::find(&signature.outputs[position], &held_out) {
+            if let Some(tested_row) = tested_row_of[test.row]
+                && sample.laws.strengths.contains(&output.name)
+            {
+                odd_tests.push(OddTest {
+                    tested_row,
+                    output: position,
+                    error: test.measured - test.predicted,
+                });
+            }
+            unexplained.push(test);
+        }
         // A margin is of no use unless the model that is saved gives intervals too.
         if !interval::has_intervals(&inner.signature, output) {
             held_out.learners_intervals = None;
@@ -55,8 +72,10 @@ pub fn fit(learner: &Recipe, sample: &Sample, coverage: f64, task: &Task) -> Res
     }
     tell_of_fit(learner, sample, calibration, &interval_rules, host);
 
-    let signature = signature(&sample.table.layout(), &sample.columns);
-    let tested = tested_rows(sample, &signature.inputs)?;
+    if !sample.laws.strengths.is_empty() {
+        unexplained::tell(&unexplained, sample, host);
+    }
+
     let mix_columns: Vec<String> =
         pozzolan_mixes::ageless_columns(&tested).into_iter().map(|column| column.name).collect();
     let payload = Payload {
@@ -65,15 +84,20 @@ pub fn fit(learner: &Recipe, sample: &Sample, coverage: f64, task: &Task) -> Res
         inner: inner.clone(),
         learner: Some(learner.clone()),
         spacing: Region::new(&tested, &mix_columns, None)?.spacing,
-        tested,
+        tested: tested.clone(),
         mix_columns,
         coverage,
         interval_rules,
         floors: Some(floors),
         ranges: None,
+        // Only the designs of mixes need the results, so no other model gives them away.
+        measured: if sample.laws.strengths.is_empty() { None } else { Some(measured) },
+        odd_tests,
+        laws: Some(sample.laws.clone()),
     };
     let model = Model::new(surrogate::OPERATOR, signature, &Surrogate::try_from(payload)?)?;
-    let fitted = Fitted::new(model, &inner, host)?;
+    lawfulness::tell_of_broken_laws(&model, &tested, &sample.laws, host)?;
+    let fitted = Fitted { unexplained, ..Fitted::new(model, &inner, host)? };
     if !fitted.choices.is_empty() {
         let listed: Vec<String> =
             fitted.choices.iter().map(|(name, value)| format!("{name}: {value}")).collect();
@@ -152,11 +176,43 @@ fn tell_of_fit(
     host.method(method + ".");
 }
 
-/// Returns the distinct rows of the inputs that are numbers or text. A doubtful row does not count as tested.
-fn tested_rows(sample: &Sample, inputs: &[Column]) -> Result<Table> {
-    let comparable: Vec<Column> =
-        inputs.iter().filter(|input| pozzolan_mixes::is_comparable(input)).cloned().collect();
-    let mut table = sample.table.conform(&comparable, Host::NONE)?;
+/// What a model keeps of its tests.
+struct Tests {
+    /// These are the distinct rows of the inputs that are numbers or text.
+    tested: Table,
+    /// For each of those, this has the mean of each target.
+    measured: Table,
+    /// For each row of the sample, this has its position among those. A doubtful row does not count as
+    /// tested.
+    tested_row_of: Vec<Option<usize>>,
+}
+
+impl Tests {
+    fn of(sample: &Sample, signature: &Signature) -> Result<Self> {
+        let believed = believed_rows(sample);
+        let comparable: Vec<Column> =
+            signature.inputs.iter().filter(|input| pozzolan_mixes::is_comparable(input)).cloned().collect();
+        let inputs = sample.table.conform(&comparable, Host::NONE)?.take(&believed)?;
+        let repeats = inputs.repeats()?;
+        let rows_by_test = repeats.rows();
+
+        let mut measured = Table::new(rows_by_test.len());
+        for output in &signature.outputs {
+            let values = sample.table.numbers(&output.name)?;
+            let mean_of =
+                |rows: &Vec<usize>| statistics::known_mean(rows.iter().map(|&row| values[believed[row]]));
+            measured = measured.with(output, Vec::from_iter(rows_by_test.iter().map(mean_of)));
+        }
+        let mut tested_row_of = vec![None; sample.rows.len()];
+        for (&row, &tested_row) in believed.iter().zip(&repeats.of_row) {
+            tested_row_of[row] = Some(tested_row);
+        }
+        Ok(Self { tested: inputs.take(&repeats.firsts)?, measured, tested_row_of })
+    }
+}
+
+/// Returns the rows of a sample of which nothing is doubted.
+fn believed_rows(sample: &Sample) -> Vec<usize> {
     // A later node may have dropped the column of doubts.
     if let Some(name) = &sample.columns.doubt
         && let Ok(doubts) = sample.table.texts(name)
@@ -164,8 +220,8 @@ fn tested_rows(sample: &Sample, inputs: &[Column]) -> Result<Table> {
         let believed: Vec<usize> = (0..doubts.len()).filter(|&row| doubts[row].is_none()).collect();
         // Where most rows lack some value, the model has learned to live with that.
         if 2 * believed.len() > doubts.len() {
-            table = table.take(&believed)?;
+            return believed;
         }
     }
-    table.take(&table.repeats()?.firsts)
+    (0..sample.rows.len()).collect()
 }

@@ -1,6 +1,7 @@
 //! This file predicts the numbers in each split by a fit that has not seen that split, and gathers the
 //! predictions for each target beside its measured values.
 
+use pozzolan_sdk::offers::Without;
 use pozzolan_sdk::prelude::*;
 
 use super::interval::{self, Calibration, Interval, IntervalRule};
@@ -88,6 +89,41 @@ pub fn cross_predict(fits: CrossFit, progress: &Progress) -> Result<Vec<HeldOut>
         SplitPredictions::of(model, fits, fits.splits[split].clone())
     })?;
     gather(fits.data, &by_split)
+}
+
+/// A model that was tuned on all groups errs less on each than a new fit would, by about this factor. It was
+/// chosen by trial.
+const FLATTERY: f64 = 1.06;
+
+/// Like [`cross_predict`], but the learner is not fitted again if its `model` of all rows can leave groups
+/// out by itself. Its errors are then enlarged by the [`FLATTERY`], so this suits a blend's weights, and not
+/// a score.
+pub fn cross_predict_quickly(model: &Model, fits: CrossFit) -> Result<Vec<HeldOut>> {
+    let host = fits.task.host;
+    let mut by_split = Vec::new();
+    for rows in fits.splits {
+        let request =
+            (model.inputs_of(&fits.data.features.take(rows)?, host)?, pick(&fits.data.groups, rows));
+        let Some(predicted) = model.ask::<Without>(&request, host)? else {
+            return cross_predict(fits, &Progress::hidden());
+        };
+        let values = Matrix::from_table(&predicted)?;
+        if values.rows() != rows.len() || values.columns() != model.signature.outputs.len() {
+            bail!("`{}` did not give each output for each row", model.operator);
+        }
+        by_split.push(SplitPredictions {
+            rows: rows.clone(),
+            intervals: vec![None; values.columns()],
+            values,
+        });
+    }
+    let mut by_target = gather(fits.data, &by_split)?;
+    for HeldOut { measured, predicted, .. } in &mut by_target {
+        for (predicted, measured) in predicted.iter_mut().zip(measured) {
+            *predicted = *measured + FLATTERY * (*predicted - *measured);
+        }
+    }
+    Ok(by_target)
 }
 
 /// What the same fits predict for the rows that they were kept from, and for those that they have seen.

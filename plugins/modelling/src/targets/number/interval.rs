@@ -5,10 +5,16 @@
 //! Most learners give only a number, and get a [`Band`] round it. One that gives intervals keeps their shape,
 //! and gets a [`Margin`] on them, which is conformalized quantile regression (Romano, Patterson and Candès,
 //! 2019).
+//!
+//! That takes nine groups for 90 %. From six on, the scores are taken to be normal instead, and the band
+//! reaches as far as Student's t gives for so few.
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::statistics::{Line, mean};
+use pozzolan_sdk::statistics::{Line, mean, root_mean_square};
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
+/// With fewer groups than this, the size of their errors is mostly chance.
+const FEWEST_GROUPS: usize = 6;
 /// A paper or a lab has many mixes, so a few of them are enough for an interval. They count as this many
 /// groups, which widens an interval of 90 % to one of 95 %.
 const GROUPS_FOR_FEW_SOURCES: usize = 19;
@@ -90,8 +96,13 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    /// Returns the fewest groups on which an interval can be calibrated: nine, for 90 %.
+    /// Returns the fewest groups on which an interval can be calibrated.
     pub fn fewest_groups(self) -> usize {
+        self.fewest_for_conformal().min(FEWEST_GROUPS)
+    }
+
+    /// Returns the fewest groups whose greatest error a new one exceeds seldom enough: nine, for 90 %.
+    fn fewest_for_conformal(self) -> usize {
         (self.coverage / (1.0 - self.coverage) - ROUNDING).ceil().max(2.0) as usize
     }
 
@@ -118,11 +129,19 @@ impl Calibration {
             return None;
         }
         let independent = self.independent_errors(groups) as f64;
+        if independent < self.fewest_for_conformal() as f64 {
+            let reach =
+                StudentsT::new(0.0, 1.0, independent - 1.0).ok()?.inverse_cdf(0.5 + self.coverage / 2.0);
+            let factor = |scores: Vec<f64>| reach * root_mean_square(scores.iter().copied());
+            return Some(IntervalRule::Band(Band::calibrate(measured, predicted, independent, factor)));
+        }
         // A new test is one more among these, so a small sample needs a higher quantile than the coverage.
         let level = (self.coverage * (independent + 1.0) / independent).min(1.0);
         Some(match learners_intervals {
             Some(intervals) => IntervalRule::Margin(Margin::calibrate(measured, intervals, level)),
-            None => IntervalRule::Band(Band::calibrate(measured, predicted, independent, level)),
+            None => IntervalRule::Band(Band::calibrate(measured, predicted, independent, |scores| {
+                conformal_quantile(scores, level)
+            })),
         })
     }
 }
@@ -180,7 +199,13 @@ pub struct Band {
 }
 
 impl Band {
-    fn calibrate(measured: &[f64], predicted: &[f64], independent_errors: f64, level: f64) -> Self {
+    /// `factor` gets each error over the typical one at its prediction, and says how far the band reaches.
+    fn calibrate(
+        measured: &[f64],
+        predicted: &[f64],
+        independent_errors: f64,
+        factor: impl FnOnce(Vec<f64>) -> f64,
+    ) -> Self {
         let errors: Vec<f64> =
             measured.iter().zip(predicted).map(|(value, guess)| (value - guess).abs()).collect();
         let mean_error = mean(errors.iter().copied());
@@ -195,7 +220,7 @@ impl Band {
             is_never_negative: is_never_negative(measured),
         };
         let scores = errors.iter().zip(predicted).map(|(error, guess)| error / typical.half_width(*guess));
-        Self { factor: conformal_quantile(scores.collect(), level), ..typical }
+        Self { factor: factor(scores.collect()), ..typical }
     }
 
     fn half_width(&self, prediction: f64) -> f64 {
@@ -275,9 +300,12 @@ mod tests {
     }
 
     #[test]
-    fn nine_groups_are_the_fewest_for_ninety_percent() {
+    fn six_groups_go_by_students_t_and_nine_by_their_greatest_error() {
         let measured: Vec<f64> = (1..=9).map(f64::from).collect();
-        assert!(rule(&measured[..8], &[0.0; 8], None).is_none());
+        assert!(rule(&measured[..5], &[0.0; 5], None).is_none());
+        // The 95 % point of Student's t with five degrees of freedom is 2.015.
+        let upper = rule(&measured[..6], &[0.0; 6], None).unwrap().interval(0.0, None).upper;
+        assert!((upper - 2.015 * (91.0_f64 / 6.0).sqrt()).abs() < 0.001, "{upper}");
         assert!((rule(&measured, &[0.0; 9], None).unwrap().interval(0.0, None).upper - 9.0).abs() < 1e-12);
     }
 

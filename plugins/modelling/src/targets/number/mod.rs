@@ -6,10 +6,13 @@
 mod fitting;
 pub mod held_out;
 mod interval;
+mod lawfulness;
+mod row_labels;
 mod scores;
 mod scoring;
 pub mod surrogate;
 pub mod threshold;
+pub mod unexplained;
 mod units;
 mod validation;
 

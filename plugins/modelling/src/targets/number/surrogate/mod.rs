@@ -7,6 +7,7 @@ mod answers;
 mod domain;
 mod gaps;
 pub mod limits;
+mod odd_mixes;
 mod payload;
 
 use pozzolan_sdk::IntoArray;
@@ -21,6 +22,7 @@ use self::answers::Answers;
 use self::domain::Domain;
 use self::gaps::DerivedFeature;
 use self::limits::InputLimits;
+pub use self::odd_mixes::OddTest;
 pub use self::payload::Payload;
 use super::interval::{self, Interval, IntervalRule};
 
@@ -58,6 +60,9 @@ impl TryFrom<Payload> for Surrogate {
         if payload.interval_rules.len() != outputs.len() {
             bail!("the model is damaged: its intervals do not fit its outputs");
         }
+        if payload.measured.as_ref().is_some_and(|measured| measured.rows() != payload.tested.rows()) {
+            bail!("the model is damaged: its results do not fit its tests");
+        }
         let derivation = Derivation::bind(&payload.derive, &Layout::new(payload.inputs.clone()).settled())?;
         let derived_features = DerivedFeature::all(features, &derivation);
         let domain = Domain::of(&payload, &derivation)?;
@@ -76,6 +81,8 @@ impl Surrogate {
             tested: Table::new(0),
             mix_columns: Vec::new(),
             learner: None,
+            measured: None,
+            odd_tests: Vec::new(),
             floors: Some(floors),
             ranges: Some(self.domain.ranges),
             ..self.payload
@@ -128,7 +135,11 @@ impl Surrogate {
         let derived = self.derivation.apply(inputs)?;
         let answers = self.answer(inputs, &derived, host)?;
         answers.warn_of_refusals(host);
-        let reasons = answers.reasons(inputs.rows(), self.outputs());
+        let mut reasons = answers.reasons(inputs.rows(), self.outputs());
+        let Payload { odd_tests, tested, mix_columns, .. } = &self.payload;
+        for (row, remark) in odd_mixes::remarks(odd_tests, tested, mix_columns, self.outputs(), inputs)? {
+            reasons[row].get_or_insert(remark);
+        }
         let intervals_by_output = self.intervals(&answers, &derived, host)?;
 
         let mut arrays: Vec<_> = answers.values.into_iter().map(IntoArray::into_array).collect();
@@ -162,13 +173,29 @@ impl Surrogate {
         Ok(by_output)
     }
 
+    /// Returns the rows as the learner saw them, so that it can be fitted on them again under the same laws.
+    fn features(&self, rows: &Table, host: Host) -> Result<Table> {
+        let features = self.payload.inner.inputs_of(&self.derivation.apply(rows)?, host)?;
+        Ok(match &self.payload.laws {
+            Some(laws) => laws.annotate(features),
+            None => features,
+        })
+    }
+
     /// Answers the offers that say what was tested, and how a row stands to that.
     fn offer_domain(&self, call: &mut Call) -> Result<()> {
-        let Payload { inputs, tested, .. } = &self.payload;
+        let Payload { inputs, tested, measured, .. } = &self.payload;
         let input_ranges = &self.domain.ranges.inputs;
         let has_tests = self.domain.has_tests();
         call.consider::<offers::Tested>(|()| Ok(if has_tests { Some(tested.clone()) } else { None }))?;
-        call.answer::<offers::Holds>(|()| Ok(if has_tests { Holding::Inputs } else { Holding::NoRows }))?;
+        call.consider::<offers::Measured>(|()| Ok(measured.clone()))?;
+        call.answer::<offers::Holds>(|()| {
+            Ok(match measured {
+                Some(_) => Holding::InputsAndResults,
+                None if has_tests => Holding::Inputs,
+                None => Holding::NoRows,
+            })
+        })?;
         call.answer::<offers::Ranges>(|()| {
             Ok(inputs.iter().map(|input| input_ranges.tested_values(&input.name)).collect())
         })?;
@@ -193,7 +220,7 @@ impl Predictor for Surrogate {
         let Payload { inner, learner, coverage, .. } = &self.payload;
         call.answer::<offers::Assess>(|rows| self.assess(&rows, host))?;
         call.answer::<offers::Coverage>(|()| Ok(*coverage))?;
-        call.answer::<offers::Features>(|rows| inner.inputs_of(&self.derivation.apply(&rows)?, host))?;
+        call.answer::<offers::Features>(|rows| self.features(&rows, host))?;
         call.answer::<offers::Inner>(|()| Ok(inner.clone()))?;
         call.consider::<offers::FittedBy>(|()| Ok(learner.clone()))?;
         self.offer_domain(call)?;

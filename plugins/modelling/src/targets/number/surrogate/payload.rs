@@ -1,11 +1,13 @@
 //! This file is the stored form of the model that `model.fit` makes of numbers.
 //!
 //! Users keep such files for years, so the stored names of the fields must stay as they are. Version 1 lacks
-//! only `floors` and `ranges`, and reads as it is.
+//! only the fields from `floors` on, and reads as it is.
 
 use pozzolan_mixes::Ranges;
+use pozzolan_mixes::laws::Laws;
 use pozzolan_sdk::prelude::*;
 
+use super::odd_mixes::OddTest;
 use crate::targets::number::interval::IntervalRule;
 
 #[derive(Serialize, Deserialize)]
@@ -33,6 +35,13 @@ pub struct Payload {
     pub floors: Option<Vec<bool>>,
     /// A shared model has these in place of the tested rows.
     pub ranges: Option<TestedRanges>,
+    /// For each tested row, the mean of what was measured for each output. A shared model has none.
+    pub measured: Option<Table>,
+    /// The tests that it cannot explain, the furthest first. A shared model has none.
+    #[serde(default)]
+    pub odd_tests: Vec<OddTest>,
+    /// The laws that the learner was told of.
+    pub laws: Option<Laws>,
 }
 
 /// What was tested of each column on its own. It is stored as a list of two.
