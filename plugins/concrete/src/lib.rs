@@ -19,6 +19,7 @@ plugin!(
         Entry::model::<mix::inventory::Inventory, mix::sums::Sums>().quick(),
         Entry::operator::<mix::proportion::Proportion>().quick(),
         Entry::operator::<mix::batch::Batch>().quick(),
+        Entry::operator::<mix::forecast::Forecast>(),
         Entry::operator::<mix::convert::Convert>().quick(),
         Entry::operator::<section::law::TabulatedLaw>(),
         Entry::model::<section::response::Response, section::beam::Beam>().quick(),

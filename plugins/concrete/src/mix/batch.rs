@@ -10,6 +10,7 @@ use pozzolan_sdk::prelude::*;
 use super::batch_sheet::{self, DENSITY_UNIT, Ingredient, Line, Sheet};
 use super::density;
 use super::dose::{Dosage, DoseBase};
+use super::moisture::MoistureSettings;
 use crate::amount::Amount;
 
 /// Gives each mix a batch sheet: what to weigh out for a volume of concrete.
@@ -30,10 +31,13 @@ use crate::amount::Amount;
 /// such as a curing temperature or a total like `binder`, stand as they are.
 ///
 /// The `note` says how each dose was taken, why an ingredient has no mass, and what the total lacks. A
-/// missing or negative amount leaves its mix without a total. There is no allowance for waste or for the
-/// aggregates' moisture.
+/// missing or negative amount leaves its mix without a total. Masses have four digits.
+///
+/// With `moisture` and `absorption`, an aggregate is weighed as it is, and the water is corrected for what
+/// that brings or takes up. The water in an admixture is taken off too, where its `solids` are given. The
+/// design's water is taken to be the free water.
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[schemars(deny_unknown_fields)]
 pub struct Batch {
     /// The columns that go on the sheet.
     ingredients: OneOrMany<ColumnName>,
@@ -47,6 +51,12 @@ pub struct Batch {
     /// For an ingredient that is given by volume, its density: `{ superplasticizer: 1.08 kg/L }`.
     #[serde(default)]
     densities: IndexMap<String, Amount>,
+    /// The share that is mixed in addition, for what stays in the mixer and for fresh tests, such as `10 %`.
+    #[serde(default)]
+    #[schemars(range(min = 0, max = 1), extend("unit" = "1"))]
+    waste: f64,
+    #[serde(flatten)]
+    moisture: MoistureSettings,
 }
 
 impl Operator for Batch {
@@ -78,7 +88,11 @@ impl Operator for Batch {
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let mixes: Table = task.input("data")?;
-        let sheet = Sheet { ingredients: self.find_ingredients(&mixes.layout())?, litres: self.litres };
+        let sheet = Sheet {
+            ingredients: self.find_ingredients(&mixes.layout())?,
+            litres: self.litres,
+            waste: self.waste,
+        };
         let mut lines = Vec::new();
         for row in 0..mixes.rows() {
             lines.extend(sheet.lines(row, &mixes.take(&[row])?, task.host)?);
@@ -92,6 +106,7 @@ impl Batch {
     /// Finds the ingredients' columns, and how each is dosed. The error has the mistakes of all the settings.
     fn find_ingredients(&self, layout: &Layout) -> Result<Vec<Ingredient>> {
         let listed = self.listed_columns(layout)?;
+        let mut wetnesses = self.moisture.wetnesses(&listed)?;
         let mut errors = Vec::new();
         let mut bases = self.given_bases(&listed, &mut errors);
         let mut densities = self.given_densities(&listed, layout, &mut errors);
@@ -99,7 +114,12 @@ impl Batch {
         for column in &listed.columns {
             let density = densities.swap_remove(&column.name);
             match Dosage::of(column, &listed, bases.swap_remove(&column.name)) {
-                Ok(dosage) => ingredients.push(Ingredient { column: column.clone(), dosage, density }),
+                Ok(dosage) => ingredients.push(Ingredient {
+                    column: column.clone(),
+                    dosage,
+                    density,
+                    wetness: wetnesses.swap_remove(&column.name),
+                }),
                 Err(error) => errors.push(error),
             }
         }

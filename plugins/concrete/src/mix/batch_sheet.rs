@@ -2,18 +2,21 @@
 //!
 //! An ingredient that cannot be weighed stops nothing. Its line says why, and the total says what it lacks.
 
-use pozzolan_mixes::materials::{Family, Role, has_word, is_sum_of_some};
+use pozzolan_mixes::materials::{Family, Part, Role, has_word, is_sum_of_some};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
 use super::density;
 use super::dose::{self, Dosage, Dose, DoseBase};
+use super::moisture::Wetness;
 use crate::amount::{Amount, WantedUnit};
 
 pub const DENSITY_UNIT: WantedUnit = WantedUnit::Assumed("kg/m3");
 const LITRES_IN_M3: f64 = 1000.0;
-/// Numbers are rounded to one part in so many. For a mass that is a milligram, which no lab's balance beats.
-const PARTS_OF_A_UNIT: f64 = 1e6;
+/// A mass or a volume has so many digits, as a lab's balance has. It keeps its whole units, however many.
+const DIGITS: f64 = 4.0;
+/// No number has more decimals than this. For a mass that is a milligram.
+const MOST_DECIMALS: f64 = 6.0;
 
 /// A column of the mixes that goes on the sheet.
 pub struct Ingredient {
@@ -21,6 +24,7 @@ pub struct Ingredient {
     pub dosage: Dosage,
     /// The density that the user gave, which turns a volume into a mass.
     pub density: Option<Amount>,
+    pub wetness: Option<Wetness>,
 }
 
 impl Ingredient {
@@ -77,12 +81,16 @@ impl Line {
         Ok(line)
     }
 
-    fn without_mass(self, consequence: NoMass, reason: &str) -> Self {
-        let note = match &self.note {
-            Some(note) => format!("{note}; {reason}"),
-            None => reason.into(),
-        };
-        Self { kilograms: None, no_mass: Some(consequence), note: Some(note), ..self }
+    fn add_note(&mut self, remark: &str) {
+        self.note = Some(match &self.note {
+            Some(note) => format!("{note}; {remark}"),
+            None => remark.into(),
+        });
+    }
+
+    fn without_mass(mut self, consequence: NoMass, reason: &str) -> Self {
+        self.add_note(reason);
+        Self { kilograms: None, no_mass: Some(consequence), ..self }
     }
 }
 
@@ -91,6 +99,8 @@ pub struct Sheet {
     pub ingredients: Vec<Ingredient>,
     /// The volume to cast.
     pub litres: f64,
+    /// This share of it is mixed in addition.
+    pub waste: f64,
 }
 
 impl Sheet {
@@ -109,8 +119,45 @@ impl Sheet {
                 Dosage::Known(dose) => self.measure_out(line, dose, ingredient.density(mix, host)?, mix)?,
             });
         }
+        self.allow_for_moisture(&mut lines);
         lines.push(self.total(row, &lines));
         Ok(lines)
+    }
+
+    /// Weighs each ingredient with the water in it, and takes the free part of that off the mixing water.
+    /// There is a line for each ingredient.
+    fn allow_for_moisture(&self, lines: &mut [Line]) {
+        let mut brought = 0.0;
+        for (line, ingredient) in lines.iter_mut().zip(&self.ingredients) {
+            let Some(wetness) = &ingredient.wetness else { continue };
+            if let Some(designed) = line.kilograms {
+                brought += wetness.free_water * designed;
+                line.kilograms = Some(wetness.factor * designed);
+                line.add_note(&wetness.note);
+            } else {
+                line.add_note("the water in it is not allowed for");
+            }
+        }
+        let mut ingredients = lines.iter_mut().zip(&self.ingredients);
+        let water = ingredients.find(|(line, ingredient)| {
+            Part::of(&ingredient.column) == Part::Water && line.kilograms.is_some()
+        });
+        let Some((water, _)) = water.filter(|_| brought != 0.0) else { return };
+
+        let to_add = water.kilograms.unwrap_or_default() - brought;
+        let amount = rounded_for_weighing(brought.abs());
+        if to_add < 0.0 {
+            let reason = format!("the others already bring {amount} kg of water: dry the aggregates");
+            *water = std::mem::take(water).without_mass(NoMass::ImpossibleMix, &reason);
+            return;
+        }
+        water.kilograms = Some(to_add);
+        water.litres = water.litres.map(|_| to_add * LITRES_IN_M3 / density::WATER);
+        water.add_note(&if brought > 0.0 {
+            format!("less {amount} kg that the others bring")
+        } else {
+            format!("with {amount} kg that the aggregates take up")
+        });
     }
 
     /// Fills in a line's mass and volume, as far as they can be known.
@@ -134,7 +181,7 @@ impl Sheet {
             }
             for_each_m3 *= masses.iter().sum::<f64>();
         }
-        let for_batch = for_each_m3 * self.litres / LITRES_IN_M3;
+        let for_batch = for_each_m3 * self.litres * (1.0 + self.waste) / LITRES_IN_M3;
 
         if !dose.is_volume {
             return Ok(Line { kilograms: Some(for_batch), ..line });
@@ -156,6 +203,9 @@ impl Sheet {
             lines.iter().filter(|line| line.no_mass == Some(consequence)).map(|line| &line.name).collect()
         };
         let mut total = Line { row, name: format!("total for {} L", self.litres), ..Line::default() };
+        if self.waste > 0.0 {
+            total.name += &format!(" and {} % of waste", names::round(100.0 * self.waste));
+        }
         let impossible = names_of(NoMass::ImpossibleMix);
         if !impossible.is_empty() {
             total.note = Some(format!("no total: see {}", names::joined(impossible)));
@@ -197,18 +247,29 @@ fn kg_per_m3(name: &str, mix: &Table) -> Result<f64> {
 /// Returns the lines as the table that the user sees, in which rows count from 1.
 pub fn tabulate(lines: &[Line]) -> Table {
     let numbers = |number: fn(&Line) -> Option<f64>| -> Vec<f64> {
-        lines.iter().map(|line| number(line).map_or(f64::NAN, rounded)).collect()
+        lines.iter().map(|line| number(line).unwrap_or(f64::NAN)).collect()
     };
     Table::new(lines.len())
         .with("row", Vec::from_iter(lines.iter().map(|line| line.row as i64 + 1)))
         .with("ingredient", Vec::from_iter(lines.iter().map(|line| line.name.clone())))
-        .with(Column::number("weigh", Unit::parse("kg")), numbers(|line| line.kilograms))
-        .with("design", numbers(|line| line.design_amount))
+        .with(
+            Column::number("weigh", Unit::parse("kg")),
+            numbers(|line| line.kilograms.map(rounded_for_weighing)),
+        )
+        .with("design", numbers(|line| line.design_amount.map(|amount| rounded(amount, MOST_DECIMALS))))
         .with("unit or choice", Vec::from_iter(lines.iter().map(|line| line.unit_or_choice.clone())))
-        .with(Column::number("volume", Unit::parse("L")), numbers(|line| line.litres))
+        .with(
+            Column::number("volume", Unit::parse("L")),
+            numbers(|line| line.litres.map(rounded_for_weighing)),
+        )
         .with("note", Vec::from_iter(lines.iter().map(|line| line.note.clone())))
 }
 
-fn rounded(number: f64) -> f64 {
-    (number * PARTS_OF_A_UNIT).round() / PARTS_OF_A_UNIT
+fn rounded_for_weighing(number: f64) -> f64 {
+    rounded(number, (DIGITS - 1.0 - number.abs().log10().floor()).clamp(0.0, MOST_DECIMALS))
+}
+
+fn rounded(number: f64, decimals: f64) -> f64 {
+    let parts_of_a_unit = 10_f64.powf(decimals);
+    (number * parts_of_a_unit).round() / parts_of_a_unit
 }
