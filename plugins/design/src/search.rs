@@ -4,23 +4,24 @@ use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
 use crate::checks::{inventories, untested_values};
-use crate::evaluation::{Evaluation, Evaluator, feasible_rows};
+use crate::evaluation::{Evaluation, Evaluator, Requirement, feasible_rows};
 use crate::models::{DATA_EDGE, Surrogate};
 use crate::optimization::{Driver, History, StartOptimizer, Weights, choose_by_weights};
-use crate::problem::{Problem, ProblemSettings};
+use crate::problem::{Problem, ProblemSettings, Purpose};
+use crate::setup::{self, Prepared};
 use crate::space::{DesignSpace, Extrapolation};
-use crate::{setup, summary};
+use crate::{comparison, summary};
 
 /// A design that is nearer than this to the data is one of the tested mixes, apart from rounding.
 const DISTANCE_OF_A_TESTED_MIX: f64 = 1e-4;
 
 /// Searches for the designs that best trade off the outputs of some models.
 ///
-/// Every input of every model is varied, fixed, or an output of another of the models: so a formula can turn
-/// shares into the masses that an inventory needs. An optimizer proposes values for the variables, the models
-/// predict their outputs, and the result is the front: the designs that meet every constraint, and that no
-/// other design found beats in all objectives. With one objective, that is a single design. A design for
-/// which any output is undefined does not count.
+/// Every input of every model is varied, fixed, or an output of another of the models. An amount
+/// may also follow from a `binder`, its shares and a ratio of water, so varying those feeds an inventory. An
+/// optimizer proposes values for the variables, the models predict their outputs, and the result is the
+/// front: the designs that meet every constraint, and that no other design found beats in all objectives.
+/// With one objective, that is a single design. A design for which any output is undefined does not count.
 ///
 /// Objectives and constraints are formulas over the variables, the fixed inputs, the models' features and
 /// outputs, and what comes with those, such as `strength_lower`. Where two models share a name, write
@@ -29,9 +30,26 @@ const DISTANCE_OF_A_TESTED_MIX: f64 = 1e-4;
 /// A negative amount of a material is a mistake, and so is an age of 0 or less. With a `mix.inventory` among
 /// the models, every material that a design may hold needs a row in it, or a place under its `ignore`.
 ///
-/// An equation such as `volume == 1` is met to nine digits: each proposal is moved onto it by Newton's
-/// method, in the variables that have plain ranges. That needs a smooth formula, which a tree's prediction is
-/// not.
+/// An equation such as `a + b == 100` is met to nine digits: each proposal is moved onto it by Newton's
+/// method. That needs a smooth formula, which a tree's prediction is not.
+///
+/// **A mix is castable**, unless `castable` is false:
+///
+/// - With an inventory and a varied aggregate, it makes a cubic metre with its `air`.
+/// - Its amounts are rounded to about three digits, and all that is reported is for those. It meets an
+///   equation to within 0.3 %.
+/// - A material is absent, or has at least its least tested dose. A powder has at least
+///   a twentieth of its range.
+/// - Inputs that never varied apart stay in step, and shares that always made 100 % still do.
+/// - It is no drier and no wetter than tested mixes with as much plasticizer, unless a constraint on a
+///   model of the slump or the flow decides that.
+///
+/// **Its strength is corrected**, unless `corrected` is false, because a search is drawn to wherever a model
+/// errs in its favour. It is the lower of the model's prediction and that of `learn.concrete` on the same
+/// tests, less a share of the latter's uncertainty, which may also widen the interval. The model's own is
+/// `NAME_uncorrected`. `NAME_nearest_test` was measured on the nearest mix at that age. `NAME_saving` is what
+/// the design saves against the best tested mix that meets the constraints and is as good in all that is
+/// maximised, and is empty if none is.
 ///
 /// A fitted model knows nothing of mixes unlike those that were tested. So the search starts from the tested
 /// ones, and unless `extrapolate` is set it keeps within each input's range and near a real recipe. The
@@ -91,13 +109,15 @@ pub struct SearchResults {
     pub history: Table,
     pub tested: Table,
     pub generations: Table,
+    pub nearest: Table,
 }
 
 impl Operator for DesignSearch {
-    const NAME: &str = "design.search";
+    const NAME: &str = setup::OPERATOR_OF_PROPORTIONS;
     const INPUTS: &[Port] = &[
         Port::model("models", "The models that predict what a design gives.").many(),
         Port::optimizer("optimizer", "What proposes the designs.").or("optimize.nsga2"),
+        setup::LIMITS,
     ];
     const OUTPUTS: &[Port] = &[
         Port::table(
@@ -117,6 +137,7 @@ impl Operator for DesignSearch {
             "generations",
             "The objectives of the front as it stood after a few generations, early ones and the last.",
         ),
+        comparison::NEAREST,
     ];
     const EXAMPLE: &str = "
 uses: design.search
@@ -144,32 +165,32 @@ with:
     ];
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let problem = setup::planned_problem(&self.problem, None, plan)?;
+        let problem = setup::planned_problem(&self.problem, None, Purpose::Building, plan)?;
         plan.check(at!(), self.weights_for(&problem))?;
         if !problem.has_known_layout() {
             return None;
         }
-        let front = problem.layout().with_annotation(&problem.front_annotation());
+        let mut front = problem.layout().with_annotation(&problem.front_annotation());
         let tested = front.clone().with(feasible_column(&problem));
+        front.columns.extend(comparison::columns(&problem));
         let empty_history = self.new_history(&problem);
         let history = empty_history.progress_table(&problem.goals.objectives).layout();
         let generations = empty_history.snapshot_table(&problem).layout();
-        Some(vec![front.into(), history.into(), tested.into(), generations.into()])
+        Some(vec![front.into(), history.into(), tested.into(), generations.into(), Shape::Unknown])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let models = setup::take_models(task)?;
-        let problem = setup::problem_to_run(&self.problem, &models, None, task.host)?;
+        let Prepared { problem, models } = setup::prepare(&self.problem, None, Purpose::Building, task)?;
         let optimizer: Recipe = task.input("optimizer")?;
         let start_optimizer = |space, seed| optimizer.start(space, seed, task.host);
-        let SearchResults { front, history, tested, generations } =
+        let SearchResults { front, history, tested, generations, nearest } =
             self.solve(&problem, &models, &start_optimizer, task)?;
 
         let goals = summary::describe_goals(&problem.goals);
         let region = if self.extrapolate { "" } else { ", near the tested ones" };
         task.host.method(format!("{{optimizer}} searched {{models}} for the designs with {goals}{region}."));
         task.host.finding(summary::describe_designs(&problem, &front)?);
-        Ok(vec![front.into(), history.into(), tested.into(), generations.into()])
+        Ok(vec![front.into(), history.into(), tested.into(), generations.into(), nearest.into()])
     }
 }
 
@@ -188,7 +209,7 @@ impl DesignSearch {
         let space = DesignSpace::new(problem, models, extrapolation, task.host)?;
         let weights = self.weights_for(problem)?;
         let reach = if self.extrapolate { None } else { Some(self.reach) };
-        let evaluator = Evaluator { problem, models, reach };
+        let evaluator = Evaluator::for_ranges(problem, models, reach, &space, task.host)?;
 
         let mut history = self.new_history(problem);
         let driver = Driver {
@@ -208,14 +229,16 @@ impl DesignSearch {
             self.check_fixed_values_are_tested(problem, models)?;
             return Err(evaluator.explain_failure(&best_designs)?);
         }
-        let tested = tested_table(&space, &evaluator)?;
-        let front = front_table(problem, &best, weights.as_deref())?;
+        let tested = evaluator.evaluate_fully(&space.designs(&space.tested_designs()?))?;
+        let (front, nearest) =
+            comparison::compare(&evaluator, front_table(problem, &best, weights.as_deref())?, &tested)?;
         warn_of_extrapolation(problem, models, &front, task.host)?;
         warn_if_nothing_is_new(problem, &space, &front, task.host);
         Ok(SearchResults {
             front,
             history: history.progress_table(&problem.goals.objectives),
-            tested,
+            tested: tested_table(problem, tested),
+            nearest,
             generations: history.snapshot_table(problem),
         })
     }
@@ -274,14 +297,10 @@ fn front_table(problem: &Problem, evaluation: &Evaluation, weights: Option<&[f64
 }
 
 /// Returns the tested mixes as the models predict them, for comparison with the front.
-fn tested_table(space: &DesignSpace, evaluator: &Evaluator<impl Surrogate>) -> Result<Table> {
-    let problem = evaluator.problem;
-    let tested = evaluator.evaluate_fully(&space.designs(&space.tested_designs()?))?;
-    let is_feasible: Vec<bool> = tested.violations().iter().map(|violation| *violation == 0.0).collect();
-    Ok(tested
-        .designs
-        .with(feasible_column(problem), is_feasible)
-        .with_annotation(&problem.front_annotation()))
+fn tested_table(problem: &Problem, tested: Evaluation) -> Table {
+    let violations = tested.violations_of(|requirement| !matches!(requirement, Requirement::Castable(_)));
+    let is_feasible: Vec<bool> = violations.iter().map(|violation| *violation == 0.0).collect();
+    tested.designs.with(feasible_column(problem), is_feasible).with_annotation(&problem.front_annotation())
 }
 
 fn feasible_column(problem: &Problem) -> Column {

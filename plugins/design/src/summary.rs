@@ -3,6 +3,7 @@
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, statistics};
 
+use crate::comparison;
 use crate::models::DATA_EDGE;
 use crate::problem::{Goals, Problem};
 
@@ -39,6 +40,9 @@ pub fn describe_designs(problem: &Problem, designs: &Table) -> Result<String> {
         text += &format!(": {}", names::joined(values));
     }
 
+    if designs.rows() == 1 {
+        text += &comparison::describe_first(problem, designs)?;
+    }
     Ok(match count_further_than(DATA_EDGE, problem, designs) {
         0 => format!("{text}."),
         all if all == designs.rows() => format!("{text}. These predictions are from outside the data."),

@@ -7,15 +7,10 @@ use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::prelude::*;
 
 use super::outcome::{DistanceLimit, Evaluation};
-use super::repair;
+use crate::castable::Rule;
 use crate::checks::missing_data;
 use crate::models::Surrogate;
-use crate::problem::{Expression, ModelCall, Problem, is_remark};
-use crate::space::DesignSpace;
-
-/// A coordinate below this is put at the low end of its range, so that a mix has none of an ingredient in
-/// place of a trace that nobody could weigh out.
-const TRACE: f64 = 1e-6;
+use crate::problem::{ModelCall, Problem, is_remark};
 
 /// The methods take `designs` as a table of inputs alone: the variables, and what is fixed in all cases.
 pub struct Evaluator<'a, M> {
@@ -23,11 +18,13 @@ pub struct Evaluator<'a, M> {
     pub models: &'a [M],
     /// A feasible design lies no further than this from the data, if there is such a limit.
     pub reach: Option<f64>,
+    /// A feasible design keeps these too.
+    pub rules: Vec<Rule>,
 }
 
-impl<'a, M: Surrogate> Evaluator<'a, M> {
+impl<M: Surrogate> Evaluator<'_, M> {
     /// Evaluates designs with only those results that decide how good they are.
-    pub fn evaluate(&self, designs: &Table) -> Result<Evaluation<'a>> {
+    pub fn evaluate(&self, designs: &Table) -> Result<Evaluation<'_>> {
         let Problem { columns, goals, .. } = self.problem;
         let outputs = columns.outputs();
         let is_needed = |column: &Column| {
@@ -39,14 +36,14 @@ impl<'a, M: Surrogate> Evaluator<'a, M> {
     }
 
     /// Evaluates designs with everything that the models can say of them, for a table that users will read.
-    pub fn evaluate_fully(&self, designs: &Table) -> Result<Evaluation<'a>> {
+    pub fn evaluate_fully(&self, designs: &Table) -> Result<Evaluation<'_>> {
         self.evaluation_of(self.predict(designs, |_| true)?)
     }
 
-    fn evaluation_of(&self, predicted: Table) -> Result<Evaluation<'a>> {
+    fn evaluation_of(&self, predicted: Table) -> Result<Evaluation<'_>> {
         let Problem { columns, goals, .. } = self.problem;
         let limit = self.reach.map(|reach| DistanceLimit { column: &columns.distance, reach });
-        Evaluation::new(goals, predicted, &columns.outputs(), limit)
+        Evaluation::new(goals, predicted, &columns.outputs(), limit)?.under(&self.rules)
     }
 
     /// Returns the rows that one call of a model is given: the designs in its case, with the outputs of the
@@ -71,7 +68,7 @@ impl<'a, M: Surrogate> Evaluator<'a, M> {
     }
 
     /// Returns the designs followed by at least the results, features and distance that `is_wanted` accepts.
-    fn predict(&self, designs: &Table, is_wanted: impl Fn(&Column) -> bool) -> Result<Table> {
+    pub(super) fn predict(&self, designs: &Table, is_wanted: impl Fn(&Column) -> bool) -> Result<Table> {
         let Problem { columns, goals, .. } = self.problem;
         let is_distance_wanted = is_wanted(&columns.distance);
         let mut filled: Vec<(Column, ArrayRef)> =
@@ -141,27 +138,6 @@ impl<'a, M: Surrogate> Evaluator<'a, M> {
             }
         }
         Ok(self.evaluate_fully(&closest)?.explain_failure(0))
-    }
-
-    /// Prepares an optimizer's points for evaluation. It takes a trace of an ingredient as none, and moves
-    /// the points onto the constraints that are equations, as far as the ranges allow.
-    pub fn repair(&self, points: &mut Matrix, space: &DesignSpace) -> Result<()> {
-        for row in 0..points.rows() {
-            for coordinate in points.row_mut(row) {
-                *coordinate = if *coordinate < TRACE { 0.0 } else { *coordinate };
-            }
-        }
-
-        let conditions = self.problem.goals.constraints.iter().map(|constraint| &constraint.condition);
-        let equations: Vec<&Expression> = conditions.filter(|condition| condition.is_equation()).collect();
-        if equations.is_empty() {
-            return Ok(());
-        }
-        let is_in_equation = |column: &Column| equations.iter().any(|equation| equation.reads(column));
-        repair::move_onto_equations(points, &space.continuous_coordinates(), |points| {
-            let predicted = self.predict(&space.designs(points), is_in_equation)?;
-            equations.iter().map(|equation| equation.sides(&predicted)).collect()
-        })
     }
 }
 

@@ -8,6 +8,7 @@ use pozzolan_sdk::names;
 use pozzolan_sdk::pareto::non_dominated;
 use pozzolan_sdk::prelude::*;
 
+use crate::castable::Rule;
 use crate::problem::{Constraint, Goals};
 
 /// A missing number adds this to the violation. It is more than any miss that can be measured.
@@ -16,6 +17,8 @@ const VIOLATION_OF_UNDEFINED: f64 = 1e6;
 /// A design must meet every requirement to be feasible.
 pub enum Requirement<'a> {
     Constraint(&'a Constraint),
+    /// The design must be a mix that can be cast.
+    Castable(&'a Rule),
     /// The design must lie near enough to the models' data.
     WithinReach,
     /// The design must have a number in this column.
@@ -25,6 +28,11 @@ pub enum Requirement<'a> {
 impl Requirement<'_> {
     pub fn is_equation(&self) -> bool {
         matches!(self, Self::Constraint(constraint) if constraint.condition.is_equation())
+    }
+
+    /// A mix that has been cast needs no rule to show that it can be, and meets no equation exactly.
+    pub fn is_waived_for_tests(&self) -> bool {
+        self.is_equation() || matches!(self, Self::Castable(_))
     }
 
     pub fn asks_for_a_number(&self) -> bool {
@@ -44,6 +52,10 @@ impl Requirement<'_> {
                 let help = "a model may not give it, as one of too few groups has no interval, or it divides \
                             by zero";
                 infeasible(format!("`{text}` is undefined for the closest")).help(help).at(place.clone())
+            }
+            Self::Castable(rule) => {
+                infeasible(format!("the designs must {}, and the closest does not", rule.in_words()))
+                    .help("widen the ranges, loosen a constraint, or set `castable: false`")
             }
             Self::WithinReach => {
                 let help = "test mixes there, raise `reach`, or let a search `extrapolate` beyond the \
@@ -87,7 +99,7 @@ impl<'a> Evaluation<'a> {
     ) -> Result<Self> {
         let mut misses = Vec::new();
         for constraint in &goals.constraints {
-            let of_designs = constraint.condition.misses(&designs)?;
+            let of_designs = constraint.condition.misses(&designs, goals.equation_tolerance)?;
             misses.push(Misses { requirement: Requirement::Constraint(constraint), of_designs });
         }
         // Where no model has data, the designs have no distance to limit.
@@ -112,6 +124,20 @@ impl<'a> Evaluation<'a> {
 
         let objectives = objectives_to_minimize(goals, &designs)?;
         Ok(Self { designs, objectives, misses })
+    }
+
+    /// Holds the designs to the rules of a castable mix too.
+    pub fn under(mut self, rules: &'a [Rule]) -> Result<Self> {
+        for rule in rules {
+            let miss_of = |departure: f64| {
+                // The logarithm keeps a rule with a narrow tolerance from drowning the constraints.
+                let excess = if departure.is_nan() { f64::INFINITY } else { departure.abs().ln().max(0.0) };
+                Miss { amount: excess, relative: excess }
+            };
+            let of_designs = rule.departures(&self.designs)?.into_iter().map(miss_of).collect();
+            self.misses.push(Misses { requirement: Requirement::Castable(rule), of_designs });
+        }
+        Ok(self)
     }
 
     pub fn violations(&self) -> Vec<f64> {

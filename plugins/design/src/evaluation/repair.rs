@@ -7,7 +7,8 @@
 use pozzolan_numerics::dot;
 use pozzolan_sdk::prelude::*;
 
-use crate::problem::{EQUATION_TOLERANCE, sides_agree};
+use crate::problem::{EQUATION_TOLERANCE, sides_agree, size_of_sides};
+use crate::space::Levels;
 
 /// A point that is still off after this many steps stays infeasible. It was chosen by trial: more steps mend
 /// more strongly curved equations, and spend more predictions on points that cannot be mended.
@@ -23,56 +24,79 @@ const AIMED_TOLERANCE: f64 = 1e-4 * EQUATION_TOLERANCE;
 const LEAST_INDEPENDENCE: f64 = 1e-6;
 
 /// These are the left and the right side of one equation, at each point of a batch.
-type Sides = Vec<[f64; 2]>;
+pub type Sides = Vec<[f64; 2]>;
 
-/// Moves the points in the coordinates that are `movable`. `sides_at` returns the sides of each equation.
+/// Moves the points in the `movable` variables. `sides_at` returns the sides of each equation.
 pub fn move_onto_equations(
     points: &mut Matrix,
-    movable: &[usize],
+    movable: &[Levels],
     sides_at: impl Fn(&Matrix) -> Result<Vec<Sides>>,
 ) -> Result<()> {
     // These are the rows of the points that may still need a step.
     let mut unsettled: Vec<usize> = (0..points.rows()).collect();
     for _ in 0..MOST_STEPS {
-        let current = sides_at(&points.take(&unsettled))?;
-        let off: Vec<usize> = (0..unsettled.len()).filter(|&i| needs_a_step(&current, i)).collect();
+        let current_points = points.take(&unsettled);
+        let sides = sides_at(&current_points)?;
+        let off: Vec<usize> = (0..unsettled.len()).filter(|&i| needs_a_step(&sides, i)).collect();
         if off.is_empty() || movable.is_empty() {
             break;
         }
 
-        // One batch holds a copy of each of those points for each movable coordinate, nudged in that one.
-        let copies = Matrix::from_fn(off.len() * movable.len(), points.columns(), |copy, column| {
-            let coordinate = points.row(unsettled[off[copy / movable.len()]])[column];
-            if column == movable[copy % movable.len()] {
-                coordinate + nudge_at(coordinate)
-            } else {
-                coordinate
-            }
-        });
-        let nudged = sides_at(&copies)?;
-
         let mut moved = Vec::new();
-        for (n, &i) in off.iter().enumerate() {
+        for (&i, equations) in off.iter().zip(linearise(&current_points, &off, &sides, movable, &sides_at)?) {
             let point = points.row_mut(unsettled[i]);
-            let start: Vec<f64> = movable.iter().map(|&column| point[column]).collect();
-            let mut equations = Vec::with_capacity(current.len());
-            for (current, nudged) in current.iter().zip(&nudged) {
-                let nudged_sides = &nudged[n * movable.len()..][..movable.len()];
-                equations.push(LinearEquation::at(&start, current[i], nudged_sides));
-            }
-            equations.retain(|equation| equation.slopes.iter().all(|slope| slope.is_finite()));
-
-            let end = project(&start, &equations);
+            let start: Vec<f64> = movable.iter().map(|levels| point[levels.position]).collect();
+            let bounds: Vec<[f64; 2]> =
+                movable.iter().map(|levels| levels.bounds_round(point[levels.position])).collect();
+            let end = project(&start, &bounds, &equations);
             if end != start {
                 moved.push(unsettled[i]);
             }
-            for (&column, coordinate) in movable.iter().zip(end) {
-                point[column] = coordinate;
+            for (levels, coordinate) in movable.iter().zip(end) {
+                point[levels.position] = coordinate;
             }
         }
         unsettled = moved;
     }
     Ok(())
+}
+
+/// Returns the equations as they are near each of the `rows` of some points, which have these `sides`. One
+/// that has no slope there is left out.
+pub fn linearise(
+    points: &Matrix,
+    rows: &[usize],
+    sides: &[Sides],
+    movable: &[Levels],
+    sides_at: &impl Fn(&Matrix) -> Result<Vec<Sides>>,
+) -> Result<Vec<Vec<LinearEquation>>> {
+    // One batch holds a copy of each of those points for each movable coordinate, nudged in that one.
+    let copies = Matrix::from_fn(rows.len() * movable.len(), points.columns(), |copy, column| {
+        let coordinate = points.row(rows[copy / movable.len()])[column];
+        if column == movable[copy % movable.len()].position {
+            coordinate + nudge_at(coordinate)
+        } else {
+            coordinate
+        }
+    });
+    let nudged = sides_at(&copies)?;
+
+    let mut by_row = Vec::new();
+    for (n, &row) in rows.iter().enumerate() {
+        let start: Vec<f64> = movable.iter().map(|levels| points.row(row)[levels.position]).collect();
+        let mut equations = Vec::with_capacity(sides.len());
+        for (position, (sides, nudged)) in sides.iter().zip(&nudged).enumerate() {
+            equations.push(LinearEquation::at(
+                position,
+                &start,
+                sides[row],
+                &nudged[n * movable.len()..][..movable.len()],
+            ));
+        }
+        equations.retain(|equation| equation.slopes.iter().all(|slope| slope.is_finite()));
+        by_row.push(equations);
+    }
+    Ok(by_row)
 }
 
 /// An equation that is undefined at the point, or that compares texts, cannot be mended by any step.
@@ -92,16 +116,25 @@ fn nudge_at(coordinate: f64) -> f64 {
 }
 
 /// This is the equation `residual + slopes · step = 0`, for a step from some point.
-struct LinearEquation {
-    slopes: Vec<f64>,
-    residual: f64,
+pub struct LinearEquation {
+    /// This says which of the equations it is.
+    pub position: usize,
+    pub slopes: Vec<f64>,
+    pub residual: f64,
+    /// A residual is compared with this, as [`sides_agree`] does.
+    pub size: f64,
 }
 
 impl LinearEquation {
     /// Linearises an equation from its `sides` at a point, and those after a nudge of each coordinate.
-    fn at(point: &[f64], sides: [f64; 2], nudged_sides: &[[f64; 2]]) -> Self {
+    fn at(position: usize, point: &[f64], sides: [f64; 2], nudged_sides: &[[f64; 2]]) -> Self {
         let slope = |i: usize| (residual(nudged_sides[i]) - residual(sides)) / nudge_at(point[i]);
-        Self { slopes: (0..point.len()).map(slope).collect(), residual: residual(sides) }
+        Self {
+            position,
+            slopes: (0..point.len()).map(slope).collect(),
+            residual: residual(sides),
+            size: size_of_sides(sides),
+        }
     }
 
     /// Returns what is left of the equation after a `step`, for a further step that leaves the held
@@ -109,7 +142,7 @@ impl LinearEquation {
     fn after(&self, step: &[f64], is_held: &[bool]) -> Self {
         let slopes =
             self.slopes.iter().zip(is_held).map(|(&slope, &is_held)| if is_held { 0.0 } else { slope });
-        Self { slopes: slopes.collect(), residual: self.residual + dot(&self.slopes, step) }
+        Self { slopes: slopes.collect(), residual: self.residual + dot(&self.slopes, step), ..*self }
     }
 }
 
@@ -119,20 +152,25 @@ struct Solution {
     meets_all: bool,
 }
 
-/// Returns a point of the unit cube near `start` that meets the equations, or comes close. If it can, it
+/// Returns a point within the `bounds` near `start` that meets the equations, or comes close. If it can, it
 /// leaves alone the coordinates at an end of their range, so that a mix without slag stays one.
-fn project(start: &[f64], equations: &[LinearEquation]) -> Vec<f64> {
-    let is_at_an_end = start.iter().map(|&coordinate| coordinate == 0.0 || coordinate == 1.0).collect();
-    let keeping_ends = project_holding(start, equations, is_at_an_end);
+fn project(start: &[f64], bounds: &[[f64; 2]], equations: &[LinearEquation]) -> Vec<f64> {
+    let is_at_an_end = start.iter().zip(bounds).map(|(coordinate, ends)| ends.contains(coordinate)).collect();
+    let keeping_ends = project_holding(start, bounds, equations, is_at_an_end);
     if keeping_ends.meets_all {
         return keeping_ends.coordinates;
     }
-    project_holding(start, equations, vec![false; start.len()]).coordinates
+    project_holding(start, bounds, equations, vec![false; start.len()]).coordinates
 }
 
-/// Moves the coordinates that are not held. One that would leave the cube is held at its face from then on,
-/// and the others make up for it in a further step.
-fn project_holding(start: &[f64], equations: &[LinearEquation], mut is_held: Vec<bool>) -> Solution {
+/// Moves the coordinates that are not held. One that would leave its bounds is held at that face from then
+/// on, and the others make up for it in a further step.
+fn project_holding(
+    start: &[f64],
+    bounds: &[[f64; 2]],
+    equations: &[LinearEquation],
+    mut is_held: Vec<bool>,
+) -> Solution {
     let mut point = start.to_vec();
     loop {
         let so_far: Vec<f64> = point.iter().zip(start).map(|(now, before)| now - before).collect();
@@ -142,11 +180,12 @@ fn project_holding(start: &[f64], equations: &[LinearEquation], mut is_held: Vec
         let mut has_hit_a_face = false;
         for i in 0..point.len() {
             let stepped = point[i] + step.coordinates[i];
-            if !is_held[i] && !(0.0..=1.0).contains(&stepped) {
+            let [least, most] = bounds[i];
+            if !is_held[i] && !(least..=most).contains(&stepped) {
                 is_held[i] = true;
                 has_hit_a_face = true;
             }
-            point[i] = stepped.clamp(0.0, 1.0);
+            point[i] = stepped.clamp(least, most);
         }
         if !has_hit_a_face {
             return Solution { coordinates: point, meets_all: step.meets_all };
@@ -195,6 +234,12 @@ mod tests {
 
     use super::*;
 
+    fn continuous(count: usize) -> Vec<Levels> {
+        (0..count)
+            .map(|position| Levels { position, least: 0.0, most: 1.0, step: 0.0, absent: None })
+            .collect()
+    }
+
     fn total_is(total: f64, points: &Matrix) -> Sides {
         points.iter_rows().map(|point| [point.iter().sum(), total]).collect()
     }
@@ -207,7 +252,7 @@ mod tests {
         let expected = [[0.3, 0.4, 0.5], [0.0, 0.5, 0.7], [third, third, 0.5 + third]];
 
         let mut points = Matrix::new(3, 3, starts.concat());
-        move_onto_equations(&mut points, &[0, 1, 2], |points| Ok(vec![total_is(1.2, points)])).unwrap();
+        move_onto_equations(&mut points, &continuous(3), |points| Ok(vec![total_is(1.2, points)])).unwrap();
         for (found, expected) in points.values().iter().zip(expected.concat()) {
             assert!((found - expected).abs() < 1e-9, "{points:?}");
         }
@@ -221,7 +266,7 @@ mod tests {
             let ratios = points.iter_rows().map(|point| [(1.0 + point[0]) / (2.0 + 3.0 * point[1]), 0.45]);
             Ok(vec![total_is(2.0, points), ratios.collect()])
         };
-        move_onto_equations(&mut points, &[0, 1, 2, 3], sides_at).unwrap();
+        move_onto_equations(&mut points, &continuous(4), sides_at).unwrap();
 
         for sides in sides_at(&points).unwrap().concat() {
             assert!(sides_agree(sides, EQUATION_TOLERANCE), "{sides:?}");

@@ -28,6 +28,39 @@ impl HostedModel {
         Self { model, host, stand_in: OnceCell::new() }
     }
 
+    pub fn coverage(&self) -> Result<Option<f64>> {
+        self.model.ask::<offers::Coverage>(&(), self.host)
+    }
+
+    /// Returns how many standard deviations of a normal error its intervals reach to either side, if it has
+    /// any.
+    pub fn deviations_to_end(&self) -> Result<Option<f64>> {
+        Ok(self.coverage()?.map(|coverage| quantile(&NORMAL_SAMPLE, 0.5 + coverage / 2.0)))
+    }
+
+    /// Returns the columns of the lower and the upper end of an output's interval.
+    pub fn ends_of(&self, output: &Column) -> Option<[Column; 2]> {
+        let lower = self.signature().extra(&ColumnRole::Lower { of: output.name.clone() })?;
+        let upper = self.signature().extra(&ColumnRole::Upper { of: output.name.clone() })?;
+        Some([lower, upper])
+    }
+
+    /// Returns the [`interval_variances`](Surrogate::interval_variances) of rows that have been assessed.
+    pub fn variances_within_intervals(&self, assessed: &Table) -> Result<Vec<Vec<f64>>> {
+        let mut by_output = Vec::new();
+        for output in &self.signature().outputs {
+            let mut variances = vec![0.0; assessed.rows()];
+            if let (Some([_, upper]), Some(reach)) = (self.ends_of(output), self.deviations_to_end()?) {
+                let ends = assessed.numbers(&output.name)?.into_iter().zip(assessed.numbers(&upper.name)?);
+                // `max` also turns the NaN of a missing interval into zero.
+                variances =
+                    ends.map(|(prediction, end)| ((end - prediction) / reach).max(0.0).powi(2)).collect();
+            }
+            by_output.push(variances);
+        }
+        Ok(by_output)
+    }
+
     /// Returns the covariances by the stand-in, if the model has data.
     ///
     /// The stand-in knows only how far a row is from the tested ones. So the model's error, which its
@@ -38,8 +71,12 @@ impl HostedModel {
         };
         let features = (self.features(rows)?, self.features(others)?);
         let mut covariances = stand_in.ask::<offers::Covariance>(&features, self.host)?.unwrap_or_default();
-        if let Some(coverage) = self.model.ask::<offers::Coverage>(&(), self.host)? {
-            add_interval_variances(&mut covariances, self.signature(), &self.assess(rows)?, coverage)?;
+        for (covariance, variances) in covariances.iter_mut().zip(self.interval_variances(rows)?) {
+            for (row, variance) in variances.into_iter().enumerate().take(covariance.rows()) {
+                if let Some(of_stand_in) = covariance.row_mut(row).last_mut() {
+                    *of_stand_in += variance;
+                }
+            }
         }
         Ok(Some(covariances))
     }
@@ -65,32 +102,6 @@ impl HostedModel {
     }
 }
 
-/// Adds to each row's variance that of a normal error whose interval, with this `coverage`, ends where the
-/// model's does. `assessed` has the model's outputs and extras for those rows.
-fn add_interval_variances(
-    covariances: &mut [Matrix],
-    signature: &Signature,
-    assessed: &Table,
-    coverage: f64,
-) -> Result<()> {
-    let deviations_to_upper_end = quantile(&NORMAL_SAMPLE, 0.5 + coverage / 2.0);
-    for (output, covariance) in signature.outputs.iter().zip(covariances) {
-        let Some(upper_end) = signature.extra(&ColumnRole::Upper { of: output.name.clone() }) else {
-            continue;
-        };
-        let predictions = assessed.numbers(&output.name)?;
-        let upper_ends = assessed.numbers(&upper_end.name)?;
-        for row in 0..covariance.rows().min(predictions.len()) {
-            // `max` also turns the NaN of a missing interval into zero.
-            let deviation = ((upper_ends[row] - predictions[row]) / deviations_to_upper_end).max(0.0);
-            if let Some(variance) = covariance.row_mut(row).last_mut() {
-                *variance += deviation * deviation;
-            }
-        }
-    }
-    Ok(())
-}
-
 impl Surrogate for HostedModel {
     fn signature(&self) -> &Signature {
         &self.model.signature
@@ -111,6 +122,14 @@ impl Surrogate for HostedModel {
 
     fn tested(&self) -> Result<Option<Table>> {
         self.model.ask::<offers::Tested>(&(), self.host)
+    }
+
+    fn measured(&self) -> Result<Option<Table>> {
+        self.model.ask::<offers::Measured>(&(), self.host)
+    }
+
+    fn interval_variances(&self, rows: &Table) -> Result<Vec<Vec<f64>>> {
+        self.variances_within_intervals(&self.assess(rows)?)
     }
 
     fn distances(&self, rows: &Table) -> Result<Option<Vec<f64>>> {
@@ -143,21 +162,21 @@ impl Surrogate for HostedModel {
 mod tests {
     use super::*;
 
-    /// Returns the variances of two rows whose first has an interval of one standard deviation of 3 each way.
-    fn variances_with(upper_end: Column) -> Vec<f64> {
+    /// Returns the name of the upper end that is found among the extras of a model of the strength.
+    fn upper_end_found(upper_end: Column) -> Option<String> {
         let strength = Column::number("strength", None);
-        let assessed = Table::new(2).with(&strength, vec![40.0, 50.0]).with(&upper_end, vec![43.0, f64::NAN]);
-        let signature = Signature { extras: vec![upper_end], ..Signature::new(Vec::new(), vec![strength]) };
-        let mut covariances = [Matrix::new(2, 1, vec![1.0, 1.0])];
-        add_interval_variances(&mut covariances, &signature, &assessed, 0.6827).unwrap();
-        covariances[0].column(0).into_iter().map(f64::round).collect()
+        let extras = vec![strength.lower_end(), upper_end];
+        let signature = Signature { extras, ..Signature::new(Vec::new(), vec![strength.clone()]) };
+        let model =
+            HostedModel::new(Model::from_payload("test", 1, signature, Default::default()), Host::NONE);
+        model.ends_of(&strength).map(|[_, upper]| upper.name)
     }
 
     #[test]
     fn the_upper_end_is_found_by_its_role_or_else_by_its_usual_name() {
         let usual = Column::number("strength", None).upper_end();
-        assert_eq!(variances_with(Column { name: "at most".into(), ..usual.clone() }), [10.0, 1.0]);
-        assert_eq!(variances_with(Column { role: None, ..usual.clone() }), [10.0, 1.0]);
-        assert_eq!(variances_with(usual.in_role(ColumnRole::Label)), [1.0, 1.0]);
+        assert_eq!(upper_end_found(Column { name: "at most".into(), ..usual.clone() }).unwrap(), "at most");
+        assert_eq!(upper_end_found(Column { role: None, ..usual.clone() }).unwrap(), "strength_upper");
+        assert_eq!(upper_end_found(usual.in_role(ColumnRole::Label)), None);
     }
 }

@@ -24,10 +24,21 @@ pub trait Surrogate {
     /// Returns the distinct rows of inputs that the model was fitted on, if it has any.
     fn tested(&self) -> Result<Option<Table>>;
 
+    /// Returns what was measured for each output in each of those rows, if the model holds that.
+    fn measured(&self) -> Result<Option<Table>> {
+        Ok(None)
+    }
+
     /// Returns how far each row lies from the tested ones, if the model has data.
     fn distances(&self, rows: &Table) -> Result<Option<Vec<f64>>>;
 
     /// Returns a matrix for each output, with a row for each of `rows`: its covariance with each of `others`,
     /// and last its variance. `None` means that the outputs are certain, as those of a formula are.
     fn covariances(&self, rows: &Table, others: &Table) -> Result<Option<Vec<Matrix>>>;
+
+    /// Returns, for each output and each row, the variance of a normal error that has the model's interval.
+    /// It is 0 where there is no interval.
+    fn interval_variances(&self, rows: &Table) -> Result<Vec<Vec<f64>>> {
+        Ok(vec![vec![0.0; rows.rows()]; self.signature().outputs.len()])
+    }
 }

@@ -13,6 +13,7 @@ use super::surrogate::Surrogate;
 /// larger sample is slower, and a smaller one is more likely to miss the best tested mix.
 pub const MOST_TESTED_ROWS: usize = 5000;
 
+#[derive(Default)]
 pub struct TestedInputs {
     /// There is one table for each model that has data.
     pub tables: Vec<Table>,
@@ -40,6 +41,19 @@ impl TestedInputs {
             }
         }
         Ok(ranges)
+    }
+
+    /// Returns the least amount above zero that all models know of a material which some of their tests lack.
+    pub fn least_dose(&self, input: &Column) -> Result<Option<f64>> {
+        let mut least_dose: Option<f64> = None;
+        for table in &self.tables {
+            let amounts = numbers_for(input, table)?.unwrap_or_default();
+            let [least, _] = statistics::ends(amounts.iter().copied().filter(|amount| *amount > 0.0));
+            if amounts.contains(&0.0) && least.is_finite() {
+                least_dose = Some(least_dose.map_or(least, |other| other.max(least)));
+            }
+        }
+        Ok(least_dose)
     }
 
     /// Returns the labels of an input for each model whose data have that input.

@@ -1,13 +1,17 @@
 //! A [`Problem`] puts together all that the settings and the models' signatures say: the inputs of a design,
 //! how the models feed each other, the columns of the results, and the objectives and constraints.
 
-use pozzolan_sdk::Place;
+use pozzolan_mixes::laws::AgeScale;
+use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::annotations::Front;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::setting::Quantity;
+use pozzolan_sdk::{Place, names};
 
 use super::chain::Chain;
 use super::columns::DesignColumns;
-use super::goals::Goals;
+use super::expression::WEIGHING_TOLERANCE;
+use super::goals::{self, Constraint, Goals};
 use super::input::{Assignment, DesignInput};
 use super::model_info::ModelInfo;
 use super::resolve::resolve_inputs;
@@ -20,6 +24,10 @@ pub struct Problem {
     pub chain: Chain,
     pub columns: DesignColumns,
     pub goals: Goals,
+    /// Whether the designs are mixes that must be castable.
+    pub is_castable: bool,
+    /// This is the share of air in such a mix, if the user has given it.
+    pub air: Option<f64>,
 }
 
 impl Problem {
@@ -42,13 +50,34 @@ impl Problem {
                 errors.push(error);
             }
         }
-        match Goals::new(settings, &columns.namespace) {
-            Ok(goals) => Some(Self { inputs, models: models.to_vec(), chain, columns, goals }),
-            Err(error) => {
-                errors.push(error);
-                None
-            }
+        let air = settings.air.as_ref().map(share_of_air).transpose().unwrap_or_else(|error| {
+            errors.push(error.at(at!("air")));
+            None
+        });
+        let mut goals = Goals::new(settings, &columns.namespace).map_err(|error| errors.push(error)).ok()?;
+        let is_castable = settings.castable && candidates.is_none() && is_of_a_mix(&inputs, models);
+        if is_castable {
+            goals.equation_tolerance = WEIGHING_TOLERANCE;
         }
+        Some(Self { inputs, models: models.to_vec(), chain, columns, goals, is_castable, air })
+    }
+
+    /// Adds a constraint that follows from the setting at `place`.
+    pub fn require(&mut self, text: &str, place: Place) -> Result<()> {
+        let condition = goals::parse_condition(text, &self.columns.namespace);
+        // The text is not the user's, so a position within it would mislead.
+        let condition =
+            condition.map_err(|error| Error::new(format!("`{text}`: {error}")).at(place.clone()))?;
+        self.goals.constraints.push(Constraint { text: text.into(), condition, place });
+        Ok(())
+    }
+
+    /// Returns the age at which the designs are held in a case, if there is one.
+    pub fn age_in_days(&self, case: Option<usize>) -> Option<f64> {
+        let columns: Vec<Column> = self.inputs.iter().map(|input| input.column.clone()).collect();
+        let age = vocabulary::test_age(&columns)?;
+        let input = self.inputs.iter().find(|input| input.column == *age)?;
+        Some(AgeScale::of(age).days(input.value_in(case)?.number()?))
     }
 
     /// Returns the columns of the design variables.
@@ -104,6 +133,22 @@ impl Problem {
         }
         front
     }
+}
+
+fn is_of_a_mix(inputs: &[DesignInput], models: &[ModelInfo]) -> bool {
+    let inputs: Vec<Column> = inputs.iter().map(|input| input.column.clone()).collect();
+    let outputs: Vec<Column> = models.iter().flat_map(ModelInfo::outputs).cloned().collect();
+    vocabulary::is_of_mixes(&inputs, &outputs)
+}
+
+/// A bare number must be the share itself, and no percentage.
+fn share_of_air(air: &Quantity) -> Result<f64> {
+    let share = air.in_unit(&Unit::ONE)?;
+    if !(0.0..0.5).contains(&share) {
+        let error = Error::new(format!("a mix cannot hold {} % of air", names::round(100.0 * share)));
+        return Err(error.help("write two percent as `2 %`"));
+    }
+    Ok(share)
 }
 
 fn check_outputs_are_numbers(model: &ModelInfo, position: usize) -> Result<()> {

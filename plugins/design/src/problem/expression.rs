@@ -7,12 +7,17 @@ use pozzolan_sdk::prelude::*;
 
 /// An equation such as `volume == 1` counts as met to nine digits.
 pub const EQUATION_TOLERANCE: f64 = 1e-9;
+/// A mix whose amounts are rounded for weighing meets one to within this share.
+pub const WEIGHING_TOLERANCE: f64 = 0.003;
 
-/// Says whether the sides of an equation differ by no more than the share `tolerance` of the larger one.
-/// Nothing is within a share of zero, so against zero the tolerance is absolute.
+/// Says whether the sides of an equation differ by no more than the share `tolerance` of their size.
 pub fn sides_agree([left, right]: [f64; 2], tolerance: f64) -> bool {
-    let scale = if left == 0.0 || right == 0.0 { 1.0 } else { left.abs().max(right.abs()) };
-    (left - right).abs() <= tolerance * scale
+    (left - right).abs() <= tolerance * size_of_sides([left, right])
+}
+
+/// Returns the larger side's size. Nothing is within a share of zero, so against zero it is 1.
+pub fn size_of_sides([left, right]: [f64; 2]) -> f64 {
+    if left == 0.0 || right == 0.0 { 1.0 } else { left.abs().max(right.abs()) }
 }
 
 /// A formula may write `inventory.cost` for a column that the table of designs calls just `cost`.
@@ -56,12 +61,12 @@ impl Expression {
         self.formula.numbers(&self.with_aliases(designs)?)
     }
 
-    /// Returns by how much each design fails this condition.
-    pub fn misses(&self, designs: &Table) -> Result<Vec<Miss>> {
+    /// Returns by how much each design fails this condition. An equation is met to within the `tolerance`.
+    pub fn misses(&self, designs: &Table, tolerance: f64) -> Result<Vec<Miss>> {
         let mut misses = self.formula.misses(&self.with_aliases(designs)?)?;
         if self.is_equation() {
             for (miss, sides) in misses.iter_mut().zip(self.sides(designs)?) {
-                if sides_agree(sides, EQUATION_TOLERANCE) {
+                if sides_agree(sides, tolerance) {
                     *miss = Miss::default();
                 }
             }

@@ -4,7 +4,7 @@
 use pozzolan_sdk::Place;
 use pozzolan_sdk::prelude::*;
 
-use super::expression::Expression;
+use super::expression::{EQUATION_TOLERANCE, Expression};
 use super::namespace::Namespace;
 use super::settings::ProblemSettings;
 
@@ -12,6 +12,8 @@ pub struct Goals {
     /// Those to maximise come first, and then those to minimise.
     pub objectives: Vec<Objective>,
     pub constraints: Vec<Constraint>,
+    /// An equation is met if its sides differ by no more than this share.
+    pub equation_tolerance: f64,
 }
 
 pub struct Objective {
@@ -44,7 +46,7 @@ impl Goals {
                 }
             }
         }
-        if settings.maximize.is_empty() && settings.minimize.is_empty() {
+        if settings.maximize.is_empty() && settings.minimize.is_empty() && !settings.is_first_round {
             let error = Error::new("there is no objective");
             errors.push(error.help("name an output under `maximize` or `minimize`").at(at!().key()));
         }
@@ -57,7 +59,7 @@ impl Goals {
             }
         }
         Error::all(errors)?;
-        Ok(Self { objectives, constraints })
+        Ok(Self { objectives, constraints, equation_tolerance: EQUATION_TOLERANCE })
     }
 
     pub fn objective_names(&self) -> Vec<&str> {
@@ -115,7 +117,7 @@ fn column_named<'a>(text: &str, namespace: &'a Namespace) -> Option<&'a Column> 
     namespace.column(text.trim_matches('`'))
 }
 
-fn parse_condition(text: &str, namespace: &Namespace) -> Result<Expression> {
+pub(super) fn parse_condition(text: &str, namespace: &Namespace) -> Result<Expression> {
     let condition = namespace.parse(text)?;
     match condition.kind() {
         ColumnKind::Boolean | ColumnKind::Empty => Ok(condition),

@@ -26,6 +26,7 @@ pub fn resolve_inputs(
         models,
         model_inputs: &model_inputs,
         names_in_formulas: settings.names_in_formulas(),
+        takes_any_input: settings.is_first_round,
         unset: unset_inputs(&model_inputs, &declared, models),
         resolved: Vec::new(),
         errors,
@@ -34,6 +35,23 @@ pub fn resolve_inputs(
         resolver.add(input);
     }
     resolver.finish(candidates.is_some())
+}
+
+/// Returns the inputs that the user has declared, as the models know them, and the models' inputs that
+/// nothing gives a value. Mistakes are passed over, since [`resolve_inputs`] reports them.
+pub fn declared_and_unset(
+    settings: &ProblemSettings,
+    models: &[ModelInfo],
+    candidates: Option<&Layout>,
+) -> (Vec<DesignInput>, Vec<Column>) {
+    let model_inputs = inputs_of_all_models(models, &mut Vec::new());
+    let mut declared = declared_inputs(settings, models, &model_inputs, candidates, &mut Vec::new());
+    let unset = unset_inputs(&model_inputs, &declared, models).into_iter().cloned().collect();
+    for input in &mut declared {
+        let column = model_inputs.get(&input.column.name).unwrap_or(&input.column).clone();
+        input.adopt(&column).ok();
+    }
+    (declared, unset)
 }
 
 /// Returns the inputs of all the models, each once. Models may differ in an input's unit, as long as the
@@ -87,6 +105,8 @@ struct Resolver<'a> {
     models: &'a [ModelInfo],
     model_inputs: &'a Layout,
     names_in_formulas: Vec<String>,
+    /// If so, an input need not be of use to any model.
+    takes_any_input: bool,
     /// The models' inputs that nothing gives a value.
     unset: Vec<&'a Column>,
     resolved: Vec<DesignInput>,
@@ -144,7 +164,7 @@ impl Resolver<'_> {
 
         let is_in_formula =
             names::position(&name, self.names_in_formulas.iter().map(String::as_str)).is_some();
-        let may_be_taken = !self.models.iter().all(ModelInfo::has_known_inputs);
+        let may_be_taken = self.takes_any_input || !self.models.iter().all(ModelInfo::has_known_inputs);
         if is_in_formula || may_be_taken {
             return Ok(());
         }

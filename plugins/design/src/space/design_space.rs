@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use pozzolan_contracts::variables::{self, Variable};
+use pozzolan_contracts::variables::{self, Spacing, Variable};
+use pozzolan_mixes::materials::Part;
+use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::IntoArray;
 use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::prelude::*;
@@ -10,8 +12,10 @@ use pozzolan_sdk::random::{self, RngExt};
 use serde_json::Value as Json;
 
 use super::bounds::{Bounds, Extrapolation};
+use super::levels::{self, Levels};
 use crate::models::{MOST_TESTED_ROWS, Surrogate, TestedInputs, evenly_spaced_rows, numbers_for};
 use crate::problem::{Assignment, Problem};
+use crate::proportions;
 
 /// Amounts that differ by less than this share of their range count as the same, since no batch is weighed
 /// out exactly. It was chosen by trial: a larger share takes more tested mixes for one and the same.
@@ -20,11 +24,18 @@ pub const SAME_AMOUNT: f64 = 0.02;
 /// size. That allows for the rounding in a conversion of units.
 const ROUNDING: f64 = 1e-9;
 
+/// Where nothing has been tested, a material is absent or has at least this share of its range.
+const LEAST_UNTESTED_DOSE: f64 = 0.1;
+/// Less of a powder than this share of its range is a trace, even if some table has one.
+const TRACE_OF_A_POWDER: f64 = 0.05;
+
 pub struct DesignSpace<'a> {
     problem: &'a Problem,
     /// There is one axis for each coordinate of a point.
     axes: Vec<Axis<'a>>,
-    tested: TestedInputs,
+    /// There is one for each variable that is a range of numbers.
+    pub levels: Vec<Levels>,
+    pub tested: TestedInputs,
     /// For each model with data, these are the tested rows that [agree](Self::matching_fixed_inputs) with the
     /// fixed inputs. Only they can be compared with a design.
     pub comparable_tests: Vec<Table>,
@@ -34,6 +45,8 @@ pub struct DesignSpace<'a> {
 struct Axis<'a> {
     column: &'a Column,
     variable: Variable,
+    /// For an amount that is rounded for weighing, a unit has so many steps.
+    steps_per_unit: Option<f64>,
 }
 
 impl<'a> DesignSpace<'a> {
@@ -57,7 +70,30 @@ impl<'a> DesignSpace<'a> {
         }
         Error::all(errors)?;
 
-        let mut space = Self { problem, axes, tested, comparable_tests: Vec::new() };
+        let mut levels = Vec::new();
+        for (position, axis) in axes.iter_mut().enumerate() {
+            let mut least_dose = None;
+            let is_weighed = Part::of(axis.column) != Part::Other || vocabulary::is_material(axis.column);
+            if let Variable::Range { low, high, spacing } = axis.variable
+                && problem.is_castable
+                && is_weighed
+            {
+                let is_untested = low == 0.0 && tested.ranges(axis.column)?.is_empty();
+                least_dose = if is_untested {
+                    Some(LEAST_UNTESTED_DOSE * high)
+                } else {
+                    let trace =
+                        if Part::of(axis.column).is_powder() { TRACE_OF_A_POWDER * high } else { 0.0 };
+                    tested.least_dose(axis.column)?.map(|dose| dose.max(trace))
+                };
+                if spacing == Spacing::default() {
+                    axis.steps_per_unit = Some(levels::steps_per_unit(low, high));
+                }
+            }
+            levels.extend(Levels::of(position, &axis.variable, axis.steps_per_unit, least_dose));
+        }
+
+        let mut space = Self { problem, axes, levels, tested, comparable_tests: Vec::new() };
         for table in &space.tested.tables {
             let comparable = space.matching_fixed_inputs(table)?;
             space.comparable_tests.push(comparable);
@@ -92,6 +128,20 @@ impl<'a> DesignSpace<'a> {
             columns.push((axis.column.clone(), axis.values_at(coordinates)));
         }
         self.problem.with_fixed_inputs(Table::from_columns(points.rows(), columns))
+    }
+
+    /// Like [`designs`](Self::designs), but a variable of whole numbers also takes the values between those,
+    /// so that a formula has a slope in it.
+    pub fn designs_between_steps(&self, points: &Matrix) -> Table {
+        let mut designs = self.designs(points);
+        for (i, axis) in self.axes.iter().enumerate() {
+            if let Variable::Range { low, high, spacing: Spacing { whole: true, log: false } } = axis.variable
+            {
+                let value = |point: &[f64]| (low - 0.5 + point[i] * (high - low + 1.0)).clamp(low, high);
+                designs = designs.with(axis.column, Vec::from_iter(points.iter_rows().map(value)));
+            }
+        }
+        designs
     }
 
     /// Returns the point that is nearest to each mix, with NaN for a variable that the mix lacks.
@@ -193,7 +243,11 @@ impl<'a> Axis<'a> {
     fn of(column: &'a Column, assignment: &Assignment, bounds: &Bounds) -> Result<Option<Self>> {
         match assignment {
             Assignment::Varied(wanted) => {
-                return Ok(Some(Self { column, variable: bounds.of_variable(column, wanted)? }));
+                return Ok(Some(Self {
+                    column,
+                    variable: bounds.of_variable(column, wanted)?,
+                    steps_per_unit: None,
+                }));
             }
             Assignment::FromCandidates => {}
             Assignment::Fixed(value) => bounds.check_value(column, value)?,
@@ -217,7 +271,23 @@ impl<'a> Axis<'a> {
                 let flags = coordinates.map(|coordinate| variable.number(coordinate) != 0.0);
                 flags.collect::<Vec<bool>>().into_array()
             }
-            _ => coordinates.map(|coordinate| variable.number(coordinate)).collect::<Vec<f64>>().into_array(),
+            _ => coordinates
+                .map(|coordinate| self.tidied(variable.number(coordinate)))
+                .collect::<Vec<f64>>()
+                .into_array(),
+        }
+    }
+
+    /// A coordinate cannot stand for a round amount exactly, so one that is round but for its last digits is
+    /// made so.
+    #[inline]
+    fn tidied(&self, amount: f64) -> f64 {
+        let Some(steps_per_unit) = self.steps_per_unit else { return amount };
+        let steps = amount * steps_per_unit;
+        if (steps - steps.round()).abs() < ROUNDING * steps.abs().max(1.0) {
+            steps.round() / steps_per_unit
+        } else {
+            amount
         }
     }
 
@@ -226,7 +296,11 @@ impl<'a> Axis<'a> {
         let mut values: Vec<Json> = if self.column.kind == ColumnKind::Text {
             mixes.texts(&self.column.name).unwrap_or_default().into_iter().map(Json::from).collect()
         } else {
-            numbers_for(self.column, mixes)?.unwrap_or_default().into_iter().map(Json::from).collect()
+            let mut numbers = numbers_for(self.column, mixes)?;
+            if let (None, &Variable::Range { high, .. }) = (&numbers, &self.variable) {
+                numbers = proportions::of_tested_mixes(self.column, high, mixes)?;
+            }
+            numbers.unwrap_or_default().into_iter().map(Json::from).collect()
         };
         values.resize(mixes.rows(), Json::Null);
         Ok(values)

@@ -5,6 +5,8 @@
 
 mod bounds;
 mod design_space;
+mod levels;
 
 pub use bounds::Extrapolation;
 pub use design_space::{DesignSpace, SAME_AMOUNT};
+pub use levels::Levels;

@@ -23,8 +23,7 @@ impl Baseline {
         let tested = evaluator.evaluate(tested)?;
         let sample = evaluator.evaluate(sample)?;
 
-        // No mix that was weighed out meets an equation to nine digits, so equations are left out.
-        let feasible = feasible_rows(&tested.violations_of(|requirement| !requirement.is_equation()));
+        let feasible = feasible_rows(&tested.violations_of(|requirement| !requirement.is_waived_for_tests()));
         let front = tested.objectives.take(&tested.front_among(&feasible));
 
         let defined = feasible_rows(&sample.violations_of(|requirement| requirement.asks_for_a_number()));

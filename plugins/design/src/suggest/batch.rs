@@ -20,6 +20,8 @@ pub struct Batch {
     /// The table has the inputs of each mix, in the order of choice.
     pub designs: Table,
     pub values: Vec<AcquisitionValue>,
+    /// These are the inputs of the tested mixes that they compete with.
+    pub tested: Table,
 }
 
 /// Chooses `size` mixes, or as many as are new and feasible. It fails if there is not even one.
@@ -32,7 +34,8 @@ pub fn choose<M: Surrogate>(
 ) -> Result<Batch> {
     let sample = pool.sample();
     let stacked = |designs: &[Table]| Table::concat(sample.batch().schema_ref(), designs);
-    let baseline = Baseline::new(evaluator, &stacked(&tested_designs(pool, space)?)?, &sample)?;
+    let tested = stacked(&tested_designs(pool, space)?)?;
+    let baseline = Baseline::new(evaluator, &tested, &sample)?;
     if baseline.front.rows() == 0 {
         let note =
             "no tested mix is known to meet the constraints, so any that does counts as an improvement";
@@ -60,7 +63,7 @@ pub fn choose<M: Surrogate>(
             _ => break,
         }
     }
-    Ok(Batch { designs: stacked(&taken[first_chosen..])?, values })
+    Ok(Batch { designs: stacked(&taken[first_chosen..])?, values, tested })
 }
 
 /// Returns, for each model with data, the tested mixes that the pool could have suggested.

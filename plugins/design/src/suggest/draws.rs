@@ -10,6 +10,7 @@ use pozzolan_sdk::random::{self, Random, SliceRandom};
 
 use crate::evaluation::Evaluator;
 use crate::models::{NORMAL_SAMPLE, NORMAL_SAMPLE_SIZE, Surrogate};
+use crate::problem::Problem;
 
 /// Each design gets one draw for each value of the normal sample.
 pub const DRAWS: usize = NORMAL_SAMPLE_SIZE;
@@ -42,9 +43,11 @@ impl<'a, M: Surrogate> JointDraws<'a, M> {
     pub fn new(evaluator: &'a Evaluator<'a, M>, taken: &Table, seed: u64) -> Result<Self> {
         let mut random = random::seeded(seed);
         let mut uncertain_models = Vec::new();
-        for (model, surrogate) in evaluator.models.iter().enumerate() {
+        for model in 0..evaluator.models.len() {
             let taken_rows = rows_in_all_cases(evaluator, model, taken)?;
-            let Some(covariances) = surrogate.covariances(&taken_rows, &taken_rows)? else { continue };
+            let Some(covariances) = covariances(evaluator, model, &taken_rows, &taken_rows)? else {
+                continue;
+            };
             let case_count = evaluator.problem.columns.calls_of(model).count();
             let mut outputs = Vec::new();
             for covariance in &covariances {
@@ -75,8 +78,7 @@ impl<'a, M: Surrogate> JointDraws<'a, M> {
 
         for UncertainModel { model, taken_rows, outputs } in &self.uncertain_models {
             let rows = rows_in_all_cases(self.evaluator, *model, designs)?;
-            let covariances =
-                self.evaluator.models[*model].covariances(&rows, taken_rows)?.unwrap_or_default();
+            let covariances = covariances(self.evaluator, *model, &rows, taken_rows)?.unwrap_or_default();
             for (case, call) in self.evaluator.problem.columns.calls_of(*model).enumerate() {
                 for ((column, output), covariance) in call.outputs().iter().zip(outputs).zip(&covariances) {
                     let mut values = drawn.numbers(&column.name)?;
@@ -134,6 +136,34 @@ fn next_cholesky_row(cholesky: &[Vec<f64>], covariance: &[f64]) -> Vec<f64> {
     let unexplained = variance - row.iter().map(|weight| weight * weight).sum::<f64>();
     row.push(if unexplained > NEGLIGIBLE_VARIANCE * variance { unexplained.sqrt() } else { 0.0 });
     row
+}
+
+/// Returns a model's [covariances](Surrogate::covariances). A constraint is met or missed by a test, so an
+/// output that one reads gets the variance of its interval. Its `chance` then agrees with that interval.
+fn covariances(
+    evaluator: &Evaluator<impl Surrogate>,
+    model: usize,
+    rows: &Table,
+    others: &Table,
+) -> Result<Option<Vec<Matrix>>> {
+    let Problem { columns, goals, .. } = evaluator.problem;
+    let surrogate = &evaluator.models[model];
+    let Some(mut covariances) = surrogate.covariances(rows, others)? else { return Ok(None) };
+    let is_constrained = |output: &usize| {
+        let mut in_cases = columns.calls_of(model).map(|call| &call.outputs()[*output]);
+        in_cases.any(|column| goals.constraints.iter().any(|constraint| constraint.condition.reads(column)))
+    };
+    let constrained: Vec<usize> = (0..covariances.len()).filter(is_constrained).collect();
+    if !constrained.is_empty() {
+        let variances = surrogate.interval_variances(rows)?;
+        for output in constrained {
+            for (row, of_interval) in variances[output].iter().enumerate() {
+                let variance = &mut covariances[output].row_mut(row)[others.rows()];
+                *variance = variance.max(*of_interval);
+            }
+        }
+    }
+    Ok(Some(covariances))
 }
 
 /// Returns the rows that a model is given for some designs, one case after the other.

@@ -12,9 +12,10 @@ use crate::checks::{inventories, missing_data, untested_values};
 use crate::evaluation::Evaluator;
 use crate::models::{DATA_EDGE, Surrogate};
 use crate::optimization::StartOptimizer;
-use crate::problem::{ModelInfo, Problem, ProblemSettings};
+use crate::problem::{ModelInfo, Problem, ProblemSettings, Purpose};
+use crate::setup::{self, Prepared};
 use crate::space::{DesignSpace, Extrapolation};
-use crate::{setup, summary};
+use crate::{comparison, summary};
 
 /// A suggestion may go somewhat beyond the edge of the data, since it is meant to explore. This was chosen by
 /// trial: a larger reach suggests mixes that nobody would cast, and a smaller one finds less that is new.
@@ -26,18 +27,19 @@ const MOST_OBJECTIVES: usize = 4;
 
 /// Suggests the batch of mixes whose tests are expected to improve most on those tested so far.
 ///
-/// It takes `design.search`'s objectives, constraints and cases. The mixes come from the ranges under `vary`,
-/// or from a table of `candidates`, whose other columns formulas may use. It is meant to explore, so it goes
-/// further from the tested mixes than a search, up to `reach`, and without limit where a range or a fixed
-/// value is written beyond the data. A fixed value that puts every mix outside the data, such as an age that
-/// almost no test has, is named in a warning.
+/// It takes `design.search`'s objectives, constraints and cases, and its mixes are as castable and as
+/// corrected. The mixes come from the ranges under `vary`, or from a table of `candidates`, whose other
+/// columns formulas may use. It is meant to explore, so it goes further from the tested mixes than a search,
+/// up to `reach`, and without limit where a range or a fixed value is written beyond the data. A fixed value
+/// that puts every mix outside the data, such as an age that almost no test has, is named in a warning.
 ///
 /// A fitted model's outputs are uncertain, and the more so away from its data. `learn.gaussian_process` knows
-/// by how much. For any other learner, a Gaussian process through its predictions says so. Formulas and
-/// inventories are exact. 256 possible truths are drawn, and `improvement` is the mean gain over the best
-/// tested mix that meets the constraints; with several objectives, it is the gain in hypervolume. A draw that
-/// misses a constraint gains nothing, and `chance` is the share that miss none. A constraint on exact values,
-/// or on an end of an interval, is simply met.
+/// by how much, and for a mix's strength `learn.concrete` does. Otherwise a Gaussian process through the
+/// model's predictions says so. The intervals are widened to that uncertainty, so they agree with the
+/// `chance`. Formulas and inventories are exact. 256 possible truths are drawn, and `improvement` is the mean
+/// gain over the best tested mix that meets the constraints; with several objectives, it is the gain in
+/// hypervolume. A draw that misses a constraint gains nothing, and `chance` is the share that miss none. A
+/// constraint on exact values, or on an end of an interval, is simply met.
 ///
 /// The mixes are chosen one by one. Each is drawn jointly with the `pending` ones and those before it, and
 /// gains only what they leave, which spreads the batch. Beyond that, a mix's cases and outputs are drawn
@@ -79,10 +81,13 @@ impl Operator for Suggest {
             .optional(),
         Port::table("pending", "The mixes that have been cast, but not yet tested.").optional(),
         Port::optimizer("optimizer", "What searches the ranges.").or("optimize.ga"),
+        setup::LIMITS,
     ];
-    const OUTPUTS: &[Port] =
-        &[Port::table("mixes", "A row for each mix, in the order of choice, with its predictions.")
-            .tagged(Tag::Front)];
+    const OUTPUTS: &[Port] = &[
+        Port::table("mixes", "A row for each mix, in the order of choice, with its predictions.")
+            .tagged(Tag::Front),
+        comparison::NEAREST,
+    ];
     const EXAMPLE: &str = "
 uses: design.suggest
 in: { models: [strength, inventory] }
@@ -109,7 +114,7 @@ with:
         }
         let has_candidates = !plan.inputs("candidates").is_empty();
         let candidates = if has_candidates { Some(plan.layout("candidates")?) } else { None };
-        let problem = setup::planned_problem(&self.problem, candidates.as_ref(), plan)?;
+        let problem = setup::planned_problem(&self.problem, candidates.as_ref(), Purpose::Experiments, plan)?;
         if !problem.models.iter().any(ModelInfo::may_have_data) {
             plan.problem(Place::port("models"), missing_data::nothing_to_learn());
         }
@@ -121,33 +126,35 @@ with:
         }
 
         let mut layout = problem.layout();
-        for column in acquisition_table(&problem, &[]).layout().columns {
+        for column in
+            comparison::columns(&problem).into_iter().chain(acquisition_table(&problem, &[]).layout().columns)
+        {
             layout = layout.with(column);
         }
-        Some(vec![layout.with_annotation(&problem.front_annotation()).into()])
+        Some(vec![layout.with_annotation(&problem.front_annotation()).into(), Shape::Unknown])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let candidates: Option<Table> = task.optional("candidates")?;
         let optimizer: Recipe = task.input("optimizer")?;
-        let models = setup::take_models(task)?;
         let candidate_columns = candidates.as_ref().map(Table::layout);
-        let problem = setup::problem_to_run(&self.problem, &models, candidate_columns.as_ref(), task.host)?;
+        let Prepared { problem, models } =
+            setup::prepare(&self.problem, candidate_columns.as_ref(), Purpose::Experiments, task)?;
         let start_optimizer = |space, seed| optimizer.start(space, seed, task.host);
-        let mixes = self.solve(&problem, &models, candidates.as_ref(), &start_optimizer, task)?;
+        let (mixes, nearest) = self.solve(&problem, &models, candidates.as_ref(), &start_optimizer, task)?;
 
         task.host.method(format!(
             "The next tests were chosen from {{models}} by their expected improvement towards {}.",
             summary::describe_goals(&problem.goals)
         ));
         task.host.finding(format!("To test next: {}", summary::describe_designs(&problem, &mixes)?));
-        Ok(vec![mixes.into()])
+        Ok(vec![mixes.into(), nearest.into()])
     }
 }
 
 impl Suggest {
-    /// Returns the suggested mixes. It stands apart from [`Operator::run`] so that tests can give it simple
-    /// models.
+    /// Returns the suggested mixes, and their nearest tests. It stands apart from [`Operator::run`] so that
+    /// tests can give it simple models.
     pub fn solve<S: Search, M: Surrogate>(
         &self,
         problem: &Problem,
@@ -155,15 +162,15 @@ impl Suggest {
         candidates: Option<&Table>,
         start_optimizer: StartOptimizer<S>,
         task: &Task,
-    ) -> Result<Table> {
+    ) -> Result<(Table, Table)> {
         let host = task.host;
         inventories::check_with_data(problem, models, candidates, host)?;
         if let Some(candidates) = candidates {
             candidates::check_amounts(problem, candidates)?;
         }
         let reach = self.settle_reach(problem, models, candidates.is_some(), host)?;
-        let evaluator = Evaluator { problem, models, reach };
         let space = DesignSpace::new(problem, models, Extrapolation::Allowed, host)?;
+        let evaluator = Evaluator::for_ranges(problem, models, reach, &space, host)?;
         let pool: &dyn Pool<M> = match candidates {
             Some(candidates) => &CandidatePool::new(problem, candidates, &space.comparable_tests, host)?,
             None => &RangePool {
@@ -176,13 +183,17 @@ impl Suggest {
             },
         };
 
-        let Batch { designs, values } = batch::choose(self.batch, pool, &evaluator, &space, task)?;
+        let Batch { designs, values, tested } = batch::choose(self.batch, pool, &evaluator, &space, task)?;
         self.warn_of_weak_suggestions(&values, host);
         let designs = evaluator.evaluate_fully(&designs)?.designs;
         if reach.is_none() && candidates.is_none() {
             warn_of_guesses(problem, &designs, host);
         }
-        Ok(designs.beside(&acquisition_table(problem, &values)).with_annotation(&problem.front_annotation()))
+        let (designs, nearest) = comparison::compare(&evaluator, designs, &evaluator.evaluate(&tested)?)?;
+        Ok((
+            designs.beside(&acquisition_table(problem, &values)).with_annotation(&problem.front_annotation()),
+            nearest,
+        ))
     }
 
     /// Returns the greatest distance from the data that a suggestion may have, if there is such a limit. It

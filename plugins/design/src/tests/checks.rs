@@ -69,6 +69,7 @@ fn a_derived_feature_is_planned_where_the_run_puts_it() {
         "fix": { "age": 28 },
         "maximize": "strength",
         "subject_to": "binder <= 350",
+        "corrected": false,
     });
     let planned_front = check(settings.clone(), vec![planned("a", model.signature.clone())]).front.unwrap();
     let front = search(settings, &[model]).unwrap().front;

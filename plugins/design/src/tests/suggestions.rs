@@ -36,7 +36,7 @@ fn suggest(settings: Json, candidates: &Table, pending: Table) -> Result<Table> 
     let problem = setup::checked_problem(&operator.problem, &infos_of(&models), Some(&candidates.layout()))?;
     let no_optimizer = |_, _| -> Result<Searching> { bail!("a list needs no optimizer") };
     let task = Task::new(Host::NONE, 0).with("pending", pending);
-    operator.solve(&problem, &models, Some(candidates), &no_optimizer, &task)
+    operator.solve(&problem, &models, Some(candidates), &no_optimizer, &task).map(|(mixes, _)| mixes)
 }
 
 fn normal_density(deviations: f64) -> f64 {
