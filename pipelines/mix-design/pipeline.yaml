@@ -2,7 +2,7 @@ pozzolan: 1
 title: The strongest mix for its cost and carbon
 params:                    # `$name` below; change one with --set name=value
   data: data/strength*.csv
-  learner: boosting
+  learner: auto
   optimizer: nsga2
 
 nodes:
@@ -22,6 +22,7 @@ nodes:
       features: [cement, slag, fly_ash, water, superplasticizer, coarse_aggregate, fine_aggregate,
                  log_age, water_binder, water_cement, binder]
 
+  auto:   { uses: learn.auto }
   linear: { uses: learn.linear }
   forest: { uses: learn.forest, with: { trees: 400 } }
   svr:    { uses: learn.svr, with: { c: 10, gamma: 0.1, epsilon: 0.1 } }
@@ -29,10 +30,12 @@ nodes:
     uses: learn.boosting
     with: { trees: 800, rate: 0.04, depth: 4, row_share: 0.8, column_share: 0.6 }
 
-  scores:    { uses: model.validate, in: { data: dataset, learner: [linear, forest, svr, boosting] } }
+  scores:                  # the learner in use comes first
+    uses: model.validate
+    in: { data: dataset, learner: [$learner, linear, forest, svr, boosting] }
   strength:  { uses: model.fit, in: { data: dataset, learner: $learner } }
   inventory: { uses: mix.inventory, in: { materials: materials } }    # a model: cost, co2, volume
-  drivers:   { uses: explain.shap, in: { model: strength, data: tests } }
+  drivers:   { uses: explain.shap, in: { model: strength, data: tests }, with: { evaluations: 500000 } }
 
   nsga2: { uses: optimize.nsga2, with: { population: 100, generations: 200 } }
   front:
@@ -43,8 +46,7 @@ nodes:
       fix: { age: 28 }
       maximize: [strength]
       minimize: [cost, co2]
-      subject_to:
-        - 0.99 <= volume <= 1.01
+      subject_to:          # a mix also makes a cubic metre, and has amounts that can be weighed
         - 0.3 <= water / (cement + slag + fly_ash) <= 0.7
 
   parity:   { uses: chart.parity, in: { data: scores.predictions } }

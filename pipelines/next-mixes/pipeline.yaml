@@ -3,7 +3,7 @@ title: The next mixes to cast, for less carbon at an early and a late strength
 params:                    # `$name` below; change one with --set name=value
   data: data/strength*.csv
   pending: data/pending.csv
-  learner: learn.gaussian_process
+  learner: learn.concrete
   batch: 5
   early: 15                # MPa at 3 days
   late: 45                 # MPa at 28 days
@@ -13,19 +13,7 @@ nodes:
   pending:   { uses: table.read, with: { path: $pending } }
   materials: { uses: table.read, with: { path: data/materials.csv } }
 
-  dataset:
-    uses: model.dataset
-    in: { data: tests }
-    with:
-      target: strength
-      derive:
-        binder: cement + slag + fly_ash
-        water_binder: water / binder
-        water_cement: water / cement
-        log_age: ln(age)
-      features: [cement, slag, fly_ash, water, superplasticizer, coarse_aggregate, fine_aggregate,
-                 log_age, water_binder, water_cement, binder]
-
+  dataset:   { uses: model.dataset, in: { data: tests }, with: { target: strength } }
   scores:    { uses: model.validate, in: { data: dataset, learner: $learner } }
   strength:  { uses: model.fit, in: { data: dataset, learner: $learner } }
   inventory: { uses: mix.inventory, in: { materials: materials } }
@@ -40,7 +28,6 @@ nodes:
       subject_to:
         - early.strength >= $early
         - late.strength >= $late
-        - volume == 1
         - 0.3 <= water / (cement + slag + fly_ash) <= 0.7
       batch: $batch
 

@@ -91,15 +91,15 @@ async function frontLeadsToTheFormAndToABatch(page) {
   const design = rowsOf("show", ".", "front")[chosen];
   assert.ok(design.strength >= 40.5);
 
-  // The batch is 25 litres by default, which is 0.025 m3.
+  // The batch is 25 litres by default, which is 0.025 m3. A mass has four digits.
   const [download] = await Promise.all([
     page.waitForEvent("download"),
     page.getByText("Batch sheet").press("Enter"),
   ]);
   const weighed = Number(fs.readFileSync(await download.path(), "utf8").match(/^cement,([\d.]+)/m)[1]);
-  assert.ok(Math.abs(weighed - design.cement * 0.025) < 1e-6);
+  assert.ok(Math.abs(weighed - design.cement * 0.025) < 0.006);
   await page.getByText("Try it in the form").press("Enter");
-  await page.locator(`[data-output=strength][data-value="${design.strength}"]`).waitFor();
+  await page.locator(`[data-output=strength][data-value="${design.strength_uncorrected}"]`).waitFor();
 }
 
 /** A new file adds a row to the study's 1030 tests, and the page shows it without a reload. */
@@ -126,7 +126,7 @@ async function swappingTheLearnerRunsOnlyWhatFollows(page) {
   await waitUntilUpToDate(page);
   const rowsThatRan = page.locator("#nodes tr:has(.ran)");
   const ran = await rowsThatRan.evaluateAll((rows) => rows.map((row) => row.dataset.node));
-  assert.deepEqual(ran.sort(), ["beeswarm", "drivers", "front", "pareto", "strength"]);
+  assert.deepEqual(ran.sort(), ["beeswarm", "drivers", "front", "pareto", "parity", "strength"]);
   assert.equal(fs.readFileSync("pipeline.yaml", "utf8"), before);
   assert.ok(await page.getByLabel("data", { exact: true }).isDisabled());
   await page.locator("#graph [data-node=pareto]").click();
@@ -136,7 +136,7 @@ async function swappingTheLearnerRunsOnlyWhatFollows(page) {
 /** A node that fails, and then a mistake in the pipeline, are each shown with their cause. */
 async function aFailureShowsItsCause(page) {
   const good = fs.readFileSync("pipeline.yaml", "utf8");
-  fs.writeFileSync("pipeline.yaml", good.replace("0.99 <= volume <= 1.01", "volume >= 50"));
+  fs.writeFileSync("pipeline.yaml", good.replace(/0\.3 <= water.*/, "volume >= 50"));
   await waitForNodeState(page, "front", "failed");
   await page.getByText("See why front failed").press("Enter");
   await page.locator("#node .failure", { hasText: "volume >= 50" }).waitFor();

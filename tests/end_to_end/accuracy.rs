@@ -24,10 +24,10 @@ fn with_fixed_folds() -> Lab {
 fn on_fixed_folds_the_networks_and_auto_are_accurate_and_their_intervals_hold() {
     let lab = with_fixed_folds();
     let learners = "[learn.auto, learn.mlp, learn.wide, learn.lstm, learn.cnn, learn.cnn_lstm]";
-    lab.edit("pipeline.yaml", "[linear, forest, svr, boosting]", learners);
+    lab.edit("pipeline.yaml", "[$learner, linear, forest, svr, boosting]", learners);
     let scores = lab.show("scores");
     // These limits are in MPa, one for each learner. They guard against a loss of accuracy.
-    let rmse_limits = [5.6, 6.5, 7.0, 7.0, 7.0, 7.0];
+    let rmse_limits = [5.45, 6.5, 7.0, 7.0, 7.0, 7.0];
     for (rmse, limit) in scores.numbers("rmse").into_iter().zip(rmse_limits) {
         assert!(rmse <= limit, "{scores:?}");
     }
@@ -49,7 +49,10 @@ fn on_fixed_folds_the_networks_and_auto_are_accurate_and_their_intervals_hold() 
 
 #[test]
 fn on_fixed_folds_each_learner_is_within_three_percent_of_its_peer() {
-    let scores = with_fixed_folds().show("scores");
+    let lab = with_fixed_folds();
+    // The peers know no laws of strength.
+    lab.edit("pipeline.yaml", "folds: fold", "folds: fold\n      lift: [age, water]");
+    let scores = lab.show("scores --set learner=linear");
     assert_eq!(scores.texts("learner"), ["linear", "forest", "svr", "boosting"]);
     // These are the errors of Ridge, RandomForestRegressor and SVR of scikit-learn, and of XGBoost, as
     // benches/peers/study.py runs them. An error far below its peer's would suggest a leak.
@@ -61,7 +64,7 @@ fn on_fixed_folds_each_learner_is_within_three_percent_of_its_peer() {
 #[test]
 fn no_mix_however_rounded_is_on_both_sides_of_a_fold() {
     let lab = Lab::mix_design();
-    lab.edit("pipeline.yaml", "[linear, forest, svr, boosting]", "linear");
+    lab.edit("pipeline.yaml", "[$learner, linear, forest, svr, boosting]", "linear");
     let folds = lab.show("scores.predictions").numbers("fold");
     let mixes = lab.sheet("data/strength.csv").matrix(&MATERIALS);
     let within = |first: &[f64], second: &[f64], limit: f64| {

@@ -101,7 +101,7 @@ fn a_model_that_predicts_from_its_tests_says_so_and_is_not_shared() {
     let lab = fitted("learn.auto");
     lab.call("inspect results/model.model.parquet").succeeds().says("their results can be worked out");
     let refusal = lab.call("share results/model.model.parquet sent.parquet").exits(1);
-    refusal.says("`learn.gaussian_process` predicts from the tests themselves").says("learn.boosting");
+    refusal.says("`learn.concrete` predicts from the tests themselves").says("learn.boosting");
     assert!(!lab.path("sent.parquet").exists());
 }
 

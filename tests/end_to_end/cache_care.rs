@@ -106,8 +106,8 @@ fn the_graph_is_printed_in_each_form_without_any_data() {
         .says("digraph")
         .says("\"scores\" -> \"parity\" [label=\"predictions\"];");
     lab.edit("pipeline.yaml", "  pareto: ", "  end: ");
-    // `end` is a keyword in Mermaid, so that node must be given another identifier, here `_15`.
-    lab.call("graph . --format mermaid").succeeds().says("tests --> dataset").says("front --> _15");
+    // `end` is a keyword in Mermaid, so that node must be given another identifier, here `_16`.
+    lab.call("graph . --format mermaid").succeeds().says("tests --> dataset").says("front --> _16");
 }
 
 #[test]

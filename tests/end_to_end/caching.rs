@@ -7,13 +7,13 @@ use crate::lab::{Call, Lab};
 #[test]
 fn only_what_a_change_affects_runs_again() {
     let lab = Lab::quick_mix_design();
-    // The study has sixteen nodes, and a second run needs none of them.
+    // The study needs sixteen of its nodes, and a second run needs none of them.
     assert_eq!(lab.run("").succeeds().events("node").len(), 16);
     assert_eq!(lab.run("").succeeds().nodes("ran"), "");
 
-    // Another learner runs only the fit and what follows from it.
+    // Another learner runs only the fit and what follows from it. Its scores are cached, but now come first.
     let swapped = lab.run("--set learner=forest").succeeds();
-    assert_eq!(swapped.nodes("ran"), "beeswarm drivers front pareto strength");
+    assert_eq!(swapped.nodes("ran"), "beeswarm drivers front pareto parity strength");
     assert_eq!(swapped.node("strength")["reason"], "its `learner` is `forest` in place of `boosting`");
 
     // These edits change no meaning: a comment, the order and spelling of settings, a default that is

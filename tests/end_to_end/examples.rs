@@ -51,17 +51,13 @@ fn the_tutorial_leads_to_a_mix_and_a_next_batch() {
     let best = lab.sheet("lab/results/best.csv");
     assert!(best.numbers("early.strength_lower")[0] >= 10.0);
     assert!(best.numbers("late.strength_lower")[0] >= 35.0);
-    let next = lab.sheet("lab/results/next.csv").matrix(&[
-        "water_binder",
-        "distance",
-        "early.strength",
-        "late.strength",
-    ]);
+    let next =
+        lab.sheet("lab/results/next.csv").matrix(&["volume", "distance", "early.strength", "late.strength"]);
     // Each of the three mixes to try next must be a plausible concrete, not far from the tested ones.
     assert_eq!(next.len(), 3, "{next:?}");
     for mix in &next {
-        let [water_binder, distance, early_strength, late_strength] = mix[..] else { unreachable!() };
-        assert!((0.3..=0.7).contains(&water_binder), "{next:?}");
+        let [volume, distance, early_strength, late_strength] = mix[..] else { unreachable!() };
+        assert!((0.99..=1.01).contains(&volume), "{next:?}");
         assert!(distance <= 1.5, "{next:?}");
         assert!(1.3 * early_strength < late_strength, "{next:?}");
     }

@@ -43,7 +43,7 @@ fn the_wheel_runs_a_study_in_a_new_virtual_environment() {
     assert_runs_a_study(&lab, "venv/bin/pozzolan");
 }
 
-/// Checks that an installed binary, with an empty environment, runs all sixteen nodes of the mix-design study
+/// Checks that an installed binary, with an empty environment, runs all the nodes of the mix-design study
 /// and has the same plugins as the binary that was built here.
 fn assert_runs_a_study(lab: &Lab, binary: &str) {
     let call = |arguments: &str| {
@@ -53,7 +53,7 @@ fn assert_runs_a_study(lab: &Lab, binary: &str) {
         Call::of(&mut command)
     };
     call("new study --from mix-design").succeeds();
-    call("run study").succeeds().says("16 ran");
+    call("run study").succeeds().says("17 ran");
     assert!(lab.sheet("study/results/front.csv").rows.len() > 50);
     assert_eq!(call("plugin list").succeeds().out, lab.call("plugin list").out);
 }

@@ -50,11 +50,13 @@ impl Lab {
         Self::shipped("mix-design")
     }
 
-    /// Returns the mix-design study with small budgets. It fails if the study no longer has one of them.
+    /// Returns the mix-design study with a quick learner and small budgets. It fails if the study no longer
+    /// has one of them.
     pub fn quick_mix_design() -> Self {
         let lab = Self::mix_design();
         // Each text ends with what follows its number, so that `c: 10` cannot match `c: 100`.
         for (from, to) in [
+            ("learner: auto\n", "learner: boosting\n"),
             ("trees: 400 ", "trees: 10 "),
             ("trees: 800,", "trees: 60,"),
             ("generations: 200 ", "generations: 15 "),

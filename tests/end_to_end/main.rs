@@ -17,6 +17,7 @@ mod cache_care;
 mod caching;
 mod campaign;
 mod careless;
+mod castable;
 mod commands;
 mod cracks;
 mod crashes;
@@ -62,6 +63,7 @@ mod simulated;
 mod slurm;
 #[cfg(target_os = "linux")]
 mod small_disk;
+mod small_labs;
 mod specimens;
 mod studies;
 mod study;

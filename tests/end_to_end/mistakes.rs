@@ -69,7 +69,7 @@ fn check_and_run_report_every_mistake_with_its_place_and_a_remedy() {
 #[test]
 fn mistakes_that_lie_behind_a_model_are_found_before_it_is_fitted() {
     let lab = Lab::mix_design();
-    lab.call("check .").succeeds().says("No mistakes in 16 nodes");
+    lab.call("check .").succeeds().says("No mistakes in 17 nodes");
 
     // The search now names an output that no model has and leaves an input open, and the explanation is
     // given a table that lacks the model's inputs.

@@ -277,15 +277,15 @@ fn a_batch_weighs_water_by_volume_and_doses_in_percent() {
     );
     // 25 litres are 1/40 of a cubic metre.
     let expected_kg = [
-        EMPTY,   // The binder is a total, and no ingredient.
-        7.5,     // The cement is 300 / 40.
-        2.5,     // The slag is 100 / 40.
-        20.0,    // The sand is 800 / 40.
-        4.5,     // The water is 180 / 40, at 1 kg a litre.
-        0.15,    // The superplasticizer is 1.5 % of the 10 kg of binder.
-        1.9625,  // The fibres are 1 % of the volume, at 7850 kg/m3.
-        EMPTY,   // The air is not weighed.
-        36.6125, // The last row is the total.
+        EMPTY, // The binder is a total, and no ingredient.
+        7.5,   // The cement is 300 / 40.
+        2.5,   // The slag is 100 / 40.
+        20.0,  // The sand is 800 / 40.
+        4.5,   // The water is 180 / 40, at 1 kg a litre.
+        0.15,  // The superplasticizer is 1.5 % of the 10 kg of binder.
+        1.963, // The fibres are 1 % of the volume, at 7850 kg/m3.
+        EMPTY, // The air is not weighed.
+        36.61, // The last row is the total.
     ];
     assert_close(&sheet.numbers("weigh"), &expected_kg, 1e-9);
     assert_eq!(sheet.texts("note")[5], "dosed on binder");
@@ -305,7 +305,7 @@ fn a_batch_says_what_it_cannot_weigh_and_takes_no_negative_amount() {
     // retarder weigh 1.1 kg a litre, and `nano` is 1 % of the cement.
     let settings = [1, 2].map(|row| sheet.texts("note")[row].rsplit('`').nth(1).unwrap().to_string());
     let settled = batch_sheet(table, &settings.join(", "));
-    assert_close(&settled.numbers("weigh")[..4], &[10.0, 0.055, 0.1, 10.155], 1e-9);
+    assert_close(&settled.numbers("weigh")[..4], &[10.0, 0.055, 0.1, 10.15], 1e-9);
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn text_gaps_and_few_rows_give_sound_results() {
         let strength = 30 + i * i;
         format!("{x},{cement_type},1,{strength}")
     };
-    let lab = with_rows("x,type,constant,strength", 6, row);
+    let lab = with_rows("x,type,constant,strength", 5, row);
     for learner in ["linear", "svr", "forest", "boosting"] {
         lab.call(&format!("run . --set learner=learn.{learner}"))
             .succeeds()

@@ -60,7 +60,7 @@ fn a_path_in_set_is_relative_to_the_current_folder_and_not_to_the_study() {
 fn a_matrix_and_a_list_make_a_task_each_and_come_back_stacked() {
     let lab = Lab::quick_mix_design();
     lab.edit("pipeline.yaml", "with: { trees: 10 } }", "with: { trees: 10 }, matrix: { depth: [1, 8] } }");
-    lab.edit("pipeline.yaml", "[linear, forest, svr, boosting]", "[linear, forest]");
+    lab.edit("pipeline.yaml", "[$learner, linear, forest, svr, boosting]", "[linear, forest]");
     lab.run("scores strength parity --set learner=forest").succeeds();
     let scores = lab.sheet("results/scores.csv");
     assert_eq!(scores.texts("learner"), ["linear", "forest", "forest"]);

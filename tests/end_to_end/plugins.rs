@@ -18,17 +18,13 @@ fn a_third_partys_learner_and_optimizer_work_with_the_standard_operators() {
         lab.read("data/strength.csv").lines().step_by(8).map(|line| format!("{line}\n")).collect();
     let test_count = lines.len() - 1;
     lab.write("data/strength.csv", lines.concat());
-    lab.edit("pipeline.yaml", "[linear, forest, svr, boosting]", "[linear, learn.nearest, both]");
+    lab.edit("pipeline.yaml", "[$learner, linear, forest, svr, boosting]", "[linear, learn.nearest, both]");
     lab.edit(
         "pipeline.yaml",
         "  scores: ",
         "  both: { uses: learn.average, in: { learners: [linear, learn.nearest] } }\n  scores: ",
     );
-    lab.edit(
-        "pipeline.yaml",
-        "data: tests } }",
-        "data: tests }, with: { background: 5, evaluations: 100000 } }",
-    );
+    lab.edit("pipeline.yaml", "evaluations: 500000", "background: 5, evaluations: 100000");
     lab.run("--set learner=both --set optimizer=optimize.darts").succeeds();
 
     // Validation lists the predictions of one learner after another.

@@ -218,13 +218,9 @@ fn xgboost_scores_as_in_a_notebook_and_can_be_tuned_explained_and_searched() {
     with: { vary: { max_depth: [1, 4] }, evaluations: 4, folds: 2 }
   scores: ";
     lab.edit("pipeline.yaml", "  scores: ", nodes);
-    lab.edit("pipeline.yaml", "[linear, forest, svr, boosting]", "[xgboost]");
+    lab.edit("pipeline.yaml", "[$learner, linear, forest, svr, boosting]", "[xgboost]");
     lab.edit("pipeline.yaml", "target: strength", "target: strength\n      folds: fold");
-    lab.edit(
-        "pipeline.yaml",
-        "data: tests } }",
-        "data: tests }, with: { background: 5, evaluations: 200000 } }",
-    );
+    lab.edit("pipeline.yaml", "evaluations: 500000", "background: 5, evaluations: 200000");
     lab.run("--set learner=tuned").succeeds().says("max_depth: ");
     // benches/peers/study.py gives this score.
     assert_close(&lab.sheet("results/scores.csv").numbers("rmse"), &[5.58], 0.005);

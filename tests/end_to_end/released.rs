@@ -58,7 +58,9 @@ fn stored_models_still_predict_what_they_did() {
     }
 
     // A new learner must add a stored model, so that later releases are held to it.
-    let stored = model_names(&checkout("tests/data/release-1/models"));
+    let stored = ["release-1/models", "models-1"]
+        .map(|folder| model_names(&checkout("tests/data").join(folder)))
+        .concat();
     for learner in crate::learners::all("learner") {
         assert!(stored.contains(&learner.replace("learn.", "")), "{learner} needs a stored model");
     }

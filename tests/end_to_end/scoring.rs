@@ -68,9 +68,9 @@ fn training_scores_stand_beside_the_held_out_ones() {
     assert_eq!(held.numbers("seen"), [0.0]);
     assert_eq!(seen.numbers("seen"), seen.numbers("rows"));
 
-    // A forest, which is the study's second learner, fits its own rows far better than it predicts others.
-    let forest_training_rmse = scores.numbers("training_rmse")[1];
-    let forest_rmse = scores.numbers("rmse")[1];
+    // A forest, which is the study's third learner, fits its own rows far better than it predicts others.
+    let forest_training_rmse = scores.numbers("training_rmse")[2];
+    let forest_rmse = scores.numbers("rmse")[2];
     assert!(forest_training_rmse < 0.5 * forest_rmse, "{scores:?}");
     assert!(held.numbers("rmse")[0] > 2.0 * seen.numbers("rmse")[0], "{held:?} {seen:?}");
 }

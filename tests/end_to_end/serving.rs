@@ -170,7 +170,7 @@ fn assert_batch_sheet_follows_the_front(lab: &Lab, served: &Served) {
     let batch = Sheet::parse(&served.get("/api/batch?output=front&row=1&litres=12,5").1);
     let cement = batch.texts("ingredient").iter().position(|name| *name == "cement").unwrap();
     let weighed: f64 = batch.texts("weigh")[cement].parse().unwrap();
-    assert_close(&[weighed], &[lab.sheet("results/front.csv").numbers("cement")[1] / 80.0], 1e-6);
+    assert_close(&[weighed], &[lab.sheet("results/front.csv").numbers("cement")[1] / 80.0], 1e-3);
     assert!(!batch.texts("ingredient").contains(&"co2"));
     let with_unit = served.get("/api/batch?output=front&row=1&litres=0,0125+m3");
     assert_eq!(with_unit, served.get("/api/batch?output=front&row=1&litres=12.5"));

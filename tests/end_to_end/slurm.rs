@@ -97,7 +97,7 @@ fn a_sweep_gives_the_bytes_of_a_local_run_whatever_the_folder_is_called() {
         "with: { trees: 400 }",
         &format!("matrix: {{ trees: [{trees}] }}, resources: {resources}"),
     );
-    lab.edit(&pipeline, "[linear, forest, svr, boosting]", "forest");
+    lab.edit(&pipeline, "[$learner, linear, forest, svr, boosting]", "forest");
     // This `sbatch` acts as on a cluster that has a name, and that allows only short job arrays.
     let record = format!("echo \"$@\" >>'{}'", lab.path("calls").display());
     let refuse =

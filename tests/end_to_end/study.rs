@@ -34,9 +34,9 @@ fn the_study_runs_and_its_front_is_feasible_exact_and_near_real_mixes() {
     assert_limits_are_kept(&front);
     assert_near_tested_mixes(&front, &lab.sheet("data/strength.csv"));
 
-    // The saved model predicts the strengths that the front states.
+    // The saved model predicts the strengths that the front states as its own.
     let call = lab.call("predict results/strength.model.parquet results/front.csv").succeeds();
-    assert_close(&Sheet::parse(&call.out).numbers("strength"), &front.numbers("strength"), 1e-9);
+    assert_close(&Sheet::parse(&call.out).numbers("strength"), &front.numbers("strength_uncorrected"), 1e-9);
 }
 
 fn assert_results_are_written(lab: &Lab) {
@@ -68,7 +68,7 @@ fn assert_sums_are_exact(front: &Sheet, materials: &Sheet) {
     assert_close(&front.numbers("volume"), &sums(volumes_per_kg), 1e-12);
 }
 
-/// These limits stand under `subject_to` in the study's pipeline.
+/// A mix makes a cubic metre, and the study's pipeline limits its ratio of water.
 fn assert_limits_are_kept(front: &Sheet) {
     assert!(front.numbers("volume").iter().all(|volume| (0.99..=1.01).contains(volume)));
     let binders = front.matrix(&["cement", "slag", "fly_ash"]);
@@ -118,7 +118,7 @@ fn any_number_of_jobs_gives_the_same_bytes() {
             .succeeds();
     }
     // The study writes this many files, counting each format. Three empty folders would be equal too.
-    assert_eq!(lab.results("out1").len(), 46);
+    assert_eq!(lab.results("out1").len(), 52);
     assert!(lab.results("out1") == lab.results("out2"));
     assert!(lab.results("out1") == lab.results("out5"));
 }

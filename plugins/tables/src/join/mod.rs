@@ -93,8 +93,8 @@ in: { data: scores.predictions, other: scores }
 with: { on: learner }";
     const EXAMPLE_RESULT: &str = "\
         learner,row,measured [MPa],predicted [MPa],rmse [MPa]\n\
-        linear,1,79.99,56.7,7.2\n\
-        linear,2,61.89,56.8,7.2\n\
+        boosting,1,79.99,59,7\n\
+        boosting,2,61.89,60,7\n\
         … 4120 rows";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
