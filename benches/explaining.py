@@ -1,4 +1,4 @@
-"""Times Tree SHAP on the mix-design study's model, beside the shap package on a like XGBoost model.
+"""Times Tree SHAP on the mix-design study's boosted model, beside the shap package on a like XGBoost model.
 
 Both explain all 1,030 rows against 100 background rows. Pozzolan's time is that of its whole task, with
 reading the model and writing the table.
@@ -17,6 +17,9 @@ from xgboost import XGBRegressor
 
 def race(folder: Path) -> Race:
     seconds(folder, POZZOLAN, "new", ".", "--from", "mix-design")
+    pipeline = folder / "pipeline.yaml"
+    text = pipeline.read_text(encoding="utf-8")
+    pipeline.write_text(text.replace("learner: auto", "learner: boosting"), encoding="utf-8")
     ours = statistics.median(task_seconds(folder, "drivers") for _ in range(5))
     drivers = pd.read_parquet(folder / "results/drivers.parquet")
     x = drivers.value.to_numpy().reshape(1030, -1)

@@ -75,9 +75,7 @@ def measure(study: str, is_large: bool) -> tuple[str, dict[str, float]]:
         seconds(folder, POZZOLAN, "new", ".", "--from", study)
         if is_large:
             enlarge(study, folder / "data")
-        # Its Gaussian process would refuse so many rows.
-        steered = ["--set", "learner=learn.auto"] if study == "next-mixes" else []
-        took = peak(folder, POZZOLAN, "run", ".", "--jobs", "2", *steered)
+        took = peak(folder, POZZOLAN, "run", ".", "--jobs", "2")
         nodes = json.loads((folder / "results/run.json").read_text(encoding="utf-8"))["nodes"]
     return took, {node["node"]: node["seconds"] for node in nodes}
 

@@ -33,7 +33,18 @@ nodes:
   scores: {{ uses: model.validate, in: {{ data: dataset, learner: $learner }} }}
   model: {{ uses: model.fit, in: {{ data: dataset, learner: $learner }} }}
 """
-LEARNERS = ["auto", "boosting", "gaussian_process", "mlp", "wide", "lstm", "cnn", "cnn_lstm", "evolved"]
+LEARNERS = [
+    "auto",
+    "concrete",
+    "boosting",
+    "gaussian_process",
+    "mlp",
+    "wide",
+    "lstm",
+    "cnn",
+    "cnn_lstm",
+    "evolved",
+]
 
 
 def score(folder: Path, learner: str) -> str:

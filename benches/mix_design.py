@@ -21,5 +21,6 @@ def race(folder: Path) -> Race:
         theirs.append(seconds(folder, sys.executable, str(ROOT / "benches/peers/study.py"), "peer"))
     our_rmse = pd.read_csv(folder / "results0/scores.csv", index_col="learner")["rmse [MPa]"]
     peer_rmse = pd.read_csv(folder / "peer/scores.csv", index_col="learner")["rmse [MPa]"]
-    scores = [f"{name} {our_rmse[name]:.2f}, {peer_rmse[name]:.2f}" for name in our_rmse.index]
+    scores = [f"{name} {our_rmse[name]:.2f}, {peer_rmse[name]:.2f}" for name in peer_rmse.index]
+    scores.insert(0, f"auto {our_rmse['auto']:.2f}")
     return Race(statistics.median(ours), statistics.median(theirs), f"RMSE: {'; '.join(scores)}")
