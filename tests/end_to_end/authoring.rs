@@ -65,5 +65,6 @@ fn the_manual_leads_to_a_learner_whose_rebuild_runs_only_its_own_nodes() {
     assert_eq!(watch.next_run().nodes("ran"), "");
     lab.edit("nearby/src/lib.rs", "neighbours: 5", "neighbours: 3");
     lab.call("plugin install nearby").succeeds();
-    assert_eq!(watch.next_run().nodes("ran"), "beeswarm drivers front learn.nearby pareto strength");
+    let following = "beeswarm drivers front learn.nearby pareto parity scores strength";
+    assert_eq!(watch.next_run().nodes("ran"), following);
 }
