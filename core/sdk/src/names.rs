@@ -151,12 +151,34 @@ pub fn round(value: f64) -> String {
     if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_string() }
 }
 
+/// A column's name as a formula must write it.
+pub fn in_formula(name: &str) -> String {
+    let is_plain = name.starts_with(char::is_alphabetic)
+        && name.chars().all(|letter| letter.is_alphanumeric() || "_.".contains(letter));
+    if is_plain { name.into() } else { format!("`{name}`") }
+}
+
 /// A name as it must be written in a list or a map of a pipeline, for a line that the user can paste.
 pub fn in_yaml(name: &str) -> String {
     let is_plain = name.starts_with(char::is_alphabetic)
         && name.chars().all(|letter| letter.is_alphanumeric() || " _/·().-".contains(letter))
+        && !name.ends_with(' ')
         && !["true", "false", "null"].contains(&name.to_lowercase().as_str());
-    if is_plain { name.into() } else { format!("'{}'", name.replace('\'', "''")) }
+    // In a pipeline, a single `$` would start the name of a parameter.
+    let name = name.replace('$', "$$");
+    if is_plain {
+        name
+    } else if name.contains(char::is_control) {
+        serde_json::Value::from(name).to_string()
+    } else {
+        format!("'{}'", name.replace('\'', "''"))
+    }
+}
+
+/// Names as a list in a pipeline, with its brackets.
+pub fn yaml_list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    let written: Vec<String> = to_strings(names).iter().map(|name| in_yaml(name)).collect();
+    format!("[{}]", written.join(", "))
 }
 
 #[cfg(test)]

@@ -13,8 +13,8 @@ mod learner_checks;
 mod linear;
 mod svr;
 
-// Linking this crate is what makes it the allocator. It keeps the large matrices of a fit for the next step.
 pub use concrete::prior_fitting;
+// Linking this crate is what makes it the allocator. It keeps the large matrices of a fit for the next step.
 use pozzolan_allocator as _;
 use pozzolan_sdk::prelude::*;
 

@@ -2,13 +2,17 @@
 //! Where the user varies the first and a model lacks the second, this file makes a model of the formulas
 //! between them.
 
-use pozzolan_mixes::materials::{Constituent, Constituents, GREATEST_DOSE, Part, has_word};
+use pozzolan_mixes::materials::{Constituent, Constituents, GREATEST_DOSE, Part, for_weighing, has_word};
 use pozzolan_sdk::formula::Derivation;
+use pozzolan_sdk::names::in_formula;
 use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::prelude::*;
 
 use crate::models::TestedInputs;
-use crate::problem::{DesignInput, quoted};
+use crate::problem::DesignInput;
+
+/// The amounts that follow from proportions have so many digits, as those that are varied do.
+const DIGITS: i32 = 3;
 
 /// This is the inside of the model. Each formula stands under the heading of the amount that it gives.
 #[derive(Serialize, Deserialize)]
@@ -26,17 +30,15 @@ impl Predictor for Proportions {
         let derivation = Derivation::bind(&self.formulas, &rows.layout())?;
         let mut amounts = derivation.apply(rows)?.select(derivation.columns().map(|column| &column.name))?;
         for column in derivation.columns().filter(|_| self.is_rounded) {
-            let rounded: Vec<f64> = amounts.numbers(&column.name)?.into_iter().map(to_three_digits).collect();
+            let rounded: Vec<f64> = amounts
+                .numbers(&column.name)?
+                .into_iter()
+                .map(|amount| for_weighing(amount, DIGITS))
+                .collect();
             amounts = amounts.with(column, rounded);
         }
         Ok(amounts)
     }
-}
-
-/// An amount keeps its whole units, however many.
-fn to_three_digits(amount: f64) -> f64 {
-    let steps_per_unit = 10_f64.powf((2.0 - amount.abs().log10().floor()).clamp(0.0, 6.0));
-    (amount * steps_per_unit).round() / steps_per_unit
 }
 
 /// Returns a proportion of mixes that are given by their amounts, if the `variable` is one. `high` is the
@@ -148,11 +150,11 @@ impl Given<'_> {
     }
 
     fn amount(&self, part: Part) -> Option<String> {
-        self.constituents.amounts_of(part).next().map(quoted)
+        self.constituents.amounts_of(part).next().map(|amount| in_formula(&amount.name))
     }
 
     fn ratio(&self, part: Part) -> Option<String> {
-        self.constituents.playing(part).next().map(|ratio| quoted(&ratio.column))
+        self.constituents.playing(part).next().map(|ratio| in_formula(&ratio.column.name))
     }
 
     /// Returns the binder if it is declared, or follows from the water and its ratio.
@@ -196,7 +198,7 @@ impl Given<'_> {
     /// Returns the additions that are declared by their amounts, each after a sign.
     fn additions(&self, sign: &str) -> String {
         let additions = Part::ADDITIONS.into_iter().flat_map(|part| self.constituents.amounts_of(part));
-        additions.map(|addition| format!("{sign}{}", quoted(addition))).collect()
+        additions.map(|addition| format!("{sign}{}", in_formula(&addition.name))).collect()
     }
 
     fn unreplaced_share(&self) -> String {
@@ -217,14 +219,13 @@ impl Given<'_> {
                     None if self.is_bare_percentage(constituent, input) => " / 100",
                     None => "",
                 };
-                shares.push(format!("{}{divisor}", quoted(&constituent.column)));
+                shares.push(format!("{}{divisor}", in_formula(&constituent.column.name)));
             }
         }
         shares
     }
 
-    /// Without a unit, the name or the size of the numbers must
-    /// tell.
+    /// Without a unit, the name or the size of the numbers must tell.
     fn is_bare_percentage(
         &self,
         Constituent { column, part, .. }: &Constituent,

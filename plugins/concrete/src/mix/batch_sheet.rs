@@ -2,7 +2,7 @@
 //!
 //! An ingredient that cannot be weighed stops nothing. Its line says why, and the total says what it lacks.
 
-use pozzolan_mixes::materials::{Family, Part, Role, has_word, is_sum_of_some};
+use pozzolan_mixes::materials::{Family, Part, Role, for_weighing, has_word, is_sum_of_some};
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
@@ -14,9 +14,9 @@ use crate::amount::{Amount, WantedUnit};
 pub const DENSITY_UNIT: WantedUnit = WantedUnit::Assumed("kg/m3");
 const LITRES_IN_M3: f64 = 1000.0;
 /// A mass or a volume has so many digits, as a lab's balance has. It keeps its whole units, however many.
-const DIGITS: f64 = 4.0;
-/// No number has more decimals than this. For a mass that is a milligram.
-const MOST_DECIMALS: f64 = 6.0;
+const DIGITS: i32 = 4;
+/// The design's amount is shown as it is, but for the errors of rounding beyond so many digits.
+const DIGITS_OF_DESIGN: i32 = 12;
 
 /// A column of the mixes that goes on the sheet.
 pub struct Ingredient {
@@ -256,7 +256,10 @@ pub fn tabulate(lines: &[Line]) -> Table {
             Column::number("weigh", Unit::parse("kg")),
             numbers(|line| line.kilograms.map(rounded_for_weighing)),
         )
-        .with("design", numbers(|line| line.design_amount.map(|amount| rounded(amount, MOST_DECIMALS))))
+        .with(
+            "design",
+            numbers(|line| line.design_amount.map(|amount| for_weighing(amount, DIGITS_OF_DESIGN))),
+        )
         .with("unit or choice", Vec::from_iter(lines.iter().map(|line| line.unit_or_choice.clone())))
         .with(
             Column::number("volume", Unit::parse("L")),
@@ -266,10 +269,5 @@ pub fn tabulate(lines: &[Line]) -> Table {
 }
 
 fn rounded_for_weighing(number: f64) -> f64 {
-    rounded(number, (DIGITS - 1.0 - number.abs().log10().floor()).clamp(0.0, MOST_DECIMALS))
-}
-
-fn rounded(number: f64, decimals: f64) -> f64 {
-    let parts_of_a_unit = 10_f64.powf(decimals);
-    (number * parts_of_a_unit).round() / parts_of_a_unit
+    for_weighing(number, DIGITS)
 }

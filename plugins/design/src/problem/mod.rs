@@ -29,4 +29,4 @@ pub use namespace::Namespace;
 pub use physical_limits::check_physical_limits;
 pub use resolve::declared_and_unset;
 pub use settings::{ProblemSettings, Purpose, Vary};
-pub use specification::{LIMITS_PORT, quoted, require_class, require_exposure};
+pub use specification::{LIMITS_PORT, require_class, require_exposure};

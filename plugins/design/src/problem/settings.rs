@@ -27,9 +27,8 @@ pub struct ProblemSettings {
     pub minimize: OneOrMany<FormulaText>,
     /// Conditions that every design must meet, such as `strength >= 40` or `volume == 1`.
     pub subject_to: OneOrMany<FormulaText>,
-    /// A strength class that the 5 % fractile must reach, as `{ name: C30/37, specimen: cube, margin: 2 MPa
-    /// }`.
-    /// A suggestion is asked for a mean of 4 MPa more instead.
+    /// A strength class for the 5 % fractile, as `{ name: C30/37, specimen: cube, margin: 2 MPa }`. A
+    /// suggestion is asked for a mean of 4 MPa more instead.
     pub class: Option<StrengthClass>,
     /// Exposure classes such as `[XC4, XF1]`, whose limits on the ratio of water to cement and on the cement
     /// must be kept. Their demands on the strength, the air and the kind of cement are not checked.

@@ -73,15 +73,17 @@ pub fn require_class(
     let (model, strength) = compressive_strength(problem).map_err(|error| error.at(place.clone()))?;
     let unit = if strength.unit.is_some() { " MPa" } else { "" };
     if purpose == Purpose::Experiments {
-        return problem
-            .require(&format!("{} >= {}{unit}", quoted(&strength), least + MEAN_OVER_CLASS), place);
+        return problem.require(
+            &format!("{} >= {}{unit}", names::in_formula(&strength.name), least + MEAN_OVER_CLASS),
+            place,
+        );
     }
     if coverage_of(model).is_some_and(|coverage| coverage != COVERAGE_OF_FRACTILE) {
         let error =
             Error::new("a class is for the 5 % fractile, which is the lower end of an interval of 90 %");
         return Err(error.help("set `coverage: 0.9` on the `model.fit` of the strength").at(place));
     }
-    problem.require(&format!("{} >= {least}{unit}", quoted(&strength.lower_end())), place)
+    problem.require(&format!("{} >= {least}{unit}", names::in_formula(&strength.lower_end().name)), place)
 }
 
 /// Returns the strength in MPa that a class such as `C30/37` asks of the lab's specimens.
@@ -192,7 +194,7 @@ fn sum_of(part: Part, constituents: &Constituents) -> Option<String> {
     if amounts.iter().any(|amount| has_word(&amount.name, "cement")) {
         amounts.retain(|amount| !has_word(&amount.name, "clinker"));
     }
-    let terms: Vec<String> = amounts.into_iter().map(quoted).collect();
+    let terms: Vec<String> = amounts.into_iter().map(|amount| names::in_formula(&amount.name)).collect();
     match terms.as_slice() {
         [] => None,
         [only] => Some(only.clone()),
@@ -228,7 +230,8 @@ fn counted_cement(
         }
         let efficiency = stated.unwrap_or(efficiency);
         if efficiency > 0.0 {
-            formula += &format!(" + {efficiency} * min({}, {most} * {cement})", quoted(addition));
+            formula +=
+                &format!(" + {efficiency} * min({}, {most} * {cement})", names::in_formula(&addition.name));
         }
     }
     Ok(formula)
@@ -240,7 +243,8 @@ fn read_limits(table: &Table) -> Result<IndexMap<String, [f64; 2]>> {
         Column::number("water_cement", None),
         Column::number("cement", Unit::parse("kg/m3")),
     ];
-    table.layout().supplies(&wanted[1..])?;
+    let help = "head its columns `class`, `water_cement` and `cement [kg/m3]`";
+    table.layout().supplies(&wanted[1..]).map_err(|error| error.help(help))?;
     let table = table.conform(&wanted, Host::NONE)?;
     let ratios = table.numbers("water_cement")?;
     if let Some(ratio) = ratios.iter().find(|ratio| **ratio > GREATEST_RATIO) {
@@ -254,11 +258,4 @@ fn read_limits(table: &Table) -> Result<IndexMap<String, [f64; 2]>> {
         .zip(limits)
         .filter_map(|(class, (ratio, cement))| Some((class?, [ratio, cement])))
         .collect())
-}
-
-/// Returns a column's name as a formula must write it.
-pub fn quoted(column: &Column) -> String {
-    let is_plain = column.name.starts_with(char::is_alphabetic)
-        && column.name.chars().all(|letter| letter.is_alphanumeric() || "_.".contains(letter));
-    if is_plain { column.name.clone() } else { format!("`{}`", column.name) }
 }

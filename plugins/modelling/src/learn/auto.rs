@@ -8,7 +8,7 @@ use pozzolan_mixes::laws::{Dependent, Law, Laws};
 use pozzolan_mixes::materials::{Constituents, Part};
 use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::{Value, quantile, statistics};
+use pozzolan_sdk::{Value, names, quantile, statistics};
 use serde_json::{Value as Json, json};
 
 use super::blend::{Blend, BlendModel, NamedLearner, STACKING};
@@ -121,7 +121,7 @@ fn binder_formulas(features: &Table, laws: &mut Laws) -> Result<IndexMap<String,
     if powders.is_empty() || !can_be_added {
         return Ok(formulas);
     }
-    let terms: Vec<String> = powders.iter().map(|powder| format!("`{}`", powder.name)).collect();
+    let terms: Vec<String> = powders.iter().map(|powder| names::in_formula(&powder.name)).collect();
     let binder = terms.join(" + ");
     if powders.len() > 1 && constituents.playing(Part::Binder).next().is_none() {
         formulas.insert(layout.free_name("total binder"), binder.as_str().into());
@@ -130,7 +130,10 @@ fn binder_formulas(features: &Table, laws: &mut Laws) -> Result<IndexMap<String,
         && constituents.playing(Part::WaterBinder).next().is_none()
     {
         let feature = layout.free_name("water over binder");
-        formulas.insert(feature.clone(), format!("`{}` / ({binder})", water.name).as_str().into());
+        formulas.insert(
+            feature.clone(),
+            format!("{} / ({binder})", names::in_formula(&water.name)).as_str().into(),
+        );
         laws.dependents.push(Dependent { feature, law: Law::Water, trend: Some(Law::Water.trend()) });
     }
     Ok(formulas)
