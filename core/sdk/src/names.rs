@@ -164,8 +164,10 @@ pub fn in_yaml(name: &str) -> String {
         && name.chars().all(|letter| letter.is_alphanumeric() || " _/·().-".contains(letter))
         && !name.ends_with(' ')
         && !["true", "false", "null"].contains(&name.to_lowercase().as_str());
-    // In a pipeline, a single `$` would start the name of a parameter.
-    let name = name.replace('$', "$$");
+    // In a pipeline, a single `$` before a word would name a parameter.
+    let is_word = |rest: &str| rest.starts_with(|next: char| next.is_alphanumeric() || "_{$".contains(next));
+    let names_parameter = name.match_indices('$').any(|(position, _)| is_word(&name[position + 1..]));
+    let name = if names_parameter { name.replace('$', "$$") } else { name.into() };
     if is_plain {
         name
     } else if name.contains(char::is_control) {

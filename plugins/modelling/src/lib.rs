@@ -1,10 +1,10 @@
 //! This plugin makes datasets, and fits, validates, scores, saves and uses models with any plugin's learner.
 //!
-//! Each operator has a module of its name. What depends on whether a number, a class or a mask is predicted
-//! is in `targets`, and the learners that are made of other learners are in `learn`.
+//! Each operator has a module of its name, but `model.dataset`, which is the library `pozzolan_datasets`.
+//! What depends on whether a number, a class or a mask is predicted is in `targets`, and the learners that
+//! are made of other learners are in `learn`.
 
 mod contents;
-mod dataset;
 mod describe;
 mod fit;
 mod formula;
@@ -27,7 +27,7 @@ use pozzolan_sdk::{Entry, plugin};
 plugin!(
     "modelling",
     [
-        Entry::operator::<dataset::Dataset>().quick(),
+        Entry::operator::<pozzolan_datasets::Dataset>().quick(),
         Entry::operator::<describe::Describe>().quick(),
         Entry::model::<fit::Fit, targets::number::surrogate::Surrogate>(),
         Entry::model::<formula::Formulas, formula::FormulaModel>().quick(),

@@ -30,6 +30,10 @@ pub enum ColumnRole {
     Label,
     /// The number of each row's group in a dataset. Any split must keep a group on one side.
     Group,
+    /// Where each row stands in its file, in words, once an operator has reshaped the file's rows.
+    Place,
+    /// Its numbers rest on stand-ins, and not on the user's own figures. That is said wherever they show.
+    Illustrative,
     /// A role that some plugins agree on among themselves.
     Custom {
         /// It should start with a word of those plugins, as in `field.strain`.
@@ -51,6 +55,8 @@ impl ColumnRole {
             ("reason", None) => Self::Reason,
             ("label", None) => Self::Label,
             ("group", None) => Self::Group,
+            ("place", None) => Self::Place,
+            ("illustrative", None) => Self::Illustrative,
             (name, of) => Self::Custom { name: name.into(), of },
         }
     }
@@ -65,6 +71,8 @@ impl ColumnRole {
             Self::Reason => "reason",
             Self::Label => "label",
             Self::Group => "group",
+            Self::Place => "place",
+            Self::Illustrative => "illustrative",
             Self::Custom { name, .. } => name,
         }
     }
@@ -74,7 +82,7 @@ impl ColumnRole {
         match self {
             Self::Lower { of } | Self::Upper { of } | Self::Measured { of } => Some(of),
             Self::Custom { of, .. } => of.as_deref(),
-            Self::Outside | Self::Reason | Self::Label | Self::Group => None,
+            Self::Outside | Self::Reason | Self::Label | Self::Group | Self::Place | Self::Illustrative => None,
         }
     }
 

@@ -7,7 +7,7 @@
 use pozzolan_sdk::Scale;
 use pozzolan_sdk::statistics::{self, pearson, ranks};
 
-use crate::dataset::pairs::{Pairs, count_distinct, distinct_values, robust_deviation};
+use crate::pairs::{Pairs, count_distinct, distinct_values, robust_deviation};
 
 /// From so many different values on, a close relation between two columns is more than chance.
 pub const MANY_VALUES: usize = 12;

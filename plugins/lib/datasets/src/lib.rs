@@ -6,6 +6,7 @@
 
 mod contradictions;
 mod doubts;
+mod file_order;
 mod gross;
 mod groups;
 mod labels;
@@ -13,7 +14,6 @@ mod leaks;
 mod mix_names;
 mod notices;
 mod pairs;
-mod places;
 mod repeats;
 mod results;
 mod review;
@@ -27,9 +27,9 @@ use pozzolan_contracts::DatasetColumns;
 use pozzolan_sdk::origins::{Origin, Origins};
 use pozzolan_sdk::prelude::*;
 
-use self::doubts::Doubts;
-use self::selection::Selection;
-pub use self::settings::Dataset;
+use crate::doubts::Doubts;
+use crate::selection::Selection;
+pub use crate::settings::Dataset;
 
 impl Operator for Dataset {
     const NAME: &str = "model.dataset";
@@ -77,7 +77,7 @@ with:
         if measured.rows() == 0 {
             bail!("the table has no rows");
         }
-        let files = places::ranked_files(&origins, &measured.select(selection.measured_columns())?)?;
+        let files = file_order::ranked_files(&origins, &measured.select(selection.measured_columns())?)?;
         let doubts = screen(&selection, &measured, &files, &origins, host)?;
         let mut data = clean_and_derive(&selection, &doubts, host)?;
 

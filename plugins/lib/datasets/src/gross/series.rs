@@ -10,7 +10,7 @@ use pozzolan_sdk::Groups;
 
 use super::columns::{SET_AFTER_DAYS, ScreenedTable};
 use super::expected::{self, Departure};
-use crate::dataset::doubts::Treatment;
+use crate::doubts::Treatment;
 
 /// A mix is not this many times as strong as it is at the same or a later age.
 const IMPOSSIBLE_FALL: f64 = 3.0;

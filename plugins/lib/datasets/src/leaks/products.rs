@@ -9,7 +9,7 @@
 use pozzolan_numerics::dot;
 use pozzolan_sdk::statistics;
 
-use crate::dataset::pairs::{Pairs, robust_deviation};
+use crate::pairs::{Pairs, robust_deviation};
 
 /// So many rows show such a relation, and more only cost time.
 const MOST_ROWS: usize = 500;

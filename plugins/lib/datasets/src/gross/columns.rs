@@ -7,7 +7,7 @@ use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::Groups;
 use pozzolan_sdk::prelude::*;
 
-use crate::dataset::doubts::{Doubt, Treatment};
+use crate::doubts::{Doubt, Treatment};
 
 /// Before this age in days, a cold or slow mix may have a tenth of the others' strength, or none.
 pub const SET_AFTER_DAYS: f64 = 3.0;

@@ -11,7 +11,6 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::{median, sorted};
 use pozzolan_sdk::{names, quantile};
 
-use super::places;
 
 /// No two series of one study differ by this factor, while psi and MPa, or grams and kilograms, differ by
 /// more.
@@ -229,7 +228,7 @@ fn rows_on_other_scale(column: &Column, rows: &[usize], factor: f64, origins: &O
         "`{name}` in {} is about {} times that in the others: {}",
         names::count(rows.len(), "row"),
         names::round(factor),
-        places::describe(origins, rows),
+        origins.describe(rows),
     ));
     let unit = likely_unit(column, factor).unwrap_or("another unit");
     error.help(format!(

@@ -11,8 +11,8 @@ use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::{quantile, statistics};
 
 use super::columns::{ScreenedColumn, ScreenedTable};
-use crate::dataset::doubts::Treatment;
-use crate::dataset::pairs::distinct_values;
+use crate::doubts::Treatment;
+use crate::pairs::distinct_values;
 
 /// With so many different values in a column, their own spread says what is too far from them.
 const MANY_VALUES: usize = 20;

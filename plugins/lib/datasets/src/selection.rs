@@ -209,11 +209,11 @@ impl<'a> Selection<'a> {
     /// Returns the lines that settle some leaks: one that leaves the columns out, and one that allows them.
     pub fn remedy(&self, leaks: &[String]) -> String {
         let leaving_out = if self.are_features_listed() {
-            format!("features: [{}]", yaml_list(self.features.iter().filter(|name| !leaks.contains(name))))
+            format!("features: {}", names::yaml_list(self.features.iter().filter(|name| !leaks.contains(name))))
         } else {
-            format!("exclude: [{}]", yaml_list(self.excluded.iter().chain(leaks)))
+            format!("exclude: {}", names::yaml_list(self.excluded.iter().chain(leaks)))
         };
-        let allowing = format!("allow: [{}]", yaml_list(self.allowed.iter().chain(leaks)));
+        let allowing = format!("allow: {}", names::yaml_list(self.allowed.iter().chain(leaks)));
         format!("leave it out with `{leaving_out}`. Only if it is known before the test, write `{allowing}`")
     }
 
@@ -265,10 +265,6 @@ impl<'a> Selection<'a> {
             _ => Some(TargetKind::of(&targets)),
         }
     }
-}
-
-fn yaml_list<'a>(columns: impl Iterator<Item = &'a String>) -> String {
-    columns.map(|name| names::in_yaml(name)).collect::<Vec<_>>().join(", ")
 }
 
 /// A model is given the measured columns, so a derived one may not hide one of those.

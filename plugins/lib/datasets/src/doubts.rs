@@ -9,7 +9,6 @@ use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, statistics};
 
-use super::places;
 
 /// What is done about a doubt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -132,7 +131,7 @@ impl<'a> Doubts<'a> {
             host.warn(format!(
                 "{}: `{name}` is {amount}, {reason}. It is {}. Correct the file, or if it is right, add \
                  `keep_unusual: [{}]`",
-                places::describe(origins, &rows),
+                origins.describe(&rows),
                 treatment.in_words(),
                 names::in_yaml(name),
             ));

@@ -8,7 +8,7 @@ use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::{quantile, statistics};
 
 use super::columns::{SET_AFTER_DAYS, ScreenedColumn, ScreenedTable};
-use crate::dataset::doubts::Treatment;
+use crate::doubts::Treatment;
 
 /// The levels of a designed experiment are often coded as small numbers round zero, such as -1, 0 and 1.
 const GREATEST_CODED_LEVEL: f64 = 5.0;

@@ -44,7 +44,7 @@ pub fn find(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dataset::doubts::Treatment;
+    use crate::doubts::Treatment;
 
     /// Returns the rows that are doubted among six mixes, after a cell of row 2 has been changed.
     fn doubts_after(name: &str, value: f64) -> Vec<(usize, Treatment)> {
