@@ -155,7 +155,7 @@ impl Console {
             }
             Mode::Notices => {
                 for notice in &report.notices {
-                    tell(format!("{}: {}", level_of(notice).for_stderr(), printable(&notice.text)));
+                    tell_notice(notice);
                 }
             }
         }
@@ -230,6 +230,11 @@ impl Listener for Console {
             Event::Loading { .. } | Event::Loaded(_) | Event::End => {}
         }
     }
+}
+
+/// Prints a warning or a note on standard error.
+pub fn tell_notice(notice: &Notice) {
+    tell(format!("{}: {}", level_of(notice).for_stderr(), printable(&notice.text)));
 }
 
 fn level_of(notice: &Notice) -> console::StyledObject<&'static str> {

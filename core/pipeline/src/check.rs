@@ -12,6 +12,7 @@ use pozzolan_store::{Snapshot, Store};
 use crate::data_files::FileResolver;
 use crate::diagnostic::{Diagnostic, Failure};
 use crate::graph::{Graph, Link};
+use crate::left_out::{self, NamedFiles};
 use crate::pipeline::{DeclaredNode, Pipeline, Reference, node_at};
 use crate::planner::Planner;
 use crate::planning::{KnownShapes, Planning};
@@ -79,6 +80,7 @@ impl Checker<'_> {
 
         let mut planning = Planning::new(self.store, self.planner, self.known);
         let implicit_node = DeclaredNode::default();
+        let mut named_files = NamedFiles::default();
         for node in graph.nodes.values_mut() {
             let declared = pipeline.nodes.get(&node.name).unwrap_or(&implicit_node);
             node.variants = Variant::all(&node.name, declared, &node.operator, &mut mistakes);
@@ -87,6 +89,7 @@ impl Checker<'_> {
                 operator: &node.operator,
                 pipeline: &pipeline,
                 snapshot: self.snapshot,
+                named_files: &mut named_files,
                 mistakes: &mut mistakes,
             };
             for variant in &mut node.variants {
@@ -95,6 +98,7 @@ impl Checker<'_> {
             planning.plan_node(node);
         }
         mistakes.append(&mut planning.mistakes);
+        left_out::warn(&mut graph, named_files, self.snapshot, &pipeline.folders.pipeline);
 
         let only_in = if matches!(scope, Scope::Nodes(_)) { Some(&needed) } else { None };
         let mistakes = diagnostics(mistakes, &pipeline, &implicit_nodes, only_in);

@@ -9,11 +9,13 @@ use std::path::{Path, PathBuf};
 
 use pozzolan_sdk::{Error, Place, Result, SourceFile, at, names};
 use pozzolan_store::disk::{self, OrCannot};
-use pozzolan_store::glob::{Match, Pattern};
+use pozzolan_store::glob::{Found, Match, Pattern, Way};
 use pozzolan_store::paths::{expand_home, relative_name};
 use pozzolan_store::{Choice, Snapshot};
 use serde_json::Value as Json;
 
+use crate::file_labels::Labelling;
+use crate::left_out::{LeftOut, NamedFiles};
 use crate::pipeline::Pipeline;
 use crate::registry::Operator;
 use crate::variant::{DataFile, Variant};
@@ -27,6 +29,7 @@ pub struct FileResolver<'a> {
     pub pipeline: &'a Pipeline,
     /// Every file that is looked at is noted here, also a missing one, so that a watch sees it come.
     pub snapshot: &'a mut Snapshot,
+    pub named_files: &'a mut NamedFiles,
     pub mistakes: &'a mut Vec<Error>,
 }
 
@@ -46,12 +49,13 @@ impl FileResolver<'_> {
             self.mistakes.push(error);
             Vec::new()
         });
+        self.named_files.patterns.extend(patterns.iter().map(|given| given.pattern.clone()));
         if !is_needed {
             return;
         }
         self.report_missing_files(variant);
         for given in patterns {
-            if let Err(error) = self.add_matches(&given, &mut variant.files) {
+            if let Err(error) = self.add_matches(&given, variant) {
                 self.mistakes.push(error.at(given.place));
             }
         }
@@ -67,10 +71,12 @@ impl FileResolver<'_> {
         relative_name(self.folder(), &base.join(expand_home(text)))
     }
 
-    fn rewrite_files(&self, variant: &mut Variant) {
+    fn rewrite_files(&mut self, variant: &mut Variant) {
         for setting in self.operator.settings_with_format("file") {
             if let Some(Json::String(text)) = variant.settings.get(setting) {
-                variant.settings[setting] = self.path_from_folder(text, setting, variant).into();
+                let path = self.path_from_folder(text, setting, variant);
+                self.named_files.single_files.push(self.pipeline.folders.pipeline.join(&path));
+                variant.settings[setting] = path.into();
             }
         }
     }
@@ -128,40 +134,42 @@ impl FileResolver<'_> {
     }
 
     /// Adds the files that a pattern matches, but for those that an earlier pattern has added.
-    fn add_matches(&mut self, given: &GivenPattern, files: &mut Vec<DataFile>) -> Result<()> {
-        let earlier: HashSet<&PathBuf> = files.iter().map(|file| &file.source.path).collect();
+    fn add_matches(&mut self, given: &GivenPattern, variant: &mut Variant) -> Result<()> {
+        let Found { matches, near_misses, broken_links } = self.snapshot.find(&given.pattern)?;
+        let earlier: HashSet<&PathBuf> = variant.files.iter().map(|file| &file.source.path).collect();
         let (repeated, new): (Vec<Match>, Vec<Match>) =
-            self.snapshot.find(&given.pattern)?.into_iter().partition(|found| earlier.contains(&found.path));
-        let placeholders = self.placeholders(&given.pattern, &new);
-        let new: Vec<DataFile> =
-            new.into_iter().filter_map(|found| self.data_file(found, &placeholders)).collect();
-        if new.is_empty() && repeated.is_empty() {
+            matches.into_iter().partition(|found| earlier.contains(&found.path));
+        // The files come first, so that a watch knows them even if their names cannot be split.
+        let files: Vec<Option<DataFile>> =
+            new.iter().map(|found| self.data_file(found.path.clone())).collect();
+        if files.iter().all(Option::is_none) && repeated.is_empty() {
             let lack = if given.pattern.is_single() { "there is no file" } else { "no file matches" };
             return Err(with_near_miss(Error::new(format!("{lack} `{}`", given.text)), &given.pattern.root));
         }
-        files.extend(new);
+
+        let counts = self.counts(&given.pattern);
+        let labelling = Labelling { pattern: &given.pattern, text: &given.text, folder: self.folder() };
+        let labels = labelling.labels(&new, &counts, &mut variant.notices)?;
+        let placeholders = placeholders(&given.pattern, &counts, &labels);
+        for (file, labels) in files.into_iter().zip(labels) {
+            let choices = placeholders.iter().zip(labels).map(|(placeholder, text)| placeholder.choice(text));
+            variant.files.extend(file.map(|file| DataFile { choices: choices.collect(), ..file }));
+        }
+        variant.left_out.push(LeftOut { pattern: given.text.clone(), near_misses, broken_links });
         Ok(())
     }
 
-    fn placeholders(&self, pattern: &Pattern, matches: &[Match]) -> Vec<Placeholder> {
+    /// Says for each placeholder whether its name shows that it counts.
+    fn counts(&self, pattern: &Pattern) -> Vec<bool> {
         let declared_counts = self.operator.counting_placeholders();
-        let mut placeholders = Vec::new();
-        for (position, name) in pattern.placeholders.iter().enumerate() {
-            let is_count =
-                SEQUENCE_WORDS.iter().chain(&declared_counts).any(|word| word.eq_ignore_ascii_case(name));
-            let is_numeric =
-                matches.iter().all(|found| number(&found.captured[position], is_count).is_some());
-            placeholders.push(Placeholder { name: name.clone(), is_count, is_numeric });
-        }
-        placeholders
+        let is_count = |name: &String| {
+            SEQUENCE_WORDS.iter().chain(&declared_counts).any(|word| word.eq_ignore_ascii_case(name))
+        };
+        pattern.placeholders.iter().map(is_count).collect()
     }
 
-    /// It is `None` for a file that has gone since the folder was listed.
-    fn data_file(
-        &mut self,
-        Match { path, captured }: Match,
-        placeholders: &[Placeholder],
-    ) -> Option<DataFile> {
+    /// The file has no choices yet. It is `None` if it has gone since the folder was listed.
+    fn data_file(&mut self, path: PathBuf) -> Option<DataFile> {
         let name = relative_name(self.folder(), &path);
         let fingerprint = match self.snapshot.fingerprint(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return None,
@@ -170,9 +178,18 @@ impl FileResolver<'_> {
             }
             fingerprint => fingerprint.or_cannot("read", name.as_ref()),
         };
-        let choices = placeholders.iter().zip(captured).map(|(placeholder, text)| placeholder.choice(text));
-        Some(DataFile { source: SourceFile { path, name }, fingerprint, choices: choices.collect() })
+        Some(DataFile { source: SourceFile { path, name }, fingerprint, choices: Vec::new() })
     }
+}
+
+/// `labels` has those of each file.
+fn placeholders(pattern: &Pattern, counts: &[bool], labels: &[Way]) -> Vec<Placeholder> {
+    let mut placeholders = Vec::new();
+    for (position, (name, &is_count)) in pattern.placeholders.iter().zip(counts).enumerate() {
+        let is_numeric = labels.iter().all(|labels| number(&labels[position], is_count).is_some());
+        placeholders.push(Placeholder { name: name.clone(), is_count, is_numeric });
+    }
+    placeholders
 }
 
 /// A `{name}` in a pattern, which becomes a column.

@@ -9,6 +9,11 @@ use codespan_reporting::term;
 use pozzolan_sdk::{Error, Problem};
 use serde::{Deserialize, Serialize};
 
+/// A line with more bytes than this is not shown whole.
+const LONGEST_LINE: usize = 240;
+/// Of such a line, this many bytes are shown before the mistake, of it, and after it.
+const CONTEXT: usize = 50;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub message: String,
@@ -38,19 +43,53 @@ impl Diagnostic {
         range: Range<usize>,
         notes: Vec<String>,
     ) -> Self {
-        let file = SimpleFile::new(file_name, text);
-        let Ok(start) = file.location((), range.start) else { return problem.into() };
-        let label = Label::primary((), range).with_message(problem.help.clone().unwrap_or_default());
-        let report = diagnostic::Diagnostic::error()
-            .with_message(&problem.message)
-            .with_label(label)
-            .with_notes(notes);
-        let Ok(rendered) = term::emit_into_string(&term::Config::default(), &file, &report) else {
+        let Ok(start) = SimpleFile::new(file_name, text).location((), range.start) else {
             return problem.into();
         };
         let location =
             Location { file: file_name.into(), line: start.line_number, column: start.column_number };
+        let excerpt = Excerpt::round(range, text);
+        let file = SimpleFile::new(file_name, &excerpt.text);
+        let Ok(shown_start) = file.location((), excerpt.range.start) else { return problem.into() };
+        let label = Label::primary((), excerpt.range.clone());
+        let report = diagnostic::Diagnostic::error()
+            .with_message(&problem.message)
+            .with_label(label.with_message(problem.help.clone().unwrap_or_default()))
+            .with_notes(notes);
+        let Ok(rendered) = term::emit_into_string(&term::Config::default(), &file, &report) else {
+            return problem.into();
+        };
+        // The heading must give the column in the file, and not that in the excerpt.
+        let heading = |column: usize| format!("{file_name}:{}:{column}\n", location.line);
+        let rendered = rendered.replacen(&heading(shown_start.column_number), &heading(location.column), 1);
         Self { location: Some(location), rendered: rendered.trim_end().into(), ..problem.into() }
+    }
+}
+
+/// A file's text with a long line cut down to what lies round a mistake, and the mistake's range in that.
+struct Excerpt {
+    text: String,
+    range: Range<usize>,
+}
+
+impl Excerpt {
+    fn round(range: Range<usize>, text: &str) -> Self {
+        let start = text.floor_char_boundary(range.start);
+        let line_start = text[..start].rfind('\n').map_or(0, |end_of_last| end_of_last + 1);
+        let line_end = text[start..].find('\n').map_or(text.len(), |length| start + length);
+        if line_end - line_start <= LONGEST_LINE {
+            return Self { text: text.into(), range };
+        }
+        let end = text.floor_char_boundary(range.end.min(start + CONTEXT).clamp(start, line_end));
+        let from = text.floor_char_boundary(start.saturating_sub(CONTEXT).max(line_start));
+        let to = text.floor_char_boundary((end + CONTEXT).min(line_end));
+        let opening = if from > line_start { "…" } else { "" };
+        let closing = if to < line_end { "…" } else { "" };
+        let before = format!("{}{opening}{}", &text[..line_start], &text[from..start]);
+        Self {
+            range: before.len()..before.len() + end - start,
+            text: format!("{before}{}{closing}", &text[start..to]),
+        }
     }
 }
 

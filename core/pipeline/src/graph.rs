@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use pozzolan_sdk::Port;
 use pozzolan_sdk::description::Role;
+use pozzolan_sdk::protocol::Notice;
 
 use crate::registry::Operator;
 use crate::resources::Resources;
@@ -68,6 +69,12 @@ impl Node {
     /// Lists the files that the patterns of all its variants have matched.
     pub fn files(&self) -> impl Iterator<Item = &DataFile> {
         self.variants.iter().flat_map(|variant| &variant.files)
+    }
+
+    /// Says how its patterns have split the names of files, and which files they have left out.
+    pub fn pattern_notices(&self) -> Vec<Notice> {
+        let distinct: IndexSet<&Notice> = self.variants.iter().flat_map(|variant| &variant.notices).collect();
+        distinct.into_iter().cloned().collect()
     }
 
     pub fn outputs(&self) -> &[Port] {

@@ -87,6 +87,11 @@ impl Params {
                 }
             }
             Json::Object(entries) => {
+                // A key names no parameter, but `$$` stands for one dollar sign there too.
+                if entries.keys().any(|key| key.contains("$$")) {
+                    let typed = std::mem::take(entries).into_iter();
+                    *entries = typed.map(|(key, value)| (key.replace("$$", "$"), value)).collect();
+                }
                 for (key, value) in entries {
                     self.substitute(value, &place.join(key), errors);
                 }

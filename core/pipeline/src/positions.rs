@@ -9,6 +9,8 @@ use std::ops::Range;
 use pozzolan_sdk::{Error, Result};
 use saphyr_parser::{Event, Marker, Parser};
 
+use crate::odd_spaces::is_odd_space;
+
 const MOST_DEPTH: usize = 32;
 /// This limits the size of the document once its aliases are expanded. Each value counts 1, and so does each
 /// byte of text.
@@ -152,6 +154,12 @@ fn refuse_repeated_keys(position: &Position) -> Result<()> {
     Ok(())
 }
 
+/// Whether a line has a space that is none to YAML in its indentation, or after a colon.
+fn has_odd_space_in_syntax(line: &str) -> bool {
+    line.trim_start_matches(' ').starts_with(is_odd_space)
+        || line.split(':').skip(1).any(|after_colon| after_colon.starts_with(is_odd_space))
+}
+
 /// Makes the error for invalid YAML at a byte of the text, with a hint at the usual causes.
 pub fn syntax_error(text: &str, message: &str, offset: usize) -> Error {
     let error = Error::new(format!("this is not valid YAML: {message}")).span(offset..offset);
@@ -159,6 +167,8 @@ pub fn syntax_error(text: &str, message: &str, offset: usize) -> Error {
     let line = text[line_start..].lines().next().unwrap_or_default();
     if line.trim_start_matches(' ').starts_with('\t') {
         error.help("indent with spaces, not tabs")
+    } else if let Some(index) = text.lines().position(has_odd_space_in_syntax) {
+        error.help(format!("line {} has a no-break space or the like: type a plain space there", index + 1))
     } else if line.contains(['{', '[', '*', '`']) {
         error.help("close each bracket, and put quotes round a path or a name that has { [ * ` or a comma")
     } else {

@@ -172,6 +172,7 @@ impl<'a> Resolver<'a> {
     /// Connects the defaults of the ports that the node leaves open, and reports those that it must connect.
     fn complete_inputs(&mut self, operator: &Operator, inputs: &mut Vec<Input>, place: &Place) {
         let ports = &operator.description.inputs;
+        let is_connected = !inputs.is_empty();
         for port in ports {
             if inputs.iter().any(|input| input.port.name == port.name) {
                 continue;
@@ -187,7 +188,12 @@ impl<'a> Resolver<'a> {
                     port.kind.noun(),
                     port.name
                 );
-                let error = Error::new(message).help(format!("add `in: {{ {}: NODE }}`", port.name));
+                let help = if is_connected {
+                    format!("add `{}: NODE` under `in`", port.name)
+                } else {
+                    format!("add `in: {{ {}: NODE }}`", port.name)
+                };
+                let error = Error::new(message).help(help);
                 self.mistakes.push(error.at(place.join("in")));
             }
         }

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use crate::diagnostic::Diagnostic;
 use crate::positions::{self, Position};
-use crate::yaml;
+use crate::{odd_spaces, yaml};
 
 const QUOTES: [char; 2] = ['"', '\''];
 
@@ -24,7 +24,7 @@ pub struct SourceText {
 impl SourceText {
     /// Reads the text, and returns its values beside it.
     pub(crate) fn parse(name: &str, text: &str) -> Result<(Self, Json), Box<Diagnostic>> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = &odd_spaces::made_plain(text.strip_prefix('\u{feff}').unwrap_or(text));
         let at_its_span = |error: Error| {
             let problem = &error.problems[0];
             let range = problem.span.clone().unwrap_or(0..0);
@@ -113,6 +113,25 @@ mod tests {
         assert_eq!(line_and_column(text, &["a", "b", "0"], None), (2, 10));
         assert_eq!(line_and_column(text, &["a", "b", "1"], Some(4..5)), (2, 18));
         assert_eq!(line_and_column(text, &["a", "missing"], None), (2, 1));
+    }
+
+    #[test]
+    fn a_mistake_on_a_long_line_shows_only_what_is_round_it() {
+        let filler = "é, ".repeat(2000);
+        let text = format!("a: 1\nb: {{ c: [{filler}], d: 1, d: 2, e: [{filler}] }}\n");
+        let rendered = SourceText::parse("p", &text).unwrap_err().rendered;
+        assert!(rendered.len() < 600 && rendered.contains("p:2:6019"), "{rendered}");
+        let lines: Vec<&str> = rendered.lines().collect();
+        let marked = lines[4].chars().position(|character| character == '^').unwrap();
+        assert!(String::from_iter(lines[3].chars().skip(marked)).starts_with("d: 2"), "{rendered}");
+    }
+
+    #[test]
+    fn a_no_break_space_is_read_as_a_space_or_else_named() {
+        let (_, json) = SourceText::parse("p", "a:\u{a0}1\nb: 2").unwrap();
+        assert_eq!(json, serde_json::json!({ "a": 1, "b": 2 }));
+        let help = SourceText::parse("p", "t: x\u{a0}: y\na:\u{a0}1\nb: 2").unwrap_err().help.unwrap();
+        assert!(help.contains("line 2 has a no-break space"), "{help}");
     }
 
     #[test]

@@ -1,10 +1,11 @@
 //! A *variant* is a node's settings for one combination of its `matrix`. A node without one has one variant.
 
-use pozzolan_sdk::protocol::SettingsJson;
+use pozzolan_sdk::protocol::{Notice, SettingsJson};
 use pozzolan_sdk::schema::validate;
 use pozzolan_sdk::{Error, Place, Result, SourceFile};
 use pozzolan_store::{Choice, Fingerprint};
 
+use crate::left_out::LeftOut;
 use crate::pipeline::{DeclaredNode, node_place};
 use crate::registry::Operator;
 
@@ -19,6 +20,10 @@ pub struct Variant {
     pub settings: SettingsJson,
     /// An operator that runs file by file has a task for each of these.
     pub files: Vec<DataFile>,
+    /// These say how the names of its files were split, and which files were left out.
+    pub notices: Vec<Notice>,
+    /// The check turns these into notices, once it knows what all the other nodes read.
+    pub(crate) left_out: Vec<LeftOut>,
     /// Whether the settings are sound enough for the plugin to check the rest.
     pub(crate) is_plannable: bool,
     displaced: Vec<DisplacedSetting>,

@@ -5,6 +5,7 @@
 //! as it was.
 
 use pozzolan_pipeline::{Checked, Diagnostic, Failure, KnownShapes, Node, Scope};
+use pozzolan_sdk::protocol::Notice;
 use pozzolan_sdk::{Layout, Shape};
 use pozzolan_store::{Header, Store, ValueRef};
 
@@ -24,6 +25,8 @@ pub struct CheckReport {
     pub nodes: usize,
     /// These will make a node fail, as a broken file does.
     pub troubles: Vec<Diagnostic>,
+    /// These say how the names of files were split, and which files were left out.
+    pub notices: Vec<Notice>,
     /// These nodes are quick, but their files are too large or too many for their values to be looked at.
     pub unread: Vec<String>,
     /// These nodes were passed over, since they run code and the folder is not trusted.
@@ -36,11 +39,12 @@ pub fn check(study: &mut Study, jobs: usize) -> Result<CheckReport, Failure> {
     let withheld = loaded.withheld.clone();
     let checked = study.check(loaded, Scope::Everything, KnownShapes::new())?;
     let QuickNodes { to_run, unread } = QuickNodes::of(&checked);
+    let notices = checked.graph.nodes.values().flat_map(Node::pattern_notices).collect();
     let mut troubles = checked.troubles;
     if troubles.is_empty() && !to_run.is_empty() {
         troubles = rehearse(study, to_run, jobs)?;
     }
-    Ok(CheckReport { nodes: checked.graph.nodes.len(), troubles, unread, withheld })
+    Ok(CheckReport { nodes: checked.graph.nodes.len(), troubles, notices, unread, withheld })
 }
 
 /// Runs some nodes, and checks the pipeline again with what they gave. It returns the troubles of both steps.

@@ -3,14 +3,14 @@
 //! Comparing it with the disk tells what has changed since, so no change can fall between two runs of a
 //! watch.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use pozzolan_sdk::Result;
 
 use crate::fingerprint::{Fingerprint, Fingerprints, Stamp};
-use crate::glob::{Match, Pattern};
+use crate::glob::{Found, Pattern};
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -27,6 +27,12 @@ struct Search {
     pattern: Pattern,
     /// Whether all its folders could be listed.
     has_succeeded: bool,
+    /// The user is warned of these paths, so their coming and going is a change too.
+    left_out: BTreeSet<PathBuf>,
+}
+
+fn left_out(found: &Found) -> BTreeSet<PathBuf> {
+    found.near_misses.union(&found.broken_links).cloned().collect()
 }
 
 /// The paths that differ from a snapshot, each with its present stamp if it has one.
@@ -45,10 +51,16 @@ impl Snapshot {
 
     /// Finds the files of a pattern. The caller must take the [`fingerprint`](Self::fingerprint) of each, or
     /// else it will count as new.
-    pub fn find(&mut self, pattern: &Pattern) -> Result<Vec<Match>> {
+    pub fn find(&mut self, pattern: &Pattern) -> Result<Found> {
         let found = pattern.find(&self.results);
-        self.searches.push(Search { pattern: pattern.clone(), has_succeeded: found.is_ok() });
+        let left_out = found.as_ref().map(left_out).unwrap_or_default();
+        self.searches.push(Search { pattern: pattern.clone(), has_succeeded: found.is_ok(), left_out });
         found
+    }
+
+    /// Finds the files of a pattern that the run does not depend on, and notes nothing.
+    pub fn peek(&self, pattern: &Pattern) -> Result<Found> {
+        pattern.find_unordered(&self.results)
     }
 
     /// Takes a file's fingerprint, and adds the file to the snapshot.
@@ -107,12 +119,13 @@ impl Snapshot {
     /// Looks at everything again. A file whose content is the same has not changed, whatever its times say.
     pub fn differences(&mut self) -> Differences {
         let mut changed = Vec::new();
-        for Search { pattern, has_succeeded } in &self.searches {
-            let found = pattern.find_unordered(&self.results);
-            if found.is_ok() != *has_succeeded {
-                changed.push(pattern.root.clone());
+        for search in &self.searches {
+            let found = search.pattern.find_unordered(&self.results);
+            if found.is_ok() != search.has_succeeded {
+                changed.push(search.pattern.root.clone());
             } else if let Ok(found) = found {
-                let paths = found.into_iter().map(|found| found.path);
+                changed.extend(left_out(&found).symmetric_difference(&search.left_out).cloned());
+                let paths = found.matches.into_iter().map(|found| found.path);
                 changed.extend(paths.filter(|path| !self.files.contains_key(path)));
             }
         }

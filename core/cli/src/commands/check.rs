@@ -8,6 +8,7 @@ use pozzolan_sdk::names;
 
 use crate::exit::CommandResult;
 use crate::flags::{Global, StudyFlags};
+use crate::progress::tell_notice;
 use crate::terminal::{say_done, tell};
 
 /// Find every mistake that needs no fit, in the pipeline and in its tables
@@ -20,8 +21,11 @@ pub struct Check {
 impl Check {
     pub fn run(self, global: &Global) -> CommandResult {
         let mut study = self.study.open(global)?;
-        let CheckReport { nodes, troubles, unread, withheld } =
+        let CheckReport { nodes, troubles, notices, unread, withheld } =
             pozzolan_run::check(&mut study, global.jobs())?;
+        for notice in &notices {
+            tell_notice(notice);
+        }
         if !withheld.is_empty() {
             let nodes = names::list(withheld);
             tell(format!(

@@ -90,9 +90,10 @@ impl NodeEnding<'_> {
         error
     }
 
-    /// Takes the node's notices, adds the warnings about repeated files, and folds those of a kind.
+    /// Takes the node's notices, adds those about its patterns and repeated files, and folds those of a kind.
     fn notices(&self, assembled: &mut Assembled, tasks: &[Task]) -> Vec<Notice> {
-        let mut notices = std::mem::take(&mut assembled.notices);
+        let mut notices = self.node.pattern_notices();
+        notices.append(&mut assembled.notices);
         notices.extend(repeats::warnings(self.node, tasks, &assembled.outputs, self.store));
         // Gathering the names of all files would be wasted.
         if notices.len() < 2 {

@@ -3,15 +3,21 @@
 //! `*` and `?` match within a name, `[a-c]` matches one of those characters, and `**` any depth of folders. A
 //! *placeholder* such as `{name}` matches like `*`, and keeps what it matched. Patterns ignore case.
 
+mod piece;
+mod split;
 mod step;
 mod walk;
+mod ways;
 
 use std::path::{Component, Path, PathBuf};
 
 use pozzolan_sdk::{Result, bail};
 
+pub use self::split::Split;
 use self::step::Step;
-pub use self::walk::Match;
+pub use self::walk::{Found, Match};
+use self::ways::Template;
+pub use self::ways::{MOST_WAYS, Way};
 use crate::paths::{expand_home, natural_order};
 
 #[derive(Clone, Debug)]
@@ -20,7 +26,8 @@ pub struct Pattern {
     pub root: PathBuf,
     /// There is a step for each name after the root.
     steps: Vec<Step>,
-    /// The name of each different `{name}`, in the order of [`Match::captured`].
+    template: Template,
+    /// The name of each different `{name}`, in the order of the labels in a [`Way`].
     pub placeholders: Vec<String>,
 }
 
@@ -50,7 +57,7 @@ impl Pattern {
         if matches!(steps.last(), Some(Step::AnyDepth)) {
             steps.push(Step::compile("*", &mut placeholders)?);
         }
-        Ok(Self { root, steps, placeholders })
+        Ok(Self { root, template: Template::of(&steps), steps, placeholders })
     }
 
     /// Whether it has no wildcard, and so names one file.
@@ -65,16 +72,32 @@ impl Pattern {
 
     /// Finds the files that match, with the numbers in their names in rising order. `results` is the study's
     /// results folder, whose files never match.
-    pub fn find(&self, results: &Path) -> Result<Vec<Match>> {
+    pub fn find(&self, results: &Path) -> Result<Found> {
         let mut found = self.find_unordered(results)?;
-        found.sort_by(|left, right| natural_order(&left.path, &right.path));
-        found.dedup_by(|later, earlier| later.path == earlier.path);
+        found.matches.sort_by(|left, right| natural_order(&left.path, &right.path));
+        found.matches.dedup_by(|later, earlier| later.path == earlier.path);
         Ok(found)
     }
 
     /// This is quicker than [`find`](Self::find), but a file may come twice.
-    pub fn find_unordered(&self, results: &Path) -> Result<Vec<Match>> {
-        walk::find(&self.root, &self.steps, results)
+    pub fn find_unordered(&self, results: &Path) -> Result<Found> {
+        let mut found = walk::find(&self.root, &self.steps, results)?;
+        if self.template.has_repeats() {
+            found.matches.retain(|file| self.ways(file).is_none_or(|ways| !ways.is_empty()));
+        }
+        Ok(found)
+    }
+
+    /// Lists the ways in which a file's path fits. It is `None` if there are more than [`MOST_WAYS`].
+    pub fn ways(&self, file: &Match) -> Option<Vec<Way>> {
+        self.template.ways(&file.labelled_names)
+    }
+
+    /// Splits the path of each file into a label for each placeholder. `counts` says for each placeholder
+    /// whether its name shows it to hold numbers.
+    pub fn split(&self, files: &[Match], counts: &[bool]) -> Vec<Split> {
+        let names: Vec<&str> = files.iter().map(|file| file.labelled_names.as_str()).collect();
+        split::split_all(&self.template, &names, counts)
     }
 }
 
@@ -94,9 +117,9 @@ mod tests {
         }
         let pattern = Pattern::new(folder.path(), pattern).unwrap();
         let mut lines = Vec::new();
-        for found in pattern.find(&folder.path().join("results")).unwrap() {
+        for found in pattern.find(&folder.path().join("results")).unwrap().matches {
             let mut words = vec![relative_name(folder.path(), &found.path)];
-            words.extend(found.captured);
+            words.extend(pattern.ways(&found).unwrap().concat());
             lines.push(words.join(" "));
         }
         lines
@@ -127,6 +150,35 @@ mod tests {
         ];
         assert_eq!(find(&files, "**"), ["#1.csv", "a.csv", "x/y/c"]);
         assert_eq!(find(&files, "*.bak"), ["a.bak"]);
+    }
+
+    #[test]
+    fn a_name_is_a_near_miss_unless_the_pattern_excludes_it_on_purpose() {
+        let files = [
+            "A_7d.csv",
+            "A-7d.csv",
+            "A_7.csv",
+            "A-7d.txt",
+            "x/stage_1.csv",
+            "x/Stage 2.csv",
+            "x/stages.csv",
+            "y/7d/a.csv",
+            "y/28/a.csv",
+            "y/notes/a.txt",
+        ];
+        let folder = tempfile::tempdir().unwrap();
+        for path in files.iter().map(|file| folder.path().join(file)) {
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "").unwrap();
+        }
+        let near_misses = |pattern: &str| -> Vec<String> {
+            let found = Pattern::new(folder.path(), pattern).unwrap().find(Path::new("results")).unwrap();
+            found.near_misses.iter().map(|path| relative_name(folder.path(), path)).collect()
+        };
+        assert_eq!(near_misses("{mix}_{age}d.csv"), ["A-7d.csv", "A_7.csv"]);
+        assert_eq!(near_misses("x/stage_{stage}.csv"), ["x/Stage 2.csv"]);
+        assert_eq!(near_misses("y/{age}d/*.csv"), ["y/28/a.csv"]);
+        assert!(near_misses("A_*.csv").is_empty());
     }
 
     #[test]

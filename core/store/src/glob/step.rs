@@ -1,7 +1,9 @@
-//! A pattern is matched one name of a path at a time. This turns the wildcards of one name into a regex.
+//! A pattern is matched one name of a path at a time. This says whether a name fits its step, or seems meant
+//! to.
 
-use pozzolan_sdk::{Error, Result};
-use regex_lite::{Regex, RegexBuilder};
+use pozzolan_sdk::Result;
+
+use super::piece::{self, Piece};
 
 /// What stands between two separators in a pattern.
 #[derive(Clone, Debug)]
@@ -15,9 +17,7 @@ pub enum Step {
 pub struct NamePattern {
     /// The name as the user wrote it.
     pub text: String,
-    regex: Regex,
-    /// For each group of the regex, this has the position of its `{name}` among those of the whole pattern.
-    placeholders: Vec<usize>,
+    pub pieces: Vec<Piece>,
 }
 
 impl Step {
@@ -26,78 +26,54 @@ impl Step {
         if text == "**" {
             return Ok(Self::AnyDepth);
         }
-        let mut regex = String::from("^");
-        let mut groups = Vec::new();
-        let mut rest = text;
-        while let Some(first) = rest.chars().next() {
-            if let Some((name, after)) = enclosed(rest, '{', '}') {
-                groups.push(register_placeholder(name, placeholders)?);
-                regex += "(.+)";
-                rest = after;
-            } else if let Some((members, after)) = enclosed(rest, '[', ']') {
-                regex += &regex_for_brackets(members);
-                rest = after;
-            } else {
-                let (character, after) = rest.split_at(first.len_utf8());
-                match first {
-                    '*' => regex += ".*",
-                    '?' => regex += ".",
-                    _ => regex += &regex_lite::escape(character),
-                }
-                rest = after;
-            }
-        }
-        regex += "$";
-        let regex = RegexBuilder::new(&regex).case_insensitive(true).dot_matches_new_line(true).build()?;
-        Ok(Self::Name(NamePattern { text: text.into(), regex, placeholders: groups }))
+        Ok(Self::Name(NamePattern { text: text.into(), pieces: piece::parse(text, placeholders)? }))
     }
-}
-
-/// If the text starts with a pair of brackets that is not empty, this splits it into their inside and the
-/// rest.
-fn enclosed(text: &str, open: char, close: char) -> Option<(&str, &str)> {
-    text.strip_prefix(open)?.split_once(close).filter(|(inside, _)| !inside.is_empty())
-}
-
-/// Returns the position of a placeholder, which is added if it is new.
-fn register_placeholder(name: &str, placeholders: &mut Vec<String>) -> Result<usize> {
-    if !name.chars().all(|character| character.is_alphanumeric() || character == '_') {
-        return Err(Error::new(format!("`{{{name}}}` is not a name for a column"))
-            .help("`{name}` matches like `*`, and becomes a column of that name"));
-    }
-    if let Some(position) = placeholders.iter().position(|known| known == name) {
-        return Ok(position);
-    }
-    placeholders.push(name.into());
-    Ok(placeholders.len() - 1)
-}
-
-/// `[1-5]` is a set of characters, but brackets are common in real names too. So both readings match.
-fn regex_for_brackets(inside: &str) -> String {
-    let literal = regex_lite::escape(&format!("[{inside}]"));
-    let negation = if inside.starts_with('!') { "^" } else { "" };
-    let members = inside.strip_prefix('!').unwrap_or(inside);
-    let between_dashes: Vec<String> = members.split('-').map(regex_lite::escape).collect();
-    let class = format!("[{negation}{}]", between_dashes.join("-"));
-    if Regex::new(&class).is_ok() { format!("(?:{literal}|{class})") } else { literal }
 }
 
 impl NamePattern {
-    /// If `name` matches, this returns what the placeholders have `captured` so far, with what the name adds.
-    /// A placeholder that is used again must match the same text.
-    pub fn capture(&self, name: &str, captured: &[String]) -> Option<Vec<String>> {
-        if self.placeholders.is_empty() {
-            return if self.regex.is_match(name) { Some(captured.to_vec()) } else { None };
-        }
-        let groups = self.regex.captures(name)?;
-        let mut captured = captured.to_vec();
-        for (&position, group) in self.placeholders.iter().zip(groups.iter().skip(1).flatten()) {
-            match captured.get(position) {
-                Some(earlier) if earlier != group.as_str() => return None,
-                Some(_) => {}
-                None => captured.push(group.as_str().into()),
-            }
-        }
-        Some(captured)
+    pub fn fits(&self, name: &str) -> bool {
+        let characters: Vec<char> = name.chars().collect();
+        piece::ends(&self.pieces, &characters, 0).last() == Some(&characters.len())
     }
+
+    pub fn has_placeholders(&self) -> bool {
+        self.pieces.iter().any(|piece| matches!(piece, Piece::Placeholder(_)))
+    }
+
+    /// Whether a name that does not fit may have been meant to. Words and brackets in a pattern choose files
+    /// on purpose, so `stage_{n}.csv` is nearly fitted by `Stage 3.csv`, but not by `load.csv`.
+    pub fn is_nearly_fitted_by(&self, name: &str) -> bool {
+        let has_brackets = self.pieces.iter().any(|piece| matches!(piece, Piece::Brackets { .. }));
+        if has_brackets || !self.has_placeholders() {
+            return false;
+        }
+        let words_of_name = words(name);
+        words(&self.fixed_text()).iter().all(|word| words_of_name.contains(word))
+    }
+
+    /// Returns the pattern with a space for each wildcard. A single letter after a placeholder is left out,
+    /// since it is a unit, as in `{age}d`, which people forget.
+    fn fixed_text(&self) -> String {
+        let is_letter =
+            |i: usize| matches!(self.pieces.get(i), Some(Piece::Character(c)) if c.is_alphabetic());
+        let mut text = String::new();
+        for (i, piece) in self.pieces.iter().enumerate() {
+            let follows_placeholder = i > 0 && matches!(self.pieces[i - 1], Piece::Placeholder(_));
+            let is_unit = follows_placeholder && is_letter(i) && !is_letter(i + 1);
+            text.push(match piece {
+                Piece::Character(character) if !is_unit => *character,
+                _ => ' ',
+            });
+        }
+        text
+    }
+}
+
+/// Returns the runs of letters and the runs of digits in a text, in lower case.
+fn words(text: &str) -> Vec<String> {
+    let characters: Vec<char> = text.to_lowercase().chars().collect();
+    let runs = characters.chunk_by(|left, right| {
+        (left.is_alphabetic() && right.is_alphabetic()) || (left.is_numeric() && right.is_numeric())
+    });
+    runs.filter(|run| run[0].is_alphanumeric()).map(String::from_iter).collect()
 }

@@ -10,8 +10,9 @@ use indexmap::IndexMap;
 use pozzolan_sdk::annotations::{Choices, Headline};
 use pozzolan_sdk::description::Role;
 use pozzolan_sdk::export::guard;
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::protocol::RunRequest;
-use pozzolan_sdk::{Parts, Recipe, Result, Value, abi, bail};
+use pozzolan_sdk::{Annotation, Parts, Recipe, Result, Value, abi, bail};
 use pozzolan_store::{Digest, Fingerprint, ObjectRef, Section, TaskRecord, ValueRef};
 use tempfile::TempPath;
 
@@ -79,7 +80,16 @@ fn compute(worker: &Worker, host: &'static abi::Host, request: TaskRequest) -> R
     for value in &values {
         check_annotations(value)?;
     }
-    Ok(values)
+    values.into_iter().map(|value| value.map_table(without_origins)).collect()
+}
+
+/// An output may inherit the annotations of a traced input, but its bytes must not depend on file names.
+fn without_origins(parts: Parts) -> Result<Parts> {
+    if !parts.schema().metadata.contains_key(Origins::KEY) {
+        return Ok(parts);
+    }
+    let (table, _) = Origins::take_from(parts.whole()?);
+    Ok(table.into())
 }
 
 fn recipe(RunRequest { operator, settings, inputs, .. }: RunRequest) -> Result<Recipe> {
@@ -165,7 +175,7 @@ fn write_record(
 
 #[cfg(test)]
 mod tests {
-    use pozzolan_sdk::{Annotation, Table};
+    use pozzolan_sdk::Table;
 
     use super::*;
 

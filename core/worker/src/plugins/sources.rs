@@ -53,7 +53,7 @@ impl PluginSources {
                 errors.push(Error::new(format!("there is no plugin folder {}", folder.display())));
             }
             let pattern = Pattern::new(&std::path::absolute(&folder)?, &format!("*.{DLL_EXTENSION}"))?;
-            for Match { path, .. } in snapshot.find(&pattern)? {
+            for Match { path, .. } in snapshot.find(&pattern)?.matches {
                 match snapshot.fingerprint(&path).or_cannot("read", &path) {
                     Ok(found) if libraries.iter().any(|known| known.digest == found.digest) => {}
                     Ok(found) => libraries.push(Library { digest: found.digest, path: Some(path) }),
