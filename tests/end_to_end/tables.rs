@@ -78,7 +78,11 @@ fn join_keeps_every_row_and_reports_what_does_not_match() {
         &[CUBES, mixes],
         "{ uses: table.join, in: { data: cubes, other: mixes }, with: { on: mix, how: left } }",
     );
-    lab.run("").succeeds().says("`A` with `a`").says("mix = C (row 5)").says("Mix = D (row 3)");
+    lab.run("")
+        .succeeds()
+        .says("`A` with `a`")
+        .says("mix = C (cubes.csv, data row 5)")
+        .says("Mix = D (mixes.csv, data row 3)");
     assert_close(&lab.show("result").numbers("water"), &[160.0, 160.0, 170.0, 160.0, f64::NAN], 0.0);
     assert_eq!(lab.show("result").numbers("strength_other")[2], 40.0);
     assert_eq!(lab.show("result.problems").texts("table"), ["data", "other"]);
@@ -179,7 +183,7 @@ fn pivot_needs_an_aggregate_for_a_repeated_cell() {
         &[CUBES],
         "{ uses: table.pivot, in: { data: cubes }, with: { names: age, values: strength } }",
     );
-    lab.run("").exits(1).says("rows 2 and 4 fill the same cell: mix = A, age = 28");
+    lab.run("").exits(1).says("data rows 2 and 4: two rows fill the cell of mix = A, age = 28");
     lab.edit("pipeline.yaml", "names:", "aggregate: mean, names:");
     assert_eq!(csv(&lab, "result"), "mix,strength_7 [MPa],strength_28 [MPa]\nA,20,32\nB,,41\nC,,\n");
 }
@@ -254,8 +258,8 @@ fn require_converts_a_table_and_reports_every_breach() {
 
     // This table breaks the contract three times. With `strict: false` the breaches are only listed.
     lab.write("a.csv", "Specimen,Width (cm),lab\nS1,15,x\nS1,1500,y\n,15,z\n");
-    let run = lab.run("").exits(1).says("`width` is above 5000 mm in row 2 (15000)");
-    run.says("`specimen` is empty in row 3").says("repeats an earlier key in row 2");
+    let run = lab.run("").exits(1).says("`width` is above 5000 mm in a.csv, data row 2 (15000)");
+    run.says("`specimen` is empty in a.csv, data row 3").says("repeats an earlier key in a.csv, data row 2");
     lab.edit("pipeline.yaml", "specimens", "specimens, strict: false");
     assert_eq!(lab.show("result.breaches").numbers("row"), [2.0, 2.0, 3.0]);
 
@@ -273,7 +277,7 @@ fn require_converts_a_table_and_reports_every_breach() {
     lab.write("mine.json", r#"{ "columns": [{ "name": "x", "kind": "number", "min": 1 }] }"#);
     lab.run("").succeeds();
     lab.edit("mine.json", "1", "2");
-    lab.run("").exits(1).says("`x` is below 2 px in row 1");
+    lab.run("").exits(1).says("`x` is below 2 px in a.csv, data row 1");
 }
 
 #[test]
@@ -286,7 +290,7 @@ fn correct_overrides_cells_and_is_never_silent() {
         "{ uses: table.correct, in: { data: cubes, corrections: fixes }, with: { on: cube } }",
     );
     let run = lab.run("").succeeds().says("cube = 007: `width` was corrected from 15 to 150 mm (mistyped)");
-    run.says("no row of `data` matches 1 correction: cube = 9 (row 2)");
+    run.says("no row of `data` matches 1 correction: cube = 9 (fixes.csv, data row 2)");
     assert_eq!(csv(&lab, "result"), "cube,width [mm],mass [kg]\n007,150,8.1\n008,150,8.2\n");
     assert_eq!(
         lab.show("result.changes").rows,

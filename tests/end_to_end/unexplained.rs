@@ -40,7 +40,9 @@ fn tested_rows() -> String {
 #[test]
 fn shap_leaves_an_unpredictable_row_empty_and_explains_the_others() {
     let lab = study("uses: explain.shap, with: { interactions: true }", "350,175,28,\n350,175,0,\n");
-    lab.call("run . explained").succeeds().says(&format!("SHAP values are missing for row 2. {AGE_REASON}"));
+    lab.call("run . explained")
+        .succeeds()
+        .says(&format!("SHAP values are missing for mixes.csv, data row 2. {AGE_REASON}"));
     for (port, column) in [("values", "shap"), ("values", "standard_error"), ("interactions", "interaction")]
     {
         let sheet = lab.show(&format!("explained.{port}"));
@@ -55,7 +57,9 @@ fn permutation_gives_the_same_result_as_without_an_unpredictable_row() {
     let sound_rows = "300,170,7,26\n400,170,28,46\n350,190,14,32\n";
     let without = study("uses: explain.permutation", sound_rows);
     let with = study("uses: explain.permutation", &format!("{sound_rows}350,175,0,1\n"));
-    with.call("run . explained").succeeds().says(&format!("the shuffles leave out row 4. {AGE_REASON}"));
+    with.call("run . explained")
+        .succeeds()
+        .says(&format!("the shuffles leave out mixes.csv, data row 4. {AGE_REASON}"));
     assert_eq!(with.show("explained"), without.show("explained"));
 }
 

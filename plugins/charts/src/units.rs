@@ -4,6 +4,7 @@
 //! name. A table that was made by hand cannot say the latter, so a chart may say it with a [`UnitColumn`].
 
 use pozzolan_sdk::RowUnits;
+use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
 use crate::figure::number;
@@ -45,7 +46,7 @@ fn common_row_unit(table: &Table, name: &str, row_units: &RowUnits) -> Result<Op
     let units = table.texts(&row_units.column).unwrap_or_default();
     if units.iter().any(|unit| *unit != units[0]) {
         let error = Error::new(format!("one panel would mix values of `{name}` in different units"));
-        return Err(error.help(format!("add `{}` to `by`", row_units.column)));
+        return Err(error.help(format!("add `{}` to `by`", names::in_yaml(&row_units.column))));
     }
     match units.first() {
         Some(Some(unit)) if unit.is_empty() => Ok(None),

@@ -4,10 +4,10 @@
 
 use std::borrow::Cow;
 
-use pozzolan_sdk::Place;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Quantity;
-use pozzolan_sdk::units::Conversion;
+use pozzolan_sdk::units::{Conversion, units_setting};
+use pozzolan_sdk::{Place, names};
 use schemars::{Schema, SchemaGenerator, json_schema};
 
 /// The setting as the user wrote it. Only a table's columns can tell whether it is a name or a constant.
@@ -127,6 +127,11 @@ impl Amount {
         }
     }
 
+    /// Returns the amount as a pipeline must write it.
+    pub fn in_yaml(&self) -> String {
+        names::in_yaml(&self.0)
+    }
+
     /// Returns the column that the amount names, as the table spells it.
     pub fn column(&self, layout: &Layout) -> Option<String> {
         layout.get(&self.0).map(|column| column.name.clone())
@@ -139,9 +144,9 @@ impl AmountSource {
         let lacks_unit = column.kind == ColumnKind::Number && column.unit.is_none();
         if lacks_unit && let WantedUnit::Declared(unit) = wanted {
             let name = &column.name;
+            let setting = units_setting(name, &wanted.unit());
             return Err(Error::new(format!("column `{name}` has no unit")).help(format!(
-                "declare it, as with `units: {{ {name}: {unit} }}` in `table.read`, or the heading \
-                 `{name} [{unit}]`"
+                "declare it, as with `{setting}` in `table.read`, or the heading `{name} [{unit}]`"
             )));
         }
         let conversion = column.conversion_to(&Column::number("", Some(wanted.unit())))?;

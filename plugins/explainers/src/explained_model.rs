@@ -3,6 +3,7 @@
 
 use pozzolan_sdk::names;
 use pozzolan_sdk::offers::Tested;
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, SliceRandom};
 
@@ -14,6 +15,8 @@ pub struct ExplainedModel {
     pub model: Model,
     /// These are the rows to explain it on. They have all of the model's inputs, in its units.
     pub rows: Table,
+    /// These say which file each of the rows comes from, if the port of the data is traced.
+    pub origins: Origins,
     /// These are the rows that it was fitted on. A formula and a shared model have none.
     pub tested: Option<Table>,
     /// These are the inputs to look at.
@@ -39,13 +42,14 @@ impl ExplainedModel {
             return Err(Error::new("the model was not fitted on data")
                 .help("connect a table of its inputs to `data`"));
         };
-        let rows = model.inputs_of(data, host)?;
+        let (data, origins) = Origins::take_from(data.clone());
+        let rows = model.inputs_of(&data, host)?;
         if rows.rows() == 0 {
             bail!("the table has no rows");
         }
         let inputs = scope::choose_inputs(&model.signature, &scope.inputs)?;
         let outputs = scope::choose_outputs(&model.signature, &scope.outputs)?;
-        Ok(Self { model, rows, tested, inputs, outputs, host, seed: task.seed })
+        Ok(Self { model, rows, origins, tested, inputs, outputs, host, seed: task.seed })
     }
 
     pub fn predict(&self, rows: &Table) -> Result<Predictions> {

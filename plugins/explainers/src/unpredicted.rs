@@ -5,6 +5,7 @@
 //! of the column `reason` that `model.predict` gives.
 
 use pozzolan_sdk::names;
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 
 use crate::chosen_outputs::{ChosenOutputs, has_every_output};
@@ -44,7 +45,7 @@ impl Refusals {
 
     /// Returns one warning for each reason that these rows have. Each starts with the `consequence`, such as
     /// "SHAP values are missing for", and goes on with the rows.
-    pub fn warnings(&self, consequence: &str, rows: &[usize]) -> Vec<String> {
+    pub fn warnings(&self, consequence: &str, rows: &[usize], origins: &Origins) -> Vec<String> {
         let mut rows_by_reason: IndexMap<Option<&str>, Vec<usize>> = IndexMap::new();
         for &row in rows {
             rows_by_reason.entry(self.reasons[row].as_deref()).or_default().push(row);
@@ -52,11 +53,11 @@ impl Refusals {
         let mut warnings = Vec::new();
         for (reason, rows) in rows_by_reason {
             let count = names::count(rows.len(), "row");
-            let first = rows[0] + 1;
+            let first = origins.describe(&rows[..1]);
             warnings.push(match reason {
                 None => format!("{consequence} {count}, where the model gave no prediction"),
-                Some(reason) if rows.len() == 1 => format!("{consequence} row {first}. {reason}"),
-                Some(reason) => format!("{consequence} {count}, of which the first is row {first}. {reason}"),
+                Some(reason) if rows.len() == 1 => format!("{consequence} {first}. {reason}"),
+                Some(reason) => format!("{consequence} {count}, of which the first is {first}. {reason}"),
             });
         }
         warnings
@@ -72,11 +73,11 @@ mod tests {
         let reasons = [None, Some("Too young."), Some("No sand."), Some("Too young."), None];
         let refusals = Refusals { reasons: reasons.map(|reason| reason.map(String::from)).into() };
         let expected = [
-            "left out 2 rows, of which the first is row 2. Too young.",
-            "left out row 3. No sand.",
+            "left out 2 rows, of which the first is row 2 of the table. Too young.",
+            "left out row 3 of the table. No sand.",
             "left out 1 row, where the model gave no prediction",
         ];
-        assert_eq!(refusals.warnings("left out", &[1, 2, 3, 4]), expected);
+        assert_eq!(refusals.warnings("left out", &[1, 2, 3, 4], &Origins::default()), expected);
         assert_eq!(
             refusals.nothing_to_explain().to_string(),
             "there is no prediction to explain (Too young.)"

@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use pozzolan_sdk::arrow_array::ArrayRef;
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Groups, RowUnits, names};
 
@@ -64,7 +65,7 @@ struct Placement {
 
 impl Operator for Pivot {
     const NAME: &str = "table.pivot";
-    const INPUTS: &[Port] = &[Port::table("data", "The long table.")];
+    const INPUTS: &[Port] = &[Port::table("data", "The long table.").traced()];
     const OUTPUTS: &[Port] = &[Port::table("data", "The wide table.")];
     const EXAMPLE: &str = "\
 uses: table.pivot
@@ -83,7 +84,7 @@ with: { names: age, values: strength, aggregate: mean }";
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let long = settings::resolve_for_task(task, |plan| self.resolve(plan))?;
-        let input: Table = task.input("data")?;
+        let (input, origins) = Origins::take_from(task.input("data")?);
         let named_rows = rows_with_name(&input, &long.names, task.host)?;
         let mut data = input.take(&named_rows)?;
         let placement = Placement::new(&data, &long)?;
@@ -101,7 +102,7 @@ with: { names: age, values: strength, aggregate: mean }";
                 placement.aggregate(statistic, &data, &long.values)?
             }
             None => {
-                placement.refuse_shared_cells(&data, &long, &named_rows)?;
+                placement.refuse_shared_cells(&data, &long, &named_rows, &origins)?;
                 data.array(&long.values.name)?.clone()
             }
         };
@@ -240,15 +241,20 @@ impl Placement {
 
     /// Fails if two rows go into one cell. `input_rows` gives each row's position in the table as the user
     /// knows it.
-    fn refuse_shared_cells(&self, data: &Table, long: &LongColumns, input_rows: &[usize]) -> Result<()> {
+    fn refuse_shared_cells(
+        &self,
+        data: &Table,
+        long: &LongColumns,
+        input_rows: &[usize],
+        origins: &Origins,
+    ) -> Result<()> {
         // Up to the first repeat, the cells are numbered as the rows are.
         let Some(row) = (0..data.rows()).find(|&row| self.cell_of_row[row] != row) else { return Ok(()) };
-        let first = input_rows[self.cell_of_row[row]] + 1;
-        let second = input_rows[row] + 1;
+        let places = origins.describe(&[input_rows[self.cell_of_row[row]], input_rows[row]]);
         let mut key = settings::names_of(&long.keys);
         key.push(long.names.name.clone());
         let label = messages::key_labels(data, &key, &[row])?.concat();
-        let error = Error::new(format!("rows {first} and {second} fill the same cell: {label}"));
+        let error = Error::new(format!("{places}: two rows fill the cell of {label}"));
         Err(error.help("combine them with `aggregate: mean`, or add a column to `by`").at(at!()))
     }
 

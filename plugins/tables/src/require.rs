@@ -9,6 +9,7 @@ use std::io::Read;
 
 use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::arrow_schema::DataType;
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{IntoArray, Place, names};
 
@@ -57,11 +58,24 @@ struct Breach {
     /// It continues a sentence that starts with the column's name, as `is empty` does.
     problem: String,
     value: Option<String>,
+    /// This is the first row with the same key, where the breach is to repeat that.
+    repeated_row: Option<usize>,
+}
+
+impl Breach {
+    /// Returns the value, and the row that it repeats as `name_row` calls it.
+    fn details(&self, name_row: impl Fn(usize) -> String) -> Option<String> {
+        let value = self.value.as_ref()?;
+        Some(match self.repeated_row {
+            Some(row) => format!("{value}, as in {}", name_row(row)),
+            None => value.clone(),
+        })
+    }
 }
 
 impl Operator for Require {
     const NAME: &str = "table.require";
-    const INPUTS: &[Port] = &[Port::table("data", "The table.")];
+    const INPUTS: &[Port] = &[Port::table("data", "The table.").traced()];
     const OUTPUTS: &[Port] = &[
         Port::table("data", "The table in the contract's names and units."),
         Port::table("breaches", "A row for each breach, where they are not errors."),
@@ -81,7 +95,7 @@ impl Operator for Require {
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let data: Table = task.input("data")?;
+        let (data, origins) = Origins::take_from(task.input("data")?);
         let contract = match (self.contract, &self.file) {
             (Some(built_in), _) => built_in.contract()?,
             (None, Some(file)) => {
@@ -105,7 +119,7 @@ impl Operator for Require {
         if !contract.key.is_empty() && contract.key.iter().all(is_present) {
             breaches.extend(repeated_keys(&conformed, &contract.key)?);
         }
-        self.report(&breaches, task.host)?;
+        self.report(&breaches, &origins, task.host)?;
         breaches.sort_by_key(|breach| breach.row);
         Ok(vec![conformed.into(), breaches_table(&breaches).into()])
     }
@@ -121,14 +135,17 @@ impl Require {
     }
 
     /// Gives an error, or else a warning, for each kind of breach in each column.
-    fn report(&self, breaches: &[Breach], host: Host) -> Result<()> {
+    fn report(&self, breaches: &[Breach], origins: &Origins, host: Host) -> Result<()> {
         let mut by_kind: IndexMap<(&str, &str), Vec<&Breach>> = IndexMap::new();
         for breach in breaches {
             by_kind.entry((&breach.column, &breach.problem)).or_default().push(breach);
         }
-        let example = |breach: &&Breach| match &breach.value {
-            Some(value) => format!("row {} ({value})", breach.row + 1),
-            None => format!("row {}", breach.row + 1),
+        let example = |breach: &&Breach| {
+            let place = origins.describe(&[breach.row]);
+            match breach.details(|row| origins.describe(&[row])) {
+                Some(details) => format!("{place} ({details})"),
+                None => place,
+            }
         };
         let mut errors = Vec::new();
         for ((column, problem), breaches) in by_kind {
@@ -258,7 +275,7 @@ impl RequiredColumn<'_> {
     }
 
     fn breach(&self, row: usize, problem: String, value: Option<String>) -> Breach {
-        Breach { row, column: self.requirement.name.clone(), problem, value }
+        Breach { row, column: self.requirement.name.clone(), problem, value, repeated_row: None }
     }
 }
 
@@ -273,16 +290,19 @@ fn repeated_keys(table: &Table, key: &[String]) -> Result<Vec<Breach>> {
             row,
             column: key.join(", "),
             problem: "repeats an earlier key".into(),
-            value: Some(format!("{label}, as in row {}", first_with_key(row) + 1)),
+            value: Some(label),
+            repeated_row: Some(first_with_key(row)),
         });
     }
     Ok(breaches)
 }
 
 fn breaches_table(breaches: &[Breach]) -> Table {
+    let details: Vec<Option<String>> =
+        breaches.iter().map(|breach| breach.details(|row| format!("row {}", row + 1))).collect();
     Table::new(breaches.len())
         .with("row", arrays::row_numbers(breaches.iter().map(|breach| breach.row)))
         .with("column", column_of(breaches, |breach| breach.column.as_str()))
         .with("problem", column_of(breaches, |breach| breach.problem.as_str()))
-        .with("value", column_of(breaches, |breach| breach.value.as_deref()))
+        .with("value", details)
 }

@@ -3,6 +3,7 @@
 //! This file reads the specimens from a table and writes the outputs. [`super::flags`] has the rules.
 
 use pozzolan_sdk::names;
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 
 use super::flags::{Criteria, DIMENSIONS, Proportions, Specimen};
@@ -80,7 +81,7 @@ fn densities_of_any_concrete() -> [f64; 2] {
 
 impl Operator for Screen {
     const NAME: &str = "curve.screen";
-    const INPUTS: &[Port] = &[Port::table("data", "A row for each specimen.")];
+    const INPUTS: &[Port] = &[Port::table("data", "A row for each specimen.").traced()];
     const OUTPUTS: &[Port] = &[
         Port::table(
             "means",
@@ -132,7 +133,7 @@ with:
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let host = task.host;
-        let data: Table = task.input("data")?;
+        let (data, origins) = Origins::take_from(task.input("data")?);
         host.method(format!(
             "Replicates of `{}` were averaged, without those that were implausible or over {} % from their \
              median.",
@@ -141,7 +142,7 @@ with:
         ));
         let by: Vec<String> = self.by.iter().map(ToString::to_string).collect();
         let groups = self.screen_groups(&data, &by, host)?;
-        warn_of_flagged(&data, &groups, host);
+        warn_of_flagged(&data, &origins, &groups, host);
         warn_of_unlike(&groups, host);
 
         let first_rows: Vec<usize> = groups.iter().map(|group| group.rows[0]).collect();
@@ -289,7 +290,7 @@ fn records_cut_short(data: &Table) -> Result<Vec<bool>> {
     Ok(cells.iter().map(|cell| most_go_on && cell.as_deref() == Some("false")).collect())
 }
 
-fn warn_of_flagged(data: &Table, groups: &[Replicates], host: Host) {
+fn warn_of_flagged(data: &Table, origins: &Origins, groups: &[Replicates], host: Host) {
     let labels = data.texts("specimen").unwrap_or_default();
     let all = groups.iter().flat_map(|group| group.rows.iter().zip(&group.flags.reasons));
     let flagged: Vec<_> = all.filter(|(_, reasons)| !reasons.is_empty()).collect();
@@ -298,7 +299,8 @@ fn warn_of_flagged(data: &Table, groups: &[Replicates], host: Host) {
             Some(Some(label)) => format!(" (`{label}`)"),
             _ => String::new(),
         };
-        host.warn(format!("row {}{label} is kept out of the means: {}", row + 1, reasons.join("; ")));
+        let place = origins.describe(&[row]);
+        host.warn(format!("{place}{label} is kept out of the means: {}", reasons.join("; ")));
     }
     if flagged.len() > MOST_WARNINGS {
         let more = flagged.len() - MOST_WARNINGS;

@@ -5,6 +5,7 @@
 
 use pozzolan_sdk::action::{Action, Subject, Supply};
 use pozzolan_sdk::names;
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 
 use super::batch_sheet::{self, DENSITY_UNIT, Ingredient, Line, Sheet};
@@ -61,7 +62,8 @@ pub struct Batch {
 
 impl Operator for Batch {
     const NAME: &str = "mix.batch";
-    const INPUTS: &[Port] = &[Port::table("data", "The mixes, such as a choice or the next to test.")];
+    const INPUTS: &[Port] =
+        &[Port::table("data", "The mixes, such as a choice or the next to test.").traced()];
     const OUTPUTS: &[Port] = &[Port::table(
         "sheet",
         "For each `row` of the mixes and each `ingredient`: what to `weigh`, or its `volume`, and a `note`.",
@@ -87,7 +89,7 @@ impl Operator for Batch {
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let mixes: Table = task.input("data")?;
+        let (mixes, origins) = Origins::take_from(task.input("data")?);
         let sheet = Sheet {
             ingredients: self.find_ingredients(&mixes.layout())?,
             litres: self.litres,
@@ -97,7 +99,7 @@ impl Operator for Batch {
         for row in 0..mixes.rows() {
             lines.extend(sheet.lines(row, &mixes.take(&[row])?, task.host)?);
         }
-        warn_of_missing_masses(&lines, task.host);
+        warn_of_missing_masses(&lines, &origins, task.host);
         Ok(vec![batch_sheet::tabulate(&lines).into()])
     }
 }
@@ -113,7 +115,7 @@ impl Batch {
         let mut ingredients = Vec::new();
         for column in &listed.columns {
             let density = densities.swap_remove(&column.name);
-            match Dosage::of(column, &listed, bases.swap_remove(&column.name)) {
+            match Dosage::of(column, &listed, bases.swap_remove(&column.name), &self.dosed_on) {
                 Ok(dosage) => ingredients.push(Ingredient {
                     column: column.clone(),
                     dosage,
@@ -189,15 +191,15 @@ fn check_density(given: &Amount, layout: &Layout) -> Result<()> {
 }
 
 /// Warns once of each ingredient that has no mass in some mix.
-fn warn_of_missing_masses(lines: &[Line], host: Host) {
+fn warn_of_missing_masses(lines: &[Line], origins: &Origins, host: Host) {
     let mut lines_by_ingredient: IndexMap<&str, Vec<&Line>> = IndexMap::new();
     for line in lines.iter().filter(|line| line.no_mass.is_some()) {
         lines_by_ingredient.entry(&line.name).or_default().push(line);
     }
     for (name, lines) in lines_by_ingredient {
         let rows = names::count(lines.len(), "row");
-        let first_row = lines[0].row + 1;
+        let first = origins.describe(&[lines[0].row]);
         let reason = lines[0].note.as_deref().unwrap_or_default();
-        host.warn(format!("`{name}` has no mass in {rows} (the first is row {first_row}): {reason}"));
+        host.warn(format!("`{name}` has no mass in {rows} (the first is {first}): {reason}"));
     }
 }

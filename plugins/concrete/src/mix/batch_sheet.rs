@@ -10,6 +10,7 @@ use super::density;
 use super::dose::{self, Dosage, Dose, DoseBase};
 use super::moisture::Wetness;
 use crate::amount::{Amount, WantedUnit};
+use crate::offered;
 
 pub const DENSITY_UNIT: WantedUnit = WantedUnit::Assumed("kg/m3");
 const LITRES_IN_M3: f64 = 1000.0;
@@ -160,6 +161,16 @@ impl Sheet {
         });
     }
 
+    /// Returns the setting `densities` with an example for one more ingredient.
+    fn densities_with(&self, name: &str) -> String {
+        let mut entries = IndexMap::new();
+        for Ingredient { column, density, .. } in &self.ingredients {
+            entries.extend(density.as_ref().map(|density| (column.name.as_str(), density.in_yaml())));
+        }
+        entries.insert(name, "1.1 kg/L".into());
+        offered::map_setting("densities", entries)
+    }
+
     /// Fills in a line's mass and volume, as far as they can be known.
     fn measure_out(&self, mut line: Line, dose: &Dose, density: Option<f64>, mix: &Table) -> Result<Line> {
         let amount = line.design_amount.unwrap_or(f64::NAN);
@@ -191,7 +202,7 @@ impl Sheet {
             Some(density) => Line { kilograms: Some(for_batch * density / LITRES_IN_M3), ..line },
             None if for_batch == 0.0 => Line { kilograms: Some(0.0), ..line },
             None => {
-                let example = format!("densities: {{ {}: 1.1 kg/L }}", line.name);
+                let example = self.densities_with(&line.name);
                 let reason = format!("measure it by volume, or give its density, as in `{example}`");
                 line.without_mass(NoMass::LeftOutOfTotal, &reason)
             }

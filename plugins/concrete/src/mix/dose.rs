@@ -4,10 +4,16 @@
 //! the batch sheet says so. Where there is no custom, the dose is unknown and nothing is guessed.
 
 use pozzolan_mixes::materials::{Family, Group, Measure, Role, has_word};
+use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
+
+use crate::offered;
 
 /// This is what the setting `dosed_on` calls the concrete's volume.
 const CONCRETE_VOLUME: &str = "volume";
+
+/// The setting `dosed_on`, as the user wrote it.
+pub type DosedOn = IndexMap<String, OneOrMany<ColumnName>>;
 
 /// What a dose is relative to.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,11 +69,16 @@ pub enum Dosage {
 
 impl Dosage {
     /// Reads one of the `ingredients`. `given_base` is what the user says that it is dosed on.
-    pub fn of(column: &Column, ingredients: &Layout, given_base: Option<DoseBase>) -> Result<Self> {
+    pub fn of(
+        column: &Column,
+        ingredients: &Layout,
+        given_base: Option<DoseBase>,
+        dosed_on: &DosedOn,
+    ) -> Result<Self> {
         if let Some(unit) = &column.unit
             && matches!(Measure::of(unit), Some(Measure::Share | Measure::VolumePerMass))
         {
-            return relative_dosage(column, unit, ingredients, given_base);
+            return relative_dosage(column, unit, ingredients, given_base, dosed_on);
         }
         if given_base.is_some() {
             return Err(Error::new(format!(
@@ -107,6 +118,7 @@ fn relative_dosage(
     unit: &Unit,
     ingredients: &Layout,
     given_base: Option<DoseBase>,
+    dosed_on: &DosedOn,
 ) -> Result<Dosage> {
     let name = &column.name;
     let is_ratio_of_amounts = Role::of(column) == Role::Other || is_also_an_amount(column, ingredients);
@@ -116,10 +128,7 @@ fn relative_dosage(
     let in_fluid_ounces = as_fluid_ounces(unit, name);
     let unit = in_fluid_ounces.as_ref().unwrap_or(unit);
     let Some(base) = given_base.or_else(|| customary_base(column, unit, ingredients)) else {
-        return Ok(Dosage::Unknown(format!(
-            "it is not known what `{name}` is a share of; if that is the cement, write \
-             `dosed_on: {{ {name}: cement }}`"
-        )));
+        return Ok(Dosage::Unknown(unknown_base(name, ingredients, dosed_on)));
     };
 
     let is_volume_per_mass = Measure::of(unit) == Some(Measure::VolumePerMass);
@@ -144,6 +153,18 @@ fn relative_dosage(
         base,
         convention: Some(convention),
     }))
+}
+
+/// Says that the base of a dose is not known, and how to give it.
+fn unknown_base(name: &str, ingredients: &Layout, dosed_on: &DosedOn) -> String {
+    let doubt = format!("it is not known what `{name}` is a share of");
+    let is_cement = |role| role == Role::Material(Some(Family::Cement));
+    let Some(DoseBase::MassOf(cements)) = mass_of_all(ingredients, is_cement) else {
+        return format!("{doubt}; name that under `dosed_on`");
+    };
+    let given = dosed_on.iter().map(|(name, parts)| (name.as_str(), names::yaml_list(parts.iter())));
+    let setting = offered::map_setting("dosed_on", given.chain([(name, names::yaml_list(cements))]));
+    format!("{doubt}; if that is the cement, write `{setting}`")
 }
 
 /// Fibres are dosed by the concrete's volume, and admixtures by the binder's mass, unless the unit says

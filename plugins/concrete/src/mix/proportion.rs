@@ -3,6 +3,7 @@
 //! This file reads the settings for each row, and has the target strength. The masses come from
 //! [`super::absolute_volume`].
 
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
@@ -101,7 +102,7 @@ type ReadAmount<'a> = &'a dyn Fn(&Amount, WantedUnit) -> Result<Vec<f64>>;
 impl Operator for Proportion {
     const NAME: &str = "mix.proportion";
     const INPUTS: &[Port] =
-        &[Port::table("data", "A row for each mix. Without it, there is one.").optional()];
+        &[Port::table("data", "A row for each mix. Without it, there is one.").optional().traced()];
     const OUTPUTS: &[Port] = &[Port::table("mixes", "The table with the target and the masses.")];
     const EXAMPLE: &str = "\
 uses: mix.proportion
@@ -132,7 +133,7 @@ with:
         // The constants alone may already make every mix impossible, so one mix is worked out from those.
         let known_columns = layout.clone().unwrap_or_default();
         let read_constant = |amount: &Amount, unit| Ok(vec![amount.constant_in(&known_columns, unit)]);
-        plan.check(at!(), self.proportion(1, &read_constant, Host::NONE));
+        plan.check(at!(), self.proportion(1, &read_constant, &Origins::default(), Host::NONE));
 
         let mut layout = layout?;
         for column in self.columns() {
@@ -142,9 +143,9 @@ with:
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let data = task.optional("data")?.unwrap_or_else(|| Table::new(1));
+        let (data, origins) = Origins::take_from(task.optional("data")?.unwrap_or_else(|| Table::new(1)));
         let read = |amount: &Amount, unit| amount.numbers(&data, unit, task.host);
-        let added = self.proportion(data.rows(), &read, task.host)?;
+        let added = self.proportion(data.rows(), &read, &origins, task.host)?;
         let layout = data.layout();
         let replaced: Vec<&str> =
             layout.names().filter(|old| added.layout().names().any(|new| new == *old)).collect();
@@ -243,13 +244,13 @@ impl Proportion {
     }
 
     /// Works out the [`columns`](Self::columns) for so many mixes.
-    fn proportion(&self, rows: usize, read: ReadAmount, host: Host) -> Result<Table> {
+    fn proportion(&self, rows: usize, read: ReadAmount, origins: &Origins, host: Host) -> Result<Table> {
         let targets = self.target_strengths(rows, read)?;
         let mut mixes = Vec::new();
         for (row, specification) in self.specifications(rows, read)?.iter().enumerate() {
             match specification.masses() {
                 Ok(masses) => mixes.push(self.cells(targets[row], &masses)),
-                Err(error) if rows > 1 => return Err(error.context(format!("row {}", row + 1))),
+                Err(error) if rows > 1 => return Err(error.context(origins.describe(&[row]))),
                 Err(error) => return Err(error),
             }
         }

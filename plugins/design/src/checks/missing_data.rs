@@ -4,13 +4,14 @@
 //! A run learns that from the models themselves, and a check from their signatures. Both use these messages.
 
 use pozzolan_contracts::variables::Wanted;
+use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
 use crate::problem::{Assignment, ModelInfo, Problem};
 
 pub fn no_range(name: &str) -> Error {
     Error::new(format!("`{name}` has no range, since no model was fitted on it"))
-        .help(format!("write `vary` as a map, with `{name}: [low, high]`"))
+        .help(format!("write `vary` as a map, with `{}: [low, high]`", names::in_yaml(name)))
 }
 
 pub fn no_labels(name: &str) -> Error {

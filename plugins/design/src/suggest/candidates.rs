@@ -5,6 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use pozzolan_sdk::arrow_array::{ArrayRef, UInt64Array};
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, arrow_select, names};
 
@@ -130,7 +131,7 @@ fn mix_keys(mixes: &Table, columns: &[Column], host: Host) -> Result<Vec<String>
 }
 
 /// Fails for each column in which a candidate has an impossible value, and names the row with the least.
-pub fn check_amounts(problem: &Problem, candidates: &Table) -> Result<()> {
+pub fn check_amounts(problem: &Problem, candidates: &Table, origins: &Origins) -> Result<()> {
     let mut errors = Vec::new();
     for variable in problem.variables().filter(|variable| variable.kind.is_numeric()) {
         // The message shows the value as it stands in the list, so it needs the list's unit.
@@ -140,7 +141,7 @@ pub fn check_amounts(problem: &Problem, candidates: &Table) -> Result<()> {
         if let Some(row) = suspects.min_by(|&i, &j| values[i].total_cmp(&values[j]))
             && let Err(error) = check_physical_limits(&column, &[values[row]], &problem.models)
         {
-            errors.push(error.context(format!("row {} of the candidates", row + 1)));
+            errors.push(error.context(format!("the candidate in {}", origins.describe(&[row]))));
         }
     }
     Error::all(errors).map_err(|error| error.at(Place::port("candidates")))

@@ -1,5 +1,6 @@
 //! This is the operator `design.suggest`: its settings, its checks, and what it tells the user.
 
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
@@ -78,7 +79,8 @@ impl Operator for Suggest {
     const INPUTS: &[Port] = &[
         Port::model("models", "The models that predict what a mix gives.").many(),
         Port::table("candidates", "The mixes to choose from, in place of `vary`. It may list tested ones.")
-            .optional(),
+            .optional()
+            .traced(),
         Port::table("pending", "The mixes that have been cast, but not yet tested.").optional(),
         Port::optimizer("optimizer", "What searches the ranges.").or("optimize.ga"),
         setup::LIMITS,
@@ -166,7 +168,8 @@ impl Suggest {
         let host = task.host;
         inventories::check_with_data(problem, models, candidates, host)?;
         if let Some(candidates) = candidates {
-            candidates::check_amounts(problem, candidates)?;
+            let (_, origins) = Origins::take_from(candidates.clone());
+            candidates::check_amounts(problem, candidates, &origins)?;
         }
         let reach = self.settle_reach(problem, models, candidates.is_some(), host)?;
         let space = DesignSpace::new(problem, models, Extrapolation::Allowed, host)?;

@@ -128,7 +128,9 @@ impl ReadingsTable {
                         "`{port}` names the specimens in `{in_table}`, and the field in `{in_field}`"
                     );
                     let help = format!(
-                        "put a `table.select` before it, with `rename: {{ {in_table}: {in_field} }}`"
+                        "put a `table.select` before it, with `rename: {{ {}: {} }}`",
+                        names::in_yaml(in_table),
+                        names::in_yaml(&in_field)
                     );
                     return Err(Error::new(message).help(help));
                 }

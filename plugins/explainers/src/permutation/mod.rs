@@ -91,7 +91,7 @@ impl Operator for Permutation {
     const NAME: &str = "explain.permutation";
     const INPUTS: &[Port] = &[
         Port::model("model", "The model to explain."),
-        Port::table("data", "Tests with their measured results: the model's dataset, or others."),
+        Port::table("data", "Tests with their measured results: the model's dataset, or others.").traced(),
     ];
     const OUTPUTS: &[Port] = &[Port::table(
         "importance",
@@ -218,7 +218,7 @@ fn check_for_unpredicted_rows(explained: &ExplainedModel, predictions: &Predicti
     if unpredicted.len() == row_count {
         return Err(refusals.nothing_to_explain());
     }
-    for warning in refusals.warnings("the shuffles leave out", &unpredicted) {
+    for warning in refusals.warnings("the shuffles leave out", &unpredicted, &explained.origins) {
         explained.host.warn(warning);
     }
     Ok(())

@@ -12,6 +12,7 @@ mod tables;
 mod values;
 
 use pozzolan_sdk::action::{Action, Subject, Supply, View};
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, random};
 
@@ -56,7 +57,7 @@ impl Operator for Shap {
     const NAME: &str = "explain.shap";
     const INPUTS: &[Port] = &[
         Port::model("model", "The model to explain."),
-        Port::table("data", "The rows whose predictions are explained."),
+        Port::table("data", "The rows whose predictions are explained.").traced(),
         Port::table(
             "background",
             "The rows to compare with. By default, a sample of `data`, or of the model's own tests where \
@@ -124,7 +125,8 @@ with: { background: 50, interactions: true }";
     fn run(&self, task: &Task) -> Result<Outputs> {
         let host = task.host;
         let model: Model = task.input("model")?;
-        let data = model.inputs_of(&task.input("data")?, host)?;
+        let (rows, origins) = Origins::take_from(task.input("data")?);
+        let data = model.inputs_of(&rows, host)?;
         let outputs = scope::choose_outputs(&model.signature, &self.outputs)?;
         let predictions = outputs.predict(&model, &data, host)?;
         if data.rows() > 0 && !(0..data.rows()).any(|row| has_any_output(&predictions, row)) {
@@ -160,7 +162,7 @@ with: { background: 50, interactions: true }";
             interactions,
         };
         record.report(host);
-        warn_of_missing_values(&explanation, &model, &data, host)?;
+        warn_of_missing_values(&explanation, &model, &data, &origins, host)?;
         report_main_features(&explanation, host);
         Ok(vec![
             explanation.values_table()?.with_annotation(&record).into(),
@@ -173,11 +175,17 @@ with: { background: 50, interactions: true }";
 
 /// A row's values are missing if the model gives no number for it, or for one of its mixtures with the
 /// background.
-fn warn_of_missing_values(explanation: &Explanation, model: &Model, data: &Table, host: Host) -> Result<()> {
+fn warn_of_missing_values(
+    explanation: &Explanation,
+    model: &Model,
+    data: &Table,
+    origins: &Origins,
+    host: Host,
+) -> Result<()> {
     let rows = explanation.rows_with_missing_values();
     if !rows.is_empty() {
         let refusals = Refusals::ask(model, &explanation.outputs, data, host)?;
-        for warning in refusals.warnings("SHAP values are missing for", &rows) {
+        for warning in refusals.warnings("SHAP values are missing for", &rows, origins) {
             host.warn(warning);
         }
     }

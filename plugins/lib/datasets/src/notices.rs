@@ -19,9 +19,9 @@ pub fn tell_of_features(selection: &Selection, columns: &DatasetColumns, rows: u
     if let Some(first) = selection.other_results.first() {
         host.note(format!(
             "left out as other results of the same tests: {}. To use one that is known in time, add \
-             `allow: [{}]`",
+             `allow: {}`",
             names::list(&selection.other_results),
-            names::in_yaml(first),
+            names::yaml_list(selection.allowed.iter().chain([first])),
         ));
     }
     if !columns.targets.is_empty() {

@@ -4,6 +4,7 @@ mod changes;
 
 use pozzolan_contracts::DatasetColumns;
 use pozzolan_sdk::arrow_array::ArrayRef;
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
@@ -58,7 +59,7 @@ impl Operator for Correct {
     const NAME: &str = "table.correct";
     const INPUTS: &[Port] = &[
         Port::table("data", "The table as it was recorded."),
-        Port::table("corrections", "The key columns, and a column for each one to be corrected."),
+        Port::table("corrections", "The key columns, and a column for each one to be corrected.").traced(),
     ];
     const OUTPUTS: &[Port] = &[
         Port::table("data", "The corrected table."),
@@ -81,14 +82,14 @@ with: { on: material }";
     fn run(&self, task: &Task) -> Result<Outputs> {
         let columns = settings::resolve_for_task(task, |plan| self.resolve(plan))?;
         let data: Table = task.input("data")?;
-        let corrections: Table = task.input("corrections")?;
+        let (corrections, origins) = Origins::take_from(task.input("corrections")?);
         if !columns.unknown.is_empty() {
             let unknown = names::list(&columns.unknown);
             task.host.warn(format!("`data` has no column {unknown}, which `corrections` names"));
         }
         lineage::note_lost_dataset(&data.layout(), &columns.layout, task.host);
 
-        let corrector = Corrector::new(&data, &corrections, &columns, task.host)?;
+        let corrector = Corrector::new(&data, &corrections, origins, &columns, task.host)?;
         corrector.warn_of_unmatched()?;
         let mut values = data.batch().columns().to_vec();
         let mut changes = Vec::new();
@@ -185,6 +186,8 @@ fn corrected_column(data: &Layout, new_values: &Column) -> Result<Column> {
 struct Corrector<'a> {
     data: KeyedTable<'a>,
     corrections: KeyedTable<'a>,
+    /// These say where each correction stands in its file.
+    origins: Origins,
     /// The corrections are the probe table here, and are looked up in the data.
     matching: Matching,
     /// The remarks of each correction, in one text.
@@ -196,13 +199,21 @@ impl<'a> Corrector<'a> {
     fn new(
         data: &'a Table,
         corrections: &'a Table,
+        origins: Origins,
         columns: &'a CorrectionColumns,
         host: Host,
     ) -> Result<Self> {
         let reasons = joined_remarks(corrections, &columns.remarks)?;
         let data = KeyedTable { table: data, keys: &columns.keys.left };
         let corrections = KeyedTable { table: corrections, keys: &columns.keys.right };
-        Ok(Self { data, corrections, matching: Matching::new(corrections, data, host)?, reasons, host })
+        Ok(Self {
+            data,
+            corrections,
+            origins,
+            matching: Matching::new(corrections, data, host)?,
+            reasons,
+            host,
+        })
     }
 
     fn warn_of_unmatched(&self) -> Result<()> {
@@ -221,7 +232,10 @@ impl<'a> Corrector<'a> {
         let shown = &corrections[..corrections.len().min(messages::MOST_EXAMPLES)];
         let labels =
             messages::key_labels(self.corrections.table, &settings::names_of(self.corrections.keys), shown)?;
-        let examples = shown.iter().zip(labels).map(|(row, label)| format!("{label} (row {})", row + 1));
+        let examples = shown
+            .iter()
+            .zip(labels)
+            .map(|(&row, label)| format!("{label} ({})", self.origins.describe(&[row])));
         let count = names::count(corrections.len(), "correction");
         self.host.warn(format!("{opening} {count}: {}", messages::examples(examples, corrections.len())));
         Ok(())

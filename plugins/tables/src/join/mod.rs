@@ -8,6 +8,7 @@ use std::collections::HashSet;
 
 use pozzolan_contracts::DatasetColumns;
 use pozzolan_sdk::arrow_array::ArrayRef;
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names};
 
@@ -80,8 +81,8 @@ struct RowPair {
 impl Operator for Join {
     const NAME: &str = "table.join";
     const INPUTS: &[Port] = &[
-        Port::table("data", "The left table, whose rows are kept."),
-        Port::table("other", "The right table, in which each key is looked up."),
+        Port::table("data", "The left table, whose rows are kept.").traced(),
+        Port::table("other", "The right table, in which each key is looked up.").traced(),
     ];
     const OUTPUTS: &[Port] = &[
         Port::table("data", "The columns of both tables."),
@@ -104,16 +105,16 @@ with: { on: learner }";
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let columns = settings::resolve_for_task(task, |plan| self.resolve(plan))?;
-        let left_table: Table = task.input("data")?;
-        let right_table: Table = task.input("other")?;
+        let (left_table, left_origins) = Origins::take_from(task.input("data")?);
+        let (right_table, right_origins) = Origins::take_from(task.input("other")?);
         self.note_defaults(&columns, task.host);
         lineage::note_lost_dataset(&left_table.layout(), &columns.layout, task.host);
 
         let left = KeyedTable { table: &left_table, keys: &columns.keys.left };
         let right = KeyedTable { table: &right_table, keys: &columns.keys.right };
         let Matching { probe_ids, lookup_ids, key_count } = Matching::new(left, right, task.host)?;
-        let left = MatchedInput::new("data", left, probe_ids, key_count);
-        let right = MatchedInput::new("other", right, lookup_ids, key_count);
+        let left = MatchedInput::new("data", left, probe_ids, key_count, left_origins);
+        let right = MatchedInput::new("other", right, lookup_ids, key_count, right_origins);
         let problems = self.report_problems(&left, &right, task.host)?;
         let pairs = self.pair_rows(&left, &right, columns.layout.columns.len())?;
         let joined = self.fill(&columns, &left_table, &right_table, &pairs)?;
@@ -209,7 +210,7 @@ impl Join {
             let multiplying = right.repeated(left, 1)?;
             if !multiplying.is_empty() {
                 let keys = names::count(multiplying.len(), "key");
-                let examples = problems::examples(&multiplying);
+                let examples = problems::examples(&multiplying, &right.origins);
                 let error =
                     Error::new(format!("`other` repeats {keys}, which would multiply rows: {examples}"));
                 let help = "add a column to `on`, reduce `other` with `table.group`, or set `many: true`";
@@ -218,19 +219,19 @@ impl Join {
         }
         // Repeats on the left are usual, so they count only where they meet repeats on the right.
         let lists = [
-            left.unmatched(right)?,
-            right.unmatched(left)?,
-            right.repeated(left, 0)?,
-            left.repeated(right, 2)?,
+            (left, left.unmatched(right)?),
+            (right, right.unmatched(left)?),
+            (right, right.repeated(left, 0)?),
+            (left, left.repeated(right, 2)?),
         ];
-        for problems in &lists {
-            self.warn_of(problems, host);
+        for (input, problems) in &lists {
+            self.warn_of(problems, &input.origins, host);
         }
-        Ok(lists.into_iter().flatten().collect())
+        Ok(lists.into_iter().flat_map(|(_, problems)| problems).collect())
     }
 
     /// Gives one warning for problems of one input, which are either all repeats or all without a match.
-    fn warn_of(&self, problems: &[KeyProblem], host: Host) {
+    fn warn_of(&self, problems: &[KeyProblem], origins: &Origins, host: Host) {
         let Some(&KeyProblem { port, kind, .. }) = problems.first() else { return };
         let summary = if kind == ProblemKind::Repeated {
             format!("`{port}` repeats {}", names::count(problems.len(), "key"))
@@ -240,7 +241,7 @@ impl Join {
             let fate = if are_kept { "kept with empty cells" } else { "left out" };
             format!("no match for {rows} of `{port}`, {fate}")
         };
-        host.warn(format!("{summary}: {}", problems::examples(problems)));
+        host.warn(format!("{summary}: {}", problems::examples(problems, origins)));
     }
 
     /// The rows of the result, unless there would be too many for a table of that `width`.

@@ -1,6 +1,7 @@
 //! Finds and lists the keys of a join that the user should know of: those that are unmatched, empty or
 //! repeated.
 
+use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 
 use crate::arrays::{self, column_of};
@@ -32,6 +33,7 @@ pub struct MatchedInput<'a> {
     /// The id of each row's key, which is the same in both inputs.
     pub key_ids: Vec<Option<usize>>,
     rows_by_key: RowsByKey,
+    pub origins: Origins,
 }
 
 impl<'a> MatchedInput<'a> {
@@ -40,9 +42,10 @@ impl<'a> MatchedInput<'a> {
         keyed: KeyedTable<'a>,
         key_ids: Vec<Option<usize>>,
         key_count: usize,
+        origins: Origins,
     ) -> Self {
         let rows_by_key = RowsByKey::new(&key_ids, key_count);
-        Self { port, keyed, key_ids, rows_by_key }
+        Self { port, keyed, key_ids, rows_by_key, origins }
     }
 
     pub fn rows_with(&self, key_id: Option<usize>) -> &[usize] {
@@ -86,10 +89,14 @@ impl<'a> MatchedInput<'a> {
 }
 
 /// The first few keys with their rows, for a message.
-pub fn examples(problems: &[KeyProblem]) -> String {
+pub fn examples(problems: &[KeyProblem], origins: &Origins) -> String {
     let example = |problem: &KeyProblem| match problem.row_count {
-        1 => format!("{} (row {})", problem.label, problem.first_row + 1),
-        rows => format!("{} ({rows} rows, from row {})", problem.label, problem.first_row + 1),
+        1 => format!("{} ({})", problem.label, origins.describe(&[problem.first_row])),
+        rows => format!(
+            "{} ({rows} rows, the first is {})",
+            problem.label,
+            origins.describe(&[problem.first_row])
+        ),
     };
     messages::examples(problems.iter().map(example), problems.len())
 }

@@ -68,7 +68,9 @@ impl Thresholds {
                 && value.unit.is_none()
                 && matches!(TargetUnits::of(targets), TargetUnits::Mixed)
             {
-                let help = format!("give each its own, as in `{{ {}: {value} }}`", targets[0].name);
+                let entry = |target: &Column| format!("{}: {value}", names::in_yaml(&target.name));
+                let entries: Vec<String> = targets.iter().map(entry).collect();
+                let help = format!("give each its own, as in `threshold: {{ {} }}`", entries.join(", "));
                 plan.problem(at!("threshold"), Error::new("the targets have different units").help(help));
             }
             for target in targets {
