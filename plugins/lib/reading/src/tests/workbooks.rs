@@ -13,7 +13,7 @@ use super::outcome;
 
 /// What the same cells with percent and leading-zero formats must give, in each format of workbook.
 const FORMATTED_NAMES: [&str; 4] = ["cube", "Air [%]", "ash", "slag"];
-const FORMATTED_TABLE: &str = "cube,Air [%],ash [%],slag|'007',2,7,5|'012',3.5,100,10";
+const FORMATTED_TABLE: &str = "cube,Air [%],ash [%],slag [%]|'007',2,7,5|'012',3.5,100,10";
 
 /// A short sheet of notes, and a sheet of cubes with a title, merged cells and references beside the table.
 pub fn lab_workbook() -> Vec<u8> {
@@ -38,7 +38,7 @@ pub fn lab_workbook() -> Vec<u8> {
     workbook.save_to_buffer().unwrap()
 }
 
-fn zip_archive(files: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn zip_archive(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in files {
         archive.start_file(*name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
@@ -48,9 +48,14 @@ fn zip_archive(files: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 /// An ods workbook with one sheet of these rows.
-fn ods_workbook(rows: &[String]) -> Vec<u8> {
+pub fn ods_workbook(rows: &[String]) -> Vec<u8> {
+    ods_workbook_with_styles("", rows)
+}
+
+pub fn ods_workbook_with_styles(styles: &str, rows: &[String]) -> Vec<u8> {
     let content = format!(
         r#"<office:document-content xmlns:office="o" xmlns:table="t" xmlns:text="x">
+           <office:automatic-styles>{styles}</office:automatic-styles>
            <office:body><office:spreadsheet><table:table table:name="S">{}</table:table>
            </office:spreadsheet></office:body></office:document-content>"#,
         rows.concat()
@@ -62,19 +67,19 @@ fn ods_workbook(rows: &[String]) -> Vec<u8> {
     ])
 }
 
-fn ods_row(repeats: usize, cells: &[String]) -> String {
+pub fn ods_row(repeats: usize, cells: &[String]) -> String {
     format!(r#"<table:table-row table:number-rows-repeated="{repeats}">{}</table:table-row>"#, cells.concat())
 }
 
-fn ods_cell(attributes: &str, shown: &str) -> String {
+pub fn ods_cell(attributes: &str, shown: &str) -> String {
     format!("<table:table-cell {attributes}><text:p>{shown}</text:p></table:table-cell>")
 }
 
-fn ods_text(text: &str) -> String {
+pub fn ods_text(text: &str) -> String {
     ods_cell(r#"office:value-type="string""#, text)
 }
 
-fn ods_number(value_type: &str, value: f64, shown: &str) -> String {
+pub fn ods_number(value_type: &str, value: f64, shown: &str) -> String {
     ods_cell(&format!(r#"office:value-type="{value_type}" office:value="{value}""#), shown)
 }
 
@@ -125,12 +130,20 @@ fn an_ods_cell_means_what_it_shows_but_keeps_its_digits() {
             ods_number("float", cube, &format!("{cube:03}")),
             ods_number("percentage", air, "1%"),
             ods_number("percentage", ash, "1%"),
-            ods_number("float", slag, "1%"),
+            ods_cell(
+                &format!(r#"table:style-name="slag" office:value-type="float" office:value="{slag}""#),
+                "1%",
+            ),
         ];
         ods_row(1, &cells)
     };
     let header = ods_row(1, &FORMATTED_NAMES.map(ods_text));
-    let workbook = ods_workbook(&[header, row(7.0, 0.02, 0.07, 5.0), row(12.0, 0.035, 1.0, 10.0)]);
+    let styles = r#"
+        <number:number-style style:name="N1">
+          <number:number/><number:text>%</number:text></number:number-style>
+        <style:style style:name="slag" style:family="table-cell" style:data-style-name="N1"/>"#;
+    let workbook =
+        ods_workbook_with_styles(styles, &[header, row(7.0, 0.02, 0.07, 5.0), row(12.0, 0.035, 1.0, 10.0)]);
     assert_eq!(outcome(workbook, json!({})), FORMATTED_TABLE);
 }
 
