@@ -14,6 +14,12 @@ pub const COLUMNS: usize = 5000;
 pub const CELLS: usize = 200_000_000;
 /// The most cells that may be missing from rows that are shorter than the header.
 const PADDING_CELLS: usize = 20_000_000;
+/// A compressed file may always unpack to this many bytes, but to more only within the ratio below.
+const FREELY_UNPACKED_BYTES: u64 = 500_000_000;
+/// The value is a judgement: readings shrink by far less, and only one value over and over by more.
+const MOST_UNPACKED_BYTES_PER_BYTE: u64 = 1000;
+/// The most bytes in the name of a JSON object within a row. The name of each value in it repeats that.
+pub(crate) const NESTED_NAME_BYTES: usize = 1000;
 /// The most bytes in a workbook, once it is unpacked.
 pub const WORKBOOK_BYTES: u64 = 500_000_000;
 /// The most cells in all the sheets of a workbook.
@@ -31,6 +37,22 @@ pub(crate) fn too_many_columns() -> Error {
 pub(crate) fn check_file_size(bytes: u64) -> Result<()> {
     if bytes > FILE_BYTES {
         let error = past(format!("{} GB for one file", FILE_BYTES / 1_000_000_000));
+        return Err(error.help("split it: a pattern stacks the pieces"));
+    }
+    Ok(())
+}
+
+/// Checks the bytes that the table in a Parquet or MATLAB file takes in memory.
+pub(crate) fn check_unpacked_size(unpacked_bytes: u64, file_bytes: u64) -> Result<()> {
+    if unpacked_bytes > FREELY_UNPACKED_BYTES.max(file_bytes.saturating_mul(MOST_UNPACKED_BYTES_PER_BYTE)) {
+        let megabytes = FREELY_UNPACKED_BYTES / 1_000_000;
+        let limit = format!(
+            "{megabytes} MB for a file that unpacks to {MOST_UNPACKED_BYTES_PER_BYTE} times its size"
+        );
+        return Err(past(limit).help("save it without the columns that only repeat themselves"));
+    }
+    if unpacked_bytes > FILE_BYTES {
+        let error = past(format!("{} GB for one unpacked file", FILE_BYTES / 1_000_000_000));
         return Err(error.help("split it: a pattern stacks the pieces"));
     }
     Ok(())

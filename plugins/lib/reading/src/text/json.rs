@@ -38,10 +38,20 @@ pub fn read(text: String) -> Result<Grid> {
 fn column_names(text: &str) -> Result<IndexSet<String>> {
     let mut names = IndexSet::new();
     let mut rows = 0;
+    let mut values = 0;
     visit_rows(text, |line, row| {
-        names.extend(fields(line, row)?.into_iter().map(|field| field.name));
+        let fields = fields(line, row)?;
         rows += 1;
-        limits::check_table_size(rows, names.len())
+        values += fields.len();
+        names.extend(fields.into_iter().map(|field| field.name));
+        limits::check_table_size(rows, names.len())?;
+        // Each row gets a cell for every name. That is harmless while the file has a byte for each such cell.
+        let missing_cells = (rows * names.len()).saturating_sub(values);
+        if missing_cells > text.len() {
+            limits::check_padding(missing_cells)
+                .map_err(|error| error.help("give its rows the same names"))?;
+        }
+        Ok(())
     })?;
     Ok(names)
 }
@@ -91,19 +101,23 @@ fn fields(line: u32, row: &Json) -> Result<Vec<Field<'_>>> {
         bail!("line {line} is not a JSON object");
     }
     let mut fields = Vec::new();
-    flatten(String::new(), row, &mut fields);
+    flatten(String::new(), row, &mut fields)?;
     Ok(fields)
 }
 
-fn flatten<'a>(name: String, value: &'a Json, fields: &mut Vec<Field<'a>>) {
+fn flatten<'a>(name: String, value: &'a Json, fields: &mut Vec<Field<'a>>) -> Result<()> {
     let Json::Object(entries) = value else {
         fields.push(Field { name, value });
-        return;
+        return limits::check_table_size(1, fields.len());
     };
+    if name.len() > limits::NESTED_NAME_BYTES {
+        return Err(limits::past(format!("{} bytes for the name of an object", limits::NESTED_NAME_BYTES)));
+    }
     for (key, inner) in entries {
         let inner_name = if name.is_empty() { key.clone() } else { format!("{name}.{key}") };
-        flatten(inner_name, inner, fields);
+        flatten(inner_name, inner, fields)?;
     }
+    Ok(())
 }
 
 /// Replaces `NaN` and `Infinity` with `null`, except within strings.
