@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::panic::{self, UnwindSafe};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
 use pozzolan_sdk::{ColumnKind, Host, Layout, Result, Table, bail, names};
 
+use crate::binary::{matlab, tdms};
 use crate::tabulate::tabulate;
-use crate::text::{self, Text, json, split};
-use crate::{Account, Options, bulk, declared_units, limits, parquet_file, workbook};
+use crate::{Account, Options, declared_units, limits, parquet_file, text, workbook};
 
 /// A file larger than this is not read whole just to learn its columns. A larger value would let a check see
 /// more of each file, and make it slower.
@@ -23,11 +23,13 @@ pub fn read(path: &Path, options: &Options, host: Host) -> Result<(Table, Accoun
 /// The columns that [`read`] will give, where they can be told quickly.
 pub fn glance(path: &Path, options: &Options) -> Result<Option<Layout>> {
     let size = path.metadata()?.len();
-    match Format::of(path)? {
-        Format::Parquet => {
-            let without_rows = parquet_file::read(path, 0)?;
-            Ok(Some(declared_units::apply(without_rows, options, &mut Account::default())?.layout()))
-        }
+    let format = Format::of(path)?;
+    if let Format::Parquet = format
+        && let Some(without_rows) = catch_damage(|| parquet_file::read_without_rows(path))?
+    {
+        return Ok(Some(declared_units::apply(without_rows, options, &mut Account::default())?.layout()));
+    }
+    match format {
         _ if size <= GLANCE_BYTES => {
             let (table, _) = read(path, options, Host::NONE)?;
             Ok(Some(table.layout()))
@@ -48,21 +50,24 @@ enum Format {
     /// An xlsx or ods workbook. Both are zip archives.
     ZippedWorkbook,
     Xls,
+    Matlab,
     Text,
 }
 
 impl Format {
     /// Goes by the file's first bytes, since machines call their text files anything, even `.xls`. A file
-    /// that is too large is refused here.
+    /// that is too large, or of a format that is known but cannot be read, is refused here.
     fn of(path: &Path) -> Result<Self> {
         let file = File::open(path)?;
         limits::check_file_size(file.metadata()?.len())?;
-        let mut signature = Vec::new();
-        file.take(4).read_to_end(&mut signature)?;
-        Ok(match signature.as_slice() {
-            b"PAR1" => Self::Parquet,
-            b"PK\x03\x04" => Self::ZippedWorkbook,
-            b"\xD0\xCF\x11\xE0" => Self::Xls,
+        let mut start = Vec::new();
+        file.take(matlab::HEADER_BYTES as u64).read_to_end(&mut start)?;
+        Ok(match start.first_chunk() {
+            Some(b"PAR1") => Self::Parquet,
+            Some(b"PK\x03\x04") => Self::ZippedWorkbook,
+            Some(b"\xD0\xCF\x11\xE0") => Self::Xls,
+            _ if matlab::recognises(&start) => Self::Matlab,
+            _ if tdms::recognises(&start) => return Err(tdms::refusal()),
             _ => Self::Text,
         })
     }
@@ -74,45 +79,31 @@ fn read_up_to(path: &Path, most_bytes: u64, options: &Options, host: Host) -> Re
     let table = match Format::of(path)? {
         Format::Parquet => {
             account.step("a Parquet file");
-            catch_damage(|| parquet_file::read(path, usize::MAX))?
+            catch_damage(|| parquet_file::read(path, &mut account))?
+        }
+        Format::Matlab => {
+            account.step("a MATLAB file");
+            catch_damage(|| matlab::read(path, options, &mut account))?
         }
         Format::ZippedWorkbook => {
-            let sheets = catch_damage(|| workbook::read_zipped(path, options))?;
+            let sheets = catch_damage(|| workbook::read_zipped(path, options, &mut account))?;
             tabulate(sheets, options, &mut account, host)?
         }
         Format::Xls => {
-            let sheets = catch_damage(|| workbook::read_xls(path, options))?;
+            let sheets = catch_damage(|| workbook::read_xls(path, options, &mut account))?;
             tabulate(sheets, options, &mut account, host)?
         }
-        Format::Text => read_text(path, most_bytes, options, &mut account, host)?,
+        Format::Text => text::read(path, most_bytes, options, &mut account, host)?,
     };
     let table = declared_units::apply(table, options, &mut account)?;
     describe_result(&table, &mut account);
     Ok((table, account))
 }
 
-fn read_text(
-    path: &Path,
-    most_bytes: u64,
-    options: &Options,
-    account: &mut Account,
-    host: Host,
-) -> Result<Table> {
-    let grid = match text::read(path, most_bytes, options, account)? {
-        Text::Json(text) => json::read(text)?,
-        Text::Delimited { text, separator } => {
-            if let Some(result) = bulk::read(&text, separator, options, account, host) {
-                return result;
-            }
-            split::split(text, separator)?
-        }
-    };
-    tabulate(vec![grid], options, account, host)
-}
-
 /// Turns a panic into an error. The libraries behind the binary formats panic on some kinds of damage.
-fn catch_damage<T>(read: impl FnOnce() -> Result<T> + UnwindSafe) -> Result<T> {
-    match panic::catch_unwind(read) {
+fn catch_damage<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+    // All that a reader may have left half done is its account, which an error discards.
+    match panic::catch_unwind(AssertUnwindSafe(read)) {
         Ok(result) => result,
         Err(_) => bail!("the file is damaged"),
     }

@@ -9,9 +9,10 @@
 //! 5. `preamble` and `declared_units` apply the settings that add columns and fix units.
 //!
 //! `bulk` is a quicker way through steps 1 to 4 for a long and clean text file. A Parquet file has names and
-//! types already, and needs only its units fixed.
+//! types already, and needs only its units fixed. So does a MATLAB file, which `binary` reads.
 
 mod account;
+mod binary;
 mod blocks;
 mod bulk;
 mod cell;
@@ -20,6 +21,7 @@ mod columns;
 mod date;
 mod declared_units;
 mod file;
+mod formats;
 mod grid;
 mod headings;
 pub mod limits;
@@ -35,6 +37,6 @@ mod transposed;
 mod units_row;
 mod workbook;
 
-pub use self::account::Account;
+pub use self::account::{Account, OtherTable, Remedy};
 pub use self::file::{glance, read};
 pub use self::options::Options;

@@ -1,10 +1,13 @@
 //! Tests the whole reader, from the bytes of a file to its table. This file has what those tests share.
 
 mod long_files;
+mod matlab_files;
 mod parquet_files;
 mod random_files;
+mod sparse_json;
 mod styles;
 mod text;
+mod workbook_details;
 mod workbooks;
 
 use pozzolan_sdk::random::{Random, RngExt};
