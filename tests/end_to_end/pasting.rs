@@ -2,7 +2,7 @@
 //! line out of what was printed, pastes it into the pipeline, and runs that.
 
 use crate::campaign::{self, Test};
-use crate::lab::{Call, Lab};
+use crate::lab::{Call, Lab, checkout};
 
 /// This name has the signs that mean something to YAML or to a pipeline. `@` stands for it in the cases.
 const AWKWARD: &str = "a, {b}: #1 5% it's \"c\" $d";
@@ -97,10 +97,25 @@ fn the_lines_of_table_read_work() {
         Case::reading("mix,\"@\"\nA,03/04/2026\nB,05/06/2026\n", &[]).offers("dates:", "dates:"),
         Case::reading("mix,\"@\"\nA,10\nB,20\nC,40\nTotal,70\n", &[]).offers("footer:", "footer:"),
         Case::reading(two_tables, &[]).offers("block:", "`block: 2`"),
+        Case::reading(&format!("mix,\"@\",load\n{numbers}X,10-12,1\n"), &[]).offers("ranges:", "ranges:"),
         Case::reading("1,2.5\n2,3.5\n3,4.75\n", &[]).offers("header:", "no header"),
         Case::reading("mix,\"@ [ton]\",load,water [lb]\nA,1,2,3\nB,2,3,4\n", &["units: { load: kN }"])
             .offers("units:", "a ton is"),
     ]);
+}
+
+/// The longer sheet of the workbook has a hidden row and a row that is struck out. The other has an awkward
+/// name.
+#[test]
+fn the_lines_about_a_workbook_work() {
+    for (offer, message) in
+        [("sheet:", "`sheet: 'a,"), ("drop_hidden:", "hidden is read"), ("drop_struck_out:", "out is read")]
+    {
+        let lab = Lab::empty();
+        lab.write("data.xlsx", std::fs::read(checkout("tests/data/two-sheets.xlsx")).unwrap());
+        let case = Case { nodes: READ.replace(".csv", ".xlsx"), ..Case::default() };
+        case.offers(offer, message).paste(&lab).unwrap_or_else(|failure| panic!("{failure}"));
+    }
 }
 
 #[test]
