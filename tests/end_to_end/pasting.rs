@@ -136,6 +136,8 @@ fn the_lines_of_model_dataset_work() {
         dataset("\"@\",q", &two_leaks, &["allow: q"]).offers("allow:", "gives the target"),
         dataset("\"@\"", &leak, &["features: [cement, age, '@']"]).offers("features:", "away"),
         dataset("\"@\"", &slip, &[]).offers("keep_unusual:", "9999"),
+        dataset("\"@\",q", &|test| format!("{0},{0}", slip(test)), &["keep_unusual: q"])
+            .offers("keep_unusual:", "9999"),
         dataset(results, &other_results, &["allow: slump"]).offers("allow:", "other results"),
     ]);
 }

@@ -1,4 +1,4 @@
-//! Finds the operators that `inspect`, `predict` and `share` need, by the actions that plugins declare.
+//! Finds the operators that `new`, `inspect`, `predict` and `share` need, by the actions that plugins declare.
 //!
 //! The commands name no operator, so a reader from any plugin works with them just as a standard one does.
 
@@ -20,6 +20,12 @@ pub struct Step<'a> {
 pub fn model_step<'a>(registry: &'a Registry, name: &str) -> Result<Step<'a>, Failure> {
     let found = first_step(registry, |action| action.subject == Subject::SavedModel && action.name == name);
     found.ok_or_else(|| missing(format!("no operator declares the step `{name}` for a saved model")))
+}
+
+/// Finds the operator that drafts a study for the user's data.
+pub fn drafter(registry: &Registry) -> Result<Step<'_>, Failure> {
+    let found = first_step(registry, |action| action.subject == Subject::NewStudy);
+    found.ok_or_else(|| missing("no operator drafts a study for data".into()))
 }
 
 /// Finds the operator that reads these files or folders. One that lists their extensions wins over one that

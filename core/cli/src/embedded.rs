@@ -4,5 +4,5 @@ use pozzolan_worker::plugins::Embedded;
 
 pub static PLUGINS: &[Embedded] = &pozzolan_embed::plugins!(
     charts, classical, concrete, design, dic, explainers, images, modelling, neural, optimizers, python,
-    tables, trees, vision
+    studies, tables, trees, vision
 );

@@ -1,10 +1,11 @@
-//! Puts together the small pipeline that `inspect`, `predict` or `share` runs in the place of a study.
+//! Puts together the small pipeline that `new`, `inspect`, `predict` or `share` runs in a study's place.
 //!
 //! It knows nothing of the operators beforehand. Ports are connected by their kinds, and the settings for a
 //! path and for the user's consent are found by the formats in their schemas.
 
 use pozzolan_pipeline::{Failure, Operator, Registry};
 use pozzolan_run::Shown;
+use pozzolan_sdk::draft::Request;
 use pozzolan_sdk::protocol::SettingsJson;
 use pozzolan_sdk::{Error, Kind, Result};
 use pozzolan_worker::plugins::load_registry;
@@ -57,6 +58,16 @@ impl<'a> InlinePipeline<'a> {
             node.settings.insert(name.into(), value);
         }
         self.add(DATA_NODE, node);
+        Ok(())
+    }
+
+    /// Adds the node that drafts a study.
+    pub fn draft_study(&mut self, request: &Request, name: &str) -> Result<(), Failure> {
+        let mut node = Node::of(actions::drafter(&self.registry)?);
+        if let Json::Object(settings) = json!(request) {
+            node.settings.extend(settings);
+        }
+        self.add(name, node);
         Ok(())
     }
 

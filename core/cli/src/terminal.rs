@@ -90,3 +90,17 @@ pub fn kept_results(record: &RunRecord) -> Option<String> {
 pub fn from_current_folder(path: &Path) -> &Path {
     std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
 }
+
+/// Quotes a word, where the system's usual shell needs that.
+pub fn for_shell(word: &str) -> String {
+    let is_plain = |character: char| {
+        character.is_alphanumeric() || "-_./=:+".contains(character) || (cfg!(windows) && character == '\\')
+    };
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.into()
+    } else if cfg!(windows) {
+        format!("\"{}\"", word.replace('"', "\"\""))
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

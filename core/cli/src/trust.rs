@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use pozzolan_run::Study;
 use pozzolan_sdk::Result;
 
-use crate::terminal::{printable, tell};
+use crate::terminal::{for_shell, printable, tell};
 
 /// Asks a user at a terminal, where the study has code that may not run yet.
 pub fn ask(study: &mut Study) {
@@ -33,22 +33,8 @@ pub fn tell_if_forgotten(remembered: Result<()>) {
 /// Gives the command that the user typed with `--trust` added, as it can be pasted.
 pub fn trusting_command() -> String {
     let arguments = std::env::args_os().skip(1);
-    let mut words: Vec<String> = arguments.map(|argument| quoted(&argument.to_string_lossy())).collect();
+    let mut words: Vec<String> = arguments.map(|argument| for_shell(&argument.to_string_lossy())).collect();
     let end_of_flags = words.iter().position(|word| word == "--").unwrap_or(words.len());
     words.insert(end_of_flags, "--trust".into());
     format!("pozzolan {}", words.join(" "))
-}
-
-/// Quotes a word, where the system's usual shell needs that.
-fn quoted(word: &str) -> String {
-    let is_plain = |character: char| {
-        character.is_alphanumeric() || "-_./=:+".contains(character) || (cfg!(windows) && character == '\\')
-    };
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.into()
-    } else if cfg!(windows) {
-        format!("\"{}\"", word.replace('"', "\"\""))
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }

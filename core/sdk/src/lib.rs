@@ -68,7 +68,7 @@ pub use models::{
 pub use operators::description::{Kind, Port, Tag};
 pub use operators::{
     Declaration, FromValue, Operator, Outputs, Plan, Recipe, Shape, SourceFile, Task, Value, action,
-    description,
+    description, draft,
 };
 pub use optimizers::{Evaluated, Optimizer, Outline, Search, Searching, Space};
 pub use settings::{Settings, setting};

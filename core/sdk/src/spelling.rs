@@ -98,6 +98,11 @@ pub fn names_statistic(cell: &str) -> Option<bool> {
     }
 }
 
+/// Whether a cell says that it holds the same as the one above it.
+pub fn is_ditto_mark(cell: &str) -> bool {
+    matches!(cell, "\"" | "”" | "“" | "″" | "〃" | "''" | "-do-" | "-\"-" | "ditto" | "Ditto")
+}
+
 /// Whether a cell is an identifier such as `007`, which makes its whole column text.
 pub fn is_padded_number(cell: &str) -> bool {
     cell.len() > 1 && cell.starts_with('0') && has_only_digits(cell)
@@ -163,16 +168,23 @@ fn is_month(word: &str) -> bool {
     word.len() >= 3 && MONTHS.iter().any(|month| word.to_lowercase().starts_with(month))
 }
 
-/// Whether a cell is like `28 d`.
+/// Whether a cell is like `28 d`, `30MPa` or `4 to 8`.
 fn may_be_quantity(cell: &str) -> bool {
-    cell.starts_with(|character: char| !character.is_alphabetic())
-        && cell.split_once(char::is_whitespace).is_some_and(|(_, rest)| Unit::parse(rest).is_some())
+    let Some(first_letter @ 1..) = cell.find(char::is_alphabetic) else { return false };
+    let after_space = cell.split_once(char::is_whitespace).map_or("", |(_, rest)| rest);
+    let after_number =
+        cell.trim_start_matches(|other: char| other.is_ascii_digit() || "+-.,".contains(other));
+    cell[first_letter..].starts_with("to ")
+        || [after_space, after_number, &cell[first_letter..]]
+            .into_iter()
+            .any(|rest| Unit::parse(rest).is_some())
 }
 
 /// Whether the reader would trim a cell, or take it for a gap, a comment, a statistic or a heading.
 fn is_misleading(cell: &str) -> bool {
     cell.trim() != cell
         || means_missing(cell)
+        || is_ditto_mark(cell)
         || cell.starts_with(['#', '%'])
         || names_statistic(cell).is_some()
         || units::split_heading(cell).1.is_some()

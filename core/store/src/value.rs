@@ -44,7 +44,12 @@ impl ValueRef {
         for part in &stack.parts {
             let rows = start..start + part.object.rows;
             start = rows.end;
-            origins.push(Origin { file: part.origin.clone(), rows, is_whole: part.is_whole_file, places: Vec::new() });
+            origins.push(Origin {
+                file: part.origin.clone(),
+                rows,
+                is_whole: part.is_whole_file,
+                places: Vec::new(),
+            });
         }
         Origins(origins)
     }

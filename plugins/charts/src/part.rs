@@ -107,9 +107,10 @@ impl<'a> Part<'a> {
 
     /// Gives any text with a column's unit after it.
     pub fn label_as(&self, text: &str, column: &str) -> Result<String> {
+        let caveat = self.table.column(column)?.caveat();
         match self.unit(column)? {
-            Some(unit) => Ok(format!("{text} [{unit}]")),
-            None => Ok(text.into()),
+            Some(unit) => Ok(format!("{text}{caveat} [{unit}]")),
+            None => Ok(format!("{text}{caveat}")),
         }
     }
 

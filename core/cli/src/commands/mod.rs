@@ -25,7 +25,11 @@ use crate::flags::Global;
 
 /// A data-flow workbench for concrete and structural labs.
 #[derive(Parser)]
-#[command(name = "pozzolan", version, after_help = "Start with: pozzolan new study && pozzolan run study")]
+#[command(
+    name = "pozzolan",
+    version,
+    after_help = "Start with: pozzolan new study --data YOUR_SHEET, and then: pozzolan run study"
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,

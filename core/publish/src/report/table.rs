@@ -107,6 +107,7 @@ pub fn cards(grid: &Grid) -> Markup {
 fn heading(column: &Column) -> Markup {
     html! {
         @for word in column.name.split_inclusive(['_', '.']) { (word) wbr; }
+        (column.caveat())
         @if let Some(unit) = column.shown_unit() { " " span.unit { (unit.to_string()) } }
     }
 }

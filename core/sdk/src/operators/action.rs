@@ -62,6 +62,9 @@ pub enum Subject {
     },
     /// A saved model that a command is given. The steps are `load`, `predict`, `describe` and `share`.
     SavedModel,
+    /// The data that `pozzolan new --data` is given. The operator gets the settings of a
+    /// [`Request`](crate::draft::Request), and gives a table with a [`Draft`](crate::draft::Draft).
+    NewStudy,
     /// A subject from a later release. Its actions are not offered.
     #[serde(other)]
     Unknown,

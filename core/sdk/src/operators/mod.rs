@@ -3,6 +3,7 @@
 pub mod action;
 mod declaration;
 pub mod description;
+pub mod draft;
 mod operator;
 pub(crate) mod plan;
 mod source_file;

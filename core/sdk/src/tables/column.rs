@@ -51,14 +51,16 @@ impl Column {
         Self::new(name, ColumnKind::Text)
     }
 
-    /// Another column of the same kind and unit. It has no role, since it need not mean what this one does.
+    /// Another column of the same kind and unit. It has no role, since it need not mean what this one does,
+    /// but it stays illustrative if this one is.
     pub fn renamed(&self, name: impl Into<String>) -> Self {
-        self.with_name_and_no_role(name.into())
+        self.with_name(name.into())
     }
 
     #[inline(never)]
-    fn with_name_and_no_role(&self, name: String) -> Self {
-        Self { name, role: None, ..self.clone() }
+    fn with_name(&self, name: String) -> Self {
+        let role = self.role.clone().filter(|role| *role == ColumnRole::Illustrative);
+        Self { name, role, ..self.clone() }
     }
 
     /// The same column with a role.
@@ -153,11 +155,16 @@ impl Column {
         Ok(())
     }
 
+    /// What follows its name or one of its numbers wherever those are shown. For most columns it is empty.
+    pub fn caveat(&self) -> &'static str {
+        if self.role == Some(ColumnRole::Illustrative) { " (illustrative)" } else { "" }
+    }
+
     /// The name with its unit, as in a CSV header or on an axis: `strength [MPa]`.
     pub fn heading(&self) -> String {
         match self.shown_unit() {
-            Some(unit) => format!("{} [{unit}]", self.name),
-            None => self.name.clone(),
+            Some(unit) => format!("{}{} [{unit}]", self.name, self.caveat()),
+            None => format!("{}{}", self.name, self.caveat()),
         }
     }
 
@@ -165,8 +172,8 @@ impl Column {
     pub fn amount(&self, value: f64) -> String {
         let number = names::round(value);
         match self.shown_unit() {
-            Some(unit) => format!("{number} {unit}"),
-            None => number,
+            Some(unit) => format!("{number} {unit}{}", self.caveat()),
+            None => number + self.caveat(),
         }
     }
 

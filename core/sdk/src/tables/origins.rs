@@ -51,7 +51,8 @@ impl Origins {
     /// Origins serve only messages. So if they are absent or damaged, all rows count as put together by an
     /// operator.
     pub fn take_from(table: Table) -> (Table, Self) {
-        let unknown = Origin { file: String::new(), rows: 0..table.rows(), is_whole: false, places: Vec::new() };
+        let unknown =
+            Origin { file: String::new(), rows: 0..table.rows(), is_whole: false, places: Vec::new() };
         let layout = table.layout();
         let mut origins: Self = match layout.read_annotation() {
             Ok(Some(origins)) => origins,

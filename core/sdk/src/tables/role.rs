@@ -82,7 +82,9 @@ impl ColumnRole {
         match self {
             Self::Lower { of } | Self::Upper { of } | Self::Measured { of } => Some(of),
             Self::Custom { of, .. } => of.as_deref(),
-            Self::Outside | Self::Reason | Self::Label | Self::Group | Self::Place | Self::Illustrative => None,
+            Self::Outside | Self::Reason | Self::Label | Self::Group | Self::Place | Self::Illustrative => {
+                None
+            }
         }
     }
 

@@ -61,6 +61,7 @@ impl FormModel {
             outputs.push(json!({
                 "name": output.name,
                 "unit": output.shown_unit(),
+                "role": output.role.as_ref().map(ColumnRole::name),
                 "value": cells.get(&output.name),
                 "lower": extra(ColumnRole::Lower { of: output.name.clone() }),
                 "upper": extra(ColumnRole::Upper { of: output.name.clone() }),

@@ -2,7 +2,7 @@
 
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => void)>} Attributes */
 /** @typedef {Node | string | false | null | undefined} Child */
-/** @typedef {{ name: string, kind?: string, unit?: string | null }} Column */
+/** @typedef {{ name: string, kind?: string, unit?: string | null, role?: string | null }} Column */
 
 // An arrow key changes a closed menu at once, on the way to the option that is meant. So a change that comes
 // this soon after a key waits for more. Both are in milliseconds, and were chosen by trial: a shorter wait
@@ -52,13 +52,19 @@ export function byId(id) {
 }
 
 /** @param {Column} column */
-export function heading({ name, unit }) {
-  return html("span", {}, name, " ", unit && html("span", { class: "unit" }, unit));
+function shownName({ name, role }) {
+  return role === "illustrative" ? `${name} (illustrative)` : name;
 }
 
 /** @param {Column} column */
-export function nameWithUnit({ name, unit }) {
-  return unit ? `${name} [${unit}]` : name;
+export function heading(column) {
+  const { unit } = column;
+  return html("span", {}, shownName(column), " ", unit && html("span", { class: "unit" }, unit));
+}
+
+/** @param {Column} column */
+export function nameWithUnit(column) {
+  return column.unit ? `${shownName(column)} [${column.unit}]` : shownName(column);
 }
 
 /** Rounds to four digits, or to a whole number if that has more. @param {number | null} number */

@@ -23,6 +23,9 @@ use super::sums::Sums;
 ///
 /// A search or `model.predict` stops where a mix has a material that the table lacks. Totals such as
 /// `binder`, ratios, shares and properties such as a density need no row.
+///
+/// A row whose `source` is `illustrative` has stand-ins, as `pozzolan new --data` writes them. A sum is marked
+/// as illustrative wherever it shows, until all its stand-ins are changed or that word is gone.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Inventory {
@@ -97,8 +100,9 @@ impl Inventory {
     fn make_model(&self, table: &Table, host: Host) -> Result<(Signature, Sums)> {
         let layout = table.layout();
         let basis = Basis::parse(&self.unit)?;
-        let columns = self.find_columns(&layout, &basis)?;
+        let mut columns = self.find_columns(&layout, &basis)?;
         let materials = self.find_materials(table, &columns.name)?;
+        columns.mark_illustrative(table, &materials, host)?;
         let material_names: Vec<&str> = materials.iter().map(|material| material.name.as_str()).collect();
         self.check_ignored(&material_names)?;
         let sums = columns.read(table, &materials, self.ignore.len())?;

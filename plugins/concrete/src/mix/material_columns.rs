@@ -2,12 +2,16 @@
 //!
 //! Such a table is typed by hand, so all bad cells are reported at once, each with its row and its material.
 
+use pozzolan_mixes::materials::illustrative;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
 use super::basis::{Basis, Factor};
 use super::density;
 use super::sums::Sums;
+
+/// This column may say where a row's figures come from.
+const SOURCE: &str = "source";
 
 /// What the columns of the table of materials are for.
 pub struct MaterialColumns {
@@ -66,6 +70,40 @@ impl MaterialColumns {
         Ok(Sums { factors, densities: converted(densities, &self.density), ignored })
     }
 
+    /// Marks each sum that still has an illustrative factor in it, and warns of those.
+    pub fn mark_illustrative(
+        &mut self,
+        table: &Table,
+        materials: &[ListedMaterial],
+        host: Host,
+    ) -> Result<()> {
+        let sources = table.texts(SOURCE).unwrap_or_default();
+        let is_marked = |row: usize| {
+            sources
+                .get(row)
+                .and_then(Option::as_ref)
+                .is_some_and(|source| names::fold(source) == illustrative::MARK)
+        };
+        for Factor { column, output, .. } in &mut self.factors {
+            let factors = table.numbers(&column.name).unwrap_or_default();
+            let is_stand_in = |material: &&ListedMaterial| {
+                is_marked(material.row)
+                    && factors.get(material.row).is_some_and(|factor| illustrative::is_factor(*factor))
+            };
+            let stand_ins: Vec<&String> =
+                materials.iter().filter(is_stand_in).map(|material| &material.name).collect();
+            if !stand_ins.is_empty() {
+                output.role = Some(ColumnRole::Illustrative);
+                host.warn(format!(
+                    "`{}` is only illustrative for {}. Put in your own figures, or empty `{SOURCE}` where you agree",
+                    column.name,
+                    names::list(stand_ins)
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// Tells the user what is assumed, converted and left out.
     pub fn report(&self, layout: &Layout, basis: &Basis, host: Host) {
         for Factor { column, conversion, output } in self.summed() {
@@ -79,8 +117,9 @@ impl MaterialColumns {
                 host.note(format!("`{given}` was converted to give `{sum}` from {}", basis.amount_unit()));
             }
         }
-        let is_used =
-            |column: &Column| *column == self.name || self.summed().any(|used| used.column == *column);
+        let is_used = |column: &Column| {
+            *column == self.name || column.name == SOURCE || self.summed().any(|used| used.column == *column)
+        };
         let unused: Vec<String> =
             layout.columns.iter().filter(|column| !is_used(column)).map(Column::heading).collect();
         if !unused.is_empty() {

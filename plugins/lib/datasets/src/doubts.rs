@@ -9,6 +9,10 @@ use pozzolan_sdk::origins::Origins;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, statistics};
 
+/// Returns the setting that keeps the values of one more column, beside those that are `trusted` already.
+pub fn keeping_too(name: &str, trusted: &[String]) -> String {
+    format!("keep_unusual: {}", names::yaml_list(trusted.iter().map(String::as_str).chain([name])))
+}
 
 /// What is done about a doubt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -111,7 +115,7 @@ impl<'a> Doubts<'a> {
     }
 
     /// Gives one warning for each column and reason, with the files and rows.
-    pub fn warn(&self, origins: &Origins, host: Host) -> Result<()> {
+    pub fn warn(&self, origins: &Origins, trusted: &[String], host: Host) -> Result<()> {
         let values = self.values()?;
         let mut alike: IndexMap<WarningKey, Vec<usize>> = IndexMap::new();
         for (position, doubt) in self.all.iter().enumerate() {
@@ -130,10 +134,10 @@ impl<'a> Doubts<'a> {
             }
             host.warn(format!(
                 "{}: `{name}` is {amount}, {reason}. It is {}. Correct the file, or if it is right, add \
-                 `keep_unusual: [{}]`",
+                 `{}`",
                 origins.describe(&rows),
                 treatment.in_words(),
-                names::in_yaml(name),
+                keeping_too(name, trusted),
             ));
         }
         Ok(())

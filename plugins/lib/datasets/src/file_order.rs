@@ -45,7 +45,8 @@ mod tests {
     use super::*;
 
     fn origins() -> Origins {
-        let origin = |file: &str, rows, is_whole| Origin { file: file.into(), rows, is_whole, places: Vec::new() };
+        let origin =
+            |file: &str, rows, is_whole| Origin { file: file.into(), rows, is_whole, places: Vec::new() };
         Origins(vec![origin("a.csv", 0..2, true), origin("b.csv", 2..4, false), origin("c.csv", 4..7, true)])
     }
 

@@ -34,8 +34,12 @@ pub fn is_bare_number(column: &Column) -> bool {
 
 /// Says whether a column's name or role shows that it identifies its row, or is a remark on it.
 pub fn is_label(column: &Column) -> bool {
-    let remarks_on_a_prediction = matches!(column.role, Some(ColumnRole::Outside | ColumnRole::Reason));
-    if remarks_on_a_prediction || matches!(column.kind, ColumnKind::Date | ColumnKind::Empty) {
+    let is_remark = match &column.role {
+        Some(ColumnRole::Outside | ColumnRole::Reason | ColumnRole::Place) => true,
+        Some(ColumnRole::Custom { name, .. }) => name == "spread",
+        _ => false,
+    };
+    if is_remark || matches!(column.kind, ColumnKind::Date | ColumnKind::Empty) {
         return true;
     }
     let mut words = words(&column.name);

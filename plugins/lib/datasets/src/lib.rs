@@ -22,14 +22,18 @@ mod selection;
 mod settings;
 mod sources;
 mod steadiness;
+mod survey;
 
 use pozzolan_contracts::DatasetColumns;
 use pozzolan_sdk::origins::{Origin, Origins};
 use pozzolan_sdk::prelude::*;
 
 use crate::doubts::Doubts;
+pub use crate::labels::{is_label, is_named_as_mix};
+pub use crate::review::holds_failed_numbers;
 use crate::selection::Selection;
 pub use crate::settings::Dataset;
+pub use crate::survey::Survey;
 
 impl Operator for Dataset {
     const NAME: &str = "model.dataset";
@@ -132,7 +136,9 @@ fn screen<'a>(
     let used = measured.select(selection.measured_columns())?;
     let mut screened = used.layout().columns;
     screened.retain(|column| !selection.trusted.contains(&column.name));
-    let checks = screened.iter().map(|column| scales::refuse_other_scales(&used, column, files, origins));
+    let checks = screened
+        .iter()
+        .map(|column| scales::refuse_other_scales(&used, column, files, origins, &selection.trusted));
     Error::all(checks.filter_map(Result::err))?;
 
     let inputs = selection.sources_of(&selection.features);
@@ -140,7 +146,7 @@ fn screen<'a>(
     let mut found = gross::find(measured, &inputs, &targets, &selection.trusted)?;
     found.extend(repeats::repeated_rows(&used, files, host)?);
     let doubts = Doubts::new(measured, found);
-    doubts.warn(origins, host)?;
+    doubts.warn(origins, &selection.trusted, host)?;
     Ok(doubts)
 }
 

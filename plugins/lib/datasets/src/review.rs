@@ -3,6 +3,8 @@
 //! The two go together: a column that turns out to name the paper or the mix makes the groups, and is then no
 //! feature.
 
+use std::collections::HashSet;
+
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Groups, names};
@@ -22,10 +24,10 @@ pub fn review(selection: &mut Selection, data: &Table, host: Host) -> Result<Gro
     if selection.has_photos {
         return groups::by_keys(data, &selection.group_by, host);
     }
-    let first_rows = data.head(MOST_COMPARED);
-    refuse_leaks(selection, &first_rows)?;
+    refuse_failed_numbers(selection, data)?;
+    refuse_leaks(selection, data)?;
     if !selection.are_features_listed() {
-        leave_out_other_results(selection, &first_rows)?;
+        leave_out_other_results(selection, &data.head(MOST_COMPARED))?;
         leave_out_numbered_groups(selection, data)?;
     }
     let grouped = group(selection, data, host)?;
@@ -38,26 +40,60 @@ pub fn review(selection: &mut Selection, data: &Table, host: Host) -> Result<Gro
     Ok(grouped)
 }
 
-/// Fails with a problem for each feature whose values show it to be computed from a target.
-fn refuse_leaks(selection: &Selection, data: &Table) -> Result<()> {
+/// Says whether a column of text is one of numbers that could not be read. A few texts under a unit, such as
+/// the sizes `100x200` and `150x300`, are kinds of something.
+pub fn holds_failed_numbers(data: &Table, column: &Column) -> Result<bool> {
+    if column.kind != ColumnKind::Text || column.shown_unit().is_none() {
+        return Ok(false);
+    }
+    let texts: HashSet<String> = data.texts(&column.name)?.into_iter().flatten().collect();
+    Ok(texts.len() > MOST_KINDS || texts.iter().any(|text| text.replace(',', ".").parse::<f64>().is_ok()))
+}
+
+/// Such a column must pass neither for a label nor for a class.
+fn refuse_failed_numbers(selection: &Selection, data: &Table) -> Result<()> {
+    let mut errors = Vec::new();
+    for column in selection.columns(&[selection.targets.as_slice(), &selection.features].concat()) {
+        if holds_failed_numbers(data, &column)? {
+            let name = names::in_yaml(&column.name);
+            let error = Error::new(format!(
+                "`{}` has a unit, but many of its cells are no numbers",
+                column.heading()
+            ));
+            errors.push(error.at(at!()).help(format!(
+                "mend them, or on `table.read` set `types: {{ {name}: number }}` to leave them empty, or \
+                 `types: {{ {name}: text }}` if they name kinds"
+            )));
+        }
+    }
+    Error::all(errors)
+}
+
+/// Returns each feature whose values show it to be computed from a target, with a sentence that says how.
+pub fn leaks(selection: &Selection, data: &Table) -> Result<IndexMap<String, String>> {
+    let data = &data.head(MOST_COMPARED);
     let search =
         LeakSearch { data, features: &selection.features, are_listed: selection.are_features_listed() };
-    let mut leaks = Vec::new();
-    let mut messages = Vec::new();
+    let mut leaks = IndexMap::new();
     for feature in selection.columns(&selection.features) {
         if selection.allowed.contains(&feature.name) {
             continue;
         }
         for target in selection.numeric_targets() {
             if let Some(how) = search.how_computed(&feature, &target)? {
-                messages.push(format!("`{}` gives the target `{}` away: {how}", feature.name, target.name));
-                leaks.push(feature.name.clone());
+                let message = format!("`{}` gives the target `{}` away: {how}", feature.name, target.name);
+                leaks.insert(feature.name.clone(), message);
                 break;
             }
         }
     }
-    let remedy = selection.remedy(&leaks);
-    Error::all(messages.into_iter().map(|message| Error::new(message).help(&remedy).at(at!())))
+    Ok(leaks)
+}
+
+fn refuse_leaks(selection: &Selection, data: &Table) -> Result<()> {
+    let leaks = leaks(selection, data)?;
+    let remedy = selection.remedy(&Vec::from_iter(leaks.keys().cloned()));
+    Error::all(leaks.into_values().map(|message| Error::new(message).help(&remedy).at(at!())))
 }
 
 fn leave_out_other_results(selection: &mut Selection, data: &Table) -> Result<()> {
@@ -152,7 +188,7 @@ fn group(selection: &mut Selection, data: &Table, host: Host) -> Result<Grouped>
         let is_grouped_by_source = selection.group_by.iter().any(|key| sources.contains(key));
         if !is_grouped_by_source {
             if let Some(source) = source_among_features.or(sources.first()) {
-                warn_of_shared_source(source, host);
+                warn_of_shared_source(source, selection, host);
             }
         } else if let [only] = &selection.group_by[..] {
             selection.source = Some(only.clone());
@@ -160,7 +196,7 @@ fn group(selection: &mut Selection, data: &Table, host: Host) -> Result<Grouped>
         return groups::by_keys(data, &selection.group_by, host);
     }
     if let Some(source) = source_among_features {
-        warn_of_shared_source(source, host);
+        warn_of_shared_source(source, selection, host);
     } else if let Some(source) = sources.first() {
         selection.source = Some(source.clone());
         return groups::by_source(data, source);
@@ -182,16 +218,21 @@ fn may_name_groups(column: &Column, selection: &Selection) -> bool {
     let may_hold_names = column.kind == ColumnKind::Text || labels::is_bare_number(column);
     let plays_other_part = selection.targets.contains(name)
         || selection.other_results.contains(name)
-        || selection.folds.as_ref() == Some(name);
+        || selection.folds.as_ref() == Some(name)
+        || column.role == Some(ColumnRole::Place);
     may_hold_names && !plays_other_part && !selection.is_derived(name) && !results::is_cause(column)
 }
 
 /// Warns that the tests of one paper or lab will be on both sides of a split.
-fn warn_of_shared_source(source: &str, host: Host) {
+fn warn_of_shared_source(source: &String, selection: &Selection, host: Host) {
+    let mut settings = format!("`group_by: {}`", names::in_yaml(source));
+    if selection.are_features_listed() && selection.features.contains(source) {
+        let others = selection.features.iter().filter(|feature| *feature != source);
+        settings += &format!(" and `features: {}`", names::yaml_list(others));
+    }
     host.warn(format!(
         "the scores hold only for new mixes from the papers or labs that `{source}` already has. For an \
-         unseen one, make it no feature and write `group_by: {}`",
-        names::in_yaml(source)
+         unseen one, write {settings}"
     ));
 }
 

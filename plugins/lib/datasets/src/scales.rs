@@ -11,7 +11,6 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::{median, sorted};
 use pozzolan_sdk::{names, quantile};
 
-
 /// No two series of one study differ by this factor, while psi and MPa, or grams and kilograms, differ by
 /// more.
 const OTHER_SCALE: f64 = 50.0;
@@ -36,6 +35,7 @@ pub fn refuse_other_scales(
     column: &Column,
     files: &[&Origin],
     origins: &Origins,
+    trusted: &[String],
 ) -> Result<()> {
     // One file may well hold the early tests, or the small doses.
     let is_dose = is_addition(column) && !vocabulary::is_in(column, &["%"]);
@@ -43,6 +43,7 @@ pub fn refuse_other_scales(
         return Ok(());
     }
     let values = table.numbers(&column.name)?;
+    let keeping = super::doubts::keeping_too(&column.name, trusted);
     let longest = FileValues::new(files[0], &values);
     let mut errors = Vec::new();
     for &file in files[1..].iter().filter(|origin| !origin.file.is_empty()) {
@@ -54,15 +55,15 @@ pub fn refuse_other_scales(
             && other.median() < longest.median()
             && in_megapascals(column, longest.median()) > STRONGEST;
         errors.push(if is_longest_wrong {
-            file_on_other_scale(column, &longest, &other)
+            file_on_other_scale(column, &longest, &other, &keeping)
         } else {
-            file_on_other_scale(column, &other, &longest)
+            file_on_other_scale(column, &other, &longest, &keeping)
         });
     }
     errors.dedup();
     Error::all(errors)?;
     if has_known_scale(column) {
-        refuse_two_scales(column, &values, origins)?;
+        refuse_two_scales(column, &values, origins, &keeping)?;
     }
     Ok(())
 }
@@ -150,7 +151,7 @@ fn is_alike_otherwise(table: &Table, name: &str, first: &Origin, second: &Origin
     Ok(true)
 }
 
-fn file_on_other_scale(column: &Column, wrong: &FileValues, right: &FileValues) -> Error {
+fn file_on_other_scale(column: &Column, wrong: &FileValues, right: &FileValues, keeping: &str) -> Error {
     let name = &column.name;
     let factor = wrong.median() / right.median();
     let message = format!(
@@ -171,7 +172,7 @@ fn file_on_other_scale(column: &Column, wrong: &FileValues, right: &FileValues) 
         ),
         None => format!("give each file's true unit in its heading, as in `{name} [UNIT]`"),
     };
-    let help = format!("{remedy}. If they are right, add `keep_unusual: [{}]`", names::in_yaml(name));
+    let help = format!("{remedy}. If they are right, add `{keeping}`");
     Error::new(message).help(help)
 }
 
@@ -198,7 +199,7 @@ fn likely_unit(column: &Column, factor: f64) -> Option<&'static str> {
 
 /// Fails if a column's values fall into two sizeable sets on different scales, as when rows in psi were
 /// pasted in.
-fn refuse_two_scales(column: &Column, values: &[f64], origins: &Origins) -> Result<()> {
+fn refuse_two_scales(column: &Column, values: &[f64], origins: &Origins, keeping: &str) -> Result<()> {
     let positive = sorted_positive(values);
     let is_strength = vocabulary::is_strength(column);
     // Fewer than three values, or than one in fifty, are slips, which are left out one by one.
@@ -216,13 +217,19 @@ fn refuse_two_scales(column: &Column, values: &[f64], origins: &Origins) -> Resu
         let is_sentinel = upper[0] == upper[upper.len() - 1];
         if !is_possible && !is_sentinel {
             let rows: Vec<usize> = (0..values.len()).filter(|&row| values[row] >= upper[0]).collect();
-            return Err(rows_on_other_scale(column, &rows, factor, origins));
+            return Err(rows_on_other_scale(column, &rows, factor, origins, keeping));
         }
     }
     Ok(())
 }
 
-fn rows_on_other_scale(column: &Column, rows: &[usize], factor: f64, origins: &Origins) -> Error {
+fn rows_on_other_scale(
+    column: &Column,
+    rows: &[usize],
+    factor: f64,
+    origins: &Origins,
+    keeping: &str,
+) -> Error {
     let name = &column.name;
     let error = Error::new(format!(
         "`{name}` in {} is about {} times that in the others: {}",
@@ -233,7 +240,6 @@ fn rows_on_other_scale(column: &Column, rows: &[usize], factor: f64, origins: &O
     let unit = likely_unit(column, factor).unwrap_or("another unit");
     error.help(format!(
         "if they are in {unit}, convert them, or move them to a file with that unit in its heading. If they \
-         are right, add `keep_unusual: [{}]`",
-        names::in_yaml(name)
+         are right, add `{keeping}`"
     ))
 }

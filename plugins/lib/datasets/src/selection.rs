@@ -209,7 +209,10 @@ impl<'a> Selection<'a> {
     /// Returns the lines that settle some leaks: one that leaves the columns out, and one that allows them.
     pub fn remedy(&self, leaks: &[String]) -> String {
         let leaving_out = if self.are_features_listed() {
-            format!("features: {}", names::yaml_list(self.features.iter().filter(|name| !leaks.contains(name))))
+            format!(
+                "features: {}",
+                names::yaml_list(self.features.iter().filter(|name| !leaks.contains(name)))
+            )
         } else {
             format!("exclude: {}", names::yaml_list(self.excluded.iter().chain(leaks)))
         };

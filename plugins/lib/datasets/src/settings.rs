@@ -26,7 +26,7 @@ use pozzolan_sdk::prelude::*;
 /// In a table of photos, the feature is the first image. The target may then also be a mask, and numbers with
 /// no unit name classes. A group is a photo with all its tiles: the rows with one `photo`, if there is such a
 /// column, or else with one `file`.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Dataset {
     /// The column to predict, or several.

@@ -37,6 +37,7 @@ impl CellKind {
             // The range from `+` to `.` holds the two signs, the comma and the point.
             [b'0'..=b'9' | b'+'..=b'.', ..] if has_digits && !has_other_bytes => Self::Value,
             _ if has_digits && cell.chars().all(may_be_in_typeset_number) => Self::Value,
+            _ if has_digits && is_number_with_spread(cell) => Self::Value,
             _ if spelling::means_missing(cell) => Self::Missing,
             _ if PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(cell)) => Self::Placeholder,
             _ if is_spreadsheet_error(cell) => Self::Placeholder,
@@ -73,6 +74,12 @@ fn may_be_in_value(byte: u8) -> bool {
 #[inline]
 fn may_be_in_typeset_number(character: char) -> bool {
     character.is_ascii_digit() || ".,-+−\u{a0}\u{202f}\u{2009}’".contains(character)
+}
+
+/// Whether a cell is like `44.0 ± 2.0`.
+fn is_number_with_spread(cell: &str) -> bool {
+    let fits = |character: char| may_be_in_typeset_number(character) || " ±".contains(character);
+    starts_with_digit(cell) && cell.contains('±') && cell.chars().all(fits)
 }
 
 /// Whether a cell is like `#DIV/0!` or `#NAME?`, in any language.

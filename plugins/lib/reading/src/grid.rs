@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
-use pozzolan_sdk::Result;
 use pozzolan_sdk::setting::ColumnName;
+use pozzolan_sdk::{Result, spelling};
 
 use crate::cell::{CellKind, trim};
 use crate::cell_range::CellRange;
-use crate::limits;
+use crate::number::DecimalMark;
+use crate::{Account, limits};
 
 /// A message lists at most this many lines by number.
 const MOST_LISTED_LINES: usize = 8;
@@ -39,8 +40,12 @@ pub struct Grid {
     pub sheet: Option<String>,
     /// The separator, for a text file. Only there can a row be too short or too long.
     pub separator: Option<u8>,
+    /// The decimal mark, if the file says which it has.
+    pub stated_decimal: Option<DecimalMark>,
     /// Whether the first row is the header and the rest data, beyond doubt.
     pub is_plain: bool,
+    /// What the user must hear of if the table is taken from this grid.
+    pub remarks: Account,
     /// How many of the file's columns have been cropped off on the left.
     first_column: usize,
     /// For a transposed grid, the line of the file that each column was.
@@ -60,6 +65,7 @@ impl Grid {
             sheet: self.sheet.clone(),
             separator: self.separator,
             is_plain: self.is_plain,
+            remarks: std::mem::take(&mut self.remarks),
             first_column: self.first_column,
             ..Self::default()
         }
@@ -105,6 +111,44 @@ impl Grid {
             if kind.is_filled() && words.iter().any(|word| is_same_word_or_number(word, cell)) {
                 *kind = CellKind::Missing;
             }
+        }
+    }
+
+    /// Gives each ditto mark among the data the cell above it. Returns the rows that had any.
+    pub fn fill_ditto_marks(&mut self) -> Vec<usize> {
+        let mut rows = Vec::new();
+        for row in 1..self.row_count() {
+            for (column, i) in self.cells_of(row).enumerate() {
+                // In a row of units, which has no values, the same sign means inches.
+                if self.kinds[i].is_word()
+                    && spelling::is_ditto_mark(self.cell(row, column))
+                    && self.has_values(row)
+                    && self.has_values(row - 1)
+                {
+                    let (span, kind) = self.entry(row - 1, column);
+                    self.spans[i] = [span.start as u32, span.end as u32];
+                    self.kinds[i] = kind;
+                    rows.push(row);
+                }
+            }
+        }
+        rows.dedup();
+        rows
+    }
+
+    /// Gives a cell another text. One beyond the end of its row stays empty.
+    pub fn replace(&mut self, row: usize, column: usize, text: &str, kind: CellKind) {
+        if let Some(i) = self.cells_of(row).nth(column) {
+            let span = self.store(text);
+            self.spans[i] = [span.start as u32, span.end as u32];
+            self.kinds[i] = kind;
+        }
+    }
+
+    /// Makes room for so many lines that the grid's text leaves out after `line`.
+    pub fn skip_lines_after(&mut self, line: u32, count: u32) {
+        for row in self.rows.iter_mut().filter(|row| row.line > line) {
+            row.line += count;
         }
     }
 
@@ -187,6 +231,12 @@ impl Grid {
     /// How many of a row's cells are of a kind that passes the test.
     pub fn count(&self, row: usize, test: impl Fn(CellKind) -> bool) -> usize {
         self.kinds(row).iter().filter(|kind| test(**kind)).count()
+    }
+
+    /// Whether the first cell of a row with anything in it is no word, as in a row of readings.
+    pub fn starts_with_value(&self, row: usize) -> bool {
+        let first = self.kinds(row).iter().find(|kind| kind.is_filled());
+        first.is_some_and(|kind| !kind.is_word())
     }
 
     pub fn has_values(&self, row: usize) -> bool {

@@ -1,8 +1,8 @@
 //! Gives each column of a table its name and its unit, from the one or more rows of its header.
 //!
 //! A header may have three layers: headings for groups of columns, such as `Strength [MPa]`, the columns'
-//! names, such as `7 d` and `28 d`, and a row of units. A group's heading joins a name only where that is
-//! needed.
+//! names, such as `7 d` and `28 d`, and a row of units. A unit may stand in any of them. A group's heading
+//! joins a name only where that is needed.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,14 +12,19 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::Account;
 use crate::blocks::Block;
-use crate::cell::{CellKind, starts_with_digit};
+use crate::cell::{CellKind, has_only_digits, starts_with_digit};
 use crate::grid::Grid;
-use crate::units_row::{UnitCell, name_and_unit, unbracketed};
+use crate::units_row::{UnitCell, is_plainly_unit, name_and_unit, unbracketed};
 
 /// A column whose name ends in one of these words holds labels.
 const LABEL_WORDS: &str = "id no nr number name label specimen sample mix batch beam cube probe ref \
                            reference code series type class grade note notes comment comments remark \
                            remarks";
+
+/// A group's heading with more words or more letters than these is a title. It joins only a name that would
+/// otherwise not tell its column from another.
+const MOST_WORDS_IN_GROUP: usize = 6;
+const MOST_LETTERS_IN_GROUP: usize = 45;
 
 /// What the header says of one column.
 #[derive(Clone)]
@@ -70,9 +75,17 @@ pub fn read(grid: &Grid, block: &Block, account: &mut Account) -> Result<Vec<Hea
     for column in &cells {
         *name_counts.entry(&column.name).or_default() += 1;
     }
-    let mut headings = Vec::new();
+    let mut headings: Vec<Heading> = Vec::new();
+    let mut last_measured = String::new();
     for column in &cells {
         let mut heading = column.heading(always_join_groups, &name_counts);
+        // Each `SD` belongs to the column before it, unless a group's heading tells them apart.
+        let is_twin = |other: &&HeaderCells| other.name == column.name && other.group == column.group;
+        if !names_statistic(&column.name) {
+            last_measured.clone_from(&heading.name);
+        } else if !last_measured.is_empty() && cells.iter().filter(is_twin).count() > 1 {
+            heading.name = format!("{last_measured} {}", name_and_unit(&column.name).0);
+        }
         if heading.name.is_empty() {
             heading.name = format!("column{}", column.column - block.columns.start + 1);
         }
@@ -83,11 +96,14 @@ pub fn read(grid: &Grid, block: &Block, account: &mut Account) -> Result<Vec<Hea
     Ok(headings)
 }
 
+fn names_statistic(name: &str) -> bool {
+    spelling::names_statistic(name).is_some() || name == "±"
+}
+
 /// The texts that stand above one column. Each is empty where there is none.
 struct HeaderCells<'a> {
     column: usize,
-    /// The headings of the groups that the column lies in, joined. They may stand further left.
-    group: String,
+    group: Group,
     /// The cell directly above its name.
     above: &'a str,
     /// The cell in the row of names, tidied.
@@ -96,45 +112,113 @@ struct HeaderCells<'a> {
     below: &'a str,
 }
 
+/// What the headings of the groups that a column lies in say together. They may stand further left.
+#[derive(Clone, Default, PartialEq)]
+struct Group {
+    name: String,
+    unit: Option<Unit>,
+    /// Whether the names below it are ages, as under `Age (days)`.
+    counts_days: bool,
+}
+
+impl Group {
+    /// Adds the heading in the next lower row.
+    fn add(&mut self, heading: &str) {
+        let (name, unit) = if is_plainly_unit(heading) {
+            (String::new(), UnitCell::parse(heading).unit())
+        } else {
+            name_and_unit(heading)
+        };
+        // A heading that is merged down over two rows is said only once.
+        if !self.name.ends_with(&name) {
+            self.name = format!("{} {name}", self.name).trim().into();
+        }
+        self.counts_days = unit == Unit::parse("d");
+        if unit.is_some() && !(self.counts_days && self.unit.is_some()) {
+            self.unit = unit;
+        }
+    }
+
+    fn is_title(&self) -> bool {
+        self.name.split(' ').count() > MOST_WORDS_IN_GROUP
+            || self.name.chars().count() > MOST_LETTERS_IN_GROUP
+    }
+}
+
 fn header_cells<'a>(grid: &'a Grid, block: &Block) -> Vec<HeaderCells<'a>> {
-    let mut all = Vec::new();
-    for (column, group) in block.columns.clone().zip(group_headings(grid, block)) {
+    let mut all: Vec<HeaderCells> = Vec::new();
+    let groups = groups(grid, block);
+    for (i, column) in block.columns.clone().enumerate() {
         let cell_in = |row: Option<usize>| row.map_or("", |row| grid.cell(row, column));
         let above = cell_in(block.group_rows.last().copied());
         let is_named = !matches!(cell_in(block.names_row), "" | "-") || !above.is_empty();
         let has_data = |row: usize| !matches!(grid.kind(row, column), CellKind::Empty | CellKind::Missing);
-        if is_named || block.data_rows().any(has_data) {
-            let name = block.names_row.map_or("", |row| without_comment_mark(grid, row, column));
-            all.push(HeaderCells { column, group, above, name: tidy(name), below: cell_in(block.units_row) });
+        if !is_named && !block.data_rows().any(has_data) {
+            continue;
         }
+        let name = block.names_row.map_or("", |row| without_comment_mark(grid, row, column));
+        let mut cells = HeaderCells {
+            column,
+            group: groups[i].clone(),
+            above,
+            name: tidy(name),
+            below: cell_in(block.units_row),
+        };
+        let is_in_group_of_left =
+            all.last().filter(|left| left.group == cells.group && !cells.group.name.is_empty());
+        // A unit is written once for its whole group, if it stands above the names.
+        if let Some(left) =
+            is_in_group_of_left.filter(|_| cells.below.is_empty() && block.units_row < block.names_row)
+        {
+            cells.below = left.below;
+        }
+        // One row may have the unit under some headings, and names such as `28 d` under others.
+        let shares_group = groups.get(i + 1) == Some(&groups[i]) || groups[..i].last() == Some(&groups[i]);
+        let is_unit = is_plainly_unit(name) && (!shares_group || name.contains(['/', '(', '[', '%']));
+        if cells.below.is_empty() && !cells.group.name.is_empty() && is_unit {
+            cells.below = name;
+            cells.name.clear();
+        }
+        if has_only_digits(name) && !name.is_empty() && cells.group.counts_days {
+            cells.name = format!("{name} d");
+            cells.group.unit.take_if(|unit| unit.is_time());
+        }
+        all.push(cells);
     }
     all
 }
 
-/// For each column, the headings of the groups that it lies in. Merged cells say how far a group goes.
-/// Without them it runs on to the right, until the next begins or names such as `7 d` and `28 d` give way to
-/// a word.
-fn group_headings(grid: &Grid, block: &Block) -> Vec<String> {
+/// For each column, the groups that it lies in. Merged cells say how far a group goes. Without them it runs on
+/// to the right, until the next begins or names such as `7 d` and `28 d` give way to a word.
+fn groups(grid: &Grid, block: &Block) -> Vec<Group> {
     let name_of = |column: usize| block.names_row.map_or("", |row| grid.cell(row, column));
     let ends_numbered_names = |column: usize| {
         column > 0
             && starts_with_digit(name_of(column - 1))
             && !starts_with_digit(name_of(column))
-            && spelling::names_statistic(name_of(column)).is_none()
+            && !names_statistic(name_of(column))
     };
-    let mut groups = vec![String::new(); block.columns.len()];
-    for &row in &block.group_rows {
+    let mut groups = vec![Group::default(); block.columns.len()];
+    for (i, &row) in block.group_rows.iter().enumerate() {
         // The cells of a merged range share one span of the text.
         let has_merged_cells =
             grid.filled(row).any(|(column, _)| grid.entry(row, column) == grid.entry(row, column + 1));
+        let starts_wider_group = |column: usize| {
+            block.group_rows[..i].iter().any(|&upper| {
+                grid.kind(upper, column).is_filled()
+                    && column
+                        .checked_sub(1)
+                        .is_none_or(|left| grid.cell(upper, left) != grid.cell(upper, column))
+            })
+        };
         let mut current = String::new();
         for (group, column) in groups.iter_mut().zip(block.columns.clone()) {
-            if has_merged_cells || grid.kind(row, column).is_filled() || ends_numbered_names(column) {
+            let is_filled = grid.kind(row, column).is_filled();
+            if has_merged_cells || is_filled || ends_numbered_names(column) || starts_wider_group(column) {
                 current = tidy(grid.cell(row, column));
             }
-            // A heading that is merged down over two rows is said only once.
-            if !group.ends_with(&current) {
-                *group = format!("{group} {current}").trim().into();
+            if !current.is_empty() {
+                group.add(&current);
             }
         }
     }
@@ -169,7 +253,9 @@ fn without_comment_mark(grid: &Grid, row: usize, column: usize) -> &str {
 /// column, or where each name wraps onto the lower row, as `Water` above `content` does.
 fn groups_are_part_of_names(columns: &[HeaderCells]) -> bool {
     let is_named_above = |cells: &HeaderCells| {
-        !cells.above.is_empty() && (cells.name.is_empty() || cells.name == tidy(cells.above))
+        !cells.above.is_empty()
+            && !is_plainly_unit(cells.above)
+            && (cells.name.is_empty() || cells.name == tidy(cells.above))
     };
     let wraps = |cells: &HeaderCells| {
         cells.above.starts_with(char::is_uppercase) && !cells.name.starts_with(char::is_uppercase)
@@ -187,11 +273,13 @@ impl HeaderCells<'_> {
         let written = self.name.strip_suffix(TEXT_MARK).unwrap_or(&self.name);
         let (mut name, mut unit) = name_and_unit(written);
 
-        let (group, _) = name_and_unit(&self.group);
+        let group = &self.group.name;
         let is_repeated = name_counts.get(written).is_some_and(|count| *count > 1);
-        let needs_group = always_join_group || is_repeated || name.is_empty() || starts_with_digit(&name);
-        if needs_group && name != group {
-            name = format!("{group} {name}").trim().into();
+        let gains_by_group = (always_join_group || starts_with_digit(&name)) && !self.group.is_title();
+        if (gains_by_group || is_repeated || has_only_digits(&name)) && name != *group {
+            // A name that is merged down over several rows is its group's heading too.
+            let is_merged_down = tidy(self.above) == written;
+            name = if is_merged_down { group.clone() } else { format!("{group} {name}").trim().into() };
         }
         if is_minimum_beside_maximum(written, name_counts) {
             name = written.into();
@@ -213,13 +301,13 @@ impl HeaderCells<'_> {
     /// told.
     fn inherit_unit_of_group(&self, heading: &mut Heading, account: &mut Account) {
         if heading.unit.is_none()
-            && let (group, Some(unit)) = name_and_unit(&self.group)
+            && let Group { name: group, unit: Some(unit), .. } = &self.group
         {
             if self.above.is_empty() {
                 let name = &heading.name;
                 account.note(format!("`{name}` is taken as {unit}, from the heading `{group}` to its left"));
             }
-            heading.unit = Some(unit);
+            heading.unit = Some(unit.clone());
         }
     }
 }

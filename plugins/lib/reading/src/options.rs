@@ -37,6 +37,10 @@ pub struct Options {
     pub transpose: Option<bool>,
     /// Whether a merged cell's value counts for all the cells that it covers, as it does by default.
     pub fill_merged: Option<bool>,
+    /// Whether to leave out the rows of a sheet that are hidden, as by a filter. By default they are read.
+    pub drop_hidden: bool,
+    /// Whether to leave out the rows of a sheet that are struck out. By default they are read.
+    pub drop_struck_out: bool,
     /// What stands between the cells of a text file: one character, `tab`, `space` or `none`.
     pub separator: Option<String>,
     /// The decimal mark. The other one then groups thousands.
@@ -49,6 +53,12 @@ pub struct Options {
     pub missing: OneOrMany<ColumnName>,
     /// What some columns hold. A cell that is not of that type is left empty, with a warning.
     pub types: IndexMap<String, ColumnType>,
+    /// What becomes of a range such as `170-180`, or a limit such as `<0.01`, among numbers.
+    pub ranges: Ranges,
+    /// Whether a column with a few cells that do not fit is read all the same. The account then has the
+    /// settings that read it so.
+    #[serde(skip)]
+    pub is_lenient: bool,
 }
 
 // These are the three ways to say which of the name-value pairs above a table become columns.
@@ -66,6 +76,27 @@ pub enum ColumnType {
     Number,
     Text,
     Date,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Ranges {
+    /// It is left empty, with a warning.
+    #[default]
+    Empty,
+    /// A range counts as its middle, and a limit as its number.
+    Middle,
+}
+
+impl ColumnType {
+    /// Its name in the setting `types`.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Number => "number",
+            Self::Text => "text",
+            Self::Date => "date",
+        }
+    }
 }
 
 impl Options {

@@ -9,16 +9,16 @@ use pozzolan_sdk::{Error, Host, Result, Table, at, bail, names};
 use crate::blocks::{self, Block};
 use crate::grid::Grid;
 use crate::preamble::Preamble;
-use crate::{Account, Options, columns, headings, limits, transposed};
+use crate::{Account, Options, OtherTable, columns, headings, limits, transposed};
 
 /// A table that is left out gets a warning, and not just a note, unless the chosen one has at least this many
 /// times its rows. The value is a judgement: a larger one warns of smaller tables.
 const NEGLIGIBLE_RATIO: usize = 10;
 
 /// A grid with the tables that were found in it.
-struct SearchedGrid {
-    grid: Grid,
-    blocks: Vec<Block>,
+pub struct SearchedGrid {
+    pub grid: Grid,
+    pub blocks: Vec<Block>,
 }
 
 /// Reads the chosen table among those in some grids.
@@ -29,24 +29,53 @@ pub fn tabulate(grids: Vec<Grid>, options: &Options, account: &mut Account, host
         let blocks = blocks::find(&grid, options)?;
         searched.push(SearchedGrid { grid, blocks });
     }
-    let (SearchedGrid { grid, blocks }, block) = choose(&searched, options)?;
+    read_chosen(&searched, options, account, host)
+}
+
+/// Like [`tabulate`], for grids whose tables have been found.
+pub fn read_chosen(
+    searched: &[SearchedGrid],
+    options: &Options,
+    account: &mut Account,
+    host: Host,
+) -> Result<Table> {
+    let (SearchedGrid { grid, blocks }, block) = choose(searched, options)?;
+    if searched.iter().filter(|other| !other.blocks.is_empty()).count() > 1 {
+        account.chosen_sheet.clone_from(&grid.sheet);
+    }
     if options.block.is_none() {
-        report_other_tables(&searched, grid, block, account);
+        report_other_tables(searched, grid, block, account);
     }
 
     limits::check_table_size(block.rows.len(), block.columns.len())?;
     let cells = block.rows.len() * block.columns.len();
     limits::check_padding(cells.saturating_sub(grid.cell_count()))?;
-    block.describe(grid, None, options, account);
+    block.describe(grid, options, account);
+    account.include(&grid.remarks);
     let headings = headings::read(grid, block, account)?;
     let (table, decimal) = columns::read(grid, &block.rows, &headings, options, account, host)?;
-    Preamble::above(block, grid, blocks).add_columns(table, decimal, options, account)
+    let preamble = Preamble::above(block, grid, blocks);
+    let Some(column) = block.record_column else {
+        return preamble.add_columns(table, decimal, options, account);
+    };
+    let (numbers, constants) = preamble.of_each_record(block, decimal, options, account)?;
+    let mut table = table.clone().with(table.layout().free_name(column).as_str(), numbers);
+    for (column, values) in constants.columns() {
+        let name = table.layout().free_name(&column.name);
+        table = table.with(column.renamed(name), values.clone());
+    }
+    Ok(table)
 }
 
 /// Applies the settings that change a grid before tables are looked for in it.
 fn prepare(mut grid: Grid, options: &Options) -> Result<Grid> {
     if let Some(range) = options.cell_range()? {
         grid = grid.cropped(&range)?;
+    }
+    let with_ditto_marks = if blocks::is_plain(&grid) { Vec::new() } else { grid.fill_ditto_marks() };
+    if !with_ditto_marks.is_empty() {
+        let rows = grid.rows_called(&with_ditto_marks);
+        grid.remarks.note(format!("a ditto mark is read as the cell above it, in {rows}"));
     }
     grid.mark_missing(&options.missing);
     let is_transposed = match options.transpose {
@@ -79,14 +108,20 @@ fn choose<'a>(searched: &'a [SearchedGrid], options: &Options) -> Result<(&'a Se
 /// Tells the user of each table that is left out, with the setting that would read it.
 fn report_other_tables(searched: &[SearchedGrid], chosen_grid: &Grid, chosen: &Block, account: &mut Account) {
     for SearchedGrid { grid, blocks } in searched {
-        for (i, block) in blocks.iter().enumerate() {
+        for block in blocks {
             if ptr::eq(block, chosen) || block.is_preamble {
                 continue;
             }
-            let setting = match &grid.sheet {
-                Some(name) if !ptr::eq(grid, chosen_grid) => format!("sheet: {name}"),
-                _ => format!("block: {}", i + 1),
+            let other = OtherTable {
+                sheet: grid.sheet.clone().filter(|_| searched.len() > 1),
+                block: Some(block.number).filter(|_| blocks.len() > 1),
             };
+            // Without `sheet`, a `block` counts within the sheet that is read by default.
+            let sheet = other.sheet.as_ref().filter(|_| !ptr::eq(grid, chosen_grid));
+            let sheet = sheet.map(|name| format!("sheet: {}", names::in_yaml(name)));
+            let settings = sheet.into_iter().chain(other.block.map(|number| format!("block: {number}")));
+            let setting = settings.collect::<Vec<_>>().join(", ");
+            account.other_tables.push(other);
             let rows = names::count(block.rows.len(), "row");
             let text = format!("another table, of {rows}, is left out: `{setting}` reads it");
             if NEGLIGIBLE_RATIO * block.rows.len() > chosen.rows.len() {

@@ -41,6 +41,15 @@ pub fn speaks_of_unit(cell: &str) -> bool {
     UnitCell::parse(cell) != UnitCell::Unknown
 }
 
+/// Whether a cell among names is a unit. One letter, or capitals alone, are more likely a symbol such as `d`, an
+/// abbreviation, or the name of a specimen.
+pub fn is_plainly_unit(cell: &str) -> bool {
+    let letters = cell.chars().filter(|sign| sign.is_alphabetic()).count();
+    let may_be_symbol =
+        cell.chars().all(char::is_alphanumeric) && (letters == 1 || !cell.contains(char::is_lowercase));
+    !may_be_symbol && matches!(UnitCell::parse(cell), UnitCell::Known(_))
+}
+
 /// A cell without the brackets round it.
 pub fn unbracketed(cell: &str) -> String {
     let cell = units::with_plain_brackets(cell);
@@ -75,8 +84,15 @@ pub fn is_units_row(grid: &Grid, row: usize) -> bool {
     // Names such as `b`, `d` and `L` look like units too, but no row of names stands above them.
     let above = row - 1;
     let cells = grid.count(row, CellKind::is_filled);
-    let named_above = grid.filled(row).filter(|(column, _)| grid.kind(above, *column).is_filled()).count();
-    let is_below_names = 2 * named_above > cells && (cells == 1 || !grid.is_title(above));
+    let is_below = |names_row: usize| {
+        let named = grid.filled(row).filter(|(column, _)| grid.kind(names_row, *column).is_filled()).count();
+        2 * named > cells && (cells == 1 || !grid.is_title(names_row))
+    };
+    // Some of the names may go on in a second line.
+    let is_second_line =
+        above > 0 && !grid.is_after_gap(above) && !grid.has_values(above) && !grid.has_values(above - 1);
+    let is_below_names = is_below(above)
+        || (is_second_line && is_below(above - 1) && grid.filled(row).all(|(_, cell)| is_plainly_unit(cell)));
     // Single letters below a row with numbers are more likely the names of another table.
     let is_sure = !grid.has_values(above) || grid.filled(row).any(|(_, cell)| cell.len() > 1);
     is_below_names && is_sure

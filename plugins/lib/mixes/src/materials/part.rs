@@ -23,7 +23,7 @@ const MOST_OF_AN_ADDITION: f64 = 500.0;
 const WHOLE_BINDER: &str = "powder total content amount mass binder kg m 3";
 const FILLERS: &str = "limestone* filler quartz marble dust";
 const NOT_PLASTICIZERS: &str = "vma aea ae air retard* accelerat* entrain* defoam* activator viscos* shrink*";
-const FINE_AGGREGATES: &str = "sand sands fine fines fineagg* nfa rfa";
+const FINE_AGGREGATES: &str = "sand sands fine fines fineagg* nfa rfa arena sable areia";
 
 // The doc comments of the variants become part of the reference page of `learn.concrete`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

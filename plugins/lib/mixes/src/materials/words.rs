@@ -26,16 +26,20 @@ const FAMILIES: [(Family, &str); 10] = [
     (
         Family::Admixture,
         "admix* superplast* plastici* sp hrwr* mrwr* wra pce vma aea ae reduc* retard* accelerat* \
-         entrainer entraining defoam* activator",
+         entrainer entraining defoam* activator fließmittel fliessmittel aditivo adjuvant",
     ),
     (Family::Fibre, "fibre* fiber* microfib* macrofib* pva polypropylene polyethylene"),
-    (Family::Aggregate, "agg* sand sands gravel* coarse* fine fineagg* stone kies nca rca nfa rfa"),
-    (Family::Slag, "slag* ggbs ggbfs gbfs bfs"),
-    (Family::FlyAsh, "fly flyash pfa"),
-    (Family::SilicaFume, "silica* microsilica sf"),
-    (Family::Addition, "ash metakaolin mk limestone* pozzolan* filler calcined rha zeolite"),
-    (Family::Water, "water wasser agua eau"),
-    (Family::Cement, "cement cements opc ppc cem clinker gypsum zement* ciment cemento"),
+    (
+        Family::Aggregate,
+        "agg* sand sands gravel* coarse* fine fineagg* stone kies nca rca nfa rfa splitt arena grava sable \
+         gravier* areia brita",
+    ),
+    (Family::Slag, "slag* ggbs ggbfs gbfs bfs hüttensand* escoria escória laitier"),
+    (Family::FlyAsh, "fly flyash pfa flugasche volante volantes"),
+    (Family::SilicaFume, "silica* microsilica sf silikastaub"),
+    (Family::Addition, "ash metakaolin mk limestone* pozzolan* filler calcined rha zeolite kalksteinmehl"),
+    (Family::Water, "water wasser agua água eau"),
+    (Family::Cement, "cement cements opc ppc cem clinker gypsum zement* ciment cemento cimento"),
     (Family::Fibre, "steel"),
 ];
 
@@ -47,7 +51,7 @@ const OTHER_PROPERTIES: &str = "age day days time curing temp* humidity rh moist
      diameter width height depth area spacing aspect yield porosity shrinkage strain ph id number no \
      index fold efficiency intensity penetration permeability mpa";
 const STRENGTHS: &str = "strength* compressive tensile flexural splitting fc fcm fck fcu fct fctm cs ucs \
-     *festigkeit resistencia";
+     *festigkeit resistencia resistência résistance";
 const BINDERS: &str = "binder binders cementitious powder powders bindemittel";
 /// These materials, and words for their amounts, belong to no one family. `FA` may be a fly ash or a fine
 /// aggregate.

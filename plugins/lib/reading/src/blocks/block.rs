@@ -5,12 +5,15 @@ use std::ops::Range;
 
 use pozzolan_sdk::Error;
 
+use super::body::check_row_lengths;
 use crate::grid::Grid;
 use crate::{Account, Options};
 
 /// One table in a grid. All its rows and columns are positions in that grid.
 #[derive(Clone, Default)]
 pub struct Block {
+    /// Its number for the setting `block`.
+    pub number: usize,
     pub columns: Range<usize>,
     /// The rows above the names that may name groups of columns, from the top.
     pub group_rows: Vec<usize>,
@@ -26,6 +29,20 @@ pub struct Block {
     pub error: Option<Error>,
     /// Whether it is rather a list of names and values that stands above a table.
     pub is_preamble: bool,
+    /// Whether none of its columns holds numbers.
+    pub lacks_numbers: bool,
+    /// The places at which its names stand again, from the top.
+    pub repeats: Vec<Repeat>,
+    /// The name of the column that counts its records, if it has several.
+    pub record_column: Option<&'static str>,
+}
+
+/// The names of a table once more, with further rows below them.
+#[derive(Clone, Copy)]
+pub struct Repeat {
+    pub names_row: usize,
+    /// Whether those rows are another record, such as the next specimen's.
+    pub starts_record: bool,
 }
 
 #[derive(Clone)]
@@ -35,6 +52,19 @@ pub struct SkippedRows {
 }
 
 impl Block {
+    /// A table whose rows a format's rules have settled.
+    pub fn by_rule(grid: &Grid, names_row: usize, units_row: Option<usize>, rows: Range<usize>) -> Self {
+        let mut block = Self {
+            columns: 0..grid.extent(names_row),
+            names_row: Some(names_row),
+            units_row,
+            rows: (rows.start as u32..rows.end as u32).collect(),
+            ..Self::default()
+        };
+        check_row_lengths(grid, &mut block);
+        block
+    }
+
     /// Its first row, of any kind.
     pub fn top(&self) -> usize {
         let first_of_data = self.rows.first().map(|&row| row as usize);
@@ -50,9 +80,20 @@ impl Block {
         self.rows.iter().map(|&row| row as usize)
     }
 
-    /// The block for which this is greatest is read by default: the longest that is no preamble.
-    pub fn priority(&self) -> (bool, usize) {
-        (!self.is_preamble, self.rows.len())
+    /// The block for which this is greatest is read by default: the longest that has numbers and is no
+    /// preamble.
+    pub fn priority(&self) -> (bool, bool, usize) {
+        (!self.is_preamble, !self.lacks_numbers, self.rows.len())
+    }
+
+    /// How many of its rows of data stand above a row of the grid.
+    pub fn rows_above(&self, row: usize) -> usize {
+        self.rows.partition_point(|&data| (data as usize) < row)
+    }
+
+    /// The rows of the grid that are passed over among and round its data.
+    pub fn skipped_rows(&self) -> impl Iterator<Item = usize> {
+        self.skipped.iter().flat_map(|skipped| skipped.rows.iter().copied())
     }
 
     /// Takes a lower row for the names. The one that had them then names groups of columns.
@@ -70,9 +111,7 @@ impl Block {
     }
 
     /// Tells the user where the table lies, and which rows were passed over.
-    ///
-    /// `last_line` is for a grid that holds only the start of the table.
-    pub fn describe(&self, grid: &Grid, last_line: Option<usize>, options: &Options, account: &mut Account) {
+    pub fn describe(&self, grid: &Grid, options: &Options, account: &mut Account) {
         if let Some(sheet) = &grid.sheet {
             account.step(format!("the sheet `{sheet}` of a workbook"));
         }
@@ -83,10 +122,7 @@ impl Block {
         }
         self.describe_header(grid, account);
         if let (Some(&first), Some(&last)) = (self.rows.first(), self.rows.last()) {
-            let end = match last_line {
-                Some(line) => format!("line {line}"),
-                None => grid.row_called(last as usize),
-            };
+            let end = grid.row_called(last as usize);
             account.step(format!("data from {} to {end}", grid.row_called(first as usize)));
         }
         let above: Vec<usize> = (0..self.top()).collect();
@@ -96,12 +132,28 @@ impl Block {
         for SkippedRows { reason, rows } in &self.skipped {
             account.note(format!("passed over {}: {reason}", grid.rows_called(rows)));
         }
+        self.describe_records(account);
         for warning in &self.warnings {
             account.warn(warning);
         }
     }
 
+    fn describe_records(&self, account: &mut Account) {
+        let records = 1 + self.repeats.iter().filter(|repeat| repeat.starts_record).count();
+        if let Some(column) = self.record_column {
+            account.note(format!(
+                "it has {records} records under the same names, which the column `{column}` counts"
+            ));
+        } else if !self.repeats.is_empty() {
+            account.step(format!("one record in {} blocks", 1 + self.repeats.len()));
+        }
+    }
+
     fn describe_header(&self, grid: &Grid, account: &mut Account) {
+        if let (Some(row), Some(_)) = (self.names_row, grid.separator) {
+            account.longest_name =
+                grid.filled(row).map(|(_, name)| name).max_by_key(|name| name.len()).map(String::from);
+        }
         match self.names_row {
             Some(row) => account.step(format!("names in {}", grid.row_called(row))),
             None => account

@@ -2,19 +2,20 @@
 
 use std::ops::Range;
 
-use pozzolan_sdk::Error;
+use pozzolan_sdk::{Error, spelling};
 
 use super::beside::split_side_by_side;
 use super::block::Block;
 use super::footer::RowClassifier;
+use super::{notes, records};
 use crate::Options;
 use crate::cell::{CellKind, has_only_digits};
 use crate::grid::Grid;
-use crate::units_row::{UnitCell, is_units_row};
+use crate::units_row::{UnitCell, is_plainly_unit, is_units_row, speaks_of_unit};
 
 // These three were chosen by trial.
 /// The most rows above the names that may name groups of columns. More would draw titles into the names.
-const MOST_GROUP_ROWS: usize = 2;
+const MOST_GROUP_ROWS: usize = 3;
 /// The most rows of remarks and further names between the names and the data. More would swallow rows of data
 /// that have words for their numbers.
 const MOST_SUBHEADERS: usize = 4;
@@ -50,6 +51,8 @@ pub fn blocks_in(
         data.start = take_subheaders(grid, &mut whole, data.clone(), &is_numeric, options);
     }
     whole.rows = (data.start as u32..data.end as u32).collect();
+    whole.lacks_numbers = !has_column_of_numbers(grid, data.clone());
+    records::find_repeats(grid, &mut whole, data.end);
     let width = whole.header_rows().map(|row| grid.extent(row)).max();
     whole.columns = 0..width.unwrap_or(is_numeric.len());
 
@@ -72,6 +75,14 @@ fn numeric_columns(grid: &Grid, rows: Range<usize>) -> Vec<bool> {
         }
     }
     balances.into_iter().map(|balance| balance > 0).collect()
+}
+
+/// Whether some column has a value in most of the rows.
+fn has_column_of_numbers(grid: &Grid, rows: Range<usize>) -> bool {
+    let sample = rows.take(SAMPLED_ROWS);
+    let width = sample.clone().map(|row| grid.extent(row)).max().unwrap_or(0);
+    let values_in = |column: usize| sample.clone().filter(|&row| grid.kind(row, column).is_value()).count();
+    (0..width).any(|column| 2 * values_in(column) > sample.len())
 }
 
 /// The rows directly above the names that may name groups of columns, from the top.
@@ -99,27 +110,45 @@ fn take_subheaders(
     is_numeric: &[bool],
     options: &Options,
 ) -> usize {
+    let mut notes = Vec::new();
+    let mut first_of_data = rows.end;
+    let has_many_notes = block.names_row.is_some_and(|names_row| notes::lie_below(grid, names_row));
     for row in rows.clone() {
         let Some(names_row) = block.names_row else { return row };
         let subheader = Subheader::new(grid, row, is_numeric);
         let is_first = row == rows.start;
         let has_units = block.units_row.is_none()
             && options.units_row.unwrap_or_else(|| subheader.seems_to_give_units(is_first));
-        if has_units {
-            block.units_row = Some(row);
-        } else if is_first && row + 1 < rows.end && subdivides_names(grid, names_row, row) {
+        let is_note = || {
+            !subheader.may_be_data(names_row) && (has_many_notes || block.units_row.is_some())
+                || notes::is_note(grid, row, names_row)
+        };
+        if has_units && options.units_row.is_none() && names_parts_of_heading(grid, names_row, row) {
             block.move_names_down_to(row);
-        } else if row >= rows.start + MOST_SUBHEADERS || subheader.may_be_data(names_row) {
-            return row;
-        } else if subheader.word_columns == [0] && grid.extent(names_row) > 1 {
+        } else if has_units {
+            block.units_row = Some(row);
+        } else if notes.is_empty() && row + 1 < rows.end && subdivides_names(grid, names_row, row) {
+            block.move_names_down_to(row);
+        } else if subheader.word_columns == [0]
+            && grid.extent(names_row) > 1
+            && !subheader.may_be_data(names_row)
+            && row < rows.start + MOST_SUBHEADERS
+        {
             block.note_skipped("a remark", &[row as u32]);
-        } else if block.units_row.is_none() && subheader.word_columns.len() > 1 {
+        } else if subheader.word_columns.len() > 1 && is_note() {
+            notes.push(row as u32);
+        } else if row < rows.start + MOST_SUBHEADERS
+            && subheader.word_columns.len() > 1
+            && !subheader.may_be_data(names_row)
+        {
             block.move_names_down_to(row);
         } else {
-            return row;
+            first_of_data = row;
+            break;
         }
     }
-    rows.end
+    block.note_skipped("notes on the columns", &notes);
+    first_of_data
 }
 
 /// A row just below the names, which may still be part of the header.
@@ -165,17 +194,27 @@ impl<'a> Subheader<'a> {
     }
 }
 
+/// Whether a heading goes on over a column: its cell is empty there, or is merged with the one to the left.
+fn continues_heading(grid: &Grid, names_row: usize, column: usize) -> bool {
+    let name = grid.cell(names_row, column);
+    column > 1 && (name.is_empty() || name == grid.cell(names_row, column - 1))
+}
+
+/// Whether a row that has units under some names has further names, such as `28 d`, under a wide heading.
+fn names_parts_of_heading(grid: &Grid, names_row: usize, row: usize) -> bool {
+    grid.filled(row).any(|(column, cell)| {
+        continues_heading(grid, names_row, column) && !speaks_of_unit(cell) && !cell.starts_with(['[', '('])
+    })
+}
+
 /// Whether a row has whole numbers for names, such as ages, under a heading that spans several columns.
 fn subdivides_names(grid: &Grid, names_row: usize, row: usize) -> bool {
     let repeats_name = |column: usize| grid.cell(row, column) == grid.cell(names_row, column);
-    // A heading goes on over a column if its cell is empty there, or is merged with the one to the left.
-    let continues_heading = |column: usize| {
-        let name = grid.cell(names_row, column);
-        column > 1 && (name.is_empty() || name == grid.cell(names_row, column - 1))
-    };
+    let continues_heading = |column: usize| continues_heading(grid, names_row, column);
     let fits = |(column, cell): (usize, &str)| {
         let is_under_wide_heading = continues_heading(column) || continues_heading(column + 1);
-        repeats_name(column) || (has_only_digits(cell) && is_under_wide_heading)
+        let is_part = has_only_digits(cell) || spelling::names_statistic(cell).is_some();
+        repeats_name(column) || is_plainly_unit(cell) || (is_part && is_under_wide_heading)
     };
     // The first column has the rows' labels, so a row of data would have one there.
     let Some(left) = grid.first_filled_column(names_row) else { return false };
@@ -188,7 +227,7 @@ fn subdivides_names(grid: &Grid, names_row: usize, row: usize) -> bool {
 
 /// In a text file, a row with more cells than the header is an error. One with fewer is filled up, with a
 /// warning.
-fn check_row_lengths(grid: &Grid, block: &mut Block) {
+pub fn check_row_lengths(grid: &Grid, block: &mut Block) {
     let (Some(names_row), Some(_)) = (block.names_row, grid.separator) else { return };
     let header_length = grid.kinds(names_row).len();
 

@@ -6,6 +6,7 @@
 
 use pozzolan_sdk::spelling::names_statistic;
 
+use super::notes;
 use crate::cell::CellKind;
 use crate::grid::Grid;
 use crate::units_row::{ends_in_unit, is_units_row};
@@ -35,7 +36,55 @@ pub fn find(grid: &Grid) -> Vec<usize> {
             headers.push(chosen.row);
         }
     }
-    headers
+    let mut all = headers.clone();
+    for (i, &header) in headers.iter().enumerate() {
+        let end = headers.get(i + 1).copied().unwrap_or(grid.row_count());
+        all.extend(headers_of_numbers(grid, header, end));
+    }
+    all.sort_unstable();
+    all
+}
+
+/// The rows from a header to the `end` that start a table whose names are numbers, such as dosages or ages.
+fn headers_of_numbers(grid: &Grid, header: usize, end: usize) -> Vec<usize> {
+    let left = grid.first_filled_column(header).unwrap_or(0);
+    let mut found = Vec::new();
+    let mut width = grid.extent(header);
+    let mut has_data = false;
+    let mut is_after_gap = false;
+    for row in header + 1..end.saturating_sub(1) {
+        is_after_gap |= grid.is_after_gap(row);
+        if !grid.has_values(row) {
+            continue;
+        }
+        if has_data && is_after_gap && names_by_numbers(grid, row, left, width) {
+            found.push(row);
+            width = 0;
+        }
+        width = width.max(grid.extent(row));
+        has_data = true;
+        is_after_gap = false;
+    }
+    found
+}
+
+/// Whether a row after an empty line names other columns than those of the table above, which has that `width`.
+fn names_by_numbers(grid: &Grid, row: usize, left: usize, width: usize) -> bool {
+    let names = grid.filled(row).filter(|(column, _)| *column > left);
+    let are_numbers =
+        names.clone().count() > 1 && names.clone().all(|(column, _)| grid.kind(row, column).is_value());
+    let has_labelled_row_below = grid.kind(row + 1, left).is_word()
+        && grid.extent(row + 1) == grid.extent(row)
+        && !grid.is_after_gap(row + 1);
+    // A table of means may follow the data, and is its footer.
+    let is_statistic = [row, row + 1].iter().any(|&row| names_statistic(grid.cell(row, left)).is_some());
+    let has_empty_corner = !grid.kind(row, left).is_filled();
+    let has_units_at_left = ends_in_unit(grid.cell(row + 1, left));
+    let signs = [has_empty_corner, has_units_at_left, grid.extent(row) != width, grid.extent(row) > width];
+    are_numbers
+        && has_labelled_row_below
+        && !is_statistic
+        && signs.into_iter().filter(|sign| *sign).count() >= 2
 }
 
 fn candidate(grid: &Grid, row: usize) -> Option<Candidate> {
@@ -56,7 +105,8 @@ fn candidate(grid: &Grid, row: usize) -> Option<Candidate> {
         return None;
     }
     // A row that says one thing can name only a single column, unless it gives all of them the same unit.
-    if filled_count(grid, values_row) > 1 && grid.is_title(row) && !is_units_row(grid, row) {
+    let is_title = filled_count(grid, values_row) > 1 && grid.is_title(row) && !is_units_row(grid, row);
+    if is_title && (row + 1 < values_row || notes::names_above(grid, values_row).is_none()) {
         return None;
     }
     // One word in every column of numbers, such as `broken`, says no more than it would in one.
@@ -82,6 +132,9 @@ fn has_heading_with_unit(grid: &Grid, row: usize) -> bool {
 /// data.
 fn choose_names_row(grid: &Grid, candidates: &[Candidate]) -> Candidate {
     let mut chosen = candidates[candidates.len() - 1];
+    if let Some(row) = notes::names_above(grid, chosen.values_row) {
+        return Candidate { row, contrast: words_above_values(grid, row, chosen.values_row), ..chosen };
+    }
     if is_units_row(grid, chosen.row) {
         return Candidate { row: chosen.row - 1, ..chosen };
     }

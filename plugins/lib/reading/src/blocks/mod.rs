@@ -12,6 +12,8 @@ mod block;
 mod body;
 mod footer;
 mod headers;
+mod notes;
+mod records;
 
 use std::ops::Range;
 
@@ -20,13 +22,12 @@ use pozzolan_sdk::{Error, Result, at};
 
 pub use self::block::Block;
 pub use self::footer::may_start_remark;
+pub use self::records::join_segments;
+use crate::Options;
 use crate::cell::CellKind;
 use crate::grid::Grid;
 use crate::units_row::speaks_of_unit;
-use crate::{Options, limits};
 
-/// More headers than this are not a lab's tables. `docs/reading.md` lists this limit.
-const MOST_SECTIONS: usize = 10_000;
 /// So many rows of a section are looked at to judge its shape. More would only take longer.
 const SAMPLED_ROWS: usize = 1000;
 /// A section is a list of pairs if this share of its rows are. A lower one takes more tables of two columns
@@ -49,16 +50,12 @@ pub fn find(grid: &Grid, options: &Options) -> Result<Vec<Block>> {
     if grid.row_count() == 0 {
         return Ok(Vec::new());
     }
-    // Pozzolan's own CSV has this mark wherever a cell could mislead.
-    let is_plain = grid.is_plain || grid.filled(0).any(|(_, cell)| cell.ends_with(TEXT_MARK));
     let sections = match options.header {
-        None if is_plain => return Ok(vec![body::plain_block(grid)]),
+        None if is_plain(grid) => return Ok(vec![Block { number: 1, ..body::plain_block(grid) }]),
         None => guess_sections(grid),
         Some(line) => vec![section_from_line(grid, line)?],
     };
-    if sections.len() > MOST_SECTIONS {
-        return Err(limits::past(format!("{MOST_SECTIONS} tables in one file")));
-    }
+    records::check_count(sections.len())?;
 
     let mut blocks = Vec::new();
     // A table may take rows above its names for headings, but none of the table before it.
@@ -76,7 +73,22 @@ pub fn find(grid: &Grid, options: &Options) -> Result<Vec<Block>> {
     if blocks.iter().any(|block| !block.is_preamble) {
         blocks.retain(|block| !block.is_preamble || block.rows.len() > LONGEST_HIDDEN_PREAMBLE);
     }
+    for (block, number) in blocks.iter_mut().zip(1..) {
+        block.number = number;
+    }
+    if options.block.is_none() {
+        blocks = records::join_tables(grid, blocks);
+    }
+    for block in &mut blocks {
+        records::tell_apart(grid, block, "specimen");
+    }
     Ok(blocks)
+}
+
+/// Whether a grid's first row has the names, and all its other cells mean what they say. Pozzolan's own CSV
+/// has a mark wherever a cell could mislead.
+pub fn is_plain(grid: &Grid) -> bool {
+    grid.is_plain || (grid.row_count() > 0 && grid.filled(0).any(|(_, cell)| cell.ends_with(TEXT_MARK)))
 }
 
 /// The one section whose names are in the line that the user gave. Line 0 means that there are no names.
@@ -131,10 +143,22 @@ fn is_preamble(grid: &Grid, section: &Section, later: &[Section]) -> bool {
         (Some(first), Some(second)) => grid.are_same_rows(first, second),
         _ => false,
     };
-    section.rows.len() < TOO_LONG_FOR_PREAMBLE
-        && are_pairs(grid, section.rows.clone())
+    if section.rows.len() >= TOO_LONG_FOR_PREAMBLE {
+        return false;
+    }
+    if is_form(grid, section.rows.clone()) && later.iter().any(|other| !is_form(grid, other.rows.clone())) {
+        return true;
+    }
+    are_pairs(grid, section.rows.clone())
         && later.iter().any(|other| outweighs_pairs(grid, other, section))
         && !later.iter().any(repeats_header)
+}
+
+/// Whether most rows have a label with a colon, as those of a form do, wherever on the page it stands.
+fn is_form(grid: &Grid, rows: Range<usize>) -> bool {
+    let sample = rows.take(TOO_LONG_FOR_PREAMBLE);
+    let has_label = |&row: &usize| grid.filled(row).any(|(_, cell)| cell.ends_with(':'));
+    2 * sample.clone().filter(has_label).count() > sample.len()
 }
 
 /// Whether a section is more likely the file's table than the `pairs` above it. A shorter one is so only if
@@ -154,13 +178,17 @@ fn are_pairs(grid: &Grid, rows: Range<usize>) -> bool {
     100 * sample.filter(|&row| is_pair(grid, row)).count() >= PERCENT_OF_PAIRS * sampled
 }
 
+/// A form may have several pairs in one row, with empty cells between them.
 fn is_pair(grid: &Grid, row: usize) -> bool {
-    let cells: Vec<(usize, &str)> = grid.filled(row).take(4).collect();
-    match cells[..] {
+    const MOST_CELLS: usize = 12;
+    let cells: Vec<(usize, &str)> = grid.filled(row).take(MOST_CELLS + 1).collect();
+    let make_pair = |cells: &[(usize, &str)]| match *cells {
         [(column, _)] | [(column, _), _] => grid.kind(row, column).is_word(),
         [(column, _), _, (_, unit)] => grid.kind(row, column).is_word() && speaks_of_unit(unit),
         _ => false,
-    }
+    };
+    let mut runs = cells.chunk_by(|(left, _), (right, _)| left + 1 == *right);
+    make_pair(&cells) || (cells.len() <= MOST_CELLS && runs.all(make_pair))
 }
 
 /// Whether at least a quarter of some pairs look like a machine's settings. Pairs of one kind, such as `A,30`

@@ -1,13 +1,13 @@
 //! Reads a long text file that is one clean table, much faster than a grid of all its cells would allow.
 //!
-//! The start of the file is analysed like any other file. The rest is parsed on all cores, straight into
-//! columns. At the first cell that the usual way might read differently, or would remark on, this way gives
+//! The start and the end of the file are analysed like any other file. All the rows are then parsed on all
+//! cores, straight into columns. At the first cell that the usual way might read differently, or would remark on, this way gives
 //! up, and the file is read cell by cell. So it never changes a result. Throughout this module, `None` means
 //! giving up.
 
 mod parser;
 
-use pozzolan_sdk::{Column, ColumnKind, Host, IntoArray, Result, Table};
+use pozzolan_sdk::{Column, ColumnKind, Host, IntoArray, Result, Table, spelling};
 
 use self::parser::{MarksSeen, ParsedRows, RowParser, line_end};
 use crate::blocks::{self, Block};
@@ -22,6 +22,8 @@ use crate::{Account, Options, columns, transposed};
 
 /// So many bytes at the start are analysed. More would see past a longer preamble, and take longer.
 const START_BYTES: usize = 64 << 10;
+/// So many bytes at the end are analysed with them. A longer footer is left to the usual way.
+const END_BYTES: usize = 16 << 10;
 /// The start must hold this many rows of data to be trusted as a sample. The value is a judgement.
 const FEWEST_SAMPLE_ROWS: usize = 20;
 
@@ -34,11 +36,15 @@ pub fn read(
     host: Host,
 ) -> Option<Result<Table>> {
     let start = &text[..line_end(text, START_BYTES)];
-    let has_bare_carriage_returns = start.replace("\r\n", "").contains('\r');
-    if !suits_settings(separator, options) || text.len() < 2 * start.len() || has_bare_carriage_returns {
+    if !suits_settings(separator, options) || text.len() < 2 * start.len() {
         return None;
     }
-    let grid = split::split(start.into(), separator).ok()?;
+    let end = &text[line_end(text, text.len() - END_BYTES)..];
+    let both_ends = format!("{start}{end}");
+    if both_ends.replace("\r\n", "").contains('\r') {
+        return None;
+    }
+    let mut grid = split::split(both_ends, separator).ok()?;
     if transposed::seems_transposed(&grid) {
         return None;
     }
@@ -54,11 +60,18 @@ pub fn read(
     let is_numeric: Vec<bool> =
         sample.columns().map(|(column, _)| column.kind == ColumnKind::Number).collect();
 
+    let lines_in_start = start.matches('\n').count();
     let first_line = grid.line(block.rows[0] as usize) as usize;
+    let last_line = grid.line(*block.rows.last()? as usize) as usize;
+    if is_numeric.len() != headings.len() || first_line > lines_in_start || last_line <= lines_in_start {
+        return None;
+    }
     let header_bytes: usize = start.split_inclusive('\n').take(first_line - 1).map(str::len).sum();
+    let footer_bytes: usize = end.split_inclusive('\n').skip(last_line - lines_in_start).map(str::len).sum();
+    let body = &text[header_bytes..text.len() - footer_bytes];
     let mark = sample_decimal.unwrap_or(DecimalMark::Point);
     let parser = RowParser { separator, decimal: mark, is_numeric: &is_numeric };
-    let parsed = parser.parse(text[header_bytes..].trim_end_matches(['\r', '\n']), host)?;
+    let parsed = parser.parse(body.trim_end_matches(['\r', '\n']), host)?;
 
     let is_mark_settled = options.decimal.is_some() || (separator == b',' && mark == DecimalMark::Point);
     let mut numeric_columns = select(&headings, &is_numeric, true).zip(&parsed.marks_seen);
@@ -74,9 +87,9 @@ pub fn read(
         read_other_columns(&parsed, select(&headings, &is_numeric, false), options, &mut pending, host)?;
     let table = interleave(&headings, &is_numeric, parsed.numbers, &others)?;
 
-    block.describe(&grid, Some(first_line + table.rows() - 1), options, account);
-    account.steps.extend(pending.steps);
-    account.notices.extend(pending.notices);
+    grid.skip_lines_after(lines_in_start as u32, (first_line + parsed.lines - 1 - last_line) as u32);
+    block.describe(&grid, options, account);
+    account.include(&pending);
     Some(Preamble::above(block, &grid, &blocks).add_columns(table, decimal, options, account))
 }
 
@@ -88,11 +101,14 @@ fn suits_settings(separator: u8, options: &Options) -> bool {
         && ![NONE, SPACE].contains(&separator)
 }
 
-/// The last block, if only preambles stand above it, and there is nothing to remark on in its rows.
+/// The last block, if only preambles stand above it, and there is nothing to remark on among its rows.
 fn only_clean_table(blocks: &[Block]) -> Option<&Block> {
     let (last, above) = blocks.split_last()?;
-    let is_clean =
-        last.skipped.is_empty() && last.warnings.is_empty() && last.rows.len() >= FEWEST_SAMPLE_ROWS;
+    let data = *last.rows.first()? as usize..*last.rows.last()? as usize;
+    let is_clean = !last.skipped_rows().any(|row| data.contains(&row))
+        && last.repeats.is_empty()
+        && last.warnings.is_empty()
+        && last.rows.len() >= FEWEST_SAMPLE_ROWS;
     if is_clean && above.iter().all(|block| block.is_preamble) { Some(last) } else { None }
 }
 
@@ -130,6 +146,9 @@ fn read_other_columns<'a>(
     let mut grid = Grid::with_capacity(parsed.rows * (headings.len() + 1));
     for row in parsed.other_cells.iter().flat_map(|chunk| chunk.chunks(headings.len())) {
         for cell in row {
+            if spelling::is_ditto_mark(trim(cell)) {
+                return None;
+            }
             let span = grid.store(cell);
             grid.push(span, CellKind::of(trim(cell)));
         }

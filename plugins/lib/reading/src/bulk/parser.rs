@@ -31,6 +31,8 @@ pub struct MarksSeen {
 
 pub struct ParsedRows<'text> {
     pub rows: usize,
+    /// The lines that they take, with the empty ones between them.
+    pub lines: usize,
     /// The values of each column of numbers.
     pub numbers: Vec<Vec<f64>>,
     /// An entry for each column of numbers.
@@ -41,6 +43,7 @@ pub struct ParsedRows<'text> {
 
 /// What one chunk gives besides its numbers.
 struct ParsedChunk<'text> {
+    rows: usize,
     marks_seen: Vec<MarksSeen>,
     other_cells: Vec<&'text str>,
 }
@@ -57,18 +60,18 @@ impl RowParser<'_> {
     /// Parses rows of data, of which the last has no line break after it.
     pub fn parse<'text>(&self, text: &'text str, host: Host) -> Option<ParsedRows<'text>> {
         let chunks = chunks_of_whole_lines(text);
-        let mut rows_in_chunk = host.map(chunks.len(), |i| Ok(count_line_breaks(chunks[i]))).ok()?;
-        *rows_in_chunk.last_mut()? += 1;
-        let rows = rows_in_chunk.iter().sum();
-        limits::check_table_size(rows, self.is_numeric.len()).ok()?;
+        let mut lines_in_chunk = host.map(chunks.len(), |i| Ok(count_line_breaks(chunks[i]))).ok()?;
+        *lines_in_chunk.last_mut()? += 1;
+        let lines = lines_in_chunk.iter().sum();
+        limits::check_table_size(lines, self.is_numeric.len()).ok()?;
 
         let numeric_columns = self.is_numeric.iter().filter(|is_numeric| **is_numeric).count();
-        let mut numbers: Vec<Vec<f64>> = (0..numeric_columns).map(|_| vec![0.0; rows]).collect();
+        let mut numbers: Vec<Vec<f64>> = (0..numeric_columns).map(|_| vec![0.0; lines]).collect();
         let parsed_chunks = {
-            let parts = split_columns(&mut numbers, &rows_in_chunk)?;
+            let parts = split_columns(&mut numbers, &lines_in_chunk)?;
             let parse_chunk = |i: usize| {
                 let mut part = parts[i].lock().ok()?;
-                self.parse_chunk(chunks[i], rows_in_chunk[i], &mut part)
+                self.parse_chunk(chunks[i], lines_in_chunk[i], &mut part)
             };
             // An error stops the other threads. Nobody sees its text.
             host.map(chunks.len(), |i| parse_chunk(i).ok_or_else(|| Error::new("a row is not plain"))).ok()?
@@ -76,28 +79,44 @@ impl RowParser<'_> {
 
         let mut marks_seen = vec![MarksSeen::default(); numeric_columns];
         let mut other_cells = Vec::new();
-        for chunk in parsed_chunks {
+        let mut rows = 0;
+        let mut start = 0;
+        for (chunk, lines) in parsed_chunks.into_iter().zip(lines_in_chunk) {
+            // A chunk with empty lines leaves the end of its part unused.
+            for values in numbers.iter_mut().filter(|_| rows < start) {
+                values.copy_within(start..start + chunk.rows, rows);
+            }
+            rows += chunk.rows;
+            start += lines;
             for (in_column, in_chunk) in marks_seen.iter_mut().zip(chunk.marks_seen) {
                 in_column.sure |= in_chunk.sure;
                 in_column.ambiguous |= in_chunk.ambiguous;
             }
             other_cells.push(chunk.other_cells);
         }
-        Some(ParsedRows { rows, numbers, marks_seen, other_cells })
+        for values in &mut numbers {
+            values.truncate(rows);
+        }
+        Some(ParsedRows { rows, lines, numbers, marks_seen, other_cells })
     }
 
     /// Parses one chunk, and writes its numbers into its part of each column.
     fn parse_chunk<'text>(
         &self,
         text: &'text str,
-        rows: usize,
+        lines: usize,
         numbers: &mut [&mut [f64]],
     ) -> Option<ParsedChunk<'text>> {
         let bytes = text.as_bytes();
         let mut position = 0;
         let mut marks_seen = vec![MarksSeen::default(); numbers.len()];
         let mut other_cells = Vec::new();
-        for row in 0..rows {
+        let mut row = 0;
+        for _ in 0..lines {
+            if let Some(length) = self.empty_line(&bytes[position..]) {
+                position += length;
+                continue;
+            }
             let mut numeric_columns = numbers.iter_mut().zip(&mut marks_seen);
             let mut has_values = false;
             for (column, &is_numeric) in self.is_numeric.iter().enumerate() {
@@ -125,8 +144,20 @@ impl RowParser<'_> {
             if !has_values {
                 return None;
             }
+            row += 1;
         }
-        Some(ParsedChunk { marks_seen, other_cells })
+        Some(ParsedChunk { rows: row, marks_seen, other_cells })
+    }
+
+    /// The length of the next line, if it has nothing but separators.
+    #[inline]
+    fn empty_line(&self, bytes: &[u8]) -> Option<usize> {
+        let separators = bytes.iter().take_while(|byte| **byte == self.separator).count();
+        match bytes[separators..] {
+            [b'\n', ..] => Some(separators + 1),
+            [b'\r', b'\n', ..] => Some(separators + 2),
+            _ => None,
+        }
     }
 
     /// Takes a cell, which may stand in quotes but has no quote or line break within it.
@@ -235,12 +266,12 @@ fn count_line_breaks(text: &str) -> usize {
 /// For each chunk, its part of every column. The mutex only hands a part to the one thread that fills it.
 fn split_columns<'a>(
     columns: &'a mut [Vec<f64>],
-    rows_in_chunk: &[usize],
+    lines_in_chunk: &[usize],
 ) -> Option<Vec<Mutex<Vec<&'a mut [f64]>>>> {
     let mut remainders: Vec<&mut [f64]> = columns.iter_mut().map(Vec::as_mut_slice).collect();
     let mut parts = Vec::new();
-    for &rows in rows_in_chunk {
-        let part = remainders.iter_mut().map(|remainder| remainder.split_off_mut(..rows));
+    for &lines in lines_in_chunk {
+        let part = remainders.iter_mut().map(|remainder| remainder.split_off_mut(..lines));
         parts.push(Mutex::new(part.collect::<Option<_>>()?));
     }
     Some(parts)

@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use pozzolan_sdk::arrow_array::{ArrayRef, StringArray};
-use pozzolan_sdk::{IntoArray, spelling};
+use pozzolan_sdk::{IntoArray, Unit, spelling};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::cell::{CellKind, trim};
 use crate::grid::Grid;
 use crate::headings::Heading;
-use crate::options::ColumnType;
+use crate::options::{ColumnType, Ranges};
 
 /// A message quotes at most this many characters of a cell.
 const LONGEST_QUOTE: usize = 40;
@@ -24,6 +24,9 @@ pub struct ColumnCells<'a> {
     pub heading: &'a Heading,
     /// What the user says that the column holds.
     pub given_type: Option<ColumnType>,
+    /// The unit that the user has given it.
+    pub given_unit: Option<&'a Unit>,
+    pub ranges: Ranges,
 }
 
 impl<'a> ColumnCells<'a> {
@@ -38,6 +41,16 @@ impl<'a> ColumnCells<'a> {
     pub fn present(self) -> impl Iterator<Item = (usize, &'a str)> + Clone {
         let present = self.iter().enumerate().filter(|(_, (kind, _))| !kind.is_absent());
         present.map(|(position, (_, cell))| (position, cell))
+    }
+
+    /// The unit of the cells that have none of their own.
+    pub fn unit_of_bare_numbers(self) -> Option<&'a Unit> {
+        self.heading.unit.as_ref().or(self.given_unit)
+    }
+
+    /// Lists the rows of some cells, as in `lines 5, 9`.
+    pub fn rows_called(self, positions: &[usize]) -> String {
+        self.grid.rows_called(&Vec::from_iter(positions.iter().map(|&position| self.rows[position] as usize)))
     }
 
     /// A cell with its place, for a message: ``line 5, column 2 (`load`): `abc` ``.

@@ -5,11 +5,11 @@
 
 use pozzolan_sdk::Unit;
 
+use super::annotated::Annotated;
 use super::cells::ColumnCells;
-use super::numbers::{ParsedNumbers, UnitSuffix};
+use super::numbers::ParsedNumbers;
 use crate::cell::CellKind;
 use crate::date::{self, SpelledDate};
-use crate::number;
 use crate::options::ColumnType;
 
 /// The first so many filled cells decide whether a column holds dates, or numbers with a unit. The value was
@@ -33,7 +33,7 @@ impl Draft {
             Some(ColumnType::Text) => Self::Text,
             Some(ColumnType::Date) => Self::dates(cells),
             Some(ColumnType::Number) => {
-                Self::Numbers(ParsedNumbers::parse(cells, unit_suffix(cells, &sample), None))
+                Self::Numbers(ParsedNumbers::parse(cells, unit_in_cells(cells, &sample), None))
             }
             None => Self::guess(cells, &sample),
         }
@@ -49,11 +49,11 @@ impl Draft {
         if holds_for_most(sample, |cell| date::parse(cell).is_some()) {
             return Self::dates(cells);
         }
-        let suffix = unit_suffix(cells, sample);
-        if suffix.is_none() && !cells.iter().any(|(kind, _)| kind.is_value()) {
+        let is_annotated = holds_for_most(sample, |cell| Annotated::parse(cell).is_some());
+        if !is_annotated && !cells.iter().any(|(kind, _)| kind.is_value()) {
             return Self::Text;
         }
-        Self::Numbers(ParsedNumbers::parse(cells, suffix, None))
+        Self::Numbers(ParsedNumbers::parse(cells, unit_in_cells(cells, sample), None))
     }
 
     fn dates(cells: ColumnCells) -> Self {
@@ -78,14 +78,19 @@ fn are_placeholders_labels(cells: ColumnCells) -> bool {
     cells.heading.unit.is_none() && cells.iter().any(is_label) && cells.iter().any(|(_, cell)| cell != "NA")
 }
 
-/// The unit after the first number that has one, if the heading or most of the other cells agree with it.
-fn unit_suffix(cells: ColumnCells, sample: &[&str]) -> Option<UnitSuffix> {
-    let mut split_cells = sample.iter().map(|cell| number::split_suffix(cell));
-    let (_, text) = split_cells.find(|(digits, text)| !text.is_empty() && number::parse(digits).is_some())?;
-    let unit = Unit::parse(text)?;
-    let is_confirmed = match &cells.heading.unit {
-        Some(heading_unit) => *heading_unit == unit,
-        None => holds_for_most(sample, |cell| cell.ends_with(text)),
-    };
-    if is_confirmed { Some(UnitSuffix { text: text.into(), unit }) } else { None }
+/// The unit that the column takes from its cells, if any of them has one. That is the heading's if the two
+/// convert, and otherwise the commonest among them, if most have one of its kind or the user has given it.
+fn unit_in_cells(cells: ColumnCells, sample: &[&str]) -> Option<Unit> {
+    let units: Vec<Unit> = sample.iter().filter_map(|cell| Annotated::parse(cell)?.unit).collect();
+    let count_of = |unit: &&Unit| units.iter().filter(|other| other == unit).count();
+    let commonest = units.iter().rev().max_by_key(count_of)?;
+    if let Some(of_heading) = &cells.heading.unit {
+        return Some(of_heading.clone()).filter(|unit| unit.converts_to(commonest));
+    }
+    // `7d` and `28d` may be the names of specimens, but `7 d` is none.
+    let is_label = cells.heading.is_label() && !sample.iter().any(|cell| cell.contains([' ', '%']));
+    let of_its_kind = units.iter().filter(|unit| unit.converts_to(commonest)).count();
+    let is_confirmed =
+        2 * of_its_kind > sample.len() || cells.given_unit.is_some_and(|given| given.converts_to(commonest));
+    if is_confirmed && !is_label { Some(commonest.clone()) } else { None }
 }

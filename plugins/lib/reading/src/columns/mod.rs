@@ -4,12 +4,14 @@
 //! other columns, and failing those it is reported. So there are two passes: `draft` parses each column
 //! alone, and `settle` finishes it with what the whole table says.
 
+mod annotated;
 mod cells;
 mod draft;
+mod misfits;
 mod numbers;
 mod settle;
 
-use pozzolan_sdk::{Error, Host, Result, Table, names};
+use pozzolan_sdk::{Error, Host, Result, Table, Unit, names};
 
 use self::cells::ColumnCells;
 use self::draft::Draft;
@@ -36,8 +38,24 @@ pub fn read(
     account: &mut Account,
     host: Host,
 ) -> Result<(Table, Option<DecimalMark>)> {
-    let mut all_cells: Vec<ColumnCells> =
-        headings.iter().map(|heading| ColumnCells { grid, rows, heading, given_type: None }).collect();
+    let mut given_units = vec![None; headings.len()];
+    for (name, unit) in &options.units {
+        if let Some(i) = names::position(name, headings.iter().map(|heading| heading.name.as_str())) {
+            given_units[i] = Some(Unit::from_setting(unit)?);
+        }
+    }
+    let mut all_cells = Vec::new();
+    for (heading, given_unit) in headings.iter().zip(&given_units) {
+        let given_unit = given_unit.as_ref();
+        all_cells.push(ColumnCells {
+            grid,
+            rows,
+            heading,
+            given_type: None,
+            given_unit,
+            ranges: options.ranges,
+        });
+    }
     for (name, given_type) in &options.types {
         match names::position(name, headings.iter().map(|heading| heading.name.as_str())) {
             Some(i) => all_cells[i].given_type = Some(*given_type),
@@ -47,7 +65,7 @@ pub fn read(
     let host = if rows.len() > MOST_ROWS_FOR_ONE_THREAD { host } else { Host::NONE };
     let drafts = host.map(all_cells.len(), |i| Ok(Draft::of(all_cells[i])))?;
 
-    let decimal = options.decimal.or(agreed_decimal_mark(&drafts));
+    let decimal = options.decimal.or(agreed_decimal_mark(&drafts)).or(grid.stated_decimal);
     if decimal == Some(DecimalMark::Comma) {
         account.step("decimal commas");
     }
@@ -56,11 +74,17 @@ pub fn read(
     let mut errors = Vec::new();
     for (cells, draft) in all_cells.into_iter().zip(drafts) {
         match second_pass.finish(cells, draft) {
-            Ok(column) => columns.push(column),
+            Ok(finished) => columns.extend(finished),
             Err(error) => errors.push(error),
         }
     }
     Error::all(errors.into_iter().take(MOST_ERRORS))?;
+    // A column that has been added keeps out of the way of those that the file has.
+    for (column, _) in columns.iter_mut().filter(|(column, _)| column.role.is_some()) {
+        while headings.iter().any(|heading| heading.name == column.name) {
+            column.name.push('_');
+        }
+    }
     Ok((Table::from_columns(rows.len(), columns), decimal))
 }
 

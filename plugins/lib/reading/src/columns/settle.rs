@@ -1,5 +1,5 @@
-//! Makes the second pass over a column: it settles the decimal mark or the order of dates, and decides what
-//! becomes of cells that do not fit.
+//! Makes the second pass over a column: it settles the decimal mark or the order of dates, and finishes the
+//! column.
 //!
 //! A guess that could change a number by a factor of a thousand is never made. It is an error that names the
 //! cell and the setting that decides it.
@@ -7,21 +7,17 @@
 use std::sync::Arc;
 
 use pozzolan_sdk::arrow_array::{ArrayRef, NullArray};
-use pozzolan_sdk::{Column, Error, IntoArray, Result, Unit, names};
+use pozzolan_sdk::{Column, ColumnRole, Error, IntoArray, Result, Unit, names};
 
 use super::cells::ColumnCells;
 use super::draft::Draft;
+use super::misfits::Fit;
 use super::numbers::ParsedNumbers;
 use crate::cell::{CellKind, is_spreadsheet_error};
 use crate::date::{self, DateOrder, SpelledDate};
 use crate::number::DecimalMark;
+use crate::options::{ColumnType, Ranges};
 use crate::{Account, Options};
-
-/// Unreadable cells are taken for typing errors, and refused, if there is at most one for this many readable
-/// ones, or if there are at most this many. With more, the column is text. Both values are judgements, and
-/// `docs/reading.md` states the first.
-const READABLE_CELLS_PER_SLIP: usize = 20;
-const ALWAYS_SLIPS: usize = 2;
 
 pub struct SecondPass<'a> {
     pub options: &'a Options,
@@ -32,20 +28,9 @@ pub struct SecondPass<'a> {
     pub account: &'a mut Account,
 }
 
-/// How well the cells of a column parse as one type.
-struct Fit<'a> {
-    /// The type as the setting `types` names it.
-    type_name: &'static str,
-    /// The unit that the readable cells end in.
-    suffix: Option<&'a str>,
-    readable: usize,
-    /// The positions of the cells that are neither of the type nor missing.
-    unreadable: &'a [usize],
-}
-
 impl SecondPass<'_> {
-    /// The finished column, with its values.
-    pub fn finish(&mut self, cells: ColumnCells, draft: Draft) -> Result<(Column, ArrayRef)> {
+    /// The finished column with its values, and after it that of their spreads if they have any.
+    pub fn finish(&mut self, cells: ColumnCells, draft: Draft) -> Result<Vec<(Column, ArrayRef)>> {
         let heading = cells.heading;
         let column = |unit: Option<Unit>| Column { unit, ..Column::from(heading.name.as_str()) };
         let values: ArrayRef = match draft {
@@ -58,14 +43,59 @@ impl SecondPass<'_> {
             Draft::Dates(dates) => self.dates(cells, &dates)?.unwrap_or_else(|| cells.to_texts()),
             Draft::Numbers(numbers) => {
                 self.warn_of_failed_calculations(cells);
-                if let Some(ParsedNumbers { values, suffix, .. }) = self.numbers(cells, numbers)? {
-                    let unit = suffix.map(|suffix| suffix.unit).or_else(|| heading.unit_of_numbers());
-                    return Ok((column(unit), values.into_array()));
+                if let Some(numbers) = self.numbers(cells, numbers)? {
+                    let unit = numbers.unit_in_cells.clone().or_else(|| heading.unit_of_numbers());
+                    return Ok(self.finish_numbers(cells, column(unit), numbers));
                 }
                 cells.to_texts()
             }
         };
-        Ok((column(heading.unit.clone()), values))
+        // Text that keeps its unit is known as a column of numbers that has failed.
+        let unit = heading.unit.clone().filter(|_| cells.given_type != Some(ColumnType::Text));
+        Ok(vec![(column(unit), values)])
+    }
+
+    fn finish_numbers(
+        &mut self,
+        cells: ColumnCells,
+        column: Column,
+        numbers: ParsedNumbers,
+    ) -> Vec<(Column, ArrayRef)> {
+        let ParsedNumbers { values, mut spreads, converted, inexact, .. } = numbers;
+        let name = &column.name;
+        if let Some(unit) = column.shown_unit().filter(|_| !converted.is_empty()) {
+            self.account
+                .note(format!("`{name}` was converted to {unit} in {}", cells.rows_called(&converted)));
+        }
+        self.tell_of_ranges(cells, &inexact);
+        if spreads.is_empty() {
+            return vec![(column, values.into_array())];
+        }
+        spreads.resize(values.len(), f64::NAN);
+        let role = ColumnRole::Custom { name: "spread".into(), of: Some(name.clone()) };
+        let of_spreads = column.renamed(format!("{name}_spread")).in_role(role);
+        self.account.note(format!("what follows the `±` in `{name}` is kept in `{}`", of_spreads.name));
+        vec![(column, values.into_array()), (of_spreads, spreads.into_array())]
+    }
+
+    fn tell_of_ranges(&mut self, cells: ColumnCells, positions: &[usize]) {
+        let Some((&first, others)) = positions.split_first() else { return };
+        let mut finding = format!("{} is a range or a limit", cells.quote(first));
+        if !others.is_empty() {
+            finding += &format!(
+                ", like {} in {}",
+                names::count(others.len(), "more cell"),
+                cells.rows_called(others)
+            );
+        }
+        match cells.ranges {
+            Ranges::Empty => {
+                self.account.warn(format!(
+                    "{finding}, and is left empty: `ranges: middle` takes its middle or its limit"
+                ));
+            }
+            Ranges::Middle => self.account.note(format!("{finding}, and counts as its middle or its limit")),
+        }
     }
 
     /// Cells such as `#DIV/0!` and `inf` are left empty like any missing value, but the user should know.
@@ -88,15 +118,16 @@ impl SecondPass<'_> {
         let decimal = self.decimal_mark(cells, &numbers)?;
         // The first pass took each cell's mark for its decimal one.
         if numbers.has_mark(decimal.other()) {
-            numbers = ParsedNumbers::parse(cells, numbers.suffix, Some(decimal));
+            numbers = ParsedNumbers::parse(cells, numbers.unit_in_cells, Some(decimal));
         }
         let fit = Fit {
-            type_name: "number",
-            suffix: numbers.suffix.as_ref().map(|suffix| suffix.text.as_str()),
-            readable: numbers.count,
+            column_type: ColumnType::Number,
+            unit_in_cells: numbers.unit_in_cells.as_ref(),
+            missing_unit: numbers.missing_unit.as_ref(),
+            readable: numbers.count + numbers.inexact.len(),
             unreadable: &numbers.unreadable,
         };
-        Ok(if self.keeps_type(cells, &fit)? { Some(numbers) } else { None })
+        Ok(if fit.keeps_type(cells, self.options, self.account)? { Some(numbers) } else { None })
     }
 
     fn decimal_mark(&mut self, cells: ColumnCells, numbers: &ParsedNumbers) -> Result<DecimalMark> {
@@ -151,46 +182,18 @@ impl SecondPass<'_> {
         let present = cells.present().map(|(position, _)| position);
         let unreadable: Vec<usize> = present.filter(|&position| dates[position].is_none()).collect();
         let readable = dates.iter().flatten().count();
-        let fit = Fit { type_name: "date", suffix: None, readable, unreadable: &unreadable };
-        Ok(if self.keeps_type(cells, &fit)? { Some(date::to_array(&dates)) } else { None })
-    }
-
-    /// Whether a column keeps its type. With unreadable cells it does so only if the user has given that
-    /// type. Otherwise a few of them are an error, and many make the column text.
-    fn keeps_type(&mut self, cells: ColumnCells, fit: &Fit) -> Result<bool> {
-        let Some(finding) = fit.describe_unreadable(cells) else { return Ok(true) };
-        if cells.given_type.is_some() {
-            self.account.warn(format!("{finding}, and is left empty"));
-            return Ok(true);
-        }
-        if cells.heading.is_label() || fit.readable == 0 {
-            return Ok(false);
-        }
-        let are_few = fit.unreadable.len() <= ALWAYS_SLIPS.max(fit.readable / READABLE_CELLS_PER_SLIP);
-        if are_few && (fit.readable > fit.unreadable.len() || cells.heading.unit.is_some()) {
-            let name = &cells.heading.name;
-            return Err(Error::new(finding).help(format!(
-                "mend the cell, or set `types: {{ {name}: {} }}` to leave it empty, or `{{ {name}: text }}`",
-                fit.type_name
-            )));
-        }
-        self.account.warn(format!("{finding}, so the column is text"));
-        Ok(false)
-    }
-}
-
-impl Fit<'_> {
-    /// Quotes the first unreadable cell and counts the others, if there are any.
-    fn describe_unreadable(&self, cells: ColumnCells) -> Option<String> {
-        let (&first, others) = self.unreadable.split_first()?;
-        let mut text = format!("{} is not a {}", cells.quote(first), self.type_name);
-        if let Some(suffix) = self.suffix {
-            text += &format!(" in `{suffix}` as the others are");
-        }
-        if !others.is_empty() {
-            text += &format!(", like {} there", names::count(others.len(), "more cell"));
-        }
-        Some(text)
+        let fit = Fit {
+            column_type: ColumnType::Date,
+            unit_in_cells: None,
+            missing_unit: None,
+            readable,
+            unreadable: &unreadable,
+        };
+        Ok(if fit.keeps_type(cells, self.options, self.account)? {
+            Some(date::to_array(&dates))
+        } else {
+            None
+        })
     }
 }
 
@@ -200,8 +203,16 @@ fn are_labels(cells: ColumnCells, numbers: &ParsedNumbers) -> bool {
         return false;
     }
     let are_identifiers = numbers.has_identifiers && numbers.decimal_mark().is_none();
-    let are_mostly_words = numbers.count < numbers.unreadable.len();
-    are_identifiers || are_mostly_words || (cells.heading.is_label() && numbers.would_lose_labels(cells))
+    // Without a unit, `1-2` may be a specimen's name, and `4-8` that of a sieve.
+    let inexact = numbers.inexact.len();
+    let exact = if cells.ranges == Ranges::Middle { numbers.count - inexact } else { numbers.count };
+    let are_named_by_ranges =
+        inexact > 0 && (cells.heading.is_label() || exact < inexact && cells.ranges == Ranges::Empty);
+    let are_mostly_words = exact + inexact < numbers.unreadable.len();
+    are_identifiers
+        || are_named_by_ranges
+        || are_mostly_words
+        || (cells.heading.is_label() && numbers.would_lose_labels(cells))
 }
 
 /// The order that most dates need, if any needs one.

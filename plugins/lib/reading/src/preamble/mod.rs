@@ -4,6 +4,7 @@
 //! file, even where its value is missing or mistyped.
 
 mod pairs;
+mod records;
 
 use std::sync::Arc;
 
@@ -60,14 +61,18 @@ impl<'a> Preamble<'a> {
                 is_free[row] = false;
             }
         }
-        // Of two pairs with one name, the nearer to the table counts.
-        let mut pairs = IndexMap::new();
-        for row in (end.saturating_sub(MOST_SEARCHED_ROWS)..end).filter(|&row| is_free[row]) {
-            for pair in pairs_in(grid, row).into_iter().filter(|pair| !pair.name.is_empty()) {
-                pairs.insert(pair.name.clone(), pair);
+        let mut preamble = Self { grid, pairs: IndexMap::new() };
+        preamble.take_pairs_in((end.saturating_sub(MOST_SEARCHED_ROWS)..end).filter(|&row| is_free[row]));
+        preamble
+    }
+
+    /// Of two pairs with one name, the later counts, since it is nearer to the table.
+    fn take_pairs_in(&mut self, rows: impl Iterator<Item = usize>) {
+        for row in rows {
+            for pair in pairs_in(self.grid, row).into_iter().filter(|pair| !pair.name.is_empty()) {
+                self.pairs.insert(pair.name.clone(), pair);
             }
         }
-        Self { grid, pairs }
     }
 
     /// Adds the columns that the user has asked for. `decimal` is the mark that the table has, if that is

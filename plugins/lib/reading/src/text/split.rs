@@ -53,6 +53,8 @@ struct Splitter<'a> {
     position: usize,
     line: u32,
     grid: Grid,
+    /// The number of cells in the last line that had several.
+    usual_length: usize,
     /// The cells that had doubled quotes, with single ones. In the grid's text they follow the file's.
     unescaped: String,
 }
@@ -61,7 +63,16 @@ impl<'a> Splitter<'a> {
     fn new(text: &'a str, separator: u8, expected_cells: usize) -> Self {
         let mut grid = Grid::with_capacity(expected_cells);
         grid.separator = Some(separator);
-        Self { text, separator, is_sample: false, position: 0, line: 1, grid, unescaped: String::new() }
+        Self {
+            text,
+            separator,
+            is_sample: false,
+            position: 0,
+            line: 1,
+            grid,
+            usual_length: 0,
+            unescaped: String::new(),
+        }
     }
 
     fn take_all_lines(&mut self) -> Result<()> {
@@ -85,8 +96,11 @@ impl<'a> Splitter<'a> {
     fn take_delimited_line(&mut self) -> Result<()> {
         let cells_before = self.grid.cell_count();
         loop {
-            self.take_cell()?;
+            self.take_cell(self.grid.cell_count() - cells_before)?;
             if self.separator == NONE || self.text.as_bytes().get(self.position) != Some(&self.separator) {
+                if self.grid.cell_count() > cells_before + 1 {
+                    self.usual_length = self.grid.cell_count() - cells_before;
+                }
                 return Ok(());
             }
             self.position += 1;
@@ -96,19 +110,48 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// Takes one cell, and stops at the separator or the line break after it.
+    /// Takes the cell in that column, and stops at the separator or the line break after it.
     #[inline]
-    fn take_cell(&mut self) -> Result<()> {
+    fn take_cell(&mut self, column: usize) -> Result<()> {
         let bytes = self.text.as_bytes();
         let start = self.position;
         let first_visible = self.after_spaces(start);
-        if bytes.get(first_visible) == Some(&b'"') && self.try_quoted_cell(first_visible + 1)? {
+        if bytes.get(first_visible) == Some(&b'"')
+            && !self.is_stray_quote(first_visible, column)
+            && self.try_quoted_cell(first_visible + 1)?
+        {
             return Ok(());
         }
         let length = bytes[start..].iter().position(|&byte| self.ends_cell(byte));
         self.position = length.map_or(bytes.len(), |length| start + length);
         self.push(start..self.position);
         Ok(())
+    }
+
+    /// Whether the quote at a `position` is no more than a sign in its cell, as a ditto mark is. Its line then
+    /// has the usual number of cells if it is split at every separator, and so has the line of the next
+    /// quote.
+    fn is_stray_quote(&self, position: usize, column: usize) -> bool {
+        let bytes = self.text.as_bytes();
+        let stands_alone =
+            bytes.get(self.after_spaces(position + 1)).is_none_or(|&next| self.ends_cell(next));
+        let closing = self.closing_quote(position + 1);
+        let spans_lines = closing.is_some_and(|end| bytes[position..end].iter().copied().any(is_line_break));
+        if !stands_alone && !spans_lines {
+            return false;
+        }
+        let cells_from = |start: usize| {
+            let line = bytes[start..].iter().take_while(|byte| !is_line_break(**byte));
+            1 + line.filter(|byte| **byte == self.separator).count()
+        };
+        if column + cells_from(position) != self.usual_length {
+            return false;
+        }
+        let Some(end) = closing.filter(|_| spans_lines) else { return true };
+        let last_line = bytes[..end].iter().copied().rposition(is_line_break).map_or(0, |before| before + 1);
+        // A quote that starts a cell closes none.
+        let starts_cell = end == last_line || bytes[end - 1] == self.separator;
+        (stands_alone && starts_cell && end > last_line) || cells_from(last_line) == self.usual_length
     }
 
     /// Takes a cell whose quote opens just before `start`. Returns false, and takes nothing, if the quotes
@@ -176,13 +219,18 @@ impl<'a> Splitter<'a> {
 
     #[inline]
     fn ends_cell(&self, byte: u8) -> bool {
-        byte == self.separator || byte == b'\n' || byte == b'\r'
+        byte == self.separator || is_line_break(byte)
     }
 
     #[inline]
     fn push(&mut self, span: Range<usize>) {
         self.grid.push(span.clone(), CellKind::of(trim(&self.text[span])));
     }
+}
+
+#[inline]
+fn is_line_break(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
 }
 
 /// The spans of the cells in a line that is split at spaces. Words that belong together stay in one cell.

@@ -1,0 +1,235 @@
+//! The other operators know a material by its name and its unit. This file finds the columns that they would
+//! misread, and gives those the name or the unit that is meant. All other columns keep the lab's own names.
+
+use pozzolan_mixes::materials::{Constituent, Constituents, Measure, Part, Role, has_word};
+use pozzolan_mixes::vocabulary;
+use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::statistics;
+
+use super::columns;
+use super::sheet::Sheet;
+use crate::series::Series;
+use crate::written_units;
+
+/// For each column that gets one, its new name under the lab's.
+pub type Renames = IndexMap<String, String>;
+
+/// The amounts for a cubic metre of mortar or concrete add up to so many kilograms.
+const KILOGRAMS_IN_M3: std::ops::Range<f64> = 1200.0..3200.0;
+/// A ratio of water above this is in percent.
+const GREATEST_RATIO: f64 = 10.0;
+
+pub fn apply(renames: &Renames, table: &Table) -> Table {
+    let renamed = table.columns().map(|(column, values)| {
+        let new_name = |name: &str| Some(renames.get(name).cloned().unwrap_or(name.into()));
+        (
+            Column { name: new_name(&column.name).unwrap_or_default(), ..column.following(new_name) },
+            values.clone(),
+        )
+    });
+    Table::from_columns(table.rows(), renamed)
+}
+
+/// Declares the units that the sheet lacks, and returns the new names.
+pub fn mend(sheet: &mut Sheet) -> Result<Renames> {
+    let mut mender = Mender { sheet, renames: Renames::new() };
+    mender.take_units_from_names()?;
+    mender.spell_out_letters()?;
+    if vocabulary::describes_mix(&mender.table()?.layout().columns) {
+        mender.name_fine_aggregate()?;
+        mender.declare_amounts()?;
+        mender.name_shares()?;
+        mender.name_age()?;
+    }
+    mender.renames.retain(|old, new| old != new);
+    Ok(mender.renames)
+}
+
+struct Mender<'a> {
+    sheet: &'a mut Sheet,
+    renames: Renames,
+}
+
+impl Mender<'_> {
+    /// The sheet as it has been mended so far.
+    fn table(&self) -> Result<Table> {
+        Ok(apply(&self.renames, &self.sheet.table()?))
+    }
+
+    fn name_in_sheet(&self, name: &str) -> String {
+        self.renames.iter().find(|(_, new)| *new == name).map_or(name, |(old, _)| old).into()
+    }
+
+    fn rename(&mut self, name: &str, wanted: &str) -> Result<()> {
+        let mut others = self.table()?.layout();
+        others.columns.retain(|column| column.name != name);
+        self.renames.insert(self.name_in_sheet(name), others.free_name(wanted));
+        Ok(())
+    }
+
+    fn declare(&mut self, name: &str, unit: &str) -> Result<()> {
+        self.sheet.declare_unit(&self.name_in_sheet(name), &Unit::named(unit))
+    }
+
+    /// The columns of a series are left to `mix.tests`, which reads their names by itself.
+    fn take_units_from_names(&mut self) -> Result<()> {
+        let layout = self.table()?.layout();
+        let mut in_series = Series::all_in(&layout);
+        in_series.retain(|series| series.members.len() > 1);
+        for (column, meant) in layout.columns.iter().zip(written_units::apply(&layout.columns)) {
+            let is_in_series = in_series
+                .iter()
+                .flat_map(|series| &series.members)
+                .any(|member| member.column.name == column.name);
+            if let Some(unit) = meant
+                .unit
+                .filter(|_| column.unit.is_none() && column.kind == ColumnKind::Number && !is_in_series)
+            {
+                self.sheet.declare_unit(&column.name, &unit)?;
+                self.rename(&column.name, &meant.name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Papers head their amounts with letters such as `C` and `W`. A table of beams has such letters too, so the
+    /// amounts must be those of a concrete.
+    fn spell_out_letters(&mut self) -> Result<()> {
+        let table = self.table()?;
+        let constituents = Constituents::of(&table)?;
+        let has = |part: Part, usual: std::ops::Range<f64>| {
+            constituents.amounts_of(part).any(|amount| usual.contains(&median(&table, amount)))
+        };
+        let is_concrete = has(Part::Cement, 100.0..1200.0) && has(Part::Water, 80.0..400.0);
+        if is_concrete && !vocabulary::describes_mix(&table.layout().columns) {
+            for Constituent { column, part, .. } in
+                constituents.0.iter().filter(|known| known.part != Part::Other)
+            {
+                self.rename(&column.name, part.called())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Only its amounts tell whether `FA` is a fine aggregate or a fly ash.
+    fn name_fine_aggregate(&mut self) -> Result<()> {
+        for Constituent { column, part, .. } in Constituents::of(&self.table()?)?.0 {
+            if part == Part::FineAggregate && Part::of(&column).is_powder() {
+                self.rename(&column.name, "fine aggregate")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A sheet that says `kg` or litres of amounts that make a cubic metre means kg/m3.
+    fn declare_amounts(&mut self) -> Result<()> {
+        let table = self.table()?;
+        let amounts = columns::amounts(&table)?;
+        let masses = amounts.iter().filter(|amount| amount.part != Part::Binder);
+        let total: f64 =
+            masses.map(|amount| median(&table, &amount.column)).filter(|mass| mass.is_finite()).sum();
+        let has_unit_per_volume = amounts.iter().any(|amount| vocabulary::is_in(&amount.column, &["kg/m3"]));
+        for Constituent { column, part, .. } in &amounts {
+            let is_liquid = [Part::Water, Part::Plasticizer].contains(part);
+            let is_in = |units: &[&str]| units.iter().any(|unit| column.unit == Unit::parse(unit));
+            let is_per_volume = KILOGRAMS_IN_M3.contains(&total) || has_unit_per_volume;
+            if is_per_volume && (is_in(&["kg"]) || is_liquid && is_in(&["L", "L/m3"])) {
+                self.declare(&column.name, "kg/m3")?;
+            } else if column.unit.as_ref().and_then(Measure::of) == Some(Measure::Share) {
+                // These are parts by mass, which a batch of 100 kg has as kilograms.
+                self.declare(&column.name, "kg")?;
+            }
+        }
+        for ratio in table
+            .layout()
+            .columns
+            .iter()
+            .filter(|column| [Part::WaterBinder, Part::WaterCement].contains(&Part::of(column)))
+        {
+            if ratio.unit.is_none() && median(&table, ratio) > GREATEST_RATIO {
+                self.declare(&ratio.name, "%")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A share of the binder is named as one, so that a search can work out the material's amount from it.
+    fn name_shares(&mut self) -> Result<()> {
+        let table = self.table()?;
+        let amounts = columns::amounts(&table)?;
+        let powders = amounts.iter().filter(|amount| amount.part.is_powder() && amount.column.unit.is_none());
+        let greatest = |column: &Column| statistics::ends(table.numbers(&column.name).unwrap_or_default())[1];
+        // Without its mass, the water is given by a ratio. Powders of no more than 100 are then shares too.
+        let are_bare_shares = amounts.iter().all(|amount| {
+            amount.part != Part::Water && !(amount.part.is_powder() && amount.column.unit.is_some())
+        }) && powders.clone().all(|powder| greatest(&powder.column) <= 100.0);
+        for column in table.layout().columns {
+            let is_share = matches!(Role::of(&column), Role::Share(_))
+                && amounts.iter().all(|amount| amount.column != column);
+            let is_bare_share = are_bare_shares && powders.clone().any(|powder| powder.column == column);
+            if !(is_share || is_bare_share) || Part::WATERS.contains(&Part::of(&column)) {
+                continue;
+            }
+            let twin = columns::amount_behind(&table, &column, &amounts)?;
+            let material = material_of_share(&column);
+            if let Some(twin) = twin.filter(|twin| twin.name == format!("{}_2", column.name)) {
+                self.rename(&column.name, &format!("{} share", column.name))?;
+                self.rename(&twin.name, &column.name)?;
+            } else if let (None, Some(material)) = (twin, material) {
+                if column.unit.is_none() && greatest(&column) > 1.0 {
+                    self.declare(&column.name, "%")?;
+                }
+                self.rename(&column.name, &format!("{material} share"))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// An age may go by another word, such as `curing period`.
+    fn name_age(&mut self) -> Result<()> {
+        let table = self.table()?;
+        let columns = table.layout().columns;
+        let may_be_age = |column: &&Column| {
+            let ages = table.numbers(&column.name).unwrap_or_default();
+            column.unit.is_none()
+                && has_word(&column.name, "curing cure period *alter edad idade âge")
+                && ages.contains(&28.0)
+        };
+        if let (None, [only]) =
+            (vocabulary::test_age(&columns), &Vec::from_iter(columns.iter().filter(may_be_age))[..])
+        {
+            self.declare(&only.name, "d")?;
+            self.rename(&only.name, "age")?;
+        }
+        Ok(())
+    }
+}
+
+fn median(table: &Table, column: &Column) -> f64 {
+    statistics::median(table.numbers(&column.name).unwrap_or_default())
+}
+
+/// Returns the name of the powder or the plasticizer that a share is of, if it is of one.
+fn material_of_share(share: &Column) -> Option<String> {
+    let own_words = pozzolan_mixes::materials::words(&share.name).into_iter().filter(|word| {
+        !has_word(
+            word,
+            "share percent* pct fraction replac* dose dosage content level of by wt weight mass ratio b",
+        )
+    });
+    let own_words: Vec<String> = own_words.collect();
+    // `Cement replacement` does not say what replaces it.
+    let of_whole = |word: &String| has_word(word, "cement binder cm");
+    let is_replacement = has_word(&share.name, "replac*") || own_words.len() > 1;
+    let name = own_words
+        .into_iter()
+        .filter(|word| !(is_replacement && of_whole(word)))
+        .collect::<Vec<_>>()
+        .join(" ");
+    match Part::of(&Column::number(&name, Unit::parse("kg/m3"))) {
+        _ if share.unit.as_ref().is_some_and(|unit| Measure::of(unit) != Some(Measure::Share)) => None,
+        Part::Addition | Part::Filler => Some(name),
+        part if part.is_powder() || part == Part::Plasticizer => Some(part.called().into()),
+        _ => None,
+    }
+}

@@ -1,0 +1,273 @@
+//! This file drafts the search for better mixes, with the table of materials that it needs.
+//!
+//! The search varies the materials that the lab has varied. All else is held as it was in the lab's commonest
+//! kind of mix, so that the search starts among real tests.
+
+use pozzolan_mixes::laws::{AgeScale, STANDARD_AGE};
+use pozzolan_mixes::materials::illustrative::{self, Figures};
+use pozzolan_mixes::materials::{Constituent, Constituents, Part, Role, for_weighing};
+use pozzolan_mixes::vocabulary;
+use pozzolan_sdk::draft::Draft;
+use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{spelling, statistics};
+use serde_json::{Map, Value as Json};
+
+use super::columns;
+use super::yaml::{Pipeline, node};
+
+const MATERIALS: &str = "materials.csv";
+/// A material that fewer than this share of the mixes have is not varied, since little is known of it.
+const LEAST_SHARE_OF_MIXES: f64 = 0.1;
+/// Where a sheet has only shares and ratios, its mixes are taken to have so many kg/m3 of binder.
+const USUAL_BINDER: f64 = 400.0;
+
+pub struct Search {
+    target: Column,
+    varied: Vec<String>,
+    fixed: Map<String, Json>,
+    materials: Vec<Material>,
+    /// These look like materials, and are not counted.
+    ignored: Vec<String>,
+    /// For the amounts of a batch, this is its usual volume in m3.
+    batch_volume: Option<f64>,
+    assumes_binder: bool,
+}
+
+struct Material {
+    name: String,
+    part: Part,
+    figures: Figures,
+}
+
+impl Search {
+    /// Returns the search, if the features describe mixes that differ in their materials.
+    pub fn of(tests: &Table, target: &str, features: &[String]) -> Result<Option<Self>> {
+        let measured = tests.numbers(target)?;
+        let rows: Vec<usize> = (0..tests.rows()).filter(|&row| measured[row].is_finite()).collect();
+        let inputs = tests.select(features)?.take(&rows)?;
+        let columns = inputs.layout().columns;
+        if !vocabulary::describes_mix(&columns) {
+            return Ok(None);
+        }
+        let age = vocabulary::test_age(&columns);
+        let (mut varied, mut held): (Vec<&Column>, Vec<&Column>) = columns
+            .iter()
+            .filter(|column| Some(*column) != age)
+            .partition(|column| is_often_varied(&inputs, column));
+        let usual = commonest_kind(&inputs, &held)?;
+        // With the others held, some materials may never have varied. A lone mix would leave none.
+        let (still_varied, constant): (Vec<&Column>, Vec<&Column>) =
+            varied.iter().partition(|column| is_often_varied(&usual, column));
+        if still_varied.len() > 1 {
+            varied = still_varied;
+            held.extend(constant);
+        }
+        if varied.is_empty() {
+            return Ok(None);
+        }
+        let mut fixed = Map::new();
+        if let Some(age) = age {
+            fixed.insert(age.name.clone(), usual_age(&usual, age)?.into());
+        }
+        for column in held {
+            let value = commonest_value(&usual, column)?.or(commonest_value(&inputs, column)?);
+            fixed.insert(column.name.clone(), value.unwrap_or_default());
+        }
+        let mut search = Self {
+            target: tests.column(target)?,
+            varied: varied.iter().map(|column| column.name.clone()).collect(),
+            fixed,
+            materials: Vec::new(),
+            ignored: Vec::new(),
+            batch_volume: None,
+            assumes_binder: false,
+        };
+        search.list_amounts(&inputs)?;
+        search.list_materials_of_proportions(&inputs)?;
+        Ok(Some(search).filter(|search| !search.materials.is_empty()))
+    }
+
+    fn list(&mut self, name: &str, part: Part) {
+        self.materials.push(Material { name: name.into(), part, figures: illustrative::figures(name, part) });
+    }
+
+    /// Lists the materials that are given by their mass.
+    fn list_amounts(&mut self, inputs: &Table) -> Result<()> {
+        let amounts = columns::amounts(inputs)?;
+        let bulk = amounts
+            .iter()
+            .find(|amount| [Part::Cement, Part::Binder].contains(&amount.part) || amount.part.is_aggregate());
+        let Some(bulk) = bulk.or(amounts.first()) else { return Ok(()) };
+        let mut volume = 0.0;
+        for Constituent { column, part, .. } in &amounts {
+            let conversion = column
+                .unit
+                .as_ref()
+                .zip(bulk.column.unit.as_ref())
+                .map(|(unit, of_bulk)| unit.converts_to(of_bulk));
+            let is_within_cement = *part == Part::Other && Part::of(column) == Part::Cement;
+            if conversion == Some(false) || is_within_cement {
+                self.ignored.push(column.name.clone());
+            } else if *part != Part::Binder {
+                self.list(&column.name, *part);
+                let in_kilograms =
+                    column.unit.as_ref().and_then(|unit| unit.to(&Unit::named("kg")).ok()).flatten();
+                let mass = statistics::known_mean(inputs.numbers(&column.name)?);
+                volume += in_kilograms.map_or(mass, |conversion| conversion.apply(mass))
+                    / illustrative::figures(&column.name, *part).density;
+            }
+        }
+        // No cubic metre has less than 100 kg of its cement and its aggregates.
+        let greatest = statistics::ends(
+            amounts
+                .iter()
+                .map(|amount| statistics::median(inputs.numbers(&amount.column.name).unwrap_or_default())),
+        )[1];
+        let is_batch =
+            vocabulary::is_in(&bulk.column, &["kg"]) || (bulk.column.unit.is_none() && greatest < 100.0);
+        if is_batch && volume > 0.0 {
+            self.batch_volume = Some(for_weighing(1000.0 * volume, 3) / 1000.0);
+        }
+        Ok(())
+    }
+
+    /// Lists the materials whose amounts the search works out from the binder, its shares and a ratio of water.
+    fn list_materials_of_proportions(&mut self, inputs: &Table) -> Result<()> {
+        let constituents = Constituents::of(inputs)?;
+        let has_amount = |part: Part| constituents.amounts_of(part).next().is_some();
+        let has_ratio = [Part::WaterBinder, Part::WaterCement]
+            .into_iter()
+            .any(|ratio| constituents.playing(ratio).next().is_some());
+        if !has_amount(Part::Cement) && !has_amount(Part::Binder) && !(has_ratio && has_amount(Part::Water)) {
+            // A binder without cement is given by the amounts of its other powders.
+            if Part::ADDITIONS.into_iter().any(has_amount) {
+                return Ok(());
+            }
+            self.assumes_binder = true;
+            self.fixed.insert("binder".into(), format!("{USUAL_BINDER} kg/m3").into());
+        }
+        if !has_amount(Part::Cement) {
+            self.list("cement", Part::Cement);
+        }
+        for Constituent { column, part, .. } in
+            constituents.0.iter().filter(|share| matches!(Role::of(&share.column), Role::Share(_)))
+        {
+            let is_only_one = constituents.playing(*part).count() == 1 && *part != Part::Cement;
+            if let Some(material) =
+                column.name.strip_suffix(" share").filter(|_| is_only_one && *part != Part::Other)
+            {
+                self.list(material, *part);
+            }
+        }
+        if !has_amount(Part::Water) && has_ratio {
+            self.list("water", Part::Water);
+        }
+        Ok(())
+    }
+
+    pub fn add(self, pipeline: &mut Pipeline, draft: &mut Draft) {
+        let comment = "The CO2, the cost and the density of each material. Put in your suppliers' figures.";
+        pipeline.add(node("materials", "table.read", comment).set("path", MATERIALS));
+        let inventory = node("inventory", "mix.inventory", "").input("materials", "materials");
+        pipeline
+            .add(inventory.set("unit", self.batch_volume.map(|_| "kg")).set("ignore", self.ignored.clone()));
+
+        let same_volume =
+            self.batch_volume.map(|volume| vec![format!("volume == {} L", for_weighing(1000.0 * volume, 3))]);
+        let front =
+            node("front", "design.search", "The mixes near the tested ones that trade these off best.")
+                .input("models", "[model, inventory]")
+                .set("vary", self.varied.clone())
+                .set("fix", self.fixed.clone())
+                .set("maximize", self.objective())
+                .set("minimize", vec!["co2", "cost"])
+                .explain("subject_to", same_volume, "the usual batch");
+        pipeline.add_output(front);
+        pipeline.add_output(
+            node("pareto", "chart.pareto", "").input("data", "front").input("tested", "front.tested"),
+        );
+
+        draft.files.insert(MATERIALS.into(), self.table_of_materials());
+        draft.remarks.push(format!(
+            "It searches for the most `{}` with the least CO2 and cost. The figures in {MATERIALS} are illustrative, and \
+             results say so until you have put in your own.",
+            self.target.name
+        ));
+        if self.assumes_binder {
+            draft.remarks.push(format!("No column gives the binder, so the search takes {USUAL_BINDER} kg/m3: change that under `fix`."));
+        }
+        if self.batch_volume.is_some() {
+            draft.remarks.push("The amounts are those of a batch, so the CO2 and the cost are too.".into());
+        } else if !self.materials.iter().any(|material| material.part.is_aggregate()) {
+            draft.remarks.push(
+                "No column gives the aggregates, so the CO2 and the cost are those of the paste.".into(),
+            );
+        }
+    }
+
+    /// An objective is a formula, in which a name such as `fc-28` would be a difference.
+    fn objective(&self) -> String {
+        let name = &self.target.name;
+        if name.chars().all(|sign| sign.is_alphanumeric() || " _".contains(sign))
+            && name.starts_with(char::is_alphabetic)
+        {
+            return name.clone();
+        }
+        pozzolan_sdk::names::in_formula(name)
+    }
+
+    fn table_of_materials(&self) -> String {
+        let mut text = String::from("material,co2 [kg/kg],cost [USD/kg],density [kg/m3],source\n");
+        for Material { name, figures: Figures { co2, cost, density }, .. } in &self.materials {
+            let mut name = spelling::guarded(name).into_owned();
+            if name.contains([',', '"', ';']) {
+                name = format!("\"{}\"", name.replace('"', "\"\""));
+            }
+            text += &format!("{name},{co2},{cost},{density},{}\n", illustrative::MARK);
+        }
+        text
+    }
+}
+
+/// Says whether a column is a material or a proportion that many of these mixes have, in different amounts.
+fn is_often_varied(mixes: &Table, column: &Column) -> bool {
+    let is_material = Part::of(column) != Part::Other || vocabulary::is_material(column);
+    let amounts = mixes.numbers(&column.name).unwrap_or_default();
+    let [least, most] = statistics::ends(amounts.iter().copied());
+    let with_any = amounts.iter().filter(|amount| **amount > 0.0).count();
+    column.kind == ColumnKind::Number
+        && is_material
+        && least < most
+        && with_any as f64 >= LEAST_SHARE_OF_MIXES * amounts.len() as f64
+}
+
+/// Returns the largest set of tests that agree on some columns, among those that have a value for each if any do.
+fn commonest_kind(tests: &Table, columns: &[&Column]) -> Result<Table> {
+    let names: Vec<&String> = columns.iter().map(|column| &column.name).collect();
+    let mut kinds = tests.groups(&names)?.rows();
+    let is_complete =
+        |rows: &Vec<usize>| tests.cells(rows[0], &names).is_ok_and(|cells| !cells.contains(&None));
+    kinds.sort_by_cached_key(|rows| std::cmp::Reverse((is_complete(rows), rows.len())));
+    tests.take(kinds.first().map_or(&[], Vec::as_slice))
+}
+
+fn commonest_value(tests: &Table, column: &Column) -> Result<Option<Json>> {
+    let cells = tests.texts(&column.name)?;
+    let kinds = tests.groups(&[&column.name])?.rows();
+    let commonest = kinds.iter().rev().filter(|rows| cells[rows[0]].is_some()).max_by_key(|rows| rows.len());
+    let Some(row) = commonest.map(|rows| rows[0]) else { return Ok(None) };
+    Ok(Some(match column.kind {
+        ColumnKind::Number => tests.numbers(&column.name)?[row].into(),
+        ColumnKind::Boolean => (cells[row].as_deref() == Some("true")).into(),
+        _ => cells[row].clone().into(),
+    }))
+}
+
+/// Returns the tested age that is nearest to 28 days.
+fn usual_age(tests: &Table, age: &Column) -> Result<f64> {
+    let standard = STANDARD_AGE / AgeScale::of(age).days(1.0);
+    let ages = tests.numbers(&age.name)?.into_iter().filter(|age| *age > 0.0);
+    Ok(ages
+        .min_by(|first, second| (first / standard).ln().abs().total_cmp(&(second / standard).ln().abs()))
+        .unwrap_or(standard))
+}

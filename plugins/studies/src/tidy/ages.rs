@@ -1,0 +1,71 @@
+//! This file works out each test's age from the dates on which it was cast and tested.
+
+use pozzolan_sdk::arrow_array::cast::AsArray;
+use pozzolan_sdk::arrow_array::types::{
+    Date32Type, Date64Type, TimestampMicrosecondType, TimestampMillisecondType, TimestampNanosecondType,
+    TimestampSecondType,
+};
+use pozzolan_sdk::arrow_array::{Array, ArrayRef, ArrowPrimitiveType};
+use pozzolan_sdk::names;
+use pozzolan_sdk::prelude::*;
+
+const SECONDS_PER_DAY: f64 = 86_400.0;
+
+/// The column of ages that is added to a table.
+pub fn column(layout: &Layout) -> Column {
+    Column::number(layout.free_name("age"), Unit::parse("d"))
+}
+
+/// Returns the name of a column of dates, as the table spells it.
+pub fn dates(layout: &Layout, name: &str) -> Result<String> {
+    let column = layout.column(name)?;
+    if !matches!(column.kind, ColumnKind::Date | ColumnKind::Empty) {
+        bail!("`{}` holds {}, not dates", column.name, column.kind.contents());
+    }
+    Ok(column.name.clone())
+}
+
+/// Returns the days from one column of dates to another. A time of day counts only if both have them.
+pub fn days_between(sheet: &Table, cast: &str, tested: &str, host: Host) -> Result<Vec<f64>> {
+    let mut dates = [in_days(sheet.array(cast)?), in_days(sheet.array(tested)?)];
+    let has_times = |days: &Vec<f64>| days.iter().any(|day| day.fract().abs() > 0.0);
+    if !dates.iter().all(has_times) {
+        for day in dates.iter_mut().flatten() {
+            *day = day.floor();
+        }
+    }
+    let [cast_days, tested_days] = dates;
+    let mut ages = Vec::new();
+    let mut too_early = Vec::new();
+    for (row, (cast, tested)) in cast_days.into_iter().zip(tested_days).enumerate() {
+        if tested < cast {
+            too_early.push(row);
+        }
+        // A thousandth of a day is about a minute.
+        ages.push(if tested < cast { f64::NAN } else { (1000.0 * (tested - cast)).round() / 1000.0 });
+    }
+    if let Some(first) = too_early.first() {
+        host.warn(format!(
+            "`{tested}` is before `{cast}` in {}, whose age is left empty. The first is data row {}",
+            names::count(too_early.len(), "row"),
+            first + 1
+        ));
+    }
+    Ok(ages)
+}
+
+/// Returns dates as days since 1970, with NaN where there is none.
+fn in_days(dates: &ArrayRef) -> Vec<f64> {
+    fn counted<T: ArrowPrimitiveType<Native: Into<i64>>>(dates: &ArrayRef, per_day: f64) -> Option<Vec<f64>> {
+        let in_days =
+            |count: Option<T::Native>| count.map_or(f64::NAN, |count| count.into() as f64 / per_day);
+        Some(dates.as_primitive_opt::<T>()?.iter().map(in_days).collect())
+    }
+    counted::<Date32Type>(dates, 1.0)
+        .or_else(|| counted::<Date64Type>(dates, 1e3 * SECONDS_PER_DAY))
+        .or_else(|| counted::<TimestampSecondType>(dates, SECONDS_PER_DAY))
+        .or_else(|| counted::<TimestampMillisecondType>(dates, 1e3 * SECONDS_PER_DAY))
+        .or_else(|| counted::<TimestampMicrosecondType>(dates, 1e6 * SECONDS_PER_DAY))
+        .or_else(|| counted::<TimestampNanosecondType>(dates, 1e9 * SECONDS_PER_DAY))
+        .unwrap_or_else(|| vec![f64::NAN; dates.len()])
+}

@@ -1,0 +1,44 @@
+//! A sheet leaves a cell empty where it would only repeat the one above, and where a mix has none of a material.
+//! This file fills in both.
+
+use pozzolan_sdk::prelude::*;
+
+/// Says for each row whether all these columns are empty in it.
+pub fn are_all_empty(sheet: &Table, names: &[impl AsRef<str>]) -> Result<Vec<bool>> {
+    let mut are_empty = vec![true; sheet.rows()];
+    for name in names {
+        for (is_empty, cell) in are_empty.iter_mut().zip(sheet.texts(name.as_ref())?) {
+            *is_empty &= cell.is_none();
+        }
+    }
+    Ok(are_empty)
+}
+
+pub fn filled_down(mut sheet: Table, names: &[ColumnName]) -> Result<Table> {
+    if names.is_empty() {
+        return Ok(sheet);
+    }
+    let mut sources: Vec<usize> = Vec::new();
+    for (row, is_empty) in are_all_empty(&sheet, names)?.into_iter().enumerate() {
+        sources.push(sources.last().copied().filter(|_| is_empty).unwrap_or(row));
+    }
+    for (column, values) in sheet.select(names)?.take(&sources)?.columns() {
+        sheet = sheet.with(column, values.clone());
+    }
+    Ok(sheet)
+}
+
+/// Returns a material's column as it is once it has its zeros. One that is wholly empty then holds numbers.
+pub fn material(layout: &Layout, name: &str) -> Result<Column> {
+    Ok(Column { kind: ColumnKind::Number, ..layout.number(name)?.clone() })
+}
+
+pub fn with_zeros(mut sheet: Table, names: &[ColumnName]) -> Result<Table> {
+    for name in names {
+        let amounts =
+            sheet.numbers(name)?.into_iter().map(|amount| if amount.is_nan() { 0.0 } else { amount });
+        let column = material(&sheet.layout(), name)?;
+        sheet = sheet.with(column, Vec::from_iter(amounts));
+    }
+    Ok(sheet)
+}

@@ -1,0 +1,125 @@
+//! The operator `mix.tests` gives the sheet that a lab keeps a row for each test.
+
+mod ages;
+mod blanks;
+mod gathering;
+
+use pozzolan_sdk::prelude::*;
+
+pub use self::ages::days_between;
+pub use self::blanks::are_all_empty;
+use self::gathering::Gathering;
+use crate::series::Series;
+
+/// Turns a lab's sheet of mixes into a table with a row for each tested specimen.
+///
+/// With `like`, it gathers the columns that are named as that one is but for an age or a specimen, such as
+/// `7 d 1`, `28 d 2` and `fc90`. So a column that the lab adds for a later age is taken too. Each filled cell
+/// gives a row, with its `age`, the number of its `specimen`, and its `place` in the sheet. A mean counts only
+/// where no specimen of that age has a value, and a standard deviation never. Other results that have an age
+/// in their names are left out, since they belong to none of the new rows.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tests {
+    /// Any one of the columns to gather.
+    pub like: Option<ColumnName>,
+    /// What to call the gathered result.
+    pub name: ColumnName,
+    /// The date of casting. With `tested`, it gives the column `age` in days.
+    pub cast: Option<ColumnName>,
+    /// The date of the test.
+    pub tested: Option<ColumnName>,
+    /// The columns that are filled in only beside the first test of each mix. A row in which all of them are
+    /// empty takes them from the row above.
+    pub fill_down: OneOrMany<ColumnName>,
+    /// The materials of which a mix has none where its cell is empty or has a dash.
+    pub empty_is_zero: OneOrMany<ColumnName>,
+}
+
+impl Default for Tests {
+    fn default() -> Self {
+        Self {
+            like: None,
+            name: "strength".into(),
+            cast: None,
+            tested: None,
+            fill_down: OneOrMany::default(),
+            empty_is_zero: OneOrMany::default(),
+        }
+    }
+}
+
+impl Operator for Tests {
+    const NAME: &str = "mix.tests";
+    const INPUTS: &[Port] = &[Port::table("data", "The sheet, with a row for each mix.").by_part()];
+    const OUTPUTS: &[Port] = &[Port::table("tests", "A row for each test.")];
+    const EXAMPLE: &str =
+        "uses: mix.tests\nin: { data: tests }\nwith: { like: strength, empty_is_zero: [slag, fly_ash] }";
+    const EXAMPLE_RESULT: &str =
+        "slag [kg/m3],age [d],strength [MPa],place\n0,28,79.99,data row 1 (`strength`)\n… 1030 rows";
+
+    fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
+        let layout = plan.layout("data")?;
+        Some(vec![plan.check(at!(), self.layout_after(layout))?.into()])
+    }
+
+    fn run(&self, task: &Task) -> Result<Outputs> {
+        Ok(vec![self.apply(task.input("data")?, task.host)?.into()])
+    }
+}
+
+impl Tests {
+    pub fn apply(&self, sheet: Table, host: Host) -> Result<Table> {
+        let mut sheet = self.apply_blanks(sheet)?;
+        if let Some([cast, tested]) = self.dates(&sheet.layout())? {
+            let age = ages::column(&sheet.layout());
+            let days = ages::days_between(&sheet, &cast, &tested, host)?;
+            sheet = sheet.with(age, days);
+        }
+        match self.gathering(&sheet.layout())? {
+            Some(gathering) => gathering.apply(&sheet, host),
+            None => Ok(sheet),
+        }
+    }
+
+    pub fn apply_blanks(&self, sheet: Table) -> Result<Table> {
+        blanks::with_zeros(blanks::filled_down(sheet, &self.fill_down)?, &self.empty_is_zero)
+    }
+
+    fn layout_after(&self, mut layout: Layout) -> Result<Layout> {
+        for (place, name) in self.fill_down.placed(at!("fill_down")) {
+            layout.column(name).map_err(|error| error.at(place))?;
+        }
+        for (place, name) in self.empty_is_zero.placed(at!("empty_is_zero")) {
+            let column = blanks::material(&layout, name).map_err(|error| error.at(place))?;
+            layout = layout.with(column);
+        }
+        if self.dates(&layout)?.is_some() {
+            let age = ages::column(&layout);
+            layout = layout.with(age);
+        }
+        Ok(self.gathering(&layout)?.map_or(layout, |gathering| gathering.layout()))
+    }
+
+    /// Returns the names of the two columns of dates, if they are given.
+    fn dates(&self, layout: &Layout) -> Result<Option<[String; 2]>> {
+        match (&self.cast, &self.tested) {
+            (None, None) => Ok(None),
+            (Some(cast), Some(tested)) => Ok(Some([
+                ages::dates(layout, cast).map_err(|error| error.at(at!("cast")))?,
+                ages::dates(layout, tested).map_err(|error| error.at(at!("tested")))?,
+            ])),
+            _ => Err(Error::new("an age needs both `cast` and `tested`").at(at!())),
+        }
+    }
+
+    fn gathering(&self, layout: &Layout) -> Result<Option<Gathering>> {
+        let Some(like) = &self.like else { return Ok(None) };
+        let gathering =
+            Series::holding(layout, like).and_then(|series| Gathering::new(series, &self.name, layout));
+        gathering.map(Some).map_err(|error| error.at(at!("like")))
+    }
+}
+
+#[cfg(test)]
+mod tests;
