@@ -22,6 +22,7 @@ mod commands;
 mod cracks;
 mod crashes;
 mod documents;
+mod drafting;
 mod drawn;
 mod edits;
 #[cfg(unix)]

@@ -203,6 +203,17 @@ fn units_survive_a_trip_through_a_long_table() {
 }
 
 #[test]
+fn a_unit_after_the_name_of_gathered_values_is_theirs() {
+    let lab = lab_with(
+        &[("wide", "mix,a [kN],b\nA,1,500\n")],
+        "{ uses: table.unpivot, in: { data: wide }, with: { values: 'load [N]' } }",
+    );
+    assert_eq!(lab.show("result").texts("load"), ["1000", "500"]);
+    lab.write("wide.csv", "mix,a [kN],b [mm]\nA,1,500\n");
+    lab.call("check .").exits(2).says("`b` cannot be given in N");
+}
+
+#[test]
 fn split_keeps_a_datasets_groups_whole_and_its_parts_are_datasets() {
     let lab = study(
         "  parts:

@@ -15,9 +15,10 @@ use pozzolan_store::{Choice, Snapshot};
 use serde_json::Value as Json;
 
 use crate::file_labels::Labelling;
-use crate::left_out::{LeftOut, NamedFiles};
+use crate::left_out::NamedFiles;
 use crate::pipeline::Pipeline;
 use crate::registry::Operator;
+use crate::variant::LeftOut;
 use crate::variant::{DataFile, Variant};
 
 /// Files that are numbered by one of these words are the steps of one recording.

@@ -13,17 +13,10 @@ use pozzolan_store::paths::relative_name;
 
 use crate::file_labels::with_number_of_others;
 use crate::graph::Graph;
+use crate::variant::LeftOut;
 
 /// A warning names this many files.
 const MOST_NAMED: usize = 10;
-
-/// What one pattern has left out.
-pub struct LeftOut {
-    /// This is the pattern as the user wrote it.
-    pub pattern: String,
-    pub near_misses: BTreeSet<PathBuf>,
-    pub broken_links: BTreeSet<PathBuf>,
-}
 
 /// All that the settings of a study name, also in the nodes that a run does not need.
 #[derive(Default)]

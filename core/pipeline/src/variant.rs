@@ -4,10 +4,19 @@ use pozzolan_sdk::protocol::{Notice, SettingsJson};
 use pozzolan_sdk::schema::validate;
 use pozzolan_sdk::{Error, Place, Result, SourceFile};
 use pozzolan_store::{Choice, Fingerprint};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-use crate::left_out::LeftOut;
 use crate::pipeline::{DeclaredNode, node_place};
 use crate::registry::Operator;
+
+/// What one pattern has left out.
+pub struct LeftOut {
+    /// This is the pattern as the user wrote it.
+    pub pattern: String,
+    pub near_misses: BTreeSet<PathBuf>,
+    pub broken_links: BTreeSet<PathBuf>,
+}
 
 /// A node may have this many combinations of settings and inputs. Files and parts are not counted.
 pub const MOST_TASKS: usize = 10_000;

@@ -3,7 +3,7 @@
 
 use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::{IntoArray, Place, RowUnits};
+use pozzolan_sdk::{IntoArray, Place, RowUnits, units};
 
 use crate::arrays::{self, column_of};
 use crate::conversion;
@@ -25,7 +25,8 @@ pub struct Unpivot {
     /// What to call the column that holds the old columns' names.
     #[serde(default = "default_names")]
     names: ColumnName,
-    /// What to call the column that holds their values.
+    /// What to call the column that holds their values. With a unit, as in `strength [MPa]`, they are
+    /// converted to that.
     #[serde(default = "default_values")]
     values: ColumnName,
 }
@@ -105,11 +106,16 @@ impl Unpivot {
         let source = plan.layout("data")?;
         let (gathered, kept) = self.gathered_and_kept(&source, plan)?;
         let first = first_of_one_kind(&gathered, plan)?;
-        let lists_units = !gathered.iter().all(|column| fits_unit_of(column, first));
-        let mut values = Column::new(self.values.to_string(), first.kind);
+        let (name, wanted_unit) = units::split_heading(&self.values);
+        let lists_units = wanted_unit.is_none() && !gathered.iter().all(|column| fits_unit_of(column, first));
+        let mut values = Column::new(name, first.kind);
         if !lists_units {
             values.unit = first.unit.clone();
             values.row_units = shared_row_units(&gathered, first);
+        }
+        if let Some(unit) = wanted_unit {
+            plan.check(at!("values"), check_conversion(&gathered, &unit))?;
+            values.unit = Some(unit);
         }
 
         let surviving = Renames::keeping(&kept);
@@ -188,6 +194,18 @@ fn first_of_one_kind<'a>(gathered: &'a [Column], plan: &mut Plan) -> Option<&'a 
         plan.problem(at!("columns"), Error::new(conflict));
     }
     Some(first)
+}
+
+/// Checks that all gathered columns can be given in a unit. One that has none is taken to be in it.
+fn check_conversion(gathered: &[Column], unit: &Unit) -> Result<()> {
+    for column in gathered {
+        let has_numbers = matches!(column.kind, ColumnKind::Number | ColumnKind::Empty);
+        let converts = column.unit.as_ref().is_none_or(|written| written.converts_to(unit));
+        if !has_numbers || !converts || column.row_units.is_some() {
+            bail!("`{}` cannot be given in {unit}", column.name);
+        }
+    }
+    Ok(())
 }
 
 /// Whether a column's values can be given in the unit of the `first`, or like it need none.

@@ -17,7 +17,7 @@ use super::syntax::{Expression, Formula, Syntax};
 use super::term::Term;
 use super::term_unit::{TermUnit, unclear_factor};
 use super::unsettled::{Remedy, Unsettled};
-use crate::{ColumnKind, Error, Layout, Result, Unit, bail};
+use crate::{ColumnKind, ColumnRole, Error, Layout, Result, Unit, bail};
 
 /// What a formula's numbers are for.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +54,9 @@ impl Formula {
         // Where files disagree, any other complaint about units may only follow from that.
         binder.unsettled.check(&self.text)?;
         let term = term?;
+        let mut read = binder.columns.iter().filter_map(|name| binder.layout.get(name));
         Ok(Bound {
+            is_illustrative: read.any(|column| column.role == Some(ColumnRole::Illustrative)),
             unit: if term.kind == ColumnKind::Boolean { None } else { term.unit.for_column() },
             root: term.step,
             kind: term.kind,

@@ -6,7 +6,7 @@ use super::evaluate::Values;
 use super::function::{Comparison, Function};
 use super::miss::Miss;
 use super::step::Step;
-use crate::{Column, ColumnKind, IntoArray, Result, Table, Unit, bail};
+use crate::{Column, ColumnKind, ColumnRole, IntoArray, Result, Table, Unit, bail};
 
 /// A formula that can be evaluated on any table with the layout that it was bound to.
 #[derive(Clone, Debug)]
@@ -16,12 +16,15 @@ pub struct Bound {
     pub(super) unit: Option<Unit>,
     pub(super) columns: Vec<String>,
     pub(super) conversions: Vec<String>,
+    /// What is computed from an illustrative column is illustrative too.
+    pub(super) is_illustrative: bool,
 }
 
 impl Bound {
     /// The column that the formula fills.
     pub fn column(&self, name: &str) -> Column {
-        Column { unit: self.unit.clone(), ..Column::new(name, self.kind) }
+        let role = self.is_illustrative.then_some(ColumnRole::Illustrative);
+        Column { unit: self.unit.clone(), role, ..Column::new(name, self.kind) }
     }
 
     /// Whether it gives numbers, text, or true and false.

@@ -31,6 +31,10 @@ const USUAL_AGES: [f64; 4] = [28.0, 7.0, 90.0, 3.0];
 const SPAN_OF_AGES: [f64; 2] = [1.0, 365.0];
 /// Two ages that differ by less than this factor need only one place in the grid.
 const NEARLY_THE_SAME_AGE: f64 = 1.2;
+/// A tested mix counts as evidence with its correlation to this power, so that only like mixes count much.
+const POWER_OF_LIKENESS: i32 = 4;
+/// A water at which no like mix was tested has this much evidence, where a replicate of the mix gives 1.
+const LEAST_EVIDENCE: f64 = 0.01;
 
 pub struct Grid {
     /// These are the logarithms of the waters, from the wettest to the driest, and with their signs turned.
@@ -45,6 +49,8 @@ pub struct Grid {
     /// This has a column for each tested mix, with what that adds to each cell of a mix just like it. The
     /// cells run through the waters at the first time, then at the second, and so on.
     contributions: Mat<f64>,
+    /// For each tested mix, this has the position of the nearest among the `drynesses`.
+    nearest_waters: Vec<usize>,
     lifted: Vec<Law>,
 }
 
@@ -81,7 +87,12 @@ impl Grid {
             let moved_by = variance * dot(points.terms.col_as_slice(term), weights);
             coefficients.push(prior_coefficients.get(term).unwrap_or(&0.0) + moved_by);
         }
+        let nearest_water = |tested: &f64| {
+            let gap = |&i: &usize| (water_positions[i] - tested).abs();
+            (0..waters.len()).min_by(|first, second| gap(first).total_cmp(&gap(second))).unwrap_or_default()
+        };
         Self {
+            nearest_waters: points.axes[0].iter().map(nearest_water).collect(),
             drynesses: waters.iter().map(|water| -water.ln()).collect(),
             times,
             first_age: ages[0],
@@ -104,9 +115,9 @@ impl Grid {
         for (j, row) in dry_mixes.iter_rows().enumerate() {
             self.correlate(Mix(row), correlations.col_as_slice_mut(j));
         }
-        let mut grids = &self.contributions * correlations;
+        let mut grids = &self.contributions * &correlations;
         for (j, row) in dry_mixes.iter_rows().enumerate() {
-            self.add_law(Mix(row), grids.col_as_slice_mut(j));
+            self.add_law(Mix(row), correlations.col_as_slice(j), grids.col_as_slice_mut(j));
         }
         let mut by_time = vec![0.0; self.times.len()];
         let rows = mixes.iter_rows().zip(dry_mix_of_row);
@@ -123,17 +134,28 @@ impl Grid {
         }
     }
 
+    /// Says for each water how much was tested there with mixes like the one that has these correlations.
+    /// Where the surface breaks the law, the waters with little evidence give way to those with much.
+    fn evidence_by_water(&self, correlations: &[f64]) -> Vec<f64> {
+        let mut evidence = vec![LEAST_EVIDENCE; self.drynesses.len()];
+        for (&water, correlation) in self.nearest_waters.iter().zip(correlations) {
+            evidence[water] += correlation.powi(POWER_OF_LIKENESS);
+        }
+        evidence
+    }
+
     /// Adds the law to the surface of a dry mix in `cells`, and makes the sum fall with the water.
-    fn add_law(&self, mix: Mix, cells: &mut [f64]) {
+    fn add_law(&self, mix: Mix, correlations: &[f64], cells: &mut [f64]) {
         let polynomial = Polynomial::of(mix, &self.coefficients);
         let dryness_of_usual_ratio = -(mix.binder() * USUAL_WATER_BINDER).ln();
         let obeys_water = !self.lifted.contains(&Law::Water);
+        let evidence = self.evidence_by_water(correlations);
         for (by_water, &time) in cells.chunks_mut(self.drynesses.len()).zip(&self.times) {
             for (cell, dryness) in by_water.iter_mut().zip(&self.drynesses) {
                 *cell += polynomial.at(dryness_of_usual_ratio - dryness, time);
             }
             if obeys_water && !by_water.is_sorted() {
-                make_rising(by_water);
+                make_rising(by_water, |water| evidence[water]);
             }
         }
     }
@@ -146,7 +168,7 @@ impl Grid {
             *value = at_water.interpolate(by_water);
         }
         if !self.lifted.contains(&Law::Age) {
-            make_rising(by_time);
+            make_rising(by_time, |_| 1.0);
         }
         let strength = law::strength(Between::of(&self.times, hardening(mix.age())).interpolate(by_time));
         strength * (mix.age() / self.first_age).min(1.0)
@@ -172,14 +194,23 @@ impl Between {
     }
 }
 
-/// Returns the waters of the grid, the wettest first. They are tested ones, so that most tests lie on the
-/// grid.
+/// Returns the waters of the grid, the wettest first. They are tested ones, each taken where the tests lie
+/// furthest from those before it. So a small series with a water of its own is on the grid too.
 fn waters(lab: &Lab) -> Vec<f64> {
     let tested = statistics::sorted(lab.mixes.iter_rows().map(|row| Mix(row).water()));
-    let last = tested.len() - 1;
-    let mut waters = vec![tested[last] * REACH_OF_WATER];
-    waters.extend((0..MOST_WATERS).rev().map(|step| tested[step * last / (MOST_WATERS - 1)]));
-    waters.push(tested[0] / REACH_OF_WATER);
+    let levels: Vec<&[f64]> = tested.chunk_by(|first, second| first == second).collect();
+    let [driest, wettest] = statistics::ends(tested.iter().copied());
+    let mut waters = vec![driest, wettest];
+    while waters.len() < MOST_WATERS.min(levels.len()) {
+        let neglect = |level: &[f64]| {
+            let [gap, _] = statistics::ends(waters.iter().map(|water| (water - level[0]).abs()));
+            gap * level.len() as f64
+        };
+        let worst = levels.iter().max_by(|first, second| neglect(first).total_cmp(&neglect(second)));
+        waters.extend(worst.map(|level| level[0]));
+    }
+    waters.extend([driest / REACH_OF_WATER, wettest * REACH_OF_WATER]);
+    waters.sort_by(|first, second| second.total_cmp(first));
     waters.dedup_by_key(|water| water.ln() as f32);
     waters
 }

@@ -4,7 +4,9 @@
 //! A search varies the amounts of a mix, so whatever follows from those must not be an input of its own. And a
 //! score is honest only if every input is known before the test.
 
-use pozzolan_mixes::materials::{Constituent, Constituents, Family, Part, Role, has_word, is_sum_of_some};
+use pozzolan_mixes::materials::{
+    Constituent, Constituents, Family, Part, Role, has_word, is_sum_of_some, names_co2,
+};
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics;
@@ -14,7 +16,7 @@ use crate::series::Series;
 /// These are set before a mix is tested, though they are no amounts.
 const CONDITIONS: &str = "temp* curing cure humidity rh type kind class grade size dmax shape fineness blaine \
     diameter length aspect molarity exposure treatment method supplier brand";
-const SUMS: &str = "co eco gwp emission* embodied footprint carbon cost costs price energy";
+const SUMS: &str = "eco gwp emission* embodied footprint carbon cost costs price energy";
 /// These are measured on a specimen when it is tested.
 const OF_A_SPECIMEN: &str = "load force area weight mass failure measurements";
 /// A share follows from an amount if they have at least this correlation.
@@ -51,6 +53,7 @@ pub fn amount_behind<'a>(
         // A rounded share may be 0 for a trace.
         let disagreements =
             shares.iter().zip(&masses).filter(|(share, mass)| (**share > 0.0) != (**mass > 0.0)).count();
+        let with_either = shares.iter().zip(&masses).filter(|(share, mass)| share.max(**mass) > 0.0).count();
         let has_zeros = shares.iter().any(|share| *share == 0.0 || share.is_nan());
         let is_close = correlation(&shares, &masses) > CLOSE_CORRELATION;
         // Where a name such as `FA` does not tell the material, it is known by the mixes that lack it.
@@ -58,7 +61,7 @@ pub fn amount_behind<'a>(
             Some((of_share, of_amount)) => of_share == of_amount && (is_close || has_zeros),
             None => is_close && has_zeros,
         };
-        if follows && 20 * disagreements <= shares.len() {
+        if follows && with_either > 0 && 10 * disagreements <= with_either {
             return Ok(Some(column));
         }
     }
@@ -72,8 +75,14 @@ pub fn may_be_result(series: &Series, table: &Table, is_of_mixes: bool) -> bool 
     };
     let column = &first.column;
     let [least, most] = statistics::ends(table.numbers(&column.name).unwrap_or_default());
-    let is_input = is_known_input(column) || is_age(column) || has_word(&column.name, SUMS);
+    let is_input = is_known_input(column) || is_age(column) || is_summed(column);
     least < most && !is_bookkeeping(column) && !(is_of_mixes && is_input && !series.has_ages())
+}
+
+/// Says whether a column is a mix's emission, cost or energy. Carbon may also be what its fibres are made of.
+fn is_summed(column: &Column) -> bool {
+    let is_material = vocabulary::is_material(column) || has_word(&column.name, "fib* nano* black");
+    (names_co2(&column.name) || has_word(&column.name, SUMS)) && !is_material
 }
 
 fn is_age(column: &Column) -> bool {
@@ -155,13 +164,7 @@ fn follows_from_amounts(table: &Table, column: &Column, amounts: &[Constituent])
     let has_other_shares =
         table.layout().columns.iter().any(|other| Part::ADDITIONS.contains(&Part::of(other)));
     let reason = match part {
-        _ if has_word(&column.name, SUMS)
-            && !vocabulary::is_material(column)
-            && !has_word(&column.name, "fib* nano*")
-            && (column.name.len() > 6 || !has_word(&column.name, "carbon")) =>
-        {
-            "it is computed from the amounts"
-        }
+        _ if is_summed(column) => "it is computed from the amounts",
         Part::WaterBinder | Part::WaterCement
             if has_amount(Part::Water) && (has_amount(Part::Cement) || has_amount(Part::Binder)) =>
         {

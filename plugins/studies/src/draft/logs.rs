@@ -6,9 +6,8 @@ use pozzolan_sdk::draft::{Draft, Request};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, statistics};
 
-use super::sources::Source;
-use super::yaml::{Pipeline, node};
-use super::{PIPELINE, Uses};
+use super::sources::{Source, Uses};
+use super::yaml::{PIPELINE, Pipeline, node};
 
 const LOADS: &str = "load loads force *kraft last carga fuerza";
 const DEFLECTIONS: &str = "deflection displacement *weg stroke travel extension crosshead lvdt durchbiegung \

@@ -14,19 +14,13 @@ mod sheet;
 mod sources;
 mod study;
 mod target;
-#[cfg(test)]
-mod tests;
 mod yaml;
 
 use pozzolan_sdk::action::{Action, Subject};
 use pozzolan_sdk::draft::{Draft, Request};
 use pozzolan_sdk::prelude::*;
 
-/// For each column of the data, what it was taken for, in words.
-type Uses = IndexMap<String, String>;
-
-/// The name of the study's file.
-const PIPELINE: &str = "pipeline.yaml";
+use self::sources::Uses;
 
 /// Works out what some data are, and drafts the study that `pozzolan new --data` writes.
 ///

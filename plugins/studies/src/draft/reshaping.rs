@@ -72,13 +72,14 @@ fn written_once(sheet: &Table, target: &Series) -> Result<Vec<String>> {
 }
 
 /// Returns the materials whose empty cells mean that a mix has none. Every mix has water and sand, so there an
-/// empty cell is a gap. So is one in a column that has zeros too.
+/// empty cell is a gap. So is one in a column that has zeros too, and so are a few in a sheet that otherwise
+/// writes its zeros.
 fn sometimes_absent(sheet: &Table) -> Result<Vec<String>> {
     let layout = sheet.layout();
-    let as_numbers = |column: &Column| Column { kind: ColumnKind::Number, ..column.clone() };
-    let mut materials: Vec<Column> =
-        layout.columns.iter().filter(|column| column.kind == ColumnKind::Number).map(as_numbers).collect();
-    materials.retain(vocabulary::is_material);
+    let mut materials = layout.columns;
+    materials.retain(|column| column.kind == ColumnKind::Number && vocabulary::is_material(column));
+    let has_zeros = |column: &Column| sheet.numbers(&column.name).is_ok_and(|amounts| amounts.contains(&0.0));
+    let writes_zeros = materials.iter().any(has_zeros);
     let mut names = Vec::new();
     for material in &materials {
         let part = Part::of(material);
@@ -86,8 +87,10 @@ fn sometimes_absent(sheet: &Table) -> Result<Vec<String>> {
         let is_in_every_mix = Part::WATERS.contains(&part)
             || part == Part::Binder
             || (!has_stand_in && (part == Part::Cement || part.is_aggregate()));
-        let amounts = sheet.numbers(&material.name)?;
-        if !is_in_every_mix && amounts.iter().any(|amount| amount.is_nan()) && !amounts.contains(&0.0) {
+        let empty_cells = sheet.numbers(&material.name)?.iter().filter(|amount| amount.is_nan()).count();
+        let are_gaps =
+            is_in_every_mix || has_zeros(material) || (writes_zeros && 10 * empty_cells < sheet.rows());
+        if empty_cells > 0 && !are_gaps {
             names.push(material.name.clone());
         }
     }

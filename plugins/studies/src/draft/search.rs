@@ -5,7 +5,7 @@
 
 use pozzolan_mixes::laws::{AgeScale, STANDARD_AGE};
 use pozzolan_mixes::materials::illustrative::{self, Figures};
-use pozzolan_mixes::materials::{Constituent, Constituents, Part, Role, for_weighing};
+use pozzolan_mixes::materials::{Constituent, Constituents, Part, Role};
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::draft::Draft;
 use pozzolan_sdk::prelude::*;
@@ -28,8 +28,8 @@ pub struct Search {
     materials: Vec<Material>,
     /// These look like materials, and are not counted.
     ignored: Vec<String>,
-    /// For the amounts of a batch, this is its usual volume in m3.
-    batch_volume: Option<f64>,
+    /// Whether the amounts are those of a batch, and not of a cubic metre.
+    is_batch: bool,
     assumes_binder: bool,
 }
 
@@ -79,7 +79,7 @@ impl Search {
             fixed,
             materials: Vec::new(),
             ignored: Vec::new(),
-            batch_volume: None,
+            is_batch: false,
             assumes_binder: false,
         };
         search.list_amounts(&inputs)?;
@@ -98,7 +98,6 @@ impl Search {
             .iter()
             .find(|amount| [Part::Cement, Part::Binder].contains(&amount.part) || amount.part.is_aggregate());
         let Some(bulk) = bulk.or(amounts.first()) else { return Ok(()) };
-        let mut volume = 0.0;
         for Constituent { column, part, .. } in &amounts {
             let conversion = column
                 .unit
@@ -110,11 +109,6 @@ impl Search {
                 self.ignored.push(column.name.clone());
             } else if *part != Part::Binder {
                 self.list(&column.name, *part);
-                let in_kilograms =
-                    column.unit.as_ref().and_then(|unit| unit.to(&Unit::named("kg")).ok()).flatten();
-                let mass = statistics::known_mean(inputs.numbers(&column.name)?);
-                volume += in_kilograms.map_or(mass, |conversion| conversion.apply(mass))
-                    / illustrative::figures(&column.name, *part).density;
             }
         }
         // No cubic metre has less than 100 kg of its cement and its aggregates.
@@ -123,11 +117,8 @@ impl Search {
                 .iter()
                 .map(|amount| statistics::median(inputs.numbers(&amount.column.name).unwrap_or_default())),
         )[1];
-        let is_batch =
+        self.is_batch =
             vocabulary::is_in(&bulk.column, &["kg"]) || (bulk.column.unit.is_none() && greatest < 100.0);
-        if is_batch && volume > 0.0 {
-            self.batch_volume = Some(for_weighing(1000.0 * volume, 3) / 1000.0);
-        }
         Ok(())
     }
 
@@ -170,18 +161,17 @@ impl Search {
         pipeline.add(node("materials", "table.read", comment).set("path", MATERIALS));
         let inventory = node("inventory", "mix.inventory", "").input("materials", "materials");
         pipeline
-            .add(inventory.set("unit", self.batch_volume.map(|_| "kg")).set("ignore", self.ignored.clone()));
+            .add(inventory.set("unit", self.is_batch.then_some("kg")).set("ignore", self.ignored.clone()));
 
-        let same_volume =
-            self.batch_volume.map(|volume| vec![format!("volume == {} L", for_weighing(1000.0 * volume, 3))]);
+        // A smaller batch must not pass for a better mix.
+        let burdens = if self.is_batch { ["co2 / volume", "cost / volume"] } else { ["co2", "cost"] };
         let front =
             node("front", "design.search", "The mixes near the tested ones that trade these off best.")
                 .input("models", "[model, inventory]")
                 .set("vary", self.varied.clone())
                 .set("fix", self.fixed.clone())
                 .set("maximize", self.objective())
-                .set("minimize", vec!["co2", "cost"])
-                .explain("subject_to", same_volume, "the usual batch");
+                .set("minimize", burdens.to_vec());
         pipeline.add_output(front);
         pipeline.add_output(
             node("pareto", "chart.pareto", "").input("data", "front").input("tested", "front.tested"),
@@ -196,8 +186,10 @@ impl Search {
         if self.assumes_binder {
             draft.remarks.push(format!("No column gives the binder, so the search takes {USUAL_BINDER} kg/m3: change that under `fix`."));
         }
-        if self.batch_volume.is_some() {
-            draft.remarks.push("The amounts are those of a batch, so the CO2 and the cost are too.".into());
+        if self.is_batch {
+            draft.remarks.push(
+                "The amounts are those of a batch, so the CO2 and the cost are divided by its volume.".into(),
+            );
         } else if !self.materials.iter().any(|material| material.part.is_aggregate()) {
             draft.remarks.push(
                 "No column gives the aggregates, so the CO2 and the cost are those of the paste.".into(),

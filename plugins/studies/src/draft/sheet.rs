@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pozzolan_mixes::materials::{Part, has_word};
+use pozzolan_mixes::materials::{Part, has_word, names_co2};
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::draft::Request;
 use pozzolan_sdk::prelude::*;
@@ -189,7 +189,8 @@ fn upright(source: Source, host: Host) -> Source {
     };
     // A table of materials has a row for each too, with their densities and prices.
     let layout = source.table.layout();
-    let has_properties = layout.names().any(|name| has_word(name, "densit* cost price co gravity gwp"));
+    let has_properties =
+        layout.names().any(|name| names_co2(name) || has_word(name, "densit* cost price gravity gwp"));
     if source.settings.contains_key("transpose")
         || has_mixes(&source)
         || has_properties

@@ -17,6 +17,9 @@ const NO_DATA: [&str; 14] =
 /// So many files show what the others are like. More would only take longer.
 const MOST_FILES: usize = 300;
 
+/// For each column of the data, what it was taken for, in words.
+pub type Uses = IndexMap<String, String>;
+
 /// One table, with what reads it.
 #[derive(Clone)]
 pub struct Source {

@@ -11,8 +11,9 @@ use serde_json::{Value as Json, json};
 use super::naming::{self, Renames};
 use super::search::Search;
 use super::sheet::Sheet;
-use super::yaml::{Pipeline, node};
-use super::{PIPELINE, Uses, columns, reshaping, target};
+use super::sources::Uses;
+use super::yaml::{PIPELINE, Pipeline, node};
+use super::{columns, reshaping, target};
 use crate::series::{Content, Member, Series};
 use crate::tidy::Tests;
 
@@ -179,8 +180,10 @@ impl Study {
             "the name of the mix or the specimen".into()
         } else if column.kind == ColumnKind::Empty {
             "left out: it is empty".into()
+        } else if other_results.contains(&column.name) {
+            "left out: it describes a result".into()
         } else {
-            "left out: it labels the rows, or describes a result".into()
+            "left out: it only labels the rows".into()
         })
     }
 

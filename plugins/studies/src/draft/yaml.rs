@@ -3,6 +3,8 @@
 use pozzolan_sdk::names;
 use serde_json::Value as Json;
 
+/// The name of the study's file.
+pub const PIPELINE: &str = "pipeline.yaml";
 /// A line is broken before it grows longer than this.
 const WIDTH: usize = 110;
 

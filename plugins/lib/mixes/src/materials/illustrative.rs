@@ -52,6 +52,7 @@ const ALL: [Figures; 13] = [
 /// Returns the figures for the material of that name, which plays that part.
 pub fn figures(name: &str, part: Part) -> Figures {
     match (part, Family::of(name)) {
+        _ if has_word(name, "gypsum anhydrite") => FILLER,
         (Part::Cement | Part::Binder, _) => CEMENT,
         (Part::Slag, _) => SLAG,
         (Part::FlyAsh, _) => FLY_ASH,

@@ -14,5 +14,5 @@ pub use role::{Measure, Role};
 pub use rounding::for_weighing;
 pub use sums::is_sum_of_some;
 pub use words::{
-    Family, Group, has_word, is_listed, is_water_ratio, mentions_material, names_a_strength, words,
+    Family, Group, has_word, is_listed, is_water_ratio, mentions_material, names_a_strength, names_co2, words,
 };

@@ -43,8 +43,8 @@ const FAMILIES: [(Family, &str); 10] = [
     (Family::Fibre, "steel"),
 ];
 
-/// These may be given in a mass per volume, and yet are no material. `CO2` has the word `co`.
-const PROPERTIES_BY_MASS: &str = "densit* rohdichte unit co eco gwp emission* embodied footprint air load \
+/// These may be given in a mass per volume, and yet are no material.
+const PROPERTIES_BY_MASS: &str = "densit* rohdichte unit eco gwp emission* embodied footprint air load \
      loss change gain saving delta correction adjustment demand bleed*";
 const OTHER_PROPERTIES: &str = "age day days time curing temp* humidity rh moisture absorption \
      size dmax class grade type source modulus fineness blaine gravity slump flow cost price energy length \
@@ -160,6 +160,11 @@ pub fn has_word(name: &str, list: &str) -> bool {
     words(name).iter().any(|word| is_listed(word, list))
 }
 
+/// Says whether a name has `CO2` in it. A carbonate, such as `CaCO3`, is something else.
+pub fn names_co2(name: &str) -> bool {
+    words(name).windows(2).any(|pair| pair[0].ends_with("co") && is_listed(&pair[1], "2 ₂"))
+}
+
 pub fn names_a_strength(name: &str) -> bool {
     has_word(name, STRENGTHS)
 }
@@ -184,7 +189,7 @@ pub fn is_water_ratio(name: &str) -> bool {
 pub fn is_property_by_mass(name: &str) -> bool {
     let is_entrainer = has_word(name, "air") && Family::of(name) == Some(Family::Admixture);
     let is_whole_name = ["carbon", "volume", "mass", "weight"].contains(&names::fold(name).as_str());
-    is_whole_name || (has_word(name, PROPERTIES_BY_MASS) && !is_entrainer)
+    is_whole_name || names_co2(name) || (has_word(name, PROPERTIES_BY_MASS) && !is_entrainer)
 }
 
 /// Says whether it names a property of a material, of a specimen or of a test, and so is no amount.

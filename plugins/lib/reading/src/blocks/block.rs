@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pozzolan_sdk::Error;
 
-use super::body::check_row_lengths;
+use crate::cell::CellKind;
 use crate::grid::Grid;
 use crate::{Account, Options};
 
@@ -166,4 +166,36 @@ impl Block {
             account.step(format!("units in {}", grid.row_called(row)));
         }
     }
+}
+
+/// In a text file, a row with more cells than the header is an error. One with fewer is filled up, with a
+/// warning.
+pub fn check_row_lengths(grid: &Grid, block: &mut Block) {
+    let (Some(names_row), Some(_)) = (block.names_row, grid.separator) else { return };
+    let header_length = grid.kinds(names_row).len();
+
+    // Cells further right, beyond an empty column, are a note or another table.
+    let overflow = header_length..block.columns.end.max(header_length + 1);
+    let overflows = |&row: &usize| overflow.clone().any(|column| grid.kind(row, column) != CellKind::Empty);
+    let long_row = block.data_rows().find(overflows);
+    if let Some(row) = long_row {
+        let error = Error::new(format!(
+            "{} has {} cells, but the header in {} has {header_length}",
+            grid.row_called(row),
+            grid.extent(row),
+            grid.row_called(names_row)
+        ));
+        block.error = Some(error.help(
+            "look for a separator or a decimal comma in a cell without quotes, or set `header` or `range`",
+        ));
+    }
+
+    let due_length = grid.extent(names_row).min(block.columns.end);
+    let short_rows: Vec<usize> =
+        block.data_rows().filter(|&row| grid.kinds(row).len() < due_length).collect();
+    if !short_rows.is_empty() {
+        let lines = grid.rows_called(&short_rows);
+        block.warnings.push(format!("too few cells in {lines}: the last columns are left empty"));
+    }
+    block.columns.end = block.columns.end.min(header_length.max(block.columns.start));
 }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Format, Spelling, plain_number, spell_time};
+use super::format::{Format, Spelling, plain_number, spell_time};
 use crate::blocks::Block;
 use crate::cell::CellKind;
 use crate::grid::Grid;

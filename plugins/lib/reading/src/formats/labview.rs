@@ -10,7 +10,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Format, Spelling, decimal_mark, plain_number, spell_time};
+use super::format::{Format, Spelling, decimal_mark, plain_number, spell_time};
 use crate::blocks::Block;
 use crate::cell::CellKind;
 use crate::grid::Grid;

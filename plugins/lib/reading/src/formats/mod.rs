@@ -4,15 +4,15 @@
 //! as any other table is. A setting that says where the table lies overrules a format's rules.
 
 mod catman;
+mod format;
 mod labview;
 mod mts;
 mod toa5;
 
 use pozzolan_sdk::{Host, Result, Table};
 
-use crate::blocks::{self, Block};
-use crate::grid::Grid;
-use crate::number::DecimalMark;
+use self::format::Format;
+use crate::blocks;
 use crate::tabulate::{self, SearchedGrid};
 use crate::text::{guess, separator, split};
 use crate::{Account, Options};
@@ -21,24 +21,6 @@ const ALL: [&Format; 4] = [&labview::FORMAT, &toa5::FORMAT, &mts::FORMAT, &catma
 
 /// What a format states of itself stands within so many lines from its top.
 const LINES_OF_OPENING: usize = 30;
-
-pub struct Format {
-    /// What it is called, with its article.
-    name: &'static str,
-    /// Its files start with this.
-    signature: &'static str,
-    /// Finds what the first lines say of how the others are written.
-    spelling: fn(&[&str]) -> Spelling,
-    /// Finds the tables. It may put right the cells that the format leaves empty or incomplete.
-    blocks: fn(&mut Grid) -> Vec<Block>,
-}
-
-/// How a file's cells are written, as far as it says.
-#[derive(Default)]
-struct Spelling {
-    separator: Option<u8>,
-    decimal: Option<DecimalMark>,
-}
 
 /// The format that a text names, unless the user has said where its table lies.
 pub fn recognise(text: &str, options: &Options) -> Option<&'static Format> {
@@ -71,24 +53,4 @@ impl Format {
         let blocks = blocks::join_segments(&grid, segments)?;
         tabulate::read_chosen(&[SearchedGrid { grid, blocks }], options, account, host)
     }
-}
-
-/// The decimal mark that a format has named by writing it.
-fn decimal_mark(written: &str) -> Option<DecimalMark> {
-    match written.trim() {
-        "." => Some(DecimalMark::Point),
-        "," => Some(DecimalMark::Comma),
-        _ => None,
-    }
-}
-
-/// The number in a cell of a header. These formats group no thousands, so any mark is the decimal one.
-fn plain_number(cell: &str) -> Option<f64> {
-    cell.trim().replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
-}
-
-/// Spells a time that has been computed, without the errors of rounding in its last digits.
-fn spell_time(seconds: f64) -> String {
-    let rounded: f64 = format!("{seconds:.13e}").parse().unwrap_or(seconds);
-    rounded.to_string()
 }

@@ -4,7 +4,7 @@
 //! empties a buffer, it writes a title, the names, the units and that buffer's readings. Several kinds of
 //! acquisition may take turns in one file, and what the operator has typed stands between them.
 
-use super::{Format, Spelling, decimal_mark};
+use super::format::{Format, Spelling, decimal_mark};
 use crate::blocks::Block;
 use crate::grid::Grid;
 use crate::units_row::speaks_of_unit;

@@ -3,7 +3,7 @@
 //! Four lines head the readings: the logger and its program, the names, the units, and how each value was
 //! processed, such as `Avg`.
 
-use super::{Format, Spelling};
+use super::format::{Format, Spelling};
 use crate::blocks::Block;
 use crate::cell::CellKind;
 use crate::grid::Grid;

@@ -1,5 +1,7 @@
 //! Tests the whole reader, from the bytes of a file to its table. This file has what those tests share.
 
+mod formats;
+mod lab_sheets;
 mod long_files;
 mod matlab_files;
 mod parquet_files;
@@ -12,7 +14,7 @@ mod workbooks;
 
 use pozzolan_sdk::random::{Random, RngExt};
 use pozzolan_sdk::{ColumnKind, Host, Result, Table};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use crate::Account;
 
@@ -29,6 +31,25 @@ fn outcome(bytes: impl AsRef<[u8]>, options: Json) -> String {
         Ok((table, _)) => on_one_line(&table),
         Err(error) => error.to_string(),
     }
+}
+
+/// Reads each file with no settings, and reports all that do not give their expected table or error.
+#[track_caller]
+fn assert_reads(cases: &[(&str, &str)]) {
+    let mut failures = Vec::new();
+    for (file, expected) in cases {
+        let found = outcome(file, json!({}));
+        if found != *expected {
+            failures.push(format!("{file:?}\n  gave {found}\n  not  {expected}"));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// All that the reader tells the user about a file, on one line.
+fn notices(bytes: impl AsRef<[u8]>) -> String {
+    let (_, account) = read(bytes, json!({})).unwrap();
+    Vec::from_iter(account.notices.into_iter().map(|notice| notice.text)).join("|")
 }
 
 /// Writes a table with `|` between its rows, a comma between its cells, and quotes round its text.

@@ -5,20 +5,7 @@
 use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
 use serde_json::json;
 
-use super::{on_one_line, outcome, read, utf_16};
-
-/// Reads each file with no settings, and reports all that do not give their expected table or error.
-#[track_caller]
-fn assert_reads(cases: &[(&str, &str)]) {
-    let mut failures = Vec::new();
-    for (file, expected) in cases {
-        let found = outcome(file, json!({}));
-        if found != *expected {
-            failures.push(format!("{file:?}\n  gave {found}\n  not  {expected}"));
-        }
-    }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
-}
+use super::{assert_reads, on_one_line, outcome, read, utf_16};
 
 #[test]
 fn separators_and_quotes_are_recognised() {

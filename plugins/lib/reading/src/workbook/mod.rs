@@ -8,6 +8,7 @@
 //! 0.1 for xls and ods, and spreadsheet-ods 1.0 for ods.
 
 mod details;
+mod file;
 mod formulas;
 mod number_format;
 mod ods;
@@ -18,33 +19,20 @@ mod xls;
 mod xlsx;
 mod xml;
 
-use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 use calamine::{Sheet, SheetType, SheetVisible};
 use pozzolan_sdk::{Error, Result, at, bail, names};
 use zip::ZipArchive;
 
-use self::details::SheetDetails;
+use self::file::{Archive, Workbook, open, unreadable};
 use self::ods::OdsWorkbook;
 use self::sheet::{SheetBuilder, WorkbookSize};
 use self::xls::XlsWorkbook;
 use self::xlsx::XlsxWorkbook;
 use crate::grid::Grid;
 use crate::{Account, Options, limits};
-
-type WorkbookFile = BufReader<File>;
-type Archive = ZipArchive<WorkbookFile>;
-
-/// An open workbook of any format.
-trait Workbook {
-    fn sheets(&self) -> &[Sheet];
-
-    /// Adds the cells of the named sheet to the builder, and returns what else is known of that sheet.
-    fn load(&mut self, name: &str, builder: &mut SheetBuilder) -> Result<SheetDetails>;
-}
 
 pub fn read_xls(path: &Path, options: &Options, account: &mut Account) -> Result<Vec<Grid>> {
     read_sheets(&mut XlsWorkbook::open(path)?, options, account)
@@ -59,14 +47,6 @@ pub fn read_zipped(path: &Path, options: &Options, account: &mut Account) -> Res
     } else {
         read_sheets(&mut XlsxWorkbook::open(path, archive)?, options, account)
     }
-}
-
-fn open(path: &Path) -> io::Result<WorkbookFile> {
-    File::open(path).map(BufReader::new)
-}
-
-fn unreadable(cause: impl Display) -> Error {
-    Error::new(format!("the workbook cannot be read: {cause}"))
 }
 
 /// Refuses an archive that unpacks to too much. It is unpacked once for this, since the sizes that it

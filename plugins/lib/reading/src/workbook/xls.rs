@@ -10,10 +10,10 @@ use calamine::{Reader, Sheet, Xls};
 use pozzolan_sdk::Result;
 
 use super::details::{CellStyle, Position, SheetDetails};
+use super::file::{Workbook, WorkbookFile, open, unreadable};
 use super::formulas::{Formulas, SavedResult};
 use super::number_format::NumberFormat;
 use super::sheet::SheetBuilder;
-use super::{Workbook, WorkbookFile, open, unreadable};
 
 // An xls file is a stream of records. These are their types, under the names that Microsoft's MS-XLS gives
 // them.

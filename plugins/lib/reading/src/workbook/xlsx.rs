@@ -10,11 +10,11 @@ use pozzolan_sdk::Result;
 use quick_xml::events::BytesStart;
 
 use super::details::{CellStyle, Position, SheetDetails};
+use super::file::{Archive, Workbook, WorkbookFile, open, unreadable};
 use super::formulas::{Formulas, SavedResult};
 use super::number_format::NumberFormat;
 use super::sheet::SheetBuilder;
 use super::xml::{self, Step, attribute};
-use super::{Archive, Workbook, WorkbookFile, open, unreadable};
 use crate::limits;
 
 pub struct XlsxWorkbook {

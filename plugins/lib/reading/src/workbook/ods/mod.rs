@@ -11,8 +11,9 @@ use pozzolan_sdk::Result;
 
 use self::scan::{Scan, ScannedSheet};
 use super::details::SheetDetails;
+use super::file::{Archive, Workbook, WorkbookFile, open, unreadable};
 use super::sheet::SheetBuilder;
-use super::{Archive, Workbook, WorkbookFile, open, unreadable, xml};
+use super::xml;
 
 /// The file that holds the cells of an ods workbook. An xlsx workbook has none of this name.
 pub const CONTENT: &str = "content.xml";
