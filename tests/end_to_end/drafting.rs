@@ -55,7 +55,7 @@ fn sheet(header: &str, lines_of: impl Fn(&Mix) -> String) -> String {
 }
 
 /// Returns a sheet with a row for each mix, and a column for each age and cube.
-fn wide_sheet() -> String {
+pub fn wide_sheet() -> String {
     let header = "Trial mixes\n\nMix,Proportions (kg/m3),,,,,Slump (mm),Compressive strength (MPa),,,\n\
         ,Cement,Fly ash,Water,Sand,Gravel,,7 d,,28 d,\n,,,,,,,1,2,1,2";
     sheet(header, |mix| {
@@ -104,7 +104,7 @@ fn assert_finds_the_campaign(lab: &Lab, cubes: usize) {
 fn a_sheet_with_a_column_for_each_age_and_cube_gets_a_whole_study() {
     let (lab, call) = draft(&[("trials.csv", wide_sheet())], "");
     assert_eq!(use_of(&call, "Mix"), "the mix's name");
-    assert_eq!(use_of(&call, "Proportions Fly ash"), "a material: fly ash");
+    assert_eq!(use_of(&call, "Proportions Fly ash"), "a material: fly ash (as `Fly ash`)");
     assert_eq!(use_of(&call, "Compressive strength 28 d 2"), "the target at 28 d");
     assert!(use_of(&call, "Slump").starts_with("left out"));
     assert_finds_the_campaign(&lab, 2);
@@ -115,7 +115,8 @@ fn a_sheet_with_a_column_for_each_age_and_cube_gets_a_whole_study() {
 #[test]
 fn mixes_in_columns_are_turned() {
     let mixes = mixes();
-    let mut text = format!("Material,Unit,{}\n", Vec::from_iter(mixes.iter().map(|mix| &*mix.name)).join(","));
+    let mut text =
+        format!("Material,Unit,{}\n", Vec::from_iter(mixes.iter().map(|mix| &*mix.name)).join(","));
     for (i, material) in ["Cement", "Fly ash", "Water", "Sand", "Gravel"].into_iter().enumerate() {
         text += &format!("{material},kg/m3,{}\n", joined(mixes.iter().map(|mix| mix.masses()[i])));
     }
@@ -224,9 +225,9 @@ fn a_folder_of_logs_gets_its_curves() {
     let log = |peak: f64| {
         let reading = |step: i32| {
             let load = peak * (1.0 - (f64::from(step - 40) / 40.0).powi(2));
-            format!("{step};{load:.2};{:.2}\n", f64::from(step) / 20.0).replace('.', ",")
+            format!("{step};{step};{load:.2};{:.2}\n", f64::from(step) / 20.0).replace('.', ",")
         };
-        format!("Zeit;Kraft;Weg\ns;kN;mm\n{}", (0..60).map(reading).collect::<String>())
+        format!("Zeit;Kraft Sollwert;Kraft;Weg\ns;kN;kN;mm\n{}", (0..60).map(reading).collect::<String>())
     };
     let files = [("B1.dat", log(50.0)), ("B2.dat", log(62.0)), ("README.md", "Two beams".into())];
     let (lab, call) = draft(&files, "");

@@ -153,6 +153,7 @@ fn every_command_runs() {
         let lab = Lab::empty();
         let mut server = None;
         lab.write("cube.dat", CUBE);
+        lab.write("trials.csv", crate::drafting::wide_sheet());
         // The README makes its own study, and the other pages take one for granted.
         if page != "README.md" {
             shell(&lab, "pozzolan new study && pozzolan run study linear").succeeds();

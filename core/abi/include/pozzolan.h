@@ -16,7 +16,8 @@
  * Three contracts let plugins work together without knowing each other's names. All are optional.
  *
  * Roles      A column's role says what it means. "lower", "upper" and "measured" belong to a predicted
- *            column, which "of" names. "outside", "reason", "label" and "group" stand alone. In JSON, a
+ *            column, which "of" names. "outside", "reason", "label", "group", "place" and
+ *            "illustrative" stand alone. In JSON, a
  *            column is {"name": "f_lower", "kind": "number", "role": "lower", "of": "f"}. An Arrow field has
  *            the same under "pozzolan:role" and "pozzolan:of" in its metadata, beside "unit". Keep a role
  *            that you do not know. A column whose unit differs by row names the column that gives it, as
@@ -29,7 +30,8 @@
  * Actions    An operator's description lists under "actions" what the page and the commands may do with it.
  *            Each is {"name", "subject"}, optionally with "label", "inputs": {port: supply}, "settings",
  *            "questions": [{"setting", "label", "initial"}], "columns_setting", "hidden_columns" and "view".
- *            The subject is "prediction", "design", "saved_model" or {"file": {"extensions": ["csv"]}}. A
+ *            The subject is "prediction", "design", "saved_model", "new_study" or
+ *            {"file": {"extensions": ["csv"]}}. A
  *            supply is "model", "row", "tests" or "sample_of_tests". The view is "table", "waterfall" or
  *            "comparison".
  */

@@ -163,8 +163,10 @@ fn follows_from_amounts(table: &Table, column: &Column, amounts: &[Constituent])
         || (role.is_amount() && part != Part::of(column));
     let has_other_shares =
         table.layout().columns.iter().any(|other| Part::ADDITIONS.contains(&Part::of(other)));
+    // Every mix has some CO2 and some cost, but few have carbon fibres.
+    let has_zeros = table.numbers(&column.name)?.contains(&0.0);
     let reason = match part {
-        _ if is_summed(column) => "it is computed from the amounts",
+        _ if is_summed(column) && !has_zeros => "it is computed from the amounts",
         Part::WaterBinder | Part::WaterCement
             if has_amount(Part::Water) && (has_amount(Part::Cement) || has_amount(Part::Binder)) =>
         {

@@ -12,6 +12,8 @@ use super::yaml::{PIPELINE, Pipeline, node};
 const LOADS: &str = "load loads force *kraft last carga fuerza";
 const DEFLECTIONS: &str = "deflection displacement *weg stroke travel extension crosshead lvdt durchbiegung \
     cmod deformation position elongation";
+/// A channel with one of these words has what the machine was told to do, and not what it has measured.
+const SET_POINTS: &str = "soll* set setpoint command cmd demand target";
 /// A shorter table is one of results.
 const FEWEST_READINGS: usize = 15;
 /// A reading lies this near to the one before it in a log, as a share of how far they all lie apart.
@@ -33,7 +35,10 @@ impl Channels {
         }
         let smooth: Vec<&Column> = layout.columns.iter().filter(|column| is_smooth(table, column)).collect();
         let find = |test: &dyn Fn(&Column) -> bool| {
-            smooth.iter().find(|column| test(column)).map(|column| column.name.clone())
+            smooth
+                .iter()
+                .find(|column| test(column) && !has_word(&column.name, SET_POINTS))
+                .map(|column| column.name.clone())
         };
         let in_unit_or_named = |unit: &str, words: &str| {
             let is_named = |column: &Column| has_word(&column.name, words);
@@ -95,7 +100,7 @@ fn is_smooth(table: &Table, column: &Column) -> bool {
     varies(table, column) && is_measured && statistics::mean(steps) < USUAL_STEP * (most - least)
 }
 
-/// Drafts the study if most of the files are logs of one kind.
+/// Drafts the study if most of the files are logs. It reads those of the commonest kind.
 pub fn draft(files: &[Source], request: &Request, draft: &mut Draft) -> Result<Option<Uses>> {
     let found: Vec<Option<Channels>> = files.iter().map(|file| Channels::of(&file.table)).collect();
     let count_of = |channels: &&Channels| found.iter().flatten().filter(|other| other == channels).count();
@@ -110,12 +115,12 @@ pub fn draft(files: &[Source], request: &Request, draft: &mut Draft) -> Result<O
     };
     let (logs, others): (Vec<&Source>, Vec<&Source>) =
         files.iter().partition(|file| needed().all(|name| file.table.column(name).is_ok()));
-    if 2 * logs.len() < files.len() {
+    if 2 * logs.len().max(found.iter().flatten().count()) < files.len() {
         return Ok(None);
     }
     if !others.is_empty() {
         let others = names::list(others.iter().map(|other| &other.names[0]));
-        draft.remarks.push(format!("Left out, since they have other columns than the logs: {others}."));
+        draft.remarks.push(format!("Left out, since they have other columns: {others}."));
     }
     let mut all = logs[0].clone();
     logs[1..].iter().for_each(|log| all.include(log));

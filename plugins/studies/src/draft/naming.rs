@@ -1,7 +1,9 @@
 //! The other operators know a material by its name and its unit. This file finds the columns that they would
 //! misread, and gives those the name or the unit that is meant. All other columns keep the lab's own names.
 
-use pozzolan_mixes::materials::{Constituent, Constituents, Measure, Part, Role, has_word};
+use pozzolan_mixes::materials::{
+    Constituent, Constituents, Measure, Part, Role, has_word, mentions_material,
+};
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics;
@@ -36,6 +38,7 @@ pub fn mend(sheet: &mut Sheet) -> Result<Renames> {
     mender.take_units_from_names()?;
     mender.spell_out_letters()?;
     if vocabulary::describes_mix(&mender.table()?.layout().columns) {
+        mender.drop_heading_of_amounts()?;
         mender.name_fine_aggregate()?;
         mender.declare_amounts()?;
         mender.name_shares()?;
@@ -106,6 +109,24 @@ impl Mender<'_> {
                 constituents.0.iter().filter(|known| known.part != Part::Other)
             {
                 self.rename(&column.name, part.called())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A heading over all the amounts, such as `Mix proportions`, would stand before each in every figure.
+    fn drop_heading_of_amounts(&mut self) -> Result<()> {
+        let amounts = columns::amounts(&self.table()?)?;
+        let [first, _, _, ..] = &amounts[..] else { return Ok(()) };
+        let mut headings = first.column.name.rmatch_indices(' ').map(|(end, _)| &first.column.name[..=end]);
+        let heads_most = |heading: &&str| {
+            let below = amounts.iter().filter(|amount| amount.column.name.starts_with(heading)).count();
+            below > 2 && 2 * below > amounts.len() && !mentions_material(heading)
+        };
+        let Some(heading) = headings.find(heads_most) else { return Ok(()) };
+        for Constituent { column, .. } in &amounts {
+            if let Some(material) = column.name.strip_prefix(heading) {
+                self.rename(&column.name, material)?;
             }
         }
         Ok(())

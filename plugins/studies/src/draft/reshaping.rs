@@ -13,7 +13,8 @@ use crate::tidy::{Tests, are_all_empty};
 const CASTING: &str = "cast* made mixed mixing pour* sampl* mould* mold* herstell* beton* fabric*";
 const TESTING: &str = "test* crush* break* broken prüf* ensayo essai";
 
-pub fn plan(sheet: &Table, target: &Series) -> Result<Tests> {
+/// `damaged` has the columns in which cells were left empty because they are no numbers.
+pub fn plan(sheet: &Table, target: &Series, damaged: &[String]) -> Result<Tests> {
     let layout = sheet.layout();
     let mut tests = Tests::default();
     // Under a bare age, nothing else would know the result for a strength.
@@ -35,7 +36,11 @@ pub fn plan(sheet: &Table, target: &Series) -> Result<Tests> {
     }
     tests.fill_down = into_setting(written_once(sheet, target)?);
     if vocabulary::describes_mix(&layout.columns) {
-        tests.empty_is_zero = into_setting(sometimes_absent(&tests.apply_blanks(sheet.clone())?)?);
+        let mut absent = sometimes_absent(&tests.apply_blanks(sheet.clone())?)?;
+        absent.retain(|name| !damaged.contains(name));
+        tests.empty_is_zero = into_setting(absent);
+        let kinds = kinds_of_absent(&tests.apply_blanks(sheet.clone())?)?;
+        tests.empty_is_zero.0.extend(into_setting(kinds).0);
     }
     if !target.has_ages() && vocabulary::test_age(&layout.columns).is_none() {
         (tests.cast, tests.tested) =
@@ -92,6 +97,31 @@ fn sometimes_absent(sheet: &Table) -> Result<Vec<String>> {
             is_in_every_mix || has_zeros(material) || (writes_zeros && 10 * empty_cells < sheet.rows());
         if empty_cells > 0 && !are_gaps {
             names.push(material.name.clone());
+        }
+    }
+    Ok(names)
+}
+
+/// Returns the columns of text that are empty where a mix has none of some material, and so give its kind.
+fn kinds_of_absent(sheet: &Table) -> Result<Vec<String>> {
+    let layout = sheet.layout();
+    let mut absences = Vec::new();
+    for material in layout.columns.iter().filter(|column| vocabulary::is_material(column)) {
+        let amounts = sheet.numbers(&material.name).unwrap_or_default();
+        absences.push(Vec::from_iter(amounts.into_iter().map(|amount| amount == 0.0)));
+    }
+    let mut names = Vec::new();
+    for column in
+        layout.columns.iter().filter(|column| column.kind == ColumnKind::Text && column.unit.is_none())
+    {
+        let are_empty = are_all_empty(sheet, &[&column.name])?;
+        let empty_cells = are_empty.iter().filter(|is_empty| **is_empty).count();
+        let goes_with = |are_absent: &Vec<bool>| {
+            let disagreements = are_empty.iter().zip(are_absent).filter(|(empty, absent)| empty != absent);
+            !are_absent.is_empty() && 20 * disagreements.count() < empty_cells
+        };
+        if absences.iter().any(goes_with) {
+            names.push(column.name.clone());
         }
     }
     Ok(names)

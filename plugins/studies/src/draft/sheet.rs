@@ -84,6 +84,12 @@ impl Sheet {
         self.recipes.as_mut().map(|recipes| &mut recipes.source).into_iter().chain([&mut self.results])
     }
 
+    /// Returns the columns in which some cells were left empty, since they are no numbers.
+    pub fn damaged_columns(&mut self) -> Vec<String> {
+        let typed = self.sources().filter_map(|source| source.settings.get("types")?.as_object());
+        typed.flat_map(Map::keys).cloned().collect()
+    }
+
     pub fn file_name(&self) -> &str {
         self.results.names[0].rsplit('/').next().unwrap_or_default()
     }

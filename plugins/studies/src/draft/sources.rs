@@ -202,24 +202,33 @@ impl Source {
         let first = &steps[0];
         let extension = first[0].rfind('.').map_or("", |dot| &first[0][dot..]);
         let differs = |depth: usize| steps.iter().any(|other| other.get(depth) != Some(&first[depth]));
-        let is_found = |name: &String| {
+        let is_found = |name: &String, start: &str| {
             let other: Vec<&str> = name.rsplit('/').collect();
             other.len() == first.len()
+                && other[0].to_lowercase().starts_with(&start.to_lowercase())
                 && other[0].to_lowercase().ends_with(&extension.to_lowercase())
                 && (0..first.len()).all(|depth| differs(depth) || other[depth] == first[depth])
         };
-        if !self.names.iter().all(is_found)
-            || request.files.keys().filter(|name| is_found(name)).count() > self.names.len()
-        {
+        let finds_just_these = |start: &&str| {
+            self.names.iter().all(|name| is_found(name, start))
+                && request.files.keys().filter(|name| is_found(name, start)).count() == self.names.len()
+        };
+        // Other files in the folder may be told apart by the letters that these start with.
+        let letters = first[0].split(|sign: char| !sign.is_alphabetic()).next().unwrap_or_default();
+        let Some(start) = ["", letters].into_iter().find(finds_just_these) else {
             return self.names.clone().into();
-        }
+        };
         let mut pattern = Vec::new();
         for (depth, step) in first.iter().enumerate() {
-            let ending = if depth == 0 { extension } else { "" };
+            let [start, ending] = if depth == 0 { [start, extension] } else { [""; 2] };
             let wildcards_below = (0..depth).filter(|&below| differs(below)).count();
             pattern.insert(
                 0,
-                if differs(depth) { wildcard(wildcards_below) + ending } else { step.to_string() },
+                if differs(depth) {
+                    [start, &wildcard(wildcards_below), ending].concat()
+                } else {
+                    step.to_string()
+                },
             );
         }
         pattern.join("/").into()

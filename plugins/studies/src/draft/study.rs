@@ -50,7 +50,10 @@ pub fn draft(mut sheet: Sheet, request: &Request, draft: &mut Draft) -> Result<U
             return Ok(Uses::new());
         }
     };
-    let study = Study::new(renames, series, &table)?;
+    let mut damaged = sheet.damaged_columns();
+    damaged.extend(Vec::from_iter(damaged.iter().filter_map(|name| renames.get(name)).cloned()));
+    let reshaping = reshaping::plan(&table, &series, &damaged)?;
+    let study = Study::new(renames, series, reshaping, &table)?;
 
     let mut pipeline = Pipeline::new(&format!("{} from {}", study.target, sheet.file_name()));
     let last_node = sheet.add_nodes(request, &mut pipeline);
@@ -70,8 +73,7 @@ pub fn draft(mut sheet: Sheet, request: &Request, draft: &mut Draft) -> Result<U
 }
 
 impl Study {
-    fn new(renames: Renames, series: Series, sheet: &Table) -> Result<Self> {
-        let reshaping = reshaping::plan(sheet, &series)?;
+    fn new(renames: Renames, series: Series, reshaping: Tests, sheet: &Table) -> Result<Self> {
         let tests = reshaping.apply(sheet.clone(), Host::NONE).map_err(Error::unplaced)?;
         let target = if reshaping.like.is_some() {
             reshaping.name.to_string()

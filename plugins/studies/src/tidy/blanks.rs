@@ -30,15 +30,23 @@ pub fn filled_down(mut sheet: Table, names: &[ColumnName]) -> Result<Table> {
 
 /// Returns a material's column as it is once it has its zeros. One that is wholly empty then holds numbers.
 pub fn material(layout: &Layout, name: &str) -> Result<Column> {
-    Ok(Column { kind: ColumnKind::Number, ..layout.number(name)?.clone() })
+    match layout.column(name)? {
+        kind if kind.kind == ColumnKind::Text && kind.unit.is_none() => Ok(kind.clone()),
+        _ => Ok(Column { kind: ColumnKind::Number, ..layout.number(name)?.clone() }),
+    }
 }
 
 pub fn with_zeros(mut sheet: Table, names: &[ColumnName]) -> Result<Table> {
     for name in names {
-        let amounts =
-            sheet.numbers(name)?.into_iter().map(|amount| if amount.is_nan() { 0.0 } else { amount });
         let column = material(&sheet.layout(), name)?;
-        sheet = sheet.with(column, Vec::from_iter(amounts));
+        sheet = if column.kind == ColumnKind::Text {
+            let kinds = sheet.texts(name)?.into_iter().map(|kind| kind.unwrap_or("none".into()));
+            sheet.with(column, Vec::from_iter(kinds))
+        } else {
+            let amounts =
+                sheet.numbers(name)?.into_iter().map(|amount| if amount.is_nan() { 0.0 } else { amount });
+            sheet.with(column, Vec::from_iter(amounts))
+        };
     }
     Ok(sheet)
 }

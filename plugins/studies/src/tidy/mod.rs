@@ -32,7 +32,8 @@ pub struct Tests {
     /// The columns that are filled in only beside the first test of each mix. A row in which all of them are
     /// empty takes them from the row above.
     pub fill_down: OneOrMany<ColumnName>,
-    /// The materials of which a mix has none where its cell is empty or has a dash.
+    /// The materials of which a mix has none where its cell is empty or has a dash. A column of text, such
+    /// as the kind of an addition, gets the word `none` there.
     pub empty_is_zero: OneOrMany<ColumnName>,
 }
 

@@ -40,6 +40,13 @@ fn a_recipe_holds_for_the_rows_below_and_a_dash_is_none() {
 }
 
 #[test]
+fn the_kind_of_an_absent_material_is_none() {
+    let sheet = "addition,content,fc\nslag,100,20\n,,30\n";
+    let expected = "addition,content,fc|slag,100,20|none,0,30";
+    assert_eq!(tidied(sheet, json!({ "empty_is_zero": ["addition", "content"] })).unwrap(), expected);
+}
+
+#[test]
 fn an_age_is_in_whole_days_unless_both_dates_have_times() {
     let ages = |sheet: &str| {
         let table = tidied(sheet, json!({ "cast": "cast", "tested": "tested" })).unwrap();

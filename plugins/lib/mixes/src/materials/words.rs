@@ -49,15 +49,16 @@ const PROPERTIES_BY_MASS: &str = "densit* rohdichte unit eco gwp emission* embod
 const OTHER_PROPERTIES: &str = "age day days time curing temp* humidity rh moisture absorption \
      size dmax class grade type source modulus fineness blaine gravity slump flow cost price energy length \
      diameter width height depth area spacing aspect yield porosity shrinkage strain ph id number no \
-     index fold efficiency intensity penetration permeability mpa";
+     index fold molar* concentration efficiency intensity penetration permeability mpa";
 const STRENGTHS: &str = "strength* compressive tensile flexural splitting fc fcm fck fcu fct fctm cs ucs \
      *festigkeit resistencia resistência résistance";
 const BINDERS: &str = "binder binders cementitious powder powders bindemittel";
 /// These materials, and words for their amounts, belong to no one family. `FA` may be a fly ash or a fine
 /// aggregate.
-const OTHER_MATERIALS: &str =
-    "fa ca scm scms lime clay rubber glass plastic naoh nano* recycl* replac* dose dosage";
+const OTHER_MATERIALS: &str = "fa ca scm scms lime clay rubber glass plastic naoh koh hydroxide silicate waterglass caco nano* recycl* replac* dose dosage";
 const RATIOS: &str = "ratio share percent* pct fraction per replac* dose dosage";
+/// The capital after one of these goes on with a chemical formula.
+const ELEMENTS: &str = "na ca mg si al fe ti";
 /// Each entry has the words for one kind of aggregate or of fibre.
 const KINDS: [&str; 6] =
     ["rca rfa recycl*", "nca nfa natural", "steel", "pva", "polypropylene", "polyethylene"];
@@ -121,7 +122,8 @@ impl Group {
     }
 }
 
-/// Returns a name's words in lower case. `CuringAge`, `curing_age` and `fc28` have two each, and `GGBS` one.
+/// Returns a name's words in lower case. `CuringAge`, `curing_age` and `fc28` have two each, and `GGBS` and `NaOH`
+/// one.
 pub fn words(name: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut previous = ' ';
@@ -129,7 +131,9 @@ pub fn words(name: &str) -> Vec<String> {
         if letter.is_alphanumeric() {
             let starts_word = !previous.is_alphanumeric()
                 || previous.is_numeric() != letter.is_numeric()
-                || (previous.is_lowercase() && letter.is_uppercase());
+                || (previous.is_lowercase()
+                    && letter.is_uppercase()
+                    && !words.last().is_some_and(|word| is_listed(word, ELEMENTS)));
             match words.last_mut() {
                 Some(word) if !starts_word => word.extend(letter.to_lowercase()),
                 _ => words.push(letter.to_lowercase().collect()),
@@ -171,7 +175,8 @@ pub fn names_a_strength(name: &str) -> bool {
 
 /// Says whether a name mentions a material, as `cement`, `fibre length` and `aggregate source` do.
 pub fn mentions_material(name: &str) -> bool {
-    Family::of(name).is_some() || has_word(name, BINDERS) || has_word(name, OTHER_MATERIALS)
+    let is_waterglass = words(name).concat().contains("na2sio3");
+    Family::of(name).is_some() || has_word(name, BINDERS) || has_word(name, OTHER_MATERIALS) || is_waterglass
 }
 
 /// Says whether `part` may be one of the materials that `total` adds up, as far as their kinds go. A total of

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use pozzolan_sdk::{Error, spelling};
+use pozzolan_sdk::spelling;
 
 use super::beside::split_side_by_side;
 use super::block::{Block, check_row_lengths};
 use super::footer::RowClassifier;
 use super::{notes, records};
 use crate::Options;
-use crate::cell::{CellKind, has_only_digits};
+use crate::cell::has_only_digits;
 use crate::grid::Grid;
 use crate::units_row::{UnitCell, is_plainly_unit, is_units_row, speaks_of_unit};
 

@@ -105,8 +105,8 @@ fn a_record_comes_back_whole_from_each_format() {
         let record = Record::new(&mut random);
         let line_break = pick(&mut random, &["\n", "\r\n"]);
         for file in record.in_every_format() {
-            let (table, _) =
-                read(file.replace('\n', line_break), json!({})).unwrap_or_else(|error| panic!("{error}\n{file}"));
+            let (table, _) = read(file.replace('\n', line_break), json!({}))
+                .unwrap_or_else(|error| panic!("{error}\n{file}"));
             let columns = table.layout().columns;
             let headings: Vec<String> = columns.iter().map(|column| column.heading()).collect();
             assert_eq!(headings[1..], ["load [kN]", "deflection [mm]"], "{file}");
