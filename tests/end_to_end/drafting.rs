@@ -109,7 +109,7 @@ fn a_sheet_with_a_column_for_each_age_and_cube_gets_a_whole_study() {
     assert!(use_of(&call, "Slump").starts_with("left out"));
     assert_finds_the_campaign(&lab, 2);
     assert_eq!(lab.read("data/trials.csv"), wide_sheet());
-    lab.call("new study --data data").exits(2).says("pipeline.yaml");
+    lab.call("new study --data data").exits(2).says("exists already");
 }
 
 #[test]
@@ -171,9 +171,11 @@ fn a_factor_is_marked_as_illustrative_until_it_is_the_users() {
     let (lab, _) = draft(&[("trials.csv", wide_sheet())], "");
     let marks = || {
         lab.call("run study").succeeds();
-        ["front.csv", "pareto.svg", "report.html"].map(|file| {
+        let headings = ["co2 (illustrative)", "cost (illustrative)"];
+        let amounts = ["kg/m3 (illustrative)", "USD/m3 (illustrative)"];
+        [("front.csv", headings), ("pareto.svg", headings), ("report.html", amounts)].map(|(file, marks)| {
             let text = lab.read(&format!("study/results/{file}"));
-            [text.contains("co2 (illustrative)"), text.contains("cost (illustrative)")]
+            marks.map(|mark| text.contains(mark))
         })
     };
     assert_eq!(marks(), [[true, true]; 3]);

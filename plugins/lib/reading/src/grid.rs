@@ -255,7 +255,13 @@ impl Grid {
     }
 
     pub fn are_same_rows(&self, first: usize, second: usize) -> bool {
-        self.filled(first).eq(self.filled(second))
+        let mut others = self.filled(second);
+        let has_twin = |(column, cell): (usize, &str)| {
+            others.next().is_some_and(|(other_column, other)| {
+                column == other_column && cell.eq_ignore_ascii_case(other)
+            })
+        };
+        self.filled(first).all(has_twin) && others.next().is_none()
     }
 
     pub fn line(&self, row: usize) -> u32 {

@@ -25,6 +25,10 @@ impl UnitCell {
         if matches!(inside.as_str(), "-" | "–" | "") || cell == "[1]" {
             return Self::NoUnit;
         }
+        // `C1`, `C2` and `C3` are cubes, and no powers of a degree.
+        if matches!(cell.as_bytes(), [b'A'..=b'Z', b'0'..=b'9']) {
+            return Self::Unknown;
+        }
         Unit::parse(&inside).map_or(Self::Unknown, Self::Known)
     }
 
@@ -42,12 +46,13 @@ pub fn speaks_of_unit(cell: &str) -> bool {
 }
 
 /// Whether a cell among names is a unit. One letter, or capitals alone, are more likely a symbol such as `d`, an
-/// abbreviation, or the name of a specimen.
+/// abbreviation, or the name of a specimen. And `Bar` is more likely a reinforcing one.
 pub fn is_plainly_unit(cell: &str) -> bool {
     let letters = cell.chars().filter(|sign| sign.is_alphabetic()).count();
     let may_be_symbol =
         cell.chars().all(char::is_alphanumeric) && (letters == 1 || !cell.contains(char::is_lowercase));
-    !may_be_symbol && matches!(UnitCell::parse(cell), UnitCell::Known(_))
+    let is_word = matches!(cell, "Bar" | "Bars" | "Min");
+    !may_be_symbol && !is_word && matches!(UnitCell::parse(cell), UnitCell::Known(_))
 }
 
 /// A cell without the brackets round it.

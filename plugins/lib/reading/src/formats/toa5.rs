@@ -27,13 +27,12 @@ fn blocks(grid: &mut Grid) -> Vec<Block> {
     let mut blocks = Vec::new();
     for (i, &top) in tops.iter().enumerate() {
         let end = tops.get(i + 1).copied().unwrap_or(grid.row_count());
-        // A line with nothing in it is not in the grid, so the lines of the header are known by their numbers.
-        let row_in_line =
-            |offset: u32| (top..end).take(4).find(|&row| grid.line(row) - grid.line(top) == offset);
-        let Some(names_row) = row_in_line(1) else { continue };
-        let units_row = row_in_line(2);
-        let last_of_header =
-            row_in_line(3).filter(|&row| !grid.has_values(row)).or(units_row).unwrap_or(names_row);
+        // A line with nothing in it is not in the grid, so the header ends where the values start.
+        let mut header = (top + 1..end).take(3).take_while(|&row| !grid.has_values(row));
+        let Some(names_row) = header.next() else { continue };
+        let below: Vec<usize> = header.collect();
+        let units_row = below.first().copied().filter(|&row| below.len() > 1 || !grid.is_after_gap(row));
+        let last_of_header = below.last().copied().unwrap_or(names_row);
         if let Some(row) = units_row {
             for column in 0..grid.extent(row) {
                 if NO_UNITS.contains(&grid.cell(row, column)) {

@@ -146,7 +146,7 @@ fn the_rules_of_each_format_are_kept() {
         (
             "\"TOA5\",\"Lab\"\n\"TIMESTAMP\",\"RECORD\",\"Core\"\n\"TS\",\"RN\",\"Deg C\"\n\"\",\"\",\"Avg\"\n\
              \"2026-03-01 10:30:00\",0,20.5\n\"2026-03-01 11:30:00\",1,\"NAN\"\n",
-            "TIMESTAMP,RECORD,Core [°C]|2026-03-01 10:30:00,0,20.5|2026-03-01 11:30:00,1,",
+            "TIMESTAMP,RECORD,Core [°C]|2026-03-01T10:30:00,0,20.5|2026-03-01T11:30:00,1,",
         ),
         (
             "HBM_CATMAN_DATAFILE_40\nSEPARATOR: 59\nt;F\ns;kN\ndt =4 ms;dt =4 ms\n\n0,00;1\n0,00;2\n0,01;3\n0,01;4\n",

@@ -10,6 +10,8 @@ fn a_unit_counts_in_any_row_of_the_header() {
         (",Strength (MPa),\nmix,7 d,28 d\nA,20,30\n", "mix,Strength 7 d [MPa],Strength 28 d [MPa]|'A',20,30"),
         (",kg/m3,\nmix,cement,water\nA,300,180\n", "mix,cement [kg/m3],water [kg/m3]|'A',300,180"),
         ("Time,Core,Load\ns,Deg C,kN\nSmp,Avg,Max\n0,20.5,1\n", "Time [s],Core [°C],Load [kN]|0,20.5,1"),
+        ("mix,fc [MPa],,\n,C1,C2,C3\nA,30,31,32\n", "mix,fc C1 [MPa],fc C2 [MPa],fc C3 [MPa]|'A',30,31,32"),
+        ("Beam,Bar,\n,size,count\nA,12,4\n", "Beam,Bar size,Bar count|'A',12,4"),
         ("Time (s),Cell 1 (mW)\n0,1.5\n", "Time [s],Cell 1 [mW]|0,1.5"),
     ]);
 }
@@ -22,8 +24,8 @@ fn notes_and_remarks_above_the_first_number_are_no_names() {
             "Zeit [s],Kraft [kN]|0,1.5|1,2.5",
         ),
         (
-            "Depth,Bar,Bar\nmeasured along the load,size of the upper,size of the lower\n200,8,12\n",
-            "Depth,Bar,Bar_2|200,8,12",
+            "Bar,Depth,Bar\nsize of the upper,measured along the load,size of the lower\n8,200,12\n",
+            "Bar,Depth,Bar_2|8,200,12",
         ),
     ]);
 }
@@ -37,8 +39,8 @@ fn a_table_wins_over_the_longer_form_above_it() {
 
 #[test]
 fn a_second_table_with_numbers_for_names_is_kept_apart() {
-    let file = "Shape,Width [mm],,\nCube,150,,\nPrism,40,,\nBeam,600,,\n,,,\n,,,\n,0,10,20\nSlag [kg],0,2,4\nSand [kg],6,6,6\n";
-    assert_eq!(outcome(file, json!({})), "Shape,Width [mm]|'Cube',150|'Prism',40|'Beam',600");
+    let file = "Shape,Width [mm],,\nCube,150,,\nPrism,40,,\nBeam,600,,\nSlab,900,,\n,,,\n,,,\n,0,10,20\nSlag [kg],0,2,4\nSand [kg],6,6,6\n";
+    assert_eq!(outcome(file, json!({})), "Shape,Width [mm]|'Cube',150|'Prism',40|'Beam',600|'Slab',900");
     assert!(notices(file).contains("block: 2"), "{}", notices(file));
 }
 
@@ -75,6 +77,10 @@ fn units_and_spreads_in_cells_are_taken_apart() {
         ("age,fc\n7d,20MPa\n28d,30.5MPa\n", "age [d],fc [MPa]|7,20|28,30.5"),
         ("mix,fc [MPa]\nA,44.0 ± 2.0\nB,40\n", "mix,fc [MPa],fc_spread [MPa]|'A',44,2|'B',40,"),
         ("mix;fc\nA;44,5+/-2,5\nB;40,5+/-1\n", "mix,fc,fc_spread|'A',44.5,2.5|'B',40.5,1"),
+        (
+            "a, b, fc\n440, 198, 44.0 ± 2.0\n282, 194, 24.6 ± 1.0\n",
+            "a,b,fc,fc_spread|440,198,44,2|282,194,24.6,1",
+        ),
         ("cement,x\n42.5N,1\n52.5R,2\n", "cement,x|'42.5N',1|'52.5R',2"),
     ]);
 }

@@ -102,5 +102,6 @@ fn score(grid: &Grid, separator: u8) -> f64 {
 }
 
 fn is_number_or_date(cell: &str) -> bool {
-    number::parse(cell).is_some() || date::parse(cell).is_some()
+    let before_spread = cell.split_once('±').map_or(cell, |(value, _)| value.trim_end());
+    number::parse(before_spread).is_some() || date::parse(cell).is_some()
 }
