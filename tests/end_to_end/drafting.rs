@@ -167,6 +167,69 @@ fn a_batch_is_judged_by_its_volume_and_that_figure_is_illustrative_too() {
 }
 
 #[test]
+fn what_the_lab_has_set_is_an_input_and_what_it_has_measured_is_not() {
+    let header = "Cement,Fly ash,Water,Sand,Gravel,Vf (%),Density (kg/m3),Cube strength (MPa),Q,Curing";
+    let text = sheet(header, |mix| {
+        let strength = mix.strength(28.0);
+        let line = |(fibres, curing): (f64, &str)| {
+            let measured = [2300.0 + strength + fibres, strength + 4.0 * fibres, 900.0 / (strength + fibres)];
+            format!("{},{fibres},{},{curing}", joined(mix.masses()), joined(measured))
+        };
+        [(0.0, "water"), (1.0, "water"), (0.5, "air")].map(line).join("\n")
+    });
+    let (lab, call) = draft(&[("trials.csv", text)], "");
+    assert_eq!(["Vf", "Curing"].map(|column| use_of(&call, column)), ["an input"; 2]);
+    assert!(["Density", "Q"].iter().all(|column| use_of(&call, column).starts_with("left out")));
+    lab.call("run study").succeeds();
+}
+
+#[test]
+fn unknown_names_amid_the_amounts_are_materials_and_the_designs_keep_their_binder() {
+    let text = sheet("C,FA,XP,A,W,Age,CS", |mix| {
+        let [cement, fly_ash, water, sand, gravel] = mix.masses();
+        let amounts = joined([cement, fly_ash, mix.binder % 70.0, sand + gravel, water]);
+        AGES.map(|age| format!("{amounts},{age},{}", mix.strength(age))).join("\n")
+    });
+    let (lab, call) = draft(&[("paper.csv", text)], "");
+    assert!(use_of(&call, "A").contains("aggregate"));
+    call.says("The figures for `XP` may be far off");
+    lab.call("run study").succeeds().says("have a binder of 320 to 500 kg/m3");
+    for powders in lab.sheet("study/results/front.csv").matrix(&["cement", "fly ash"]) {
+        assert!((318.0..502.0).contains(&(powders[0] + powders[1])), "{powders:?}");
+    }
+}
+
+#[test]
+fn a_material_that_only_a_later_file_has_is_absent_from_the_earlier_mixes() {
+    let year = |header: &str, has_fly_ash: bool| {
+        let text = sheet(header, |mix| {
+            let mut amounts = mix.masses().to_vec();
+            amounts.retain(|amount| *amount > 0.0);
+            let line = format!("{},{}", joined(amounts), joined(AGES.map(|age| mix.strength(age))));
+            if (mix.share > 0.0) == has_fly_ash { line } else { String::new() }
+        });
+        Vec::from_iter(text.lines().filter(|line| !line.is_empty())).join("\n")
+    };
+    let files = [
+        ("2025.csv", year("Cement,Water,Sand,Gravel,7 d,28 d", false)),
+        ("2026.csv", year("Cement,Fly ash,Water,Sand,Gravel,7 d,28 d", true)),
+    ];
+    let (lab, call) = draft(&files, "");
+    assert_eq!(use_of(&call, "Fly ash"), "a material: fly ash; none where its cell is empty");
+    assert_finds_the_campaign(&lab, 1);
+}
+
+#[test]
+fn a_log_of_temperatures_is_drawn_over_the_days_since_its_start() {
+    let reading = |hour: u32| format!("2026-03-{:02} {:02}:00,{}\n", 1 + hour / 24, hour % 24, 20 + hour);
+    let text = format!("Time,Core [°C]\n{}", (0..49).map(reading).collect::<String>());
+    let (lab, _) = draft(&[("slab.csv", text)], "");
+    lab.call("run study").succeeds();
+    let days = lab.sheet("study/results/curves.data.csv").numbers("time since 2026-03-01 00:00:00");
+    assert_close(&[days[0], days[12], days[48]], &[0.0, 0.5, 2.0], 1e-9);
+}
+
+#[test]
 fn a_factor_is_marked_as_illustrative_until_it_is_the_users() {
     let (lab, _) = draft(&[("trials.csv", wide_sheet())], "");
     let marks = || {
@@ -227,9 +290,13 @@ fn a_folder_of_logs_gets_its_curves() {
     let log = |peak: f64| {
         let reading = |step: i32| {
             let load = peak * (1.0 - (f64::from(step - 40) / 40.0).powi(2));
-            format!("{step};{step};{load:.2};{:.2}\n", f64::from(step) / 20.0).replace('.', ",")
+            format!("{step};{step};{load:.2};{:.3};{:.2}\n", f64::from(step) / 900.0, f64::from(step) / 20.0)
+                .replace('.', ",")
         };
-        format!("Zeit;Kraft Sollwert;Kraft;Weg\ns;kN;kN;mm\n{}", (0..60).map(reading).collect::<String>())
+        format!(
+            "Zeit;Kraft Sollwert;Kraft;Weg Auflager;Weg\ns;kN;kN;mm;mm\n{}",
+            (0..60).map(reading).collect::<String>()
+        )
     };
     let files = [("B1.dat", log(50.0)), ("B2.dat", log(62.0)), ("README.md", "Two beams".into())];
     let (lab, call) = draft(&files, "");

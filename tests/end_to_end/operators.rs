@@ -46,7 +46,7 @@ fn study_of(operator: &str) -> Option<Study> {
             Study::CrackInspection
         }
         ("dic" | "section", _) | ("learn", "pinn" | "encoder") => Study::Beams,
-        ("chart" | "design" | "explain" | "learn" | "mix" | "model" | "optimize" | "table", _) => {
+        ("chart" | "design" | "explain" | "learn" | "mix" | "model" | "optimize" | "study" | "table", _) => {
             Study::Mixes
         }
         _ => return None,
@@ -174,6 +174,11 @@ fn changes_to_example(operator: &str) -> String {
         // Only the binary is given a `PATH` that leads to the tests' Python.
         "python.learner" | "python.table" => {
             serde_json::json!({ "python": python_folder().join("python") }).to_string()
+        }
+        // The kit does not run in the study's folder.
+        "study.draft" => {
+            let path = checkout("pipelines/mix-design/data/strength.csv");
+            serde_json::json!({ "files": { "data/strength.csv": path } }).to_string()
         }
         _ => "{}".into(),
     }

@@ -119,6 +119,7 @@ impl Series {
         };
         let has_ages = names.iter().any(|name| name.days.is_some());
         let is_result = vocabulary::is_mix_result(&names[0].column)
+            || names[0].stem == ["load"]
             || names.iter().any(|name| name.is_of_specimen || name.content == Content::Mean);
         let is_one_result = (has_ages || is_result)
             && names.iter().all(|name| name.content != Content::Specimen || large(name) == large(&names[0]));

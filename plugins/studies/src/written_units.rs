@@ -31,7 +31,9 @@ fn at_the_end(name: &str) -> Option<(String, Unit)> {
         // `28 days` and `gravel 20 mm` are names.
         let follows_number = rest.ends_with(|last: char| last.is_ascii_digit())
             && (unit.is_time() || unit.converts_to(&Unit::named("mm")) || unit.converts_to(&Unit::ONE));
-        if rest.is_empty() || follows_number { None } else { Some((rest.into(), unit)) }
+        // In `SSA_m2_kg`, it is only the end of a unit.
+        let follows_unit = ["_m2", "_m3", "_cm2", "_per"].iter().any(|start| rest.ends_with(start));
+        if rest.is_empty() || follows_number || follows_unit { None } else { Some((rest.into(), unit)) }
     })
 }
 
@@ -74,7 +76,7 @@ mod tests {
         ] {
             assert_eq!(heading(name).as_deref(), Some(expected));
         }
-        for name in ["28 days", "gravel 20 mm", "ratio w/c", "ratio w/cm", "Depth d", "mm"] {
+        for name in ["28 days", "gravel 20 mm", "ratio w/c", "ratio w/cm", "Depth d", "mm", "SSA_m2_kg"] {
             assert_eq!(heading(name), None);
         }
     }

@@ -7,7 +7,8 @@
 use std::collections::HashSet;
 
 use pozzolan_contracts::agreed_columns::SEARCH_PROGRESS;
-use pozzolan_sdk::names;
+use pozzolan_contracts::dates::in_days;
+use pozzolan_sdk::{Column, Unit, names, statistics};
 
 use crate::axes::AxisSettings;
 use crate::palette::Palette;
@@ -27,7 +28,7 @@ const RESTART_SHARE: f64 = 0.5;
 /// missing.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Line {
-    /// The column on the horizontal axis.
+    /// The column on the horizontal axis. Dates are drawn as the days since the earliest.
     x: Option<ColumnName>,
     /// The column on the vertical axis, or several.
     y: Option<OneOrMany<ColumnName>>,
@@ -59,7 +60,9 @@ impl Chart for Line {
     const EXAMPLE_RESULT: &str = "caption\nRMSE against step.";
 
     fn check(&self, check: &mut Check) {
-        check.require_numbers("x", self.x.as_slice());
+        if !self.x.as_ref().is_some_and(|x| holds_dates(&check.layout, x)) {
+            check.require_numbers("x", self.x.as_slice());
+        }
         check.require_numbers("y", self.y.as_deref().unwrap_or_default());
         check.require_columns("series", self.series.as_deref().unwrap_or_default());
         check.require_ok(self.drawn_columns(&check.layout).map(drop));
@@ -71,6 +74,12 @@ impl Chart for Line {
         if is_history_of_fit(all_rows) && all_rows.rows() == 0 {
             bail!("there is nothing to draw: the learner keeps no history");
         }
+        let mut all_rows = all_rows.clone();
+        let mut x = x.to_string();
+        if holds_dates(&layout, &x) {
+            (all_rows.table, x) = with_elapsed_days(all_rows.table, &x)?;
+        }
+        let (all_rows, x) = (&all_rows, x.as_str());
         let data = all_rows.complete_rows(&[x])?;
         let series_columns = data.series_columns(self.series.as_deref(), usual_series_columns(&data, x)?);
         warn_of_lost_series(all_rows, &data, &series_columns, x)?;
@@ -150,6 +159,20 @@ impl Line {
         }
         Ok(())
     }
+}
+
+fn holds_dates(layout: &Layout, name: &str) -> bool {
+    layout.get(name).is_some_and(|column| column.kind == ColumnKind::Date)
+}
+
+/// Adds the days since the earliest of some dates, and returns that column's name too.
+fn with_elapsed_days(table: Table, dates: &str) -> Result<(Table, String)> {
+    let days = in_days(table.array(dates)?);
+    let [start, _] = statistics::ends(days.iter().copied());
+    let earliest = table.texts(dates)?.into_iter().flatten().min().unwrap_or_default();
+    let name = format!("time since {}", earliest.replace('T', " "));
+    let elapsed = Vec::from_iter(days.into_iter().map(|day| day - start));
+    Ok((table.with(Column::number(&name, Unit::parse("d")), elapsed), name))
 }
 
 /// Gives the columns to draw if the table is the history of a fit or of a search.

@@ -3,7 +3,6 @@
 
 use pozzolan_mixes::materials::{Part, VOLUME};
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::{names, statistics};
 
 use crate::models::{Surrogate, TestedInputs};
 use crate::problem::{Assignment, Problem, WEIGHING_TOLERANCE};
@@ -23,38 +22,16 @@ pub struct Volume {
 }
 
 impl Volume {
-    /// Returns the rule, unless there is no one inventory of a cubic metre, no aggregate is free to fill it,
-    /// or the user's constraints settle the volume otherwise.
-    pub fn of(problem: &Problem, models: &[impl Surrogate], host: Host) -> Result<Option<Self>> {
-        let mut inventories =
-            problem.columns.calls.iter().filter(|call| problem.models[call.model].listing().is_some());
-        let (Some(call), None) = (inventories.next(), inventories.next()) else { return Ok(None) };
-        let outputs = problem.models[call.model].outputs();
-        let Some(position) = outputs.iter().position(|output| output.name == VOLUME) else { return Ok(None) };
-        let column = call.outputs()[position].clone();
-        let is_per_volume = column.unit.as_ref().is_some_and(|unit| unit.converts_to(&Unit::ONE));
-        let has_free_aggregate = problem.inputs.iter().any(|input| {
-            matches!(input.assignment, Assignment::Varied(_)) && Part::of(&input.column).is_aggregate()
-        });
-        if !is_per_volume || !has_free_aggregate {
-            return Ok(None);
-        }
-
-        let (wanted, source) = match (problem.air, tested_volume(&models[call.model], models)?) {
-            (Some(air), _) => (1.0 - air, "as `air` asks"),
-            (None, None) => (1.0 - USUAL_AIR, "which leaves the usual 2 % of air"),
-            (None, Some(tested)) if PLAUSIBLE_VOLUMES.contains(&tested) => (tested, "as in the tested mixes"),
-            (None, Some(tested)) => {
-                host.warn(format!(
-                    "by these densities the tested mixes take {} m3, so the designs are not held to a cubic \
-                     metre: check the densities, or set `air: 2 %`",
-                    names::round(tested)
-                ));
-                return Ok(None);
-            }
+    /// Returns the rule, unless the `usual` volume of the tested mixes is implausible. That is NaN if it is not
+    /// known.
+    pub fn new(column: Column, usual: f64, problem: &Problem) -> Option<Self> {
+        let (wanted, source) = match problem.air {
+            Some(air) => (1.0 - air, "as `air` asks"),
+            None if usual.is_nan() => (1.0 - USUAL_AIR, "which leaves the usual 2 % of air"),
+            None if PLAUSIBLE_VOLUMES.contains(&usual) => (usual, "as in the tested mixes"),
+            None => return None,
         };
-        let volume = Self { column, wanted, source };
-        if volume.suits_constraints(problem) { Ok(Some(volume)) } else { Ok(None) }
+        Some(Self { column, wanted, source })
     }
 
     /// Says whether the user has constrained the volume that some inventory gives.
@@ -67,7 +44,7 @@ impl Volume {
     }
 
     /// Says whether the user's constraints on the volume leave it open, and allow the wanted one.
-    fn suits_constraints(&self, problem: &Problem) -> bool {
+    pub fn suits_constraints(&self, problem: &Problem) -> bool {
         let design = Table::new(1).with(&self.column, vec![self.wanted]);
         let conditions = problem.goals.constraints.iter().map(|constraint| &constraint.condition);
         conditions.filter(|condition| condition.reads(&self.column)).all(|condition| {
@@ -87,15 +64,30 @@ impl Volume {
     }
 }
 
-/// Returns the median volume of the tested mixes, if some model's tests have all the inventory's materials.
-fn tested_volume(inventory: &impl Surrogate, models: &[impl Surrogate]) -> Result<Option<f64>> {
+/// Returns the column of the volume, and that of each tested mix if some model's tests have all the
+/// inventory's materials. There is none without one inventory of a cubic metre, and an aggregate to fill it.
+pub fn of_tested_mixes(problem: &Problem, models: &[impl Surrogate]) -> Result<Option<(Column, Vec<f64>)>> {
+    let mut inventories =
+        problem.columns.calls.iter().filter(|call| problem.models[call.model].listing().is_some());
+    let (Some(call), None) = (inventories.next(), inventories.next()) else { return Ok(None) };
+    let outputs = problem.models[call.model].outputs();
+    let Some(position) = outputs.iter().position(|output| output.name == VOLUME) else { return Ok(None) };
+    let column = call.outputs()[position].clone();
+    let is_per_volume = column.unit.as_ref().is_some_and(|unit| unit.converts_to(&Unit::ONE));
+    let has_free_aggregate = problem.inputs.iter().any(|input| {
+        matches!(input.assignment, Assignment::Varied(_)) && Part::of(&input.column).is_aggregate()
+    });
+    if !is_per_volume || !has_free_aggregate {
+        return Ok(None);
+    }
+
     for tested in TestedInputs::of(models)?.tables {
-        if let Ok(sums) = inventory.predict(&tested) {
-            let median = statistics::median(sums.numbers(VOLUME)?);
-            if median.is_finite() {
-                return Ok(Some(median));
+        if let Ok(sums) = models[call.model].predict(&tested) {
+            let volumes = sums.numbers(VOLUME)?;
+            if volumes.iter().any(|volume| volume.is_finite()) {
+                return Ok(Some((column, volumes)));
             }
         }
     }
-    Ok(None)
+    Ok(Some((column, Vec::new())))
 }

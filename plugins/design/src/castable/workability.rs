@@ -84,7 +84,7 @@ impl Workability {
 
     pub fn in_words(&self) -> String {
         let plasticizers = names::joined(self.plasticizers.iter().map(|column| format!("`{}`", column.name)));
-        format!("are no drier and no wetter than the tested mixes with as much {plasticizers}")
+        format!("stay no drier and no wetter than the tested mixes with as much {plasticizers}")
     }
 }
 

@@ -36,10 +36,8 @@ impl<'a, M: Surrogate> Evaluator<'a, M> {
         if !problem.is_castable {
             return Ok(evaluator);
         }
-        if let Some(volume) = Volume::of(problem, models, host)? {
-            evaluator.rules.push(Rule::Volume(volume));
-        }
-        let knows_volume = !evaluator.rules.is_empty() || Volume::is_constrained(problem);
+        evaluator.rules.extend(Rule::for_volume(problem, models, host)?);
+        let knows_volume = evaluator.rules.iter().any(Rule::is_equation) || Volume::is_constrained(problem);
         for tested in &space.tested.tables {
             for rule in Rule::all_from_tests(tested, problem)? {
                 let is_known = evaluator.rules.iter().any(|known| known.in_words() == rule.in_words());

@@ -29,7 +29,7 @@ use pozzolan_sdk::origins::{Origin, Origins};
 use pozzolan_sdk::prelude::*;
 
 use crate::doubts::Doubts;
-pub use crate::labels::{is_label, is_named_as_mix};
+pub use crate::labels::{is_label, is_named_as_mix, is_named_as_source};
 pub use crate::review::holds_failed_numbers;
 use crate::selection::Selection;
 pub use crate::settings::Dataset;

@@ -26,7 +26,8 @@ const FUNCTIONS: &str = "ln log logarithm sqrt root squared inverse reciprocal e
 
 const BATCHES: &str = "mix mixture recipe batch pour delivery mischung charge";
 /// A time with one of these in its name is no age at testing.
-const OTHER_TIMES: &str = "mixing setting vibration heating steam delay funnel flow vebe loading";
+const OTHER_TIMES: &str = "mixing setting vibration heating steam delay funnel flow vebe loading \
+     expos* immers* soak* nacl sulfate sulphate acid";
 
 /// Says whether a column's unit converts to one of these.
 pub fn is_in(column: &Column, units: &[&str]) -> bool {

@@ -5,7 +5,7 @@
 //! score is honest only if every input is known before the test.
 
 use pozzolan_mixes::materials::{
-    Constituent, Constituents, Family, Part, Role, has_word, is_sum_of_some, names_co2,
+    Constituent, Constituents, Family, Part, Role, has_word, is_of_same_kind, is_sum_of_some, names_co2,
 };
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
@@ -15,10 +15,12 @@ use crate::series::Series;
 
 /// These are set before a mix is tested, though they are no amounts.
 const CONDITIONS: &str = "temp* curing cure humidity rh type kind class grade size dmax shape fineness blaine \
-    diameter length aspect molarity exposure treatment method supplier brand";
+    diameter length aspect molarity exposure treatment method supplier brand oven target nominal";
 const SUMS: &str = "eco gwp emission* embodied footprint carbon cost costs price energy";
 /// These are measured on a specimen when it is tested.
-const OF_A_SPECIMEN: &str = "load force area weight mass failure measurements";
+const OF_A_SPECIMEN: &str = "load force area weight mass densit* rohdichte failure measurements";
+/// A column with no more values than this is taken as set, however few the mixes are.
+const FEW_LEVELS: usize = 5;
 /// A share follows from an amount if they have at least this correlation.
 const CLOSE_CORRELATION: f64 = 0.8;
 
@@ -92,56 +94,89 @@ fn is_age(column: &Column) -> bool {
 fn is_bookkeeping(column: &Column) -> bool {
     let numbers_the_rows =
         column.unit.is_none() && has_word(&column.name, "idx index serial sl sr fold year");
-    !column.name.chars().any(|sign| sign.is_ascii_digit())
-        && (numbers_the_rows || pozzolan_datasets::is_label(column))
+    let is_label = pozzolan_datasets::is_label(column) || has_word(&column.name, "mark");
+    !column.name.chars().any(|sign| sign.is_ascii_digit()) && (numbers_the_rows || is_label)
 }
 
 fn is_known_input(column: &Column) -> bool {
-    let is_measured =
-        vocabulary::is_mix_result(column) || has_word(&column.name, "absorption penetration permeab*");
+    let is_measured = vocabulary::is_mix_result(column)
+        || has_word(&column.name, "absorption penetration permeab* resistance attack");
     let is_named_so =
         has_word(&column.name, CONDITIONS) || pozzolan_mixes::materials::mentions_material(&column.name);
     let is_abbreviated = Part::of(column) != Part::Other;
     !is_measured && (vocabulary::is_material(column) || is_abbreviated || is_named_so)
 }
 
-/// Returns the columns to leave out, each with the reason.
-pub fn to_leave_out(table: &Table, target: &str) -> Result<IndexMap<String, String>> {
-    let layout = table.layout();
-    let is_of_mixes = vocabulary::describes_mix(&layout.columns);
+/// Returns the columns to leave out, each with the reason. `after_target` has those that stand after the target
+/// in the lab's sheet.
+pub fn to_leave_out(
+    table: &Table,
+    target: &str,
+    after_target: &[String],
+) -> Result<IndexMap<String, String>> {
+    let mut columns = table.layout().columns;
+    let is_of_mixes = vocabulary::describes_mix(&columns);
+    columns.retain(|column| column.name != target);
     let amounts = amounts(table)?;
-    let last_input =
-        layout.columns.iter().rposition(|column| column.name != target && is_known_input(column));
-    let results_start =
-        last_input.map(|last| last + 1).filter(|start| layout.position(target) >= Some(*start));
+    let is_before_target = |column: &Column| !after_target.contains(&column.name);
+    let last_input = columns.iter().rposition(|column| is_known_input(column) && is_before_target(column));
     let mut reasons = IndexMap::new();
-    for (position, column) in layout.columns.iter().enumerate() {
+    for (position, column) in columns.iter().enumerate() {
         let name = &column.name;
-        let is_among_results = is_of_mixes && results_start.is_some_and(|start| position >= start);
-        let reason = if name == target || is_age(column) {
-            None
-        } else if is_bookkeeping(column) {
-            Some("it only labels or counts the rows".into())
-        } else if holds_failed_numbers(table, column)? {
-            Some("some of its cells are no numbers".into())
-        } else if !is_of_mixes {
-            None
-        } else if let Some(reason) = follows_from_amounts(table, column, &amounts)? {
-            Some(reason)
-        } else if has_word(name, OF_A_SPECIMEN) && !is_known_input(column) && !has_word(name, "unit") {
-            Some("it is measured when the specimen is tested".into())
-        } else if is_among_results && column.kind != ColumnKind::Boolean {
-            Some("it stands among the results, so it may not be known before the test".into())
-        } else {
-            None
-        };
+        let is_among_results = !is_known_input(column)
+            && column.kind != ColumnKind::Boolean
+            && (!is_before_target(column)
+                || Some(position) > last_input && !has_levels(table, column, &amounts)?);
+        let reason =
+            if column.kind == ColumnKind::Number && table.numbers(name)?.iter().all(|value| *value == 0.0) {
+                Some("it is 0 in every row".into())
+            } else if is_age(column) {
+                None
+            } else if is_bookkeeping(column) {
+                Some("it only labels or counts the rows".into())
+            } else if holds_failed_numbers(table, column)? {
+                Some("some of its cells are no numbers".into())
+            } else if !is_of_mixes {
+                None
+            } else if let Some(reason) = follows_from_amounts(table, column, &amounts)? {
+                Some(reason)
+            } else if has_word(name, OF_A_SPECIMEN) && !is_known_input(column) {
+                Some("it is measured on the specimen".into())
+            } else if is_among_results {
+                Some("it stands among the results, so it may not be known before the test".into())
+            } else {
+                None
+            };
         reasons.extend(reason.map(|reason| (name.clone(), reason)));
     }
     Ok(reasons)
 }
 
+/// Says whether a column takes the same few values again and again, as one that the lab has set does. One that
+/// it has measured has another value for nearly every mix.
+fn has_levels(table: &Table, column: &Column, amounts: &[Constituent]) -> Result<bool> {
+    let count_kinds = |table: &Table, names: &[&String]| Ok::<_, Error>(table.groups(names)?.rows().len());
+    let cells = table.texts(&column.name)?;
+    let filled = table.take(&Vec::from_iter((0..table.rows()).filter(|&row| cells[row].is_some())))?;
+    let mut names = vec![&column.name];
+    let levels = count_kinds(&filled, &names)?;
+    names.extend(amounts.iter().map(|amount| &amount.column.name));
+    Ok(levels <= FEW_LEVELS || 2 * levels <= count_kinds(&filled, &names)?)
+}
+
 fn holds_failed_numbers(table: &Table, column: &Column) -> Result<bool> {
     Ok(column.kind == ColumnKind::Text && pozzolan_datasets::holds_failed_numbers(table, column)?)
+}
+
+/// Says whether a column is a ratio such as that of the sand to the binder, in mixes that give both.
+fn is_ratio_of_amounts(column: &Column, amounts: &[Constituent]) -> bool {
+    let name = &column.name;
+    let is_part =
+        |amount: &Constituent| amount.part.is_aggregate() && is_of_same_kind(name, &amount.column.name);
+    Role::of(column) == Role::Share(Some(Family::Aggregate))
+        && (has_word(name, "ratio") || name.contains('/'))
+        && amounts.iter().any(is_part)
+        && amounts.iter().any(|amount| amount.part.is_powder())
 }
 
 /// Says how a column follows from the amounts, if it does.
@@ -178,6 +213,7 @@ fn follows_from_amounts(table: &Table, column: &Column, amounts: &[Constituent])
             "it is what the other shares leave"
         }
         Part::WaterBinder | Part::WaterCement => return Ok(None),
+        _ if is_ratio_of_amounts(column, amounts) => "it follows from the amounts",
         _ if is_total && is_sum_of_some(&table.numbers(&column.name)?, &others, 2) => {
             "it is the total of other columns"
         }

@@ -12,6 +12,7 @@ use super::yaml::{PIPELINE, Pipeline, node};
 const LOADS: &str = "load loads force *kraft last carga fuerza";
 const DEFLECTIONS: &str = "deflection displacement *weg stroke travel extension crosshead lvdt durchbiegung \
     cmod deformation position elongation";
+const MIDSPAN: &str = "mid midspan middle centre center central *mitte";
 /// A channel with one of these words has what the machine was told to do, and not what it has measured.
 const SET_POINTS: &str = "soll* set setpoint command cmd demand target";
 /// A shorter table is one of results.
@@ -35,21 +36,12 @@ impl Channels {
         }
         let smooth: Vec<&Column> = layout.columns.iter().filter(|column| is_smooth(table, column)).collect();
         let find = |test: &dyn Fn(&Column) -> bool| {
-            smooth
-                .iter()
-                .find(|column| test(column) && !has_word(&column.name, SET_POINTS))
-                .map(|column| column.name.clone())
-        };
-        let in_unit_or_named = |unit: &str, words: &str| {
-            let is_named = |column: &Column| has_word(&column.name, words);
-            find(&|column| is_in(column, &[unit]) && is_named(column))
-                .or_else(|| find(&|column| is_in(column, &[unit])))
-                .or_else(|| find(&|column| column.unit.is_none() && is_named(column)))
+            smooth.iter().find(|column| test(column)).map(|column| column.name.clone())
         };
         let clock = layout.columns.iter().find(|column| is_clock(table, column));
         let channels = Self {
-            load: in_unit_or_named("kN", LOADS),
-            deflection: in_unit_or_named("mm", DEFLECTIONS),
+            load: likeliest(&smooth, "kN", LOADS, table),
+            deflection: likeliest(&smooth, "mm", DEFLECTIONS, table),
             time: find(&|column| is_in(column, &["s"]) && !is_in_days(column))
                 .or(clock.map(|clock| clock.name.clone())),
         };
@@ -65,6 +57,25 @@ impl Channels {
             has_curve && 2 * smooth.len() > numbers && (channels.load.is_some() || !has_labels)
         })
     }
+}
+
+/// Returns the channel that most likely has a quantity, which is known by a unit and some words. Of several
+/// gauges, the one at midspan counts, and otherwise the one that has moved most.
+fn likeliest(channels: &[&Column], unit: &str, words: &str, table: &Table) -> Option<String> {
+    let rank = |column: &Column| {
+        let [least, most] = statistics::ends(table.numbers(&column.name).unwrap_or_default());
+        let name = &column.name;
+        ((is_in(column, &[unit]), has_word(name, MIDSPAN), has_word(name, words)), most - least)
+    };
+    let may_have_it = |column: &&&Column| {
+        (is_in(column, &[unit]) || column.unit.is_none() && has_word(&column.name, words))
+            && !has_word(&column.name, SET_POINTS)
+    };
+    let ranked = channels.iter().filter(may_have_it).rev().map(|column| (rank(column), column));
+    let best = ranked.max_by(|((first, first_range), _), ((second, second_range), _)| {
+        first.cmp(second).then(first_range.total_cmp(second_range))
+    });
+    best.map(|(_, column)| column.name.clone())
 }
 
 /// Some machines log the date and the time of day in days, beside the time of the test.

@@ -18,6 +18,8 @@ pub type Renames = IndexMap<String, String>;
 
 /// The amounts for a cubic metre of mortar or concrete add up to so many kilograms.
 const KILOGRAMS_IN_M3: std::ops::Range<f64> = 1200.0..3200.0;
+/// A material of which most mixes have more kg/m3 than this is an aggregate.
+const LEAST_AGGREGATE: f64 = 500.0;
 /// A ratio of water above this is in percent.
 const GREATEST_RATIO: f64 = 10.0;
 
@@ -40,7 +42,9 @@ pub fn mend(sheet: &mut Sheet) -> Result<Renames> {
     if vocabulary::describes_mix(&mender.table()?.layout().columns) {
         mender.drop_heading_of_amounts()?;
         mender.name_fine_aggregate()?;
+        mender.declare_unknown_amounts()?;
         mender.declare_amounts()?;
+        mender.name_unknown_aggregates()?;
         mender.name_shares()?;
         mender.name_age()?;
     }
@@ -137,6 +141,48 @@ impl Mender<'_> {
         for Constituent { column, part, .. } in Constituents::of(&self.table()?)?.0 {
             if part == Part::FineAggregate && Part::of(&column).is_powder() {
                 self.rename(&column.name, "fine aggregate")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Bare numbers under an unknown name are an amount too, if they stand amid the known ones and all together
+    /// make a cubic metre.
+    fn declare_unknown_amounts(&mut self) -> Result<()> {
+        let table = self.table()?;
+        let all = table.layout().columns;
+        let amounts = columns::amounts(&table)?;
+        let is_known = |column: &Column| amounts.iter().any(|amount| amount.column == *column);
+        let Some((first, last)) = all.iter().position(is_known).zip(all.iter().rposition(is_known)) else {
+            return Ok(());
+        };
+        let is_unknown = |column: &&Column| Role::of(column) == Role::Unclear && !is_known(column);
+        let mut bare: Vec<&Column> = all[first..=last].iter().filter(is_unknown).collect();
+        if bare.is_empty() {
+            return Ok(());
+        }
+        bare.extend(amounts.iter().filter(|amount| amount.part != Part::Binder).map(|amount| &amount.column));
+        let total: f64 =
+            bare.iter().map(|column| median(&table, column)).filter(|mass| mass.is_finite()).sum();
+        if bare.iter().all(|column| column.unit.is_none()) && KILOGRAMS_IN_M3.contains(&total) {
+            for column in bare {
+                self.declare(&column.name, "kg/m3")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Beside a known binder, nothing but an aggregate fills so much of a mix.
+    fn name_unknown_aggregates(&mut self) -> Result<()> {
+        let table = self.table()?;
+        let amounts = columns::amounts(&table)?;
+        let has_binder = amounts.iter().any(|amount| amount.part.is_powder() || amount.part == Part::Binder);
+        for Constituent { column, part, .. } in amounts {
+            let is_unknown =
+                part == Part::Other && matches!(Role::of(&column), Role::Material(None) | Role::Unclear);
+            if has_binder && is_unknown && median(&table, &column) > LEAST_AGGREGATE {
+                let kind = if has_word(&column.name, "fa s") { "fine aggregate" } else { "aggregate" };
+                self.rename(&column.name, &format!("{} {kind}", column.name))?;
             }
         }
         Ok(())

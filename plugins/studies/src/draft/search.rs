@@ -5,11 +5,11 @@
 
 use pozzolan_mixes::laws::{AgeScale, STANDARD_AGE};
 use pozzolan_mixes::materials::illustrative::{self, Figures};
-use pozzolan_mixes::materials::{Constituent, Constituents, Part, Role};
+use pozzolan_mixes::materials::{Constituent, Constituents, Family, Part, Role};
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::draft::Draft;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::{spelling, statistics};
+use pozzolan_sdk::{names, spelling, statistics};
 use serde_json::{Map, Value as Json};
 
 use super::columns;
@@ -18,6 +18,8 @@ use super::yaml::{Pipeline, node};
 const MATERIALS: &str = "materials.csv";
 /// A material that fewer than this share of the mixes have is not varied, since little is known of it.
 const LEAST_SHARE_OF_MIXES: f64 = 0.1;
+/// A search needs so many tested mixes to move among.
+const FEWEST_MIXES: usize = 3;
 /// Where a sheet has only shares and ratios, its mixes are taken to have so many kg/m3 of binder.
 const USUAL_BINDER: f64 = 400.0;
 
@@ -40,8 +42,14 @@ struct Material {
 }
 
 impl Search {
-    /// Returns the search, if the features describe mixes that differ in their materials.
-    pub fn of(tests: &Table, target: &str, features: &[String]) -> Result<Option<Self>> {
+    /// Returns the search, if the features describe mixes that differ in their materials. Where too few of
+    /// them can be compared, it leaves a remark instead.
+    pub fn of(
+        tests: &Table,
+        target: &str,
+        features: &[String],
+        remarks: &mut Vec<String>,
+    ) -> Result<Option<Self>> {
         let measured = tests.numbers(target)?;
         let rows: Vec<usize> = (0..tests.rows()).filter(|&row| measured[row].is_finite()).collect();
         let inputs = tests.select(features)?.take(&rows)?;
@@ -54,14 +62,15 @@ impl Search {
             .iter()
             .filter(|column| Some(*column) != age)
             .partition(|column| is_often_varied(&inputs, column));
-        let usual = commonest_kind(&inputs, &held)?;
-        // With the others held, some materials may never have varied. A lone mix would leave none.
-        let (still_varied, constant): (Vec<&Column>, Vec<&Column>) =
-            varied.iter().partition(|column| is_often_varied(&usual, column));
-        if still_varied.len() > 1 {
-            varied = still_varied;
-            held.extend(constant);
+        let usual = commonest_kind(&inputs, &held, &varied)?;
+        if count_mixes(&usual, &varied)? < FEWEST_MIXES {
+            remarks.push(format!(
+                "It has no search, since fewer than {FEWEST_MIXES} mixes have no gaps and differ only in their amounts."
+            ));
+            return Ok(None);
         }
+        // With the others held, some materials may never have varied.
+        held.extend(varied.extract_if(.., |column| !is_often_varied(&usual, column)));
         if varied.is_empty() {
             return Ok(None);
         }
@@ -70,8 +79,7 @@ impl Search {
             fixed.insert(age.name.clone(), usual_age(&usual, age)?.into());
         }
         for column in held {
-            let value = commonest_value(&usual, column)?.or(commonest_value(&inputs, column)?);
-            fixed.insert(column.name.clone(), value.unwrap_or_default());
+            fixed.insert(column.name.clone(), commonest_value(&usual, column)?.unwrap_or_default());
         }
         let mut search = Self {
             target: tests.column(target)?,
@@ -170,7 +178,7 @@ impl Search {
                 .input("models", "[model, inventory]")
                 .set("vary", self.varied.clone())
                 .set("fix", self.fixed.clone())
-                .set("maximize", self.objective())
+                .set("maximize", names::in_formula(&self.target.name))
                 .set("minimize", burdens.to_vec());
         pipeline.add_output(front);
         pipeline.add_output(
@@ -183,6 +191,16 @@ impl Search {
              results say so until you have put in your own.",
             self.target.name
         ));
+        let is_unknown =
+            |material: &&Material| material.part == Part::Other && Family::of(&material.name).is_none();
+        let unknown: Vec<&String> =
+            self.materials.iter().filter(is_unknown).map(|material| &material.name).collect();
+        if !unknown.is_empty() {
+            let unknown = names::list(unknown);
+            draft
+                .remarks
+                .push(format!("The figures for {unknown} may be far off, since their kind is not known."));
+        }
         if self.assumes_binder {
             draft.remarks.push(format!("No column gives the binder, so the search takes {USUAL_BINDER} kg/m3: change that under `fix`."));
         }
@@ -195,17 +213,6 @@ impl Search {
                 "No column gives the aggregates, so the CO2 and the cost are those of the paste.".into(),
             );
         }
-    }
-
-    /// An objective is a formula, in which a name such as `fc-28` would be a difference.
-    fn objective(&self) -> String {
-        let name = &self.target.name;
-        if name.chars().all(|sign| sign.is_alphanumeric() || " _".contains(sign))
-            && name.starts_with(char::is_alphabetic)
-        {
-            return name.clone();
-        }
-        pozzolan_sdk::names::in_formula(name)
     }
 
     fn table_of_materials(&self) -> String {
@@ -233,14 +240,27 @@ fn is_often_varied(mixes: &Table, column: &Column) -> bool {
         && with_any as f64 >= LEAST_SHARE_OF_MIXES * amounts.len() as f64
 }
 
-/// Returns the largest set of tests that agree on some columns, among those that have a value for each if any do.
-fn commonest_kind(tests: &Table, columns: &[&Column]) -> Result<Table> {
-    let names: Vec<&String> = columns.iter().map(|column| &column.name).collect();
-    let mut kinds = tests.groups(&names)?.rows();
-    let is_complete =
-        |rows: &Vec<usize>| tests.cells(rows[0], &names).is_ok_and(|cells| !cells.contains(&None));
-    kinds.sort_by_cached_key(|rows| std::cmp::Reverse((is_complete(rows), rows.len())));
-    tests.take(kinds.first().map_or(&[], Vec::as_slice))
+/// Returns the tests that have no gaps and agree on the `held` columns, of the kind that has the most mixes.
+fn commonest_kind(tests: &Table, held: &[&Column], varied: &[&Column]) -> Result<Table> {
+    let mut complete: Vec<usize> = (0..tests.rows()).collect();
+    for column in held.iter().chain(varied) {
+        let cells = tests.texts(&column.name)?;
+        complete.retain(|&row| cells[row].is_some());
+    }
+    let tests = tests.take(&complete)?;
+    let mut commonest = (0, tests.take(&[])?);
+    for rows in tests.groups(&Vec::from_iter(held.iter().map(|column| &column.name)))?.rows() {
+        let kind = tests.take(&rows)?;
+        let mixes = count_mixes(&kind, varied)?;
+        if mixes > commonest.0 {
+            commonest = (mixes, kind);
+        }
+    }
+    Ok(commonest.1)
+}
+
+fn count_mixes(tests: &Table, varied: &[&Column]) -> Result<usize> {
+    Ok(tests.groups(&Vec::from_iter(varied.iter().map(|column| &column.name)))?.rows().len())
 }
 
 fn commonest_value(tests: &Table, column: &Column) -> Result<Option<Json>> {

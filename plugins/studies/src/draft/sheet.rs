@@ -55,7 +55,11 @@ impl Sheet {
             }
         }
 
-        let rank = |source: &Source| (has_target(source, request), has_mixes(source), source.table.rows());
+        let rank = |source: &Source| {
+            // A workbook may have a sheet for each age.
+            let sheet = source.settings.get("sheet").map(ToString::to_string).unwrap_or_default();
+            (has_target(source, request), has_mixes(source), has_word(&sheet, "28"), source.table.rows())
+        };
         let best = (0..tables.len()).rev().max_by_key(|&i| rank(&tables[i])).unwrap_or_default();
         let mut sheet = Self { results: tables.remove(best), recipes: None };
         if !has_mixes(&sheet.results) {
@@ -90,8 +94,10 @@ impl Sheet {
         typed.flat_map(Map::keys).cloned().collect()
     }
 
-    pub fn file_name(&self) -> &str {
-        self.results.names[0].rsplit('/').next().unwrap_or_default()
+    /// Names the first file of the results, with their sheet if it has several.
+    pub fn called(&self) -> String {
+        let folder = self.results.names[0].rfind('/').map_or(0, |slash| slash + 1);
+        self.results.called()[folder..].replace('`', "")
     }
 
     /// Returns the results, each with its recipe, as `table.join` gives them but with the recipes first.

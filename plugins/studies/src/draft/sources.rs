@@ -130,26 +130,29 @@ impl Source {
         Ok(())
     }
 
-    /// Takes another file in, as a pattern would stack it below. Columns that this one lacks are passed over.
+    /// Takes another file in, as a pattern would stack it below. A column that either lacks is empty there.
     pub fn stack(&mut self, other: Self) -> Result<()> {
+        let tables = [&self.table, &other.table];
+        let mut columns = self.table.layout().columns;
+        for (position, column) in other.table.layout().columns.into_iter().enumerate() {
+            if self.table.column(&column.name).is_err() {
+                columns.insert(position.min(columns.len()), column);
+            }
+        }
         let mut stacked = Table::new(self.table.rows() + other.table.rows());
-        for (column, values) in self.table.columns() {
+        for column in columns {
             let name = &column.name;
-            let below = other.table.array(name).ok();
-            let joined =
-                below.and_then(|below| pozzolan_sdk::arrow_select::concat::concat(&[values, below]).ok());
-            let values = match joined {
-                Some(joined) => joined,
-                None if matches!(column.kind, ColumnKind::Number | ColumnKind::Empty) => {
-                    let below =
-                        other.table.numbers(name).unwrap_or_else(|_| vec![f64::NAN; other.table.rows()]);
-                    [self.table.numbers(name)?, below].concat().into_array()
-                }
-                None => {
-                    let below = other.table.texts(name).unwrap_or_else(|_| vec![None; other.table.rows()]);
-                    [self.table.texts(name)?, below].concat().into_array()
-                }
+            let joined = match tables.map(|table| table.array(name)) {
+                [Ok(above), Ok(below)] => pozzolan_sdk::arrow_select::concat::concat(&[above, below]).ok(),
+                _ => None,
             };
+            let numbers =
+                |table: &Table| table.numbers(name).unwrap_or_else(|_| vec![f64::NAN; table.rows()]);
+            let texts = |table: &Table| table.texts(name).unwrap_or_else(|_| vec![None; table.rows()]);
+            let values = joined.unwrap_or_else(|| match column.kind {
+                ColumnKind::Number | ColumnKind::Empty => tables.map(numbers).concat().into_array(),
+                _ => tables.map(texts).concat().into_array(),
+            });
             stacked = stacked.with(Column { kind: ColumnKind::Empty, ..column }, values);
         }
         self.table = stacked;

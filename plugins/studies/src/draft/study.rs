@@ -55,7 +55,7 @@ pub fn draft(mut sheet: Sheet, request: &Request, draft: &mut Draft) -> Result<U
     let reshaping = reshaping::plan(&table, &series, &damaged)?;
     let study = Study::new(renames, series, reshaping, &table)?;
 
-    let mut pipeline = Pipeline::new(&format!("{} from {}", study.target, sheet.file_name()));
+    let mut pipeline = Pipeline::new(&format!("{} from {}", study.target, sheet.called()));
     let last_node = sheet.add_nodes(request, &mut pipeline);
     study.add_nodes(last_node, &mut pipeline);
     let Survey { rows, groups, grouping, .. } = &study.survey;
@@ -65,7 +65,8 @@ pub fn draft(mut sheet: Sheet, request: &Request, draft: &mut Draft) -> Result<U
         names::count(*rows, "test"),
         names::count(*groups, "group")
     ));
-    if let Some(search) = Search::of(&study.tests, &study.target, &study.survey.features)? {
+    if let Some(search) = Search::of(&study.tests, &study.target, &study.survey.features, &mut draft.remarks)?
+    {
         search.add(&mut pipeline, draft);
     }
     draft.files.insert(PIPELINE.into(), pipeline.write());
@@ -81,9 +82,13 @@ impl Study {
             series.members[0].column.name.clone()
         };
 
+        let layout = sheet.layout();
+        let from_target = layout.names().skip_while(|name| *name != series.members[0].column.name);
+        let after_target: Vec<String> = from_target.map(String::from).collect();
+
         // The study names only what the dataset would not leave out by itself.
         let unaided = Survey::of(&tests, &target, &[])?;
-        let mut excluded = columns::to_leave_out(&tests, &target)?;
+        let mut excluded = columns::to_leave_out(&tests, &target, &after_target)?;
         excluded.retain(|name, _| unaided.features.contains(name) || unaided.refused.contains(name));
         let mut survey = Survey::of(&tests, &target, &Vec::from_iter(excluded.keys().cloned()))?;
         for leak in survey.refused.drain(..) {
@@ -174,6 +179,8 @@ impl Study {
             self.use_of_input(&column)?
         } else if pozzolan_datasets::is_named_as_mix(&column) {
             "the mix's name".into()
+        } else if pozzolan_datasets::is_named_as_source(&column) {
+            "left out: it names too few sources to score the model on unseen ones".into()
         } else if let Some(reason) = self.excluded.get(name) {
             format!("left out: {reason}")
         } else if other_results.contains(&column.name) && column.kind == ColumnKind::Number {
@@ -207,6 +214,7 @@ impl Study {
             Some(material) if material.part != Part::Other => {
                 format!("a material: {}", material.part.called())
             }
+            Some(share) if share.is_share() && vocabulary::is_material(column) => "a share or a ratio".into(),
             Some(_) if vocabulary::is_material(column) => "a material".into(),
             _ => "an input".into(),
         })

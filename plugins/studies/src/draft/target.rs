@@ -1,7 +1,7 @@
 //! This file chooses what the study predicts: what the user has named, or else a strength. Where it cannot tell,
 //! it asks.
 
-use pozzolan_mixes::materials::{has_word, is_listed, names_a_strength, words};
+use pozzolan_mixes::materials::{has_word, is_listed, mentions_material, names_a_strength, words};
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::draft::Question;
 use pozzolan_sdk::prelude::*;
@@ -10,11 +10,14 @@ use pozzolan_sdk::statistics;
 use super::columns;
 use crate::series::Series;
 
-const COMPRESSIVE: &str = "compress* comp fc fcm fck fcu cs ucs druck* compresión cube";
-const NOT_COMPRESSIVE: &str = "tensile flexur* split* bending bond shear fct fctm biege* spalt* zug* modulus";
+const COMPRESSIVE: &str = "compress* comp fc fcm fck fcu rc cs ucs druck* compresión cube";
+const NOT_COMPRESSIVE: &str =
+    "tensile flexur* split* bending bond shear fct fctm rf biege* spalt* zug* modulus";
 /// A strength with one of these in its name was asked for or computed, and not measured.
 const NOT_MEASURED: &str =
     "target design* specified required nominal grade class predicted expected characteristic";
+/// A column with one of these in its name compares one strength with another.
+const COMPARISONS: &str = "increase decrease reduction gain loss change index ratio relative percent*";
 /// A strength of concrete lies within these, in MPa.
 const STRENGTHS: std::ops::Range<f64> = 0.1..300.0;
 
@@ -64,10 +67,14 @@ fn is_strength(series: &Series, table: &Table) -> bool {
     };
     let column = Column { unit: series.unit(), ..first.column.clone() };
     let is_stress = vocabulary::is_in(&column, &["MPa"]);
-    let is_of_a_material = pozzolan_mixes::materials::mentions_material(&column.name)
+    // `Water cured` is a kind of curing.
+    let is_of_a_material = (mentions_material(&column.name) && !has_word(&column.name, "cured curing"))
         || has_word(&column.name, "cem* steel yield bar frp");
-    if (column.shown_unit().is_some() && !is_stress) || is_of_a_material || has_word(&column.name, "modulus")
-    {
+    let is_other_quantity = (column.shown_unit().is_some() && !is_stress)
+        || column.name.contains('%')
+        || has_word(&column.name, COMPARISONS)
+        || has_word(&column.name, "modulus");
+    if is_other_quantity || is_of_a_material {
         return false;
     }
     // A lab heads its main result by the age alone, or by a letter and the age.
@@ -89,6 +96,13 @@ pub fn choose(table: &Table) -> Result<Result<Series, Question>> {
     others.retain(|series| columns::may_be_result(series, table, is_of_mixes));
     // A result mostly stands after what it depends on.
     others.reverse();
+    let is_computed = |series: &Series| {
+        let name = &series.members[0].column.name;
+        vocabulary::names_a_function(name)
+            || has_word(name, NOT_MEASURED)
+            || has_word(name, "aci ec calc* pred*")
+    };
+    others.sort_by_key(is_computed);
 
     let tests_members = |strength: &Series| others.iter().any(|other| is_of_a_member(other, strength, table));
     if let [only] = &strengths[..]

@@ -136,10 +136,19 @@ fn ask_user(Question { text, choices }: &Question, global: &Global) -> Result<St
     for (choice, number) in choices.iter().zip(1..) {
         tell(printable(&format!("{number:>4}  {choice}")));
     }
-    write!(io::stderr(), "Its number or its name: ")?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    let answer = answer.trim();
-    let numbered = answer.parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?));
-    if answer.is_empty() { Err(unanswered()) } else { Ok(numbered.map_or(answer, String::as_str).into()) }
+    loop {
+        write!(io::stderr(), "Its number or its name: ")?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        let answer = answer.trim();
+        if answer.is_empty() {
+            return Err(unanswered());
+        }
+        let by_number = answer.parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?));
+        let by_name = names::position(answer, choices.iter().map(String::as_str)).map(|i| &choices[i]);
+        if let Some(choice) = by_number.or(by_name) {
+            return Ok(choice.clone());
+        }
+        tell("That is none of them. An empty line stops.");
+    }
 }

@@ -28,16 +28,19 @@ const FAMILIES: [(Family, &str); 10] = [
         "admix* superplast* plastici* sp hrwr* mrwr* wra pce vma aea ae reduc* retard* accelerat* \
          entrainer entraining defoam* activator fließmittel fliessmittel aditivo adjuvant",
     ),
-    (Family::Fibre, "fibre* fiber* microfib* macrofib* pva polypropylene polyethylene"),
+    (Family::Fibre, "fibre* fiber* microfib* macrofib* pva ppf polypropylene polyethylene"),
     (
         Family::Aggregate,
         "agg* sand sands gravel* coarse* fine fineagg* stone kies nca rca nfa rfa splitt arena grava sable \
-         gravier* areia brita",
+         gravier* areia brita granite chippings",
     ),
     (Family::Slag, "slag* ggbs ggbfs gbfs bfs hüttensand* escoria escória laitier"),
     (Family::FlyAsh, "fly flyash pfa flugasche volante volantes"),
     (Family::SilicaFume, "silica* microsilica sf silikastaub"),
-    (Family::Addition, "ash metakaolin mk limestone* pozzolan* filler calcined rha zeolite kalksteinmehl"),
+    (
+        Family::Addition,
+        "ash metakaolin mk limestone* pozzolan* filler calcined rha zeolite precursor* pofa kalksteinmehl",
+    ),
     (Family::Water, "water wasser agua água eau"),
     (Family::Cement, "cement cements opc ppc cem clinker gypsum zement* ciment cemento cimento"),
     (Family::Fibre, "steel"),

@@ -2,16 +2,14 @@
 
 use std::ops::Range;
 
-use pozzolan_sdk::spelling;
-
 use super::beside::split_side_by_side;
 use super::block::{Block, check_row_lengths};
 use super::footer::RowClassifier;
+use super::wide_headings::{names_parts_of_heading, subdivides_names};
 use super::{notes, records};
 use crate::Options;
-use crate::cell::has_only_digits;
 use crate::grid::Grid;
-use crate::units_row::{UnitCell, is_plainly_unit, is_units_row, speaks_of_unit};
+use crate::units_row::{UnitCell, is_units_row};
 
 // These three were chosen by trial.
 /// The most rows above the names that may name groups of columns. More would draw titles into the names.
@@ -192,35 +190,4 @@ impl<'a> Subheader<'a> {
         };
         grid.has_values(row) || !self.has_word_above_numbers() || self.word_columns.iter().any(is_label)
     }
-}
-
-/// Whether a heading goes on over a column: its cell is empty there, or is merged with the one to the left.
-fn continues_heading(grid: &Grid, names_row: usize, column: usize) -> bool {
-    let name = grid.cell(names_row, column);
-    column > 1 && (name.is_empty() || name == grid.cell(names_row, column - 1))
-}
-
-/// Whether a row that has units under some names has further names, such as `28 d`, under a wide heading.
-fn names_parts_of_heading(grid: &Grid, names_row: usize, row: usize) -> bool {
-    grid.filled(row).any(|(column, cell)| {
-        continues_heading(grid, names_row, column) && !speaks_of_unit(cell) && !cell.starts_with(['[', '('])
-    })
-}
-
-/// Whether a row has whole numbers for names, such as ages, under a heading that spans several columns.
-fn subdivides_names(grid: &Grid, names_row: usize, row: usize) -> bool {
-    let repeats_name = |column: usize| grid.cell(row, column) == grid.cell(names_row, column);
-    let continues_heading = |column: usize| continues_heading(grid, names_row, column);
-    let fits = |(column, cell): (usize, &str)| {
-        let is_under_wide_heading = continues_heading(column) || continues_heading(column + 1);
-        let is_part = has_only_digits(cell) || spelling::names_statistic(cell).is_some();
-        repeats_name(column) || is_plainly_unit(cell) || (is_part && is_under_wide_heading)
-    };
-    // The first column has the rows' labels, so a row of data would have one there.
-    let Some(left) = grid.first_filled_column(names_row) else { return false };
-    let lacks_label = !grid.kind(row, left).is_filled() || repeats_name(left);
-    lacks_label
-        && grid.kind(row + 1, left).is_filled()
-        && grid.filled(row).all(fits)
-        && grid.filled(row).any(|(column, cell)| has_only_digits(cell) && continues_heading(column))
 }

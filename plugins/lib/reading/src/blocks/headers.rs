@@ -7,6 +7,7 @@
 use pozzolan_sdk::spelling::names_statistic;
 
 use super::notes;
+use super::wide_headings::subdivides_names;
 use crate::cell::CellKind;
 use crate::grid::Grid;
 use crate::units_row::{ends_in_unit, is_units_row};
@@ -92,8 +93,14 @@ fn candidate(grid: &Grid, row: usize) -> Option<Candidate> {
     if words == 0 {
         return None;
     }
+    let is_subheader = |below: usize| {
+        below == row + 1
+            && below + 1 < grid.row_count()
+            && !grid.has_values(row)
+            && subdivides_names(grid, row, below)
+    };
     let mut rows_below = row + 1..grid.row_count().min(row + 1 + DEEPEST_HEADER);
-    let values_row = rows_below.find(|&below| grid.has_values(below))?;
+    let values_row = rows_below.find(|&below| grid.has_values(below) && !is_subheader(below))?;
     let contrast = words_above_values(grid, row, values_row);
     let names_half_the_values = 2 * contrast >= grid.count(values_row, CellKind::is_value);
     if !names_half_the_values || grid.count(row, CellKind::is_value) > words {

@@ -14,6 +14,7 @@ mod footer;
 mod headers;
 mod notes;
 mod records;
+mod wide_headings;
 
 use std::ops::Range;
 

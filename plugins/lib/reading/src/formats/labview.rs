@@ -14,6 +14,7 @@ use super::format::{Format, Spelling, decimal_mark, plain_number, spell_time};
 use crate::blocks::Block;
 use crate::cell::CellKind;
 use crate::grid::Grid;
+use crate::units_row::name_and_unit;
 
 pub const FORMAT: Format =
     Format { name: "a LabVIEW measurement file", signature: "LabVIEW Measurement", spelling, blocks };
@@ -133,7 +134,8 @@ fn name_columns(grid: &mut Grid, names_row: usize, width: usize, header: &Segmen
                 name = format!("{TIME} {}", unescaped(grid.cell(names_row, channel)));
             }
         }
-        let heading = if unit.is_empty() { name } else { format!("{name} [{}]", unescaped(unit)) };
+        let heading =
+            if unit.is_empty() { name } else { format!("{} [{}]", name_and_unit(&name).0, unescaped(unit)) };
         grid.replace(names_row, column, &heading, CellKind::Word);
     }
 }

@@ -17,6 +17,20 @@ fn a_unit_counts_in_any_row_of_the_header() {
 }
 
 #[test]
+fn bare_ages_under_a_wide_heading_are_names() {
+    assert_reads(&[
+        (
+            "mix,a,b,c,d,fc [MPa],,\n,,,,,7,28,90\nA,1,2,3,4,30,40,50\n",
+            "mix,a,b,c,d,fc 7 [MPa],fc 28 [MPa],fc 90 [MPa]|'A',1,2,3,4,30,40,50",
+        ),
+        (
+            "mix,b,Share,,fc [MPa],\n,,FA,SF,7,28\nA,1,20,5,30,40\n",
+            "mix,b,Share FA,Share SF,fc 7 [MPa],fc 28 [MPa]|'A',1,20,5,30,40",
+        ),
+    ]);
+}
+
+#[test]
 fn notes_and_remarks_above_the_first_number_are_no_names() {
     assert_reads(&[
         (
