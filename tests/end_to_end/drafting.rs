@@ -193,7 +193,7 @@ fn unknown_names_amid_the_amounts_are_materials_and_the_designs_keep_their_binde
     let (lab, call) = draft(&[("paper.csv", text)], "");
     assert!(use_of(&call, "A").contains("aggregate"));
     call.says("The figures for `XP` may be far off");
-    lab.call("run study").succeeds().says("have a binder of 320 to 500 kg/m3");
+    lab.call("run study").succeeds().says("have a total binder of 320 to 500 kg/m3");
     for powders in lab.sheet("study/results/front.csv").matrix(&["cement", "fly ash"]) {
         assert!((318.0..502.0).contains(&(powders[0] + powders[1])), "{powders:?}");
     }

@@ -64,7 +64,7 @@ impl Rule {
         {
             rules.push(Self::Workable(workability));
         }
-        rules.extend(Total::of_binder(&tested)?.map(Self::Total));
+        rules.extend(Total::all_in(&tested)?.into_iter().map(Self::Total));
         rules.extend(relations.into_iter().map(Self::InStep));
         Ok(rules)
     }

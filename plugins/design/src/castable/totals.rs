@@ -1,7 +1,7 @@
 //! Each material of a design may lie within its tested range while their total lies far outside: a mix with
 //! the least of every powder has no binder at all. This rule keeps such a total within what was tested.
 
-use pozzolan_mixes::materials::Constituents;
+use pozzolan_mixes::materials::{Constituent, Constituents, Part, Role, names_an_activator};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{names, statistics};
 
@@ -21,15 +21,32 @@ impl Total {
         Ok(Some(Self { what, columns, tested_range }).filter(|_| tested_range[1] > 0.0))
     }
 
-    /// Returns the rule for the binder, if the mixes have several powders in one unit.
-    pub fn of_binder(tested: &Table) -> Result<Option<Self>> {
-        let mut powders = Constituents::of(tested)?.0;
-        powders.retain(|powder| powder.part.is_powder() && !powder.is_share());
-        let columns: Vec<Column> = powders.into_iter().map(|powder| powder.column).collect();
-        if columns.len() < 2 || columns.iter().any(|column| column.unit != columns[0].unit) {
-            return Ok(None);
+    /// Returns the rules for the binder, for the alkalis that may activate it, and for those with the water. A
+    /// total counts only if it has several amounts in one unit.
+    pub fn all_in(tested: &Table) -> Result<Vec<Self>> {
+        let mut amounts = Constituents::of(tested)?.0;
+        amounts.retain(|amount| !amount.is_share() && Role::of(&amount.column) != Role::Other);
+        let columns = |belongs: &dyn Fn(&Constituent) -> bool| {
+            Vec::from_iter(
+                amounts.iter().filter(|amount| belongs(amount)).map(|amount| amount.column.clone()),
+            )
+        };
+        let activators = columns(&|amount| names_an_activator(&amount.column.name));
+        let mut totals = vec![("total binder", columns(&|amount| amount.part.is_powder()))];
+        if !activators.is_empty() {
+            totals.push((
+                "total liquid",
+                [columns(&|amount| amount.part == Part::Water), activators.clone()].concat(),
+            ));
+            totals.push(("total activator", activators));
         }
-        Self::new("binder", columns, tested)
+        let mut rules = Vec::new();
+        for (what, columns) in totals {
+            if columns.len() > 1 && columns.iter().all(|column| column.unit == columns[0].unit) {
+                rules.extend(Self::new(what, columns, tested)?);
+            }
+        }
+        Ok(rules)
     }
 
     pub fn reads(&self, column: &Column) -> bool {

@@ -15,5 +15,5 @@ pub use rounding::for_weighing;
 pub use sums::is_sum_of_some;
 pub use words::{
     Family, Group, has_word, is_listed, is_of_same_kind, is_water_ratio, mentions_material, names_a_strength,
-    names_co2, words,
+    names_an_activator, names_co2, words,
 };

@@ -58,7 +58,8 @@ const STRENGTHS: &str = "strength* compressive tensile flexural splitting fc fcm
 const BINDERS: &str = "binder binders cementitious powder powders bindemittel";
 /// These materials, and words for their amounts, belong to no one family. `FA` may be a fly ash or a fine
 /// aggregate.
-const OTHER_MATERIALS: &str = "fa ca scm scms lime clay rubber glass plastic naoh koh hydroxide silicate waterglass caco nano* recycl* replac* dose dosage";
+const OTHER_MATERIALS: &str =
+    "fa ca scm scms lime clay rubber glass plastic caco nano* recycl* replac* dose dosage";
 const RATIOS: &str = "ratio share percent* pct fraction per replac* dose dosage";
 /// The capital after one of these goes on with a chemical formula.
 const ELEMENTS: &str = "na ca mg si al fe ti";
@@ -172,14 +173,22 @@ pub fn names_co2(name: &str) -> bool {
     words(name).windows(2).any(|pair| pair[0].ends_with("co") && is_listed(&pair[1], "2 ₂"))
 }
 
+/// Says whether a name is that of an alkali which activates a binder.
+pub fn names_an_activator(name: &str) -> bool {
+    has_word(name, "naoh koh hydroxide silicate waterglass activator*")
+        || words(name).concat().contains("na2sio3")
+}
+
 pub fn names_a_strength(name: &str) -> bool {
     has_word(name, STRENGTHS)
 }
 
 /// Says whether a name mentions a material, as `cement`, `fibre length` and `aggregate source` do.
 pub fn mentions_material(name: &str) -> bool {
-    let is_waterglass = words(name).concat().contains("na2sio3");
-    Family::of(name).is_some() || has_word(name, BINDERS) || has_word(name, OTHER_MATERIALS) || is_waterglass
+    Family::of(name).is_some()
+        || has_word(name, BINDERS)
+        || has_word(name, OTHER_MATERIALS)
+        || names_an_activator(name)
 }
 
 /// Says whether `part` may be one of the materials that `total` adds up, as far as their kinds go. A total of
