@@ -230,6 +230,40 @@ fn a_log_of_temperatures_is_drawn_over_the_days_since_its_start() {
 }
 
 #[test]
+fn the_tickets_of_one_recipe_are_held_out_together_and_the_designs_keep_its_water_binder() {
+    let text = sheet("Ticket,Cement,Fly ash,Water,Sand,Gravel,Temp,Strength (MPa)", |mix| {
+        let ticket = |i: usize| {
+            let scatter = |material: usize| 1.0 + ((i * 7 + material * 3) % 5) as f64 / 1000.0;
+            let masses = mix.masses().into_iter().enumerate().map(|(j, mass)| (mass * scatter(j)).round());
+            format!(
+                "{}{i},{},{},{}",
+                mix.name,
+                joined(masses),
+                10 + 3 * i,
+                mix.strength(28.0) + i as f64 / 10.0
+            )
+        };
+        Vec::from_iter((0..6).map(ticket)).join("\n")
+    });
+    let (lab, _) = draft(&[("tickets.csv", text)], "");
+    lab.call("run study").succeeds();
+    assert_eq!(lab.sheet("study/results/scores.csv").numbers("groups")[0], 12.0);
+    for mix in lab.sheet("study/results/front.csv").matrix(&["Water", "Cement", "Fly ash"]) {
+        assert!((0.375..0.555).contains(&(mix[0] / (mix[1] + mix[2]))), "{mix:?}");
+    }
+}
+
+#[test]
+fn results_that_name_each_mix_once_find_their_recipes() {
+    let recipes =
+        sheet("Mix,Cement,Fly ash,Water,Sand,Gravel", |mix| format!("{},{}", mix.name, joined(mix.masses())));
+    let cubes = sheet("Mix,age (d),Strength (MPa)", |mix| {
+        format!("{},7,{}\n,28,{}", mix.name, mix.strength(7.0), mix.strength(28.0))
+    });
+    assert_finds_the_campaign(&draft(&[("cubes.csv", cubes), ("recipes.csv", recipes)], "").0, 1);
+}
+
+#[test]
 fn a_factor_is_marked_as_illustrative_until_it_is_the_users() {
     let (lab, _) = draft(&[("trials.csv", wide_sheet())], "");
     let marks = || {

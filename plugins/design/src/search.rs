@@ -40,8 +40,8 @@ const DISTANCE_OF_A_TESTED_MIX: f64 = 1e-4;
 ///   equation to within 0.3 %.
 /// - A material is absent, or has at least its least tested dose. A powder has at least
 ///   a twentieth of its range.
-/// - Its total binder, and any total of activators, is within the tested range. So is its volume, where the
-///   tested mixes make no cubic metre.
+/// - Its total binder, its water/binder and any total of activators are within the tested range. So is its
+///   volume, where the tested mixes make no cubic metre.
 /// - Inputs that never varied apart stay in step, and shares that always made 100 % still do.
 /// - It is no drier and no wetter than tested mixes with as much plasticizer, unless a constraint on a
 ///   model of the slump or the flow decides that.

@@ -44,12 +44,12 @@ impl Rule {
             return Ok(None);
         }
         let tested = Table::new(tested.len()).with(&column, tested);
-        Ok(Total::new("volume", vec![column], &tested)?.map(Self::Total))
+        Ok(Total::new("volume", vec![column], Vec::new(), &tested)?.map(Self::Total))
     }
 
     /// Returns the rules that follow from one model's tests. A slump that the user has constrained takes the
     /// place of the rule for the water.
-    pub fn all_from_tests(tested: &Table, problem: &Problem) -> Result<Vec<Self>> {
+    pub fn all_from_tests(tested: &Table, problem: &Problem, may_extrapolate: bool) -> Result<Vec<Self>> {
         let mut columns = Vec::new();
         for (column, _) in tested.columns().filter(|(column, _)| column.kind == ColumnKind::Number) {
             columns.extend(problem.columns.namespace.layout.get(&column.name).cloned());
@@ -64,7 +64,10 @@ impl Rule {
         {
             rules.push(Self::Workable(workability));
         }
-        rules.extend(Total::all_in(&tested)?.into_iter().map(Self::Total));
+        // A user who lets a search extrapolate wants to go beyond the tests.
+        if !may_extrapolate {
+            rules.extend(Total::all_in(&tested)?.into_iter().map(Self::Total));
+        }
         rules.extend(relations.into_iter().map(Self::InStep));
         Ok(rules)
     }

@@ -1,5 +1,6 @@
 //! Each material of a design may lie within its tested range while their total lies far outside: a mix with
-//! the least of every powder has no binder at all. This rule keeps such a total within what was tested.
+//! the least of every powder has no binder at all. This rule keeps such a total, and the
+//! ratio of the water to the binder, within what was tested.
 
 use pozzolan_mixes::materials::{Constituent, Constituents, Part, Role, names_an_activator};
 use pozzolan_sdk::prelude::*;
@@ -11,18 +12,27 @@ pub struct Total {
     /// This is what it is a total of, in words.
     what: &'static str,
     columns: Vec<Column>,
+    /// The total is divided by that of these, if there are any.
+    divisors: Vec<Column>,
     tested_range: [f64; 2],
 }
 
 impl Total {
-    /// Returns the rule for the sum of some columns, unless no tested mix has a value in them all.
-    pub fn new(what: &'static str, columns: Vec<Column>, tested: &Table) -> Result<Option<Self>> {
-        let tested_range = statistics::ends(sums(&columns, tested)?);
-        Ok(Some(Self { what, columns, tested_range }).filter(|_| tested_range[1] > 0.0))
+    /// Returns the rule for the sum of some columns over that of the `divisors`, unless no tested mix has that.
+    pub fn new(
+        what: &'static str,
+        columns: Vec<Column>,
+        divisors: Vec<Column>,
+        tested: &Table,
+    ) -> Result<Option<Self>> {
+        let mut total = Self { what, columns, divisors, tested_range: [0.0; 2] };
+        total.tested_range =
+            statistics::ends(total.values(tested)?.into_iter().filter(|value| value.is_finite()));
+        Ok(Some(total).filter(|total| total.tested_range[1] > 0.0))
     }
 
-    /// Returns the rules for the binder, for the alkalis that may activate it, and for those with the water. A
-    /// total counts only if it has several amounts in one unit.
+    /// Returns the rules for the binder, for the alkalis that may activate it, and for the liquid over the
+    /// binder. Each counts only if it has several amounts in one unit.
     pub fn all_in(tested: &Table) -> Result<Vec<Self>> {
         let mut amounts = Constituents::of(tested)?.0;
         amounts.retain(|amount| !amount.is_share() && Role::of(&amount.column) != Role::Other);
@@ -32,42 +42,57 @@ impl Total {
             )
         };
         let activators = columns(&|amount| names_an_activator(&amount.column.name));
-        let mut totals = vec![("total binder", columns(&|amount| amount.part.is_powder()))];
-        if !activators.is_empty() {
-            totals.push((
-                "total liquid",
-                [columns(&|amount| amount.part == Part::Water), activators.clone()].concat(),
-            ));
-            totals.push(("total activator", activators));
+        let binders = columns(&|amount| amount.part.is_powder());
+        let liquids = [columns(&|amount| amount.part == Part::Water), activators.clone()].concat();
+        let ratio = if activators.is_empty() { "water/binder" } else { "liquid/binder" };
+        let mut totals = vec![("total activator", activators, Vec::new())];
+        if !binders.is_empty() {
+            totals.push(("total binder", binders.clone(), Vec::new()));
+            totals.push((ratio, liquids, binders));
         }
         let mut rules = Vec::new();
-        for (what, columns) in totals {
-            if columns.len() > 1 && columns.iter().all(|column| column.unit == columns[0].unit) {
-                rules.extend(Self::new(what, columns, tested)?);
+        for (what, columns, divisors) in totals {
+            let mut all = columns.iter().chain(&divisors);
+            if !columns.is_empty()
+                && all.clone().count() > 1
+                && all.all(|column| column.unit == columns[0].unit)
+            {
+                rules.extend(Self::new(what, columns, divisors, tested)?);
             }
         }
         Ok(rules)
     }
 
+    fn values(&self, mixes: &Table) -> Result<Vec<f64>> {
+        let totals = sums(&self.columns, mixes)?;
+        if self.divisors.is_empty() {
+            return Ok(totals);
+        }
+        Ok(totals
+            .into_iter()
+            .zip(sums(&self.divisors, mixes)?)
+            .map(|(total, divisor)| total / divisor)
+            .collect())
+    }
+
     pub fn reads(&self, column: &Column) -> bool {
-        self.columns.iter().any(|summed| summed.name == column.name)
+        self.columns.iter().chain(&self.divisors).any(|summed| summed.name == column.name)
     }
 
     pub fn departures(&self, designs: &Table) -> Result<Vec<f64>> {
         let [least, most] = self.tested_range;
         let half_width = (most - least) / 2.0 + WEIGHING_TOLERANCE * most;
-        let sums = sums(&self.columns, designs)?;
-        Ok(sums.into_iter().map(|sum| (sum - least.midpoint(most)) / half_width).collect())
+        Ok(self
+            .values(designs)?
+            .into_iter()
+            .map(|value| (value - least.midpoint(most)) / half_width)
+            .collect())
     }
 
     pub fn in_words(&self) -> String {
         let [least, most] = self.tested_range;
-        format!(
-            "have a {} of {} to {}, as in the tested mixes",
-            self.what,
-            names::round(least),
-            self.columns[0].amount(most)
-        )
+        let most = if self.divisors.is_empty() { self.columns[0].amount(most) } else { names::round(most) };
+        format!("have a {} of {} to {most}, as in the tested mixes", self.what, names::round(least))
     }
 }
 

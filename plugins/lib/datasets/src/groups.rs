@@ -2,12 +2,16 @@
 //! of one mix, or of one photo.
 
 use pozzolan_imaging::pictures;
-use pozzolan_mixes::Sets;
+use pozzolan_mixes::{Sets, count_groups, vocabulary};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Groups, names};
 
 use super::mix_names::MixName;
 use super::sources;
+
+/// The materials alone make the groups only if there are at least so many of each.
+const FEWEST_MATERIALS: usize = 4;
+const FEWEST_RECIPES: usize = 10;
 
 pub struct Grouped {
     /// Each row's group.
@@ -26,7 +30,11 @@ pub fn by_source(data: &Table, source: &str) -> Result<Grouped> {
 
 /// Groups the rows that have one mix among the `inputs`, or one name for their mix.
 pub fn by_mix(inputs: &Table, mix_names: &[MixName]) -> Result<Grouped> {
-    let mix_columns = pozzolan_mixes::mix_columns(inputs)?;
+    let mut mix_columns = pozzolan_mixes::mix_columns(inputs)?;
+    let mut groups = pozzolan_mixes::by_mix(&inputs.select(&mix_columns)?)?;
+    if let Some(by_materials) = by_materials_alone(inputs, &groups)? {
+        (mix_columns, groups) = by_materials;
+    }
     let mut others: Vec<String> = inputs.layout().names().map(String::from).collect();
     others.retain(|input| !mix_columns.contains(input));
     let mut grouping = "recipe: equal inputs".to_string();
@@ -35,7 +43,6 @@ pub fn by_mix(inputs: &Table, mix_names: &[MixName]) -> Result<Grouped> {
     }
     grouping += ", to within rounding or the scatter of weighing";
 
-    let mut groups = pozzolan_mixes::by_mix(&inputs.select(&mix_columns)?)?;
     for mix_name in mix_names {
         let joined = join(&groups, &mix_name.rows_by_name);
         if joined != groups {
@@ -44,6 +51,20 @@ pub fn by_mix(inputs: &Table, mix_names: &[MixName]) -> Result<Grouped> {
         }
     }
     Ok(Grouped { groups, grouping })
+}
+
+/// Returns the materials and the groups that they make, if those are far fewer than the `groups`. Weighing makes
+/// each of a plant's batches differ, which hides that a temperature only tells the batches of a recipe apart.
+fn by_materials_alone(inputs: &Table, groups: &[u32]) -> Result<Option<(Vec<String>, Vec<u32>)>> {
+    let mut materials = inputs.layout().columns;
+    materials.retain(vocabulary::is_material);
+    if materials.len() < FEWEST_MATERIALS || !vocabulary::describes_mix(&materials) {
+        return Ok(None);
+    }
+    let materials: Vec<String> = materials.into_iter().map(|material| material.name).collect();
+    let recipes = pozzolan_mixes::by_mix(&inputs.select(&materials)?)?;
+    let far_fewer = FEWEST_RECIPES..=count_groups(groups) / 2;
+    Ok(Some((materials, recipes)).filter(|(_, recipes)| far_fewer.contains(&count_groups(recipes))))
 }
 
 /// Groups the rows that agree on the user's `keys`. Groups that hold copies of one photo become one.

@@ -16,7 +16,7 @@ const WEIGHED: &str = "mass weight force peak carbon chloride";
 
 /// These are measured on a mix, besides its strength.
 const RESULTS: &str = "slump flow spread modulus upv pulse rebound shrinkage creep permeability rcpt \
-     resistivity porosity sorptivity toughness bleeding setting grade crack";
+     resistivity porosity sorptivity toughness bleeding setting grade crack vebe vee affaissement revenimiento asentamiento abatimento ausbreitma* setzma* 坍落度* 扩展度*";
 
 /// A name with one of these is that of something computed from a quantity. That may be negative where the
 /// quantity is not.
@@ -41,7 +41,7 @@ pub fn is_material(column: &Column) -> bool {
     match Role::of(column) {
         Role::Material(Some(_)) | Role::Share(Some(_)) => true,
         Role::Material(None) | Role::Total(Group::Everything) => {
-            column.unit.is_some() && !has_word(name, WEIGHED)
+            column.unit.is_some() && (mentions_material(name) || !has_word(name, WEIGHED))
         }
         Role::Total(_) => true,
         Role::Share(None) | Role::Unclear => mentions_material(name) || is_water_ratio(name),
@@ -109,7 +109,8 @@ pub fn is_strength(column: &Column) -> bool {
 /// Says whether a column is something that is measured on a mix. The strength of a fibre or a cement is not.
 pub fn is_mix_result(column: &Column) -> bool {
     let name = &column.name;
-    let is_result = names_a_strength(name) || has_word(name, RESULTS);
+    let is_result =
+        names_a_strength(name) || has_word(name, RESULTS) || words(name) == ["compaction", "factor"];
     // `cemen_strength_class` is a cement's too, however it is misspelt.
     let is_of_a_constituent = mentions_material(name) || has_word(name, "cem* bar bars rebar* frp parent");
     is_result && !is_of_a_constituent && !has_word(name, "fineness")

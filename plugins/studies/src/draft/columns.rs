@@ -15,8 +15,11 @@ use crate::series::Series;
 
 /// These are set before a mix is tested, though they are no amounts.
 const CONDITIONS: &str = "temp* curing cure humidity rh type kind class grade size dmax shape fineness blaine \
-    diameter length aspect molarity exposure treatment method supplier brand oven target nominal";
+    diameter length aspect molarity exposure treatment method supplier brand oven section";
 const SUMS: &str = "eco gwp emission* embodied footprint carbon cost costs price energy";
+/// A plant notes these of each delivery.
+const OF_A_DELIVERY: &str =
+    "ticket docket invoice customer client job project truck driver operator technician qty";
 /// These are measured on a specimen when it is tested.
 const OF_A_SPECIMEN: &str = "load force area weight mass densit* rohdichte failure measurements";
 /// A column with no more values than this is taken as set, however few the mixes are.
@@ -92,10 +95,10 @@ fn is_age(column: &Column) -> bool {
 }
 
 fn is_bookkeeping(column: &Column) -> bool {
-    let numbers_the_rows =
-        column.unit.is_none() && has_word(&column.name, "idx index serial sl sr fold year");
+    let labels_the_rows = column.unit.is_none() && has_word(&column.name, "idx index serial sl sr fold year")
+        || has_word(&column.name, OF_A_DELIVERY);
     let is_label = pozzolan_datasets::is_label(column) || has_word(&column.name, "mark");
-    !column.name.chars().any(|sign| sign.is_ascii_digit()) && (numbers_the_rows || is_label)
+    !column.name.chars().any(|sign| sign.is_ascii_digit()) && (labels_the_rows || is_label)
 }
 
 fn is_known_input(column: &Column) -> bool {
@@ -140,7 +143,10 @@ pub fn to_leave_out(
                 None
             } else if let Some(reason) = follows_from_amounts(table, column, &amounts)? {
                 Some(reason)
-            } else if has_word(name, OF_A_SPECIMEN) && !is_known_input(column) {
+            } else if has_word(name, OF_A_SPECIMEN)
+                && !is_known_input(column)
+                && !has_word(name, "target nominal")
+            {
                 Some("it is measured on the specimen".into())
             } else if is_among_results {
                 Some("it stands among the results, so it may not be known before the test".into())

@@ -2,7 +2,7 @@
 //! misread, and gives those the name or the unit that is meant. All other columns keep the lab's own names.
 
 use pozzolan_mixes::materials::{
-    Constituent, Constituents, Measure, Part, Role, has_word, mentions_material,
+    Constituent, Constituents, Family, Measure, Part, Role, has_word, mentions_material,
 };
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
@@ -20,6 +20,8 @@ pub type Renames = IndexMap<String, String>;
 const KILOGRAMS_IN_M3: std::ops::Range<f64> = 1200.0..3200.0;
 /// A material of which most mixes have more kg/m3 than this is an aggregate.
 const LEAST_AGGREGATE: f64 = 500.0;
+/// An aggregate with no coarser grains than this, in mm, is a fine one.
+const FINEST_GRAVEL: f64 = 5.0;
 /// A ratio of water above this is in percent.
 const GREATEST_RATIO: f64 = 10.0;
 
@@ -40,6 +42,7 @@ pub fn mend(sheet: &mut Sheet) -> Result<Renames> {
     mender.take_units_from_names()?;
     mender.spell_out_letters()?;
     if vocabulary::describes_mix(&mender.table()?.layout().columns) {
+        mender.weigh_liquids()?;
         mender.drop_heading_of_amounts()?;
         mender.name_fine_aggregate()?;
         mender.declare_unknown_amounts()?;
@@ -172,17 +175,37 @@ impl Mender<'_> {
         Ok(())
     }
 
-    /// Beside a known binder, nothing but an aggregate fills so much of a mix.
+    /// Beside a known binder, nothing but an aggregate fills so much of a mix, though it be called a limestone.
+    /// An aggregate may also go by its sieves alone, as `2/8` does.
     fn name_unknown_aggregates(&mut self) -> Result<()> {
         let table = self.table()?;
         let amounts = columns::amounts(&table)?;
         let has_binder = amounts.iter().any(|amount| amount.part.is_powder() || amount.part == Part::Binder);
-        for Constituent { column, part, .. } in amounts {
+        for Constituent { column, part, .. } in amounts.into_iter().filter(|_| has_binder) {
             let is_unknown =
                 part == Part::Other && matches!(Role::of(&column), Role::Material(None) | Role::Unclear);
-            if has_binder && is_unknown && median(&table, &column) > LEAST_AGGREGATE {
-                let kind = if has_word(&column.name, "fa s") { "fine aggregate" } else { "aggregate" };
+            let conversion = column.unit.as_ref().and_then(|unit| unit.to(&Unit::named("kg/m3")).ok()?);
+            let usual = median(&table, &column);
+            let is_bulky = conversion.map_or(usual, |conversion| conversion.apply(usual)) > LEAST_AGGREGATE;
+            let upper_sieve = upper_sieve(&column.name);
+            if (is_unknown || part == Part::Filler) && (is_bulky || upper_sieve.is_some()) {
+                let is_fine =
+                    has_word(&column.name, "fa s") || upper_sieve.is_some_and(|sieve| sieve <= FINEST_GRAVEL);
+                let kind = if is_fine { "fine aggregate" } else { "aggregate" };
                 self.rename(&column.name, &format!("{} {kind}", column.name))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A litre of water or of an admixture weighs about a kilogram.
+    fn weigh_liquids(&mut self) -> Result<()> {
+        for column in self.table()?.layout().columns {
+            let is_liquid = matches!(Family::of(&column.name), Some(Family::Water | Family::Admixture));
+            for (volume, mass) in [("L", "kg"), ("mL", "g")] {
+                if is_liquid && column.unit == Unit::parse(volume) {
+                    self.declare(&column.name, mass)?;
+                }
             }
         }
         Ok(())
@@ -192,7 +215,9 @@ impl Mender<'_> {
     fn declare_amounts(&mut self) -> Result<()> {
         let table = self.table()?;
         let amounts = columns::amounts(&table)?;
-        let masses = amounts.iter().filter(|amount| amount.part != Part::Binder);
+        // An admixture may be in grams.
+        let masses =
+            amounts.iter().filter(|amount| ![Part::Binder, Part::Plasticizer].contains(&amount.part));
         let total: f64 =
             masses.map(|amount| median(&table, &amount.column)).filter(|mass| mass.is_finite()).sum();
         let has_unit_per_volume = amounts.iter().any(|amount| vocabulary::is_in(&amount.column, &["kg/m3"]));
@@ -200,8 +225,10 @@ impl Mender<'_> {
             let is_liquid = [Part::Water, Part::Plasticizer].contains(part);
             let is_in = |units: &[&str]| units.iter().any(|unit| column.unit == Unit::parse(unit));
             let is_per_volume = KILOGRAMS_IN_M3.contains(&total) || has_unit_per_volume;
-            if is_per_volume && (is_in(&["kg"]) || is_liquid && is_in(&["L", "L/m3"])) {
+            if is_per_volume && (is_in(&["kg"]) || is_liquid && is_in(&["L/m3"])) {
                 self.declare(&column.name, "kg/m3")?;
+            } else if is_per_volume && is_liquid && is_in(&["g"]) {
+                self.declare(&column.name, "g/m3")?;
             } else if column.unit.as_ref().and_then(Measure::of) == Some(Measure::Share) {
                 // These are parts by mass, which a batch of 100 kg has as kilograms.
                 self.declare(&column.name, "kg")?;
@@ -270,6 +297,12 @@ impl Mender<'_> {
         }
         Ok(())
     }
+}
+
+/// Returns the 8 of a name such as `2/8` or `2/8 limestone`.
+fn upper_sieve(name: &str) -> Option<f64> {
+    let (lower, upper) = name.split(' ').find_map(|word| word.split_once('/'))?;
+    lower.parse::<f64>().and(upper.parse()).ok()
 }
 
 fn median(table: &Table, column: &Column) -> f64 {

@@ -1,6 +1,6 @@
 //! This file works out the settings of `mix.tests` that give a sheet a row for each test.
 
-use pozzolan_mixes::materials::{Part, has_word};
+use pozzolan_mixes::materials::{Part, has_word, is_listed, words};
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics;
@@ -8,7 +8,7 @@ use pozzolan_sdk::statistics;
 use super::target;
 use super::yaml::{Node, node};
 use crate::series::Series;
-use crate::tidy::{Tests, are_all_empty};
+use crate::tidy::{Tests, are_all_empty, are_titles};
 
 const CASTING: &str = "cast* made mixed mixing pour* sampl* mould* mold* herstell* beton* fabric*";
 const TESTING: &str = "test* crush* break* broken prüf* ensayo essai";
@@ -34,6 +34,9 @@ pub fn plan(sheet: &Table, target: &Series, damaged: &[String]) -> Result<Tests>
         others.columns.retain(|column| target.members.iter().all(|member| member.column.name != column.name));
         tests.name = others.free_name(name).as_str().into();
     }
+    let titles = are_titles(sheet)?;
+    tests.sections = titles.first() == Some(&true) && titles[1..].contains(&true);
+    tests.batch_volume = batch_volume(&layout).map(|volume| volume.name.as_str().into());
     tests.fill_down = into_setting(written_once(sheet, target)?);
     if vocabulary::describes_mix(&layout.columns) {
         let mut absent = sometimes_absent(&tests.apply_blanks(sheet.clone())?)?;
@@ -47,6 +50,17 @@ pub fn plan(sheet: &Table, target: &Series, damaged: &[String]) -> Result<Tests>
             dates(sheet)?.map(|[cast, tested]| (cast.as_str().into(), tested.as_str().into())).unzip();
     }
     Ok(tests)
+}
+
+/// Returns the volume of each batch, if the materials are given by their mass in that.
+fn batch_volume(sheet: &Layout) -> Option<&Column> {
+    let is_weighed =
+        |column: &Column| vocabulary::is_bulk_material(column) && vocabulary::is_in(column, &["kg"]);
+    let is_of_batch = |column: &&Column| {
+        vocabulary::is_in(column, &["m3"])
+            && words(&column.name).iter().all(|word| is_listed(word, "batch mix trial volume vol size of"))
+    };
+    sheet.columns.iter().find(is_of_batch).filter(|_| sheet.columns.iter().any(is_weighed))
 }
 
 fn into_setting(names: Vec<String>) -> OneOrMany<ColumnName> {
@@ -159,5 +173,7 @@ pub fn as_node(tests: &Tests, input: &str) -> Node {
         .set("cast", text(&tests.cast))
         .set("tested", text(&tests.tested))
         .explain("fill_down", list(&tests.fill_down), "written once for each mix")
+        .explain("sections", tests.sections.then_some(true), "the titles between the rows")
+        .set("batch_volume", text(&tests.batch_volume))
         .set("empty_is_zero", list(&tests.empty_is_zero))
 }

@@ -64,9 +64,13 @@ impl Search {
             .partition(|column| is_often_varied(&inputs, column));
         let usual = commonest_kind(&inputs, &held, &varied)?;
         if count_mixes(&usual, &varied)? < FEWEST_MIXES {
-            remarks.push(format!(
-                "It has no search, since fewer than {FEWEST_MIXES} mixes have no gaps and differ only in their amounts."
-            ));
+            let held = if held.is_empty() {
+                String::new()
+            } else {
+                format!(" and agree on {}", names::list(held.iter().map(|column| &column.name)))
+            };
+            remarks
+                .push(format!("It has no search, since fewer than {FEWEST_MIXES} mixes have no gaps{held}."));
             return Ok(None);
         }
         // With the others held, some materials may never have varied.
@@ -92,6 +96,12 @@ impl Search {
         };
         search.list_amounts(&inputs)?;
         search.list_materials_of_proportions(&inputs)?;
+        // Amounts that make a whole mix have the binder among them, whatever it is called.
+        let is_unknown = |material: &&Material| material.part == Part::Other;
+        if search.assumes_binder && search.materials.iter().filter(is_unknown).count() > 2 {
+            remarks.push("It has no search, since no column is known as the cement.".into());
+            return Ok(None);
+        }
         Ok(Some(search).filter(|search| !search.materials.is_empty()))
     }
 
@@ -105,6 +115,7 @@ impl Search {
         let bulk = amounts
             .iter()
             .find(|amount| [Part::Cement, Part::Binder].contains(&amount.part) || amount.part.is_aggregate());
+        let has_bulk = bulk.is_some();
         let Some(bulk) = bulk.or(amounts.first()) else { return Ok(()) };
         for Constituent { column, part, .. } in &amounts {
             let conversion = column
@@ -125,8 +136,8 @@ impl Search {
                 .iter()
                 .map(|amount| statistics::median(inputs.numbers(&amount.column.name).unwrap_or_default())),
         )[1];
-        self.is_batch =
-            vocabulary::is_in(&bulk.column, &["kg"]) || (bulk.column.unit.is_none() && greatest < 100.0);
+        self.is_batch = has_bulk
+            && (vocabulary::is_in(&bulk.column, &["kg"]) || (bulk.column.unit.is_none() && greatest < 100.0));
         Ok(())
     }
 

@@ -16,6 +16,7 @@ use super::sources::Source;
 use super::target;
 use super::yaml::{Pipeline, node};
 use crate::series::Series;
+use crate::tidy::filled_down;
 use crate::written_units;
 
 /// No more of the other tables in a file are looked at.
@@ -106,6 +107,7 @@ impl Sheet {
         let Some(Recipes { source, keys: [in_results, in_recipes] }) = &self.recipes else {
             return Ok(results.clone());
         };
+        let results = &with_every_name(results, in_results)?;
         let recipe_rows: HashMap<String, usize> = labels(&source.table, in_recipes)
             .into_iter()
             .enumerate()
@@ -141,7 +143,13 @@ impl Sheet {
         };
         pipeline.add(source.node("recipes", comment, path(source)));
         pipeline.add(self.results.node("results", "", path(&self.results)));
-        let join = node("sheet", "table.join", "").input("data", "results").input("other", "recipes");
+        let mut results = "results";
+        if is_written_once(&self.results.table, in_results) {
+            let filled = node("filled", "mix.tests", "").input("data", results);
+            pipeline.add(filled.set("fill_down", in_results.as_str()));
+            results = "filled";
+        }
+        let join = node("sheet", "table.join", "").input("data", results).input("other", "recipes");
         pipeline.add(join.set("on", json!({ in_results: in_recipes })).set("how", "inner"));
         "sheet"
     }
@@ -228,6 +236,21 @@ fn labels(table: &Table, name: &str) -> Vec<Option<String>> {
     cells.into_iter().map(|cell| Some(cell?.trim().to_lowercase())).collect()
 }
 
+/// Fills in the name of a mix where it stands only beside the first of its results.
+fn with_every_name(results: &Table, name: &str) -> Result<Table> {
+    if is_written_once(results, name) {
+        filled_down(results.clone(), &[name.into()])
+    } else {
+        Ok(results.clone())
+    }
+}
+
+/// A few results whose mix is not known must not get their neighbour's.
+fn is_written_once(results: &Table, name: &str) -> bool {
+    let labels = labels(results, name);
+    3 * labels.iter().filter(|label| label.is_none()).count() >= labels.len()
+}
+
 /// Returns the columns by which most results find a recipe. Each recipe must have a label of its own there.
 fn keys(results: &Table, recipes: &Table) -> Option<[String; 2]> {
     let may_be_key = |column: &Column| {
@@ -243,7 +266,7 @@ fn keys(results: &Table, recipes: &Table) -> Option<[String; 2]> {
             .into_iter()
             .filter(|column| may_be_key(column) && distinct.len() == names.len())
         {
-            let found = labels(results, &in_results.name)
+            let found = labels(&with_every_name(results, &in_results.name).ok()?, &in_results.name)
                 .iter()
                 .flatten()
                 .filter(|label| distinct.contains(label))

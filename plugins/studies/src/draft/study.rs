@@ -65,6 +65,9 @@ pub fn draft(mut sheet: Sheet, request: &Request, draft: &mut Draft) -> Result<U
         names::count(*rows, "test"),
         names::count(*groups, "group")
     ));
+    if study.reshaping.sections {
+        draft.remarks.push("The titles between the rows are a further input, `section`.".into());
+    }
     if let Some(search) = Search::of(&study.tests, &study.target, &study.survey.features, &mut draft.remarks)?
     {
         search.add(&mut pipeline, draft);
@@ -165,6 +168,9 @@ impl Study {
             });
         }
         let is = |setting: &Option<ColumnName>| setting.as_ref().is_some_and(|column| **column == *name);
+        if is(&self.reshaping.batch_volume) {
+            return Ok("the volume of the batch, by which its masses are divided".into());
+        }
         let Ok(column) = self.tests.column(name) else {
             return Ok("left out: another result of the same tests".into());
         };

@@ -10,7 +10,8 @@ use pozzolan_sdk::statistics;
 use super::columns;
 use crate::series::Series;
 
-const COMPRESSIVE: &str = "compress* comp fc fcm fck fcu rc cs ucs druck* compresión cube";
+const COMPRESSIVE: &str =
+    "compress* comp fc fcm fck fcu rc cs ucs druck* compresión compressão *抗压强度 cube";
 const NOT_COMPRESSIVE: &str =
     "tensile flexur* split* bending bond shear fct fctm rf biege* spalt* zug* modulus";
 /// A strength with one of these in its name was asked for or computed, and not measured.
@@ -66,7 +67,7 @@ fn is_strength(series: &Series, table: &Table) -> bool {
         return false;
     };
     let column = Column { unit: series.unit(), ..first.column.clone() };
-    let is_stress = vocabulary::is_in(&column, &["MPa"]);
+    let is_stress = vocabulary::is_in(&column, &["MPa", "kg/cm2"]);
     // `Water cured` is a kind of curing.
     let is_of_a_material = (mentions_material(&column.name) && !has_word(&column.name, "cured curing"))
         || has_word(&column.name, "cem* steel yield bar frp");

@@ -14,6 +14,29 @@ pub fn are_all_empty(sheet: &Table, names: &[impl AsRef<str>]) -> Result<Vec<boo
     Ok(are_empty)
 }
 
+/// Says for each row whether it has a text in its first cell, and nothing else.
+pub fn are_titles(sheet: &Table) -> Result<Vec<bool>> {
+    let layout = sheet.layout();
+    let Some((first, others)) = layout.columns.split_first() else { return Ok(Vec::new()) };
+    let others = are_all_empty(sheet, &Vec::from_iter(others.iter().map(|column| &column.name)))?;
+    let cells = sheet.texts(&first.name)?.into_iter().zip(others);
+    Ok(cells.map(|(cell, is_alone)| first.kind == ColumnKind::Text && cell.is_some() && is_alone).collect())
+}
+
+pub fn section(layout: &Layout) -> Column {
+    Column::text(layout.free_name("section"))
+}
+
+/// Gives each row the last title above it, in a first column. The titles' own rows stay, so that each row keeps
+/// its number.
+pub fn with_sections(sheet: &Table) -> Result<Table> {
+    let mut titles: Vec<Option<String>> = Vec::new();
+    for (cell, is_title) in sheet.texts_at(0)?.into_iter().zip(are_titles(sheet)?) {
+        titles.push(if is_title { cell } else { titles.last().cloned().flatten() });
+    }
+    Ok(Table::new(sheet.rows()).with(section(&sheet.layout()), titles).beside(sheet))
+}
+
 pub fn filled_down(mut sheet: Table, names: &[ColumnName]) -> Result<Table> {
     if names.is_empty() {
         return Ok(sheet);

@@ -1,13 +1,14 @@
 //! The operator `mix.tests` gives the sheet that a lab keeps a row for each test.
 
 mod ages;
+mod batches;
 mod blanks;
 mod gathering;
 
 use pozzolan_sdk::prelude::*;
 
 pub use self::ages::days_between;
-pub use self::blanks::are_all_empty;
+pub use self::blanks::{are_all_empty, are_titles, filled_down};
 use self::gathering::Gathering;
 use crate::series::Series;
 
@@ -35,6 +36,11 @@ pub struct Tests {
     /// The materials of which a mix has none where its cell is empty or has a dash. A column of text, such
     /// as the kind of an addition, gets the word `none` there.
     pub empty_is_zero: OneOrMany<ColumnName>,
+    /// Whether a row with only its first cell filled is the title of the rows below it. They get that in a column
+    /// `section`.
+    pub sections: bool,
+    /// The volume of each row's batch. The materials' masses are divided by it, and it is left out.
+    pub batch_volume: Option<ColumnName>,
 }
 
 impl Default for Tests {
@@ -46,6 +52,8 @@ impl Default for Tests {
             tested: None,
             fill_down: OneOrMany::default(),
             empty_is_zero: OneOrMany::default(),
+            sections: false,
+            batch_volume: None,
         }
     }
 }
@@ -72,6 +80,9 @@ impl Operator for Tests {
 impl Tests {
     pub fn apply(&self, sheet: Table, host: Host) -> Result<Table> {
         let mut sheet = self.apply_blanks(sheet)?;
+        if let Some(volume) = &self.batch_volume {
+            sheet = batches::per_cubic_metre(&sheet, volume)?;
+        }
         if let Some([cast, tested]) = self.dates(&sheet.layout())? {
             let age = ages::column(&sheet.layout());
             let days = ages::days_between(&sheet, &cast, &tested, host)?;
@@ -84,16 +95,23 @@ impl Tests {
     }
 
     pub fn apply_blanks(&self, sheet: Table) -> Result<Table> {
+        let sheet = if self.sections { blanks::with_sections(&sheet)? } else { sheet };
         blanks::with_zeros(blanks::filled_down(sheet, &self.fill_down)?, &self.empty_is_zero)
     }
 
     fn layout_after(&self, mut layout: Layout) -> Result<Layout> {
+        if self.sections {
+            layout = Layout::new([blanks::section(&layout)].into_iter().chain(layout.columns));
+        }
         for (place, name) in self.fill_down.placed(at!("fill_down")) {
             layout.column(name).map_err(|error| error.at(place))?;
         }
         for (place, name) in self.empty_is_zero.placed(at!("empty_is_zero")) {
             let column = blanks::material(&layout, name).map_err(|error| error.at(place))?;
             layout = layout.with(column);
+        }
+        if let Some(volume) = &self.batch_volume {
+            layout = batches::layout(&layout, volume).map_err(|error| error.at(at!("batch_volume")))?;
         }
         if self.dates(&layout)?.is_some() {
             let age = ages::column(&layout);

@@ -47,6 +47,14 @@ fn the_kind_of_an_absent_material_is_none() {
 }
 
 #[test]
+fn a_title_holds_for_the_rows_below_and_a_batch_is_scaled_to_a_cubic_metre() {
+    let sheet = "mix,size [L],cement [kg],SP [g],fc\nWet,,,,\nA,250,100,500,20\nDry,,,,\nA,500,200,0,30\n";
+    let settings = json!({ "like": "fc", "sections": true, "batch_volume": "size" });
+    let expected = "section,mix,cement,SP,specimen,strength|Wet,A,400,2,1,20|Dry,A,400,0,1,30";
+    assert_eq!(tidied(sheet, settings).unwrap(), expected);
+}
+
+#[test]
 fn an_age_is_in_whole_days_unless_both_dates_have_times() {
     let ages = |sheet: &str| {
         let table = tidied(sheet, json!({ "cast": "cast", "tested": "tested" })).unwrap();

@@ -26,35 +26,38 @@ const FAMILIES: [(Family, &str); 10] = [
     (
         Family::Admixture,
         "admix* superplast* plastici* sp hrwr* mrwr* wra pce vma aea ae reduc* retard* accelerat* \
-         entrainer entraining defoam* activator fließmittel fliessmittel aditivo adjuvant",
+         entrainer entraining defoam* activator fließmittel fliessmittel aditivo* adjuvant* 减水剂* 外加剂*",
     ),
     (Family::Fibre, "fibre* fiber* microfib* macrofib* pva ppf polypropylene polyethylene"),
     (
         Family::Aggregate,
         "agg* sand sands gravel* coarse* fine fineagg* stone kies nca rca nfa rfa splitt arena grava sable \
-         gravier* areia brita granite chippings",
+         gravier* areia brita granite chippings gravillon* granulat* agregado* 砂 石 碎石* 石子* *骨料 *集料",
     ),
-    (Family::Slag, "slag* ggbs ggbfs gbfs bfs hüttensand* escoria escória laitier"),
-    (Family::FlyAsh, "fly flyash pfa flugasche volante volantes"),
-    (Family::SilicaFume, "silica* microsilica sf silikastaub"),
+    (Family::Slag, "slag* ggbs ggbfs gbfs bfs hüttensand* escoria escória laitier 矿粉* 矿渣*"),
+    (Family::FlyAsh, "fly flyash pfa flugasche volante volantes 粉煤灰*"),
+    (Family::SilicaFume, "silica* microsilica sf silikastaub silice sílica *sílice 硅灰*"),
     (
         Family::Addition,
         "ash metakaolin mk limestone* pozzolan* filler calcined rha zeolite precursor* pofa kalksteinmehl",
     ),
-    (Family::Water, "water wasser agua água eau"),
-    (Family::Cement, "cement cements opc ppc cem clinker gypsum zement* ciment cemento cimento"),
+    (Family::Water, "water wasser agua água eau 水 用水量"),
+    (
+        Family::Cement,
+        "cement cements opc ppc cem clinker gypsum zement* ciment cemento cimento portland 水泥*",
+    ),
     (Family::Fibre, "steel"),
 ];
 
 /// These may be given in a mass per volume, and yet are no material.
-const PROPERTIES_BY_MASS: &str = "densit* rohdichte unit eco gwp emission* embodied footprint air load \
+const PROPERTIES_BY_MASS: &str = "densit* rohdichte eco gwp emission* embodied footprint air load \
      loss change gain saving delta correction adjustment demand bleed*";
 const OTHER_PROPERTIES: &str = "age day days time curing temp* humidity rh moisture absorption \
-     size dmax class grade type source modulus fineness blaine gravity slump flow cost price energy length \
+     size dmax class grade type source modulus fineness blaine gravity sg slump flow cost price energy length \
      diameter width height depth area spacing aspect yield porosity shrinkage strain ph id number no \
      index fold molar* concentration efficiency intensity penetration permeability mpa";
 const STRENGTHS: &str = "strength* compressive tensile flexural splitting fc fcm fck fcu fct fctm cs ucs \
-     *festigkeit resistencia resistência résistance";
+     *festigkeit resistencia resistência résistance *强度";
 const BINDERS: &str = "binder binders cementitious powder powders bindemittel";
 /// These materials, and words for their amounts, belong to no one family. `FA` may be a fly ash or a fine
 /// aggregate.
@@ -70,7 +73,11 @@ const KINDS: [&str; 6] =
 impl Family {
     /// Returns the family of a material, if it has a usual name.
     pub fn of(name: &str) -> Option<Self> {
-        FAMILIES.iter().find(|(_, words)| has_word(name, words)).map(|(family, _)| *family)
+        let by_words = FAMILIES.iter().find(|(_, words)| has_word(name, words)).map(|(family, _)| *family);
+        // ASTM C150 names its cements so.
+        let is_portland_type =
+            words(name).len() > 1 && words(name).iter().all(|word| is_listed(word, "type i ii iii il v"));
+        by_words.or(is_portland_type.then_some(Self::Cement))
     }
 
     pub fn is_binder(self) -> bool {
@@ -199,19 +206,30 @@ pub fn is_of_same_kind(total: &str, part: &str) -> bool {
 
 /// Says whether it is the short name of a ratio of water to binder, such as `w/c`.
 pub fn is_water_ratio(name: &str) -> bool {
-    is_listed(&words(name).concat(), "wc wb wcm wcr wz wcratio wbratio wcmratio")
+    // Without their slash, the Romance languages' ratios could be anything.
+    let is_romance = is_listed(name.to_lowercase().trim(), "a/c a/mc a/agl e/c e/l");
+    is_romance || is_listed(&words(name).concat(), "wc wb wcm wcr wz wcratio wbratio wcmratio")
 }
 
 /// Says whether it names something like a density or an emission, whose unit may be that of a material.
 pub fn is_property_by_mass(name: &str) -> bool {
     let is_entrainer = has_word(name, "air") && Family::of(name) == Some(Family::Admixture);
     let is_whole_name = ["carbon", "volume", "mass", "weight"].contains(&names::fold(name).as_str());
-    is_whole_name || names_co2(name) || (has_word(name, PROPERTIES_BY_MASS) && !is_entrainer)
+    let is_unit_weight = has_word(name, "unit") && has_word(name, "weight wt mass");
+    is_whole_name
+        || is_unit_weight
+        || names_co2(name)
+        || (has_word(name, PROPERTIES_BY_MASS) && !is_entrainer)
 }
 
 /// Says whether it names a property of a material, of a specimen or of a test, and so is no amount.
 pub fn is_property(name: &str) -> bool {
-    is_property_by_mass(name) || has_word(name, OTHER_PROPERTIES) || names_a_strength(name)
+    // Alone, `FM` is a German superplasticizer.
+    let is_fineness_modulus = has_word(name, "fm") && words(name).len() > 1;
+    is_fineness_modulus
+        || is_property_by_mass(name)
+        || has_word(name, OTHER_PROPERTIES)
+        || names_a_strength(name)
 }
 
 /// Says whether it names a ratio or a relative dose.
@@ -219,9 +237,8 @@ pub fn is_ratio(name: &str) -> bool {
     // A slash within brackets is part of a unit.
     let before_brackets = name.split(['(', '[']).next().unwrap_or(name);
     let is_water_over_binder = has_word(name, "water") && has_word(name, "cement* binder powder solid* cm");
-    before_brackets.contains('/')
-        || name.contains('%')
-        || has_word(name, RATIOS)
-        || is_water_over_binder
-        || is_water_ratio(name)
+    // One after a digit parts the sieves of an aggregate, as in `sand 0/4`.
+    let has_slash =
+        before_brackets.split_once('/').is_some_and(|(before, _)| !before.ends_with(char::is_numeric));
+    has_slash || name.contains('%') || has_word(name, RATIOS) || is_water_over_binder || is_water_ratio(name)
 }

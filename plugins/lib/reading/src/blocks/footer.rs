@@ -14,15 +14,14 @@ use crate::grid::Grid;
 
 const COMMENT_MARKS: [char; 4] = ['#', '%', '/', '*'];
 
-// These four were chosen by trial.
+// These were chosen by trial.
 /// Where more than this share of the rows name statistics, those are the table's data. A lower share would
 /// keep the means in a table that has one after every two specimens.
 const PERCENT_OF_STATISTICS: usize = 40;
 /// So many rows above a footer are searched for statistics, to see whether the table is one of those.
 const SAMPLED_ROWS: usize = 50;
-/// The name of a statistic may stand in so many columns from the left. Further right it is more likely a
-/// remark.
-const LABEL_COLUMNS: usize = 3;
+/// A column of labels whose name has one of these may also name a statistic of the specimens above.
+const SPECIMENS: [&str; 5] = ["specimen", "sample", "cube", "cylinder", "prism"];
 /// A lone cell with more words than this is a sentence, and not the name of a specimen without results.
 const MOST_WORDS_IN_NAME: usize = 3;
 
@@ -130,8 +129,16 @@ impl<'a> RowClassifier<'a> {
     }
 
     fn drop_subtotals(&self, block: &mut Block) {
-        let is_subtotal = |row: &u32| self.summary(*row as usize) == Some(Summary::Certain);
-        let subtotals: Vec<u32> = block.rows.iter().copied().filter(is_subtotal).collect();
+        let mut subtotals: Vec<u32> = Vec::new();
+        for &row in &block.rows {
+            // `SD` is no mix where it stands right below a mean.
+            let follows_subtotal = subtotals.last().is_some_and(|last| last + 1 == row);
+            match self.summary(row as usize) {
+                Some(Summary::Certain) => subtotals.push(row),
+                Some(Summary::Possible) if follows_subtotal => subtotals.push(row),
+                _ => {}
+            }
+        }
         if subtotals.is_empty() {
             return;
         }
@@ -177,17 +184,23 @@ impl<'a> RowClassifier<'a> {
     }
 
     fn summary(&self, row: usize) -> Option<Summary> {
-        if let Some(summary) = summary_named(self.label(row)?) {
+        if let Some(summary) = self.label(row).and_then(summary_named) {
             return Some(summary);
         }
         // After a label such as the mix, the statistic's name may stand in place of the specimen's number.
-        let mut left_columns = self.columns.clone().take(LABEL_COLUMNS);
-        let column = left_columns
-            .find(|&column| self.holds_numbers(column) && self.grid.kind(row, column).is_word())?;
-        match summary_named(self.grid.cell(row, column)) {
-            Some(Summary::Certain) if self.grid.has_values(row) => Some(Summary::Certain),
-            _ => None,
-        }
+        let may_name_it = |&column: &usize| {
+            self.grid.kind(row, column).is_word()
+                && (self.holds_numbers(column) || self.names_specimens(column))
+        };
+        let mut labels = self.columns.clone().filter(may_name_it).map(|column| self.grid.cell(row, column));
+        labels.find_map(summary_named).filter(|_| self.grid.has_values(row))
+    }
+
+    fn names_specimens(&self, column: usize) -> bool {
+        let name = self.names_row.map_or("", |row| self.grid.cell(row, column));
+        let starts_with =
+            |word: &&str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+        SPECIMENS.iter().any(starts_with)
     }
 
     fn is_comment(&self, row: usize) -> bool {

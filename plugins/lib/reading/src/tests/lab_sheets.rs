@@ -78,6 +78,19 @@ fn blocks_are_one_record_if_the_clock_goes_on_and_several_if_it_starts_again() {
 }
 
 #[test]
+fn a_mean_and_its_deviation_among_the_specimens_are_no_tests() {
+    for [first, second, third] in [["1", "2", "3"], ["C1", "C2", "C3"]] {
+        let mix = |name: &str| {
+            let rows = [(first, 30), (second, 31), (third, 32), ("Average", 31), ("Std. dev.", 1)];
+            rows.map(|(specimen, value)| format!("{name},300,180,700,{specimen},{value}\n")).concat()
+        };
+        let file = format!("mix,cement,water,sand,Specimen,fc\n{}{}", mix("A"), mix("B"));
+        let (table, _) = read(file, json!({})).unwrap();
+        assert_eq!(table.numbers("fc").unwrap(), [30.0, 31.0, 32.0].repeat(2));
+    }
+}
+
+#[test]
 fn a_ditto_mark_repeats_the_cell_above_and_swallows_no_row() {
     assert_reads(&[(
         "mix,cement,age\nA,300,3\nA,\",7\nA,\",28\nB,400,3\n",
