@@ -75,7 +75,7 @@ def measure(work: str, folder: Path, read_peer: Callable[[Path], pd.DataFrame]) 
     task, command, read, stored = map(statistics.median, zip(*rounds, strict=True))
     compare(f"{work}, the task", task, "the peer", read)
     compare(f"{work}, the task", task, "the peer and to_parquet", stored)
-    return command
+    return float(command)
 
 
 def time_tables(folder: Path) -> None:

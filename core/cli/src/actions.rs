@@ -1,4 +1,5 @@
-//! Finds the operators that `new`, `inspect`, `predict` and `share` need, by the actions that plugins declare.
+//! Finds the operators that `new`, `inspect`, `predict` and `share` need, by the actions that plugins
+//! declare.
 //!
 //! The commands name no operator, so a reader from any plugin works with them just as a standard one does.
 

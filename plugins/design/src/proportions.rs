@@ -77,6 +77,9 @@ fn greatest_fraction(part: Part) -> f64 {
 }
 
 impl Proportions {
+    /// What their model is called among a problem's.
+    pub const LABEL: &str = "the proportions";
+
     /// Says whether some amount could follow from the `declared` inputs.
     pub fn are_among(declared: &[DesignInput]) -> bool {
         let columns: Vec<Column> = declared.iter().map(|input| input.column.clone()).collect();

@@ -134,7 +134,7 @@ fn proportions(
 }
 
 fn info_on_proportions(signature: Option<Signature>) -> ModelInfo {
-    ModelInfo { label: "the proportions".into(), signature }
+    ModelInfo { label: Proportions::LABEL.into(), signature }
 }
 
 /// Fails with every mistake that the settings and the models' signatures show, each at its place.

@@ -1,5 +1,5 @@
-//! A lab's sheet has a column for each age and each specimen: `7 d 1`, `7 d 2`, `28 d mean`, `fc90`. This file
-//! finds each *series* of such columns, which hold one result, and reads their ages from their names.
+//! A lab's sheet has a column for each age and each specimen: `7 d 1`, `7 d 2`, `28 d mean`, `fc90`. This
+//! file finds each *series* of such columns, which hold one result, and reads their ages from their names.
 
 use pozzolan_mixes::materials::{is_listed, words};
 use pozzolan_mixes::vocabulary;
@@ -99,8 +99,8 @@ impl Series {
         Self { stem: words(&column.name), members: vec![member] }
     }
 
-    /// Settles what the bare numbers in some names mean. Where they mean neither ages nor specimens, as in `x1`
-    /// and `x2`, each column is a result of its own.
+    /// Settles what the bare numbers in some names mean. Where they mean neither ages nor specimens, as in
+    /// `x1` and `x2`, each column is a result of its own.
     fn of_names(mut names: Vec<Name>) -> Vec<Self> {
         let first_numbers =
             |names: &[Name]| Vec::from_iter(names.iter().filter_map(|name| name.numbers.first().copied()));

@@ -3,7 +3,8 @@
 
 use pozzolan_sdk::{Column, Unit};
 
-/// No name of a column ends in one of these unless it is meant as its unit. Any unit with a slash is sure too.
+/// No name of a column ends in one of these unless it is meant as its unit. Any unit with a slash is sure
+/// too.
 const SURE_UNITS: [&str; 12] =
     ["mpa", "psi", "ksi", "gpa", "kn", "mm", "kg", "%", "days", "°c", "kgm3", "cm"];
 const SEPARATORS: [char; 5] = [' ', ',', '_', '-', ':'];

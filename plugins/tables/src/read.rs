@@ -7,7 +7,8 @@ use pozzolan_sdk::action::Action;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::protocol::Level;
 
-/// Reads delimited text, xlsx, xls, ods, Parquet, JSON Lines and MATLAB files, and stacks the files into one table.
+/// Reads delimited text, xlsx, xls, ods, Parquet, JSON Lines and MATLAB files, and stacks the files into one
+/// table.
 ///
 /// It finds the separator, the encoding, the decimal mark, the header and the units by itself, and passes
 /// over titles and footers. What is ambiguous is reported with its line and column. The other settings

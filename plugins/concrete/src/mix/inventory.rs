@@ -24,8 +24,8 @@ use super::sums::Sums;
 /// A search or `model.predict` stops where a mix has a material that the table lacks. Totals such as
 /// `binder`, ratios, shares and properties such as a density need no row.
 ///
-/// A row whose `source` is `illustrative` has stand-ins, as `pozzolan new --data` writes them. A sum is marked
-/// as illustrative wherever it shows, until all its stand-ins are changed or that word is gone.
+/// A row whose `source` is `illustrative` has stand-ins, as `pozzolan new --data` writes them. A sum is
+/// marked as illustrative wherever it shows, until all its stand-ins are changed or that word is gone.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Inventory {

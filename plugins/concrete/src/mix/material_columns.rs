@@ -95,7 +95,8 @@ impl MaterialColumns {
             if !stand_ins.is_empty() {
                 output.role = Some(ColumnRole::Illustrative);
                 host.warn(format!(
-                    "`{}` is only illustrative for {}. Put in your own figures, or empty `{SOURCE}` where you agree",
+                    "`{}` is only illustrative for {}. Put in your own figures, or empty `{SOURCE}` \
+                     where you agree",
                     column.name,
                     names::list(stand_ins)
                 ));

@@ -2,7 +2,8 @@
 //! down as constraints.
 //!
 //! The mix fills a cubic metre ([`volume`]), inputs that never varied apart stay in step, and the water suits
-//! the plasticizer ([`workability`]). Its [`totals`] stay within the tested ones. The space does the rest, by offering only amounts that can be weighed.
+//! the plasticizer ([`workability`]). Its [`totals`] stay within the tested ones. The space does the rest, by
+//! offering only amounts that can be weighed.
 
 mod totals;
 mod volume;
@@ -27,8 +28,8 @@ pub enum Rule {
 }
 
 impl Rule {
-    /// Returns the rule for the volume. Where the tested mixes make no cubic metre by the inventory's densities,
-    /// the designs only keep within their volumes.
+    /// Returns the rule for the volume. Where the tested mixes make no cubic metre by the inventory's
+    /// densities, the designs only keep within their volumes.
     pub fn for_volume(problem: &Problem, models: &[impl Surrogate], host: Host) -> Result<Option<Self>> {
         let Some((column, tested)) = volume::of_tested_mixes(problem, models)? else { return Ok(None) };
         let usual = statistics::median(tested.clone());
@@ -36,8 +37,8 @@ impl Rule {
             return Ok(Some(volume).filter(|volume| volume.suits_constraints(problem)).map(Self::Volume));
         }
         host.warn(format!(
-            "by these densities the tested mixes take {} m3, so the designs are not held to a cubic metre: check \
-             the densities, or set `air: 2 %`",
+            "by these densities the tested mixes take {} m3, so the designs are not held to a cubic metre: \
+             check the densities, or set `air: 2 %`",
             names::round(usual)
         ));
         if Volume::is_constrained(problem) {

@@ -1,6 +1,6 @@
 //! Each material of a design may lie within its tested range while their total lies far outside: a mix with
-//! the least of every powder has no binder at all. This rule keeps such a total, and the
-//! ratio of the water to the binder, within what was tested.
+//! the least of every powder has no binder at all. This rule keeps such a total, and the ratio of the water
+//! to the binder, within what was tested.
 
 use pozzolan_mixes::materials::{Constituent, Constituents, Part, Role, names_an_activator};
 use pozzolan_sdk::prelude::*;
@@ -18,7 +18,8 @@ pub struct Total {
 }
 
 impl Total {
-    /// Returns the rule for the sum of some columns over that of the `divisors`, unless no tested mix has that.
+    /// Returns the rule for the sum of some columns over that of the `divisors`, unless no tested mix has
+    /// that.
     pub fn new(
         what: &'static str,
         columns: Vec<Column>,

@@ -6,6 +6,7 @@ use pozzolan_sdk::prelude::*;
 
 use crate::models::{Surrogate, TestedInputs};
 use crate::problem::{Assignment, Problem, WEIGHING_TOLERANCE};
+use crate::proportions::Proportions;
 
 /// A concrete that is not air-entrained holds about this share of air.
 const USUAL_AIR: f64 = 0.02;
@@ -22,8 +23,8 @@ pub struct Volume {
 }
 
 impl Volume {
-    /// Returns the rule, unless the `usual` volume of the tested mixes is implausible. That is NaN if it is not
-    /// known.
+    /// Returns the rule, unless the `usual` volume of the tested mixes is implausible. That is NaN if it is
+    /// not known.
     pub fn new(column: Column, usual: f64, problem: &Problem) -> Option<Self> {
         let (wanted, source) = match problem.air {
             Some(air) => (1.0 - air, "as `air` asks"),
@@ -81,7 +82,11 @@ pub fn of_tested_mixes(problem: &Problem, models: &[impl Surrogate]) -> Result<O
         return Ok(None);
     }
 
-    for tested in TestedInputs::of(models)?.tables {
+    let proportions = problem.models.iter().position(|model| model.label == Proportions::LABEL);
+    for mut tested in TestedInputs::of(models)?.tables {
+        if let Some(Ok(amounts)) = proportions.map(|position| models[position].predict(&tested)) {
+            tested = tested.beside(&amounts);
+        }
         if let Ok(sums) = models[call.model].predict(&tested) {
             let volumes = sums.numbers(VOLUME)?;
             if volumes.iter().any(|volume| volume.is_finite()) {

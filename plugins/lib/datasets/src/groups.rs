@@ -53,8 +53,9 @@ pub fn by_mix(inputs: &Table, mix_names: &[MixName]) -> Result<Grouped> {
     Ok(Grouped { groups, grouping })
 }
 
-/// Returns the materials and the groups that they make, if those are far fewer than the `groups`. Weighing makes
-/// each of a plant's batches differ, which hides that a temperature only tells the batches of a recipe apart.
+/// Returns the materials and the groups that they make, if those are far fewer than the `groups`. Weighing
+/// makes each of a plant's batches differ, which hides that a temperature only tells the batches of a recipe
+/// apart.
 fn by_materials_alone(inputs: &Table, groups: &[u32]) -> Result<Option<(Vec<String>, Vec<u32>)>> {
     let mut materials = inputs.layout().columns;
     materials.retain(vocabulary::is_material);

@@ -16,7 +16,8 @@ const WEIGHED: &str = "mass weight force peak carbon chloride";
 
 /// These are measured on a mix, besides its strength.
 const RESULTS: &str = "slump flow spread modulus upv pulse rebound shrinkage creep permeability rcpt \
-     resistivity porosity sorptivity toughness bleeding setting grade crack vebe vee affaissement revenimiento asentamiento abatimento ausbreitma* setzma* 坍落度* 扩展度*";
+     resistivity porosity sorptivity toughness bleeding setting grade crack vebe vee affaissement \
+     revenimiento asentamiento abatimento ausbreitma* setzma* 坍落度* 扩展度*";
 
 /// A name with one of these is that of something computed from a quantity. That may be negative where the
 /// quantity is not.

@@ -188,8 +188,8 @@ fn header_cells<'a>(grid: &'a Grid, block: &Block) -> Vec<HeaderCells<'a>> {
     all
 }
 
-/// For each column, the groups that it lies in. Merged cells say how far a group goes. Without them it runs on
-/// to the right, until the next begins or names such as `7 d` and `28 d` give way to a word.
+/// For each column, the groups that it lies in. Merged cells say how far a group goes. Without them it runs
+/// on to the right, until the next begins or names such as `7 d` and `28 d` give way to a word.
 fn groups(grid: &Grid, block: &Block) -> Vec<Group> {
     let name_of = |column: usize| block.names_row.map_or("", |row| grid.cell(row, column));
     let ends_numbered_names = |column: usize| {

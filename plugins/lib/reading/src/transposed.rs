@@ -24,9 +24,14 @@ pub fn seems_transposed(grid: &Grid) -> bool {
     let rows = table_rows(grid);
     let [top, below @ ..] = rows.as_slice() else { return false };
     let left = rows.iter().filter_map(|&row| grid.first_filled_column(row)).min().unwrap_or(0);
-    let top_names_columns = grid
-        .filled(*top)
-        .any(|(column, cell)| (column > left && ends_in_unit(cell)) || cell.ends_with(TEXT_MARK));
+    let names_columns = |row: usize| {
+        grid.filled(row)
+            .any(|(column, cell)| (column > left && ends_in_unit(cell)) || cell.ends_with(TEXT_MARK))
+    };
+    // A narrower table may stand upright above this one, and would be lost.
+    let has_table_above =
+        (0..*top).any(|row| names_columns(row) && !grid.is_title(row) && grid.has_values(row + 1));
+    let top_names_columns = names_columns(*top) || has_table_above;
     let left_names_rows = below.iter().all(|&row| grid.kind(row, left).is_word());
     if below.is_empty() || top_names_columns || !left_names_rows {
         return false;

@@ -45,8 +45,8 @@ pub fn speaks_of_unit(cell: &str) -> bool {
     UnitCell::parse(cell) != UnitCell::Unknown
 }
 
-/// Whether a cell among names is a unit. One letter, or capitals alone, are more likely a symbol such as `d`, an
-/// abbreviation, or the name of a specimen. And `Bar` is more likely a reinforcing one.
+/// Whether a cell among names is a unit. One letter, or capitals alone, are more likely a symbol such as `d`,
+/// an abbreviation, or the name of a specimen. And `Bar` is more likely a reinforcing one.
 pub fn is_plainly_unit(cell: &str) -> bool {
     let letters = cell.chars().filter(|sign| sign.is_alphabetic()).count();
     let may_be_symbol =

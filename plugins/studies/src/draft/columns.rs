@@ -1,8 +1,8 @@
-//! This file finds the columns that a model should not learn from, beyond those that `model.dataset` leaves out
-//! by itself.
+//! This file finds the columns that a model should not learn from, beyond those that `model.dataset` leaves
+//! out by itself.
 //!
-//! A search varies the amounts of a mix, so whatever follows from those must not be an input of its own. And a
-//! score is honest only if every input is known before the test.
+//! A search varies the amounts of a mix, so whatever follows from those must not be an input of its own. And
+//! a score is honest only if every input is known before the test.
 
 use pozzolan_mixes::materials::{
     Constituent, Constituents, Family, Part, Role, has_word, is_of_same_kind, is_sum_of_some, names_co2,
@@ -110,8 +110,8 @@ fn is_known_input(column: &Column) -> bool {
     !is_measured && (vocabulary::is_material(column) || is_abbreviated || is_named_so)
 }
 
-/// Returns the columns to leave out, each with the reason. `after_target` has those that stand after the target
-/// in the lab's sheet.
+/// Returns the columns to leave out, each with the reason. `after_target` has those that stand after the
+/// target in the lab's sheet.
 pub fn to_leave_out(
     table: &Table,
     target: &str,
@@ -158,8 +158,8 @@ pub fn to_leave_out(
     Ok(reasons)
 }
 
-/// Says whether a column takes the same few values again and again, as one that the lab has set does. One that
-/// it has measured has another value for nearly every mix.
+/// Says whether a column takes the same few values again and again, as one that the lab has set does. One
+/// that it has measured has another value for nearly every mix.
 fn has_levels(table: &Table, column: &Column, amounts: &[Constituent]) -> Result<bool> {
     let count_kinds = |table: &Table, names: &[&String]| Ok::<_, Error>(table.groups(names)?.rows().len());
     let cells = table.texts(&column.name)?;
@@ -179,7 +179,8 @@ fn is_ratio_of_amounts(column: &Column, amounts: &[Constituent]) -> bool {
     let name = &column.name;
     let is_part =
         |amount: &Constituent| amount.part.is_aggregate() && is_of_same_kind(name, &amount.column.name);
-    Role::of(column) == Role::Share(Some(Family::Aggregate))
+    let is_sand_ratio = name.eq_ignore_ascii_case("s/a");
+    (is_sand_ratio || Role::of(column) == Role::Share(Some(Family::Aggregate)))
         && (has_word(name, "ratio") || name.contains('/'))
         && amounts.iter().any(is_part)
         && amounts.iter().any(|amount| amount.part.is_powder())

@@ -1,9 +1,9 @@
 //! The operator `study.draft` writes a study for a user's own data.
 //!
-//! It reads the [`sources`], and if they are machine [`logs`], that settles it. Otherwise it finds the [`sheet`]
-//! among them, and mends its [`naming`] where other operators would misread that. It then chooses the
-//! [`target`], plans the [`reshaping`] into a row for each test, and sorts the other [`columns`]. A table of
-//! mixes also gets a [`search`]. Each step is tried on the data, and then written as [`yaml`].
+//! It reads the [`sources`], and if they are machine [`logs`], that settles it. Otherwise it finds the
+//! [`sheet`] among them, and mends its [`naming`] where other operators would misread that. It then chooses
+//! the [`target`], plans the [`reshaping`] into a row for each test, and sorts the other [`columns`]. A table
+//! of mixes also gets a [`search`]. Each step is tried on the data, and then written as [`yaml`].
 
 mod columns;
 mod logs;

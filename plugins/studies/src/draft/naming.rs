@@ -102,8 +102,8 @@ impl Mender<'_> {
         Ok(())
     }
 
-    /// Papers head their amounts with letters such as `C` and `W`. A table of beams has such letters too, so the
-    /// amounts must be those of a concrete.
+    /// Papers head their amounts with letters such as `C` and `W`. A table of beams has such letters too, so
+    /// the amounts must be those of a concrete.
     fn spell_out_letters(&mut self) -> Result<()> {
         let table = self.table()?;
         let constituents = Constituents::of(&table)?;
@@ -149,8 +149,8 @@ impl Mender<'_> {
         Ok(())
     }
 
-    /// Bare numbers under an unknown name are an amount too, if they stand amid the known ones and all together
-    /// make a cubic metre.
+    /// Bare numbers under an unknown name are an amount too, if they stand amid the known ones and all
+    /// together make a cubic metre.
     fn declare_unknown_amounts(&mut self) -> Result<()> {
         let table = self.table()?;
         let all = table.layout().columns;
@@ -175,8 +175,8 @@ impl Mender<'_> {
         Ok(())
     }
 
-    /// Beside a known binder, nothing but an aggregate fills so much of a mix, though it be called a limestone.
-    /// An aggregate may also go by its sieves alone, as `2/8` does.
+    /// Beside a known binder, nothing but an aggregate fills so much of a mix, though it be called a
+    /// limestone. An aggregate may also go by its sieves alone, as `2/8` does.
     fn name_unknown_aggregates(&mut self) -> Result<()> {
         let table = self.table()?;
         let amounts = columns::amounts(&table)?;
@@ -211,7 +211,7 @@ impl Mender<'_> {
         Ok(())
     }
 
-    /// A sheet that says `kg` or litres of amounts that make a cubic metre means kg/m3.
+    /// A sheet that says `kg` of amounts that make a cubic metre means kg/m3.
     fn declare_amounts(&mut self) -> Result<()> {
         let table = self.table()?;
         let amounts = columns::amounts(&table)?;
@@ -225,7 +225,7 @@ impl Mender<'_> {
             let is_liquid = [Part::Water, Part::Plasticizer].contains(part);
             let is_in = |units: &[&str]| units.iter().any(|unit| column.unit == Unit::parse(unit));
             let is_per_volume = KILOGRAMS_IN_M3.contains(&total) || has_unit_per_volume;
-            if is_per_volume && (is_in(&["kg"]) || is_liquid && is_in(&["L/m3"])) {
+            if is_per_volume && is_in(&["kg"]) {
                 self.declare(&column.name, "kg/m3")?;
             } else if is_per_volume && is_liquid && is_in(&["g"]) {
                 self.declare(&column.name, "g/m3")?;
@@ -299,8 +299,11 @@ impl Mender<'_> {
     }
 }
 
-/// Returns the 8 of a name such as `2/8` or `2/8 limestone`.
+/// Returns the 8 of a name such as `2/8`, `2/8 limestone` or `8 mm`.
 fn upper_sieve(name: &str) -> Option<f64> {
+    if let Some(size) = name.strip_suffix("mm") {
+        return size.trim().parse().ok();
+    }
     let (lower, upper) = name.split(' ').find_map(|word| word.split_once('/'))?;
     lower.parse::<f64>().and(upper.parse()).ok()
 }

@@ -1,6 +1,6 @@
 //! This file works out the settings of `mix.tests` that give a sheet a row for each test.
 
-use pozzolan_mixes::materials::{Part, has_word, is_listed, words};
+use pozzolan_mixes::materials::{Family, Measure, Part, Role, has_word, is_listed, words};
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics;
@@ -39,6 +39,12 @@ pub fn plan(sheet: &Table, target: &Series, damaged: &[String]) -> Result<Tests>
     tests.batch_volume = batch_volume(&layout).map(|volume| volume.name.as_str().into());
     tests.fill_down = into_setting(written_once(sheet, target)?);
     if vocabulary::describes_mix(&layout.columns) {
+        let by_volume = |column: &&Column| {
+            matches!(Role::of(column), Role::Material(Some(Family::Water | Family::Admixture)))
+                && column.unit.as_ref().and_then(Measure::of) == Some(Measure::VolumePerVolume)
+        };
+        tests.weigh =
+            into_setting(layout.columns.iter().filter(by_volume).map(|liquid| liquid.name.clone()).collect());
         let mut absent = sometimes_absent(&tests.apply_blanks(sheet.clone())?)?;
         absent.retain(|name| !damaged.contains(name));
         tests.empty_is_zero = into_setting(absent);
@@ -90,9 +96,9 @@ fn written_once(sheet: &Table, target: &Series) -> Result<Vec<String>> {
     Ok(layout.names().filter(is_empty).map(String::from).collect())
 }
 
-/// Returns the materials whose empty cells mean that a mix has none. Every mix has water and sand, so there an
-/// empty cell is a gap. So is one in a column that has zeros too, and so are a few in a sheet that otherwise
-/// writes its zeros.
+/// Returns the materials whose empty cells mean that a mix has none. Every mix has water and sand, so there
+/// an empty cell is a gap. So is one in a column that has zeros too, and so are a few in a sheet that
+/// otherwise writes its zeros.
 fn sometimes_absent(sheet: &Table) -> Result<Vec<String>> {
     let layout = sheet.layout();
     let mut materials = layout.columns;
@@ -175,5 +181,6 @@ pub fn as_node(tests: &Tests, input: &str) -> Node {
         .explain("fill_down", list(&tests.fill_down), "written once for each mix")
         .explain("sections", tests.sections.then_some(true), "the titles between the rows")
         .set("batch_volume", text(&tests.batch_volume))
+        .explain("weigh", list(&tests.weigh), "at 1 kg for a litre")
         .set("empty_is_zero", list(&tests.empty_is_zero))
 }

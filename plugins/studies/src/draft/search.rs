@@ -20,6 +20,8 @@ const MATERIALS: &str = "materials.csv";
 const LEAST_SHARE_OF_MIXES: f64 = 0.1;
 /// A search needs so many tested mixes to move among.
 const FEWEST_MIXES: usize = 3;
+/// No mix has more aggregate than so many times its cement.
+const GREATEST_MULTIPLE: f64 = 20.0;
 /// Where a sheet has only shares and ratios, its mixes are taken to have so many kg/m3 of binder.
 const USUAL_BINDER: f64 = 400.0;
 
@@ -124,7 +126,12 @@ impl Search {
                 .zip(bulk.column.unit.as_ref())
                 .map(|(unit, of_bulk)| unit.converts_to(of_bulk));
             let is_within_cement = *part == Part::Other && Part::of(column) == Part::Cement;
-            if conversion == Some(false) || is_within_cement {
+            // A sand with no unit beside a cement in kg/m3 may be a multiple of that cement.
+            let is_multiple = part.is_aggregate()
+                && column.unit.is_none()
+                && bulk.column.unit.is_some()
+                && statistics::median(inputs.numbers(&column.name)?) < GREATEST_MULTIPLE;
+            if conversion == Some(false) || is_within_cement || is_multiple {
                 self.ignored.push(column.name.clone());
             } else if *part != Part::Binder {
                 self.list(&column.name, *part);
@@ -141,14 +148,17 @@ impl Search {
         Ok(())
     }
 
-    /// Lists the materials whose amounts the search works out from the binder, its shares and a ratio of water.
+    /// Lists the materials whose amounts the search works out from the binder, its shares and a ratio of
+    /// water.
     fn list_materials_of_proportions(&mut self, inputs: &Table) -> Result<()> {
         let constituents = Constituents::of(inputs)?;
         let has_amount = |part: Part| constituents.amounts_of(part).next().is_some();
         let has_ratio = [Part::WaterBinder, Part::WaterCement]
             .into_iter()
             .any(|ratio| constituents.playing(ratio).next().is_some());
-        if !has_amount(Part::Cement) && !has_amount(Part::Binder) && !(has_ratio && has_amount(Part::Water)) {
+        let gives_binder =
+            has_amount(Part::Cement) || has_amount(Part::Binder) || has_ratio && has_amount(Part::Water);
+        if !gives_binder {
             // A binder without cement is given by the amounts of its other powders.
             if Part::ADDITIONS.into_iter().any(has_amount) {
                 return Ok(());
@@ -212,6 +222,11 @@ impl Search {
                 .remarks
                 .push(format!("The figures for {unknown} may be far off, since their kind is not known."));
         }
+        if !self.ignored.is_empty() {
+            draft
+                .remarks
+                .push(format!("The CO2 and the cost count nothing for {}.", names::list(&self.ignored)));
+        }
         if self.assumes_binder {
             draft.remarks.push(format!("No column gives the binder, so the search takes {USUAL_BINDER} kg/m3: change that under `fix`."));
         }
@@ -221,7 +236,8 @@ impl Search {
             );
         } else if !self.materials.iter().any(|material| material.part.is_aggregate()) {
             draft.remarks.push(
-                "No column gives the aggregates, so the CO2 and the cost are those of the paste.".into(),
+                "No column gives the aggregates' masses, so the CO2 and the cost are those of the paste."
+                    .into(),
             );
         }
     }

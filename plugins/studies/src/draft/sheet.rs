@@ -1,7 +1,7 @@
 //! This file finds the lab's sheet among the tables in its files.
 //!
-//! The sheet may lie on its side, with a column for each mix. Its rows may be spread over several files. And its
-//! recipes may stand in one table, and its results in another.
+//! The sheet may lie on its side, with a column for each mix. Its rows may be spread over several files. And
+//! its recipes may stand in one table, and its results in another.
 
 use std::collections::{HashMap, HashSet};
 

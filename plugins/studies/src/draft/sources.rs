@@ -1,4 +1,5 @@
-//! This file reads the user's files as the study will, and keeps the settings of `table.read` that this takes.
+//! This file reads the user's files as the study will, and keeps the settings of `table.read` that this
+//! takes.
 
 use std::path::Path;
 

@@ -1,7 +1,7 @@
 //! This file drafts the study of a table, and says what each of its columns was taken for.
 
 use pozzolan_datasets::Survey;
-use pozzolan_mixes::materials::{Constituents, Part};
+use pozzolan_mixes::materials::{Constituents, Part, has_word};
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::draft::{Draft, Request};
 use pozzolan_sdk::names;
@@ -185,7 +185,7 @@ impl Study {
             self.use_of_input(&column)?
         } else if pozzolan_datasets::is_named_as_mix(&column) {
             "the mix's name".into()
-        } else if pozzolan_datasets::is_named_as_source(&column) {
+        } else if pozzolan_datasets::is_named_as_source(&column) && !has_word(name, "cube cylinder") {
             "left out: it names too few sources to score the model on unseen ones".into()
         } else if let Some(reason) = self.excluded.get(name) {
             format!("left out: {reason}")

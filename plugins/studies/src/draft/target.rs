@@ -1,5 +1,5 @@
-//! This file chooses what the study predicts: what the user has named, or else a strength. Where it cannot tell,
-//! it asks.
+//! This file chooses what the study predicts: what the user has named, or else a strength. Where it cannot
+//! tell, it asks.
 
 use pozzolan_mixes::materials::{has_word, is_listed, mentions_material, names_a_strength, words};
 use pozzolan_mixes::vocabulary;
@@ -132,8 +132,8 @@ pub fn choose(table: &Table) -> Result<Result<Series, Question>> {
     Ok(Err(Question { text: text.into(), choices }))
 }
 
-/// Says whether a series is what a beam or a column has carried, for which the concrete's strength is an input.
-/// The load on a cube is only its strength in another unit.
+/// Says whether a series is what a beam or a column has carried, for which the concrete's strength is an
+/// input. The load on a cube is only its strength in another unit.
 fn is_of_a_member(series: &Series, strength: &Series, table: &Table) -> bool {
     let column = &series.members[0].column;
     let is_load = vocabulary::is_in(column, &["kN", "kN·m"]) || has_word(&column.name, "capacity moment");

@@ -1,5 +1,7 @@
-//! Batches of different sizes can be compared only by their amounts for a cubic metre. This file computes those.
+//! Mixes are compared by their masses in a cubic metre. This file computes those for batches of different
+//! sizes, and for liquids that are given by their volume.
 
+use pozzolan_mixes::materials::Measure;
 use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
 
@@ -26,16 +28,31 @@ pub fn layout(sheet: &Layout, volume: &str) -> Result<Layout> {
 }
 
 pub fn per_cubic_metre(sheet: &Table, volume: &str) -> Result<Table> {
-    let numbers_in = |name: &str, unit: &str| {
-        let wanted = Column::number(name, Unit::parse(unit));
-        sheet.conform(&[wanted], Host::NONE)?.numbers(name)
-    };
-    let volumes = numbers_in(volume, "m3")?;
-    let mut scaled = sheet.select(&Vec::from_iter(layout(&sheet.layout(), volume)?.names()))?;
+    let volumes = numbers_in(sheet, volume, "m3")?;
+    let mut scaled = sheet.select(Vec::from_iter(layout(&sheet.layout(), volume)?.names()))?;
     for material in sheet.layout().columns.iter().filter(|column| is_weighed(column)) {
-        let masses = numbers_in(&material.name, "kg")?.into_iter().zip(&volumes);
+        let masses = numbers_in(sheet, &material.name, "kg")?.into_iter().zip(&volumes);
         let amounts = masses.map(|(mass, volume)| if *volume > 0.0 { mass / volume } else { f64::NAN });
         scaled = scaled.with(in_cubic_metre(material), Vec::from_iter(amounts));
     }
     Ok(scaled)
+}
+
+/// Returns the column of a liquid as it is once [`with_weighed`] has turned it into a mass.
+pub fn weighed(sheet: &Layout, liquid: &str) -> Result<Column> {
+    let liquid = sheet.number(liquid)?;
+    if liquid.unit.as_ref().and_then(Measure::of) != Some(Measure::VolumePerVolume) {
+        bail!("`{}` is in no unit such as L/m3 or gal/yd3", liquid.name);
+    }
+    Ok(in_cubic_metre(liquid))
+}
+
+pub fn with_weighed(sheet: Table, liquid: &str) -> Result<Table> {
+    let column = weighed(&sheet.layout(), liquid)?;
+    let litres = numbers_in(&sheet, &column.name, "L/m3")?;
+    Ok(sheet.with(column, litres))
+}
+
+fn numbers_in(sheet: &Table, name: &str, unit: &str) -> Result<Vec<f64>> {
+    sheet.conform(&[Column::number(name, Unit::parse(unit))], Host::NONE)?.numbers(name)
 }

@@ -1,5 +1,5 @@
-//! A sheet leaves a cell empty where it would only repeat the one above, and where a mix has none of a material.
-//! This file fills in both.
+//! A sheet leaves a cell empty where it would only repeat the one above, and where a mix has none of a
+//! material. This file fills in both.
 
 use pozzolan_sdk::prelude::*;
 
@@ -27,8 +27,8 @@ pub fn section(layout: &Layout) -> Column {
     Column::text(layout.free_name("section"))
 }
 
-/// Gives each row the last title above it, in a first column. The titles' own rows stay, so that each row keeps
-/// its number.
+/// Gives each row the last title above it, in a first column. The titles' own rows stay, so that each row
+/// keeps its number.
 pub fn with_sections(sheet: &Table) -> Result<Table> {
     let mut titles: Vec<Option<String>> = Vec::new();
     for (cell, is_title) in sheet.texts_at(0)?.into_iter().zip(are_titles(sheet)?) {

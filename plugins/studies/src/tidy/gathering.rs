@@ -113,22 +113,15 @@ impl Gathering {
             for columns in by_age.values() {
                 let holding =
                     |content: Content| columns.iter().filter(move |(member, _)| member.content == content);
-                let test = |(member, values): &(_, Vec<f64>), specimen| Test {
-                    row,
-                    member: *member,
-                    specimen,
-                    value: values[row],
-                };
-                let is_filled = |test: &Test| !test.value.is_nan();
                 let before = tests.len();
-                tests.extend(
-                    holding(Content::Specimen)
-                        .zip(1..)
-                        .map(|(column, number)| test(column, f64::from(number)))
-                        .filter(is_filled),
-                );
-                if tests.len() == before {
-                    tests.extend(holding(Content::Mean).map(|column| test(column, f64::NAN)).find(is_filled));
+                for ((member, values), number) in holding(Content::Specimen).zip(1..) {
+                    if !values[row].is_nan() {
+                        tests.push(Test { row, member, specimen: f64::from(number), value: values[row] });
+                    }
+                }
+                let mean = holding(Content::Mean).find(|(_, values)| !values[row].is_nan());
+                if let Some((member, values)) = mean.filter(|_| tests.len() == before) {
+                    tests.push(Test { row, member, specimen: f64::NAN, value: values[row] });
                 }
             }
         }

@@ -16,9 +16,9 @@ use crate::series::Series;
 ///
 /// With `like`, it gathers the columns that are named as that one is but for an age or a specimen, such as
 /// `7 d 1`, `28 d 2` and `fc90`. So a column that the lab adds for a later age is taken too. Each filled cell
-/// gives a row, with its `age`, the number of its `specimen`, and its `place` in the sheet. A mean counts only
-/// where no specimen of that age has a value, and a standard deviation never. Other results that have an age
-/// in their names are left out, since they belong to none of the new rows.
+/// gives a row, with its `age`, the number of its `specimen`, and its `place` in the sheet. A mean counts
+/// only where no specimen of that age has a value, and a standard deviation never. Other results that have an
+/// age in their names are left out, since they belong to none of the new rows.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tests {
@@ -36,11 +36,14 @@ pub struct Tests {
     /// The materials of which a mix has none where its cell is empty or has a dash. A column of text, such
     /// as the kind of an addition, gets the word `none` there.
     pub empty_is_zero: OneOrMany<ColumnName>,
-    /// Whether a row with only its first cell filled is the title of the rows below it. They get that in a column
-    /// `section`.
+    /// Whether a row with only its first cell filled is the title of the rows below it. They get that in a
+    /// column `section`.
     pub sections: bool,
     /// The volume of each row's batch. The materials' masses are divided by it, and it is left out.
     pub batch_volume: Option<ColumnName>,
+    /// The liquids that are given by their volume, as in gal/yd3. They are turned into kg/m3, at 1 kg for a
+    /// litre.
+    pub weigh: OneOrMany<ColumnName>,
 }
 
 impl Default for Tests {
@@ -54,6 +57,7 @@ impl Default for Tests {
             empty_is_zero: OneOrMany::default(),
             sections: false,
             batch_volume: None,
+            weigh: OneOrMany::default(),
         }
     }
 }
@@ -82,6 +86,9 @@ impl Tests {
         let mut sheet = self.apply_blanks(sheet)?;
         if let Some(volume) = &self.batch_volume {
             sheet = batches::per_cubic_metre(&sheet, volume)?;
+        }
+        for liquid in self.weigh.iter() {
+            sheet = batches::with_weighed(sheet, liquid)?;
         }
         if let Some([cast, tested]) = self.dates(&sheet.layout())? {
             let age = ages::column(&sheet.layout());
@@ -112,6 +119,10 @@ impl Tests {
         }
         if let Some(volume) = &self.batch_volume {
             layout = batches::layout(&layout, volume).map_err(|error| error.at(at!("batch_volume")))?;
+        }
+        for (place, name) in self.weigh.placed(at!("weigh")) {
+            let column = batches::weighed(&layout, name).map_err(|error| error.at(place))?;
+            layout = layout.with(column);
         }
         if self.dates(&layout)?.is_some() {
             let age = ages::column(&layout);

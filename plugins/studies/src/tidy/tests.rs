@@ -55,6 +55,13 @@ fn a_title_holds_for_the_rows_below_and_a_batch_is_scaled_to_a_cubic_metre() {
 }
 
 #[test]
+fn a_liquid_is_weighed_at_a_kilogram_for_a_litre() {
+    let table = tidied("water [mL/m3],fc\n180000,30\n", json!({ "weigh": "water" })).unwrap();
+    let water: f64 = table.split(['|', ',']).nth(2).unwrap().parse().unwrap();
+    assert!((water - 180.0).abs() < 1e-9);
+}
+
+#[test]
 fn an_age_is_in_whole_days_unless_both_dates_have_times() {
     let ages = |sheet: &str| {
         let table = tidied(sheet, json!({ "cast": "cast", "tested": "tested" })).unwrap();

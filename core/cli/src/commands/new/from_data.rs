@@ -64,8 +64,8 @@ fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(real)
 }
 
-/// A path is written from the study's folder, so that the two can be moved together. Data that share no folder
-/// with the study, as on a server, keep their whole path.
+/// A path is written from the study's folder, so that the two can be moved together. Data that share no
+/// folder with the study, as on a server, keep their whole path.
 fn from_study(folder: &Path, path: &Path) -> String {
     let shared = folder.components().zip(path.components()).take_while(|(first, second)| first == second);
     if shared.into_iter().any(|(step, _)| matches!(step, Component::Normal(_))) {

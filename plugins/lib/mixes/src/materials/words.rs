@@ -26,13 +26,15 @@ const FAMILIES: [(Family, &str); 10] = [
     (
         Family::Admixture,
         "admix* superplast* plastici* sp hrwr* mrwr* wra pce vma aea ae reduc* retard* accelerat* \
-         entrainer entraining defoam* activator fließmittel fliessmittel aditivo* adjuvant* 减水剂* 外加剂*",
+         entrainer entraining defoam* activator fließmittel fliessmittel aditivo* adjuvant* \
+         减水剂* 外加剂*",
     ),
     (Family::Fibre, "fibre* fiber* microfib* macrofib* pva ppf polypropylene polyethylene"),
     (
         Family::Aggregate,
         "agg* sand sands gravel* coarse* fine fineagg* stone kies nca rca nfa rfa splitt arena grava sable \
-         gravier* areia brita granite chippings gravillon* granulat* agregado* 砂 石 碎石* 石子* *骨料 *集料",
+         gravier* areia brita granite chippings gravillon* granulat* agregado* \
+         砂 石 碎石* 石子* *骨料 *集料",
     ),
     (Family::Slag, "slag* ggbs ggbfs gbfs bfs hüttensand* escoria escória laitier 矿粉* 矿渣*"),
     (Family::FlyAsh, "fly flyash pfa flugasche volante volantes 粉煤灰*"),
@@ -53,8 +55,8 @@ const FAMILIES: [(Family, &str); 10] = [
 const PROPERTIES_BY_MASS: &str = "densit* rohdichte eco gwp emission* embodied footprint air load \
      loss change gain saving delta correction adjustment demand bleed*";
 const OTHER_PROPERTIES: &str = "age day days time curing temp* humidity rh moisture absorption \
-     size dmax class grade type source modulus fineness blaine gravity sg slump flow cost price energy length \
-     diameter width height depth area spacing aspect yield porosity shrinkage strain ph id number no \
+     size dmax class grade type source modulus fineness blaine gravity sg slump flow cost price energy \
+     length diameter width height depth area spacing aspect yield porosity shrinkage strain ph id number no \
      index fold molar* concentration efficiency intensity penetration permeability mpa";
 const STRENGTHS: &str = "strength* compressive tensile flexural splitting fc fcm fck fcu fct fctm cs ucs \
      *festigkeit resistencia resistência résistance *强度";
@@ -133,8 +135,8 @@ impl Group {
     }
 }
 
-/// Returns a name's words in lower case. `CuringAge`, `curing_age` and `fc28` have two each, and `GGBS` and `NaOH`
-/// one.
+/// Returns a name's words in lower case. `CuringAge`, `curing_age` and `fc28` have two each, and `GGBS` and
+/// `NaOH` one.
 pub fn words(name: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut previous = ' ';

@@ -69,7 +69,8 @@ fn headers_of_numbers(grid: &Grid, header: usize, end: usize) -> Vec<usize> {
     found
 }
 
-/// Whether a row after an empty line names other columns than those of the table above, which has that `width`.
+/// Whether a row after an empty line names other columns than those of the table above, which has that
+/// `width`.
 fn names_by_numbers(grid: &Grid, row: usize, left: usize, width: usize) -> bool {
     let names = grid.filled(row).filter(|(column, _)| *column > left);
     let are_numbers =

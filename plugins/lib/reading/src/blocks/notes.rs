@@ -1,9 +1,9 @@
 //! Tells the names of a table from the notes on its columns, which may stand between those and the first
 //! number.
 //!
-//! Of several rows of words, the lowest usually has the names, and those above it name groups of columns. It is
-//! the other way round where the upper row names each column by itself, and the lower ones have units or read
-//! as notes.
+//! Of several rows of words, the lowest usually has the names, and those above it name groups of columns. It
+//! is the other way round where the upper row names each column by itself, and the lower ones have units or
+//! read as notes.
 
 use crate::grid::Grid;
 use crate::units_row::{ends_in_unit, is_plainly_unit, is_units_row};

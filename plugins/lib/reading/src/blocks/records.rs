@@ -1,8 +1,8 @@
-//! A machine writes the names of its columns again when it empties a buffer, and again for each specimen. This
-//! file tells one record in several blocks from several records in one file.
+//! A machine writes the names of its columns again when it empties a buffer, and again for each specimen.
+//! This file tells one record in several blocks from several records in one file.
 //!
-//! It goes by the columns that only ever rise, such as the time or a count. In one record they go on from block
-//! to block. In the next record they start again.
+//! It goes by the columns that only ever rise, such as the time or a count. In one record they go on from
+//! block to block. In the next record they start again.
 
 use pozzolan_sdk::Result;
 
@@ -46,7 +46,8 @@ pub fn find_repeats(grid: &Grid, block: &mut Block, end: usize) {
         }
         floor = row;
     }
-    // The lines above the next table that have no values are a footer or its title, and are dealt with as such.
+    // The lines above the next table that have no values are a footer or its title, and are dealt with as
+    // such.
     if block.repeats.is_empty() && lead_ins.iter().all(|&row| !grid.has_values(row as usize)) {
         return;
     }

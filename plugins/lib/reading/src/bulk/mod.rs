@@ -1,9 +1,9 @@
 //! Reads a long text file that is one clean table, much faster than a grid of all its cells would allow.
 //!
 //! The start and the end of the file are analysed like any other file. All the rows are then parsed on all
-//! cores, straight into columns. At the first cell that the usual way might read differently, or would remark on, this way gives
-//! up, and the file is read cell by cell. So it never changes a result. Throughout this module, `None` means
-//! giving up.
+//! cores, straight into columns. At the first cell that the usual way might read differently, or would remark
+//! on, this way gives up, and the file is read cell by cell. So it never changes a result. Throughout this
+//! module, `None` means giving up.
 
 mod parser;
 

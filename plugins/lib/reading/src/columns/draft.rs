@@ -22,7 +22,7 @@ pub enum Draft {
     Text,
     Flags,
     Dates(Vec<Option<SpelledDate>>),
-    Numbers(ParsedNumbers),
+    Numbers(Box<ParsedNumbers>),
 }
 
 impl Draft {
@@ -33,7 +33,7 @@ impl Draft {
             Some(ColumnType::Text) => Self::Text,
             Some(ColumnType::Date) => Self::dates(cells),
             Some(ColumnType::Number) => {
-                Self::Numbers(ParsedNumbers::parse(cells, unit_in_cells(cells, &sample), None))
+                Self::Numbers(Box::new(ParsedNumbers::parse(cells, unit_in_cells(cells, &sample), None)))
             }
             None => Self::guess(cells, &sample),
         }
@@ -53,7 +53,7 @@ impl Draft {
         if !is_annotated && !cells.iter().any(|(kind, _)| kind.is_value()) {
             return Self::Text;
         }
-        Self::Numbers(ParsedNumbers::parse(cells, unit_in_cells(cells, sample), None))
+        Self::Numbers(Box::new(ParsedNumbers::parse(cells, unit_in_cells(cells, sample), None)))
     }
 
     fn dates(cells: ColumnCells) -> Self {

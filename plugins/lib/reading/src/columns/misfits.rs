@@ -7,7 +7,8 @@ use crate::options::ColumnType;
 use crate::{Account, Options, Remedy};
 
 /// Unreadable cells are taken for typing errors, and refused, if there is at most one for this many readable
-/// ones, or if there are at most this many. Both values are judgements, and `docs/reading.md` states the first.
+/// ones, or if there are at most this many. Both values are judgements, and `docs/reading.md` states the
+/// first.
 const READABLE_CELLS_PER_SLIP: usize = 20;
 const ALWAYS_SLIPS: usize = 2;
 

@@ -43,7 +43,7 @@ impl SecondPass<'_> {
             Draft::Dates(dates) => self.dates(cells, &dates)?.unwrap_or_else(|| cells.to_texts()),
             Draft::Numbers(numbers) => {
                 self.warn_of_failed_calculations(cells);
-                if let Some(numbers) = self.numbers(cells, numbers)? {
+                if let Some(numbers) = self.numbers(cells, *numbers)? {
                     let unit = numbers.unit_in_cells.clone().or_else(|| heading.unit_of_numbers());
                     return Ok(self.finish_numbers(cells, column(unit), numbers));
                 }

@@ -1,11 +1,11 @@
 //! Reads LabVIEW measurement files (`.lvm`).
 //!
-//! A header of pairs, such as `X_Columns One`, is followed by one or more *segments*. Each may have a header of
-//! its own, with a cell for each channel, and then has a line of names and its readings. Both kinds of header
-//! end in `***End_of_Header***`.
+//! A header of pairs, such as `X_Columns One`, is followed by one or more *segments*. Each may have a header
+//! of its own, with a cell for each channel, and then has a line of names and its readings. Both kinds of
+//! header end in `***End_of_Header***`.
 //!
-//! The times stand in the first column, in one before each channel, or nowhere. They then follow from `X0` and
-//! `Delta_X`. The last column is for a comment, which most lines lack.
+//! The times stand in the first column, in one before each channel, or nowhere. They then follow from `X0`
+//! and `Delta_X`. The last column is for a comment, which most lines lack.
 
 use std::collections::HashMap;
 use std::ops::Range;

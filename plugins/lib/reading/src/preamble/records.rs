@@ -8,8 +8,8 @@ use crate::number::DecimalMark;
 use crate::{Account, Options, limits};
 
 impl Preamble<'_> {
-    /// Returns the number of each row's record, and the columns that the user has asked for. A pair that stands
-    /// only above the first record is the file's, and counts for all.
+    /// Returns the number of each row's record, and the columns that the user has asked for. A pair that
+    /// stands only above the first record is the file's, and counts for all.
     pub fn of_each_record(
         mut self,
         block: &Block,

@@ -139,17 +139,20 @@ fn a_file_that_is_cut_off_after_any_line_is_refused_or_gives_its_first_readings(
 fn the_rules_of_each_format_are_kept() {
     assert_reads(&[
         (
-            "LabVIEW Measurement,\nWriter_Version,2\nX_Columns,Multi\n***End_of_Header***,\n,\nChannels,2\n\
-             Y_Unit_Label,kN,,mm\n***End_of_Header***\nX_Value,a\\2Cb,X_Value,c,Comment\n0,1,0,2,first\n1,3,2,4\n",
+            "LabVIEW Measurement,\nWriter_Version,2\nX_Columns,Multi\n***End_of_Header***,\n\
+             ,\nChannels,2\nY_Unit_Label,kN,,mm\n***End_of_Header***\n\
+             X_Value,a\\2Cb,X_Value,c,Comment\n0,1,0,2,first\n1,3,2,4\n",
             "X_Value [s],a,b [kN],X_Value c [s],c [mm],Comment|0,1,0,2,'first'|1,3,2,4,",
         ),
         (
-            "\"TOA5\",\"Lab\"\n\"TIMESTAMP\",\"RECORD\",\"Core\"\n\"TS\",\"RN\",\"Deg C\"\n\"\",\"\",\"Avg\"\n\
+            "\"TOA5\",\"Lab\"\n\"TIMESTAMP\",\"RECORD\",\"Core\"\n\"TS\",\"RN\",\"Deg C\"\n\
+             \"\",\"\",\"Avg\"\n\
              \"2026-03-01 10:30:00\",0,20.5\n\"2026-03-01 11:30:00\",1,\"NAN\"\n",
             "TIMESTAMP,RECORD,Core [°C]|2026-03-01T10:30:00,0,20.5|2026-03-01T11:30:00,1,",
         ),
         (
-            "HBM_CATMAN_DATAFILE_40\nSEPARATOR: 59\nt;F\ns;kN\ndt =4 ms;dt =4 ms\n\n0,00;1\n0,00;2\n0,01;3\n0,01;4\n",
+            "HBM_CATMAN_DATAFILE_40\nSEPARATOR: 59\nt;F\ns;kN\ndt =4 ms;dt =4 ms\n\n\
+             0,00;1\n0,00;2\n0,01;3\n0,01;4\n",
             "t [s],F [kN]|0,1|0.004,2|0.008,3|0.012,4",
         ),
     ]);

@@ -34,7 +34,8 @@ fn bare_ages_under_a_wide_heading_are_names() {
 fn notes_and_remarks_above_the_first_number_are_no_names() {
     assert_reads(&[
         (
-            "Zeit;Kraft\ns;kN\nT0 =10:00;T0 =10:00\ndt =5 ms;dt =5 ms\nFilter: off;Filter: off\n0;1,5\n1;2,5\n",
+            "Zeit;Kraft\ns;kN\nT0 =10:00;T0 =10:00\ndt =5 ms;dt =5 ms\n\
+             Filter: off;Filter: off\n0;1,5\n1;2,5\n",
             "Zeit [s],Kraft [kN]|0,1.5|1,2.5",
         ),
         (
@@ -53,7 +54,8 @@ fn a_table_wins_over_the_longer_form_above_it() {
 
 #[test]
 fn a_second_table_with_numbers_for_names_is_kept_apart() {
-    let file = "Shape,Width [mm],,\nCube,150,,\nPrism,40,,\nBeam,600,,\nSlab,900,,\n,,,\n,,,\n,0,10,20\nSlag [kg],0,2,4\nSand [kg],6,6,6\n";
+    let file = "Shape,Width [mm],,\nCube,150,,\nPrism,40,,\nBeam,600,,\nSlab,900,,\n\
+        ,,,\n,,,\n,0,10,20\nSlag [kg],0,2,4\nSand [kg],6,6,6\n";
     assert_eq!(outcome(file, json!({})), "Shape,Width [mm]|'Cube',150|'Prism',40|'Beam',600|'Slab',900");
     assert!(notices(file).contains("block: 2"), "{}", notices(file));
 }

@@ -128,8 +128,8 @@ impl<'a> Splitter<'a> {
         Ok(())
     }
 
-    /// Whether the quote at a `position` is no more than a sign in its cell, as a ditto mark is. Its line then
-    /// has the usual number of cells if it is split at every separator, and so has the line of the next
+    /// Whether the quote at a `position` is no more than a sign in its cell, as a ditto mark is. Its line
+    /// then has the usual number of cells if it is split at every separator, and so has the line of the next
     /// quote.
     fn is_stray_quote(&self, position: usize, column: usize) -> bool {
         let bytes = self.text.as_bytes();
