@@ -159,7 +159,7 @@ pub fn to_leave_out(
 }
 
 /// Says whether a column takes the same few values again and again, as one that the lab has set does. One
-/// that it has measured has another value for nearly every mix.
+/// that it has measured has another value for nearly every mix, or gaps where it was not measured.
 fn has_levels(table: &Table, column: &Column, amounts: &[Constituent]) -> Result<bool> {
     let count_kinds = |table: &Table, names: &[&String]| Ok::<_, Error>(table.groups(names)?.rows().len());
     let cells = table.texts(&column.name)?;
@@ -167,7 +167,8 @@ fn has_levels(table: &Table, column: &Column, amounts: &[Constituent]) -> Result
     let mut names = vec![&column.name];
     let levels = count_kinds(&filled, &names)?;
     names.extend(amounts.iter().map(|amount| &amount.column.name));
-    Ok(levels <= FEW_LEVELS || 2 * levels <= count_kinds(&filled, &names)?)
+    let has_many_gaps = 4 * filled.rows() < 3 * table.rows();
+    Ok(levels <= FEW_LEVELS || !has_many_gaps && 2 * levels <= count_kinds(&filled, &names)?)
 }
 
 fn holds_failed_numbers(table: &Table, column: &Column) -> Result<bool> {
