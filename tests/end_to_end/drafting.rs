@@ -233,7 +233,7 @@ fn a_log_of_temperatures_is_drawn_over_the_days_since_its_start() {
 fn the_tickets_of_one_recipe_are_held_out_together_and_the_designs_keep_its_water_binder() {
     let text = sheet("Ticket,Cement,Fly ash,Water,Sand,Gravel,Temp,Strength (MPa)", |mix| {
         let ticket = |i: usize| {
-            let scatter = |material: usize| 1.0 + ((i * 7 + material * 3) % 5) as f64 / 1000.0;
+            let scatter = |material: usize| 1.0 + ((i * 7 + material * 3) % 5) as f64 / 250.0;
             let masses = mix.masses().into_iter().enumerate().map(|(j, mass)| (mass * scatter(j)).round());
             format!(
                 "{}{i},{},{},{}",
@@ -249,7 +249,7 @@ fn the_tickets_of_one_recipe_are_held_out_together_and_the_designs_keep_its_wate
     lab.call("run study").succeeds();
     assert_eq!(lab.sheet("study/results/scores.csv").numbers("groups")[0], 12.0);
     for mix in lab.sheet("study/results/front.csv").matrix(&["Water", "Cement", "Fly ash"]) {
-        assert!((0.375..0.555).contains(&(mix[0] / (mix[1] + mix[2]))), "{mix:?}");
+        assert!((0.37..0.56).contains(&(mix[0] / (mix[1] + mix[2]))), "{mix:?}");
     }
 }
 
