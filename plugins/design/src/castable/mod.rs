@@ -18,6 +18,7 @@ pub use self::volume::Volume;
 use self::workability::Workability;
 use crate::models::Surrogate;
 use crate::problem::Problem;
+use crate::space::Extrapolation;
 
 /// A rule that a design can be moved onto, or must merely keep within.
 pub enum Rule {
@@ -50,7 +51,11 @@ impl Rule {
 
     /// Returns the rules that follow from one model's tests. A slump that the user has constrained takes the
     /// place of the rule for the water.
-    pub fn all_from_tests(tested: &Table, problem: &Problem, may_extrapolate: bool) -> Result<Vec<Self>> {
+    pub fn all_from_tests(
+        tested: &Table,
+        problem: &Problem,
+        extrapolation: Extrapolation,
+    ) -> Result<Vec<Self>> {
         let mut columns = Vec::new();
         for (column, _) in tested.columns().filter(|(column, _)| column.kind == ColumnKind::Number) {
             columns.extend(problem.columns.namespace.layout.get(&column.name).cloned());
@@ -65,8 +70,8 @@ impl Rule {
         {
             rules.push(Self::Workable(workability));
         }
-        // A user who lets a search extrapolate wants to go beyond the tests.
-        if !may_extrapolate {
+        // An experiment is meant to go beyond the tests, and so is a search that may extrapolate.
+        if extrapolation == Extrapolation::Refused {
             rules.extend(Total::all_in(&tested)?.into_iter().map(Self::Total));
         }
         rules.extend(relations.into_iter().map(Self::InStep));

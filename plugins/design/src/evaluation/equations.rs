@@ -39,7 +39,7 @@ impl<'a, M: Surrogate> Evaluator<'a, M> {
         evaluator.rules.extend(Rule::for_volume(problem, models, host)?);
         let knows_volume = evaluator.rules.iter().any(Rule::is_equation) || Volume::is_constrained(problem);
         for tested in &space.tested.tables {
-            for rule in Rule::all_from_tests(tested, problem, reach.is_none())? {
+            for rule in Rule::all_from_tests(tested, problem, space.extrapolation)? {
                 let is_known = evaluator.rules.iter().any(|known| known.in_words() == rule.in_words());
                 let is_superseded =
                     knows_volume && matches!(&rule, Rule::InStep(relation) if relation.is_of_volume());

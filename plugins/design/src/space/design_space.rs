@@ -36,6 +36,7 @@ pub struct DesignSpace<'a> {
     /// There is one for each variable that is a range of numbers.
     pub levels: Vec<Levels>,
     pub tested: TestedInputs,
+    pub extrapolation: Extrapolation,
     /// For each model with data, these are the tested rows that [agree](Self::matching_fixed_inputs) with the
     /// fixed inputs. Only they can be compared with a design.
     pub comparable_tests: Vec<Table>,
@@ -93,7 +94,7 @@ impl<'a> DesignSpace<'a> {
             levels.extend(Levels::of(position, &axis.variable, axis.steps_per_unit, least_dose));
         }
 
-        let mut space = Self { problem, axes, levels, tested, comparable_tests: Vec::new() };
+        let mut space = Self { problem, axes, levels, tested, extrapolation, comparable_tests: Vec::new() };
         for table in &space.tested.tables {
             let comparable = space.matching_fixed_inputs(table)?;
             space.comparable_tests.push(comparable);

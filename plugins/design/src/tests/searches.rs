@@ -80,7 +80,8 @@ fn the_history_starts_with_the_tested_mixes_and_ends_with_the_front() {
 #[test]
 fn only_extrapolation_leaves_the_data() {
     let best_design = |extrapolate: bool| {
-        let changes = json!({ "vary": { "cement": [null, 500], "water": null }, "extrapolate": extrapolate });
+        let vary = json!({ "cement": [null, 500], "water": null });
+        let changes = json!({ "vary": vary, "extrapolate": extrapolate, "castable": false });
         search(strongest_mix(changes), &[FakeModel::strength()]).unwrap().front
     };
     let inside = best_design(false);
@@ -228,7 +229,10 @@ fn failures_say_what_and_by_how_much() {
             "write one of `early.strength`, `late.strength`",
         ),
         (json!({ "weights": { "strenght": 1 } }), "did you mean `strength`?"),
-        (json!({ "vary": { "cement": [390, 400], "water": [140, 150] } }), "0.9167 beyond `reach`"),
+        (
+            json!({ "vary": { "cement": [390, 400], "water": [140, 150] }, "castable": false }),
+            "0.9167 beyond `reach`",
+        ),
     ] {
         let models = [FakeModel::strength(), FakeModel::cost()];
         let message = search(strongest_mix(changes), &models).unwrap_err().to_string();
