@@ -36,7 +36,7 @@ pub fn read(
     host: Host,
 ) -> Option<Result<Table>> {
     let start = &text[..line_end(text, START_BYTES)];
-    if !suits_settings(separator, options) || text.len() < 2 * start.len() {
+    if !suits_settings(separator, options) || text.len() <= 2 * start.len() {
         return None;
     }
     let end = &text[line_end(text, text.len() - END_BYTES)..];
