@@ -80,6 +80,9 @@ fn by_section(entries: &[Entry]) -> impl Iterator<Item = &[Entry]> {
 
 fn port_entry(section: Section, port: &Port) -> Entry {
     let mut takes = port.kind.to_string();
+    if port.or_model {
+        takes += " or model";
+    }
     if port.many {
         takes += ", one or more";
     }

@@ -233,7 +233,7 @@ impl<'a> Resolver<'a> {
     /// Fails if an output is known to give another kind of value than an input takes.
     fn check_kind(&self, target: &Target, input: Option<&Port>) -> Result<()> {
         let Some(output) = target.port else { return Ok(()) };
-        let Some(input) = input.filter(|input| input.kind != output.kind) else { return Ok(()) };
+        let Some(input) = input.filter(|input| !input.takes(output.kind)) else { return Ok(()) };
         let needed = input.kind.noun();
         let fits =
             |node: &&String| self.outputs_of(node).is_some_and(|outputs| outputs[0].kind == input.kind);

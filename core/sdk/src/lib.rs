@@ -62,8 +62,8 @@ pub use error::{Error, Place, Problem, Result};
 pub use interface::export;
 pub use interface::{Entry, Host, protocol, wire};
 pub use models::{
-    Encoder, Learner, Model, Predictor, Regression, Regressor, Samples, Signature, TargetKind, Training,
-    offers,
+    ClassLabels, ClassSamples, ClassScores, Encoder, Learner, Link, Model, Predictor, Regression, Regressor,
+    Samples, Signature, TargetKind, Training, offers, softmax,
 };
 pub use operators::description::{Kind, Port, Tag};
 pub use operators::{

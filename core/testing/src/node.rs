@@ -48,7 +48,7 @@ impl<'a> Node<'a> {
             let Some(port) = ports.iter().find(|port| port.name == *name) else {
                 bail!("it has no input `{name}`");
             };
-            if port.kind != input.0.kind() {
+            if !port.takes(input.0.kind()) {
                 bail!("its input `{name}` takes {}, not {}", port.kind.noun(), input.0.kind().noun());
             }
             connections.entry(name.clone()).or_default().push(connect(plugins, label, input)?);

@@ -11,6 +11,7 @@ mod gaussian_process;
 #[cfg(test)]
 mod learner_checks;
 mod linear;
+mod logistic;
 mod svr;
 
 pub use concrete::prior_fitting;

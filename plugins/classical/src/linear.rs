@@ -1,12 +1,15 @@
 //! The learner `learn.linear` fits a ridge regression. linfa solves it, as a problem of plain least squares.
+//! For classes, `logistic` finds the weights.
 
 use linfa::Dataset;
 use linfa::traits::Fit;
 use linfa_linear::LinearRegression;
 use ndarray::{Array1, Array2};
-use pozzolan_sdk::Scale;
 use pozzolan_sdk::offers::Holding;
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{ClassSamples, ClassScores, Link, Scale};
+
+use crate::logistic;
 
 /// The penalty is never less than this for each row. That is too little to move a weight which the data
 /// decides, and it picks the smallest of the solutions that collinear features allow.
@@ -17,6 +20,9 @@ const LEAST_PENALTY_PER_ROW: f64 = 1e-11;
 /// The features are standardised to a mean of 0 and a standard deviation of 1, and the weights `w` minimise
 /// `sum((y - b - z·w)^2) + penalty * sum(w^2)`. The intercept `b` is not penalised. This is scikit-learn's
 /// `StandardScaler` followed by `Ridge`.
+///
+/// For classes it is a multinomial logistic regression, which minimises the sum of the log losses plus
+/// `penalty * sum(w^2) / 2`, as scikit-learn's does with `C = 1 / penalty`.
 ///
 /// Features that are sums of others share their weight, and a constant feature gets none. The model cannot
 /// bend, so give it features that do, such as the logarithm of the age.
@@ -36,7 +42,7 @@ impl Default for Linear {
 
 impl Regressor for Linear {
     const NAME: &str = "learn.linear";
-    const PHRASE: &str = "a ridge regression with a penalty of {penalty}";
+    const PHRASE: &str = "a linear model with a ridge penalty of {penalty}";
     const EXAMPLE: &str = "uses: learn.linear\nwith: { penalty: 0.1 }";
     const EXAMPLE_RESULT: &str = "\
         strength [MPa]\n\
@@ -46,6 +52,7 @@ impl Regressor for Linear {
     const CITATIONS: &[&str] =
         &["Hoerl and Kennard (1970). Ridge regression: biased estimation for nonorthogonal problems. \
          Technometrics 12(1), 55-67."];
+    const TARGETS: &[TargetKind] = &[TargetKind::Number, TargetKind::Class];
     type Fitted = LinearModel;
 
     fn fit(&self, &Samples { x, y, .. }: &Samples, _: &Task) -> Result<LinearModel> {
@@ -74,6 +81,18 @@ impl Regressor for Linear {
             bail!("the numbers are too large to fit a linear model to");
         }
         Ok(LinearModel { feature_scales, target_scale, weights })
+    }
+
+    fn fit_classes(&self, samples: &ClassSamples, task: &Task) -> Result<ClassScores<LinearModel>> {
+        let feature_scales = Scale::of_columns(samples.x);
+        let standardised = Scale::apply_all(&feature_scales, samples.x)?;
+        let lines = logistic::fit(&ClassSamples { x: &standardised, ..*samples }, self.penalty, task.host)?;
+        let model = |line: &[f64]| LinearModel {
+            feature_scales: feature_scales.clone(),
+            target_scale: Scale { mean: line[0], deviation: 1.0 },
+            weights: line[1..].to_vec(),
+        };
+        Ok(ClassScores { regressions: lines.iter_rows().map(model).collect(), link: Link::Logarithms })
     }
 }
 

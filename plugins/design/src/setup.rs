@@ -32,8 +32,10 @@ pub fn planned_problem(
     let mut models = Vec::new();
     for input in plan.inputs("models") {
         let signature = match &input.shape {
-            Shape::Model(signature) if settings.corrected => Some(models::with_own_values(signature.clone())),
-            Shape::Model(signature) => Some(signature.clone()),
+            Shape::Model(signature) if settings.corrected => {
+                Some(models::with_own_values(signature.clone().in_numbers()))
+            }
+            Shape::Model(signature) => Some(signature.clone().in_numbers()),
             _ => None,
         };
         models.push(ModelInfo { label: input.label.clone(), signature });
@@ -84,8 +86,8 @@ pub fn prepare(
         Caution { corrects_strengths: settings.corrected, widens_intervals: purpose == Purpose::Experiments };
     let mut models = Vec::new();
     let mut infos = Vec::new();
-    for model in task.list("models")? {
-        let model = CautiousModel::new(model, caution, host)?;
+    for model in task.list::<Model>("models")? {
+        let model = CautiousModel::new(model.in_numbers(host)?, caution, host)?;
         infos.push(ModelInfo { label: String::new(), signature: Some(model.signature().clone()) });
         models.push(model);
     }

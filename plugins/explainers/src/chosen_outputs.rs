@@ -37,7 +37,12 @@ impl ChosenOutputs {
 
     /// Picks these outputs from a table that a model has given.
     pub fn numbers_in(&self, predicted: &Table) -> Result<Predictions> {
-        self.columns.iter().map(|output| predicted.numbers(&output.name)).collect()
+        let numbers = |output: &Column| match predicted.numbers(&output.name) {
+            // A model that was fitted again on fewer rows may not know a rare class.
+            Err(_) if output.class().is_some() => Ok(vec![0.0; predicted.rows()]),
+            found => found,
+        };
+        self.columns.iter().map(numbers).collect()
     }
 
     fn units_differ(&self) -> bool {

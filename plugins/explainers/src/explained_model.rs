@@ -12,7 +12,10 @@ use crate::scope::{self, Scope};
 use crate::unpredicted::Refusals;
 
 pub struct ExplainedModel {
+    /// A model of classes is explained by their probabilities.
     pub model: Model,
+    /// This is the output of such a model as it was given.
+    pub class: Option<Column>,
     /// These are the rows to explain it on. They have all of the model's inputs, in its units.
     pub rows: Table,
     /// These say which file each of the rows comes from, if the port of the data is traced.
@@ -37,6 +40,8 @@ impl ExplainedModel {
     /// Without `data`, the model is explained on the rows that it was fitted on.
     pub fn new(model: Model, data: Option<&Table>, scope: &Scope, task: &Task) -> Result<Self> {
         let host = task.host;
+        let class = model.signature.outputs.first().filter(|output| output.kind == ColumnKind::Text).cloned();
+        let model = model.in_numbers(host)?;
         let tested = model.ask::<Tested>(&(), host)?;
         let Some(data) = data.or(tested.as_ref()) else {
             return Err(Error::new("the model was not fitted on data")
@@ -49,7 +54,7 @@ impl ExplainedModel {
         }
         let inputs = scope::choose_inputs(&model.signature, &scope.inputs)?;
         let outputs = scope::choose_outputs(&model.signature, &scope.outputs)?;
-        Ok(Self { model, rows, origins, tested, inputs, outputs, host, seed: task.seed })
+        Ok(Self { model, class, rows, origins, tested, inputs, outputs, host, seed: task.seed })
     }
 
     pub fn predict(&self, rows: &Table) -> Result<Predictions> {

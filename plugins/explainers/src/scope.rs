@@ -17,7 +17,7 @@ pub const MODEL_AND_DATA: &[Port] = &[
 pub struct Scope {
     /// The model's inputs to look at. By default, all of them.
     pub inputs: OneOrMany<ColumnName>,
-    /// The model's outputs to explain. By default, all of them.
+    /// The model's outputs to explain, or the classes whose probabilities are. By default, all of them.
     pub outputs: OneOrMany<ColumnName>,
 }
 
@@ -25,7 +25,7 @@ impl Scope {
     /// Checks the data and both settings against the model. Returns the outputs to explain, if they are
     /// known.
     pub fn plan(&self, plan: &mut Plan) -> Option<ChosenOutputs> {
-        let signature = plan.signature("model")?;
+        let signature = plan.signature("model")?.in_numbers();
         check_table_on_port(plan, "data", &signature.inputs);
         plan.check(at!(), choose_inputs(&signature, &self.inputs));
         plan.check(at!(), choose_outputs(&signature, &self.outputs))
@@ -51,6 +51,10 @@ pub fn choose_inputs(signature: &Signature, setting: &OneOrMany<ColumnName>) -> 
 
 /// Returns the outputs that the setting `outputs` names.
 pub fn choose_outputs(signature: &Signature, setting: &OneOrMany<ColumnName>) -> Result<ChosenOutputs> {
+    if signature.target_kind() != TargetKind::Number {
+        let error = Error::new("the model gives no numbers or probabilities to explain");
+        return Err(error.at(Place::port("model")));
+    }
     let columns = choose(&signature.outputs, setting, at!("outputs"), "output")?;
     Ok(ChosenOutputs { columns })
 }
@@ -83,5 +87,6 @@ fn choose(
 fn position_of(name: &str, columns: &[Column], noun: &str) -> Result<usize> {
     let known = columns.iter().map(|column| column.name.as_str());
     names::position(name, known.clone())
+        .or_else(|| columns.iter().position(|column| column.class() == Some(name)))
         .ok_or_else(|| Error::new(format!("the model has no {noun} `{name}`")).suggest(name, known))
 }

@@ -8,7 +8,7 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::wire::Packed;
 use serde_json::Value as Json;
 
-use crate::targets::number::surrogate;
+use crate::surrogate;
 
 /// This is the remedy for a model that cannot be shared.
 pub const OTHER_LEARNERS: &str = "fit the model with `learn.boosting`, `learn.forest`, `learn.linear` or a \

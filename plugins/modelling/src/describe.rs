@@ -6,7 +6,7 @@ use pozzolan_sdk::offers::{Holding, Tested};
 use pozzolan_sdk::prelude::*;
 
 use crate::contents::{self, Component};
-use crate::targets::number::surrogate;
+use crate::surrogate;
 
 /// Says what a model needs and gives, and which of the lab's data its file holds.
 ///

@@ -8,7 +8,8 @@ use pozzolan_sdk::prelude::*;
 
 use crate::learn::auto;
 use crate::sample::{PlannedDataset, Sample};
-use crate::targets::number::{surrogate, unexplained};
+use crate::surrogate;
+use crate::targets::number::unexplained;
 use crate::targets::{self, Fitted};
 
 /// Fits a learner on all rows of a dataset.
@@ -30,6 +31,9 @@ use crate::targets::{self, Fitted};
 ///   the tests, such as shares that always made 100 %.
 /// - a `reason`, where there is no number, as for a negative mass or an age of 0, or where a negative
 ///   strength was raised to 0, or where a test of that very mix is unexplained.
+///
+/// A class comes with its `probability`, with `probability_NAME` for each class, and with `outside` and
+/// `reason`. The probabilities are calibrated as by `learn.calibrated`, except those of photos.
 ///
 /// For a mix's strength, the report says how often the model breaks the laws of `model.dataset`, and names
 /// the tests that lie further from what the other mixes predict than chance gives in one table of twenty.
@@ -78,7 +82,7 @@ impl Operator for Fit {
         let model = if columns.features.is_empty() {
             Shape::Unknown
         } else {
-            targets::of(target_kind).signature(&layout, &columns).into()
+            targets::of(target_kind).signature(&layout, &columns).map_or(Shape::Unknown, Shape::from)
         };
         Some(vec![
             model,

@@ -10,8 +10,9 @@ use pozzolan_sdk::units;
 
 /// Makes a model of formulas, such as Abrams' law or a code's equation.
 ///
-/// Its inputs are the names that the formulas use. It can be predicted with, explained and searched like any
-/// other.
+/// Its inputs are the names that the formulas use. One that is compared with text, as in `scm == 'GGBFS'`,
+/// holds text. It can be predicted with, explained and searched like any other model, and `model.validate`
+/// scores it beside the learners. One formula alone may also give text, such as a failure mode.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Formulas {
@@ -52,8 +53,9 @@ impl Formulas {
         let mut inputs = self.inputs(plan);
         self.set_units(&mut inputs, plan);
         let derivation = Derivation::plan(&self.outputs, Some(&inputs), at!("outputs"), plan)?;
-        if self.outputs.is_empty() || derivation.columns().any(|output| !output.kind.is_numeric()) {
-            let error = Error::new("a model needs at least one output, and each must be a number");
+        let has_text = derivation.columns().any(|output| !output.kind.is_numeric());
+        if self.outputs.is_empty() || (has_text && self.outputs.len() > 1) {
+            let error = Error::new("a model needs outputs that are numbers, or else one that is text");
             plan.problem(at!("outputs"), error);
         }
         // The layout also has a stand-in for a broken formula, so that the nodes which follow can be checked.
@@ -65,13 +67,19 @@ impl Formulas {
     fn inputs(&self, plan: &mut Plan) -> Layout {
         let mut inputs = Layout::default();
         let mut known: Vec<String> = Vec::new();
+        let texts = self.text_names();
         for (heading, text) in &self.outputs {
             // A formula that cannot be parsed is reported when it is bound.
             if let Ok(formula) = Formula::parse(text) {
                 for name in formula.names() {
                     if !known.iter().any(|known| known == name) {
                         known.push(name.into());
-                        inputs = inputs.with(Column::number(name, None));
+                        let is_text = texts.iter().any(|text| text == name);
+                        inputs = inputs.with(if is_text {
+                            Column::text(name)
+                        } else {
+                            Column::number(name, None)
+                        });
                     }
                 }
             }
@@ -83,6 +91,22 @@ impl Formulas {
             known.push(output);
         }
         inputs
+    }
+
+    /// One name that holds text may show another to do so, so the formulas are gone through until none is new.
+    fn text_names(&self) -> Vec<String> {
+        let formulas: Vec<Formula> =
+            self.outputs.values().filter_map(|text| Formula::parse(text).ok()).collect();
+        let mut texts = Vec::new();
+        loop {
+            let found_before = texts.len();
+            for formula in &formulas {
+                formula.collect_text_names(&mut texts);
+            }
+            if texts.len() == found_before {
+                return texts;
+            }
+        }
     }
 
     fn set_units(&self, inputs: &mut Layout, plan: &mut Plan) {
@@ -105,6 +129,9 @@ impl Formulas {
 
 /// A formula that gives true or false is a model's output as 1 or 0.
 fn as_output(derived: &Column) -> Column {
+    if derived.kind == ColumnKind::Text {
+        return Column::text(&derived.name);
+    }
     Column::number(&derived.name, derived.unit.clone())
 }
 

@@ -13,11 +13,14 @@ mod load;
 mod nearest;
 mod predict;
 mod resampling;
+mod rival;
 mod sample;
 mod score;
 mod seen_photos;
+mod seen_rows;
 mod share;
 mod splits;
+mod surrogate;
 mod targets;
 mod validate;
 
@@ -30,7 +33,7 @@ plugin!(
     [
         Entry::operator::<pozzolan_datasets::Dataset>().quick(),
         Entry::operator::<describe::Describe>().quick(),
-        Entry::model::<fit::Fit, targets::number::surrogate::Surrogate>(),
+        Entry::model::<fit::Fit, surrogate::Surrogate>(),
         Entry::model::<formula::Formulas, formula::FormulaModel>().quick(),
         Entry::operator::<load::Load>().quick(),
         Entry::operator::<nearest::Nearest>().quick(),
@@ -40,6 +43,8 @@ plugin!(
         Entry::operator::<validate::Validate>(),
         Entry::learner::<learn::auto::Auto>(),
         Entry::learner::<learn::blend::Blend>(),
+        Entry::learner::<learn::calibrated::Calibrated>(),
+        Entry::learner::<learn::given::Given>(),
         Entry::learner::<learn::prepare::Prepare>(),
         Entry::learner::<learn::tuned::Tuned>(),
     ]

@@ -6,7 +6,7 @@ use pozzolan_sdk::action::Action;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::setting::Consent;
 
-use crate::targets::number::surrogate;
+use crate::surrogate;
 
 /// Loads a model that a run has saved as `NAME.model.parquet`.
 ///

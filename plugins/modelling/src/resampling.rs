@@ -100,7 +100,7 @@ impl Resampling<'_> {
             let message = format!("the data is one group of {rows} ({grouping}), so nothing can be held out");
             return Err(Error::new(message).help("test more recipes, or give the dataset a `group_by`"));
         }
-        let splits = self.draw(sample, &sample.training.groups, task.seed)?;
+        let splits = self.draw(sample, &sample.training, task.seed)?;
         let description = self.describe(&splits, sample);
         task.host.method(format!("The scores of {{learner}} are for held-out groups, with {description}."));
         task.host.note(description);
@@ -113,16 +113,19 @@ impl Resampling<'_> {
         Ok(splits)
     }
 
-    /// Draws splits of a sample that keep these groups whole.
-    pub fn draw(&self, sample: &Sample, groups: &[u32], seed: u64) -> Result<Splits> {
+    /// Draws splits of a sample that keep the groups of `data` whole.
+    pub fn draw(&self, sample: &Sample, data: &Training, seed: u64) -> Result<Splits> {
+        let groups = &data.groups;
         let mut splits = Splits::default();
         for repeat in 0..self.repeats {
             let seed = if repeat == 0 { seed } else { random::branch(seed, repeat as u64) };
             let folds = match self.scheme {
-                Scheme::Folds => splits::grouped_folds(groups, self.folds, seed),
-                Scheme::LeaveOneGroupOut => {
-                    splits::grouped_folds(groups, pozzolan_mixes::count_groups(groups), seed)
-                }
+                Scheme::Folds => splits::grouped_folds(data, self.folds, seed)?,
+                Scheme::LeaveOneGroupOut => splits::rows_by_fold(&pozzolan_mixes::deal(
+                    groups,
+                    pozzolan_mixes::count_groups(groups),
+                    seed,
+                )),
                 Scheme::Holdout => vec![self.holdout(sample, groups, seed)?],
             };
             splits.add_repeat(repeat + 1, folds);
@@ -144,8 +147,8 @@ impl Resampling<'_> {
 
     fn stratifying_column<'a>(&'a self, sample: &'a Sample) -> Option<StratifyingColumn<'a>> {
         match self.stratify {
-            Stratify::Target(false) => None,
-            Stratify::Target(true) => {
+            Stratify::Target(false) if sample.target_kind != TargetKind::Class => None,
+            Stratify::Target(_) => {
                 Some(StratifyingColumn { table: &sample.training.targets, name: &sample.columns.targets[0] })
             }
             Stratify::Column(name) => Some(StratifyingColumn { table: &sample.table, name }),
@@ -161,7 +164,9 @@ impl Resampling<'_> {
         let rows = names::count(sample.rows.len(), "row");
         description +=
             &format!(" of {rows} in {} groups ({})", sample.group_count(), sample.columns.grouping);
-        if let Some(column) = self.stratifying_column(sample) {
+        if let Some(column) = self.stratifying_column(sample)
+            && self.scheme != Scheme::LeaveOneGroupOut
+        {
             description += &format!(", stratified by `{}`", column.name);
         }
         if self.repeats > 1 {

@@ -4,6 +4,8 @@
 use pozzolan_contracts::{DatasetColumns, dataset};
 use pozzolan_mixes::laws::{Law, Laws};
 use pozzolan_sdk::Place;
+use pozzolan_sdk::arrow_array::new_empty_array;
+use pozzolan_sdk::arrow_schema::DataType;
 use pozzolan_sdk::formula::Derivation;
 use pozzolan_sdk::prelude::*;
 
@@ -42,6 +44,21 @@ impl PlannedDataset {
     }
 }
 
+/// Returns a table that has these columns and no rows.
+pub fn no_rows(layout: &Layout) -> Table {
+    let no_values = |kind: ColumnKind| {
+        new_empty_array(&match kind {
+            ColumnKind::Number => DataType::Float64,
+            ColumnKind::Text => DataType::Utf8,
+            ColumnKind::Boolean => DataType::Boolean,
+            ColumnKind::Date => DataType::Date32,
+            ColumnKind::Empty => DataType::Null,
+            ColumnKind::Image | ColumnKind::Other => DataType::LargeBinary,
+        })
+    };
+    Table::from_columns(0, layout.columns.iter().map(|column| (column.clone(), no_values(column.kind))))
+}
+
 /// The rows of a dataset that have a value for some target, in the order of fitting.
 pub struct Sample {
     pub columns: DatasetColumns,
@@ -76,6 +93,13 @@ impl Sample {
             groups: table.numbers(&columns.group)?.into_iter().map(|group| group as u32).collect(),
         };
         Ok(Self { columns, target_kind, rows, table, training, laws })
+    }
+
+    /// Gives a model these columns of the dataset in place of its features.
+    pub fn with_features(mut self, features: &[Column], host: Host) -> Result<Self> {
+        self.training.features = self.table.conform(features, host)?;
+        self.columns.features = features.iter().map(|feature| feature.name.clone()).collect();
+        Ok(self)
     }
 
     pub fn group_count(&self) -> usize {

@@ -15,8 +15,9 @@ use crate::targets::{self, ScoringSettings, Target};
 /// the mean of `training`, or else that of the scored rows themselves. Scores and thresholds are in the
 /// measured column's unit.
 ///
-/// Classes get `accuracy`, `precision`, `recall`, `f1` and `roc_auc`: those of a class with a name such as
-/// `crack` or `positive`, or else their means over the classes. Masks get `f1`, `iou`, `precision`, `recall`
+/// Classes get `accuracy`, `balanced_accuracy` and `log_loss`. They also get `precision`, `recall`, `f1` and
+/// `roc_auc`: those of a class with a name such as `crack` or `positive`, or else their means over the classes.
+/// Beside each stands that of the classes' frequencies alone, such as `baseline_accuracy`. Masks get `f1`, `iou`, `precision`, `recall`
 /// and `accuracy` over the pixels of all photos together, with no tolerance. `box_iou` is the best overlap of
 /// each true crack's box with a found one's, weighted by its pixels. Without a model, `mask` is compared with
 /// `mask_measured`.
@@ -50,7 +51,7 @@ impl Operator for Score {
         Port::table("predictions", "Each row's `measured` and `predicted` value, or a mask's own scores."),
         Port::table(
             "confusion",
-            "For classes or masks: the `count` of each `measured` and `predicted` pair.",
+            "For classes, masks or a `threshold`: the `count` of each `measured` and `predicted` pair.",
         ),
     ];
     const EXAMPLE: &str = "uses: model.score\nin: { model: strength, data: tests }\nwith: { threshold: 40 }";

@@ -4,7 +4,7 @@ use pozzolan_sdk::action::Action;
 use pozzolan_sdk::prelude::*;
 
 use crate::contents;
-use crate::targets::number::surrogate::{self, Surrogate};
+use crate::surrogate::{self, Surrogate};
 
 /// Takes the lab's test rows out of a model, so that it can be sent to others.
 ///

@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::random;
+use pozzolan_sdk::{ClassLabels, random};
 
 /// Returns the rows of each fold, given each row's fold.
 pub fn rows_by_fold(fold_of_row: &[usize]) -> Vec<Vec<usize>> {
@@ -19,9 +19,14 @@ pub fn rows_by_fold(fold_of_row: &[usize]) -> Vec<Vec<usize>> {
 }
 
 /// Returns up to `count` folds of whole groups. There are none where one group leaves nothing to hold out.
-pub fn grouped_folds(groups: &[u32], count: usize, seed: u64) -> Vec<Vec<usize>> {
-    let folds = rows_by_fold(&pozzolan_mixes::deal(groups, count, seed));
-    if folds.len() > 1 { folds } else { Vec::new() }
+/// Where the target is a class, each fold gets about its share of each.
+pub fn grouped_folds(data: &Training, count: usize, seed: u64) -> Result<Vec<Vec<usize>>> {
+    let folds = rows_by_fold(&if data.target_kind() == TargetKind::Class {
+        pozzolan_mixes::deal_by_class(&data.groups, &ClassLabels::of(&data.targets)?.of_row, count, seed)
+    } else {
+        pozzolan_mixes::deal(&data.groups, count, seed)
+    });
+    Ok(if folds.len() > 1 { folds } else { Vec::new() })
 }
 
 /// A learner, the rows to fit it on, and the splits to keep it from.
@@ -37,6 +42,13 @@ impl CrossFit<'_> {
     /// Returns the rows that the fit without this split sees.
     pub fn training_rows(&self, split: usize) -> Vec<usize> {
         (0..self.data.rows()).filter(|row| self.splits[split].binary_search(row).is_err()).collect()
+    }
+
+    /// Returns at most so many of those rows, evenly spread.
+    pub fn some_training_rows(&self, split: usize, most: usize) -> Vec<usize> {
+        let rows = self.training_rows(split);
+        let stride = rows.len().div_ceil(most.max(1)).max(1);
+        rows.into_iter().step_by(stride).take(most).collect()
     }
 
     /// Fits without each split, on the threads that are free. Returns what `evaluate` makes of each model,

@@ -5,9 +5,9 @@
 
 use pozzolan_sdk::prelude::*;
 
-use crate::learn::auto;
 use crate::resampling::{Resampling, Scheme, Stratify};
-use crate::sample::{PlannedDataset, Sample};
+use crate::rival;
+use crate::sample::PlannedDataset;
 use crate::splits::CrossFit;
 use crate::targets::number::threshold::Thresholds;
 use crate::targets::{self, ValidationSettings};
@@ -26,8 +26,13 @@ use crate::targets::{self, ValidationSettings};
 /// - `coverage` is the share of the tests that lie within their prediction intervals, whose mean width is
 ///   `interval_width`. A fold's intervals are calibrated as in `model.fit`, on the errors of the other folds.
 /// - `rmse_std` is the standard deviation of the folds' RMSEs. One holdout has none.
+/// - `ratio_mean` and `ratio_cov` are the mean and the coefficient of variation of measured over predicted.
 ///
-/// Classes and masks get the scores that `model.score` lists for them.
+/// A model in the list, such as a code's formula, is scored as it is on the same rows. It may use any column
+/// of the dataset.
+///
+/// Classes and masks get the scores that `model.score` lists for them. Each fold gets about its share of each
+/// class, and its probabilities are calibrated on the other folds.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
@@ -76,7 +81,10 @@ impl Operator for Validate {
     const NAME: &str = "model.validate";
     const INPUTS: &[Port] = &[
         Port::table("data", "A dataset."),
-        Port::learner("learner", "The learner, or a list to compare.").labelled().or("learn.auto"),
+        Port::learner("learner", "The learner, or a list to compare, which may hold a `model.formula`.")
+            .or_model()
+            .labelled()
+            .or("learn.auto"),
     ];
     const OUTPUTS: &[Port] = &[
         Port::table("scores", "The scores on held-out groups, a row for each learner and target.")
@@ -90,7 +98,7 @@ impl Operator for Validate {
         Port::table("training", "Every score of the same fits on the rows that they have seen."),
         Port::table(
             "confusion",
-            "For classes or masks: the `count` of each `measured` and `predicted` pair.",
+            "For classes, masks or a `threshold`: the `count` of each `measured` and `predicted` pair.",
         ),
         Port::table("by_age", "The scores at each age, beside that of the training rows' mean at that age."),
     ];
@@ -105,14 +113,13 @@ with: { repeats: 2, random_split: true }";
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let dataset = PlannedDataset::check(plan)?;
         self.check_resampling(&dataset, plan);
+        rival::check(&dataset, plan);
         let tables = targets::of(dataset.target_kind).plan_validation(&dataset, &self.settings(), plan)?;
         Some(tables.in_port_order().map(|table| table.layout().into()).into())
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let sample = Sample::new(&task.input("data")?)?;
-        let mut learner: Recipe = task.input("learner")?;
-        auto::choose_members(&mut learner, sample.rows.len());
+        let (learner, sample) = rival::learner_and_sample(task)?;
         let settings = self.settings();
         let splits = settings.resampling.splits(&sample, task)?;
         let fits = CrossFit { learner: &learner, data: &sample.training, splits: &splits.held, task };
@@ -155,9 +162,13 @@ impl Validate {
         if let Stratify::Column(name) = &self.stratify {
             plan.check(at!("stratify"), dataset.layout.column(name));
         }
-        let can_stratify = is_holdout && targets::of(dataset.target_kind).can_be_stratified();
+        let can_stratify = match dataset.target_kind {
+            TargetKind::Number => is_holdout,
+            TargetKind::Class => is_holdout || self.stratify == Stratify::Target(true),
+            TargetKind::Mask => false,
+        };
         if self.stratify != Stratify::Target(false) && !can_stratify {
-            let error = Error::new("`stratify` needs `scheme: holdout`, and a target of numbers");
+            let error = Error::new("`stratify` needs `scheme: holdout`, and a target that is no mask");
             plan.problem(at!("stratify"), error);
         }
     }

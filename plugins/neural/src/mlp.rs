@@ -14,6 +14,9 @@ use crate::schedule::Schedule;
 /// held out inside the fit, and the weights that are kept are a running mean from the epoch that predicted
 /// those best. The model's history is the training curve: the RMSE by epoch on those, and on up to 256
 /// training rows. The other networks train alike.
+///
+/// For classes, each gets a network of its own, which learns 1 in its rows and 0 in the others. With the
+/// squared error, that minimises the Brier score.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Mlp {
@@ -39,6 +42,7 @@ impl Regressor for Mlp {
     const EXAMPLE: &str = "uses: learn.mlp\nwith: { layers: [32, 32], activation: silu, dropout: 0.05 }";
     const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] = &[ADAM_CITATION];
+    const TARGETS: &[TargetKind] = &[TargetKind::Number, TargetKind::Class];
     type Fitted = Network;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<Network> {

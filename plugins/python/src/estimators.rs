@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use pozzolan_sdk::arrow_array::cast::AsArray;
 use pozzolan_sdk::arrow_array::{ArrayRef, LargeBinaryArray};
+use pozzolan_sdk::offers::{Call, Classes, Probabilities};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::protocol::Versions;
 use pozzolan_sdk::setting::Program;
@@ -77,6 +78,9 @@ pub struct Estimators {
     encoding: Option<Encoding>,
     /// Its one cell holds a pickled list, with an estimator for each target.
     pickle: Table,
+    /// If the target is a class, these are the names of those that the estimator knows by number.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    classes: Vec<String>,
     /// By this number an interpreter knows whether it has unpickled them already.
     #[serde(skip, default = "new_id")]
     id: u64,
@@ -106,8 +110,13 @@ impl Estimators {
             digests: code.digests,
             encoding,
             pickle,
+            classes: Vec::new(),
             id: new_id(),
         }
+    }
+
+    pub fn of_classes(self, classes: Vec<String>) -> Self {
+        Self { classes, ..self }
     }
 
     /// Returns the Python that fitted them, or the default one on a computer that lacks it.
@@ -135,8 +144,8 @@ impl Estimators {
 
     /// Returns the predictions as an Arrow stream. The pickle is sent only if the interpreter lacks it.
     fn predict_in(&self, python: &mut Interpreter, features: &[u8], host: Host) -> Result<Vec<u8>> {
-        let Reply::<bool> { body: had_model, blobs } =
-            python.call("predict", &json!({ "id": self.id }), &[features], host)?;
+        let mut request = json!({ "id": self.id, "classes": self.classes.len() });
+        let Reply::<bool> { body: had_model, blobs } = python.call("predict", &request, &[features], host)?;
         if had_model {
             return Ok(blobs.concat());
         }
@@ -144,16 +153,19 @@ impl Estimators {
         let Some(pickle) = cells.and_then(|cells| cells.iter().next()?) else {
             bail!("the model is damaged")
         };
-        let request = json!({ "id": self.id, "sources": self.sources, "digests": self.digests });
+        request["sources"] = json!(self.sources);
+        request["digests"] = json!(self.digests);
         let reply: Reply<bool> = python.call("predict", &request, &[features, pickle], host)?;
         Ok(reply.blobs.concat())
     }
-}
 
-impl Predictor for Estimators {
-    const VERSION: u32 = 1;
+    fn probabilities(&self, rows: &Table, host: Host) -> Result<Classes> {
+        let probabilities = Matrix::from_table(&self.numbers(rows, host)?)?;
+        Ok(Classes { names: self.classes.clone(), probabilities })
+    }
 
-    fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
+    /// Returns a column for each target, or for each class.
+    fn numbers(&self, rows: &Table, host: Host) -> Result<Table> {
         let features = features_stream(self.encoding.as_ref(), rows)?;
         let installation = self.installation(host)?;
         self.warn_of_other_versions(&installation.versions, host);
@@ -169,5 +181,23 @@ impl Predictor for Estimators {
             columns.push((column, numbers.into_array()));
         }
         Ok(Table::from_columns(predicted.rows(), columns))
+    }
+}
+
+impl Predictor for Estimators {
+    const VERSION: u32 = 1;
+
+    fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
+        if self.classes.is_empty() {
+            return self.numbers(rows, host);
+        }
+        self.probabilities(rows, host)?.likeliest().select(["class"])
+    }
+
+    fn offer(&self, call: &mut Call, host: Host) -> Result<()> {
+        if self.classes.is_empty() {
+            return Ok(());
+        }
+        call.answer::<Probabilities>(|rows| self.probabilities(&rows, host))
     }
 }

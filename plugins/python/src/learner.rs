@@ -2,6 +2,7 @@
 //!
 //! The bridge fits one estimator for each target and pickles them. [`crate::estimators`] has that model.
 
+use pozzolan_sdk::ClassLabels;
 use pozzolan_sdk::prelude::*;
 
 use crate::estimators::{Encoding, Estimators, FittedCode, features_stream};
@@ -14,6 +15,8 @@ use crate::script::Script;
 /// further setting goes to the function if that has such a parameter, and else to the estimator's
 /// `set_params`, so `learn.tuned` and `matrix` can vary it. The function also gets `seed` if it has such a
 /// parameter, and `fit` gets the rows' `groups` likewise.
+///
+/// For classes it needs `predict_proba`, and `y` numbers them from 0 in alphabetical order.
 ///
 /// The model is a pickle with the script's text, and so is code: `predict` and `model.load` ask for your
 /// trust.
@@ -36,8 +39,7 @@ impl Learner for PythonLearner {
         80\n\
         38\n\
         … 103 rows";
-    /// The bridge hands each target to `fit` as floats, and reads what `predict` returns as floats.
-    const TARGETS: &[TargetKind] = &[TargetKind::Number];
+    const TARGETS: &[TargetKind] = &[TargetKind::Number, TargetKind::Class];
     type Fitted = Estimators;
 
     fn plan(&self, plan: &mut Plan) {
@@ -45,22 +47,36 @@ impl Learner for PythonLearner {
     }
 
     fn fit(&self, data: &Training, task: &Task) -> Result<Estimators> {
-        // Several targets count as numbers even if one of them holds text.
-        let targets = data.targets.layout();
-        for name in targets.names() {
-            targets.number(name)?;
-        }
+        let (targets, classes) = numbered_targets(data)?;
         let encoding = if self.encode { Some(Encoding::fit(&data.features)?) } else { None };
         let groups: Vec<i64> = data.groups.iter().map(|&group| i64::from(group)).collect();
         let streams = [
             features_stream(encoding.as_ref(), &data.features)?,
-            data.targets.to_stream()?,
+            targets.to_stream()?,
             Table::new(data.rows()).with("group", groups).to_stream()?,
         ];
 
         let installation = self.script.installation(task.host)?;
         let reply: Reply<FittedCode> = self.script.call(&installation, "fit", &streams, task)?;
         let pickle = reply.blobs.concat();
-        Ok(Estimators::new(self.script.python.clone(), installation.versions, reply.body, encoding, pickle))
+        let python = self.script.python.clone();
+        Ok(Estimators::new(python, installation.versions, reply.body, encoding, pickle).of_classes(classes))
     }
+}
+
+/// Returns the targets as the bridge takes them, and the names of the classes if they are such. Classes are
+/// whole numbers, and all others floats.
+fn numbered_targets(data: &Training) -> Result<(Table, Vec<String>)> {
+    let layout = data.targets.layout();
+    let mut targets = Table::new(data.rows());
+    if data.target_kind() == TargetKind::Class {
+        let ClassLabels { names, of_row } = ClassLabels::of(&data.targets)?;
+        let numbers: Vec<i64> = of_row.into_iter().map(|class| class as i64).collect();
+        return Ok((targets.with(layout.columns[0].name.as_str(), numbers), names));
+    }
+    // Several targets count as numbers even if one of them holds text.
+    for name in layout.names() {
+        targets = targets.with(layout.number(name)?, data.targets.numbers(name)?);
+    }
+    Ok((targets, Vec::new()))
 }

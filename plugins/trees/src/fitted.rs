@@ -20,6 +20,10 @@ pub struct FittedTrees {
 }
 
 impl FittedTrees {
+    pub fn without_history(ensemble: Ensemble) -> Self {
+        Self { ensemble, history: Vec::new(), bend: None }
+    }
+
     /// `errors` holds the `metric` after each tree, and NaN where that is not known.
     pub fn new(ensemble: Ensemble, metric: &str, errors: &[f64]) -> Self {
         let stride = errors.len().div_ceil(MOST_HISTORY_POINTS);

@@ -8,6 +8,13 @@ pub const MOST_ROWS: usize = 50_000_000;
 /// The square of a sum of targets of this size is still finite.
 const LARGEST_TARGET: f64 = 1e100;
 
+pub fn check_row_count(rows: usize) -> Result<()> {
+    if rows > MOST_ROWS {
+        bail!("trees take at most {MOST_ROWS} rows, and there are {rows}");
+    }
+    Ok(())
+}
+
 pub struct CentredTarget {
     pub mean: f64,
     /// This holds each row's target less the mean.
@@ -16,9 +23,7 @@ pub struct CentredTarget {
 
 impl CentredTarget {
     pub fn new(targets: &[f64]) -> Result<Self> {
-        if targets.len() > MOST_ROWS {
-            bail!("trees take at most {MOST_ROWS} rows, and there are {}", targets.len());
-        }
+        check_row_count(targets.len())?;
         if let Some(large) = targets.iter().find(|target| target.abs() > LARGEST_TARGET) {
             bail!("the target holds {large:e}, and trees take none beyond {LARGEST_TARGET:e}");
         }

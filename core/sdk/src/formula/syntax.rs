@@ -43,6 +43,49 @@ impl Expression {
         matches!(function, Function::Compare(_)) || arguments.iter().any(Self::has_comparison)
     }
 
+    /// Whether it is text in quotes, one of the names `texts`, or a choice among such.
+    fn gives_text(&self, texts: &[String]) -> bool {
+        match &self.syntax {
+            Syntax::Text(_) => true,
+            Syntax::Name(name) => texts.contains(name),
+            _ => self.alternatives().iter().any(|alternative| alternative.gives_text(texts)),
+        }
+    }
+
+    /// The arguments of which it gives one.
+    fn alternatives(&self) -> &[Self] {
+        match &self.syntax {
+            Syntax::Apply(Function::If, arguments) => arguments.get(1..).unwrap_or_default(),
+            Syntax::Apply(Function::Coalesce, arguments) => arguments,
+            _ => &[],
+        }
+    }
+
+    /// Notes the names that must hold text for this to give text.
+    fn take_as_text(&self, texts: &mut Vec<String>) {
+        if let Syntax::Name(name) = &self.syntax
+            && !texts.contains(name)
+        {
+            texts.push(name.clone());
+        }
+        for alternative in self.alternatives() {
+            alternative.take_as_text(texts);
+        }
+    }
+
+    fn collect_text_names(&self, texts: &mut Vec<String>) {
+        let Syntax::Apply(function, arguments) = &self.syntax else { return };
+        let alike = if matches!(function, Function::Compare(_)) { arguments } else { self.alternatives() };
+        if alike.iter().any(|argument| argument.gives_text(texts)) {
+            for argument in alike {
+                argument.take_as_text(texts);
+            }
+        }
+        for argument in arguments {
+            argument.collect_text_names(texts);
+        }
+    }
+
     fn collect_names<'a>(&'a self, names: &mut Vec<&'a str>) {
         match &self.syntax {
             Syntax::Name(name) if !names.contains(&name.as_str()) => names.push(name),
@@ -57,6 +100,12 @@ impl Expression {
 }
 
 impl Formula {
+    /// Adds to `texts` the names that the formula compares with text, or lets stand in for text. That tells
+    /// their kind where there is no table to look them up in.
+    pub fn collect_text_names(&self, texts: &mut Vec<String>) {
+        self.root.collect_text_names(texts);
+    }
+
     /// The names that the formula uses, each once, in the order in which they first appear. The constants
     /// `pi`, `true` and `false` are left out.
     pub fn names(&self) -> Vec<&str> {

@@ -1,6 +1,7 @@
 //! Models: what one is, how any operator uses one, and the traits by which a plugin provides its own.
 
 mod call;
+mod classes;
 mod encoder;
 mod learner;
 mod model;
@@ -14,6 +15,7 @@ mod signature;
 mod target;
 mod training;
 
+pub use classes::{ClassLabels, ClassSamples, ClassScores, Link, softmax};
 pub use encoder::Encoder;
 pub use learner::Learner;
 pub use model::Model;

@@ -38,6 +38,9 @@ crate::offers! {
     Encode = "encode": Table => Encoded;
     /// For a model whose one output is a class: the probability of each, for each row of inputs.
     Probabilities = "probabilities": Table => Classes;
+    /// For such a model: the same one as a model of numbers, whose outputs are those probabilities. Its
+    /// signature is [`Signature::in_numbers`](crate::Signature::in_numbers).
+    InNumbers = "in_numbers": () => Model;
     /// What the model itself keeps of the tests that it was fitted on, apart from the models inside it.
     Holds = "holds": () => Holding;
     /// How the fit went, for each output.
@@ -98,13 +101,23 @@ pub struct Classes {
 }
 
 impl Classes {
-    /// Each row's likeliest `class`, and its `probability`.
+    /// The probabilities of these classes, with a column for each. One that is not known has 0.
+    pub fn of(&self, names: &[String]) -> Matrix {
+        let positions: Vec<Option<usize>> =
+            names.iter().map(|name| self.names.iter().position(|known| known == name)).collect();
+        Matrix::from_fn(self.probabilities.rows(), names.len(), |row, class| {
+            positions[class].map_or(0.0, |position| self.probabilities.row(row)[position])
+        })
+    }
+
+    /// Each row's likeliest `class`, and its `probability`. A row without probabilities has neither.
     pub fn likeliest(&self) -> Table {
         let mut classes = Vec::new();
         let mut probabilities = Vec::new();
         for row in self.probabilities.iter_rows() {
             // Of equally likely classes, this finds the last.
             let likeliest = self.names.iter().zip(row).max_by(|(_, left), (_, right)| left.total_cmp(right));
+            let likeliest = likeliest.filter(|(_, probability)| !probability.is_nan());
             classes.push(likeliest.map(|(name, _)| name.clone()));
             probabilities.push(likeliest.map_or(f64::NAN, |(_, probability)| *probability));
         }

@@ -6,9 +6,9 @@ use std::sync::{Arc, PoisonError};
 use serde::de::IgnoredAny;
 
 use crate::interface::host::Object;
-use crate::offers::{Assess, Offer, Predict};
+use crate::offers::{Assess, InNumbers, Offer, Predict};
 use crate::protocol::OpenRequest;
-use crate::{Column, Host, Model, Result, Signature, Table, bail};
+use crate::{Column, Host, Model, Result, Signature, Table, TargetKind, bail};
 
 impl Model {
     /// The model's outputs for each row. Its inputs are found by name, and converted to its units.
@@ -23,6 +23,15 @@ impl Model {
             return self.predict(rows, host);
         }
         self.ask_for_columns::<Assess>(rows, &[outputs.as_slice(), extras].concat(), host)
+    }
+
+    /// A model of classes as one whose outputs are their probabilities, which can be explained and searched.
+    /// Any other model stays as it is.
+    pub fn in_numbers(self, host: Host) -> Result<Self> {
+        if self.signature.target_kind() != TargetKind::Class {
+            return Ok(self);
+        }
+        Ok(self.ask::<InNumbers>(&(), host)?.unwrap_or(self))
     }
 
     /// Asks for something that only some models have. `None` means that this one does not.

@@ -8,7 +8,9 @@ use serde::de::DeserializeOwned;
 use crate::annotations::Trend;
 use crate::offers::{Call, Holding, Trace};
 use crate::wire::Packed;
-use crate::{Host, Matrix, Plan, Port, Result, Settings, Task, bail};
+use crate::{
+    ClassSamples, ClassScores, Host, Link, Matrix, Plan, Port, Result, Settings, TargetKind, Task, bail,
+};
 
 /// What a [`Regressor`] is fitted on: at least one row of finite numbers.
 pub struct Samples<'a> {
@@ -35,6 +37,8 @@ pub trait Regressor: Settings {
     const CITATIONS: &[&str] = &[];
     /// What the report calls it. See [`Description::phrase`](crate::description::Description::phrase).
     const PHRASE: &str = "";
+    /// The kinds of target that it takes. With classes among them, [`fit_classes`](Self::fit_classes) serves.
+    const TARGETS: &[TargetKind] = &[TargetKind::Number];
     /// What it learns of one target.
     type Fitted: Regression;
 
@@ -53,6 +57,17 @@ pub trait Regressor: Settings {
         task: &Task,
     ) -> Result<Self::Fitted> {
         self.fit(samples, task)
+    }
+
+    /// Fits a target that is a class. By default, each class is fitted as a number that is 1 in its rows and
+    /// 0 in the others.
+    fn fit_classes(&self, samples: &ClassSamples, task: &Task) -> Result<ClassScores<Self::Fitted>> {
+        let classes = samples.scored_classes();
+        let regressions = task.host.map(classes.len(), |i| {
+            let indicator = samples.indicator(classes.start + i);
+            self.fit(&Samples { x: samples.x, y: &indicator, groups: samples.groups }, &task.branch(i as u64))
+        })?;
+        Ok(ClassScores { regressions, link: Link::Shares })
     }
 }
 

@@ -1,22 +1,30 @@
 //! Makes every [`Regressor`], which knows only plain numbers and one target, a [`Learner`] of any table.
 //!
-//! The adapter runs an [`Encoder`], and fits once for each target. It is part of the learner, so all of that
+//! The adapter runs an [`Encoder`], and fits once for each target or class. It is part of the learner, so all of that
 //! is fitted inside the fold. The generic code only hands over to plain functions, which are compiled once.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::annotations::{Trend, Trends};
-use crate::offers::{Call, Covariance, Encode, Encoded, History, Holding, Trace};
+use crate::offers::{Call, Classes, Covariance, Encode, Encoded, History, Holding, Probabilities, Trace};
 use crate::wire::Packed;
 use crate::{
-    Column, Encoder, Host, IntoArray, Learner, Matrix, Plan, Port, Predictor, Regression, Regressor, Result,
-    Samples, Table, Task, Training, bail,
+    ClassLabels, ClassSamples, Column, Encoder, Host, IntoArray, Learner, Link, Matrix, Plan, Port,
+    Predictor, Regression, Regressor, Result, Samples, Table, TargetKind, Task, Training, bail,
 };
 
 /// The model of a [`Regressor`]: the encoder of its features, and a regression for each output.
 pub struct Regressions<R: Regression> {
     encoder: Encoder,
     outputs: Vec<R>,
+    /// With these, the regressions give the scores of the classes, and the model's one output is a class.
+    classes: Option<LinkedClasses>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct LinkedClasses {
+    names: Vec<String>,
+    link: Link,
 }
 
 impl<R: Regressor> Learner for R {
@@ -26,6 +34,7 @@ impl<R: Regressor> Learner for R {
     const EXAMPLE_RESULT: &str = <R as Regressor>::EXAMPLE_RESULT;
     const CITATIONS: &[&str] = <R as Regressor>::CITATIONS;
     const PHRASE: &str = <R as Regressor>::PHRASE;
+    const TARGETS: &[TargetKind] = <R as Regressor>::TARGETS;
     type Fitted = Regressions<<R as Regressor>::Fitted>;
 
     fn plan(&self, plan: &mut Plan) {
@@ -34,26 +43,52 @@ impl<R: Regressor> Learner for R {
 
     fn fit(&self, data: &Training, task: &Task) -> Result<Self::Fitted> {
         let mut outputs = Vec::new();
+        if data.target_kind() == TargetKind::Class {
+            let (encoder, classes) = fit_classes(data, &mut |samples| {
+                let scores = self.fit_classes(samples, task)?;
+                outputs = scores.regressions;
+                Ok(scores.link)
+            })?;
+            return Ok(Regressions { encoder, outputs, classes: Some(classes) });
+        }
         let encoder = fit_each_target(data, task, &mut |samples, trends, task| {
             outputs.push(self.fit_with_trends(samples, trends, task)?);
             Ok(())
         })?;
-        Ok(Regressions { encoder, outputs })
+        Ok(Regressions { encoder, outputs, classes: None })
     }
 }
 
 type FitOneTarget<'a> = dyn FnMut(&Samples, &[Option<Trend>], &Task) -> Result<()> + 'a;
 
+fn encode_features(data: &Training) -> Result<(Encoder, Encoded)> {
+    let encoder = Encoder::fit(&data.features)?;
+    let encoded = encoder.encode(&data.features)?;
+    if encoded.x.columns() == 0 {
+        bail!("there are no features to learn from");
+    }
+    Ok((encoder, encoded))
+}
+
+/// Encodes the features and the classes, and calls `fit`. A fold may have only one class, and needs no fit.
+#[inline(never)]
+fn fit_classes(
+    data: &Training,
+    fit: &mut dyn FnMut(&ClassSamples) -> Result<Link>,
+) -> Result<(Encoder, LinkedClasses)> {
+    let (encoder, Encoded { x, .. }) = encode_features(data)?;
+    let ClassLabels { names, of_row } = ClassLabels::of(&data.targets)?;
+    let samples = ClassSamples { x: &x, classes: &of_row, class_count: names.len(), groups: &data.groups };
+    let link = if names.len() > 1 { fit(&samples)? } else { Link::Shares };
+    Ok((encoder, LinkedClasses { names, link }))
+}
+
 /// Encodes the features, and calls `fit` for each target with the rows that have a value for it.
 #[inline(never)]
 fn fit_each_target(data: &Training, task: &Task, fit: &mut FitOneTarget) -> Result<Encoder> {
-    let encoder = Encoder::fit(&data.features)?;
-    let Encoded { x: features, owners } = encoder.encode(&data.features)?;
+    let (encoder, Encoded { x: features, owners }) = encode_features(data)?;
     let layout = data.features.layout();
     let all_trends: Trends = layout.read_annotation()?.unwrap_or_default();
-    if features.columns() == 0 {
-        bail!("there are no features to learn from");
-    }
     for (position, (target, _)) in data.targets.columns().enumerate() {
         let values = data.targets.numbers(&target.name)?;
         let known_rows: Vec<usize> = (0..values.len()).filter(|&row| values[row].is_finite()).collect();
@@ -75,10 +110,19 @@ impl<R: Regression> Predictor for Regressions<R> {
     const HOLDS: Option<Holding> = R::HOLDS;
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
-        predict_each_output(&self.encoder, &self.erased_outputs(), rows, host)
+        let outputs = self.erased_outputs();
+        match &self.classes {
+            Some(classes) => {
+                classes.predict(&self.encoder, &outputs, rows, host)?.likeliest().select(["class"])
+            }
+            None => predict_each_output(&self.encoder, &outputs, rows, host),
+        }
     }
 
-    fn offer(&self, call: &mut Call, _: Host) -> Result<()> {
+    fn offer(&self, call: &mut Call, host: Host) -> Result<()> {
+        if let Some(classes) = &self.classes {
+            return classes.answer_offers(&self.encoder, &self.erased_outputs(), call, host);
+        }
         answer_standard_offers(&self.encoder, &self.erased_outputs(), call)?;
         R::offer(&self.outputs, call)
     }
@@ -95,6 +139,50 @@ impl<R: Regression> Regressions<R> {
             erased.push(output);
         }
         erased
+    }
+}
+
+impl LinkedClasses {
+    #[inline(never)]
+    fn predict(
+        &self,
+        encoder: &Encoder,
+        outputs: &[&dyn ErasedRegression],
+        rows: &Table,
+        host: Host,
+    ) -> Result<Classes> {
+        if !(outputs.len()..=outputs.len() + 1).contains(&self.names.len()) {
+            bail!("the model is damaged: its scores do not fit its classes");
+        }
+        let scores = Matrix::from_table(&predict_each_output(encoder, outputs, rows, host)?)?;
+        let probabilities = self.link.probabilities(&scores, self.names.len());
+        Ok(Classes { names: self.names.clone(), probabilities })
+    }
+
+    /// The history of the one output has the traces of all scores, each named after its class if several
+    /// have any.
+    #[inline(never)]
+    fn answer_offers(
+        &self,
+        encoder: &Encoder,
+        outputs: &[&dyn ErasedRegression],
+        call: &mut Call,
+        host: Host,
+    ) -> Result<()> {
+        call.answer::<Probabilities>(|rows| self.predict(encoder, outputs, &rows, host))?;
+        call.answer::<History>(|()| {
+            let are_several = outputs.iter().skip(1).any(|output| !output.traces().is_empty());
+            let mut traces = Vec::new();
+            for (output, name) in outputs.iter().zip(&self.names) {
+                for mut trace in output.traces() {
+                    if are_several {
+                        trace.metric = format!("{name}: {}", trace.metric);
+                    }
+                    traces.push(trace);
+                }
+            }
+            Ok(vec![traces])
+        })
     }
 }
 
@@ -163,13 +251,15 @@ struct StoredRegressions {
     #[serde(rename = "encodings")]
     encoder: Encoder,
     outputs: Vec<Packed>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    classes: Option<LinkedClasses>,
 }
 
 impl StoredRegressions {
     #[inline(never)]
     fn new(encoder: &Encoder, outputs: &[&dyn ErasedRegression]) -> Result<Self> {
         let outputs = outputs.iter().map(|output| output.pack()).collect::<Result<_>>()?;
-        Ok(Self { encoder: encoder.clone(), outputs })
+        Ok(Self { encoder: encoder.clone(), outputs, classes: None })
     }
 
     #[inline(never)]
@@ -182,14 +272,15 @@ impl StoredRegressions {
         for output in &self.outputs {
             outputs.push(read(output)?);
         }
-        Ok(Regressions { encoder: self.encoder, outputs })
+        Ok(Regressions { encoder: self.encoder, outputs, classes: self.classes })
     }
 }
 
 impl<R: Regression> Serialize for Regressions<R> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let stored = StoredRegressions::new(&self.encoder, &self.erased_outputs());
-        stored.map_err(ser::Error::custom)?.serialize(serializer)
+        StoredRegressions { classes: self.classes.clone(), ..stored.map_err(ser::Error::custom)? }
+            .serialize(serializer)
     }
 }
 

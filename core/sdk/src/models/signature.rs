@@ -31,6 +31,22 @@ impl Signature {
         TargetKind::of(&self.outputs)
     }
 
+    /// For a model of classes: its extras that hold the probability of one class each.
+    pub fn probabilities(&self) -> Vec<Column> {
+        self.extras.iter().filter(|extra| extra.class().is_some()).cloned().collect()
+    }
+
+    /// The signature of [`Model::in_numbers`](crate::Model::in_numbers). Of the extras, only the remarks on a
+    /// row are left.
+    pub fn in_numbers(mut self) -> Self {
+        let probabilities = self.probabilities();
+        if !probabilities.is_empty() {
+            self.outputs = probabilities;
+            self.extras.retain(|extra| matches!(extra.role, Some(ColumnRole::Outside | ColumnRole::Reason)));
+        }
+        self
+    }
+
     /// The extra that has a role, such as the lower end of an output.
     pub fn extra(&self, role: &ColumnRole) -> Option<Column> {
         Layout::new(self.extras.clone()).with_role(role).cloned()

@@ -199,6 +199,9 @@ pub struct Port {
     /// See [`traced`](Self::traced()).
     #[serde(default)]
     pub traced: bool,
+    /// See [`or_model`](Self::or_model()).
+    #[serde(default)]
+    pub or_model: bool,
     /// What an output means to a reader.
     #[serde(default)]
     pub tag: Option<Tag>,
@@ -218,6 +221,7 @@ impl Port {
             gathers: false,
             labelled: false,
             traced: false,
+            or_model: false,
             tag: None,
         }
     }
@@ -253,6 +257,17 @@ impl Port {
         // A constant function cannot drop the old value, which is `None`.
         std::mem::forget(self.default.replace(Cow::Borrowed(operator)));
         self
+    }
+
+    /// The input also takes a model in place of its own kind of value.
+    pub const fn or_model(mut self) -> Self {
+        self.or_model = true;
+        self
+    }
+
+    /// Whether a value of that kind may be connected to this input.
+    pub fn takes(&self, kind: Kind) -> bool {
+        kind == self.kind || (self.or_model && kind == Kind::Model)
     }
 
     /// The input takes a whole list in one task. On any other input, a list makes a task for each value.

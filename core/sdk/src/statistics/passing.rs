@@ -10,26 +10,42 @@ pub struct Passing {
     pub f1: f64,
     /// The chance that a case which passed has a higher score than one which failed. Ties count half.
     pub roc_auc: f64,
+    /// Of the cases that failed and of those that passed: how many were predicted to fail, and to pass.
+    pub counts: [[f64; 2]; 2],
 }
 
 impl Passing {
     /// Each case says whether it passed, and has a score. One of `threshold` or more predicts a pass.
     pub fn of(cases: Vec<(bool, f64)>, threshold: f64) -> Self {
-        let mut passes = 0.0;
-        let mut predicted_passes = 0.0;
-        let mut rightly_predicted_passes = 0.0;
+        let mut counts = [[0.0; 2]; 2];
         for &(has_passed, score) in &cases {
-            let is_predicted_to_pass = score >= threshold;
-            passes += f64::from(has_passed);
-            predicted_passes += f64::from(is_predicted_to_pass);
-            rightly_predicted_passes += f64::from(has_passed && is_predicted_to_pass);
+            counts[usize::from(has_passed)][usize::from(score >= threshold)] += 1.0;
         }
+        let [[_, wrongly_predicted_passes], [missed_passes, rightly_predicted_passes]] = counts;
+        let passes = missed_passes + rightly_predicted_passes;
+        let predicted_passes = wrongly_predicted_passes + rightly_predicted_passes;
         Self {
             precision: rightly_predicted_passes / predicted_passes,
             recall: rightly_predicted_passes / passes,
             f1: 2.0 * rightly_predicted_passes / (passes + predicted_passes),
             roc_auc: roc_auc(cases, passes),
+            counts,
         }
+    }
+
+    /// The share of the cases that passed.
+    pub fn share_passed(&self) -> f64 {
+        self.counts[1].iter().sum::<f64>() / self.counts.as_flattened().iter().sum::<f64>()
+    }
+
+    /// The share of the cases that were predicted rightly.
+    pub fn accuracy(&self) -> f64 {
+        (self.counts[0][0] + self.counts[1][1]) / self.counts.as_flattened().iter().sum::<f64>()
+    }
+
+    /// The mean of that share among the failures and among the passes.
+    pub fn balanced_accuracy(&self) -> f64 {
+        (self.counts[0][0] / self.counts[0].iter().sum::<f64>()).midpoint(self.recall)
     }
 }
 

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::units::{Conversion, Disagreement};
 use crate::{ColumnKind, ColumnRole, Result, Unit, bail, names};
 
+/// The role of a probability is this, followed by the name of its class.
+const CLASS_ROLE: &str = "probability:";
+
 /// All that is known of a column, apart from its values.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
@@ -91,6 +94,17 @@ impl Column {
     /// The column for the test results that this predicted one is compared with.
     pub fn measured(&self) -> Self {
         self.companion(ColumnRole::Measured { of: self.name.clone() })
+    }
+
+    /// The column for the probability that this one has that class, such as `probability_crushing`.
+    pub fn probability_of(&self, class: &str) -> Self {
+        let role = ColumnRole::Custom { name: format!("{CLASS_ROLE}{class}"), of: Some(self.name.clone()) };
+        Self::number(format!("probability_{class}"), None).in_role(role)
+    }
+
+    /// The class whose probability this column holds, if it holds one.
+    pub fn class(&self) -> Option<&str> {
+        self.role.as_ref()?.name().strip_prefix(CLASS_ROLE)
     }
 
     /// The column that marks the rows outside the data that a model was fitted on.

@@ -157,6 +157,7 @@ impl Layout {
         use ColumnRole::{Lower, Outside, Reason, Upper};
         let mut roles = self.columns.iter().filter_map(|other| other.role.as_ref());
         matches!(column.role, Some(Lower { .. } | Upper { .. } | Outside | Reason))
+            || column.class().is_some()
             || roles.any(|role| role.of() == Some(column.name.as_str()))
     }
 

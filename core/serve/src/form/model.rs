@@ -1,7 +1,7 @@
 //! This asks one model what the form shows of it: its tested ranges once, and a prediction for each row.
 
 use pozzolan_sdk::offers::{Assess, Beyond, Coverage, Ranges, Tested, TestedValues};
-use pozzolan_sdk::{ColumnRole, Layout, Result, Table};
+use pozzolan_sdk::{Column, ColumnRole, Layout, Result, Table};
 use pozzolan_store::Store;
 use serde_json::{Value as Json, json};
 
@@ -67,6 +67,9 @@ impl FormModel {
                 "upper": extra(ColumnRole::Upper { of: output.name.clone() }),
             }));
         }
+        let probability =
+            |column: &Column| json!({ "name": column.class(), "value": cells.get(&column.name) });
+        let classes: Vec<Json> = signature.probabilities().iter().map(probability).collect();
         let flag = extra(ColumnRole::Outside).and_then(Json::as_bool);
         // No input is beyond the tests in a row that the model calls inside its data, or of a model that has
         // no ranges. Not asking then saves a quarter of the time.
@@ -74,6 +77,7 @@ impl FormModel {
         let beyond = if may_be_beyond { self.inputs_beyond_tests(row, worker)? } else { Vec::new() };
         Ok(json!({
             "outputs": outputs,
+            "classes": classes,
             "outside": flag == Some(true) || !beyond.is_empty(),
             "reason": extra(ColumnRole::Reason),
             "coverage": self.coverage,

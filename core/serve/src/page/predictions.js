@@ -22,6 +22,18 @@ function describeInterval({ value, lower, upper }, { coverage, reason }) {
   return coverage ? "too few tests for an interval" : null;
 }
 
+/** @param {number} probability */
+function percent(probability) {
+  if (probability < 0.005) return "under 1 %";
+  return probability > 0.995 ? "over 99 %" : `${Math.round(100 * probability)} %`;
+}
+
+/** @param {Prediction} prediction */
+function describeClasses({ classes = [] }) {
+  const known = classes.filter(({ value }) => value !== null).sort((a, b) => Number(b.value) - Number(a.value));
+  return known.map(({ name, value }) => note(`${name}: ${percent(Number(value))}`));
+}
+
 /** @param {Predicted} output @param {Prediction} prediction */
 function outputCard(output, prediction) {
   const { name, value } = output;
@@ -32,6 +44,7 @@ function outputCard(output, prediction) {
     html("dt", {}, heading(output)),
     html("dd", {}, typeof value === "string" ? value : rounded(value)),
     note(describeInterval(output, prediction)),
+    ...describeClasses(prediction),
     note(prediction.reason),
     note(model !== name && `by ${model}`),
     note(!prediction.up_to_date && outOfDateMark()),
@@ -54,7 +67,7 @@ function outsideWarning(predictions, beyond) {
   const whose = outside.length < fitted.length ? ` of ${outside.join(", ")}` : "";
   let cause = "Each value was tested, but never in a mix like this.";
   if (beyond.length > 0) cause = `No test had such a value of ${beyond.join(", ")}.`;
-  const effect = "The prediction may be far off, and beyond its interval.";
+  const effect = `The prediction may be far off${fitted.length > 0 ? ", and beyond its interval" : ""}.`;
   return html("p", { class: "warnings" }, `This mix lies outside the data${whose}. ${cause} ${effect}`);
 }
 

@@ -22,7 +22,8 @@
 /**
  * @typedef {Column & { value: number | string | null, lower: number | null, upper: number | null }} Predicted
  * @typedef {{ model: string, up_to_date: boolean, error?: string, outputs?: Predicted[], outside?: boolean,
- *   beyond?: string[], coverage?: number | null, reason?: string | null }} Prediction
+ *   beyond?: string[], coverage?: number | null, reason?: string | null,
+ *   classes?: { name: string, value: number | null }[] }} Prediction
  * @typedef {{ columns: Column[], cells: string[][], values: any[],
  *   inputs: Record<string, unknown> }} ActionResult
  * @typedef {{ columns: Column[], rows: any[][], cells: string[][], positions: number[], total: number,

@@ -70,7 +70,7 @@ impl Operator for ClosedForm {
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let outputs = self.scope.plan(plan)?;
-        let signature = plan.signature("model")?;
+        let signature = plan.signature("model")?.in_numbers();
         for (name, origin) in &self.around {
             if let Some(input) = plan.check(at!("around", name).key(), scope::find_input(&signature, name)) {
                 plan.check(at!("around", name), origin.in_unit_of(&input));

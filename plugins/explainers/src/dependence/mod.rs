@@ -110,7 +110,7 @@ with: { inputs: [cement, water, age], pairs: [[cement, water]], points: 12 }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let outputs = self.scope.plan(plan)?;
-        let signature = plan.signature("model")?;
+        let signature = plan.signature("model")?.in_numbers();
         self.check_pairs(&signature, plan);
         self.check_ranges(&signature, plan);
         let no_points = DependencePoints::default();

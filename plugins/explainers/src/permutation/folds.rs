@@ -92,14 +92,21 @@ fn refit(learner: &Recipe, explained: &ExplainedModel, data: &Table, groups: Vec
     let fold_count = fold_of_row.iter().max().map_or(0, |last| last + 1);
     let training = Training {
         features: features_of(explained, &explained.rows)?,
-        targets: data.conform(&explained.outputs.columns, host)?,
+        targets: data.conform(
+            explained.class.as_ref().map_or(&explained.outputs.columns[..], std::slice::from_ref),
+            host,
+        )?,
         groups,
     };
     host.map(fold_count, |fold| {
-        let (rows, other_rows): (Vec<usize>, Vec<usize>) =
+        let (rows, mut other_rows): (Vec<usize>, Vec<usize>) =
             (0..fold_of_row.len()).partition(|&row| fold_of_row[row] == fold);
+        if let Some(class) = &explained.class {
+            let labels = training.targets.array(&class.name)?;
+            other_rows.retain(|&row| labels.is_valid(row));
+        }
         let seed = random::branch(explained.seed, fold as u64);
-        let refitted = learner.fit(&training.take(&other_rows)?, seed, host)?;
+        let refitted = learner.fit(&training.take(&other_rows)?, seed, host)?.in_numbers(host)?;
         Ok(Fold { rows, refitted: Some(refitted) })
     })
 }

@@ -27,7 +27,7 @@ use shuffle::Shuffler;
 ///
 /// Shuffling one of several related inputs makes mixes that nobody could cast, and lets the others stand in
 /// for it. Put those in one of the `groups`. An output that `data` has no column for, such as a cost, is
-/// compared with its own prediction.
+/// compared with its own prediction. A class's probability is compared with 1 in its rows and 0 in the others.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
@@ -87,6 +87,21 @@ impl Importance {
     }
 }
 
+/// Gives the measured results the names of the outputs.
+fn with_measured_outputs(data: Table, explained: &ExplainedModel) -> Result<Table> {
+    let Some(class) = &explained.class else { return data.with_measurements_as(&explained.outputs.columns) };
+    let mut data = data.with_measurements_as(std::slice::from_ref(class))?;
+    let Ok(labels) = data.texts(&class.name) else { return Ok(data) };
+    for output in &explained.outputs.columns {
+        let is_class = |label: &String| f64::from(output.class() == Some(label));
+        data = data.with(
+            output,
+            Vec::from_iter(labels.iter().map(|label| label.as_ref().map_or(f64::NAN, is_class))),
+        );
+    }
+    Ok(data)
+}
+
 impl Operator for Permutation {
     const NAME: &str = "explain.permutation";
     const INPUTS: &[Port] = &[
@@ -107,7 +122,7 @@ with: { groups: { aggregates: [coarse_aggregate, fine_aggregate] } }";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         let outputs = self.scope.plan(plan)?;
-        let signature = plan.signature("model")?;
+        let signature = plan.signature("model")?.in_numbers();
         for (group, members) in &self.groups {
             for (i, name) in members.iter().enumerate() {
                 plan.check(at!("groups", group, i), scope::find_input(&signature, name));
@@ -126,7 +141,7 @@ with: { groups: { aggregates: [coarse_aggregate, fine_aggregate] } }";
         let explained = ExplainedModel::new(task.input("model")?, Some(&data), &self.scope, task)?;
         let predictions = explained.predict(&explained.rows)?;
         check_for_unpredicted_rows(&explained, &predictions)?;
-        let data = data.with_measurements_as(&explained.outputs.columns)?;
+        let data = with_measured_outputs(data, &explained)?;
         let truths = truths(&explained, &data, &predictions)?;
 
         // A learner can be fitted again only on results that were measured.

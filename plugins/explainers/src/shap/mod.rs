@@ -109,7 +109,7 @@ with: { background: 50, interactions: true }";
     }
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
-        let signature = plan.signature("model")?;
+        let signature = plan.signature("model")?.in_numbers();
         scope::check_table_on_port(plan, "data", &signature.inputs);
         scope::check_table_on_port(plan, "background", &signature.inputs);
         if self.method == Method::Trees && self.over == Over::Inputs && players::derives_features(&signature)
@@ -124,7 +124,7 @@ with: { background: 50, interactions: true }";
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let host = task.host;
-        let model: Model = task.input("model")?;
+        let model = task.input::<Model>("model")?.in_numbers(host)?;
         let (rows, origins) = Origins::take_from(task.input("data")?);
         let data = model.inputs_of(&rows, host)?;
         let outputs = scope::choose_outputs(&model.signature, &self.outputs)?;

@@ -4,6 +4,7 @@
 //! a check can make it too. The values are then screened for `gross` ones, for files on other `scales` and
 //! for `repeats`. Last, the `review` revises the selection by the values that are left, and groups the rows.
 
+mod classes;
 mod contradictions;
 mod doubts;
 mod file_order;
@@ -28,6 +29,8 @@ use pozzolan_contracts::DatasetColumns;
 use pozzolan_sdk::origins::{Origin, Origins};
 use pozzolan_sdk::prelude::*;
 
+use crate::classes::Classes;
+pub use crate::classes::class_spelling;
 use crate::doubts::Doubts;
 pub use crate::labels::{is_label, is_named_as_mix, is_named_as_source};
 pub use crate::review::holds_failed_numbers;
@@ -98,7 +101,18 @@ with:
             data = data.with(earlier, values);
         }
         let groups = grouped.groups.iter().map(|&group| i64::from(group) + 1);
-        data = data.with(group_column(&columns), in_table_order(groups, &order));
+        let groups = in_table_order(groups, &order);
+        if let Some(target) = selection.class.as_ref().filter(|_| !selection.has_photos) {
+            let classes = Classes::of(&data.texts(target)?, host);
+            if !selection.are_classes_declared() {
+                classes.refuse_numbers(target, &origins)?;
+            }
+            classes.check_count(target)?;
+            classes.warn_of_rare(target, &groups, &origins, host);
+            data = data.with(Column::text(target), classes.labels(groups.len()));
+            columns.classes = classes.names();
+        }
+        data = data.with(group_column(&columns), groups);
         if !order.is_sorted() {
             let name = data.layout().free_name("fitting order");
             data = data.with(name.as_str(), in_table_order(1.., &order));

@@ -49,7 +49,7 @@ impl<'a> Selection<'a> {
         let has_photos = photo.is_some();
         let targets = find_targets(settings, &layout, has_photos, plan);
         let first_target = targets.first().and_then(|name| layout.get(name));
-        let class = first_target.filter(|target| names_classes(target, has_photos));
+        let class = first_target.filter(|target| settings.classes || names_classes(target, has_photos));
         let mut find = |listed, setting| find_columns(listed, setting, &layout, Contents::Any, plan);
         let mut selection = Self {
             settings,
@@ -67,6 +67,9 @@ impl<'a> Selection<'a> {
             has_photos,
             class: class.map(|column| column.name.clone()),
         };
+        if settings.classes && settings.target.len() != 1 {
+            plan.problem(at!("classes"), Error::new("classes take one target"));
+        }
         selection.select_features(photo, plan);
         selection.check_formulas_for_leaks(plan);
         if has_photos {
@@ -80,6 +83,11 @@ impl<'a> Selection<'a> {
         self.settings.features.is_some()
     }
 
+    /// Says whether the user has said that the target's numbers name classes.
+    pub fn are_classes_declared(&self) -> bool {
+        self.settings.classes
+    }
+
     pub fn columns(&self, names: &[String]) -> Vec<Column> {
         names.iter().filter_map(|name| self.derivation.layout.get(name)).cloned().collect()
     }
@@ -87,7 +95,7 @@ impl<'a> Selection<'a> {
     /// Returns the targets whose values can be compared with those of a feature.
     pub fn numeric_targets(&self) -> Vec<Column> {
         let mut targets = self.columns(&self.targets);
-        targets.retain(|target| target.kind.is_numeric());
+        targets.retain(|target| target.kind.is_numeric() && self.class.is_none());
         targets
     }
 
@@ -246,6 +254,7 @@ impl<'a> Selection<'a> {
         DatasetColumns {
             targets: self.targets.clone(),
             target_kind: self.target_kind(),
+            classes: Vec::new(),
             features: self.features.clone(),
             inputs,
             derive,

@@ -9,7 +9,8 @@ use pozzolan_sdk::prelude::*;
 /// A model fitted on the dataset carries its formulas, so it is given the measured columns (its *inputs*) and
 /// works out the *features* itself. The manual's page on datasets gives the rules and their limits.
 ///
-/// - **Target.** It is one or more columns of numbers, or one column of text, which is a class.
+/// - **Target.** It is one or more columns of numbers, or one column of text, which is a class. Labels that differ
+///   only in case or spacing are one class.
 /// - **Features.** Without `features`, the other columns are taken, except labels and other results of the
 ///   same tests, such as the slump or the strength at another age. A column that is computed from the target,
 ///   such as its logarithm or its peak load, is refused even if it is listed.
@@ -32,6 +33,9 @@ pub struct Dataset {
     /// The column to predict, or several.
     #[serde(default)]
     pub(super) target: OneOrMany<ColumnName>,
+    /// Takes the target for a class although it holds numbers, such as the codes 1, 2 and 3.
+    #[serde(default)]
+    pub(super) classes: bool,
     /// The columns to predict it from. Listing another result, such as the strength at 7 days, says that it
     /// is known in time.
     pub(super) features: Option<OneOrMany<ColumnName>>,

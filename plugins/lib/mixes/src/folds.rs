@@ -75,6 +75,43 @@ pub fn deal(groups: &[u32], folds: usize, seed: u64) -> Vec<usize> {
     groups.iter().map(|group| fold_of_group[group]).collect()
 }
 
+/// Like [`deal`], but each fold also gets about its share of each class. `classes` has each row's, from 0.
+///
+/// The groups that weigh most in their classes are dealt first, each to the fold that has least of those
+/// classes so far.
+pub fn deal_by_class(groups: &[u32], classes: &[usize], folds: usize, seed: u64) -> Vec<usize> {
+    let mut class_sizes = vec![0.0; classes.iter().max().map_or(0, |last| last + 1)];
+    for &class in classes {
+        class_sizes[class] += 1.0;
+    }
+    // For each group, this has the share that it holds of each class, and last of all rows.
+    let mut shares: BTreeMap<u32, Vec<f64>> = BTreeMap::new();
+    for (&group, &class) in groups.iter().zip(classes) {
+        let of_group = shares.entry(group).or_insert_with(|| vec![0.0; class_sizes.len() + 1]);
+        of_group[class] += 1.0 / class_sizes[class];
+        of_group[class_sizes.len()] += 1.0 / groups.len() as f64;
+    }
+    // A seeded factor from 1 to 2 on each weight lets another seed give other folds.
+    let weight = |group: u32| {
+        let factor = 1.0 + random::branch(seed, group.into()) as f64 / u64::MAX as f64;
+        factor * shares[&group].iter().sum::<f64>()
+    };
+    let mut order: Vec<(f64, u32)> = shares.keys().map(|&group| (weight(group), group)).collect();
+    order.sort_by(|(first, _), (second, _)| second.total_cmp(first));
+
+    let mut held = vec![vec![0.0; class_sizes.len() + 1]; folds.min(order.len())];
+    let mut fold_of_group = BTreeMap::new();
+    for (_, group) in order {
+        let overlap = |fold: usize| pozzolan_numerics::dot(&held[fold], &shares[&group]);
+        let fold = (0..held.len()).min_by(|&a, &b| overlap(a).total_cmp(&overlap(b))).unwrap_or(0);
+        for (held, share) in held[fold].iter_mut().zip(&shares[&group]) {
+            *held += share;
+        }
+        fold_of_group.insert(group, fold);
+    }
+    groups.iter().map(|group| fold_of_group[group]).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use std::hash::Hash;
@@ -106,6 +143,20 @@ mod tests {
             assert!(keeps_groups_whole(&groups, &is_held));
             assert!(is_held.contains(&false));
             assert_eq!(is_held.contains(&true), count_groups(&groups) > 1);
+        }
+    }
+
+    #[test]
+    fn each_fold_gets_its_share_of_a_rare_class_in_whole_groups() {
+        let groups: Vec<u32> = (0..200).map(|row| row / 2).collect();
+        let classes: Vec<usize> = (0..200).map(|row| usize::from(row < 20) + usize::from(row < 10)).collect();
+        let dealt = [0, 1].map(|seed| deal_by_class(&groups, &classes, 5, seed));
+        assert_ne!(dealt[0], dealt[1]);
+        for folds in dealt {
+            assert!(keeps_groups_whole(&groups, &folds));
+            let count =
+                |fold, class| (0..200).filter(|&row| (folds[row], classes[row]) == (fold, class)).count();
+            assert!((0..5).all(|fold| [0, 1, 2].map(|class| count(fold, class)) == [36, 2, 2]));
         }
     }
 

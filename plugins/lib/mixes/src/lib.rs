@@ -25,7 +25,7 @@ mod sets;
 pub mod strata;
 pub mod vocabulary;
 
-pub use folds::{count_groups, deal, hold_out};
+pub use folds::{count_groups, deal, deal_by_class, hold_out};
 pub use groups::{among, by_mix};
 pub use mix_columns::{ageless_columns, is_age, is_comparable, mix_columns};
 pub use nearest::{Ages, nearest_tests};

@@ -7,11 +7,14 @@
 use pozzolan_mixes::laws::{Dependent, Law, Laws};
 use pozzolan_mixes::materials::{Constituents, Part};
 use pozzolan_sdk::formula::Derivation;
+use pozzolan_sdk::offers::{Call, Holding};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::wire::Packed;
 use pozzolan_sdk::{Value, names, quantile, statistics};
 use serde_json::{Value as Json, json};
 
 use super::blend::{Blend, BlendModel, NamedLearner, STACKING};
+use super::calibrated::PooledModel;
 
 /// Past this many rows, a Gaussian process takes longer than it is worth.
 const MOST_ROWS_FOR_PROCESS: usize = 3000;
@@ -48,8 +51,10 @@ const LAWFUL_TREES: Size = Size { trees: 900, depth: 6 };
 ///   `smoothness` of 1.5, and gets the logarithm of any positive feature with a long tail, such as an age.
 ///   Where the whole dataset has more than 3,000 rows, a linear model takes its place, in every fold as in
 ///   the saved model.
+/// - **A class** gets a forest, extra trees, boosted trees and a logistic regression. The logarithms of their
+///   probabilities are weighted as in `learn.calibrated`.
 ///
-/// There are 1,600 boosted trees, or for a mix's strength 900 of depth 6. They have a `rate` of 0.02, and
+/// For numbers there are 1,600 boosted trees, or for a mix's strength 900 of depth 6. They have a `rate` of 0.02, and
 /// each sees 0.6 of the rows and 0.4 of the columns, but at least three.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -66,10 +71,13 @@ impl Learner for Auto {
     const EXAMPLE: &str = "uses: learn.auto";
     const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const CITATIONS: &[&str] = &[STACKING];
-    const TARGETS: &[TargetKind] = &[TargetKind::Number];
-    type Fitted = BlendModel;
+    const TARGETS: &[TargetKind] = &[TargetKind::Number, TargetKind::Class];
+    type Fitted = AutoModel;
 
-    fn fit(&self, data: &Training, task: &Task) -> Result<BlendModel> {
+    fn fit(&self, data: &Training, task: &Task) -> Result<AutoModel> {
+        if data.target_kind() == TargetKind::Class {
+            return Ok(AutoModel::Classes(PooledModel::fit(&members_for_classes(data)?, data, FOLDS, task)?));
+        }
         let laws = Laws::of(&data.features)?;
         let targets = data.targets.layout();
         let (strengths, others): (Vec<&str>, Vec<&str>) =
@@ -92,8 +100,49 @@ impl Learner for Auto {
                 task,
             )?);
         }
-        Ok(BlendModel::joined(blends, targets.names()))
+        Ok(AutoModel::Numbers(BlendModel::joined(blends, targets.names())))
     }
+}
+
+/// Each kind is stored as it is, and is known by its fields.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum AutoModel {
+    Numbers(BlendModel),
+    Classes(PooledModel),
+}
+
+impl Predictor for AutoModel {
+    const VERSION: u32 = BlendModel::VERSION;
+    const HOLDS: Option<Holding> = Some(Holding::NoRows);
+
+    fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
+        match self {
+            Self::Numbers(model) => model.predict(rows, host),
+            Self::Classes(model) => model.predict(rows, host),
+        }
+    }
+
+    fn offer(&self, call: &mut Call, host: Host) -> Result<()> {
+        match self {
+            Self::Numbers(model) => model.offer(call, host),
+            Self::Classes(model) => model.offer(call, host),
+        }
+    }
+
+    fn upgrade(version: u32, payload: &Packed) -> Result<Self> {
+        BlendModel::upgrade(version, payload).map(Self::Numbers)
+    }
+}
+
+fn members_for_classes(data: &Training) -> Result<[NamedLearner; 4]> {
+    let extra_trees = member("learn.forest", json!({ "trees": 150, "extra": true, "column_share": 0.6 }))?;
+    Ok([
+        member("learn.forest", json!({ "trees": 150 }))?,
+        NamedLearner { name: "extra trees".into(), ..extra_trees },
+        member("learn.boosting", json!({ "trees": 250, "rate": 0.1 }))?,
+        with_logarithms(member("learn.linear", json!({}))?, data)?,
+    ])
 }
 
 fn fit_strengths(mut data: Training, mut laws: Laws, task: &Task) -> Result<BlendModel> {
@@ -146,13 +195,18 @@ impl Auto {
         } else {
             member("learn.linear", json!({}))?
         };
-        let layout = data.features.layout();
-        let long_tailed: Vec<&str> =
-            layout.names().filter(|name| data.features.numbers(name).is_ok_and(has_long_tail)).collect();
-        let mut prepared = member("learn.prepare", json!({ "log": long_tailed }))?.learner;
-        prepared.inputs.insert("learner".into(), vec![Value::Learner(smooth.learner)]);
-        Ok(NamedLearner { name: smooth.name, learner: prepared })
+        with_logarithms(smooth, data)
     }
+}
+
+/// Gives a learner the logarithm of each feature that has a long tail.
+fn with_logarithms(smooth: NamedLearner, data: &Training) -> Result<NamedLearner> {
+    let layout = data.features.layout();
+    let long_tailed: Vec<&str> =
+        layout.names().filter(|name| data.features.numbers(name).is_ok_and(has_long_tail)).collect();
+    let mut prepared = member("learn.prepare", json!({ "log": long_tailed }))?.learner;
+    prepared.inputs.insert("learner".into(), vec![Value::Learner(smooth.learner)]);
+    Ok(NamedLearner { name: smooth.name, learner: prepared })
 }
 
 fn boosted_member(data: &Training, Size { trees, depth }: Size) -> Result<NamedLearner> {

@@ -3,5 +3,7 @@
 
 pub mod auto;
 pub mod blend;
+pub mod calibrated;
+pub mod given;
 pub mod prepare;
 pub mod tuned;

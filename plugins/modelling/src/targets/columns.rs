@@ -17,3 +17,13 @@ pub fn numbered_rows(positions: impl IntoIterator<Item = usize>) -> Table {
 pub fn measured(predicted: &Column) -> Column {
     Column { name: MEASURED.into(), ..predicted.measured() }
 }
+
+/// Returns a row for each pair of a measured and a predicted class. `count` is given their positions.
+pub fn confusion(classes: &[&str], count: impl Fn(usize, usize) -> f64) -> Table {
+    let pairs =
+        || (0..classes.len()).flat_map(|measured| (0..classes.len()).map(move |other| (measured, other)));
+    Table::new(classes.len().pow(2))
+        .with(MEASURED, Vec::from_iter(pairs().map(|(measured, _)| classes[measured])))
+        .with(PREDICTED, Vec::from_iter(pairs().map(|(_, predicted)| classes[predicted])))
+        .with("count", Vec::from_iter(pairs().map(|(measured, predicted)| count(measured, predicted))))
+}

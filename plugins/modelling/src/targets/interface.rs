@@ -13,14 +13,11 @@ use crate::splits::CrossFit;
 
 /// What `model.fit`, `model.validate`, `model.score` and `learn.tuned` do for one kind of target.
 pub trait Target: Sync {
-    /// Returns the signature of the model that [`fit`](Self::fit) makes of such a dataset.
-    fn signature(&self, layout: &Layout, columns: &DatasetColumns) -> Signature;
+    /// Returns the signature of the model that [`fit`](Self::fit) makes of such a dataset, if that is known.
+    fn signature(&self, layout: &Layout, columns: &DatasetColumns) -> Option<Signature>;
 
-    /// Fits a learner on a whole sample, and calibrates its model if this kind has intervals.
+    /// Fits a learner on a whole sample, and calibrates its model as far as this kind can be.
     fn fit(&self, learner: &Recipe, sample: &Sample, coverage: f64, task: &Task) -> Result<Fitted>;
-
-    /// Says whether a holdout may be stratified.
-    fn can_be_stratified(&self) -> bool;
 
     /// Notes the problems in the settings, and returns the tables of a validation without any rows.
     fn plan_validation(

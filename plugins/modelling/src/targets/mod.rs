@@ -2,14 +2,16 @@
 //! one module here, behind the trait [`Target`].
 //!
 //! The operators ask [`of`] for the kind that a dataset or a model declares, and never tell the kinds apart
-//! themselves. Classes and masks have much in common, which is in `categorical`.
+//! themselves.
 
-mod categorical;
-mod class;
+pub mod class;
 mod columns;
 mod interface;
 mod mask;
 pub mod number;
+mod photos;
+mod row_labels;
+mod scored_columns;
 
 use pozzolan_sdk::TargetKind;
 

@@ -36,7 +36,11 @@ def make_estimator(function: UserFunction) -> Any:
 
 
 def fit(function: UserFunction, features: pd.DataFrame, target: pd.Series, groups: pd.Series) -> Any:
-    """Fits a new estimator on the rows that have a value for the target."""
+    """Fits a new estimator on the rows that have a value for the target.
+
+    Classes come as whole numbers from 0, since XGBoost takes no others. Measured numbers come as floats.
+    """
+    is_class = pd.api.types.is_integer_dtype(target)
     estimator = make_estimator(function)
     is_tested = target.notna().to_numpy()
     if not is_tested.any():
@@ -45,8 +49,10 @@ def fit(function: UserFunction, features: pd.DataFrame, target: pd.Series, group
     if "groups" in inspect.signature(estimator.fit).parameters:
         keywords["groups"] = groups[is_tested].to_numpy()
     tested_features = features[is_tested].reset_index(drop=True)
-    tested_target = target[is_tested].astype(float).reset_index(drop=True)
-    estimator.fit(tested_features, tested_target, **keywords)
+    tested_target = target[is_tested].reset_index(drop=True)
+    if is_class and not hasattr(estimator, "predict_proba"):
+        raise Refusal(f"`{target.name}` holds classes, so the estimator must be a classifier with `predict_proba`")
+    estimator.fit(tested_features, tested_target.astype(int if is_class else float), **keywords)
     return estimator
 
 
@@ -89,3 +95,13 @@ def predict(estimators: list[Any], features: pd.DataFrame) -> pa.Table:
             raise Refusal(f"the estimator predicted the shape {values.shape} for {rows} rows")
         columns[str(i)] = values.reshape(-1)
     return pa.table(columns)
+
+
+def probabilities(estimator: Any, features: pd.DataFrame, classes: int) -> pa.Table:
+    """Returns a column for each class, in the order of their numbers."""
+    seed_everything(0)
+    shape = (len(features), classes)
+    values = np.asarray(estimator.predict_proba(features), dtype=float) if len(features) else np.zeros(shape)
+    if values.shape != shape:
+        raise Refusal(f"`predict_proba` gave the shape {values.shape}, where {shape} was due")
+    return pa.table({str(i): values[:, i] for i in range(classes)})

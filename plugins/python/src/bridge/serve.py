@@ -86,7 +86,11 @@ def predict(channel: Channel, request: dict[str, Any], blobs: list[bytes]) -> Me
     for oldest in list(LOADED)[:-MOST_LOADED]:
         del LOADED[oldest]
     with model.workspace.activated():
-        predicted = estimators.predict(model.estimators, frames.read(blobs[0]))
+        features = frames.read(blobs[0])
+        if request["classes"]:
+            predicted = estimators.probabilities(model.estimators[0], features, request["classes"])
+        else:
+            predicted = estimators.predict(model.estimators, features)
         return Message(True, [frames.write(predicted)])
 
 

@@ -29,6 +29,9 @@ pub struct HistogramGrower<'a> {
     /// For each row, this holds what the trees so far have left unexplained.
     residuals: Vec<f64>,
     rmse: f64,
+    /// For each row, this holds how many times it counts in the size of a node.
+    weights: Vec<u8>,
+    total_weight: usize,
     /// These are kept to be filled again, which spares an allocation for each node.
     unused_histograms: Vec<Histogram>,
     scratch: Vec<u32>,
@@ -65,6 +68,8 @@ impl<'a> HistogramGrower<'a> {
             varying_columns: (0..columns.len()).filter(|&column| columns[column].bin_count() > 1).collect(),
             rmse: root_mean_square(&residuals),
             residuals,
+            weights: vec![1; row_count],
+            total_weight: row_count,
             unused_histograms: Vec::new(),
             scratch: vec![0; row_count],
             packing: Packing::default(),
@@ -79,6 +84,26 @@ impl<'a> HistogramGrower<'a> {
     /// Returns the error of the trees so far on the training rows.
     pub fn rmse(&self) -> f64 {
         self.rmse
+    }
+
+    /// Grows a tree on other residuals and weights than were left by the last, and adds its value for each
+    /// row to `scores`.
+    pub fn tree_for(
+        &mut self,
+        residuals: &[f64],
+        weights: &[u8],
+        scores: &mut [f64],
+        random: &mut Random,
+    ) -> Result<Tree> {
+        self.residuals.copy_from_slice(residuals);
+        self.rmse = root_mean_square(residuals);
+        self.weights.copy_from_slice(weights);
+        self.total_weight = weights.iter().map(|&weight| usize::from(weight)).sum();
+        let tree = self.next_tree(random)?;
+        for ((score, before), after) in scores.iter_mut().zip(residuals).zip(&self.residuals) {
+            *score += before - after;
+        }
+        Ok(tree)
     }
 
     pub fn next_tree(&mut self, random: &mut Random) -> Result<Tree> {
@@ -103,9 +128,11 @@ impl<'a> HistogramGrower<'a> {
 
     /// The residuals shrink from tree to tree, so they are packed afresh in ever finer steps.
     fn pack_residuals(&mut self) {
-        let packing = Packing::new(self.rows.len(), self.rmse);
-        for (packed, &residual) in self.packed_residuals.iter_mut().zip(&self.residuals) {
-            *packed = packing.pack(residual);
+        let packing = Packing::new(self.rows.len(), self.total_weight, self.rmse);
+        for ((packed, &residual), &weight) in
+            self.packed_residuals.iter_mut().zip(&self.residuals).zip(&self.weights)
+        {
+            *packed = packing.pack(residual, weight);
         }
         self.packing = packing;
     }

@@ -34,23 +34,23 @@ pub struct Packing {
 
 impl Packing {
     /// Chooses the finest steps with which no sum overflows. For 1,000 rows they are about 2^-41 of the RMSE,
-    /// and for a million 2^-21.
-    pub fn new(rows: usize, rmse: f64) -> Self {
-        let count_bits = usize::BITS - rows.leading_zeros();
+    /// and for a million 2^-21. `total_weight` is the sum of the rows' counts.
+    pub fn new(rows: usize, total_weight: usize, rmse: f64) -> Self {
+        let count_bits = usize::BITS - total_weight.leading_zeros();
         let step_bits = (PACKED_BITS - count_bits).min(MOST_STEP_BITS);
         let largest_possible_sum = rows as f64 * rmse.max(LEAST_RMSE);
         let step_size = largest_possible_sum / (1u64 << step_bits) as f64;
         Self { count_bits, step_size, steps_per_unit: step_size.recip() }
     }
 
-    /// Packs the residual of one row.
+    /// Packs the residual of one row, which counts so many times.
     #[inline]
-    pub fn pack(self, residual: f64) -> i64 {
+    pub fn pack(self, residual: f64, weight: u8) -> i64 {
         // Numbers of this size are whole, so adding it rounds the steps and leaves them in the lowest bits.
         // Unlike a cast, that is done in vector instructions.
         const ROUNDER: f64 = (3u64 << 51) as f64;
         let steps = (residual * self.steps_per_unit + ROUNDER).to_bits() as i64 - ROUNDER.to_bits() as i64;
-        (steps << self.count_bits) + 1
+        (steps << self.count_bits) + i64::from(weight)
     }
 
     /// Returns the number of rows in a packed sum.
@@ -150,8 +150,8 @@ mod tests {
         let row_count = 2 * ADDITIONS_PER_THREAD / COLUMNS + 7;
         let rows: Vec<u32> = (0..row_count as u32).collect();
         let residuals: Vec<f64> = (0..row_count).map(|i| (i as f64).sin() - 0.25).collect();
-        let packing = Packing::new(row_count, 0.75);
-        let packed: Vec<i64> = residuals.iter().map(|&residual| packing.pack(residual)).collect();
+        let packing = Packing::new(row_count, row_count, 0.75);
+        let packed: Vec<i64> = residuals.iter().map(|&residual| packing.pack(residual, 1)).collect();
         let column = BinnedColumn::new(&residuals, 9);
 
         let mut in_parts = Vec::new();

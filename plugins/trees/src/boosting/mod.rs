@@ -4,6 +4,7 @@
 //! residuals that the earlier trees have left.
 
 mod bins;
+mod classes;
 mod grow;
 mod histogram;
 mod settings;
@@ -12,7 +13,7 @@ mod split;
 use pozzolan_sdk::annotations::Trend;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::trees::Ensemble;
-use pozzolan_sdk::{random, statistics};
+use pozzolan_sdk::{ClassSamples, ClassScores, random, statistics};
 
 use crate::fitted::FittedTrees;
 use crate::target::CentredTarget;
@@ -37,10 +38,15 @@ impl Regressor for Boosting {
     const CITATIONS: &[&str] =
         &["Chen, T. and Guestrin, C. (2016). XGBoost: a scalable tree boosting system. \
          Proceedings of KDD, 785-794."];
+    const TARGETS: &[TargetKind] = &[TargetKind::Number, TargetKind::Class];
     type Fitted = FittedTrees;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<FittedTrees> {
         self.fit_with_trends(samples, &vec![None; samples.x.columns()], task)
+    }
+
+    fn fit_classes(&self, samples: &ClassSamples, task: &Task) -> Result<ClassScores<FittedTrees>> {
+        classes::fit(self, samples, task)
     }
 
     fn fit_with_trends(

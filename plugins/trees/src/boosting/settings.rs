@@ -19,6 +19,9 @@ const MOST_PENALTY: f64 = 1e18;
 /// `G_left² / (H_left + l2) + G_right² / (H_right + l2) - G² / (H + l2)`, if that is above `min_gain`. Each
 /// column is cut once into `bins` of about equal counts, and splits lie between those.
 ///
+/// For classes it minimises the log loss. Each of `trees` rounds then adds a tree for each class, or one for
+/// two classes, and `H` is the sum of the loss's curvatures.
+///
 /// A mix's strength obeys the laws of `model.dataset`, by monotone constraints: it never falls with age, and
 /// never rises with water.
 ///
@@ -52,7 +55,7 @@ pub struct Boosting {
     /// The gain that a split must pass, in the square of the target's unit. XGBoost calls it `gamma`.
     #[schemars(range(min = 0, max = MOST_PENALTY))]
     pub min_gain: f64,
-    /// The fewest rows in a leaf. XGBoost calls it `min_child_weight`.
+    /// The fewest rows in a leaf, or for classes its least `H`. XGBoost calls it `min_child_weight`.
     #[schemars(range(min = 0, max = MOST_PENALTY))]
     pub min_weight: f64,
     /// The most bins for a column. One with no more distinct values than this is split exactly.

@@ -4,45 +4,40 @@
 //! list without disturbing that order. A node is then the same range in each list, and nothing is ever sorted
 //! again.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use pozzolan_sdk::random::{Random, RngExt};
 use pozzolan_sdk::trees::{MOST_DEPTH, Tree};
 
+use super::criterion::{Criterion, Cut, NO_SPLIT};
 use super::settings::Forest;
-use crate::column_share::columns_to_draw;
 use crate::partition::partition;
 use crate::sorted::{RankedRow, SortedColumn, threshold_between};
 
 /// A column must beat the best score so far by this factor, since closer scores differ only by rounding. The
 /// column that was drawn first wins a tie, so that ties fall by chance.
 const TIE_FACTOR: f64 = 1.0 + 1e-10;
-/// This score marks a split that is not allowed. Every real score is at least 0.
-const NO_SPLIT: f64 = -1.0;
 
-/// Grows a tree on the rows that were drawn at least once. Its leaves are divided by the number of trees, so
-/// that the forest's mean is the plain sum of its trees.
+/// Grows a tree on the rows that were drawn at least once.
 pub fn tree(
     settings: &Forest,
     columns: &[SortedColumn],
-    targets: &[f64],
+    columns_per_split: usize,
+    criterion: impl Criterion,
     times_drawn: &[f64],
     random: Random,
 ) -> Tree {
     let drawn_rows = times_drawn.iter().filter(|&&times| times > 0.0).count();
-    let weighted = |(target, &weight): (&f64, &f64)| Sums { weight, target: weight * target };
     let mut grower = ExactGrower {
         settings,
         columns,
-        targets,
-        row_sums: targets.iter().zip(times_drawn).map(weighted).collect(),
+        criterion,
         list_length: drawn_rows,
         lists: lists_of_drawn_rows(columns, times_drawn, drawn_rows),
         scratch: vec![RankedRow::default(); drawn_rows],
-        goes_left: vec![false; targets.len()],
+        goes_left: vec![false; times_drawn.len()],
         column_order: (0..columns.len()).collect(),
-        columns_per_split: columns_to_draw(settings.column_share, columns.len()),
+        columns_per_split,
         random,
         tree: Tree::default(),
     };
@@ -65,25 +60,6 @@ fn lists_of_drawn_rows(columns: &[SortedColumn], times_drawn: &[f64], drawn_rows
     lists
 }
 
-/// These are sums over some rows, in which a row counts as often as it was drawn.
-#[derive(Clone, Copy, Default)]
-struct Sums {
-    weight: f64,
-    target: f64,
-}
-
-impl Sums {
-    fn plus(self, other: Self) -> Self {
-        Self { weight: self.weight + other.weight, target: self.target + other.target }
-    }
-
-    /// Returns how much splitting `left` off this node lowers the squared error, times the node's weight.
-    fn score_of_split(self, left: Self) -> f64 {
-        let contrast = left.target * self.weight - self.target * left.weight;
-        contrast * contrast / (left.weight * (self.weight - left.weight))
-    }
-}
-
 struct ExactSplit {
     score: f64,
     column: usize,
@@ -93,12 +69,10 @@ struct ExactSplit {
     threshold: Option<f64>,
 }
 
-struct ExactGrower<'a> {
+struct ExactGrower<'a, C> {
     settings: &'a Forest,
     columns: &'a [SortedColumn],
-    targets: &'a [f64],
-    /// This holds what each row adds to the sums of its node.
-    row_sums: Vec<Sums>,
+    criterion: C,
     list_length: usize,
     /// This holds the list of one column after another.
     lists: Vec<RankedRow>,
@@ -112,7 +86,7 @@ struct ExactGrower<'a> {
     tree: Tree,
 }
 
-impl ExactGrower<'_> {
+impl<C: Criterion> ExactGrower<'_, C> {
     /// Returns a node's rows in the order of one column.
     fn list(&self, column: usize, range: &Range<usize>) -> &[RankedRow] {
         &self.lists[column * self.list_length..][range.clone()]
@@ -122,22 +96,9 @@ impl ExactGrower<'_> {
         self.columns[column].values[ranked.rank as usize]
     }
 
-    fn sums(&self, rows: &[RankedRow]) -> Sums {
-        let mut sums = Sums::default();
-        for ranked in rows {
-            sums = sums.plus(self.row_sums[ranked.row as usize]);
-        }
-        sums
-    }
-
     fn may_split(&self, rows: usize, depth: usize) -> bool {
         let fewest_rows = self.settings.min_split.max(2 * self.settings.min_leaf);
         rows >= fewest_rows && depth < self.settings.depth.unwrap_or(MOST_DEPTH)
-    }
-
-    fn target_varies(&self, rows: &[RankedRow]) -> bool {
-        let first = self.targets[rows[0].row as usize];
-        rows.iter().any(|ranked| self.targets[ranked.row as usize] != first)
     }
 
     /// Makes a node a leaf, or splits it and grows its children.
@@ -147,14 +108,14 @@ impl ExactGrower<'_> {
     fn grow(&mut self, node: usize, range: Range<usize>, parent_column: usize) {
         let rows = self.list(parent_column, &range);
         let depth = self.tree.depth_of(node);
-        let total = self.sums(rows);
+        let total = self.criterion.total(rows);
         if self.may_split(rows.len(), depth)
-            && self.target_varies(rows)
-            && let Some(split) = self.best_split(&range, total)
+            && self.criterion.varies(rows)
+            && let Some(split) = self.best_split(&range, &total)
         {
             self.split(node, range, split);
         } else {
-            self.tree.set(node, total.target / total.weight / self.settings.trees as f64);
+            self.tree.set(node, self.criterion.leaf(total));
         }
     }
 
@@ -189,7 +150,7 @@ impl ExactGrower<'_> {
     }
 
     /// Draws columns until enough of them vary in the node, and returns the best of their splits.
-    fn best_split(&mut self, range: &Range<usize>, total: Sums) -> Option<ExactSplit> {
+    fn best_split(&mut self, range: &Range<usize>, total: &C::Total) -> Option<ExactSplit> {
         // Every split of two rows has the same score, so one column is enough.
         let mut columns_left = if range.len() == 2 { 1 } else { self.columns_per_split };
         let mut best: Option<ExactSplit> = None;
@@ -219,48 +180,24 @@ impl ExactGrower<'_> {
         best
     }
 
-    /// Tries every cut of a column that leaves `min_leaf` rows on each side. The score is [`NO_SPLIT`] if all
-    /// of those fall between equal values.
-    fn best_split_on(&self, column: usize, range: &Range<usize>, total: Sums) -> ExactSplit {
-        let list = self.list(column, range);
-        let min_leaf = self.settings.min_leaf;
-        let mut left = self.sums(&list[..min_leaf - 1]);
-        let mut best_score = NO_SPLIT;
-        let mut best_left_rows = 0;
-        // The two rows of each window lie on either side of one cut.
-        let cuts = list[min_leaf - 1..=list.len() - min_leaf].windows(2);
-        for (left_rows, neighbours) in (min_leaf..).zip(cuts) {
-            left = left.plus(self.row_sums[neighbours[0].row as usize]);
-            // Equal values cannot be separated. Made on the scores' bits, that choice compiles to no branch.
-            let values_differ = neighbours[0].rank != neighbours[1].rank;
-            let score_bits = total.score_of_split(left).to_bits();
-            let score = f64::from_bits(select_unpredictable(values_differ, score_bits, NO_SPLIT.to_bits()));
-            best_left_rows = select_unpredictable(score > best_score, left_rows, best_left_rows);
-            best_score = if score > best_score { score } else { best_score };
-        }
-        ExactSplit { score: best_score, column, left_rows: best_left_rows, threshold: None }
+    fn best_split_on(&mut self, column: usize, range: &Range<usize>, total: &C::Total) -> ExactSplit {
+        let list = &self.lists[column * self.list_length..][range.clone()];
+        let Cut { score, left_rows } = self.criterion.best_cut(list, total, self.settings.min_leaf);
+        ExactSplit { score, column, left_rows, threshold: None }
     }
 
     /// Cuts a column anywhere between the node's least and greatest value, as extra trees do. The score is
     /// [`NO_SPLIT`] if that would make too small a leaf.
-    fn random_split_on(&mut self, column: usize, range: &Range<usize>, total: Sums) -> ExactSplit {
+    fn random_split_on(&mut self, column: usize, range: &Range<usize>, total: &C::Total) -> ExactSplit {
         let share: f64 = self.random.random();
         let list = self.list(column, range);
         let low = self.value(column, list[0]);
         let high = self.value(column, list[list.len() - 1]);
         let threshold = (low * (1.0 - share) + high * share).clamp(low, high.next_down());
 
-        let mut left = Sums::default();
-        let mut left_rows = 0;
-        for &ranked in list {
-            if self.value(column, ranked) > threshold {
-                break;
-            }
-            left = left.plus(self.row_sums[ranked.row as usize]);
-            left_rows += 1;
-        }
+        let left_rows = list.partition_point(|&ranked| self.value(column, ranked) <= threshold);
         let is_allowed = left_rows.min(list.len() - left_rows) >= self.settings.min_leaf;
-        let score = if is_allowed { total.score_of_split(left) } else { NO_SPLIT };
+        let score = if is_allowed { self.criterion.score(&list[..left_rows], total) } else { NO_SPLIT };
         ExactSplit { score, column, left_rows, threshold: Some(threshold) }
     }
 }

@@ -2,17 +2,22 @@
 //!
 //! Each tree has a seed of its own, so the trees grow in parallel and do not depend on the number of threads.
 
+mod classes;
+mod criterion;
 mod grow;
 mod out_of_bag;
 mod settings;
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::random::{self, Random, RngExt};
+use pozzolan_sdk::random;
 use pozzolan_sdk::trees::{Ensemble, Tree};
+use pozzolan_sdk::{ClassSamples, ClassScores};
 
+use crate::column_share::columns_to_draw;
 use crate::fitted::FittedTrees;
 use crate::sorted::SortedColumn;
 use crate::target::CentredTarget;
+use criterion::SquaredError;
 use out_of_bag::{OutOfBag, RowError};
 pub use settings::Forest;
 
@@ -41,6 +46,7 @@ impl Regressor for Forest {
         "Geurts, P., Ernst, D. and Wehenkel, L. (2006). Extremely randomized trees. \
          Machine Learning 63, 3-42.",
     ];
+    const TARGETS: &[TargetKind] = &[TargetKind::Number, TargetKind::Class];
     type Fitted = FittedTrees;
 
     fn fit(&self, samples: &Samples, task: &Task) -> Result<FittedTrees> {
@@ -66,6 +72,10 @@ impl Regressor for Forest {
         let ensemble = Ensemble::new(features.columns(), target.mean, trees)?;
         Ok(FittedTrees::new(ensemble, "out-of-bag RMSE", &rmse_history))
     }
+
+    fn fit_classes(&self, samples: &ClassSamples, task: &Task) -> Result<ClassScores<FittedTrees>> {
+        classes::fit(self, samples, task)
+    }
 }
 
 impl Forest {
@@ -78,7 +88,9 @@ impl Forest {
     ) -> GrownTree {
         let mut random = random::seeded(seed);
         let times_drawn = self.draw_rows(targets.len(), &mut random);
-        let tree = grow::tree(self, columns, targets, &times_drawn, random);
+        let criterion = SquaredError::new(targets, &times_drawn, self.trees);
+        let columns_per_split = columns_to_draw(self.column_share.unwrap_or(1.0), columns.len());
+        let tree = grow::tree(self, columns, columns_per_split, criterion, &times_drawn, random);
 
         let mut out_of_bag_errors = Vec::new();
         for row in 0..targets.len() {
@@ -89,18 +101,5 @@ impl Forest {
             }
         }
         GrownTree { tree, out_of_bag_errors }
-    }
-
-    /// Returns how often each row is drawn for one tree.
-    fn draw_rows(&self, rows: usize, random: &mut Random) -> Vec<f64> {
-        let draws_with_replacement = self.bootstrap.unwrap_or(!self.extra);
-        if !draws_with_replacement {
-            return vec![1.0; rows];
-        }
-        let mut times_drawn = vec![0.0; rows];
-        for _ in 0..rows {
-            times_drawn[random.random_range(0..rows)] += 1.0;
-        }
-        times_drawn
     }
 }

@@ -76,7 +76,7 @@ impl Blend {
         // A single learner has all the weight whatever its errors, so it needs no folds.
         let mut folds = Vec::new();
         if learners.len() > 1 {
-            folds = splits::grouped_folds(&data.groups, self.folds, task.seed);
+            folds = splits::grouped_folds(data, self.folds, task.seed)?;
         }
         let (models, held_out): (Vec<Model>, Vec<Vec<HeldOut>>) = host
             .map(learners.len(), |position| {

@@ -22,7 +22,8 @@ use crate::targets::MaskWeights;
 /// Fits a learner with the settings that predict held-out groups best.
 ///
 /// The optimizer proposes settings, and each is scored by the RMSE over grouped folds of the training rows.
-/// With several targets, that is the mean of their RMSEs in standard deviations. The learner is then fitted
+/// With several targets, that is the mean of their RMSEs in standard deviations. Classes
+/// are scored by their log loss after calibration, or for photos by the share of wrong ones. The learner is then fitted
 /// on all rows with the best. All this happens inside each fit, so `model.validate` scores the tuning too,
 /// and is not flattered by it. That nesting is dear: five outer folds cost 5 × `evaluations` × `folds` fits.
 ///
@@ -46,7 +47,6 @@ pub struct Tuned {
     #[schemars(range(min = 4, max = 1_000_000))]
     evaluations: usize,
     /// For masks: the weights of the share of wrong pixels and of one less the IoU, whose sum is minimised.
-    /// Classes are tuned on the share of wrong ones.
     #[serde(default = "default_fitness")]
     #[schemars(inner(range(min = 0)))]
     fitness: [f64; 2],
@@ -114,7 +114,7 @@ with:
             variables.insert(name.as_str(), setting.variable(written)?);
         }
 
-        let folds = splits::grouped_folds(&data.groups, self.folds, task.seed);
+        let folds = splits::grouped_folds(data, self.folds, task.seed)?;
         let BestSettings { settings, traces } = if folds.is_empty() {
             task.host.warn("one group of rows cannot be tuned on, so the learner keeps its own settings");
             BestSettings::default()

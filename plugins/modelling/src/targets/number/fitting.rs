@@ -6,16 +6,15 @@
 use std::ops::Range;
 
 use pozzolan_contracts::{DatasetColumns, dataset};
-use pozzolan_mixes::Region;
+use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::{names, statistics};
 
 use super::held_out::{self, HeldOut};
 use super::interval::{self, Calibration, IntervalRule};
-use super::surrogate::{self, OddTest, Payload, Surrogate, limits};
 use super::{lawfulness, unexplained};
 use crate::sample::Sample;
 use crate::splits::{self, CrossFit, Progress};
+use crate::surrogate::{self, OddTest, Payload, Surrogate, Tests, limits};
 use crate::targets::interface::Fitted;
 
 const CALIBRATION_FOLDS: usize = 5;
@@ -40,20 +39,20 @@ pub fn signature(layout: &Layout, columns: &DatasetColumns) -> Signature {
 pub fn fit(learner: &Recipe, sample: &Sample, coverage: f64, task: &Task) -> Result<Fitted> {
     let host = task.host;
     let calibration = Calibration { coverage, are_groups_sources: sample.columns.source.is_some() };
-    let folds = calibration_folds(sample, calibration, task.seed);
+    let folds = calibration_folds(sample, calibration, task.seed)?;
     let fits = CrossFit { learner, data: &sample.training, splits: &folds, task };
     let (inner, mut held_out) = fit_whole_and_folds(fits)?;
 
     let floors = limits::floors(sample)?;
     held_out::apply_floors(&mut held_out, &floors);
     let signature = signature(&sample.table.layout(), &sample.columns);
-    let Tests { tested, measured, tested_row_of } = Tests::of(sample, &signature)?;
+    let tests = Tests::of(sample, &signature)?;
     let mut interval_rules = Vec::new();
     let mut unexplained = Vec::new();
     let mut odd_tests = Vec::new();
     for (position, (output, mut held_out)) in inner.signature.outputs.iter().zip(held_out).enumerate() {
         for test in unexplained::find(&signature.outputs[position], &held_out) {
-            if let Some(tested_row) = tested_row_of[test.row]
+            if let Some(tested_row) = tests.tested_row_of[test.row]
                 && sample.laws.strengths.contains(&output.name)
             {
                 odd_tests.push(OddTest {
@@ -76,27 +75,18 @@ pub fn fit(learner: &Recipe, sample: &Sample, coverage: f64, task: &Task) -> Res
         unexplained::tell(&unexplained, sample, host);
     }
 
-    let mix_columns: Vec<String> =
-        pozzolan_mixes::ageless_columns(&tested).into_iter().map(|column| column.name).collect();
+    let has_strengths = !sample.laws.strengths.is_empty();
     let payload = Payload {
-        inputs: signature.inputs.clone(),
-        derive: sample.columns.derive.clone(),
-        inner: inner.clone(),
-        learner: Some(learner.clone()),
-        spacing: Region::new(&tested, &mix_columns, None)?.spacing,
-        tested: tested.clone(),
-        mix_columns,
         coverage,
         interval_rules,
         floors: Some(floors),
-        ranges: None,
         // Only the designs of mixes need the results, so no other model gives them away.
-        measured: if sample.laws.strengths.is_empty() { None } else { Some(measured) },
+        measured: if has_strengths { Some(tests.measured(sample, &signature.outputs)?) } else { None },
         odd_tests,
-        laws: Some(sample.laws.clone()),
+        ..Payload::new(sample, &tests, &signature, inner.clone(), learner.clone())?
     };
     let model = Model::new(surrogate::OPERATOR, signature, &Surrogate::try_from(payload)?)?;
-    lawfulness::tell_of_broken_laws(&model, &tested, &sample.laws, host)?;
+    lawfulness::tell_of_broken_laws(&model, &tests.tested, &sample.laws, host)?;
     let fitted = Fitted { unexplained, ..Fitted::new(model, &inner, host)? };
     if !fitted.choices.is_empty() {
         let listed: Vec<String> =
@@ -107,18 +97,22 @@ pub fn fit(learner: &Recipe, sample: &Sample, coverage: f64, task: &Task) -> Res
 }
 
 /// Returns the folds whose errors calibrate the intervals. There are none if the groups are too few for that.
-fn calibration_folds(sample: &Sample, calibration: Calibration, seed: u64) -> Vec<Vec<usize>> {
+fn calibration_folds(sample: &Sample, calibration: Calibration, seed: u64) -> Result<Vec<Vec<usize>>> {
     let groups = &sample.training.groups;
     let mut folds = Vec::new();
     if !calibration.is_possible(groups) {
-        return folds;
+        return Ok(folds);
     }
     let repeats = if UNSTEADY_GROUP_COUNTS.contains(&sample.group_count()) { REPEATS_IF_UNSTEADY } else { 1 };
     for repeat in 0..repeats {
         // The shift keeps a repeat from having the folds of the next seed that a user would try.
-        folds.extend(splits::grouped_folds(groups, CALIBRATION_FOLDS, seed.wrapping_add(repeat << 32)));
+        folds.extend(splits::grouped_folds(
+            &sample.training,
+            CALIBRATION_FOLDS,
+            seed.wrapping_add(repeat << 32),
+        )?);
     }
-    folds
+    Ok(folds)
 }
 
 /// Returns the model of all rows, and each target's held-out predictions. The two run side by side, so that
@@ -174,54 +168,4 @@ fn tell_of_fit(
                    Candès, 2019)";
     }
     host.method(method + ".");
-}
-
-/// What a model keeps of its tests.
-struct Tests {
-    /// These are the distinct rows of the inputs that are numbers or text.
-    tested: Table,
-    /// For each of those, this has the mean of each target.
-    measured: Table,
-    /// For each row of the sample, this has its position among those. A doubtful row does not count as
-    /// tested.
-    tested_row_of: Vec<Option<usize>>,
-}
-
-impl Tests {
-    fn of(sample: &Sample, signature: &Signature) -> Result<Self> {
-        let believed = believed_rows(sample);
-        let comparable: Vec<Column> =
-            signature.inputs.iter().filter(|input| pozzolan_mixes::is_comparable(input)).cloned().collect();
-        let inputs = sample.table.conform(&comparable, Host::NONE)?.take(&believed)?;
-        let repeats = inputs.repeats()?;
-        let rows_by_test = repeats.rows();
-
-        let mut measured = Table::new(rows_by_test.len());
-        for output in &signature.outputs {
-            let values = sample.table.numbers(&output.name)?;
-            let mean_of =
-                |rows: &Vec<usize>| statistics::known_mean(rows.iter().map(|&row| values[believed[row]]));
-            measured = measured.with(output, Vec::from_iter(rows_by_test.iter().map(mean_of)));
-        }
-        let mut tested_row_of = vec![None; sample.rows.len()];
-        for (&row, &tested_row) in believed.iter().zip(&repeats.of_row) {
-            tested_row_of[row] = Some(tested_row);
-        }
-        Ok(Self { tested: inputs.take(&repeats.firsts)?, measured, tested_row_of })
-    }
-}
-
-/// Returns the rows of a sample of which nothing is doubted.
-fn believed_rows(sample: &Sample) -> Vec<usize> {
-    // A later node may have dropped the column of doubts.
-    if let Some(name) = &sample.columns.doubt
-        && let Ok(doubts) = sample.table.texts(name)
-    {
-        let believed: Vec<usize> = (0..doubts.len()).filter(|&row| doubts[row].is_none()).collect();
-        // Where most rows lack some value, the model has learned to live with that.
-        if 2 * believed.len() > doubts.len() {
-            return believed;
-        }
-    }
-    (0..sample.rows.len()).collect()
 }

@@ -1,16 +1,14 @@
 //! This module fits, validates, scores and tunes for targets that are numbers.
 //!
 //! All of that starts from `held_out` predictions. The `interval` of a prediction is calibrated on them, and
-//! the `scores` are taken over them. A fitted model is a `surrogate`, which wraps that of the learner.
+//! the `scores` are taken over them.
 
 mod fitting;
 pub mod held_out;
-mod interval;
+pub mod interval;
 mod lawfulness;
-mod row_labels;
 mod scores;
 mod scoring;
-pub mod surrogate;
 pub mod threshold;
 pub mod unexplained;
 mod units;
@@ -33,16 +31,12 @@ const GREATEST_LOSS: f64 = 1e100;
 pub struct Numbers;
 
 impl Target for Numbers {
-    fn signature(&self, layout: &Layout, columns: &DatasetColumns) -> Signature {
-        fitting::signature(layout, columns)
+    fn signature(&self, layout: &Layout, columns: &DatasetColumns) -> Option<Signature> {
+        Some(fitting::signature(layout, columns))
     }
 
     fn fit(&self, learner: &Recipe, sample: &Sample, coverage: f64, task: &Task) -> Result<Fitted> {
         fitting::fit(learner, sample, coverage, task)
-    }
-
-    fn can_be_stratified(&self) -> bool {
-        true
     }
 
     fn plan_validation(

@@ -7,11 +7,12 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::{self, Passing, PowerLaw};
 use pozzolan_sdk::{Headline, Scale};
 
-use super::threshold::Thresholds;
+use super::threshold::{PASSING_SCORES, PassingScore, Thresholds};
 use super::units::TargetUnits;
+use crate::targets::columns;
 
 /// A reader is shown these columns first, as far as a table has them.
-const HEADLINE: [&str; 14] = [
+const HEADLINE: [&str; 19] = [
     "target",
     "unit",
     "rmse",
@@ -22,7 +23,12 @@ const HEADLINE: [&str; 14] = [
     "training_rmse",
     "random_rmse",
     "coverage",
+    "ratio_mean",
+    "ratio_cov",
+    "accuracy",
+    "baseline_accuracy",
     "f1",
+    "baseline_f1",
     "rows",
     "seen",
     "groups",
@@ -60,7 +66,8 @@ impl Scored<'_> {
     /// Says why the score in the column of that name is undefined.
     fn why_undefined(&self, score: &str, thresholds: &Thresholds) -> &'static str {
         let is_constant = |values: &[f64]| Scale::of(values).deviation == 0.0;
-        let needs_threshold = matches!(score, "precision" | "recall" | "f1" | "roc_auc");
+        let needs_threshold =
+            PASSING_SCORES.iter().any(|passing| passing.name == score.trim_start_matches("baseline_"));
         match score {
             _ if self.measured.is_empty() => "no row has both values",
             "coverage" | "interval_width" => "too few groups for an interval",
@@ -69,7 +76,9 @@ impl Scored<'_> {
             _ if needs_threshold && thresholds.of(self.target).is_none() => "this target has no threshold",
             "precision" => "no test is predicted to pass",
             "recall" | "f1" => "no test passes",
-            "roc_auc" => "all tests pass, or none",
+            "ratio_mean" | "ratio_cov" if self.predicted.contains(&0.0) => "a prediction is zero",
+            "ratio_cov" => "there is one row",
+            "roc_auc" | "balanced_accuracy" => "all tests pass, or none",
             "training_rmse" | "training_mae" | "training_r2" => "the measured values do not vary",
             _ if is_constant(self.measured) => "the measured values do not vary",
             "adjusted_r2" if self.features.is_none() => "the number of features is not known",
@@ -127,24 +136,51 @@ impl ScoreColumns<'_> {
             .with("willmott", self.each(statistics::willmott))
             .with(Column::number("mape", Unit::parse("%")), percentage_error)
             .with("mare", relative_error)
+            .with(
+                "ratio_mean",
+                self.each(|measured, predicted| statistics::mean(ratios(measured, predicted))),
+            )
+            .with(Column::number("ratio_cov", Unit::parse("%")), self.each(variation_of_ratios))
             .with("power_factor", or_empty(&laws, PowerLaw::factor))
             .with("power_exponent", or_empty(&laws, PowerLaw::exponent))
             .with("power_r2", or_empty(&laws, |law| law.r2));
         if thresholds.are_given() {
-            let passing: Vec<Option<Passing>> = self
-                .rows
-                .iter()
-                .map(|row| thresholds.passing(row.target, row.measured, row.predicted))
-                .collect();
-            table = table
-                .with("precision", or_empty(&passing, |scores| scores.precision))
-                .with("recall", or_empty(&passing, |scores| scores.recall))
-                .with("f1", or_empty(&passing, |scores| scores.f1))
-                .with("roc_auc", or_empty(&passing, |scores| scores.roc_auc));
+            let passing = self.passing(thresholds);
+            for PassingScore { name, of, baseline } in PASSING_SCORES {
+                let baselines = or_empty(&passing, |scores| baseline(scores.share_passed()));
+                table = table
+                    .with(name, or_empty(&passing, of))
+                    .with(format!("baseline_{name}").as_str(), baselines);
+            }
         }
         let reasons: Vec<Option<String>> =
             (0..self.rows.len()).map(|row| self.reasons_for_gaps(&table, row, thresholds)).collect();
         table.with(Column::text("undefined").in_role(ColumnRole::Reason), reasons)
+    }
+
+    fn passing(&self, thresholds: &Thresholds) -> Vec<Option<Passing>> {
+        self.rows.iter().map(|row| thresholds.passing(row.target, row.measured, row.predicted)).collect()
+    }
+
+    /// Counts the tests of each target by whether they pass, and whether they were predicted to.
+    pub fn confusion(&self, thresholds: &Thresholds) -> Table {
+        if !thresholds.are_given() {
+            return Table::new(0);
+        }
+        let mut tables = Vec::new();
+        let of_target = |target: &str, counts: Table| {
+            Table::new(counts.rows()).with("target", vec![target; counts.rows()]).beside(&counts)
+        };
+        for (row, passing) in self.rows.iter().zip(self.passing(thresholds)) {
+            if let Some(Passing { counts, .. }) = passing {
+                let counts = columns::confusion(&["fails", "passes"], |measured, predicted| {
+                    counts[measured][predicted]
+                });
+                tables.push(of_target(&row.target.name, counts));
+            }
+        }
+        let none = of_target("", columns::confusion(&[], |_, _| 0.0));
+        Table::concat(none.batch().schema_ref(), &tables).unwrap_or(none)
     }
 
     /// Lists a row's empty scores by their reasons, as in `mape, mare: a measured value is zero`.
@@ -163,6 +199,16 @@ impl ScoreColumns<'_> {
             scores_by_reason.iter().map(|(reason, scores)| format!("{}: {reason}", scores.join(", ")));
         Some(listed.collect::<Vec<_>>().join("; "))
     }
+}
+
+fn ratios(measured: &[f64], predicted: &[f64]) -> Vec<f64> {
+    measured.iter().zip(predicted).map(|(measured, predicted)| measured / predicted).collect()
+}
+
+/// Returns the coefficient of variation of measured over predicted, in percent.
+fn variation_of_ratios(measured: &[f64], predicted: &[f64]) -> f64 {
+    let ratios = ratios(measured, predicted);
+    100.0 * statistics::deviation(&ratios) / statistics::mean(ratios).abs()
 }
 
 /// Returns a number for each row that has a result, and NaN for the others.

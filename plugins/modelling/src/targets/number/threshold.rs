@@ -8,12 +8,33 @@ use pozzolan_sdk::statistics::Passing;
 
 use super::units::TargetUnits;
 
+/// A score of how well predictions tell the tests that pass.
+pub struct PassingScore {
+    pub name: &'static str,
+    pub of: fn(&Passing) -> f64,
+    /// This gives the best score of an answer that is always the same, given the share of the tests that pass.
+    pub baseline: fn(f64) -> f64,
+}
+
+const ACCURACY: PassingScore =
+    PassingScore { name: "accuracy", of: Passing::accuracy, baseline: |share| f64::max(share, 1.0 - share) };
+const F1: PassingScore =
+    PassingScore { name: "f1", of: |scores| scores.f1, baseline: |share| 2.0 * share / (1.0 + share) };
+pub const PASSING_SCORES: [PassingScore; 6] = [
+    ACCURACY,
+    PassingScore { name: "balanced_accuracy", of: Passing::balanced_accuracy, baseline: |_| 0.5 },
+    PassingScore { name: "precision", of: |scores| scores.precision, baseline: |share| share },
+    PassingScore { name: "recall", of: |scores| scores.recall, baseline: |_| 1.0 },
+    F1,
+    PassingScore { name: "roc_auc", of: |scores| scores.roc_auc, baseline: |_| 0.5 },
+];
+
 // A doc comment on these three types would become part of both operators' reference pages.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Thresholds {
     /// The value at which a test passes, such as `40 MPa`, or one for each target by its name. It adds
-    /// `precision`, `recall`, `f1` and `roc_auc`.
+    /// `accuracy`, `balanced_accuracy`, `precision`, `recall`, `f1` and `roc_auc`, each beside its baseline.
     threshold: Option<ByTarget<Quantity>>,
     /// The side of the threshold on which a test passes, or one for each target. The default is `at_least`.
     passes: Option<ByTarget<PassingSide>>,
@@ -82,6 +103,29 @@ impl Thresholds {
         }
         if let Some(sides) = &self.passes {
             sides.check_names("passes", targets, plan);
+        }
+    }
+
+    pub fn refuse_for_classes(&self, plan: &mut Plan) {
+        if self.are_given() {
+            plan.problem(
+                at!("threshold"),
+                Error::new("the target is a class, and `threshold` is for numbers"),
+            );
+        }
+    }
+
+    /// Warns if an answer that is always the same would score as well as the predictions.
+    pub fn warn_if_useless(&self, target: &Column, measured: &[f64], predicted: &[f64], host: Host) {
+        let Some(passing) = self.passing(target, measured, predicted) else { return };
+        let mut scores = vec![ACCURACY, F1];
+        scores.retain(|score| (score.of)(&passing) <= (score.baseline)(passing.share_passed()));
+        if !scores.is_empty() {
+            host.warn(format!(
+                "whether `{}` passes is told no better than by always giving the same answer, going by {}",
+                target.name,
+                names::list(scores.iter().map(|score| score.name))
+            ));
         }
     }
 

@@ -11,10 +11,10 @@ use pozzolan_sdk::{names, statistics};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::held_out::HeldOut;
-use super::row_labels::inputs_and_labels;
 use super::units::TargetUnits;
 use crate::sample::Sample;
 use crate::targets::columns::{self, PREDICTED};
+use crate::targets::row_labels::inputs_and_labels;
 
 /// If the errors were normal, this share of all tables would have an unexplained test by chance.
 const SHARE_BY_CHANCE: f64 = 0.05;

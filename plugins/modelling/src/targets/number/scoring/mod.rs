@@ -4,7 +4,6 @@
 mod pairs;
 
 use pozzolan_sdk::annotations::Choices;
-use pozzolan_sdk::offers::Tested;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Place, names, statistics};
 
@@ -12,6 +11,7 @@ use self::pairs::{ColumnPair, MatchedRows};
 use super::interval;
 use super::scores::{self, ScoreColumns, Scored};
 use super::units::TargetUnits;
+use crate::seen_rows;
 use crate::targets::columns::{self, PREDICTED};
 use crate::targets::interface::{ScoreTables, ScoringSettings};
 
@@ -65,7 +65,7 @@ pub fn run(
     let rows = names::count(data.rows(), "row");
     let mut is_seen = Vec::new();
     if let Some(model) = model {
-        is_seen = find_seen_rows(model, data, host)?;
+        is_seen = seen_rows::find(model, data, host)?;
         host.method(format!("{{model}} was scored on {{data}} ({rows})."));
     } else {
         host.method(format!("The predictions in {{data}} were scored ({rows})."));
@@ -104,20 +104,6 @@ fn match_rows(
     pairs.iter().map(|pair| pair.match_rows(data, &predictions, host)).collect()
 }
 
-/// Marks the rows that a model was fitted on, and warns of them. The list is empty if the model cannot tell.
-fn find_seen_rows(model: &Model, data: &Table, host: Host) -> Result<Vec<bool>> {
-    let Some(tested) = model.ask::<Tested>(&(), host)? else { return Ok(Vec::new()) };
-    let is_seen = pozzolan_mixes::among(&model.inputs_of(data, host)?, &tested)?;
-    let seen = is_seen.iter().filter(|is_seen| **is_seen).count();
-    if seen > 0 {
-        host.warn(format!(
-            "the model was fitted on {seen} of these {}, which flatters it: `model.validate` holds rows out",
-            names::count(data.rows(), "row")
-        ));
-    }
-    Ok(is_seen)
-}
-
 /// What the tables are made from. In a plan, it has no rows.
 struct Scoring<'a> {
     settings: &'a ScoringSettings<'a>,
@@ -134,7 +120,8 @@ struct Scoring<'a> {
 
 impl Scoring<'_> {
     fn tables(&self) -> ScoreTables {
-        ScoreTables { scores: self.scores(), predictions: self.predictions(), confusion: Table::new(0) }
+        let confusion = self.score_columns(&self.tests).confusion(self.settings.thresholds);
+        ScoreTables { scores: self.scores(), predictions: self.predictions(), confusion }
     }
 
     /// Returns the number of features that adjusted R² counts, if it is known.

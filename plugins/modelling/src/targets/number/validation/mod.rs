@@ -6,8 +6,6 @@ mod outcome;
 mod predictions;
 mod tables;
 
-use pozzolan_sdk::arrow_array::{ArrayRef, new_empty_array};
-use pozzolan_sdk::arrow_schema::DataType;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics;
 
@@ -15,11 +13,11 @@ use self::baselines::AgeClasses;
 use self::outcome::{Outcome, Validation};
 use super::held_out::{self, BothSides};
 use super::interval::Calibration;
-use super::surrogate::limits;
 use super::units::TargetUnits;
 use crate::resampling::Splits;
-use crate::sample::{PlannedDataset, Sample};
+use crate::sample::{PlannedDataset, Sample, no_rows};
 use crate::splits::{CrossFit, Progress};
+use crate::surrogate::limits;
 use crate::targets::interface::{ValidationSettings, ValidationTables};
 
 pub fn plan(
@@ -30,11 +28,10 @@ pub fn plan(
     let targets = dataset.targets();
     settings.thresholds.check(&targets, plan);
     // The tables of a validation without any rows have the columns of the real ones.
-    let no_rows = dataset.layout.columns.iter().map(|column| (column.clone(), no_values(column.kind)));
     let validation = Validation {
         settings,
         columns: &dataset.columns,
-        sample: &Table::from_columns(0, no_rows),
+        sample: &no_rows(&dataset.layout),
         dataset_rows: &[],
         groups: &[],
         splits: &Splits::default(),
@@ -55,7 +52,7 @@ pub fn run(
     let ungrouped = Training { groups: (0..fits.data.rows() as u32).collect(), ..fits.data.clone() };
     let mut random_splits = Splits::default();
     if settings.random_split {
-        random_splits = settings.resampling.draw(sample, &ungrouped.groups, task.seed)?;
+        random_splits = settings.resampling.draw(sample, &ungrouped, task.seed)?;
     }
     let progress = Progress::new(task.host, splits.held.len() + random_splits.held.len(), "folds");
     let BothSides { mut held_out, mut training } = held_out::cross_predict_both_sides(fits, &progress)?;
@@ -88,21 +85,16 @@ pub fn run(
         let measured = fits.data.targets.numbers(&target.name)?;
         let outcome = Outcome { training, random, ..Outcome::new(target, held_out, &measured, &validation) };
         warn_of_weak_results(&outcome, validation.calibration(), task.host);
+        let held_out = &outcome.held_out;
+        settings.thresholds.warn_if_useless(
+            &outcome.target,
+            &held_out.measured,
+            &held_out.predicted,
+            task.host,
+        );
         outcomes.push(outcome);
     }
     tables::all(&validation, &outcomes)
-}
-
-/// Returns an array of no rows, which gives a column that kind.
-fn no_values(kind: ColumnKind) -> ArrayRef {
-    new_empty_array(&match kind {
-        ColumnKind::Number => DataType::Float64,
-        ColumnKind::Text => DataType::Utf8,
-        ColumnKind::Boolean => DataType::Boolean,
-        ColumnKind::Date => DataType::Date32,
-        ColumnKind::Empty => DataType::Null,
-        ColumnKind::Image | ColumnKind::Other => DataType::LargeBinary,
-    })
 }
 
 fn warn_of_weak_results(outcome: &Outcome, calibration: Calibration, host: Host) {

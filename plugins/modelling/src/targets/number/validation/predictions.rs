@@ -7,7 +7,7 @@ use pozzolan_sdk::prelude::*;
 
 use super::outcome::{Outcome, Validation};
 use crate::targets::columns::{self, PREDICTED};
-use crate::targets::number::row_labels::inputs_and_labels;
+use crate::targets::row_labels::inputs_and_labels;
 
 /// Returns a row for each held-out entry, by target and then in the order of the dataset.
 pub fn table(validation: &Validation, outcomes: &[Outcome]) -> Result<Table> {

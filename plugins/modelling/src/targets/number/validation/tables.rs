@@ -17,7 +17,8 @@ pub fn all(validation: &Validation, outcomes: &[Outcome]) -> Result<ValidationTa
         predictions: predictions::table(validation, outcomes)?,
         folds: folds(validation, outcomes),
         training: training(validation, outcomes),
-        confusion: Table::new(0),
+        confusion: score_columns(validation, outcomes, |outcome| &outcome.held_out)
+            .confusion(validation.settings.thresholds),
         by_age: by_age(validation, outcomes),
     })
 }

@@ -1,4 +1,4 @@
-//! The *surrogate* is the model that `model.fit` makes of numbers. It stands in for a test.
+//! The *surrogate* is the model that `model.fit` makes of a table. It stands in for a test.
 //!
 //! It wraps the learner's model. It takes the measured inputs and derives the features, gives no number that
 //! is impossible, and can say with each one how sure it is and whether it is outside the data.
@@ -9,10 +9,11 @@ mod gaps;
 pub mod limits;
 mod odd_mixes;
 mod payload;
+mod tested;
 
 use pozzolan_sdk::IntoArray;
 use pozzolan_sdk::formula::Derivation;
-use pozzolan_sdk::offers::{self, Call, Holding};
+use pozzolan_sdk::offers::{self, Call, Classes, Holding};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::trees::Trees;
 use pozzolan_sdk::wire::Packed;
@@ -24,15 +25,21 @@ use self::gaps::DerivedFeature;
 use self::limits::InputLimits;
 pub use self::odd_mixes::OddTest;
 pub use self::payload::Payload;
-use super::interval::{self, Interval, IntervalRule};
+pub use self::tested::Tests;
+use crate::targets::number::interval::{self, Interval, IntervalRule};
 
-/// The models that name this operator are surrogates. One of a class or a mask names its learner instead.
+/// The models that name this operator are surrogates. One of photos' classes or masks names its learner instead.
 pub const OPERATOR: &str = "model.fit";
 
 /// Returns the columns that follow these outputs in an assessment.
 pub fn extras(outputs: &[Column]) -> Vec<Column> {
     let ends = outputs.iter().flat_map(|output| [output.lower_end(), output.upper_end()]);
     ends.chain([Column::outside(), Column::reason()]).collect()
+}
+
+/// Returns the classes that a model gives probabilities of.
+pub fn classes_of(signature: &Signature) -> Vec<String> {
+    signature.extras.iter().filter_map(Column::class).map(String::from).collect()
 }
 
 /// The payload, with what is worked out from it once when the model is loaded.
@@ -57,7 +64,7 @@ impl TryFrom<Payload> for Surrogate {
 
     fn try_from(payload: Payload) -> Result<Self> {
         let Signature { inputs: features, outputs, .. } = &payload.inner.signature;
-        if payload.interval_rules.len() != outputs.len() {
+        if ![0, outputs.len()].contains(&payload.interval_rules.len()) {
             bail!("the model is damaged: its intervals do not fit its outputs");
         }
         if payload.measured.as_ref().is_some_and(|measured| measured.rows() != payload.tested.rows()) {
@@ -93,6 +100,19 @@ impl Surrogate {
         &self.payload.inner.signature.outputs
     }
 
+    fn predicts_classes(&self) -> bool {
+        self.payload.inner.signature.target_kind() == TargetKind::Class
+    }
+
+    /// The numbers of a model of classes are their probabilities.
+    fn number_columns(&self) -> Vec<Column> {
+        if self.predicts_classes() {
+            self.payload.inner.signature.probabilities()
+        } else {
+            self.outputs().to_vec()
+        }
+    }
+
     /// Says whether the output in that position is kept from going below zero.
     fn has_floor(&self, output: usize, host: Host) -> Result<bool> {
         let Payload { floors, interval_rules, inner, tested, inputs, .. } = &self.payload;
@@ -102,7 +122,7 @@ impl Surrogate {
         // In version 1, only an interval says whether any test was negative. Without one, the predictions for
         // the tested rows tell the convention of signs.
         let target = &self.outputs()[output];
-        let is_positive = match interval_rules[output] {
+        let is_positive = match interval_rules.get(output).copied().flatten() {
             Some(rule) => rule.is_never_negative(),
             None => {
                 let predicted = inner.predict(&self.derivation.apply(tested)?, host)?;
@@ -115,9 +135,14 @@ impl Surrogate {
     /// This is the only way in which the model predicts, so a row that gets no number from `model.predict`
     /// gets none through an explainer or a search either. `derived` has the rows with their derived columns.
     fn answer(&self, inputs: &Table, derived: &Table, host: Host) -> Result<Answers> {
-        let predicted = self.payload.inner.predict(derived, host)?;
+        let inner = &self.payload.inner;
+        let predicted = if self.predicts_classes() {
+            inner.assess(derived, host)?
+        } else {
+            inner.predict(derived, host)?
+        };
         let mut answers = Answers::default();
-        for (position, output) in self.outputs().iter().enumerate() {
+        for (position, output) in self.number_columns().iter().enumerate() {
             let values = predicted.numbers(&output.name)?;
             let is_ever_negative = values.iter().any(|value| *value < 0.0);
             answers.values.push(values);
@@ -130,7 +155,21 @@ impl Surrogate {
         Ok(answers)
     }
 
-    /// Returns the outputs, followed by the [`extras`].
+    fn classes(&self, answers: &Answers, rows: usize) -> Classes {
+        let names = classes_of(&self.payload.inner.signature);
+        Classes { names, probabilities: Matrix::from_columns(rows, &answers.values) }
+    }
+
+    /// Returns the same model with the probabilities of its classes as its outputs.
+    fn in_numbers(&self, host: Host) -> Result<Model> {
+        let inner = self.payload.inner.clone().in_numbers(host)?;
+        let Signature { inputs: features, outputs, .. } = inner.signature.clone();
+        let signature =
+            Signature { inputs: self.payload.inputs.clone(), outputs, features, extras: extras(&[]) };
+        Model::new(OPERATOR, signature, &Self::try_from(Payload { inner, ..self.payload.clone() })?)
+    }
+
+    /// Returns the outputs, followed by the extras.
     fn assess(&self, inputs: &Table, host: Host) -> Result<Table> {
         let derived = self.derivation.apply(inputs)?;
         let answers = self.answer(inputs, &derived, host)?;
@@ -142,15 +181,20 @@ impl Surrogate {
         }
         let intervals_by_output = self.intervals(&answers, &derived, host)?;
 
-        let mut arrays: Vec<_> = answers.values.into_iter().map(IntoArray::into_array).collect();
-        for intervals in intervals_by_output {
-            arrays.push(intervals.iter().map(|interval| interval.lower).collect::<Vec<_>>().into_array());
-            arrays.push(intervals.iter().map(|interval| interval.upper).collect::<Vec<_>>().into_array());
+        let mut assessed = Table::new(inputs.rows());
+        if self.predicts_classes() {
+            assessed = self.classes(&answers, inputs.rows()).likeliest();
         }
+        let ends = intervals_by_output.iter().flat_map(|intervals| {
+            let ends = intervals.iter().map(|interval| (interval.lower, interval.upper));
+            <[Vec<f64>; 2]>::from(ends.unzip::<_, _, Vec<_>, Vec<_>>())
+        });
+        let mut columns = self.number_columns();
+        columns.extend(extras(&self.outputs()[..intervals_by_output.len()]));
+        let mut arrays: Vec<_> = answers.values.into_iter().chain(ends).map(IntoArray::into_array).collect();
         arrays.push(self.domain.outside(inputs, &derived)?.into_array());
         arrays.push(reasons.into_array());
-        let columns = self.outputs().iter().cloned().chain(extras(self.outputs()));
-        Ok(Table::from_columns(inputs.rows(), columns.zip(arrays)))
+        Ok(assessed.beside(&Table::from_columns(inputs.rows(), columns.into_iter().zip(arrays))))
     }
 
     /// Returns, for each output, the interval in each row.
@@ -212,14 +256,23 @@ impl Predictor for Surrogate {
 
     fn predict(&self, rows: &Table, host: Host) -> Result<Table> {
         let answers = self.answer(rows, &self.derivation.apply(rows)?, host)?;
+        if self.predicts_classes() {
+            return self.classes(&answers, rows.rows()).likeliest().select(["class"]);
+        }
         let arrays = answers.values.into_iter().map(IntoArray::into_array);
         Ok(Table::from_columns(rows.rows(), self.outputs().iter().cloned().zip(arrays)))
     }
 
     fn offer(&self, call: &mut Call, host: Host) -> Result<()> {
-        let Payload { inner, learner, coverage, .. } = &self.payload;
+        let Payload { inner, learner, coverage, interval_rules, .. } = &self.payload;
         call.answer::<offers::Assess>(|rows| self.assess(&rows, host))?;
-        call.answer::<offers::Coverage>(|()| Ok(*coverage))?;
+        call.consider::<offers::Coverage>(|()| Ok((!interval_rules.is_empty()).then_some(*coverage)))?;
+        if self.predicts_classes() {
+            call.answer::<offers::InNumbers>(|()| self.in_numbers(host))?;
+            call.answer::<offers::Probabilities>(|rows| {
+                Ok(self.classes(&self.answer(&rows, &self.derivation.apply(&rows)?, host)?, rows.rows()))
+            })?;
+        }
         call.answer::<offers::Features>(|rows| self.features(&rows, host))?;
         call.answer::<offers::Inner>(|()| Ok(inner.clone()))?;
         call.consider::<offers::FittedBy>(|()| Ok(learner.clone()))?;

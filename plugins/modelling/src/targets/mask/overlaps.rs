@@ -1,25 +1,29 @@
-//! This file compares the predicted classes or masks of some rows with the measured ones, and lays the result
-//! out as the tables of `model.validate` and `model.score`.
+//! This file compares the predicted masks of some rows with the measured ones, and lays the result out as the
+//! tables of `model.validate` and `model.score`.
+//!
+//! A mask is a cell with the bytes of a PNG, JPEG, BMP or TIFF file, which is why this plugin holds those
+//! decoders.
 
+use pozzolan_imaging::cracks::{self, Overlap};
+use pozzolan_imaging::pictures;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Headline, names};
 
-use super::kind::{Categorical, ColumnIn, NamedScore};
-use crate::targets::columns::{self, MEASURED, PREDICTED};
-
-/// So many rows are predicted at once, which bounds the memory for their masks.
-const CHUNK: usize = 32;
+use super::scores;
+use crate::targets::columns;
+use crate::targets::photos::CHUNK;
+use crate::targets::scored_columns::rows_with_value;
 
 /// Some rows of a table, each with how it was predicted.
-pub struct Comparisons<K: Categorical> {
+pub struct Overlaps {
     /// The name of the target.
     target: String,
     /// The position of each row in its table.
     pub rows: Vec<usize>,
-    pub each: Vec<K::Comparison>,
+    pub each: Vec<Overlap>,
 }
 
-impl<K: Categorical> Comparisons<K> {
+impl Overlaps {
     pub fn none(target: &str) -> Self {
         Self { target: target.into(), rows: Vec::new(), each: Vec::new() }
     }
@@ -41,7 +45,9 @@ impl<K: Categorical> Comparisons<K> {
         let mut each = Vec::new();
         for chunk in rows.chunks(CHUNK) {
             let chunk = data.take(chunk)?;
-            each.extend(K::compare_with_model(ColumnIn { table: &chunk, name: measured }, model, host)?);
+            let predicted = model.predict(&chunk, host)?;
+            let predicted = pictures::cells(&predicted, &model.signature.outputs[0].name)?;
+            each.extend(compare(&pictures::cells(&chunk, measured)?, &predicted, host)?);
         }
         Ok(Self { target: measured.into(), rows, each })
     }
@@ -57,7 +63,7 @@ impl<K: Categorical> Comparisons<K> {
         let rows = rows_with_value(data, measured, (0..data.rows()).collect())?;
         let rows = rows_with_value(data, predicted, rows)?;
         let table = &data.take(&rows)?;
-        let each = K::compare(ColumnIn { table, name: measured }, ColumnIn { table, name: predicted }, host)?;
+        let each = compare(&pictures::cells(table, measured)?, &pictures::cells(table, predicted)?, host)?;
         Ok(Self { target: target.into(), rows, each })
     }
 
@@ -69,12 +75,9 @@ impl<K: Categorical> Comparisons<K> {
     /// Adds the columns of scores to a table that has a row for each of the `splits`.
     pub fn with_scores(mut table: Table, target: &str, splits: &[Self]) -> Table {
         table = table.with("target", vec![target; splits.len()]);
-        let scores_by_split: Vec<Vec<NamedScore>> =
-            splits.iter().map(|split| K::scores(&split.each)).collect();
-        // A plan has no splits, so the names are taken from the scores of no rows.
-        for (position, NamedScore { name, .. }) in K::scores(&[]).into_iter().enumerate() {
-            let values: Vec<f64> = scores_by_split.iter().map(|scores| scores[position].value).collect();
-            table = table.with(name, values);
+        let scores_by_split = Vec::from_iter(splits.iter().map(|split| scores::all(&split.each)));
+        for (position, name) in scores::NAMES.into_iter().enumerate() {
+            table = table.with(name, Vec::from_iter(scores_by_split.iter().map(|scores| scores[position])));
         }
         let rows: Vec<i64> = splits.iter().map(|split| split.rows.len() as i64).collect();
         table = table.with("rows", rows);
@@ -85,31 +88,27 @@ impl<K: Categorical> Comparisons<K> {
     /// Returns a row for each comparison. `position` gives the position of a row in the table that the user
     /// sees.
     pub fn predictions(&self, position: impl Fn(usize) -> usize) -> Table {
-        K::with_row_columns(columns::numbered_rows(self.rows.iter().map(|&row| position(row))), &self.each)
+        scores::with_row_columns(
+            columns::numbered_rows(self.rows.iter().map(|&row| position(row))),
+            &self.each,
+        )
     }
 
     pub fn confusion(&self) -> Table {
-        let cells = K::confusion(&self.each);
-        Table::new(cells.len())
-            .with(MEASURED, cells.iter().map(|cell| cell.measured.as_str()).collect::<Vec<_>>())
-            .with(PREDICTED, cells.iter().map(|cell| cell.predicted.as_str()).collect::<Vec<_>>())
-            .with("count", cells.iter().map(|cell| cell.count).collect::<Vec<_>>())
+        scores::confusion(&self.each)
     }
 
-    /// Tells the user the first score, and what the others mean.
     pub fn tell_user(&self, host: Host) {
-        let NamedScore { name, value } = K::scores(&self.each)[0];
+        let f1 = names::round(scores::all(&self.each)[0]);
         let rows = names::count(self.rows.len(), "row");
-        host.finding(format!("The `{name}` for `{}` is {} on {rows}.", self.target, names::round(value)));
-        if let Some(remark) = K::remark_on_scores(&self.each) {
-            host.note(remark);
-        }
+        host.finding(format!("The `f1` for `{}` is {f1} on {rows}.", self.target));
     }
 }
 
-fn rows_with_value(data: &Table, name: &str, mut rows: Vec<usize>) -> Result<Vec<usize>> {
-    if let Some(gaps) = data.array(name)?.logical_nulls() {
-        rows.retain(|&row| gaps.is_valid(row));
-    }
-    Ok(rows)
+fn compare(measured: &[&[u8]], predicted: &[&[u8]], host: Host) -> Result<Vec<Overlap>> {
+    host.map(measured.len(), |row| {
+        let found = cracks::decode(predicted[row])?;
+        let truth = cracks::decode_for(measured[row], found.dimensions().into())?;
+        Ok(Overlap::of(&truth, &found))
+    })
 }

@@ -1,16 +1,18 @@
-//! This file is the stored form of the model that `model.fit` makes of numbers.
+//! This file is the stored form of the model that `model.fit` makes of a table.
 //!
 //! Users keep such files for years, so the stored names of the fields must stay as they are. Version 1 lacks
 //! only the fields from `floors` on, and reads as it is.
 
-use pozzolan_mixes::Ranges;
 use pozzolan_mixes::laws::Laws;
+use pozzolan_mixes::{Ranges, Region};
 use pozzolan_sdk::prelude::*;
 
 use super::odd_mixes::OddTest;
+use super::tested::Tests;
+use crate::sample::Sample;
 use crate::targets::number::interval::IntervalRule;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Payload {
     pub inputs: Vec<Column>,
     /// The formulas that lead from the inputs to the features.
@@ -28,7 +30,8 @@ pub struct Payload {
     pub spacing: f64,
     /// The share of the tests that the intervals should hold.
     pub coverage: f64,
-    /// For each output, how its intervals are made, unless it had too few groups for any.
+    /// For each output, how its intervals are made, unless it had too few groups for any. A model of
+    /// classes has no entries.
     #[serde(rename = "bands")]
     pub interval_rules: Vec<Option<IntervalRule>>,
     /// For each output, whether it is kept from going below zero. Version 1 does not say.
@@ -42,6 +45,36 @@ pub struct Payload {
     pub odd_tests: Vec<OddTest>,
     /// The laws that the learner was told of.
     pub laws: Option<Laws>,
+}
+
+impl Payload {
+    /// Returns that of a model without intervals, which keeps no results.
+    pub fn new(
+        sample: &Sample,
+        tests: &Tests,
+        signature: &Signature,
+        inner: Model,
+        learner: Recipe,
+    ) -> Result<Self> {
+        let mix_columns: Vec<String> =
+            pozzolan_mixes::ageless_columns(&tests.tested).into_iter().map(|column| column.name).collect();
+        Ok(Self {
+            inputs: signature.inputs.clone(),
+            derive: sample.columns.derive.clone(),
+            inner,
+            learner: Some(learner),
+            tested: tests.tested.clone(),
+            spacing: Region::new(&tests.tested, &mix_columns, None)?.spacing,
+            mix_columns,
+            coverage: 0.0,
+            interval_rules: Vec::new(),
+            floors: Some(Vec::new()),
+            ranges: None,
+            measured: None,
+            odd_tests: Vec::new(),
+            laws: Some(sample.laws.clone()),
+        })
+    }
 }
 
 /// What was tested of each column on its own. It is stored as a list of two.

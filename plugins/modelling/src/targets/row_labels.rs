@@ -7,7 +7,7 @@ use pozzolan_sdk::prelude::*;
 
 /// These are the names of the table's own columns, and of those by which charts tell its rows apart. A column
 /// of the dataset that has one of them gets `_input` after it.
-const RESERVED_NAMES: [&str; 13] = [
+const RESERVED_NAMES: [&str; 14] = [
     "row",
     "group",
     "repeat",
@@ -16,6 +16,7 @@ const RESERVED_NAMES: [&str; 13] = [
     "unit",
     "measured",
     "predicted",
+    "probability",
     "lower",
     "upper",
     "learner",
