@@ -28,6 +28,12 @@ pub fn fold(name: &str) -> String {
     folded
 }
 
+/// A label in a cell without its case and its extra spaces. Unlike [`fold`], this keeps all signs, since `A+` and
+/// `A-` differ.
+pub fn spelling(label: &str) -> String {
+    Vec::from_iter(label.split_whitespace()).join(" ").to_lowercase()
+}
+
 /// Finds `name` among `known`: exactly, or else by the only one that differs in case or spacing alone.
 pub fn position<'a>(name: &str, mut known: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
     known.clone().position(|other| other == name).or_else(|| position_when_folded(name, &mut known))

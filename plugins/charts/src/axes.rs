@@ -12,7 +12,7 @@ pub struct AxisSettings {
     /// Whether the horizontal axis is logarithmic.
     log_x: bool,
     /// Whether the vertical one is.
-    log_y: bool,
+    pub log_y: bool,
 }
 
 impl AxisSettings {

@@ -3,8 +3,9 @@
 
 use pozzolan_sdk::{Error, Result};
 
+use crate::error_bars;
 use crate::figure::theme::{INK, SERIES};
-use crate::figure::{Axis, Color, Mark, Panel, Stroke, drawable, number};
+use crate::figure::{Axis, Color, Fill, Mark, Panel, Stroke, drawable, number};
 
 /// More rows than this would fill more than a poster.
 pub const MOST_ROWS: usize = 200;
@@ -16,11 +17,6 @@ const BOX_PALENESS: f64 = 0.55;
 
 pub const WHISKER: Stroke = Stroke::solid(INK, 0.6);
 const MEDIAN: Stroke = Stroke::solid(INK, 1.2);
-const ERROR_BAR: Stroke = Stroke::solid(INK, 0.7);
-
-/// An axis grows by this share for the values beside its bars. It was chosen by trial: with less, the longest
-/// bar more often loses its value, and with more, all bars are shorter.
-const ROOM_FOR_NOTES: f64 = 0.15;
 
 /// Makes a vertical axis with a row for each name. Row `i` lies at `y = i`.
 pub fn row_axis(names: Vec<String>) -> Result<Axis> {
@@ -38,29 +34,26 @@ pub struct ValueBar {
     pub error: f64,
     pub y: f64,
     pub thickness: f64,
-    pub color: Color,
+    pub fill: Fill,
+    /// These follow the value, as those of Tukey's test do.
+    pub letters: Option<String>,
 }
 
 impl ValueBar {
     /// A missing value leaves its row empty.
     pub fn add_to(self, panel: &mut Panel) {
-        let Self { value, error, y, thickness, color } = self;
+        let Self { value, error, y, thickness, fill, letters } = self;
         if !drawable(value) {
             return;
         }
-        panel.add(Mark::bar(0.0, value, y, thickness, color));
+        panel.add(Mark::filled_bar(0.0, value, y, thickness, fill));
         if drawable(error) {
-            panel.add(Mark::Line(vec![(value - error, y), (value + error, y)], ERROR_BAR));
+            panel.add(Mark::ErrorBar([(value - error, y), (value + error, y)], error_bars::STROKE));
         }
         let right_end = value.max(value + error).max(0.0);
-        panel.add(Mark::Note((right_end, y), number::significant(value, 3)));
+        let letters = letters.map(|letters| format!(" {letters}")).unwrap_or_default();
+        panel.add(Mark::Note((right_end, y), number::significant(value, 3) + &letters));
     }
-}
-
-/// Widens a panel to the right, for the notes beside its bars.
-pub fn make_room_for_notes(panel: &mut Panel) {
-    let [low, high] = panel.x.reach();
-    panel.x.include([high + ROOM_FOR_NOTES * (high - low)]);
 }
 
 pub fn box_color() -> Color {

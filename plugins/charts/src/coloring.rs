@@ -1,12 +1,12 @@
 //! A coloring gives each row's point the colour of its value in one column, alike in all panels.
 //!
-//! Numbers get the colours of a bar, and texts get one colour each, which the legend names.
+//! Numbers get the colours of a bar, and texts get one colour and marker each, which the legend names.
 
 use pozzolan_sdk::indexmap::IndexSet;
 use pozzolan_sdk::prelude::*;
 
-use crate::figure::theme::{MISSING, SERIES};
-use crate::figure::{Color, ColorBar, Legend, Mark, MarkerShape, Ramp, Span, Swatch, Xy, drawable};
+use crate::figure::theme::{MISSING, SERIES, SeriesStyle};
+use crate::figure::{Color, ColorBar, Legend, Mark, MarkerShape, Panel, Ramp, Span, Swatch, Xy, drawable};
 use crate::part::Part;
 
 #[derive(Default)]
@@ -57,8 +57,9 @@ impl Coloring {
             return Err(error.help(help).at(at!("color")));
         }
         let mut legend = Legend::default();
-        for (text, color) in texts.iter().zip(SERIES) {
-            legend.add(&format!("{}: {text}", data.printed(column)), Swatch::circle(color));
+        for (index, text) in texts.iter().enumerate() {
+            let SeriesStyle { color, shape, .. } = SeriesStyle::nth(index);
+            legend.add(&format!("{}: {text}", data.printed(column)), Swatch::Marker(color, shape));
         }
         Ok(Self { column: Some(column.into()), bar: None, texts, legend })
     }
@@ -76,9 +77,17 @@ impl Coloring {
         self.texts.get_index_of(text).map_or(MISSING, |i| SERIES[i])
     }
 
-    /// Makes a round marker for each row of a part, at that row's place.
-    pub fn dots(&self, part: &Part, places: &[Xy]) -> Result<Mark> {
-        let points = places.iter().copied().zip(self.colors(part)?).collect();
-        Ok(Mark::Points(points, MarkerShape::Circle))
+    /// Adds a marker for each row of a part, at that row's place.
+    pub fn add_dots(&self, panel: &mut Panel, part: &Part, places: &[Xy]) -> Result<()> {
+        let points: Vec<(Xy, Color)> = places.iter().copied().zip(self.colors(part)?).collect();
+        if self.texts.is_empty() {
+            panel.add(Mark::Points(points, MarkerShape::Circle));
+            return Ok(());
+        }
+        for style in (0..self.texts.len()).map(SeriesStyle::nth) {
+            let own = points.iter().filter(|(_, color)| *color == style.color);
+            panel.add(Mark::Points(own.copied().collect(), style.shape));
+        }
+        Ok(())
     }
 }

@@ -3,6 +3,8 @@
 
 use pozzolan_sdk::Table;
 
+use crate::figure::script;
+
 /// This builds a table row by row. It has some columns of text, and then some of numbers. Their counts are
 /// part of the type, so that a row of the wrong length does not compile.
 pub struct ComputedTable<const TEXTS: usize, const NUMBERS: usize> {
@@ -43,7 +45,7 @@ impl Columns {
 
     fn add_row(&mut self, texts: &[&str], numbers: &[f64]) {
         for ((_, cells), text) in self.texts.iter_mut().zip(texts) {
-            cells.push(text.to_string());
+            cells.push(script::plain(text));
         }
         for ((_, cells), number) in self.numbers.iter_mut().zip(numbers) {
             cells.push(*number);

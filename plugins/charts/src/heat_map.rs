@@ -1,6 +1,7 @@
 //! A heat map shows a value for each pair of names as a square of coloured cells.
 //!
-//! The values are also printed in the cells, but only if all of them fit.
+//! The values are also printed in the cells, but only if all of them fit. Otherwise the negative ones get a
+//! sign, since their colour does not show that in grey.
 
 use pozzolan_sdk::Result;
 
@@ -11,6 +12,7 @@ use crate::figure::{
     Anchor, Axis, Canvas, Color, ColorBar, Font, Mark, Panel, Proportion, Tile, Viewport, drawable,
 };
 
+const MINUS: &str = "−";
 /// A value must be so many points narrower than its cell.
 const CELL_PADDING: f64 = 1.5;
 
@@ -28,8 +30,8 @@ pub struct HeatMap {
     /// The values are listed row by row. A missing one is grey.
     pub values: Vec<Vec<f64>>,
     pub color_bar: ColorBar,
-    /// This writes a value for its cell.
-    pub format: fn(f64) -> String,
+    /// This writes the text of the cell in a row and a column, given its value.
+    pub format: Box<dyn Fn([usize; 2], f64) -> String>,
 }
 
 struct CellText {
@@ -51,7 +53,7 @@ impl HeatMap {
                 tiles.push(Tile { from: (x - 0.5, y - 0.5), to: (x + 0.5, y + 0.5), color: fill });
                 if drawable(value) {
                     let color = if fill.is_dark() { Color::WHITE } else { INK };
-                    texts.push(CellText { x, y, text: (self.format)(value), color });
+                    texts.push(CellText { x, y, text: (self.format)([row, column], value), color });
                 }
             }
         }
@@ -67,12 +69,14 @@ impl HeatMap {
 
 fn draw_texts(canvas: &mut Canvas, viewport: &Viewport, cells: &[CellText]) {
     let room = viewport.x.pitch() - CELL_PADDING;
-    if cells.iter().any(|cell| SMALL.width(&cell.text) > room) {
-        return;
-    }
-    for cell in cells {
+    let all_fit = cells.iter().all(|cell| SMALL.width(&cell.text) <= room);
+    for cell in cells.iter().filter(|cell| all_fit || cell.text.starts_with(MINUS)) {
         let font = Font { color: cell.color, ..SMALL };
-        canvas.label(&font.line(&cell.text), viewport.at(cell.x, cell.y), Anchor::Middle);
+        canvas.label(
+            &font.line(if all_fit { &cell.text } else { MINUS }),
+            viewport.at(cell.x, cell.y),
+            Anchor::Middle,
+        );
     }
 }
 

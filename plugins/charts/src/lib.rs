@@ -14,6 +14,7 @@ mod compared;
 mod computed;
 mod distribution;
 mod drawing;
+mod error_bars;
 mod explained;
 mod figure;
 mod files;
@@ -25,6 +26,7 @@ mod operator;
 mod order;
 mod page;
 mod palette;
+mod panels;
 mod part;
 mod prelude;
 mod samples;
@@ -44,6 +46,7 @@ plugin!(
         entry::<bar::Bar>(),
         entry::<beeswarm::Beeswarm>(),
         entry::<boxes::Boxes>(),
+        entry::<confusion::Confusion>(),
         entry::<correlation::Correlation>(),
         entry::<density::Density>(),
         entry::<dependence::Dependence>(),
@@ -67,6 +70,7 @@ plugin!(
         entry::<tornado::Tornado>(),
         entry::<violin::Violin>(),
         entry::<waterfall::Waterfall>(),
+        Entry::operator::<panels::Panels>().quick(),
         Entry::operator::<inspection::Marker>().quick(),
         Entry::operator::<inspection::Sheet>(),
     ]

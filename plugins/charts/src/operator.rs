@@ -8,6 +8,7 @@ use pozzolan_sdk::prelude::*;
 use crate::chart::Chart;
 use crate::check::Check;
 use crate::drawing::Drawing;
+use crate::figure::script;
 use crate::files;
 use crate::page::Page;
 use crate::part::Part;
@@ -102,7 +103,7 @@ impl Steps<'_> {
         let table = self.chart.gather(task.input("data")?, task.host)?;
         let table = units::mark_columns(table, self.unit_columns)?;
         let drawing = self.chart.draw(&Part::new(table, self.page, task.host), task)?;
-        let caption = drawing.caption.clone();
+        let caption = script::plain(&drawing.caption);
         let plotted = drawing.plotted.clone();
         Ok(Rendered { svg: self.page.svg(drawing, task.host)?, caption, plotted })
     }

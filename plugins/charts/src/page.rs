@@ -4,8 +4,8 @@ use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
 
 use crate::drawing::Drawing;
-use crate::figure::Figure;
 use crate::figure::theme::POINTS_PER_MM;
+use crate::figure::{Figure, script};
 
 /// More panels than this would not be legible on a page.
 pub const MOST_PANELS: usize = 48;
@@ -22,9 +22,16 @@ pub struct Page {
     x_label: Option<String>,
     /// The same for the vertical axis.
     y_label: Option<String>,
-    /// What to print in place of some names, as in `{ water_binder: w/b }`.
+    /// What to print in place of some names, as in `{ water_binder: w/b, strength: "f_{c}" }`. Here and in
+    /// the three settings above, `_{…}` is a subscript and `^{…}` a superscript.
     #[serde(default)]
     labels: IndexMap<String, String>,
+    /// Whether the panels that show one quantity have the same range on its axis.
+    #[serde(default = "pozzolan_sdk::setting::yes")]
+    share_axes: bool,
+    /// Whether several panels are lettered (a), (b) and so on.
+    #[serde(default = "pozzolan_sdk::setting::yes")]
+    lettered: bool,
     /// The width, in millimetres unless it has a unit: by default 90, 140 or 180, as the panels need.
     /// Text keeps its size.
     #[schemars(range(min = 40, max = 1000), extend("unit" = "mm"))]
@@ -38,42 +45,43 @@ pub struct Page {
     pub dpi: u32,
 }
 
-fn print_resolution() -> u32 {
+pub fn print_resolution() -> u32 {
     300
 }
 
 impl Page {
     /// Gives the user's label for a name, or else the name itself.
     pub fn printed(&self, name: &str) -> String {
-        self.labels.get(name).map_or(name, String::as_str).into()
+        self.labels.get(name).map_or_else(|| name.into(), |label| script::from_label(label))
     }
 
     pub fn svg(&self, drawing: Drawing, host: Host) -> Result<String> {
         check_panel_count(drawing.panels.len())?;
         let figure = self.figure(drawing);
         for footnote in figure.all_footnotes() {
-            host.note(footnote);
+            host.note(script::plain(&footnote));
         }
         figure.svg().map_err(|too_small| self.with_remedy(too_small.into()))
     }
 
     fn figure(&self, mut drawing: Drawing) -> Figure {
         for panel in &mut drawing.panels {
-            if let Some(label) = &self.x_label {
-                panel.x.label.clone_from(label);
-            }
-            if let Some(label) = &self.y_label {
-                panel.y.label.clone_from(label);
+            for (axis, label) in [(&mut panel.x, &self.x_label), (&mut panel.y, &self.y_label)] {
+                if let Some(label) = label {
+                    axis.relabel(script::from_label(label));
+                }
             }
         }
         Figure {
-            title: self.title.clone().unwrap_or_default(),
+            title: script::from_label(self.title.as_deref().unwrap_or_default()),
             description: drawing.caption,
             width: self.width.unwrap_or(drawing.width) * POINTS_PER_MM,
             height: self.height.map(|height| height * POINTS_PER_MM),
             columns: drawing.columns,
             proportion: drawing.proportion,
             panels: drawing.panels,
+            shares_axes: self.share_axes,
+            has_letters: self.lettered,
             legend: drawing.legend,
             footnotes: drawing.footnotes,
         }

@@ -5,7 +5,7 @@ use pozzolan_sdk::indexmap::IndexSet;
 
 use crate::drawing::Drawing;
 use crate::figure::theme::SeriesStyle;
-use crate::figure::{Color, Legend, Swatch};
+use crate::figure::{Fill, Legend, Swatch};
 
 #[derive(Default)]
 pub struct Palette {
@@ -20,14 +20,19 @@ impl Palette {
         self.style(name, |style| Swatch::Line(style.stroke))
     }
 
+    /// Gives the style of a series that is drawn as a line through markers.
+    pub fn marked_line(&mut self, name: &str) -> SeriesStyle {
+        self.style(name, |style| Swatch::MarkedLine(style.stroke, style.shape))
+    }
+
     /// Gives the style of a series that is drawn as markers.
     pub fn marker(&mut self, name: &str) -> SeriesStyle {
         self.style(name, |style| Swatch::Marker(style.color, style.shape))
     }
 
-    /// Gives the colour of a series that is drawn as bars.
-    pub fn fill(&mut self, name: &str) -> Color {
-        self.style(name, |style| Swatch::opaque_patch(style.color)).color
+    /// Gives the fill of a series that is drawn as bars.
+    pub fn fill(&mut self, name: &str) -> Fill {
+        self.style(name, |style| Swatch::Bar(style.fill)).fill
     }
 
     /// A series without a name gets no entry in the legend.

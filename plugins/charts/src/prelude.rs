@@ -11,8 +11,8 @@ pub use crate::computed::ComputedTable;
 pub use crate::drawing::Drawing;
 pub use crate::figure::theme::{INK, MISSING, REFERENCE, SERIES};
 pub use crate::figure::{
-    Axis, Color, ColorBar, Legend, Mark, MarkerShape, Panel, Proportion, Ramp, Span, Stroke, Swatch, Xy,
-    drawable, number,
+    Axis, Color, ColorBar, Fill, Legend, Mark, MarkerShape, Panel, Proportion, Ramp, Span, Stroke, Swatch,
+    Xy, drawable, number,
 };
 pub use crate::part::Part;
 pub use crate::units::UnitColumn;

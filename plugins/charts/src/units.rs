@@ -3,6 +3,7 @@
 //! A column has one unit, or says in which other column each row's unit stands. Nothing is guessed from its
 //! name. A table that was made by hand cannot say the latter, so a chart may say it with a [`UnitColumn`].
 
+pub use pozzolan_contracts::scripts::unit as printed;
 use pozzolan_sdk::RowUnits;
 use pozzolan_sdk::names;
 use pozzolan_sdk::prelude::*;
@@ -58,21 +59,6 @@ fn common_row_unit(table: &Table, name: &str, row_units: &RowUnits) -> Result<Op
 
 fn squared(unit: &str) -> Option<String> {
     Some(Unit::parse(unit)?.power(2.0)?.to_string())
-}
-
-/// Writes a unit as it is set in print, such as `kg/m³` for `kg/m3`.
-pub fn printed(unit: &str) -> String {
-    let mut printed = String::new();
-    let mut follows_letter = false;
-    for character in unit.replace("CO2", "CO₂").chars() {
-        printed.push(match character {
-            '2' if follows_letter => '²',
-            '3' if follows_letter => '³',
-            other => other,
-        });
-        follows_letter = character.is_alphabetic();
-    }
-    printed
 }
 
 /// Writes a number with its unit for a caption, such as `5.60 MPa`.

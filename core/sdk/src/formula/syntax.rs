@@ -86,12 +86,13 @@ impl Expression {
         }
     }
 
-    fn collect_names<'a>(&'a self, names: &mut Vec<&'a str>) {
+    /// Notes each use of a name, in the order of the text.
+    fn collect_uses<'a>(&'a self, uses: &mut Vec<(&'a str, Range<usize>)>) {
         match &self.syntax {
-            Syntax::Name(name) if !names.contains(&name.as_str()) => names.push(name),
+            Syntax::Name(name) => uses.push((name, self.span.clone())),
             Syntax::Apply(_, arguments) => {
                 for argument in arguments {
-                    argument.collect_names(names);
+                    argument.collect_uses(uses);
                 }
             }
             _ => {}
@@ -110,8 +111,32 @@ impl Formula {
     /// `pi`, `true` and `false` are left out.
     pub fn names(&self) -> Vec<&str> {
         let mut names = Vec::new();
-        self.root.collect_names(&mut names);
-        names.retain(|name| !matches!(*name, "pi" | "true" | "false"));
+        for (name, _) in self.uses() {
+            if !names.contains(&name) && !matches!(name, "pi" | "true" | "false") {
+                names.push(name);
+            }
+        }
         names
+    }
+
+    /// The formula's text, with other text in place of each name for which `replacement` gives any.
+    pub fn with_names_replaced(&self, replacement: impl Fn(&str) -> Option<String>) -> String {
+        let mut uses = self.uses();
+        uses.sort_by_key(|(_, span)| span.start);
+        // A chain such as `a < x < b` uses one name twice.
+        uses.dedup();
+        let mut text = self.text.clone();
+        for (name, span) in uses.into_iter().rev() {
+            if let Some(other) = replacement(name) {
+                text.replace_range(span, &other);
+            }
+        }
+        text
+    }
+
+    fn uses(&self) -> Vec<(&str, Range<usize>)> {
+        let mut uses = Vec::new();
+        self.root.collect_uses(&mut uses);
+        uses
     }
 }

@@ -96,9 +96,15 @@ function comparison({ columns, cells, inputs }) {
 /** @param {Action} action @param {ActionResult} result @param {Subject} subject */
 function draw({ view }, result, { output }) {
   if (view === "waterfall") {
-    const shares = result.values.filter((row) => row.output === output.name && row.shap !== null);
+    const known = result.values.filter((row) => row.shap !== null);
+    // A class is explained by the probability of the likeliest one.
+    const isClass = output.kind === "text";
+    const likeliest = known.reduce((best, row) => (row.prediction > best.prediction ? row : best), known[0]);
+    const name = isClass ? likeliest?.output : output.name;
+    const shares = known.filter((row) => row.output === name);
     if (shares.length === 0) throw new Error("There is no prediction to explain.");
-    return waterfall(shares, output.unit ?? "");
+    const plot = waterfall(shares, output.unit ?? "");
+    return isClass ? html("div", {}, html("p", { class: "quiet" }, name), plot) : plot;
   }
   return view === "comparison" ? comparison(result) : table(result.columns, result.cells);
 }

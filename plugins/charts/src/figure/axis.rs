@@ -24,6 +24,8 @@ const NAME_PADDING: f64 = 0.1;
 #[derive(Clone, Debug)]
 pub struct Axis {
     pub label: String,
+    /// This tells apart the quantities that have one label, such as the `value` of different targets.
+    subject: String,
     kind: AxisKind,
     /// These are the least and the greatest value that it must show. Both are NaN until there is one.
     reach: [f64; 2],
@@ -62,7 +64,7 @@ pub(super) enum LabelFlow {
 
 impl Axis {
     fn new(label: String, kind: AxisKind) -> Self {
-        Self { label, kind, reach: [f64::NAN; 2], ends: Ends::Padded }
+        Self { label, subject: String::new(), kind, reach: [f64::NAN; 2], ends: Ends::Padded }
     }
 
     pub fn numbers(label: impl Into<String>) -> Self {
@@ -98,6 +100,28 @@ impl Axis {
     /// Makes it end where its marks do.
     pub fn tight(self) -> Self {
         Self { ends: Ends::Tight, ..self }
+    }
+
+    /// Makes it share its range only with the axes that are about the same.
+    pub fn about(self, subject: impl Into<String>) -> Self {
+        Self { subject: subject.into(), ..self }
+    }
+
+    /// Changes its label, but not which axes it shares its range with.
+    pub fn relabel(&mut self, label: String) {
+        self.subject += &std::mem::replace(&mut self.label, label);
+    }
+
+    /// Widens it to the range of another axis, if both show the same quantity. A tight one is drawn to a scale
+    /// of its own.
+    pub(super) fn share_range_of(&mut self, other: &Self) {
+        let is_free = |axis: &Self| !axis.has_names() && !axis.is_hidden() && axis.ends != Ends::Tight;
+        if is_free(self) && is_free(other) && self.label == other.label && self.subject == other.subject {
+            self.include(other.reach);
+            if self.kind == AxisKind::WholeNumbers && other.kind == AxisKind::Numbers {
+                self.kind = AxisKind::Numbers;
+            }
+        }
     }
 
     /// Widens it to show these values too.

@@ -8,12 +8,19 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::color::Color;
 use super::geometry::{Point, Rect, Rounded};
-use super::style::{Dot, MarkerShape, Stroke};
-use super::text::{Font, TextBlock, escape, with_raised_exponents};
+use super::script;
+use super::style::{Dot, Fill, MarkerShape, Stroke};
+use super::text::{Font, TextBlock, escape, markup};
 use super::theme::{FONT_FAMILY, FRAME, POINTS_PER_MM};
 
 /// Text that is turned by this angle, in degrees, reads from the bottom to the top.
 pub const UPWARDS: f64 = -90.0;
+
+/// A panel's letter stands in this tag, so that it can be changed when figures are put together.
+pub const LETTER_TAG: &str = r#"<tspan class="letter">"#;
+/// Hatching has these lines, so many points apart.
+const HATCH: Stroke = Stroke::solid(Color::WHITE, 0.6);
+const HATCH_SPACING: f64 = 3.0;
 
 /// The dot that stands for a line of one point has a radius of the line's width and this much more.
 const LONE_POINT_EXTRA: f64 = 0.6;
@@ -50,7 +57,7 @@ impl Canvas {
         ));
         let style = format!(r#"font-family="{FONT_FAMILY}" stroke-linejoin="round""#);
         canvas.write_line(format_args!(r#" viewBox="0 0 {width} {height}" role="img" {style}>"#));
-        canvas.write_line(format_args!("<title>{}</title>", escape(title)));
+        canvas.write_line(format_args!("<title>{}</title>", escape(&script::plain(title))));
         canvas.write_line(format_args!(r##"<rect width="{width}" height="{height}" fill="#ffffff"/>"##));
         canvas
     }
@@ -66,6 +73,14 @@ impl Canvas {
 
     pub fn line(&mut self, from: Point, to: Point, stroke: Stroke) {
         self.stroke_path(&format_args!("M{from}L{to}"), stroke);
+    }
+
+    /// Draws a level or an upright line, with a short stroke across each end.
+    pub fn error_bar(&mut self, from: Point, to: Point, stroke: Stroke) {
+        const CAP: f64 = 1.6;
+        let (across, down) = if from.x == to.x { (CAP, 0.0) } else { (0.0, CAP) };
+        let cap = |end: Point| format!("M{}L{}", end.moved(-across, -down), end.moved(across, down));
+        self.stroke_path(&format_args!("M{from}L{to}{}{}", cap(from), cap(to)), stroke);
     }
 
     pub(super) fn frame(&mut self, area: Rect) {
@@ -121,6 +136,39 @@ impl Canvas {
                 r#"<path d="{path}" fill="{color}" stroke="{color}" stroke-width="0.2"/>"#
             ));
         }
+    }
+
+    pub fn fill(&mut self, area: Rect, fill: Fill) {
+        self.tiles(&[(area, fill.color)]);
+        let mut path = String::new();
+        for &slope in fill.hatching {
+            // Each line moves `slope` to the right for each point down, and starts on the top edge or its
+            // extension.
+            let shift = slope * area.height;
+            let spacing = HATCH_SPACING * slope.hypot(1.0);
+            for line in 0..((area.width + shift.abs()) / spacing).round() as usize {
+                let start = (line as f64 + 0.5) * spacing - shift.max(0.0);
+                let end = |x: f64, depth: f64| {
+                    let inside = x.clamp(0.0, area.width);
+                    let depth = if inside == x { depth } else { (inside - start) / slope };
+                    Point { x: area.left + inside, y: area.top + depth }
+                };
+                append(&mut path, format_args!("M{}L{}", end(start, 0.0), end(start + shift, area.height)));
+            }
+        }
+        if !path.is_empty() {
+            self.stroke_path(&path, HATCH);
+        }
+    }
+
+    /// Puts the elements of another picture on an area of its own size.
+    pub fn inset(&mut self, elements: &str, area: Rect) {
+        self.write_line(format_args!(
+            r#"<svg {} viewBox="0 0 {}">"#,
+            placement(area),
+            Point { x: area.width, y: area.height }
+        ));
+        self.write_line(format_args!("{elements}</svg>"));
     }
 
     /// Stretches an image file over an area. Its `format` is `png` or `jpeg`.
@@ -179,10 +227,29 @@ impl Canvas {
 
     /// Draws horizontal text whose top is at `at`.
     pub fn text(&mut self, block: &TextBlock, at: Point, anchor: Anchor) {
-        for (i, line) in block.lines.iter().enumerate() {
+        self.lines(block, block.lines.iter().map(|line| markup(line, block.font.size)), at, anchor);
+    }
+
+    /// Draws such text that starts with the letter of a panel, as in `(a)`.
+    pub fn lettered_text(&mut self, block: &TextBlock, at: Point) {
+        let content = |(i, line): (usize, &String)| {
+            let content = markup(line, block.font.size);
+            if i == 0 { format!("{LETTER_TAG}{}", content.replacen(')', ")</tspan>", 1)) } else { content }
+        };
+        self.lines(block, block.lines.iter().enumerate().map(content), at, Anchor::Start);
+    }
+
+    fn lines(
+        &mut self,
+        block: &TextBlock,
+        contents: impl Iterator<Item = String>,
+        at: Point,
+        anchor: Anchor,
+    ) {
+        for (i, content) in contents.enumerate() {
             let x = Rounded(at.x);
             let y = Rounded(at.y + baseline(block.font, i));
-            self.text_element(block.font, line, format_args!(r#"x="{x}" y="{y}""#), anchor);
+            self.text_element(block.font, &content, format_args!(r#"x="{x}" y="{y}""#), anchor);
         }
     }
 
@@ -197,11 +264,11 @@ impl Canvas {
         for (i, line) in block.lines.iter().enumerate() {
             let y = Rounded(baseline(block.font, i) - block.height() / 2.0);
             let position = format_args!(r#"y="{y}" transform="translate({at}) rotate({degrees})""#);
-            self.text_element(block.font, line, position, anchor);
+            self.text_element(block.font, &markup(line, block.font.size), position, anchor);
         }
     }
 
-    fn text_element(&mut self, font: Font, line: &str, position: fmt::Arguments, anchor: Anchor) {
+    fn text_element(&mut self, font: Font, content: &str, position: fmt::Arguments, anchor: Anchor) {
         let Font { size, bold, color } = font;
         let anchor = match anchor {
             Anchor::Start => "",
@@ -209,7 +276,6 @@ impl Canvas {
             Anchor::End => r#" text-anchor="end""#,
         };
         let weight = if bold { r#" font-weight="bold""# } else { "" };
-        let content = with_raised_exponents(&escape(line), size);
         self.write_line(format_args!(
             r#"<text {position} font-size="{size}" fill="{color}"{weight}{anchor}>{content}</text>"#
         ));

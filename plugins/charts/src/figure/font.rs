@@ -15,7 +15,6 @@ static BOLD: LazyLock<Face> = LazyLock::new(|| parse(BOLD_FILE));
 // Some characters are not drawn with a glyph of this font, so their widths are estimates, as shares of the
 // font's size. They err on the wide side: too large a width wastes room, and too small a one lets texts
 // collide.
-const SUPERSCRIPT_WIDTH: f64 = 0.45;
 const EMOJI_WIDTH: f64 = 1.4;
 const OTHER_WIDTH: f64 = 1.05;
 
@@ -31,9 +30,6 @@ pub fn has_glyph(character: char) -> bool {
 
 /// Gives the width of a character as a share of the font's size.
 pub(super) fn advance(character: char, bold: bool) -> f64 {
-    if ('⁰'..='⁻').contains(&character) {
-        return SUPERSCRIPT_WIDTH;
-    }
     let face: &Face = if bold { &BOLD } else { &REGULAR };
     match face.glyph_index(character).and_then(|glyph| face.glyph_hor_advance(glyph)) {
         Some(units) => f64::from(units) / f64::from(face.units_per_em()),

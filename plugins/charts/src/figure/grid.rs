@@ -21,6 +21,12 @@ const MOST_CAPTION_LINES: usize = 4;
 /// With more panels than the alphabet has letters, none gets one.
 const LETTERS: usize = 26;
 
+/// Gives `(a)` for the first panel. After `(z)` comes `(aa)`.
+pub fn panel_letter(index: usize) -> String {
+    let letter = char::from(b'a' + (index % LETTERS) as u8);
+    format!("({})", letter.to_string().repeat(1 + index / LETTERS))
+}
+
 /// This is the shape of each panel's plotting area.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Proportion {
@@ -69,6 +75,7 @@ pub(super) struct Grid {
 /// A request says what is to be arranged, and how much room there is.
 pub(super) struct GridRequest<'a> {
     pub panels: &'a [Panel],
+    pub has_letters: bool,
     pub proportion: Proportion,
     /// This includes the figure's margins.
     pub figure_width: f64,
@@ -135,8 +142,9 @@ impl GridRequest<'_> {
 
     fn set_text(&self, index: usize, plot: Size, widest_name: f64) -> PanelText {
         let panel = &self.panels[index];
-        let heading = if (2..=LETTERS).contains(&self.panels.len()) {
-            format!("({}) {}", char::from(b'a' + index as u8), panel.heading)
+        let has_letter = self.has_letters && (2..=LETTERS).contains(&self.panels.len());
+        let heading = if has_letter {
+            format!("{} {}", panel_letter(index), panel.heading)
         } else {
             panel.heading.clone()
         };
@@ -152,6 +160,7 @@ impl GridRequest<'_> {
         };
         PanelText {
             heading: HEADING.wrap(&heading, plot.width, MOST_HEADING_LINES),
+            has_letter,
             caption,
             x: panel.x.set_text(plot.width, LabelFlow::SideBySide),
             y: panel.y.set_text(plot.height, vertical_flow),

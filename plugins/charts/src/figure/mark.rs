@@ -6,7 +6,7 @@ use super::canvas::{Anchor, Canvas};
 use super::color::Color;
 use super::geometry::{Point, Rect};
 use super::scale::{Viewport, drawable};
-use super::style::{Dot, MarkerShape, Stroke};
+use super::style::{Dot, Fill, MarkerShape, Stroke};
 use super::theme::{PADDING, SMALL, SeriesStyle};
 use super::thinning;
 
@@ -51,11 +51,14 @@ pub enum Mark {
     },
     /// Tiles may touch without a seam.
     Tiles(Vec<Tile>),
+    /// A bar is given by two opposite corners.
+    Bar([Xy; 2], Fill),
+    ErrorBar([Xy; 2], Stroke),
     /// This line crosses the whole panel at that `x`.
     VerticalLine(f64, Stroke),
     /// This line crosses the whole panel at that `y`.
     HorizontalLine(f64, Stroke),
-    /// A note is small text to the right of a place. It is left out where the panel has no room for it.
+    /// A note is small text to the right of a place. The axis grows to hold it, within reason.
     Note(Xy, String),
     /// This mark is cut off at the frame, and does not widen the axes.
     Clipped(Box<Mark>),
@@ -97,7 +100,11 @@ impl Mark {
 
     /// Makes a horizontal bar whose middle lies at `y`.
     pub fn bar(from: f64, to: f64, y: f64, thickness: f64, color: Color) -> Self {
-        Self::Tiles(vec![Tile { from: (from, y - thickness / 2.0), to: (to, y + thickness / 2.0), color }])
+        Self::filled_bar(from, to, y, thickness, Fill::plain(color))
+    }
+
+    pub fn filled_bar(from: f64, to: f64, y: f64, thickness: f64, fill: Fill) -> Self {
+        Self::Bar([(from, y - thickness / 2.0), (to, y + thickness / 2.0)], fill)
     }
 
     pub fn custom(draw: impl Fn(&mut Canvas, &Viewport) + 'static) -> Self {
@@ -114,6 +121,7 @@ impl Mark {
             Self::Points(points, _) => points.iter().map(|(place, _)| *place).collect(),
             Self::Line(places, _) | Self::Area { outline: places, .. } => places.clone(),
             Self::Tiles(tiles) => tiles.iter().flat_map(|tile| [tile.from, tile.to]).collect(),
+            Self::Bar(ends, _) | Self::ErrorBar(ends, _) => ends.to_vec(),
             Self::VerticalLine(x, _) => vec![(*x, f64::NAN)],
             Self::HorizontalLine(y, _) => vec![(f64::NAN, *y)],
             Self::Note(..) | Self::Clipped(_) | Self::Custom(_) => Vec::new(),
@@ -136,6 +144,16 @@ impl Mark {
                 canvas.polygon(&corners, *color, *opacity);
             }
             Self::Tiles(tiles) => draw_tiles(canvas, viewport, tiles),
+            Self::Bar(corners, fill) => {
+                if let [from, to] = on_page(corners, viewport)[..] {
+                    canvas.fill(Rect::between(from, to), *fill);
+                }
+            }
+            Self::ErrorBar(ends, stroke) => {
+                if let [from, to] = on_page(ends, viewport)[..] {
+                    canvas.error_bar(from, to, *stroke);
+                }
+            }
             Self::VerticalLine(x, stroke) => {
                 let x = viewport.x.at(*x);
                 canvas.line(Point { x, y: area.top }, Point { x, y: area.bottom() }, *stroke);

@@ -8,7 +8,7 @@ use super::geometry::{Point, Rect};
 use super::mark::{Detail, Mark};
 use super::scale::Viewport;
 use super::text::TextBlock;
-use super::theme::PADDING;
+use super::theme::{PADDING, SMALL};
 
 pub struct Panel {
     /// Where there are several panels, a letter is put before the heading.
@@ -27,6 +27,8 @@ pub struct Panel {
 /// This is all the text of a panel, set for one size.
 pub(super) struct PanelText {
     pub heading: TextBlock,
+    /// Whether the heading starts with the panel's letter.
+    pub has_letter: bool,
     pub caption: TextBlock,
     pub x: AxisText,
     pub y: AxisText,
@@ -58,14 +60,28 @@ impl Panel {
         self.marks.insert(0, mark);
     }
 
-    /// Gives the same range to the horizontal axes that have the same label, so that the panels compare.
-    pub fn share_x_ranges(panels: &mut [Self]) {
+    /// Gives the same range to the axes that show the same quantity, so that the panels compare.
+    pub fn share_ranges(panels: &mut [Self]) {
         share_ranges(panels.iter_mut().map(|panel| &mut panel.x).collect());
+        share_ranges(panels.iter_mut().map(|panel| &mut panel.y).collect());
     }
 
-    /// Gives the same range to the vertical axes that have the same label.
-    pub fn share_y_ranges(panels: &mut [Self]) {
-        share_ranges(panels.iter_mut().map(|panel| &mut panel.y).collect());
+    pub(super) fn has_notes(&self) -> bool {
+        self.marks.iter().any(|mark| matches!(mark, Mark::Note(..)))
+    }
+
+    /// Widens the horizontal axis so that the notes fit in a plotting area of that width. One that would take
+    /// over half of it is left out.
+    pub(super) fn make_room_for_notes(&mut self, width: f64) {
+        let [low, _] = self.x.reach();
+        for mark in &self.marks {
+            if let Mark::Note((x, _), text) = mark {
+                let share = (SMALL.width(text) + 2.0 * PADDING) / width;
+                if share < 0.5 {
+                    self.x.include([low + (x - low) / (1.0 - share)]);
+                }
+            }
+        }
     }
 
     /// Counts the markers in all its marks.
@@ -91,7 +107,12 @@ impl Panel {
     pub(super) fn draw(&self, canvas: &mut Canvas, text: &PanelText, area: Rect, detail: Detail) {
         let caption_top = area.top - self.margin - PADDING - text.caption.height();
         let heading_top = caption_top - text.heading.height();
-        canvas.text(&text.heading, Point { x: area.left, y: heading_top }, Anchor::Start);
+        let heading_start = Point { x: area.left, y: heading_top };
+        if text.has_letter {
+            canvas.lettered_text(&text.heading, heading_start);
+        } else {
+            canvas.text(&text.heading, heading_start, Anchor::Start);
+        }
         canvas.text(&text.caption, Point { x: area.left, y: caption_top }, Anchor::Start);
 
         let viewport = Viewport { area, x: self.x.horizontal_scale(area), y: self.y.vertical_scale(area) };
@@ -109,10 +130,8 @@ impl Panel {
 fn share_ranges(mut axes: Vec<&mut Axis>) {
     for i in 0..axes.len() {
         for j in 0..axes.len() {
-            if axes[i].label == axes[j].label {
-                let reach = axes[j].reach();
-                axes[i].include(reach);
-            }
+            let other = axes[j].clone();
+            axes[i].share_range_of(&other);
         }
     }
 }

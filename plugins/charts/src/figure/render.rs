@@ -41,6 +41,10 @@ pub struct Figure {
     pub columns: usize,
     pub proportion: Proportion,
     pub panels: Vec<Panel>,
+    /// Whether the axes that show one quantity have one range.
+    pub shares_axes: bool,
+    /// Whether several panels are lettered.
+    pub has_letters: bool,
     pub legend: Legend,
     /// These sentences are printed below the panels.
     pub footnotes: Vec<String>,
@@ -94,7 +98,7 @@ impl Figure {
         self.width - 2.0 * MARGIN
     }
 
-    pub fn svg(&self) -> Result<String, TooSmall> {
+    pub fn svg(mut self) -> Result<String, TooSmall> {
         let inner_width = self.inner_width();
         let title = TITLE.wrap(&self.title, inner_width, MOST_TITLE_LINES);
         let footnotes = FOOTNOTE.wrap(&self.all_footnotes().join(" "), inner_width, MOST_FOOTNOTE_LINES);
@@ -102,15 +106,16 @@ impl Figure {
         let above_grid = legend_top + self.legend.height(inner_width);
         let below_grid = height_with_gap(&footnotes) + MARGIN;
 
-        let request = GridRequest {
-            panels: &self.panels,
-            proportion: self.proportion,
-            figure_width: self.width,
-            height: self.height.map(|height| height - above_grid - below_grid),
-        };
-        let grid = request.best_grid(self.columns).ok_or(TooSmall)?;
+        let height = self.height.map(|height| height - above_grid - below_grid);
+        let mut grid = self.grid(height)?;
+        if self.panels.iter().any(Panel::has_notes) {
+            for panel in &mut self.panels {
+                panel.make_room_for_notes(grid.plot.width);
+            }
+            grid = self.grid(height)?;
+        }
         let used_height = self.panels.len().div_ceil(grid.columns) as f64 * row_pitch(&grid) - GAP;
-        let room = request.height.unwrap_or(used_height);
+        let room = height.unwrap_or(used_height);
 
         let name = if self.title.is_empty() { &self.description } else { &self.title };
         let mut canvas = Canvas::new(self.width, above_grid + room + below_grid, name);
@@ -119,6 +124,21 @@ impl Figure {
         canvas.text(&footnotes, Point { x: MARGIN, y: above_grid + room + TEXT_GAP }, Anchor::Start);
         self.draw_panels(&mut canvas, &grid, above_grid + (room - used_height) / 2.0);
         Ok(canvas.finish())
+    }
+
+    /// Arranges the panels, all rows together in that height if there is one.
+    fn grid(&mut self, height: Option<f64>) -> Result<Grid, TooSmall> {
+        if self.shares_axes {
+            Panel::share_ranges(&mut self.panels);
+        }
+        let request = GridRequest {
+            panels: &self.panels,
+            has_letters: self.has_letters,
+            proportion: self.proportion,
+            figure_width: self.width,
+            height,
+        };
+        request.best_grid(self.columns).ok_or(TooSmall)
     }
 
     /// Draws the panels row by row, centred between the margins.

@@ -19,11 +19,27 @@ impl Stroke {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fill {
+    pub color: Color,
+    /// Each number gives a set of white lines, which move so far to the right for each point down.
+    pub hatching: &'static [f64],
+}
+
+impl Fill {
+    pub const fn plain(color: Color) -> Self {
+        Self { color, hatching: &[] }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MarkerShape {
     Circle,
     Square,
     Triangle,
     Diamond,
+    HangingTriangle,
+    Plus,
+    Hourglass,
 }
 
 impl MarkerShape {
@@ -35,6 +51,22 @@ impl MarkerShape {
             Self::Square => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
             Self::Triangle => &[(0.0, -1.35), (1.2, 0.75), (-1.2, 0.75)],
             Self::Diamond => &[(0.0, -1.25), (1.25, 0.0), (0.0, 1.25), (-1.25, 0.0)],
+            Self::HangingTriangle => &[(0.0, 1.35), (1.2, -0.75), (-1.2, -0.75)],
+            Self::Plus => &[
+                (-0.4, -1.3),
+                (0.4, -1.3),
+                (0.4, -0.4),
+                (1.3, -0.4),
+                (1.3, 0.4),
+                (0.4, 0.4),
+                (0.4, 1.3),
+                (-0.4, 1.3),
+                (-0.4, 0.4),
+                (-1.3, 0.4),
+                (-1.3, -0.4),
+                (-0.4, -0.4),
+            ],
+            Self::Hourglass => &[(-1.1, -1.1), (1.1, -1.1), (0.2, 0.0), (1.1, 1.1), (-1.1, 1.1), (-0.2, 0.0)],
         }
     }
 }

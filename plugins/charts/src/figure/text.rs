@@ -1,8 +1,9 @@
 //! This file measures text, breaks it into lines, and turns a line into the content of an SVG element.
 
+use pozzolan_contracts::scripts::Script;
+
 use super::color::Color;
-use super::font;
-use super::number::lowered;
+use super::{font, script};
 
 /// The distance between lines is so many times the font's size.
 const LINE_SPACING: f64 = 1.2;
@@ -12,9 +13,12 @@ const LINE_SPACING: f64 = 1.2;
 const HEAD_SHARE: f64 = 0.45;
 const TAIL_SHARE: f64 = 0.55;
 
-// An exponent has this size, and is raised by so much, as shares of the font's size.
-const EXPONENT_SIZE: f64 = 0.75;
-const EXPONENT_RISE: f64 = 0.375;
+/// No text is smaller than so many points, not even a subscript.
+const LEAST_SIZE: f64 = 7.0;
+// A subscript or a superscript has this size, and is lowered or raised by so much, as shares of the font's size.
+const SCRIPT_SIZE: f64 = 0.75;
+const SUBSCRIPT_DROP: f64 = 0.2;
+const SUPERSCRIPT_RISE: f64 = 0.3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Font {
@@ -47,7 +51,10 @@ impl Font {
     }
 
     fn advance(self, character: char) -> f64 {
-        font::advance(character, self.bold) * self.size
+        match script::of(character) {
+            (Script::Plain, _) => font::advance(character, self.bold) * self.size,
+            (_, plain) => font::advance(plain, self.bold) * script_size(self.size),
+        }
     }
 
     pub fn width(self, text: &str) -> f64 {
@@ -138,21 +145,28 @@ pub(super) fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
-/// Sets exponents as small raised text, since few fonts have all their characters. A lone `²` or `³` stays,
-/// as every font has those.
-pub(super) fn with_raised_exponents(text: &str, font_size: f64) -> String {
-    let characters: Vec<char> = text.chars().collect();
-    let is_raised = |character: &char| lowered(*character).is_some();
+fn script_size(font_size: f64) -> f64 {
+    (SCRIPT_SIZE * font_size).max(LEAST_SIZE)
+}
+
+/// Makes a line the content of an element, with its subscripts and superscripts. A lone `²` or `³` stays, as
+/// every font has those.
+pub(super) fn markup(line: &str, font_size: f64) -> String {
+    let characters: Vec<char> = line.chars().collect();
     let mut markup = String::new();
-    for run in characters.chunk_by(|left, right| is_raised(left) == is_raised(right)) {
-        if !is_raised(&run[0]) || matches!(run, ['²' | '³']) {
-            markup.extend(run);
-            continue;
-        }
-        let exponent: String = run.iter().copied().filter_map(lowered).collect();
-        let rise = font_size * EXPONENT_RISE;
-        let size = font_size * EXPONENT_SIZE;
-        markup += &format!(r#"<tspan baseline-shift="{rise}" font-size="{size}">{exponent}</tspan>"#);
+    for run in characters.chunk_by(|left, right| script::of(*left).0 == script::of(*right).0) {
+        let shift = match script::of(run[0]).0 {
+            Script::Lowered => -SUBSCRIPT_DROP,
+            Script::Raised if !matches!(run, ['²' | '³']) => SUPERSCRIPT_RISE,
+            _ => {
+                markup += &escape(&String::from_iter(run));
+                continue;
+            }
+        };
+        let text = escape(&String::from_iter(run.iter().map(|character| script::of(*character).1)));
+        let size = script_size(font_size);
+        markup +=
+            &format!(r#"<tspan baseline-shift="{:.1}" font-size="{size}">{text}</tspan>"#, shift * font_size);
     }
     markup
 }

@@ -3,7 +3,7 @@
 //! Lengths are in points. The fonts have the sizes that journals ask for at the printed size.
 
 use super::color::Color;
-use super::style::{MarkerShape, Stroke};
+use super::style::{Fill, MarkerShape, Stroke};
 use super::text::Font;
 
 pub const POINTS_PER_MM: f64 = 72.0 / 25.4;
@@ -53,28 +53,44 @@ pub const PADDING: f64 = 2.5;
 /// This much room lies between panels, and between the entries of a legend.
 pub(super) const GAP: f64 = 9.0;
 /// This much room lies around the whole figure.
-pub(super) const MARGIN: f64 = 4.0;
+pub const MARGIN: f64 = 4.0;
 
-const SERIES_SHAPES: [MarkerShape; 4] =
-    [MarkerShape::Circle, MarkerShape::Square, MarkerShape::Triangle, MarkerShape::Diamond];
-const SERIES_DASHES: [&str; 4] = ["", "4 2", "1 1.5", "5 1.5 1 1.5"];
+const SERIES_SHAPES: [MarkerShape; SERIES.len()] = [
+    MarkerShape::Circle,
+    MarkerShape::Square,
+    MarkerShape::Triangle,
+    MarkerShape::Diamond,
+    MarkerShape::HangingTriangle,
+    MarkerShape::Plus,
+    MarkerShape::Hourglass,
+];
+const SERIES_DASHES: [&str; SERIES.len()] =
+    ["", "4 2", "1 1.5", "5 1.5 1 1.5", "9 2.5", "4 1.2 1 1.2 1 1.2", "2 3.5"];
+const SERIES_HATCHINGS: [&[f64]; SERIES.len()] =
+    [&[], &[-1.0], &[1.0], &[-1.0, 1.0], &[0.0], &[-3.0], &[-3.0, 3.0]];
 
-/// This is the look of one of several series. Once the colours repeat, shapes and dashes tell them apart.
+/// This is the look of one of several series. Its shape, dashes and hatching tell it apart in grey too.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SeriesStyle {
     pub color: Color,
     pub shape: MarkerShape,
     pub stroke: Stroke,
+    pub fill: Fill,
 }
 
 impl SeriesStyle {
-    /// So many series can be told apart.
-    pub const COUNT: usize = SERIES_DASHES.len() * SERIES.len();
+    /// So many series can be told apart in colour.
+    pub const COUNT: usize = 4 * SERIES.len();
 
+    /// Each time that the colours start again, the shapes and the patterns are paired with others.
     pub fn nth(index: usize) -> Self {
-        let color = SERIES[index % SERIES.len()];
-        let shape = SERIES_SHAPES[index % SERIES_SHAPES.len()];
-        let dashes = SERIES_DASHES[index / SERIES.len() % SERIES_DASHES.len()];
-        Self { color, shape, stroke: Stroke { color, width: 1.0, dashes } }
+        let shifted = |steps: usize| (index + steps * (index / SERIES.len())) % SERIES.len();
+        let color = SERIES[shifted(0)];
+        Self {
+            color,
+            shape: SERIES_SHAPES[shifted(2)],
+            stroke: Stroke { color, width: 1.0, dashes: SERIES_DASHES[shifted(1)] },
+            fill: Fill { color, hatching: SERIES_HATCHINGS[shifted(1)] },
+        }
     }
 }

@@ -1,22 +1,27 @@
 //! `chart.bar` draws a bar for each row of any table.
 
-use pozzolan_sdk::names;
+use pozzolan_contracts::agreed_columns::{LETTERS, LETTERS_MEANING};
+use pozzolan_sdk::{ColumnRole, names};
 
 use crate::bars::{self, ValueBar};
+use crate::error_bars::ErrorBars;
 use crate::order;
 use crate::palette::Palette;
+use crate::part::join_headings;
 use crate::prelude::*;
 
 /// Rows lie 1 apart, and the bars of one row together are this thick.
 const GROUP_THICKNESS: f64 = 0.76;
-
 // A row is so many points high for each of its bars, and so many more. Both were chosen by trial.
 const HEIGHT_PER_BAR: f64 = 14.0;
 const HEIGHT_PER_ROW: f64 = 2.0;
+/// More bars than this in one row mean that a column of measurements was taken for one of names.
+const MOST_SERIES: usize = 28;
 
 /// Draws a bar for each row, such as each learner's score or each mix's strength.
 ///
-/// Several columns of one unit stand side by side, and those of another unit get a panel of their own.
+/// Several columns of one unit stand side by side, and those of another unit get a panel of their own. The
+/// `means` of `table.anova` are named by their factors, and get their letters.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Bar {
     /// The column that gives the lengths, or several.
@@ -24,12 +29,22 @@ pub struct Bar {
     /// The columns that name the bars. The default is those that tell stacked results apart, or else the
     /// first text.
     name: Option<OneOrMany<ColumnName>>,
-    /// For each of `value` in turn, the column of its error bars, such as a standard deviation.
-    #[serde(default)]
-    error: OneOrMany<ColumnName>,
+    /// The column whose values stand side by side under each name, such as the age.
+    series: Option<ColumnName>,
+    #[serde(flatten)]
+    errors: ErrorBars,
+    /// The column of text to print after each bar's value.
+    letters: Option<ColumnName>,
     /// Whether the longest comes first. If not, they keep the table's order.
     #[serde(default)]
     sort: bool,
+}
+
+/// This says where each row of a part is drawn.
+struct Places {
+    names: Vec<String>,
+    /// For each row, this has the position of its name.
+    of_row: Vec<usize>,
 }
 
 impl Chart for Bar {
@@ -37,112 +52,171 @@ impl Chart for Bar {
     const INPUTS: &[Port] = &[Port::table("data", "Any table.")];
     const EXAMPLE: &str =
         "uses: chart.bar\nin: { data: scores }\nwith: { value: [rmse, training_rmse], error: rmse_std }";
-    const EXAMPLE_RESULT: &str = "caption\n\"rmse and training_rmse, with bars of ± rmse_std.\"";
+    const EXAMPLE_RESULT: &str = "caption\nrmse and training_rmse. Error bars: ± one standard deviation.";
 
     fn check(&self, check: &mut Check) {
         check.require_numbers("value", &self.value);
-        check.require_numbers("error", &self.error);
+        check.require_numbers("error", &self.errors.error);
         check.require_columns("name", self.name.as_deref().unwrap_or_default());
+        check.require_columns("series", self.series.as_slice());
+        check.require_columns("letters", self.letters.as_slice());
     }
 
     fn draw(&self, data: &Part, _: &Task) -> Result<Drawing> {
         data.require_rows()?;
-        let name_columns = data.series_columns(self.name.as_deref(), usual_name_columns(data));
+        let series_column = self.series.as_ref().map(|name| data.table.column(name)).transpose()?;
+        let series_columns = Vec::from_iter(series_column.map(|column| column.name));
+        let mut usual_names = usual_name_columns(data);
+        usual_names.retain(|name| !series_columns.contains(name));
+        let name_columns = data.series_columns(self.name.as_deref(), usual_names);
         let value_columns: Vec<&str> = self.value.iter().map(AsRef::as_ref).collect();
+        let series_names =
+            Vec::from_iter(data.split(&series_columns)?.into_iter().map(|series| series.heading));
+        if series_names.len() > MOST_SERIES {
+            let message = format!(
+                "there would be {} bars side by side, and at most {MOST_SERIES} fit",
+                series_names.len()
+            );
+            return Err(Error::new(message).at(at!("series")));
+        }
+
         let mut panels = Vec::new();
         let mut palette = Palette::default();
         let mut most_rows = 0;
         let mut most_bars_in_row = 1;
-        for part in data.panels(&["target", "output"], &name_columns)? {
-            let rows = self.row_order(&part)?;
-            let row_axis = bars::row_axis(row_names(&part, &rows, &name_columns)?)?;
+        for part in
+            data.panels(&["target", "output"], &[name_columns.as_slice(), &series_columns].concat())?
+        {
+            let places = self.places(&part, &name_columns, &series_columns)?;
+            let row_axis = bars::row_axis(places.names.clone())?;
             for group in part.group_by_unit(&value_columns)? {
                 let mut panel = Panel::new(&part.heading, self.value_axis(&part, &group)?, row_axis.clone());
-                self.add_bars(&mut panel, &part, &rows, &group, &mut palette)?;
-                bars::make_room_for_notes(&mut panel);
+                let slots = Vec::from_iter(
+                    series_names.iter().flat_map(|series| group.iter().map(move |&i| (series.as_str(), i))),
+                );
+                self.add_bars(&mut panel, &part, &places, &slots, &mut palette)?;
                 panels.push(panel);
-                most_rows = most_rows.max(rows.len());
-                most_bars_in_row = most_bars_in_row.max(group.len());
+                most_rows = most_rows.max(places.names.len());
+                most_bars_in_row = most_bars_in_row.max(slots.len());
             }
         }
 
-        let mut drawn: Vec<&str> = name_columns.iter().map(String::as_str).collect();
+        let letters = self.letters_column(data);
+        let mut drawn: Vec<&str> = name_columns.iter().chain(&series_columns).map(String::as_str).collect();
         drawn.extend(value_columns);
-        drawn.extend(self.error.iter().map(ColumnName::as_ref));
-        let mut drawing = Drawing::new(&self.caption(data), panels, data.plotted(&drawn)?);
+        drawn.extend(self.errors.error.iter().map(ColumnName::as_ref).chain(letters.as_deref()));
+        let caption = format!("{}.", names::joined(self.value.iter().map(|name| data.printed(name))));
+        let mut drawing = Drawing::new(&caption, panels, data.plotted(&drawn)?);
         drawing.size_for_rows(most_rows, HEIGHT_PER_ROW + HEIGHT_PER_BAR * most_bars_in_row as f64);
+        self.errors.describe_in(&mut drawing, data)?;
+        if letters.is_some_and(|name| {
+            data.table.column(&name).is_ok_and(|column| column.role == Some(LETTERS.role()))
+        }) {
+            drawing.footnotes.push(LETTERS_MEANING.into());
+        }
         palette.name_series_in(&mut drawing);
         Ok(drawing)
     }
 }
 
 impl Bar {
-    /// Gives the part's rows in the order in which they are drawn. Sorting puts missing values last.
-    fn row_order(&self, part: &Part) -> Result<Vec<usize>> {
-        match self.value.first() {
-            Some(first) if self.sort => {
-                let lengths: Vec<f64> =
-                    part.numbers(first)?.iter().map(|value| value.max(f64::MIN)).collect();
-                Ok(order::descending(&lengths))
-            }
-            _ => Ok((0..part.rows()).collect()),
+    /// Tukey's letters go with the mean, which is the column before its deviation, and with no other.
+    fn letters_column(&self, data: &Part) -> Option<String> {
+        if let Some(given) = &self.letters {
+            return Some(given.to_string());
         }
+        let layout = data.table.layout();
+        let mean =
+            layout.columns.iter().find(|column| column.kind == ColumnKind::Number && column.role.is_none());
+        let shows_mean = matches!(&self.value[..], [only] if layout.get(only) == mean);
+        Some(layout.with_role(&LETTERS.role()).filter(|_| shows_mean)?.name.clone())
+    }
+
+    /// Without a series, each row has a place of its own. Sorting goes by the first row of each name, and puts
+    /// missing values last.
+    fn places(&self, part: &Part, name_columns: &[String], series_columns: &[String]) -> Result<Places> {
+        let mut rows_by_name: Vec<Vec<usize>> = (0..part.rows()).map(|row| vec![row]).collect();
+        if !series_columns.is_empty() {
+            rows_by_name = part.table.groups(name_columns)?.rows();
+            if part.table.groups(&[name_columns, series_columns].concat())?.firsts.len() < part.rows() {
+                let error = Error::new(
+                    "several rows have the same name and series, and their bars would hide each other",
+                );
+                return Err(error
+                    .help("average them with `table.group`, or add a column to `name` or `by`")
+                    .at(at!("series")));
+            }
+        }
+        let mut order: Vec<usize> = (0..rows_by_name.len()).collect();
+        if let Some(first) = self.value.first().filter(|_| self.sort) {
+            let values = part.numbers(first)?;
+            order = order::descending(&Vec::from_iter(
+                rows_by_name.iter().map(|rows| values[rows[0]].max(f64::MIN)),
+            ));
+        }
+        let mut of_row = vec![0; part.rows()];
+        for (position, &name) in order.iter().enumerate() {
+            for &row in &rows_by_name[name] {
+                of_row[row] = position;
+            }
+        }
+        let first_rows = Vec::from_iter(order.iter().map(|&name| rows_by_name[name][0]));
+        Ok(Places { names: row_names(part, &first_rows, name_columns)?, of_row })
     }
 
     /// The `group` holds the positions in `value` of the columns that share this axis.
     fn value_axis(&self, part: &Part, group: &[usize]) -> Result<Axis> {
         let names: Vec<String> = group.iter().map(|&i| part.printed(&self.value[i])).collect();
         let label = part.label_as(&names.join(", "), &self.value[group[0]])?;
-        Ok(Axis::numbers(label).starting_at_zero())
+        Ok(Axis::numbers(label).about(part.output().unwrap_or_default()).starting_at_zero())
     }
 
-    /// Gives each row a bar for each column of the `group`, one under the other.
+    /// Gives each name a bar in each slot, one under the other. A slot has a series, and a position in `value`.
     fn add_bars(
         &self,
         panel: &mut Panel,
         part: &Part,
-        rows: &[usize],
-        group: &[usize],
+        places: &Places,
+        slots: &[(&str, usize)],
         palette: &mut Palette,
     ) -> Result<()> {
-        let thickness = GROUP_THICKNESS / group.len() as f64;
-        for (place_in_row, &i) in group.iter().enumerate() {
+        let thickness = GROUP_THICKNESS / slots.len() as f64;
+        let series_columns = Vec::from_iter(self.series.as_ref().map(ToString::to_string));
+        let series_of_row: Vec<String> =
+            (0..part.rows()).map(|row| part.describe_row(row, &series_columns)).collect::<Result<_>>()?;
+        let letters = self.letters_column(part).map(|name| part.table.texts(&name)).transpose()?;
+        for (slot, &(series, i)) in slots.iter().enumerate() {
             // A single column is named by the axis, and needs no legend.
-            let series = if self.value.len() > 1 { part.printed(&self.value[i]) } else { String::new() };
-            let color = palette.fill(&series);
+            let column = if self.value.len() > 1 { part.printed(&self.value[i]) } else { String::new() };
+            let fill = palette.fill(&join_headings(series, &column));
             let values = part.numbers(&self.value[i])?;
-            let errors = self.errors(part, i)?;
-            for (position, &row) in rows.iter().enumerate() {
-                let y = position as f64 - GROUP_THICKNESS / 2.0 + (place_in_row as f64 + 0.5) * thickness;
-                ValueBar { value: values[row], error: errors[row], y, thickness, color }.add_to(panel);
+            let errors = self.errors.of(part, i, &self.value[i])?;
+            for row in (0..part.rows()).filter(|&row| series_of_row[row] == series) {
+                let y = places.of_row[row] as f64 - GROUP_THICKNESS / 2.0 + (slot as f64 + 0.5) * thickness;
+                let letters = letters.as_ref().and_then(|letters| letters[row].clone());
+                ValueBar { value: values[row], error: errors[row], y, thickness, fill, letters }
+                    .add_to(panel);
             }
         }
         Ok(())
     }
-
-    /// Gives the errors of one of the columns in `value`, in its unit. They are NaN if it has none.
-    fn errors(&self, part: &Part, value_index: usize) -> Result<Vec<f64>> {
-        let Some(error) = self.error.get(value_index) else { return Ok(vec![f64::NAN; part.rows()]) };
-        let wanted = part.table.column(&self.value[value_index])?.renamed(error.to_string());
-        part.table.conform(&[wanted], part.host)?.numbers(error)
-    }
-
-    fn caption(&self, data: &Part) -> String {
-        let values = names::joined(self.value.iter().map(|name| data.printed(name)));
-        match self.error.first() {
-            Some(error) => format!("{values}, with bars of ± {}.", data.printed(error)),
-            None => format!("{values}."),
-        }
-    }
 }
 
-/// Gives the columns that tell stacked results apart, or else the first column of text.
+/// Gives the columns that tell stacked results apart, with the factors of an analysis of variance, or else the
+/// first column of text.
 fn usual_name_columns(data: &Part) -> Vec<String> {
-    let keys = data.key_columns(&[]);
+    let layout = data.table.layout();
+    let mut keys = data.key_columns(&[]);
+    if layout.with_role(&LETTERS.role()).is_some() {
+        let factors = layout.columns.iter().filter(|column| column.role == Some(ColumnRole::Label));
+        keys.extend(Vec::from_iter(
+            factors.map(|column| column.name.clone()).filter(|name| !keys.contains(name)),
+        ));
+    }
     if !keys.is_empty() {
         return keys;
     }
-    let texts = data.table.layout().columns.into_iter().filter(|column| column.kind == ColumnKind::Text);
+    let texts = layout.columns.into_iter().filter(|column| column.kind == ColumnKind::Text);
     texts.take(1).map(|column| column.name).collect()
 }
 

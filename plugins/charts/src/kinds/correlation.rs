@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 /// Draws a correlation matrix as a heat map, from blue at −1 to red at 1.
 ///
-/// The numbers are printed where they fit. A grey cell has no correlation, as one of its columns does not
+/// The numbers are printed where they fit, and else a minus marks the negative ones. A grey cell has no correlation, as one of its columns does not
 /// vary.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Correlation {}
@@ -39,7 +39,7 @@ impl Chart for Correlation {
                 names: part.printed_cells(&name_column)?,
                 values,
                 color_bar: ColorBar::numbers("correlation", Span::of([-1.0, 1.0]), Ramp::Diverging),
-                format: |correlation| number::fixed(correlation, 2),
+                format: Box::new(|_, correlation| number::fixed(correlation, 2)),
             };
             panels.push(heat_map.panel(&part.heading)?);
             most_names = most_names.max(part.rows());

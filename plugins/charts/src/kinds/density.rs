@@ -37,7 +37,7 @@ impl Chart for Density {
         let mut palette = Palette::default();
         let mut plotted = ComputedTable::new(["panel", "series", "quantity"], ["value", "density"]);
         for set in self.sampling.sets(data)? {
-            let y_axis = Axis::numbers("density").starting_at_zero();
+            let y_axis = Axis::numbers("density").about(&set.label).starting_at_zero();
             let mut panel = Panel::new(&set.heading, Axis::numbers(&set.label), y_axis);
             for sample in &set.samples {
                 let curve = distribution::density(&sample.sorted);

@@ -67,7 +67,6 @@ impl Chart for Dependence {
                 panels.push(feature_panel(part, &features, index, color_by, &mut plotted)?);
             }
         }
-        Panel::share_y_ranges(&mut panels);
         let caption = "Each row's SHAP value against the value of its feature.";
         let mut drawing = Drawing::new(caption, panels, plotted.finish());
         drawing.columns = drawing.columns.min(MOST_COLUMNS);

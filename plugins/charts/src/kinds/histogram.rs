@@ -52,7 +52,7 @@ impl Chart for Histogram {
             let width = self.bin_width(&set);
             for sample in &set.samples {
                 let heading = join_headings(&set.heading, &sample.name);
-                let y_axis = Axis::whole_numbers("count").starting_at_zero();
+                let y_axis = Axis::whole_numbers("count").about(&set.label).starting_at_zero();
                 let mut panel = Panel::new(&heading, Axis::numbers(&set.label), y_axis);
                 for Bin { start, count } in filled_bins(&sample.sorted, width) {
                     let from = (start + BAR_START * width, 0.0);
@@ -65,11 +65,6 @@ impl Chart for Histogram {
                 }
                 panels.push(panel);
             }
-        }
-        Panel::share_x_ranges(&mut panels);
-        if shows_errors {
-            // All learners have the same rows, so their counts compare too.
-            Panel::share_y_ranges(&mut panels);
         }
         let caption = if shows_errors { "Histogram of the errors." } else { "Histogram of the values." };
         Ok(Drawing::new(caption, panels, plotted.finish()))

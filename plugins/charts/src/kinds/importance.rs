@@ -6,7 +6,7 @@ use pozzolan_sdk::statistics;
 
 use crate::bars::{self, ValueBar};
 use crate::prelude::*;
-use crate::{explained, order};
+use crate::{error_bars, explained, order};
 
 /// The bars lie so many points apart.
 const ROW_PITCH: f64 = 15.0;
@@ -43,6 +43,7 @@ impl Chart for Importance {
         let measure = Measure::of(&data.table.layout())?;
         let mut panels = Vec::new();
         let mut most_features = 0;
+        let mut has_deviations = false;
         let mut plotted = ComputedTable::new(["panel", "feature", "quantity"], ["importance", "std"]);
         for part in data.complete_rows(&[measure.column()])?.panels(&["output"], &[])? {
             let label = explained::output_label(&part, measure.quantity(), measure.column())?;
@@ -52,10 +53,14 @@ impl Chart for Importance {
                     .add_row([&part.heading, &feature.name, &label], [feature.importance, feature.deviation]);
             }
             most_features = most_features.max(ranking.len());
+            has_deviations |= ranking.iter().any(|feature| drawable(feature.deviation));
             ranking.truncate(self.features);
             panels.push(ranking_panel(&part.heading, &label, &ranking)?);
         }
         let mut drawing = Drawing::new(measure.caption(), panels, plotted.finish());
+        if has_deviations {
+            error_bars::describe(&mut drawing, &format!("{} of the repeats", error_bars::OF_DEVIATION));
+        }
         drawing.size_for_rows(most_features.min(self.features), ROW_PITCH);
         if most_features > self.features {
             drawing
@@ -146,10 +151,10 @@ fn ranking_panel(heading: &str, label: &str, ranking: &[RankedFeature]) -> Resul
             error: feature.deviation,
             y: row as f64,
             thickness: BAR_THICKNESS,
-            color: SERIES[0],
+            fill: Fill::plain(SERIES[0]),
+            letters: None,
         };
         bar.add_to(&mut panel);
     }
-    bars::make_room_for_notes(&mut panel);
     Ok(panel)
 }

@@ -104,7 +104,7 @@ impl Interaction {
         }
         let span_from_zero = Span::of(values.concat().into_iter().chain([0.0]));
         let color_bar = ColorBar::numbers(label, span_from_zero, Ramp::Rising);
-        HeatMap { names, values, color_bar, format: |size| number::significant(size, 2) }
+        HeatMap { names, values, color_bar, format: Box::new(|_, size| number::significant(size, 2)) }
     }
 
     fn scatter_plots(&self, parts: &[Part]) -> Result<Drawing> {
@@ -135,7 +135,7 @@ impl Interaction {
                 let coloring = Coloring::labelled(&colored, second, &|| Ok(color_label.clone()))?;
                 let mut panel = Panel::new(&part.heading, axis, Axis::numbers(y_label));
                 panel.add(Mark::HorizontalLine(0.0, REFERENCE));
-                panel.add(coloring.dots(&colored, &places)?);
+                coloring.add_dots(&mut panel, &colored, &places)?;
                 legend.append(&coloring.legend);
                 panel.color_bar = coloring.bar;
                 panels.push(panel);

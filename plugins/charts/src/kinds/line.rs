@@ -10,6 +10,7 @@ use pozzolan_contracts::agreed_columns::SEARCH_PROGRESS;
 use pozzolan_sdk::{Column, ColumnRole, Unit, names, statistics};
 
 use crate::axes::AxisSettings;
+use crate::error_bars::{self, ErrorBars};
 use crate::figure::BandSection;
 use crate::palette::Palette;
 use crate::part::join_headings;
@@ -38,6 +39,8 @@ pub struct Line {
     series: Option<OneOrMany<ColumnName>>,
     #[serde(flatten)]
     axes: AxisSettings,
+    #[serde(flatten)]
+    errors: ErrorBars,
     /// Whether each row gets a marker.
     #[serde(default)]
     markers: bool,
@@ -65,6 +68,7 @@ impl Chart for Line {
             check.require_numbers("x", self.x.as_slice());
         }
         check.require_numbers("y", self.y.as_deref().unwrap_or_default());
+        check.require_numbers("error", &self.errors.error);
         check.require_columns("series", self.series.as_deref().unwrap_or_default());
         check.require_ok(self.drawn_columns(&check.layout).map(drop));
     }
@@ -109,8 +113,13 @@ impl Chart for Line {
         drawn.push(x);
         let bands: Vec<String> = y.iter().filter_map(|name| band_of(&layout, name)).flatten().collect();
         let ends: Vec<&str> = bands.iter().map(String::as_str).filter(|end| !y.contains(end)).collect();
-        drawn.extend(y.into_iter().chain(ends));
+        drawn.extend(y.into_iter().chain(ends).chain(self.errors.error.iter().map(ColumnName::as_ref)));
         let mut drawing = Drawing::new(&caption, panels, data.plotted(&drawn)?);
+        for [lower, upper] in bands.as_chunks().0 {
+            let meaning = format!("{} to {}", data.printed(lower), data.printed(upper));
+            drawing.legend.add(&meaning, Swatch::Patch { color: INK, opacity: BAND_OPACITY });
+        }
+        self.errors.describe_in(&mut drawing, &data)?;
         palette.name_series_in(&mut drawing);
         Ok(drawing)
     }
@@ -139,7 +148,7 @@ impl Line {
         }
         let x_axis = self.axes.horizontal(&part.label(columns.x)?, &places)?;
         let y_axis = self.axes.vertical(&part.label_as(quantity, columns.y[0])?, &places)?;
-        Ok(Panel::new(&part.heading, x_axis, y_axis))
+        Ok(Panel::new(&part.heading, x_axis, y_axis.about(part.output().unwrap_or_default())))
     }
 
     /// Draws a line for each column of one series.
@@ -153,7 +162,8 @@ impl Line {
         for y in &columns.y {
             // A single column is named by the axis.
             let column_name = if columns.y.len() > 1 { series.printed(y) } else { String::new() };
-            let style = palette.line(&join_headings(&series.heading, &column_name));
+            let name = join_headings(&series.heading, &column_name);
+            let style = if self.markers { palette.marked_line(&name) } else { palette.line(&name) };
             let places = series.pairs(columns.x, y)?;
             if let Some([lower, upper]) = band_of(&series.table.layout(), y) {
                 let ends = series.numbers(&lower)?.into_iter().zip(series.numbers(&upper)?);
@@ -162,6 +172,14 @@ impl Line {
                 let known: Vec<BandSection> =
                     sections.filter(|section| (section.lower + section.upper).is_finite()).collect();
                 panel.add(Mark::band(&known, style.color, BAND_OPACITY));
+            }
+            let position = self.y.iter().flat_map(|names| names.iter()).position(|name| name.as_ref() == *y);
+            for (&(x, value), error) in places.iter().zip(self.errors.of(series, position.unwrap_or(0), y)?) {
+                // A logarithmic axis has no place for an end at zero or below.
+                if drawable(value + error) && (value > error || !self.axes.log_y) {
+                    let stroke = Stroke { color: style.color, ..error_bars::STROKE };
+                    panel.add(Mark::ErrorBar([(x, value - error), (x, value + error)], stroke));
+                }
             }
             panel.add(Mark::Line(places.clone(), style.stroke));
             if self.markers {

@@ -3,6 +3,7 @@
 pub mod bar;
 pub mod beeswarm;
 pub mod boxes;
+pub mod confusion;
 pub mod correlation;
 pub mod density;
 pub mod dependence;

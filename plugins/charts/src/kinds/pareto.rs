@@ -101,7 +101,7 @@ impl Chart for Pareto {
                         Some(color) => Coloring::labelled(&data, color, &|| objectives.label(&part, color))?,
                         None => Coloring::default(),
                     };
-                    panel.add(coloring.dots(&part, &view.places(&part)?)?);
+                    coloring.add_dots(&mut panel, &part, &view.places(&part)?)?;
                     legend.append(&coloring.legend);
                     panel.color_bar = coloring.bar;
                 }

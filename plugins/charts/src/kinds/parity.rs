@@ -64,8 +64,6 @@ impl Chart for Parity {
         for part in &parts {
             panels.push(self.panel(part, cells, &mut legend)?);
         }
-        Panel::share_x_ranges(&mut panels);
-        Panel::share_y_ranges(&mut panels);
 
         let plotted = data.plotted(&["row", self.columns.measured(), self.columns.predicted()])?;
         let mut drawing = Drawing::new("Predicted against measured values.", panels, plotted);

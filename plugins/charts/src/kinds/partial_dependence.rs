@@ -76,7 +76,6 @@ impl Chart for PartialDependence {
                 }
             }
         }
-        Panel::share_y_ranges(&mut panels);
         let caption = if are_local_effects {
             "The accumulated local effect (ALE) of each input, centred on the mean prediction."
         } else {

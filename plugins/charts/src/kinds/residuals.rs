@@ -38,8 +38,6 @@ impl Chart for Residuals {
         for part in data.panels(&["learner", "target"], &[])? {
             panels.push(self.panel(&part, x)?);
         }
-        Panel::share_x_ranges(&mut panels);
-        Panel::share_y_ranges(&mut panels);
 
         let plotted = data.plotted(&["row", x, self.columns.measured(), predicted])?;
         let residual = data.table.column(predicted)?.renamed(plotted.layout().free_name("residual"));

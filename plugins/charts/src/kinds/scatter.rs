@@ -56,7 +56,6 @@ impl Chart for Scatter {
                 panels.push(self.panel(&part.complete_rows(&[x])?, x, &coloring, &mut legend)?);
             }
         }
-        Panel::share_y_ranges(&mut panels);
         let x_names = names::joined(self.x.iter().map(|x| data.printed(x)));
         let caption = format!("{} against {x_names}.", data.printed(&self.y));
         Ok(Drawing { legend, ..Drawing::new(&caption, panels, data.plotted(&drawn)?) })
@@ -77,7 +76,7 @@ impl Scatter {
         } else {
             panel.caption.push(format!("n = {count}"));
         }
-        panel.add(coloring.dots(part, &places)?);
+        coloring.add_dots(&mut panel, part, &places)?;
         panel.color_bar.clone_from(&coloring.bar);
         self.trend.add(Fit::None, &places, count, &mut panel, legend);
         Ok(panel)

@@ -12,6 +12,8 @@ const ROW_PITCH: f64 = 15.0;
 /// A bar fills this share of its row.
 const BAR_THICKNESS: f64 = 0.7;
 const ZERO_LINE: Stroke = Stroke::solid(INK, 0.6);
+/// The hatching tells these bars from the others in grey.
+const RAISED: Fill = Fill { color: HIGHER, hatching: &[-1.0] };
 
 /// Draws how far the prediction moves with each input lowered and raised, the widest swing first.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -59,7 +61,7 @@ impl Chart for Tornado {
         let moves = data.table.layout().read_annotation()?;
         let Moves([how_lowered, how_raised]) = moves.unwrap_or(Moves(["lowered".into(), "raised".into()]));
         drawing.legend.add(&how_lowered, Swatch::opaque_patch(LOWER));
-        drawing.legend.add(&how_raised, Swatch::opaque_patch(HIGHER));
+        drawing.legend.add(&how_raised, Swatch::Bar(RAISED));
         Ok(drawing)
     }
 }
@@ -94,5 +96,5 @@ fn add_swing(panel: &mut Panel, y: f64, when_lowered: f64, when_raised: f64) {
     let thickness = if are_on_one_side { BAR_THICKNESS / 2.0 } else { BAR_THICKNESS };
     let shift = if are_on_one_side { thickness / 2.0 } else { 0.0 };
     panel.add(Mark::bar(0.0, when_lowered, y - shift, thickness, LOWER));
-    panel.add(Mark::bar(0.0, when_raised, y + shift, thickness, HIGHER));
+    panel.add(Mark::filled_bar(0.0, when_raised, y + shift, thickness, RAISED));
 }

@@ -150,7 +150,6 @@ fn panel(explanation: &Part, steps: &[Step], plotted: &mut Plotted) -> Result<Pa
     let start = amount(mean_prediction, unit.as_deref());
     let end = amount(total, unit.as_deref());
     panel.caption.push(format!("from the mean of {start} (dashed) to {end}"));
-    bars::make_room_for_notes(&mut panel);
     Ok(panel)
 }
 

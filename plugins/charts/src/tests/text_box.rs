@@ -9,8 +9,6 @@ use crate::figure::{Font, Point};
 // Letters reach these shares of the font's size above their baseline, and below it.
 const ASCENT: f64 = 0.72;
 const DESCENT: f64 = 0.15;
-/// The text of an exponent is smaller than the rest by this share.
-const EXPONENT_SHRINKAGE: f64 = 0.25;
 
 pub struct TextBox {
     pub text: String,
@@ -25,9 +23,13 @@ impl TextBox {
         let font = Font { size: number("font-size"), bold: element.has_attribute("font-weight"), ..SMALL };
         let text: String =
             element.descendants().filter(Node::is_text).filter_map(|node| node.text()).collect();
-        let exponents = element.children().filter(Node::is_element).filter_map(|child| child.text());
-        let exponents_width: f64 = exponents.map(|exponent| font.width(exponent)).sum();
-        let width = font.width(&text) - EXPONENT_SHRINKAGE * exponents_width;
+        let width_of = |node: Node| {
+            let size =
+                node.ancestors().find_map(|element| element.attribute("font-size")).unwrap().parse().unwrap();
+            assert!(size >= 7.0, "{text} is under 7 pt");
+            Font { size, ..font }.width(node.text().unwrap_or_default())
+        };
+        let width: f64 = element.descendants().filter(Node::is_text).map(width_of).sum();
 
         let left = match element.attribute("text-anchor") {
             None => number("x"),

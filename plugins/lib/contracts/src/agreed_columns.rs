@@ -10,6 +10,17 @@ pub const SEARCH_PROGRESS: AgreedColumn = AgreedColumn { role: "search.progress"
 /// In a correlation matrix, this column names the rows.
 pub const CORRELATED_COLUMN: AgreedColumn = AgreedColumn { role: "correlation.row", usual_name: "column" };
 
+/// This is a standard deviation.
+pub const DEVIATION: AgreedColumn = AgreedColumn { role: "statistic.deviation", usual_name: "std" };
+
+/// This is the p-value of a test.
+pub const P_VALUE: AgreedColumn = AgreedColumn { role: "statistic.p", usual_name: "p" };
+
+/// These sum up the comparisons of some means.
+pub const LETTERS: AgreedColumn = AgreedColumn { role: "statistic.letters", usual_name: "letters" };
+/// This is printed wherever the letters are.
+pub const LETTERS_MEANING: &str = "Means that share a letter do not differ significantly (Tukey's test).";
+
 /// This grey image shows where in a photo a classifier sees a class.
 pub const HEAT_MAP: AgreedColumn = AgreedColumn { role: "class_map.heat", usual_name: "heat" };
 

@@ -8,6 +8,7 @@ pub mod dataset;
 pub mod inspection;
 pub mod latent;
 mod photo;
+pub mod scripts;
 mod seen_photos;
 pub mod variables;
 

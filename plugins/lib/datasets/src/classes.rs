@@ -7,11 +7,6 @@ use pozzolan_sdk::prelude::*;
 /// With more classes than this, a column tells rows apart, or holds remarks.
 const MOST_CLASSES: usize = 50;
 
-/// Labels name the same class if this is the same. Signs are kept, since `A+` and `A-` differ.
-pub fn class_spelling(label: &str) -> String {
-    Vec::from_iter(label.split_whitespace()).join(" ").to_lowercase()
-}
-
 /// The rows of each class, under its commonest label.
 pub struct Classes(IndexMap<String, Vec<usize>>);
 
@@ -20,7 +15,7 @@ impl Classes {
         let mut by_spelling: IndexMap<String, IndexMap<&str, Vec<usize>>> = IndexMap::new();
         for (row, label) in labels.iter().enumerate() {
             if let Some(label) = label.as_deref().map(str::trim).filter(|label| !label.is_empty()) {
-                by_spelling.entry(class_spelling(label)).or_default().entry(label).or_default().push(row);
+                by_spelling.entry(names::spelling(label)).or_default().entry(label).or_default().push(row);
             }
         }
         let mut classes = IndexMap::new();

@@ -30,7 +30,6 @@ use pozzolan_sdk::origins::{Origin, Origins};
 use pozzolan_sdk::prelude::*;
 
 use crate::classes::Classes;
-pub use crate::classes::class_spelling;
 use crate::doubts::Doubts;
 pub use crate::labels::{is_label, is_named_as_mix, is_named_as_source};
 pub use crate::review::holds_failed_numbers;

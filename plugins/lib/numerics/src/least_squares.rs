@@ -61,6 +61,25 @@ impl Span {
         self.directions.len()
     }
 
+    /// For each vector, the variance of its coefficient in a fit whose errors have a variance of 1.
+    pub fn variances(&self) -> Vec<f64> {
+        let mut variances = vec![0.0; self.vector_count];
+        for direction in &self.directions {
+            for (variance, coefficient) in variances.iter_mut().zip(&direction.coefficients) {
+                *variance += coefficient * coefficient;
+            }
+        }
+        variances
+    }
+
+    /// For each component, how far a fit follows a change of that component alone.
+    pub fn leverages(&self) -> Vec<f64> {
+        let components = self.directions.first().map_or(0, |direction| direction.components.len());
+        let leverage =
+            |i: usize| self.directions.iter().map(|direction| direction.components[i].powi(2)).sum();
+        (0..components).map(leverage).collect()
+    }
+
     pub fn fit(&self, vector: &[f64]) -> Fit {
         let mut fit = Fit { coefficients: vec![0.0; self.vector_count], residuals: vector.to_vec() };
         for direction in &self.directions {

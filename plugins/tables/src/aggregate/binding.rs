@@ -1,5 +1,6 @@
 //! Binds a statistic such as `mean(strength)` to a table's columns, which gives its result a kind and a unit.
 
+use pozzolan_contracts::agreed_columns::DEVIATION;
 use pozzolan_sdk::IntoArray;
 use pozzolan_sdk::arrow_array::ArrayRef;
 use pozzolan_sdk::formula::{Bound, Formula};
@@ -41,9 +42,10 @@ impl Aggregate {
 
     /// A statistic of the column `values`, in a column of that name.
     pub fn of_column(statistic: Statistic, values: &Column, name: &str) -> Result<Self> {
+        let column = statistic.result_column(values)?.renamed(name);
         Ok(Self {
             statistic,
-            column: statistic.result_column(values)?.renamed(name),
+            column: if statistic == Statistic::Std { column.in_role(DEVIATION.role()) } else { column },
             argument: Argument::Column(values.name.clone()),
             argument_kind: values.kind,
             ratio_conversion: None,

@@ -88,8 +88,8 @@ fn as_known(label: String, known: &BTreeSet<String>) -> String {
     if known.contains(&label) {
         return label;
     }
-    let spelling = pozzolan_datasets::class_spelling(&label);
-    known.iter().find(|class| pozzolan_datasets::class_spelling(class) == spelling).cloned().unwrap_or(label)
+    let spelling = names::spelling(&label);
+    known.iter().find(|class| names::spelling(class) == spelling).cloned().unwrap_or(label)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! This file lays out the scores of a validation of numbers: over all held-out rows, for each fold, for the
 //! training rows and for each age. Each table has a row for each outcome that it is given.
 
+use pozzolan_contracts::agreed_columns::DEVIATION;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics;
 
@@ -30,7 +31,7 @@ fn scores(validation: &Validation, outcomes: &[Outcome]) -> Table {
     let mut table = with_main_scores(Table::new(outcomes.len()), validation, outcomes)
         .with("groups", each(outcomes, groups))
         .with(units.column("interval_width"), each(outcomes, Outcome::mean_interval_width))
-        .with(units.column("rmse_std"), each(outcomes, Outcome::rmse_deviation));
+        .with(units.column("rmse_std").in_role(DEVIATION.role()), each(outcomes, Outcome::rmse_deviation));
     if validation.settings.random_split {
         table = score_columns(validation, outcomes, |outcome| &outcome.random).add_main(table, "random_");
     }
