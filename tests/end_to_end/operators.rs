@@ -77,6 +77,10 @@ fn every_operator_belongs_to_a_study() {
 #[test]
 fn the_operators_of_the_mix_design_pass_the_kit() {
     let lab = Lab::quick_mix_design();
+    lab.add_nodes(
+        "  graded: { uses: table.derive, in: { data: tests }, with: { columns: { grade: \"if(strength < 35, 'low', 'high')\" } } }\n  \
+         grades: { uses: model.dataset, in: { data: graded }, with: { target: grade, features: [cement, water, age] } }\n",
+    );
     // The example of `model.load` reads this model.
     lab.run("strength --out saved").succeeds();
     check_operators(Study::Mixes, lab);
@@ -180,6 +184,7 @@ fn dataset_for(learner: &str) -> &'static str {
     match learner {
         "learn.segmenter" => "masked",
         "learn.image_classifier" => "labelled",
+        "learn.calibrated" => "grades",
         _ => "dataset",
     }
 }

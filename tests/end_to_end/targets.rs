@@ -23,7 +23,8 @@ fn a_target_of_text_is_a_class_without_any_photo() {
     lab.edit("pipeline.yaml", "target: strength", "target: finish");
     // The dataset takes all 30 * 2 tests. It is the learner that refuses them.
     assert_eq!(lab.show("dataset").rows.len(), 60);
-    let fitting = lab.call("run . model").says("`learn.linear` predicts numbers, not classes");
+    let fitting =
+        lab.call("run . model --set learner=learn.svr").says("`learn.svr` predicts numbers, not classes");
     assert_ne!(fitting.status, Some(0));
 }
 
@@ -32,7 +33,10 @@ fn check_refuses_a_learner_for_another_kind_of_target_however_it_is_wrapped() {
     let lab = study("  wrapped: { uses: learn.prepare, in: { learner: learn.segmenter } }");
     lab.call("check . --set learner=wrapped").exits(2).says("`learn.segmenter` predicts masks, not numbers");
     lab.edit("pipeline.yaml", "target: strength", "target: finish");
-    lab.call("check .").exits(2).says("predicts numbers, not classes").says("the target `finish` holds text");
+    for learner in ["svr", "gaussian_process", "concrete", "lstm", "cnn", "cnn_lstm", "wide", "evolved"] {
+        let refusal = lab.call(&format!("check . --set learner=learn.{learner}")).exits(2);
+        refusal.says("predicts numbers, not classes").says("the target `finish` holds text");
+    }
 }
 
 /// Nothing here is concrete, so only the logarithm says that a `span` of 0 is impossible. A learner that

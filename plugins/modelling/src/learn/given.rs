@@ -17,7 +17,7 @@ impl Learner for Given {
     const NAME: &str = "learn.given";
     const PHRASE: &str = "the model {model} as it is given";
     const INPUTS: &[Port] = &[Port::model("model", "The model. It needs an output for each target.")];
-    const EXAMPLE: &str = "uses: learn.given\nin: { model: abrams }";
+    const EXAMPLE: &str = "uses: learn.given\nin: { model: model_formula }";
     const EXAMPLE_RESULT: &str = "strength [MPa]\n… 103 rows";
     const TARGETS: &[TargetKind] = &[TargetKind::Number, TargetKind::Class];
     type Fitted = GivenModel;
