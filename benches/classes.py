@@ -30,7 +30,7 @@ NOT_FEATURES = ["kind", "study", "fold"]
 
 def tables(folder: Path) -> dict[str, pd.DataFrame]:
     """Each has its class under `kind`, and its groups under `study`."""
-    sheet = pd.read_excel(folder / "beams-frp-strengthened/Database FRP flexural.xlsx")
+    sheet = pd.read_excel(folder / "beams-frp-strengthened/Database FRP flexural.xlsx").rename(columns=str.strip)
     beams = sheet[["b", "h", "L0", "a", "d", "A_s", "f_y", "f_c'", "t_f", "b_f", "E_f", "f_fu"]]
     beams = beams.apply(pd.to_numeric, errors="coerce").rename(columns={"f_c'": "f_c"})
     beams = beams.assign(

@@ -34,7 +34,7 @@ fn the_study_of_the_manual_gives_its_law_its_table_and_its_figure() {
     assert_eq!(terms.texts("term"), ["fly_ash", "batches", "age", "fly_ash × age", "residual"]);
     assert_eq!(terms.numbers("df"), [3.0, 4.0, 2.0, 6.0, 8.0]);
     assert_close(&lab.sheet("results/law.csv").numbers("coefficient"), &[50.0, -0.2, 4.0], 1e-6);
-    let latex = lab.read("results/table.latex.table.tex");
+    let latex = lab.read("results/table.tex");
     assert!(
         latex.contains(r"f\textsubscript{c}, 7 d") && latex.contains(r"0 & 31.8 $\pm$ 0.5\textsuperscript{"),
         "{latex}"

@@ -3,6 +3,6 @@
 use pozzolan_worker::plugins::Embedded;
 
 pub static PLUGINS: &[Embedded] = &pozzolan_embed::plugins!(
-    charts, classical, concrete, design, dic, explainers, images, modelling, neural, optimizers, python,
-    studies, tables, trees, vision
+    charts, classical, concrete, design, dic, explainers, images, modelling, neural, optimizers, papers,
+    python, studies, tables, trees, vision
 );

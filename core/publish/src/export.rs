@@ -146,6 +146,7 @@ impl<'a, 'snapshot> Exporter<'a, 'snapshot> {
 
     fn export_files(&mut self, files: &mut OutputFiles, stack: &Stack, labels: &[String]) -> Result<()> {
         for part in stack.read(self.store) {
+            let mut unnamed_stem = None;
             let part = part?;
             let Some(contents) = part.array("content")?.as_binary_opt::<i64>() else {
                 bail!("`content` holds no bytes")
@@ -155,7 +156,12 @@ impl<'a, 'snapshot> Exporter<'a, 'snapshot> {
                 let Some((name, extension)) = name.rsplit_once('.') else {
                     bail!("the file `{name}` has no extension")
                 };
-                let stem = self.free_stem(&files.stem, &[labels, &[name.into()]].concat());
+                // The files that have only an extension are forms of one thing, and share the output's name.
+                let stem = if name.is_empty() {
+                    unnamed_stem.get_or_insert_with(|| self.free_stem(&files.stem, labels)).clone()
+                } else {
+                    self.free_stem(&files.stem, &[labels, &[name.into()]].concat())
+                };
                 let extension: String = extension.chars().map(allowed_in_file_name).collect();
                 self.put_bytes(files, &format!("{stem}.{extension}"), content)?;
             }

@@ -4,9 +4,9 @@ use std::f64::consts::PI;
 
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::random::{self, RngExt};
-use pozzolan_sdk::schema;
 use pozzolan_sdk::trees::{MOST_DEPTH, Node, Tree};
 use pozzolan_sdk::wire::Packed;
+use pozzolan_sdk::{ClassSamples, schema};
 
 use crate::boosting::Boosting;
 use crate::fitted::FittedTrees;
@@ -215,4 +215,48 @@ fn the_schemas_refuse_settings_that_the_growers_cannot_use() {
         assert!(!schema_allows::<Boosting>(share, 0.0), "{share}");
         assert!(!schema_allows::<Boosting>(share, 1.1), "{share}");
     }
+}
+
+/// Fits the thirds of the peers' target as classes, and compares the probabilities of the first five rows.
+fn assert_probabilities(learner: &impl Regressor<Fitted = FittedTrees>, expected: [f64; 15], tolerance: f64) {
+    let Problem { features, targets } = Problem::of_peers("y");
+    let third = |target: &f64| targets.iter().filter(|other| *other < target).count() * 3 / targets.len();
+    let classes = Vec::from_iter(targets.iter().map(third));
+    let samples = ClassSamples { x: &features, classes: &classes, class_count: 3, groups: &[] };
+    let fitted = learner.fit_classes(&samples, &Task::new(Host::NONE, 0)).unwrap();
+    let scores =
+        Vec::from_iter(fitted.regressions.iter().map(|trees| trees.predict(&features, Host::NONE).unwrap()));
+    let found = fitted.link.probabilities(&Matrix::from_columns(classes.len(), &scores), 3);
+    for (found, expected) in found.values().iter().zip(expected) {
+        assert!((found - expected).abs() < tolerance, "{found} for {expected}");
+    }
+}
+
+/// The values are those of `DecisionTreeClassifier(max_depth=3, min_samples_leaf=4)`.
+#[test]
+fn one_tree_of_classes_is_that_of_scikit_learn() {
+    let tree = Forest { depth: Some(3), min_leaf: 4, column_share: Some(1.0), ..one_tree_on_all_rows() };
+    assert_probabilities(
+        &tree,
+        [
+            0.0000, 0.0000, 1.0000, 0.8750, 0.1250, 0.0000, 1.0000, 0.0000, 0.0000, 0.0000, 0.0000, 1.0000,
+            0.1818, 0.7273, 0.0909,
+        ],
+        1e-4,
+    );
+}
+
+/// The values are those of XGBoost's exact method, started from the frequencies. Our curvatures are rounded.
+#[test]
+fn boosted_classes_are_those_of_xgboost() {
+    let stumps =
+        Boosting { trees: 10, rate: 0.2, depth: 1, row_share: 1.0, column_share: 1.0, ..Boosting::default() };
+    assert_probabilities(
+        &stumps,
+        [
+            0.1565, 0.2764, 0.5670, 0.4737, 0.4198, 0.1065, 0.8198, 0.1165, 0.0636, 0.1565, 0.2764, 0.5670,
+            0.2225, 0.4709, 0.3066,
+        ],
+        2e-3,
+    );
 }

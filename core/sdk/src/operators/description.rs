@@ -155,7 +155,8 @@ pub enum Tag {
     /// A table with a JPEG `picture` in each row, its `thumbnail` and its `caption`, which starts with its
     /// name and a colon.
     Gallery,
-    /// A table with a file in each row: its `name` with an extension, and the bytes of its `content`.
+    /// A table with a file in each row: its `name` with an extension, and the bytes of its `content`. A
+    /// name that is only an extension, such as `.tex`, gives the file that of the output.
     Files,
     /// The numbers behind a figure. They are saved as CSV alone.
     Plotted,

@@ -36,7 +36,7 @@ impl AxisText {
 
     /// Gives the width that a vertical axis needs to the left of its panel.
     pub fn room_beside(&self) -> f64 {
-        self.room(TextBlock::width)
+        self.room(TextBlock::width) + self.label.subscript_depth()
     }
 
     /// `depth` measures how far a tick's text reaches away from the panel.

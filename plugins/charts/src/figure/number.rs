@@ -24,6 +24,8 @@ const SUPERSCRIPTS: [(char, char); 12] = [
 
 /// Writes `value` to that many significant digits, with its trailing zeros.
 pub fn significant(value: f64, digits: usize) -> String {
+    // A half is rounded away from zero as in a spreadsheet, although 22.95 is stored as a little less.
+    let value = value * (1.0 + 4.0 * f64::EPSILON);
     let scientific = format!("{value:.*e}", digits.saturating_sub(1));
     // A value that is not finite has no exponent.
     let Some((mantissa, order)) = scientific.split_once('e') else { return scientific };

@@ -40,6 +40,13 @@ impl TextBlock {
         self.font.widest(self.lines.iter().map(String::as_str))
     }
 
+    /// Gives how much further down than other letters the subscripts of its last line reach.
+    pub fn subscript_depth(&self) -> f64 {
+        let is_lowered = |character| script::of(character).0 == Script::Lowered;
+        let has_subscript = self.lines.last().is_some_and(|line| line.chars().any(is_lowered));
+        if has_subscript { SUBSCRIPT_DROP * self.font.size } else { 0.0 }
+    }
+
     pub fn height(&self) -> f64 {
         self.lines.len() as f64 * self.font.line_height()
     }

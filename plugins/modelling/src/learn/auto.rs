@@ -52,7 +52,7 @@ const LAWFUL_TREES: Size = Size { trees: 900, depth: 6 };
 ///   Where the whole dataset has more than 3,000 rows, a linear model takes its place, in every fold as in
 ///   the saved model.
 /// - **A class** gets a forest, extra trees, boosted trees and a logistic regression. The logarithms of their
-///   probabilities are weighted as in `learn.calibrated`.
+///   probabilities are weighted as in `learn.calibrated`, which also calibrates them.
 ///
 /// For numbers there are 1,600 boosted trees, or for a mix's strength 900 of depth 6. They have a `rate` of 0.02, and
 /// each sees 0.6 of the rows and 0.4 of the columns, but at least three.
@@ -127,6 +127,13 @@ impl Predictor for AutoModel {
         match self {
             Self::Numbers(model) => model.offer(call, host),
             Self::Classes(model) => model.offer(call, host),
+        }
+    }
+
+    fn extras(&self, outputs: &[Column]) -> Vec<Column> {
+        match self {
+            Self::Numbers(model) => model.extras(outputs),
+            Self::Classes(model) => model.extras(outputs),
         }
     }
 

@@ -10,6 +10,8 @@ use super::stratum::{self, Squares, Stratum, Term, Type};
 
 /// The work grows with the cube of the terms' degrees of freedom.
 const MOST_DEGREES_OF_FREEDOM: usize = 1000;
+/// The report's sentences name so many terms each.
+const MOST_TERMS_IN_WORDS: usize = 4;
 /// A residual below this share of the total is a rounding error.
 const ROUNDING: f64 = 1e-24;
 
@@ -139,17 +141,21 @@ impl Analysis {
             let p = if p < 0.001 { "p < 0.001".into() } else { format!("p = {p:.3}") };
             format!("`{}` ({p}, {:.0} % of the variance)", effect.name, effect.share)
         };
-        let listed = |is_wanted: &dyn Fn(f64) -> bool| {
-            names::joined(self.effects.iter().filter(|effect| is_wanted(effect.p())).map(describe))
+        let tested = self.effects.iter().filter(|effect| !effect.p().is_nan());
+        let (mut significant, others): (Vec<&Effect>, Vec<&Effect>) =
+            tested.partition(|effect| effect.p() < level);
+        significant.sort_by(|first, second| second.share.total_cmp(&first.share));
+        let listed = |effects: &[&Effect]| {
+            let further = effects.len().saturating_sub(MOST_TERMS_IN_WORDS);
+            let further = (further > 0).then(|| names::count(further, "further term"));
+            names::joined(effects.iter().copied().take(MOST_TERMS_IN_WORDS).map(describe).chain(further))
         };
         let mut sentences = Vec::new();
-        for (start, terms) in [
-            ("depends significantly on", listed(&|p| p < level)),
-            ("is not shown to depend on", listed(&|p| p >= level)),
-        ] {
-            if !terms.is_empty() {
-                sentences.push(format!("`{value}` {start} {terms}."));
-            }
+        if !significant.is_empty() {
+            sentences.push(format!("`{value}` depends significantly on {}.", listed(&significant)));
+        }
+        if !others.is_empty() {
+            sentences.push(format!("`{value}` is not shown to depend on {}.", listed(&others)));
         }
         (!sentences.is_empty()).then(|| sentences.join(" "))
     }

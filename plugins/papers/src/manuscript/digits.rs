@@ -37,7 +37,7 @@ pub fn exact_decimals(values: &[f64], most: usize) -> usize {
 }
 
 impl Digits {
-    /// A typical value gets three significant digits, unless fewer write all exactly.
+    /// A typical value gets three significant digits, unless fewer will do.
     pub fn of(values: &[f64]) -> Self {
         let [least, greatest] = ends(sizes(values));
         if greatest < PLAIN_SIZES.end && exact_decimals(values, 1) == 0 || sizes(values).next().is_none() {
@@ -49,7 +49,9 @@ impl Digits {
         if hides_least || !PLAIN_SIZES.contains(&typical) {
             return Self::Significant;
         }
-        Self::Decimals(exact_decimals(values, decimals))
+        // The greatest needs no more than four digits, as long as the least keeps two.
+        let enough = (SIGNIFICANT - order(greatest)).max(1 - order(least)).max(0) as usize;
+        Self::Decimals(exact_decimals(values, decimals.min(enough)))
     }
 
     /// A typical deviation gets two significant digits, or one where the means would else have more than three.
@@ -108,6 +110,7 @@ mod tests {
     #[test]
     fn a_column_gets_the_digits_that_its_measurements_bear() {
         assert_eq!(Digits::of(&[36.7312, 8.91, 104.2]), Digits::Decimals(1));
+        assert_eq!(Digits::of(&[70.4573, 0.1981, 0.6154]), Digits::Decimals(2));
         assert_eq!(Digits::of(&[0.35, 0.4, f64::NAN]), Digits::Decimals(2));
         assert_eq!(Digits::of(&[3.0, 28.0, 5000.0]), Digits::Decimals(0));
         assert_eq!(Digits::of(&[0.00213, 48.7, 3120.5]), Digits::Significant);

@@ -73,22 +73,20 @@ impl Operator for Manuscript {
     const NAME: &str = "table.manuscript";
     const INPUTS: &[Port] = &[Port::table("data", "The specimens, or a table of results.")];
     const OUTPUTS: &[Port] = &[
-        Port::table("table", "The printed cells, as text."),
-        Port::table("workbook", "The table as an xlsx file.").tagged(Tag::Files),
-        Port::table("latex", "The table as a tex file.").tagged(Tag::Files),
+        Port::table("files", "The table as an xlsx and as a tex file.").tagged(Tag::Files),
+        Port::table("cells", "The printed cells, as text."),
     ];
     const EXAMPLE: &str = "\
 uses: table.manuscript
 in: { data: tests }
 with: { by: age, columns: strength, labels: { strength: \"f_{c}\" } }";
-    const EXAMPLE_RESULT: &str = "f_c [MPa]\n37 ± 15\n… 14 rows";
+    const EXAMPLE_RESULT: &str = "name\n.xlsx\n.tex";
 
     fn plan(&self, plan: &mut Plan) -> Option<Vec<Shape>> {
         if let Some(layout) = plan.layout("data") {
             plan.check(at!(), self.columns(&layout));
         }
-        let files = || Shape::from(file("", Vec::new()).layout());
-        Some(vec![Shape::Unknown, files(), files()])
+        Some(vec![files(Vec::new(), Vec::new()).layout().into(), Shape::Unknown])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -102,18 +100,13 @@ with: { by: age, columns: strength, labels: { strength: \"f_{c}\" } }";
         if !table.note.is_empty() {
             task.host.note(&table.note);
         }
-        let latex = latex::write(&table).into_bytes();
-        Ok(vec![
-            cells.into(),
-            file("table.xlsx", workbook::write(&table)?).into(),
-            file("table.tex", latex).into(),
-        ])
+        Ok(vec![files(workbook::write(&table)?, latex::write(&table).into_bytes()).into(), cells.into()])
     }
 }
 
-fn file(name: &str, content: Vec<u8>) -> Table {
-    let content: ArrayRef = Arc::new(LargeBinaryArray::from_iter_values([content]));
-    Table::new(1).with("name", vec![name]).with("content", content)
+fn files(workbook: Vec<u8>, latex: Vec<u8>) -> Table {
+    let contents: ArrayRef = Arc::new(LargeBinaryArray::from_iter_values([workbook, latex]));
+    Table::new(2).with("name", vec![".xlsx", ".tex"]).with("content", contents)
 }
 
 impl Manuscript {

@@ -44,6 +44,8 @@ pub struct HistogramGrower<'a> {
     drawn_columns: Vec<&'a BinnedColumn>,
     /// For each drawn column, this holds its position among all the columns.
     drawn_positions: Vec<usize>,
+    /// Each of these has a leaf's value, and a range of the rows that reach it.
+    leaves: Vec<(f64, Range<usize>)>,
     tree: Tree,
 }
 
@@ -77,6 +79,7 @@ impl<'a> HistogramGrower<'a> {
             rows: vec![0; row_count],
             drawn_columns: Vec::new(),
             drawn_positions: Vec::new(),
+            leaves: Vec::new(),
             tree: Tree::default(),
         }
     }
@@ -86,27 +89,44 @@ impl<'a> HistogramGrower<'a> {
         self.rmse
     }
 
-    /// Grows a tree on other residuals and weights than were left by the last, and adds its value for each
-    /// row to `scores`.
-    pub fn tree_for(
+    /// Grows a tree on the residuals, and takes its values off them.
+    pub fn next_tree(&mut self, random: &mut Random) -> Result<Tree> {
+        let tree = self.grow_tree(random)?;
+        for (value, range) in &self.leaves {
+            for &row in &self.rows[range.clone()] {
+                self.residuals[row as usize] -= value;
+            }
+        }
+        self.rmse = root_mean_square(&self.residuals);
+        Ok(tree)
+    }
+
+    /// Grows a tree on a new residual and weight for each row, which `target` makes of that row's position and
+    /// probability. Each probability is then multiplied by the exponential of the tree's value for it.
+    pub fn next_tree_for(
         &mut self,
-        residuals: &[f64],
-        weights: &[u8],
-        scores: &mut [f64],
+        probabilities: &mut [f64],
+        target: impl Fn(usize, f64) -> (f64, u8),
         random: &mut Random,
     ) -> Result<Tree> {
-        self.residuals.copy_from_slice(residuals);
-        self.rmse = root_mean_square(residuals);
-        self.weights.copy_from_slice(weights);
-        self.total_weight = weights.iter().map(|&weight| usize::from(weight)).sum();
-        let tree = self.next_tree(random)?;
-        for ((score, before), after) in scores.iter_mut().zip(residuals).zip(&self.residuals) {
-            *score += before - after;
+        let slots = self.residuals.iter_mut().zip(&mut self.weights);
+        for (row, ((residual, weight), &probability)) in slots.zip(probabilities.iter()).enumerate() {
+            (*residual, *weight) = target(row, probability);
+        }
+        self.rmse = root_mean_square(&self.residuals);
+        self.total_weight = self.weights.iter().map(|&weight| usize::from(weight)).sum();
+        let tree = self.grow_tree(random)?;
+        for (value, range) in &self.leaves {
+            let factor = value.exp();
+            for &row in &self.rows[range.clone()] {
+                probabilities[row as usize] *= factor;
+            }
         }
         Ok(tree)
     }
 
-    pub fn next_tree(&mut self, random: &mut Random) -> Result<Tree> {
+    fn grow_tree(&mut self, random: &mut Random) -> Result<Tree> {
+        self.leaves.clear();
         self.pack_residuals();
         self.draw_columns(random);
         let seen_rows = self.draw_rows(random);
@@ -122,7 +142,6 @@ impl<'a> HistogramGrower<'a> {
             bounds: Bounds::NONE,
         };
         self.grow(root, histogram)?;
-        self.rmse = root_mean_square(&self.residuals);
         Ok(std::mem::take(&mut self.tree))
     }
 
@@ -240,16 +259,10 @@ impl<'a> HistogramGrower<'a> {
         range.start + partition(&mut self.rows[range.clone()], &mut self.scratch, goes_left)
     }
 
-    /// Gives a node its value, and takes that off the residuals of its rows.
     fn make_leaf(&mut self, node: OpenNode) {
         let value = self.objective().leaf_value(node.total, node.bounds);
         self.tree.set(node.index, value);
-        let residuals = self.residuals.as_mut_slice();
-        for range in [node.seen, node.unseen] {
-            for &row in &self.rows[range] {
-                residuals[row as usize] -= value;
-            }
-        }
+        self.leaves.extend([(value, node.seen), (value, node.unseen)]);
     }
 }
 

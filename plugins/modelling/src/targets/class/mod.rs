@@ -53,6 +53,11 @@ fn signature_with(layout: &Layout, columns: &DatasetColumns, classes: &[String])
     }
 }
 
+/// A second calibration would only add noise to that of these learners.
+fn calibrates_itself(learner: &Recipe) -> bool {
+    [CALIBRATED, "learn.auto"].contains(&learner.operator.as_str())
+}
+
 fn has_photos(data: &Training) -> bool {
     photos::are_among(&data.features.layout().columns)
 }
@@ -75,7 +80,7 @@ impl Target for Classes {
             return photos::fit(learner, sample, extras_of_photos(), task);
         }
         let mut calibrated = learner.clone();
-        if learner.operator != CALIBRATED {
+        if !calibrates_itself(learner) {
             calibrated = Recipe::new(CALIBRATED);
             calibrated.inputs.insert("learner".into(), vec![Value::Learner(learner.clone())]);
         }
@@ -195,7 +200,7 @@ fn predict_splits(fits: CrossFit, splits: &Splits) -> Result<(Predictions, Predi
         if has_photos { Progress::hidden() } else { Progress::new(host, splits.held.len(), "folds") };
     let most_seen = if has_photos { photos::MOST_TRAINING_ROWS_SCORED } else { MOST_TRAINING_ROWS_SCORED };
     let (held_out, seen) = Predictions::both_sides(fits, most_seen, &|| progress.advance())?;
-    if has_photos || fits.learner.operator == CALIBRATED {
+    if has_photos || calibrates_itself(fits.learner) {
         return Ok((held_out, seen));
     }
     host.method("The probabilities of each fold were calibrated on the other folds.");

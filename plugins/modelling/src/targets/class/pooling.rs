@@ -10,11 +10,12 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::softmax;
 
 /// No learner is believed that a class is rarer than this share of its frequency. A forest often says 0.
-const LEAST_SHARE: f64 = 0.01;
+const LEAST_SHARE: f64 = 0.03;
 /// These are the precisions of normal priors: on each weight about an equal share of 1, and on the logarithm
-/// of each bias about 0. They keep a few rows from giving extreme values.
+/// of each bias about 0. They keep a few rows from giving extreme values. The first is multiplied by the
+/// number of learners. These three constants were chosen by trial, on seven public tables.
 const WEIGHT_PRECISION: f64 = 2.0;
-const BIAS_PRECISION: f64 = 10.0;
+const BIAS_PRECISION: f64 = 30.0;
 const STOP: Stop = Stop { steps: 100, least_improvement: 1e-9 };
 
 /// Returns the share of each class among some rows. One that has no row counts as half a row.
@@ -46,6 +47,7 @@ impl Pooling {
         let rows = measured.len().max(1) as f64;
         let worth = (rows * pozzolan_mixes::count_groups(groups) as f64).sqrt().max(1.0);
         let equal_weight = 1.0 / learners.len() as f64;
+        let weight_precision = WEIGHT_PRECISION * learners.len() as f64;
         let evidence = evidence(learners, &frequencies);
         // The parameters are the logarithms of the weights, and then those of the biases.
         let with = |parameters: &[f64]| Self {
@@ -59,8 +61,8 @@ impl Pooling {
             let (mut cost, mut gradient) = pooling.mean_loss(&evidence, measured);
             let (of_weights, of_biases) = gradient.split_at_mut(learners.len());
             for (slope, weight) in of_weights.iter_mut().zip(&pooling.weights) {
-                cost += WEIGHT_PRECISION / worth * (weight - equal_weight).powi(2) / 2.0;
-                *slope = weight * (*slope + WEIGHT_PRECISION / worth * (weight - equal_weight));
+                cost += weight_precision / worth * (weight - equal_weight).powi(2) / 2.0;
+                *slope = weight * (*slope + weight_precision / worth * (weight - equal_weight));
             }
             for (slope, bias) in of_biases.iter_mut().zip(&pooling.biases) {
                 cost += BIAS_PRECISION / worth * bias * bias / 2.0;
