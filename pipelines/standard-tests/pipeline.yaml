@@ -30,7 +30,7 @@ nodes:
         f_r1k: characteristic(f_r1)
         f_r3k: characteristic(f_r3)
   mean_curves: { uses: curve.mean, in: { data: fibre_beams }, with: { x: cmod, group: mix } }
-  bands: { uses: chart.line, in: { data: mean_curves }, with: { x: cmod, y: load, series: mix } }
+  bands: { uses: chart.line, in: { data: mean_curves }, with: { x: cmod, y: load, series: mix, error_label: range of the specimens } }
 
   # The fracture energy of plain notched beams, to RILEM 50-FMC.
   notched_beams: { uses: table.read, with: { path: "data/notched-beams/{specimen}.csv" } }

@@ -4,7 +4,7 @@
 
 use pozzolan_sdk::Table;
 
-use crate::figure::{Legend, Panel, Proportion};
+use crate::figure::{COMFORTABLE_WIDTH, Legend, Panel, Proportion};
 
 // These are the widths in millimetres of a journal's column, of one and a half, and of two.
 pub const NARROW: f64 = 90.0;
@@ -31,6 +31,8 @@ pub struct Drawing {
     pub width: f64,
     /// A row has at most so many panels.
     pub columns: usize,
+    /// A row has fewer where they would be narrower than so many points.
+    pub comfortable_width: f64,
     pub proportion: Proportion,
     /// These say how the data was reduced to fit. They stand under the figure, and in the run's notes.
     pub footnotes: Vec<String>,
@@ -52,6 +54,7 @@ impl Drawing {
             legend: Legend::default(),
             width: if columns == 1 { NARROW } else { WIDE },
             columns,
+            comfortable_width: COMFORTABLE_WIDTH,
             proportion: Proportion::Ratio(USUAL_RATIO),
             footnotes: Vec::new(),
         }

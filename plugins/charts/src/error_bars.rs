@@ -15,7 +15,7 @@ pub const OF_DEVIATION: &str = "± one standard deviation";
 pub struct ErrorBars {
     /// For each drawn column in turn, the column of its error bars, such as a standard deviation.
     pub error: OneOrMany<ColumnName>,
-    /// What the legend says of them, such as `95 % interval`. A standard deviation from `table.group`,
+    /// What the legend says of them, or of a band, such as `95 % interval`. A standard deviation from `table.group`,
     /// `table.anova` or `model.validate` is named by itself, and anything else by its column.
     error_label: Option<String>,
 }
@@ -29,6 +29,10 @@ impl ErrorBars {
         part.table.conform(&[wanted], part.host)?.numbers(error)
     }
 
+    pub fn label(&self) -> Option<String> {
+        self.error_label.as_deref().map(script::from_label)
+    }
+
     /// Says what they are in the legend and the caption, if there are any.
     pub fn describe_in(&self, drawing: &mut Drawing, data: &Part) -> Result<()> {
         let mut meanings = Vec::new();
@@ -36,7 +40,7 @@ impl ErrorBars {
             let is_deviation = data.table.column(name)?.role == Some(DEVIATION.role());
             let meaning =
                 if is_deviation { OF_DEVIATION.into() } else { format!("± {}", data.printed(name)) };
-            let meaning = self.error_label.as_deref().map_or(meaning, script::from_label);
+            let meaning = self.label().unwrap_or(meaning);
             if !meanings.contains(&meaning) {
                 meanings.push(meaning);
             }

@@ -9,7 +9,7 @@ use crate::bars;
 use crate::drawing::{Drawing, MEDIUM, NARROW, WIDE};
 use crate::figure::theme::{INK, SMALL};
 use crate::figure::{
-    Anchor, Axis, Canvas, Color, ColorBar, Font, Mark, Panel, Proportion, Tile, Viewport, drawable,
+    Anchor, Axis, Canvas, Color, ColorBar, Fill, Font, Mark, Panel, Proportion, Tile, Viewport, drawable,
 };
 
 const MINUS: &str = "−";
@@ -27,7 +27,7 @@ const MOST_NAMES_SIDE_BY_SIDE: usize = 6;
 pub struct HeatMap {
     /// These name both the rows and the columns.
     pub names: Vec<String>,
-    /// The values are listed row by row. A missing one is grey.
+    /// The values are listed row by row. A missing one is grey, and hatched.
     pub values: Vec<Vec<f64>>,
     pub color_bar: ColorBar,
     /// This writes the text of the cell in a row and a column, given its value.
@@ -45,6 +45,7 @@ impl HeatMap {
     pub fn panel(self, heading: &str) -> Result<Panel> {
         let mut tiles = Vec::new();
         let mut texts = Vec::new();
+        let mut gaps = Vec::new();
         for (row, values) in self.values.iter().enumerate() {
             for (column, &value) in values.iter().enumerate() {
                 let x = column as f64;
@@ -54,6 +55,14 @@ impl HeatMap {
                 if drawable(value) {
                     let color = if fill.is_dark() { Color::WHITE } else { INK };
                     texts.push(CellText { x, y, text: (self.format)([row, column], value), color });
+                } else {
+                    gaps.push(Mark::filled_bar(
+                        x - 0.5,
+                        x + 0.5,
+                        y,
+                        1.0,
+                        Fill { color: fill, hatching: &[-1.0] },
+                    ));
                 }
             }
         }
@@ -61,6 +70,9 @@ impl HeatMap {
         let y_axis = bars::row_axis(self.names)?.tight();
         let mut panel = Panel::new(heading, x_axis, y_axis);
         panel.add(Mark::Tiles(tiles));
+        for gap in gaps {
+            panel.add(gap);
+        }
         panel.add(Mark::custom(move |canvas, viewport| draw_texts(canvas, viewport, &texts)));
         panel.color_bar = Some(self.color_bar);
         Ok(panel)

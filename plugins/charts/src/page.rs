@@ -78,6 +78,7 @@ impl Page {
             width: self.width.unwrap_or(drawing.width) * POINTS_PER_MM,
             height: self.height.map(|height| height * POINTS_PER_MM),
             columns: drawing.columns,
+            comfortable_width: drawing.comfortable_width,
             proportion: drawing.proportion,
             panels: drawing.panels,
             shares_axes: self.share_axes,

@@ -186,10 +186,14 @@ impl Canvas {
         let Some(first) = dots.first() else { return };
         let edge = if opacity < 1.0 { "" } else { r##" stroke="#ffffff" stroke-width="0.3""## };
         let opacity = Rounded(opacity);
-        self.write_line(format_args!(r#"<g fill="{}" fill-opacity="{opacity}"{edge}>"#, first.color));
+        if shape == MarkerShape::Ring {
+            self.write_line(format_args!(r#"<g fill="none" stroke="{}" stroke-width="0.4">"#, first.color));
+        } else {
+            self.write_line(format_args!(r#"<g fill="{}" fill-opacity="{opacity}"{edge}>"#, first.color));
+        }
         for Dot { at, color } in dots {
             let fill = if *color == first.color { String::new() } else { format!(r#" fill="{color}""#) };
-            if shape == MarkerShape::Circle {
+            if shape.corners().is_empty() {
                 let x = Rounded(at.x);
                 let y = Rounded(at.y);
                 let radius = Rounded(radius);

@@ -47,6 +47,9 @@ pub enum Ramp {
     Rising,
     /// This goes from blue through white to red, for values on both sides of zero.
     Diverging,
+    /// This goes from dark blue through grey to pale yellow. It shows the sign in colour, and grows steadily
+    /// lighter, so that grey print shows it too.
+    Signed,
     /// This goes from nearly white to dark blue, for shares of a whole.
     Shade,
 }
@@ -63,6 +66,7 @@ impl Ramp {
                 &[0x0d0887, 0x46039f, 0x7201a8, 0x9c179e, 0xbd3786, 0xd8576b, 0xed7953, 0xfb9f3a, 0xfdca26]
             }
             Self::Diverging => &[0x2166ac, 0x67a9cf, 0xd1e5f0, 0xf7f7f7, 0xfddbc7, 0xef8a62, 0xb2182b],
+            Self::Signed => &[0x08306b, 0x2f6db5, 0x969696, 0xf0b040, 0xfff0a0],
             Self::Shade => &[0xf7fbff, 0xc6dbef, 0x6baed6, 0x2171b5, 0x08306b],
         }
     }

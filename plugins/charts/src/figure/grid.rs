@@ -11,7 +11,10 @@ use super::theme::{GAP, HEADING, MARGIN, PADDING, POINTS_PER_MM, SMALL};
 /// lets through some that cannot be read.
 const LEAST_SIDE: f64 = 14.0 * POINTS_PER_MM;
 /// Panels that would be narrower than this are put in fewer columns, where the figure may grow in height.
-const LEAST_COMFORTABLE_WIDTH: f64 = 2.0 * LEAST_SIDE;
+pub const COMFORTABLE_WIDTH: f64 = 2.0 * LEAST_SIDE;
+/// Where they would then be higher than a page, they may have this share of that width after all.
+const CRAMPED_SHARE: f64 = 0.7;
+const PAGE_HEIGHT: f64 = 240.0 * POINTS_PER_MM;
 /// The names beside a panel may take this share of its column. It was chosen by trial: a larger one shortens
 /// fewer names, and leaves less room for the marks.
 const WIDEST_NAME_SHARE: f64 = 0.36;
@@ -72,10 +75,23 @@ pub(super) struct Grid {
     pub shares_color_bar: bool,
 }
 
+impl Grid {
+    /// Gives the distance from one panel's top to that of the panel below it.
+    pub fn row_pitch(&self) -> f64 {
+        self.insets.top + self.plot.height + self.insets.bottom + GAP
+    }
+
+    pub fn height(&self) -> f64 {
+        self.texts.len().div_ceil(self.columns) as f64 * self.row_pitch() - GAP
+    }
+}
+
 /// A request says what is to be arranged, and how much room there is.
 pub(super) struct GridRequest<'a> {
     pub panels: &'a [Panel],
     pub has_letters: bool,
+    /// A panel should be at least this wide.
+    pub comfortable_width: f64,
     pub proportion: Proportion,
     /// This includes the figure's margins.
     pub figure_width: f64,
@@ -92,8 +108,15 @@ impl GridRequest<'_> {
             grids_up_to(self.panels.len())
                 .max_by(|one, other| one.plot.shorter_side().total_cmp(&other.plot.shorter_side()))
         } else {
-            grids_up_to(preferred_columns.min(self.panels.len()))
-                .find(|grid| grid.columns == 1 || grid.plot.width >= LEAST_COMFORTABLE_WIDTH)
+            let with_width = |least: f64| {
+                grids_up_to(preferred_columns.min(self.panels.len()))
+                    .find(|grid| grid.columns == 1 || grid.plot.width >= least)
+            };
+            let comfortable = with_width(self.comfortable_width)?;
+            if comfortable.height() <= PAGE_HEIGHT {
+                return Some(comfortable);
+            }
+            with_width(CRAMPED_SHARE * self.comfortable_width)
         }
     }
 

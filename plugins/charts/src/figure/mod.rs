@@ -32,7 +32,7 @@ pub use canvas::{Anchor, Canvas, LETTER_TAG, UPWARDS};
 pub use color::{Color, Ramp};
 pub use color_bar::ColorBar;
 pub use geometry::{Point, Rect};
-pub use grid::{Proportion, panel_letter};
+pub use grid::{COMFORTABLE_WIDTH, Proportion, panel_letter};
 pub use legend::{Legend, Swatch};
 pub use mark::{BandSection, Mark, Tile, Xy};
 pub use panel::Panel;

@@ -39,6 +39,8 @@ pub struct Figure {
     pub height: Option<f64>,
     /// A row has at most so many panels. With a given height, it has the number that makes them largest.
     pub columns: usize,
+    /// A row has fewer where they would be narrower than this.
+    pub comfortable_width: f64,
     pub proportion: Proportion,
     pub panels: Vec<Panel>,
     /// Whether the axes that show one quantity have one range.
@@ -114,7 +116,7 @@ impl Figure {
             }
             grid = self.grid(height)?;
         }
-        let used_height = self.panels.len().div_ceil(grid.columns) as f64 * row_pitch(&grid) - GAP;
+        let used_height = grid.height();
         let room = height.unwrap_or(used_height);
 
         let name = if self.title.is_empty() { &self.description } else { &self.title };
@@ -134,6 +136,7 @@ impl Figure {
         let request = GridRequest {
             panels: &self.panels,
             has_letters: self.has_letters,
+            comfortable_width: self.comfortable_width,
             proportion: self.proportion,
             figure_width: self.width,
             height,
@@ -153,7 +156,7 @@ impl Figure {
             let column = i % grid.columns;
             let area = Rect {
                 left: first_left + column as f64 * column_pitch(grid),
-                top: first_top + row as f64 * row_pitch(grid),
+                top: first_top + row as f64 * grid.row_pitch(),
                 width: grid.plot.width,
                 height: grid.plot.height,
             };
@@ -173,11 +176,6 @@ impl Figure {
 /// Gives the distance from one panel's left edge to that of the next.
 fn column_pitch(grid: &Grid) -> f64 {
     grid.insets.left + grid.plot.width + grid.insets.right + GAP
-}
-
-/// Gives the distance from one panel's top to that of the panel below it.
-fn row_pitch(grid: &Grid) -> f64 {
-    grid.insets.top + grid.plot.height + grid.insets.bottom + GAP
 }
 
 fn height_with_gap(block: &TextBlock) -> f64 {

@@ -34,6 +34,8 @@ impl Fill {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MarkerShape {
     Circle,
+    /// This is a circle that is not filled.
+    Ring,
     Square,
     Triangle,
     Diamond,
@@ -47,7 +49,7 @@ impl MarkerShape {
     /// They were chosen by trial, so that all shapes look about equally large.
     pub(super) fn corners(self) -> &'static [(f64, f64)] {
         match self {
-            Self::Circle => &[],
+            Self::Circle | Self::Ring => &[],
             Self::Square => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
             Self::Triangle => &[(0.0, -1.35), (1.2, 0.75), (-1.2, 0.75)],
             Self::Diamond => &[(0.0, -1.25), (1.25, 0.0), (0.0, 1.25), (-1.25, 0.0)],

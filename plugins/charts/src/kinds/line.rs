@@ -117,6 +117,7 @@ impl Chart for Line {
         let mut drawing = Drawing::new(&caption, panels, data.plotted(&drawn)?);
         for [lower, upper] in bands.as_chunks().0 {
             let meaning = format!("{} to {}", data.printed(lower), data.printed(upper));
+            let meaning = self.errors.label().filter(|_| self.errors.error.is_empty()).unwrap_or(meaning);
             drawing.legend.add(&meaning, Swatch::Patch { color: INK, opacity: BAND_OPACITY });
         }
         self.errors.describe_in(&mut drawing, &data)?;

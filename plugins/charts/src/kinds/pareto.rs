@@ -16,6 +16,8 @@ const MOST_PAIRED: usize = 5;
 
 /// A panel is this share of its width high.
 const PANEL_RATIO: f64 = 0.9;
+/// The tested mixes are rings of this colour, so that they differ from the palest designs in grey too.
+const TESTED: Color = Color(0x999999);
 
 /// Draws the trade-offs among the designs that a search found, beside the tested mixes if those are
 /// connected.
@@ -89,8 +91,8 @@ impl Chart for Pareto {
             for view in &views {
                 let mut panel = view.empty_panel(&part, &objectives)?;
                 if let Some(tested) = &tested {
-                    panel.add(Mark::dots(&view.places(&tested.part)?, MISSING));
-                    legend.add(tested.name, Swatch::circle(MISSING));
+                    panel.add(Mark::markers(&view.places(&tested.part)?, TESTED, MarkerShape::Ring));
+                    legend.add(tested.name, Swatch::Marker(TESTED, MarkerShape::Ring));
                 }
                 if fronts.len() > 1 {
                     for front in &fronts {

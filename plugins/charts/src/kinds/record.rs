@@ -11,6 +11,8 @@ use crate::figure::theme::HIGHER;
 use crate::prelude::*;
 
 /// The readings are drawn thinly, so that the loops of a cyclic test stay apart.
+/// In a panel of fewer points than this, the texts would cover the curve.
+const WIDTH_FOR_TEXTS: f64 = 175.0;
 const READINGS: Stroke = Stroke::solid(SERIES[0], 0.6);
 const CONSTRUCTION: Stroke = Stroke { color: INK, width: 0.9, dashes: "3 1.5" };
 /// The axis reaches this share of the curve's height beyond it, so that texts have room there.
@@ -77,7 +79,8 @@ impl Chart for Record {
             format!(", with the {} dashed", dashed.join(" and "))
         };
         let caption = format!("{} against {}{with_dashed}.", data.printed(&y), data.printed(&x));
-        Ok(Drawing::new(&caption, panels, data.plotted(&[&record, &line, &text, &x, &y])?))
+        let drawing = Drawing::new(&caption, panels, data.plotted(&[&record, &line, &text, &x, &y])?);
+        Ok(Drawing { comfortable_width: WIDTH_FOR_TEXTS, ..drawing })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::prelude::*;
 use crate::units::amount;
 
 /// The bars lie so many points apart.
-const ROW_PITCH: f64 = 15.0;
+const ROW_PITCH: f64 = 21.0;
 /// A bar fills this share of its row.
 const BAR_THICKNESS: f64 = 0.66;
 /// This line leads from the end of each bar up to the next one.

@@ -2,6 +2,7 @@
 
 mod awkward;
 mod beeswarm;
+mod journal;
 mod numbers;
 mod pareto;
 mod parity;

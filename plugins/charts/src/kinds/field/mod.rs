@@ -158,7 +158,7 @@ impl Field {
         Ok(Some(Span::of([low, high])))
     }
 
-    /// Makes the one colour scale of all panels. For a field of both signs, it has white at zero.
+    /// Makes the one colour scale of all panels. For a field of both signs, it has grey at zero.
     fn color_bar(&self, data: &Part, parts: &[Part], value_column: &str) -> Result<ColorBar> {
         let label = data.label(value_column)?;
         if let Some(span) = self.given_span(&data.table.layout(), value_column)? {
@@ -172,7 +172,7 @@ impl Field {
         let shorter_side = span.low().abs().min(span.high());
         let longer_side = span.low().abs().max(span.high());
         if span.low() < 0.0 && shorter_side > LEAST_SHORTER_SIDE * longer_side {
-            Ok(ColorBar::numbers(label, Span::of([-longer_side, longer_side]), Ramp::Diverging))
+            Ok(ColorBar::numbers(label, Span::of([-longer_side, longer_side]), Ramp::Signed))
         } else {
             Ok(ColorBar::numbers(label, span, Ramp::Rising))
         }

@@ -230,7 +230,8 @@ impl Scene {
         let mut dots = Vec::new();
         for i in order::ascending(&nearness) {
             let [x, y, z] = positions[i];
-            shadows.push(Dot { at: projection.place([x, y, 0.0]), color: MISSING });
+            shadows
+                .push(Dot { at: projection.place([x, y, 0.0]), color: MISSING.towards(Color::WHITE, 0.6) });
             dots.push(Dot { at: projection.place([x, y, z]), color: self.points[i].color });
         }
         let radius = (LEAST_RADIUS + RADIUS_BONUS / (dots.len() as f64).sqrt()).min(GREATEST_RADIUS);

@@ -87,10 +87,12 @@ impl Diagram {
         let axes = PolarAxes::within(area, RIM_FACTOR * greatest_deviation, self.is_half_circle());
         let measured = axes.at(self.measured_deviation, 0.0);
 
+        let place = |point: &DiagramPoint| axes.at(point.deviation, point.correlation.acos());
+        let places: Vec<Point> = self.points.iter().map(place).collect();
         let tick_room = |label: &str| (SMALL.width(label) + GAP_BETWEEN_NUMBERS).max(LEAST_TICK_SPACING);
         for tick in Span::of([0.0, axes.rim_deviation]).ticks(axes.radius, &tick_room) {
             axes.draw_deviation_tick(canvas, &tick);
-            axes.draw_error_arc(canvas, &tick, measured);
+            axes.draw_error_arc(canvas, &tick, measured, &places);
         }
         axes.draw_correlation_rays(canvas);
         canvas.polylines(&[axes.arc_of_deviation(self.measured_deviation)], REFERENCE);
@@ -103,10 +105,8 @@ impl Diagram {
             MEASURED_MARKER_RADIUS,
             1.0,
         );
-        for point in &self.points {
-            let dot =
-                Dot { at: axes.at(point.deviation, point.correlation.acos()), color: point.style.color };
-            canvas.markers(&[dot], point.style.shape, MARKER_RADIUS, 1.0);
+        for (point, at) in self.points.iter().zip(places) {
+            canvas.markers(&[Dot { at, color: point.style.color }], point.style.shape, MARKER_RADIUS, 1.0);
         }
     }
 }
@@ -175,15 +175,26 @@ impl PolarAxes {
         }
     }
 
-    /// Draws the arc of one centred RMSE round the `measured` point, as far as it lies within the diagram.
-    fn draw_error_arc(&self, canvas: &mut Canvas, tick: &Tick, measured: Point) {
+    /// Draws the arc of one centred RMSE round the `measured` point, as far as it lies within the diagram. Its
+    /// label moves along it until it is clear of the markers.
+    fn draw_error_arc(&self, canvas: &mut Canvas, tick: &Tick, measured: Point, markers: &[Point]) {
         let radius = self.length(tick.value);
         let half_circle = arc(measured, radius, PI);
         let pieces = half_circle.split(|&point| !self.contains(point)).filter(|piece| piece.len() > 1);
         let pieces: Vec<Vec<Point>> = pieces.map(Vec::from).collect();
         canvas.polylines(&pieces, ERROR_ARC);
 
-        let middle = polar(measured, radius + ERROR_LABEL_GAP, ERROR_LABEL_ANGLE);
+        let is_clear = |middle: &Point| {
+            markers.iter().all(|marker| {
+                (marker.x - middle.x).hypot(marker.y - middle.y) > ERROR_LABEL_HALF_WIDTH + MARKER_RADIUS
+            })
+        };
+        let angles = (0..4).map(|step| ERROR_LABEL_ANGLE + 0.1 * PI * f64::from(step));
+        let Some(middle) =
+            angles.map(|angle| polar(measured, radius + ERROR_LABEL_GAP, angle)).find(is_clear)
+        else {
+            return;
+        };
         let top_left = middle.moved(-ERROR_LABEL_HALF_WIDTH, -ERROR_LABEL_HALF_HEIGHT);
         let top_right = middle.moved(ERROR_LABEL_HALF_WIDTH, -ERROR_LABEL_HALF_HEIGHT);
         if tick.value > 0.0 && self.contains(top_left) && self.contains(top_right) {
