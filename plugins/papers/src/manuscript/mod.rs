@@ -1,25 +1,29 @@
 //! `table.manuscript` sets a table as a paper prints it.
 //!
-//! It picks the `quantities`, gives them their `digits`, and writes the `printed` table as a `workbook` and as
-//! `latex`.
+//! It picks the `quantities`, gives them their `digits`, and writes the `printed` table as a `workbook` and
+//! as `latex`. The `results` of our own analyses get their usual headings, and a table that will not fit or
+//! compile gets `warnings`.
 
 mod digits;
 mod latex;
 mod printed;
 mod quantities;
+mod results;
 #[cfg(test)]
 mod tests;
+mod warnings;
 mod workbook;
 
 use std::sync::Arc;
 
-use pozzolan_contracts::agreed_columns::{DEVIATION, LETTERS, LETTERS_MEANING};
+use pozzolan_contracts::agreed_columns::{DEVIATION, LETTERS, Lettering};
 use pozzolan_contracts::scripts::{self, Script};
 use pozzolan_sdk::arrow_array::{ArrayRef, LargeBinaryArray};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Groups, names};
 
 use self::digits::Digits;
+use self::latex::Needs;
 use self::printed::{Cell, PrintedColumn, PrintedTable};
 use self::quantities::Quantity;
 use crate::batches::names_in;
@@ -31,11 +35,11 @@ const MOST_COLUMNS: usize = 100;
 /// Sets a table for a manuscript, with mean ± deviation and sensible digits, as a workbook and as LaTeX.
 ///
 /// With `by`, it takes a row for each specimen and gives the mean and the standard deviation of each group.
-/// Without, it prints the rows as they are. The `means` of `table.anova` get their deviations and letters, and a
-/// small p becomes `< 0.001`.
+/// Without, it prints the rows as they are. The `means` of `table.anova` get their deviations and letters,
+/// and a small p becomes `< 0.001`.
 ///
-/// A column's numbers share their decimals. Those give a typical value three significant digits, and a typical
-/// deviation one or two. The LaTeX needs the package `booktabs`, and beyond 40 rows `longtable`.
+/// A column's numbers share their decimals. Those give a typical value three significant digits, and a
+/// typical deviation one or two. The LaTeX needs the package `booktabs`, and beyond 40 rows `longtable`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Manuscript {
@@ -49,8 +53,8 @@ pub struct Manuscript {
     deviations: IndexMap<String, ColumnName>,
     /// The decimals of some columns, as in `{ strength: 1 }`.
     decimals: IndexMap<String, Decimals>,
-    /// What to print in place of some names and texts, as in `{ strength: "f_{c}" }`. `_{…}` is a subscript, and
-    /// `^{…}` a superscript.
+    /// What to print in place of some names and texts, as in `{ strength: "f_{c}" }`. `_{…}` is a subscript,
+    /// and `^{…}` a superscript.
     labels: IndexMap<String, String>,
     /// The caption, which may have those too.
     caption: Option<String>,
@@ -100,7 +104,11 @@ with: { by: age, columns: strength, labels: { strength: \"f_{c}\" } }";
         if !table.note.is_empty() {
             task.host.note(&table.note);
         }
-        Ok(vec![files(workbook::write(&table)?, latex::write(&table).into_bytes()).into(), cells.into()])
+        let source = latex::write(&table);
+        for warning in warnings::of(&table, &Needs::of(&source)) {
+            task.host.warn(warning);
+        }
+        Ok(vec![files(workbook::write(&table)?, source.into_bytes()).into(), cells.into()])
     }
 }
 
@@ -263,7 +271,7 @@ impl Manuscript {
                     }
                     None => value,
                 };
-                let name = self.printed(&quantity.column.name).followed_by(Script::Plain, ", ").joined(side);
+                let name = self.heading(quantity).followed_by(Script::Plain, ", ").joined(side);
                 column.heading = with_unit(name, &quantity.column);
                 columns.push(column);
             }
@@ -281,9 +289,17 @@ impl Manuscript {
             None => Cell::number(digits.write(f64::NAN)),
         };
         PrintedColumn {
-            heading: with_unit(self.printed(name), &quantity.column),
+            heading: with_unit(self.heading(quantity), &quantity.column),
             holds_numbers: quantity.holds_numbers(),
             cells: rows.map(cell).collect(),
+        }
+    }
+
+    fn heading(&self, quantity: &Quantity) -> Cell {
+        let name = &quantity.column.name;
+        match quantity.convention {
+            Some(convention) if !self.labels.contains_key(name) => Cell::label(convention.heading),
+            _ => self.printed(name),
         }
     }
 
@@ -303,7 +319,11 @@ impl Manuscript {
             sentences.push("Mean ± standard deviation.".into());
         }
         if quantities.iter().any(|quantity| quantity.letters.iter().any(Option::is_some)) {
-            sentences.push(LETTERS_MEANING.into());
+            let mut lettering = layout.read_annotation::<Lettering>().ok().flatten().unwrap_or_default();
+            for name in lettering.within.iter_mut().chain(&mut lettering.over) {
+                *name = self.printed(name).plain();
+            }
+            sentences.push(lettering.meaning());
         }
         sentences.join(" ")
     }

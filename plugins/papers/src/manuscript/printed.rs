@@ -31,10 +31,33 @@ impl Cell {
         }
         let cell = Self::text(&number.digits());
         if number.power != 0 {
-            let power = number.power.to_string().replace('-', "−");
-            return cell.followed_by(Script::Plain, " × 10").followed_by(Script::Raised, &power);
+            return cell.times_ten_to(number.power);
         }
         Self { number: (!number.is_bound).then_some(number), ..cell }
+    }
+
+    /// The two numbers have the same power of ten, which is written once.
+    pub fn mean([mean, deviation]: [Number; 2]) -> Self {
+        if !mean.value.is_finite() || !deviation.value.is_finite() {
+            return Self::number(mean);
+        }
+        let both = format!("{} ± {}", mean.digits(), deviation.digits());
+        if mean.power == 0 {
+            Self::text(&both)
+        } else {
+            Self::text(&format!("({both})")).times_ten_to(mean.power)
+        }
+    }
+
+    fn times_ten_to(self, power: i32) -> Self {
+        let power = power.to_string().replace('-', "−");
+        self.followed_by(Script::Plain, " × 10").followed_by(Script::Raised, &power)
+    }
+
+    /// A space keeps the letters out of a power of ten.
+    pub fn with_letters(self, letters: &str) -> Self {
+        let has_power = self.runs.last().is_some_and(|run| run.script == Script::Raised);
+        self.followed_by(Script::Raised, &format!("{}{letters}", if has_power { " " } else { "" }))
     }
 
     pub fn followed_by(self, script: Script, text: &str) -> Self {
@@ -52,6 +75,7 @@ impl Cell {
             Script::Plain => run.text.clone(),
             Script::Lowered => format!("_{}", run.text),
             Script::Raised if run.text.starts_with(char::is_alphabetic) => format!(" {}", run.text),
+            Script::Raised if run.text.starts_with(' ') => run.text.clone(),
             Script::Raised => format!("^{}", run.text),
         };
         self.runs.iter().map(write).collect()

@@ -1,14 +1,14 @@
-//! This file picks what a manuscript's table shows. A *quantity* is a column of numbers, with the deviations and
-//! the letters that go with it, or a column of text.
+//! This file picks what a manuscript's table shows. A *quantity* is a column of numbers, with the deviations
+//! and the letters that go with it, or a column of text.
 
 use pozzolan_contracts::agreed_columns::{DEVIATION, LETTERS, P_VALUE};
-use pozzolan_contracts::scripts::Script;
 use pozzolan_sdk::Groups;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::{deviation, mean};
 
-use super::digits::{self, Digits};
+use super::digits::{Digits, Estimate};
 use super::printed::Cell;
+use super::results::{self, Convention};
 
 /// A column that labels the rows is written exactly, with up to so many decimals.
 const MOST_LABEL_DECIMALS: usize = 6;
@@ -23,13 +23,21 @@ pub struct Quantity {
     texts: Vec<Option<String>>,
     /// For means, this has the number of values in each.
     pub counts: Vec<usize>,
+    /// Only a statistic of ours has this.
+    pub convention: Option<Convention>,
+    /// If the convention is to follow each row's error, this has an entry for each row.
+    estimates: Vec<Estimate>,
 }
 
 impl Quantity {
     pub fn plain(data: &Table, name: &str) -> Result<Self> {
         let column = data.column(name)?;
         let is_number = column.kind == ColumnKind::Number;
+        let convention = results::convention(&data.layout(), &column);
+        let follows_error = convention.is_some_and(|convention| convention.digits == Some(Digits::ByError));
         Ok(Self {
+            convention,
+            estimates: follows_error.then(|| results::estimates(data)).flatten().unwrap_or_default(),
             numbers: if is_number { data.numbers(name)? } else { Vec::new() },
             texts: if is_number { Vec::new() } else { data.texts(name)? },
             column,
@@ -66,6 +74,7 @@ impl Quantity {
             numbers: samples.iter().map(mean_of).collect(),
             deviations: measured.iter().map(|sample| deviation(sample)).collect(),
             counts: measured.iter().map(Vec::len).collect(),
+            estimates: Vec::new(),
             ..all
         })
     }
@@ -76,11 +85,12 @@ impl Quantity {
 
     pub fn digits(&self) -> Digits {
         match &self.column.role {
-            Some(ColumnRole::Label) => {
-                Digits::Decimals(digits::exact_decimals(&self.numbers, MOST_LABEL_DECIMALS))
-            }
+            Some(ColumnRole::Label) => Digits::of_labels(&self.numbers, MOST_LABEL_DECIMALS),
             Some(role) if *role == P_VALUE.role() => Digits::Probability,
-            _ => Digits::of_means(&self.numbers, &self.deviations),
+            _ => match self.convention.and_then(|convention| convention.digits) {
+                Some(digits) if self.deviations.is_empty() => digits,
+                _ => Digits::of_means(&self.numbers, &self.deviations),
+            },
         }
     }
 
@@ -89,12 +99,16 @@ impl Quantity {
         if !self.holds_numbers() {
             return self.texts[row].as_deref().map(label).unwrap_or_default();
         }
-        let mut cell = Cell::number(digits.write(self.numbers[row]));
-        if let Some(deviation) = self.deviations.get(row).filter(|value| value.is_finite()) {
-            cell = cell.followed_by(Script::Plain, " ± ").joined(Cell::number(digits.write(*deviation)));
-        }
+        let digits = match self.estimates.get(row) {
+            Some(estimate) if digits == Digits::ByError => estimate.digits(),
+            _ => digits,
+        };
+        let cell = match self.deviations.get(row) {
+            Some(&deviation) => Cell::mean(digits.write_mean(self.numbers[row], deviation)),
+            None => Cell::number(digits.write(self.numbers[row])),
+        };
         match self.letters.get(row) {
-            Some(Some(letters)) => cell.followed_by(Script::Raised, letters),
+            Some(Some(letters)) => cell.with_letters(letters),
             _ => cell,
         }
     }

@@ -23,7 +23,8 @@ fn specimens_become_means_with_their_ages_side_by_side() {
         .with(Column::number("age", Unit::parse("d")), vec![28.0, 28.0, 7.0, 7.0, 28.0, 28.0, 28.0])
         .with("w/c", vec![0.4, 0.4, 0.4, 0.4, 0.45, 0.45, 0.45])
         .with(Column::number("strength", Unit::parse("MPa")), vec![40.0, 42.0, 30.5, 31.5, 35.0, 36.0, 37.0]);
-    let settings = json!({ "by": "mix", "across": "age", "columns": ["w/c", "strength"], "labels": { "strength": "f_{c}" } });
+    let labels = json!({ "strength": "f_{c}" });
+    let settings = json!({ "by": "mix", "across": "age", "columns": ["w/c", "strength"], "labels": labels });
     let table = print(settings, &data);
     assert_eq!(
         lines(&table),
@@ -47,4 +48,75 @@ fn means_get_their_deviations_and_letters() {
         .with(LETTERS.of_kind(ColumnKind::Text), vec!["a", "ab"]);
     let table = print(json!({}), &data);
     assert_eq!(lines(&table), ["dose | strength | n", "0.000 | 40.0 ± 1.3 a | 3", "1.125 | 35.5 ab | 1"]);
+}
+
+#[test]
+fn an_analysis_of_variance_gets_its_usual_headings_and_digits() {
+    let data = Table::new(2)
+        .with("term", vec!["age", "dose"])
+        .with("df", vec![2.0, 4.0])
+        .with("sum_of_squares", vec![1557.02, 2.17])
+        .with("f", vec![778.512, 0.543]);
+    assert_eq!(
+        lines(&print(json!({ "labels": { "term": "Factor" } }), &data)),
+        ["Factor | df | Sum of squares | F", "age | 2 | 1557.0 | 778.51", "dose | 4 | 2.2 | 0.54"]
+    );
+}
+
+#[test]
+fn the_names_of_a_user_stay() {
+    let data = Table::new(1).with("f", vec![40.0]).with("lower", vec![3.0]).with("std", vec![2.0]);
+    assert_eq!(lines(&print(json!({}), &data)), ["f | lower | std", "40 | 3 | 2"]);
+}
+
+#[test]
+fn a_coefficient_and_its_limits_follow_its_standard_error() {
+    let data = Table::new(4)
+        .with("coefficient", vec![27.1978, -0.00025, 3.214e-6, 2.5])
+        .with("standard_error", vec![0.6226, 0.000433, 4.1e-7, f64::NAN])
+        .with("lower", vec![25.903, -0.001151, 2.361e-6, f64::NAN]);
+    assert_eq!(
+        lines(&print(json!({}), &data)),
+        [
+            "Coefficient | Standard error | Lower limit",
+            "27.20 | 0.62 | 25.90",
+            "−0.00025 | 0.00043 | −0.00115",
+            "3.21 × 10^−6 | 0.41 × 10^−6 | 2.36 × 10^−6",
+            "2.50 | – | –"
+        ]
+    );
+}
+
+#[test]
+fn a_mean_and_its_deviation_share_their_power_of_ten() {
+    let data = Table::new(3).with("mix", vec!["A", "A", "B"]).with("d", vec![1.2e-12, 1.4e-12, 3e-13]);
+    assert_eq!(
+        lines(&print(json!({ "by": "mix", "columns": "d" }), &data)),
+        ["mix | d", "A | (1.30 ± 0.14) × 10^−12", "B | 3.00 × 10^−13"]
+    );
+}
+
+#[test]
+fn foreign_characters_and_a_wide_table_get_warnings() {
+    let warnings_for = |text: &str| {
+        let table = print(json!({}), &Table::new(1).with("bar", vec![text]));
+        let source = latex::write(&table);
+        (warnings::of(&table, &Needs::of(&source)), source)
+    };
+    assert!(warnings_for("Ø8").0.is_empty());
+    let (warnings, source) = warnings_for("Ф8");
+    assert!(warnings[0].starts_with("pdfLaTeX cannot set `Ф` (U+0424) in"));
+    assert!(source.starts_with("% Needs XeLaTeX or LuaLaTeX"));
+    assert!(warnings_for(&"x".repeat(150)).0[0].starts_with("the table is about 260 mm wide"));
+}
+
+#[test]
+fn the_note_says_where_the_letters_hold() {
+    let data = Table::new(1)
+        .with("strength", vec![40.04])
+        .with(DEVIATION.of_kind(ColumnKind::Number), vec![1.26])
+        .with(LETTERS.of_kind(ColumnKind::Text), vec!["a"])
+        .with_annotation(&Lettering { within: vec!["test_age".into()], over: Vec::new() });
+    let table = print(json!({ "labels": { "test_age": "age" } }), &data);
+    assert!(table.note.ends_with("The letters hold within each age."));
 }
