@@ -59,7 +59,8 @@ fn every_learner_comes_near_the_true_log_loss_and_none_learns_a_lottery() {
     );
     lab.run("").succeeds();
     let scores = lab.sheet("results/scores.csv");
-    for (loss, allowance) in scores.numbers("log_loss").into_iter().zip([0.03, 0.015, 0.1, 0.1, 0.04]) {
+    // The frequencies alone miss the truth by 0.3, and scikit-learn's logistic regression by about 0.01.
+    for (loss, allowance) in scores.numbers("log_loss").into_iter().zip([0.02, 0.025, 0.08, 0.14, 0.07]) {
         assert!((true_loss - 0.015..true_loss + allowance).contains(&loss), "{loss} for {true_loss}");
     }
     assert_eq!(scores.numbers("baseline_balanced_accuracy"), [1.0 / 3.0; 5]);
@@ -93,7 +94,8 @@ fn a_saved_model_gives_the_true_probabilities_and_so_does_its_shared_copy() {
 fn a_probability_is_explained_searched_and_shown_on_the_page() {
     let (lab, _) = study();
     lab.add_nodes(
-        "  shap: { uses: explain.shap, in: { model: model, data: beams }, with: { outputs: debonding, background: 20 } }
+        "
+  shap: { uses: explain.shap, in: { model: model, data: beams }, with: { outputs: debonding, background: 20 } }
   search:
     uses: design.search
     in: { models: model }
@@ -124,13 +126,36 @@ fn a_class_of_one_row_is_named_and_the_loss_stays_finite() {
         .says("the class `debondign` of `mode` has only one row")
         .says("If it means `debonding`");
     assert!(lab.sheet("results/scores.csv").numbers("log_loss")[0] < true_loss + 0.04);
+    lab.add_nodes("\n  auto: { uses: model.validate, in: { data: dataset, learner: learn.auto } }");
+    assert!(lab.show("auto").numbers("log_loss")[0] < true_loss + 0.04);
+}
+
+#[test]
+fn a_formula_keeps_its_own_classes() {
+    let (lab, _) = study();
+    lab.add_nodes(
+        "
+  code: { uses: model.formula, with: { outputs: { mode: \"if(plate > 0.1, 'Rupture', 'crushing')\" } } }
+  rival: { uses: model.validate, in: { data: dataset, learner: code } }",
+    );
+    let beams = lab.sheet("beams.csv");
+    let is_right = |(plate, mode): &(f64, String)| {
+        mode.to_lowercase() == if *plate > 0.1 { "rupture" } else { "crushing" }
+    };
+    let modes = beams.texts("mode").into_iter().map(|mode| mode.to_string());
+    let right = beams.numbers("plate").into_iter().zip(modes).filter(is_right).count();
+    assert_close(&lab.show("rival").numbers("accuracy"), &[right as f64 / 900.0], 1e-9);
+
+    lab.edit("pipeline.yaml", "'Rupture'", "'shear'");
+    assert!(lab.run("rival").err.contains("the model predicts `shear`, which no row of the dataset has"));
 }
 
 #[test]
 fn tuning_finds_the_depth_with_the_least_log_loss() {
     let (lab, _) = study();
     lab.add_nodes(
-        "  tuned: { uses: learn.tuned, in: { learner: learn.boosting }, with: { vary: { depth: { choice: [1, 8] }, trees: { choice: [100] } } } }
+        "
+  tuned: { uses: learn.tuned, in: { learner: learn.boosting }, with: { vary: { depth: { choice: [1, 8] }, trees: { choice: [100] } } } }
   best: { uses: model.fit, in: { data: dataset, learner: tuned } }
 ",
     );
@@ -148,7 +173,7 @@ fn a_classifier_from_python_is_scored_like_any_other() {
         "mine.py",
         "from xgboost import XGBClassifier\n\ndef stumps():\n    return XGBClassifier(max_depth=1)\n",
     );
-    lab.add_nodes("  mine: { uses: python.learner, with: { file: mine.py, function: stumps } }\n");
+    lab.add_nodes("\n  mine: { uses: python.learner, with: { file: mine.py, function: stumps } }\n");
     lab.edit(
         "pipeline.yaml",
         "validate, in: { data: dataset, learner: learn.linear",

@@ -97,6 +97,12 @@ fn lab_with_example_files() -> Lab {
     let lab = Lab::mix_design();
     lab.write("raw/A1.dat", CUBE);
     lab.write("log.csv", "beam,span [m]\nB1,0.9\n");
+    let failure = |beam: usize| {
+        let mode = if beam % 7 > 3 { "debonding" } else { "crushing" };
+        format!("paper {},{},{},{mode}\n", beam / 3, 1 + beam % 7, 200 + 10 * beam)
+    };
+    let failures: String = (0..45).map(failure).collect();
+    lab.write("failures.csv", format!("reference,plate [mm],depth [mm],mode\n{failures}"));
     let contract = examples_in("json").into_iter().find(|(page, _)| page.contains("contracts"));
     lab.write("beams.json", contract.unwrap().1);
     for i in 0..10 {

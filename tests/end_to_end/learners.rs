@@ -56,7 +56,14 @@ pub fn all(role: &str) -> Vec<String> {
 
 /// Returns the learners that take any table. The others have tests of their own.
 fn tabular() -> Vec<String> {
-    let special = ["learn.pinn", "learn.encoder", "learn.image_classifier", "learn.segmenter"];
+    let special = [
+        "learn.pinn",
+        "learn.encoder",
+        "learn.image_classifier",
+        "learn.segmenter",
+        "learn.calibrated",
+        "learn.given",
+    ];
     all("learner").into_iter().filter(|name| !special.contains(&name.as_str())).collect()
 }
 

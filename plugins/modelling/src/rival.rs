@@ -1,9 +1,12 @@
 //! `model.validate` also takes a model in place of a learner, such as a code's formula. This file makes a
 //! learner of that *rival*, and sees to it that it is scored on the same rows as the learners.
 
+use std::collections::BTreeSet;
+
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{FromValue, Place, Value, names};
 
+use crate::formula::Formulas;
 use crate::learn::auto;
 use crate::learn::given::{self, Given};
 use crate::sample::{PlannedDataset, Sample};
@@ -51,10 +54,33 @@ pub fn learner_and_sample(task: &Task) -> Result<(Recipe, Sample)> {
     };
     let sample = sample.with_features(&model.signature.inputs, task.host)?;
     refuse_gaps(&model, &sample, task.host)?;
+    warn_of_unmatched_texts(&model, &sample.training.features, task.host)?;
     seen_rows::find(&model, &sample.table, task.host)?;
     let mut learner = Recipe::new(Given::NAME);
     learner.inputs.insert("model".into(), vec![Value::Model(model)]);
     Ok((learner, sample))
+}
+
+/// A formula that looks for `gfrp` where the data has `GFRP` takes its other branch in every row. That shows
+/// in that any other text gives the same predictions.
+fn warn_of_unmatched_texts(model: &Model, features: &Table, host: Host) -> Result<()> {
+    if model.operator != Formulas::NAME {
+        return Ok(());
+    }
+    let predicted = model.predict(features, host)?;
+    for input in model.signature.inputs.iter().filter(|input| input.kind == ColumnKind::Text) {
+        let other = features.clone().with(input, vec!["some other text"; features.rows()]);
+        if model.predict(&other, host)?.batch() == predicted.batch() {
+            let texts = BTreeSet::from_iter(features.texts(&input.name)?.into_iter().flatten());
+            host.warn(format!(
+                "no `{}` of the data changes the formula's result. It tells capitals from small letters, and the \
+                 data has {}",
+                input.name,
+                names::list(&texts)
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// A rival that passed over its hard rows would look better than the learners.

@@ -232,14 +232,14 @@ fn assert_probabilities(learner: &impl Regressor<Fitted = FittedTrees>, expected
     }
 }
 
-/// The values are those of `DecisionTreeClassifier(max_depth=3, min_samples_leaf=4)`.
+/// The values are those of `DecisionTreeClassifier(max_depth=3, min_samples_leaf=7)`, in which no cuts tie.
 #[test]
 fn one_tree_of_classes_is_that_of_scikit_learn() {
-    let tree = Forest { depth: Some(3), min_leaf: 4, column_share: Some(1.0), ..one_tree_on_all_rows() };
+    let tree = Forest { depth: Some(3), min_leaf: 7, column_share: Some(1.0), ..one_tree_on_all_rows() };
     assert_probabilities(
         &tree,
         [
-            0.0000, 0.0000, 1.0000, 0.8750, 0.1250, 0.0000, 1.0000, 0.0000, 0.0000, 0.0000, 0.0000, 1.0000,
+            0.0000, 0.0000, 1.0000, 0.8750, 0.1250, 0.0000, 1.0000, 0.0000, 0.0000, 0.0000, 0.2857, 0.7143,
             0.1818, 0.7273, 0.0909,
         ],
         1e-4,

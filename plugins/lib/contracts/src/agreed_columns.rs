@@ -18,8 +18,33 @@ pub const P_VALUE: AgreedColumn = AgreedColumn { role: "statistic.p", usual_name
 
 /// These sum up the comparisons of some means.
 pub const LETTERS: AgreedColumn = AgreedColumn { role: "statistic.letters", usual_name: "letters" };
-/// This is printed wherever the letters are.
-pub const LETTERS_MEANING: &str = "Means that share a letter do not differ significantly (Tukey's test).";
+
+/// A table of lettered means carries this, since the letters say nothing without it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Lettering {
+    /// The letters start anew for each value of these columns.
+    pub within: Vec<String>,
+    /// Each mean is taken over the levels of these factors.
+    pub over: Vec<String>,
+}
+
+impl Annotation for Lettering {
+    const KEY: &str = "pozzolan:lettering";
+}
+
+impl Lettering {
+    /// This is printed wherever the letters are.
+    pub fn meaning(&self) -> String {
+        let mut meaning = "Means that share a letter do not differ significantly (Tukey's test).".to_string();
+        if !self.within.is_empty() {
+            meaning += &format!(" The letters hold within each {}.", self.within.join(" and "));
+        }
+        if !self.over.is_empty() {
+            meaning += &format!(" Each mean is taken over {}.", self.over.join(" and "));
+        }
+        meaning
+    }
+}
 
 /// This grey image shows where in a photo a classifier sees a class.
 pub const HEAT_MAP: AgreedColumn = AgreedColumn { role: "class_map.heat", usual_name: "heat" };

@@ -91,7 +91,9 @@ impl Classes {
             }
             let extent =
                 if rows.len() == 1 { "one row".into() } else { format!("{} rows of one group", rows.len()) };
-            let others = self.0.keys().map(String::as_str).filter(|other| other != name);
+            // A much longer name, such as `shear and bond`, is a class of its own and no slip.
+            let may_be_meant = |other: &&str| other != name && other.len().abs_diff(name.len()) <= 2;
+            let others = self.0.keys().map(String::as_str).filter(may_be_meant);
             let slip = names::closest(name, others).map(|other| format!("If it means `{other}`, mend it. "));
             host.warn(format!(
                 "the class `{name}` of `{target}` has only {extent} ({}). A model that is tested on it has never \

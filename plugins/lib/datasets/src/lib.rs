@@ -111,6 +111,14 @@ with:
             data = data.with(Column::text(target), classes.labels(groups.len()));
             columns.classes = classes.names();
         }
+        if let [target] = &selection.numeric_targets()[..]
+            && target.kind == ColumnKind::Boolean
+        {
+            host.warn(format!(
+                "`{}` is true or false, and is fitted as the numbers 1 and 0. For probabilities, set `classes: true`",
+                target.name
+            ));
+        }
         data = data.with(group_column(&columns), groups);
         if !order.is_sorted() {
             let name = data.layout().free_name("fitting order");

@@ -4,6 +4,8 @@ use pozzolan_sdk::names;
 use pozzolan_sdk::offers::{self, Call, Holding};
 use pozzolan_sdk::prelude::*;
 
+use crate::targets::class::GIVEN;
+
 /// Learns nothing, and predicts with a model that is given, such as a `model.formula`.
 ///
 /// The model's inputs must be among the features. With this, `model.fit` gives a formula intervals from its
@@ -14,7 +16,7 @@ use pozzolan_sdk::prelude::*;
 pub struct Given {}
 
 impl Learner for Given {
-    const NAME: &str = "learn.given";
+    const NAME: &str = GIVEN;
     const PHRASE: &str = "the model {model} as it is given";
     const INPUTS: &[Port] = &[Port::model("model", "The model. It needs an output for each target.")];
     const EXAMPLE: &str = "uses: learn.given\nin: { model: model_formula }";
@@ -43,6 +45,10 @@ pub fn outputs_for(model: &Signature, targets: &[Column]) -> Result<Vec<Column>>
         };
         let output = &model.outputs[position];
         let wanted = Column { name: output.name.clone(), role: None, ..target.clone() };
+        if target.kind == ColumnKind::Text && output.kind != ColumnKind::Text {
+            let error = Error::new(format!("`{}` is a class, but the model gives a number", target.name));
+            return Err(error.help("put the classes in quotes, as in `if(x < 1, '2', '1')` or `'true'`"));
+        }
         output.conversion_to(&wanted)?;
         outputs.push(wanted);
     }

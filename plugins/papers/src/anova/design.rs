@@ -3,10 +3,11 @@
 
 use std::collections::HashSet;
 
-use pozzolan_mixes::vocabulary;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::mean;
-use pozzolan_sdk::{Groups, names};
+use pozzolan_sdk::Groups;
+
+use crate::batches::{levels_of, varies_within};
 
 pub struct Factor {
     pub name: String,
@@ -47,22 +48,6 @@ impl Factor {
     }
 }
 
-/// Texts that differ only in case or spacing are one level.
-fn levels_of(data: &Table, name: &str) -> Result<Groups> {
-    if data.column(name)?.kind != ColumnKind::Text {
-        return data.groups(&[name]);
-    }
-    Ok(Groups::of(data.texts(name)?.iter().map(|text| text.as_deref().map(names::spelling))))
-}
-
-/// Groups the rows by several columns' levels.
-pub fn groups_of(data: &Table, columns: &[String]) -> Result<Groups> {
-    let by_column: Vec<Groups> = columns.iter().map(|name| levels_of(data, name)).collect::<Result<_>>()?;
-    Ok(Groups::of(
-        (0..data.rows()).map(|row| Vec::from_iter(by_column.iter().map(|groups| groups.of_row[row]))),
-    ))
-}
-
 #[derive(Clone)]
 pub struct Observation {
     /// It has one for each factor.
@@ -89,14 +74,7 @@ pub struct Design {
 }
 
 impl Design {
-    /// `batch` has the columns that name the batch, and `mix` the one that names the mix.
-    pub fn of(
-        data: &Table,
-        value: &str,
-        factors: &[String],
-        batch: &[String],
-        mix: Option<&String>,
-    ) -> Result<Self> {
+    pub fn of(data: &Table, value: &str, factors: &[String], batches: Option<&Groups>) -> Result<Self> {
         let factors: Vec<Factor> =
             factors.iter().map(|name| Factor::of(data, name)).collect::<Result<_>>()?;
         let unit = |(row, value): (usize, f64)| Observation {
@@ -106,30 +84,14 @@ impl Design {
         };
         let units = data.numbers(value)?.into_iter().enumerate().map(unit).collect();
         let mut design = Self { factors, units, batching: Batching::Unknown };
-        if !batch.is_empty() {
-            design.take_batches(&design.batches(data, batch, mix)?);
+        if let Some(batches) = batches {
+            design.take_batches(batches);
         }
         Ok(design)
     }
 
-    /// Labels may count the batches of each mix from 1, and then repeat in every mix. A batch is then a label
-    /// within a mix, and a mix is all that the factors but the age tell apart.
-    fn batches(&self, data: &Table, batch: &[String], mix: Option<&String>) -> Result<Groups> {
-        let mut columns = batch.to_vec();
-        columns.extend(mix.cloned());
-        let labels = groups_of(data, &columns)?;
-        if self.factors.iter().any(|factor| !varies_within(factor, &labels)) {
-            return Ok(labels);
-        }
-        let factors = data.select(self.factors.iter().map(|factor| &factor.name))?.layout().columns;
-        let age = vocabulary::test_age(&factors);
-        columns
-            .extend(factors.iter().filter(|&factor| Some(factor) != age).map(|factor| factor.name.clone()));
-        groups_of(data, &columns)
-    }
-
     fn take_batches(&mut self, batches: &Groups) {
-        let is_within: Vec<bool> = self.factors.iter().map(|factor| varies_within(factor, batches)).collect();
+        let is_within: Vec<bool> = self.factors.iter().map(|factor| varies_within(&factor.of_row, batches)).collect();
         let mix_of = |row: usize| {
             Vec::from_iter(
                 self.units[row]
@@ -192,12 +154,4 @@ impl Design {
         }
         Ok(parts.join(", "))
     }
-}
-
-fn varies_within(factor: &Factor, groups: &Groups) -> bool {
-    groups
-        .of_row
-        .iter()
-        .zip(&factor.of_row)
-        .any(|(&group, level)| factor.of_row[groups.firsts[group]] != *level)
 }

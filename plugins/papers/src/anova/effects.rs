@@ -11,7 +11,7 @@ use super::stratum::{self, Squares, Stratum, Term, Type};
 /// The work grows with the cube of the terms' degrees of freedom.
 const MOST_DEGREES_OF_FREEDOM: usize = 1000;
 /// The report's sentences name so many terms each.
-const MOST_TERMS_IN_WORDS: usize = 4;
+const MOST_TERMS_IN_WORDS: usize = 7;
 /// A residual below this share of the total is a rounding error.
 const ROUNDING: f64 = 1e-24;
 
@@ -139,7 +139,8 @@ impl Analysis {
         let describe = |effect: &Effect| {
             let p = effect.p();
             let p = if p < 0.001 { "p < 0.001".into() } else { format!("p = {p:.3}") };
-            format!("`{}` ({p}, {:.0} % of the variance)", effect.name, effect.share)
+            let share = if effect.share < 1.0 { "under 1".into() } else { format!("{:.0}", effect.share) };
+            format!("`{}` ({p}, {share} % of the variance)", effect.name)
         };
         let tested = self.effects.iter().filter(|effect| !effect.p().is_nan());
         let (mut significant, others): (Vec<&Effect>, Vec<&Effect>) =

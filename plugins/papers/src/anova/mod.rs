@@ -12,7 +12,7 @@ mod stratum;
 mod tests;
 mod tukey;
 
-use pozzolan_contracts::agreed_columns::{DEVIATION, LETTERS, P_VALUE};
+use pozzolan_contracts::agreed_columns::{DEVIATION, LETTERS, Lettering, P_VALUE};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::{Groups, names};
 
@@ -95,6 +95,13 @@ struct Columns {
     mix: Option<String>,
 }
 
+impl Columns {
+    fn lettering(&self) -> Lettering {
+        let others = (0..self.factors.len()).filter(|factor| !self.compared.contains(factor));
+        Lettering { within: self.by.clone(), over: others.map(|factor| self.factors[factor].clone()).collect() }
+    }
+}
+
 impl Operator for Anova {
     const NAME: &str = "table.anova";
     const INPUTS: &[Port] = &[Port::table("data", "The tests.")];
@@ -110,7 +117,7 @@ impl Operator for Anova {
         ),
     ];
     const EXAMPLE: &str = "uses: table.anova\nin: { data: tests }\nwith: { value: strength, factors: age }";
-    const EXAMPLE_RESULT: &str = "term,df,f,share [%]\nage,13,51.3,39.6\n… 2 rows";
+    const EXAMPLE_RESULT: &str = "term,df,f,share [%]\nage,13,53.97,40.85\n… 2 rows";
     const CITATIONS: &[&str] = &[
         "Kramer, C. Y. (1956). Extension of multiple range tests to group means with unequal numbers of \
          replications. Biometrics 12(3), 307-310.",
@@ -131,9 +138,10 @@ impl Operator for Anova {
             (Vec::new(), pairs_table(&[], &[], &columns.value)),
         ];
         let shape = |(labels, table): (Vec<Column>, Table)| {
-            Layout::new([named(columns.by.iter().collect()), labels, table.layout().columns].concat()).into()
+            Layout::new([named(columns.by.iter().collect()), labels, table.layout().columns].concat())
         };
-        Some(tables.map(shape).into())
+        let [terms, means, pairs] = tables.map(shape);
+        Some(vec![terms.into(), means.with_annotation(&columns.lettering()).into(), pairs.into()])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {
@@ -142,7 +150,12 @@ impl Operator for Anova {
         let columns = self.columns(&data.layout())?;
         let needed = [std::slice::from_ref(&columns.value.name), &columns.factors, &columns.by].concat();
         let data = batches::complete_rows(&data, &needed, &columns.batch, host)?;
-        let sets = design::groups_of(&data, &columns.by)?.rows();
+        let mut sets = batches::groups_of(&data, &columns.by)?.rows();
+        if let [only] = &columns.by[..]
+            && let Ok(numbers) = data.numbers(only)
+        {
+            sets.sort_by(|first, second| numbers[first[0]].total_cmp(&numbers[second[0]]));
+        }
         if sets.len() > MOST_SETS {
             return Err(Error::new(format!(
                 "that would be {} analyses, and the limit is {MOST_SETS}",
@@ -172,10 +185,8 @@ impl Operator for Anova {
             if self.kind() == Type::Three { "III" } else { "II" },
             self.level
         ));
-        outputs
-            .iter()
-            .map(|tables| Ok(Table::concat(tables[0].batch().schema_ref(), tables)?.into()))
-            .collect()
+        let [terms, means, pairs] = outputs.map(|tables| Table::concat(tables[0].batch().schema_ref(), &tables));
+        Ok(vec![terms?.into(), means?.with_annotation(&columns.lettering()).into(), pairs?.into()])
     }
 }
 
@@ -231,7 +242,12 @@ impl Anova {
     fn analyse(&self, data: &Table, columns: &Columns, title: &str, host: Host) -> Result<[Table; 3]> {
         let titled = |text: String| if title.is_empty() { text } else { format!("For {title}: {text}") };
         let value = &columns.value.name;
-        let design = Design::of(data, value, &columns.factors, &columns.batch, columns.mix.as_ref())?;
+        let mut batches = None;
+        if !columns.batch.is_empty() {
+            let labels = [&columns.batch, columns.mix.as_slice()].concat();
+            batches = Some(self.batch.groups(data, &labels, &columns.factors, host)?);
+        }
+        let design = Design::of(data, value, &columns.factors, batches.as_ref())?;
         if design.units.iter().all(|unit| unit.value == design.units[0].value) {
             bail!("`{value}` is the same in every row, so there is no variance to analyse");
         }
@@ -245,6 +261,15 @@ impl Anova {
         }
 
         let mut means = tukey::means(&design, &columns.compared)?;
+        let left_out = design.units.len() - means.iter().map(|mean| mean.units).sum::<usize>();
+        if left_out > 0 {
+            host.warn(titled(format!(
+                "the means leave out {left_out} of {} tests, since they are taken over only those levels of {} that \
+                 all of them have",
+                design.units.len(),
+                names::list(&columns.lettering().over)
+            )));
+        }
         let mut pairs = Vec::new();
         if means.len() <= MOST_MEANS {
             pairs = tukey::compare(&mut means, &analysis, self.level, host)?;
@@ -310,7 +335,7 @@ impl Anova {
         if let Some(cell) = design.empty_cell() {
             let cell = design.describe(data, &factors, &cell)?;
             warnings.push(format!(
-                "not every combination of levels was tested, such as {cell}: see the column `reason`"
+                "not every combination of levels was tested, such as {cell}: see `reason` in the output `terms`"
             ));
         }
         if analysis.errors == [None; 2] {
@@ -330,7 +355,7 @@ impl Anova {
             && design.batching == Batching::Unknown
             && !self.batch.is_given()
         {
-            let mixes = design::groups_of(data, std::slice::from_ref(mix))?;
+            let mixes = batches::groups_of(data, std::slice::from_ref(mix))?;
             let cells = Groups::of(design.units.iter().map(|unit| &unit.levels)).firsts.len();
             let sets =
                 Groups::of(design.units.iter().zip(&mixes.of_row).map(|(unit, mix)| (&unit.levels, mix)))

@@ -138,3 +138,33 @@ fn an_empty_cell_costs_the_interaction_a_degree_of_freedom_and_rules_out_type_th
     let refusal = run(json!({ "factors": ["a", "b"], "type": "III" }), gapped()).unwrap_err();
     assert!(refusal.to_string().contains("cells are empty"));
 }
+
+/// The pairs differ by 2 with a variance of 1/16, so F, the square of their paired t, is 3 × 4 × 16.
+#[test]
+fn a_batch_that_is_split_among_treatments_is_a_block() {
+    let data = |factor: &str| {
+        Table::new(6)
+            .with("batch", vec!["B1", "B1", "B2", "B2", "B3", "B3"])
+            .with(factor, ["water", "air"].repeat(3))
+            .with("y", vec![40.0, 38.0, 48.0, 46.25, 34.0, 31.75])
+    };
+    let f = |settings: Json, factor: &str| {
+        let tests = run(settings, data(factor)).unwrap()[0].numbers("f").unwrap();
+        tests.into_iter().find(|f| !f.is_nan()).unwrap()
+    };
+    assert!((f(json!({ "factors": "curing" }), "curing") - 192.0).abs() < 1e-8);
+    assert!((f(json!({ "factors": "kept", "within": "kept" }), "kept") - 192.0).abs() < 1e-8);
+    assert!(f(json!({ "factors": "curing", "within": [] }), "curing") < 1.0);
+}
+
+#[test]
+fn an_orthogonal_array_gives_its_level_means() {
+    let column = |level: fn(usize) -> usize| Vec::from_iter((0..9).map(|run| level(run) as f64));
+    let data = Table::new(9)
+        .with("a", column(|run| run / 3))
+        .with("b", column(|run| run % 3))
+        .with("c", column(|run| (run / 3 + run) % 3))
+        .with("y", vec![1.0, 2.0, 6.0, 4.0, 5.0, 9.0, 8.0, 7.0, 12.0]);
+    let means = &run(json!({ "factors": ["a", "b", "c"], "compare": "a" }), data).unwrap()[1];
+    assert_eq!(means.numbers("y").unwrap(), [3.0, 6.0, 9.0]);
+}

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pozzolan_sdk::prelude::*;
-use pozzolan_sdk::statistics::{deviation, mean};
+use pozzolan_sdk::statistics::mean;
 
 use super::design::{Design, Observation};
 use super::effects::Analysis;
@@ -20,6 +20,7 @@ pub struct Mean {
     /// It has one for each compared factor.
     pub levels: Vec<usize>,
     pub value: f64,
+    /// This is the scatter within its cells, without the differences between them.
     pub deviation: f64,
     pub units: usize,
     pub letters: Option<String>,
@@ -39,18 +40,40 @@ pub struct Pair {
     pub p: f64,
 }
 
+/// The units of one mean, by their levels of the factors that are not compared.
+type Cells<'a> = BTreeMap<Vec<usize>, Vec<&'a Observation>>;
+
+/// Counts the cells at each level of each of those factors.
+fn level_counts(cells: &Cells) -> BTreeMap<(usize, usize), usize> {
+    let mut counts = BTreeMap::new();
+    for factor_and_level in cells.keys().flat_map(|levels| levels.iter().copied().enumerate()) {
+        *counts.entry(factor_and_level).or_default() += 1;
+    }
+    counts
+}
+
+fn pooled_deviation(cells: &[&Vec<&Observation>]) -> f64 {
+    let mut squares = 0.0;
+    for cell in cells {
+        let mean = mean(cell.iter().map(|unit| unit.value));
+        squares += cell.iter().map(|unit| (unit.value - mean).powi(2)).sum::<f64>();
+    }
+    (squares / cells.iter().map(|cell| cell.len() - 1).sum::<usize>() as f64).sqrt()
+}
+
 /// Returns the means at each combination of levels of the `compared` factors, in the order of the levels.
 pub fn means(design: &Design, compared: &[usize]) -> Result<Vec<Mean>> {
-    type Cells<'a> = BTreeMap<Vec<usize>, Vec<&'a Observation>>;
     let others = Vec::from_iter((0..design.factors.len()).filter(|factor| !compared.contains(factor)));
     let mut cells_by_levels: BTreeMap<Vec<usize>, Cells> = BTreeMap::new();
     for unit in &design.units {
         let levels = |factors: &[usize]| Vec::from_iter(factors.iter().map(|&factor| unit.levels[factor]));
         cells_by_levels.entry(levels(compared)).or_default().entry(levels(&others)).or_default().push(unit);
     }
-    // The means are taken over those levels of the other factors that they all have.
+    // The means are taken over those cells of the other factors that they all have. In an orthogonal array they
+    // share none, but each meets every level equally often.
+    let is_orthogonal = BTreeSet::from_iter(cells_by_levels.values().map(level_counts)).len() == 1;
     let mut shared: BTreeSet<Vec<usize>> = cells_by_levels.values().flat_map(Cells::keys).cloned().collect();
-    shared.retain(|levels| cells_by_levels.values().all(|cells| cells.contains_key(levels)));
+    shared.retain(|levels| is_orthogonal || cells_by_levels.values().all(|cells| cells.contains_key(levels)));
     if shared.is_empty() {
         let error = Error::new(format!(
             "the levels of `{}` were never all tested at the same `{}`, so their means cannot be compared",
@@ -63,8 +86,7 @@ pub fn means(design: &Design, compared: &[usize]) -> Result<Vec<Mean>> {
     let has_repeats = design.factors.iter().any(|factor| factor.is_within_batches);
     let mut means = Vec::new();
     for (levels, cells) in cells_by_levels {
-        let cells = Vec::from_iter(shared.iter().map(|levels| &cells[levels]));
-        let values = Vec::from_iter(cells.iter().copied().flatten().map(|unit| unit.value));
+        let cells = Vec::from_iter(cells.iter().filter(|(levels, _)| shared.contains(*levels)).map(|(_, cell)| cell));
         let mut squared_weights = 0.0;
         let mut weights_by_batch = BTreeMap::new();
         for cell in &cells {
@@ -77,8 +99,8 @@ pub fn means(design: &Design, compared: &[usize]) -> Result<Vec<Mean>> {
         means.push(Mean {
             levels,
             value: mean(cells.iter().map(|cell| mean(cell.iter().map(|unit| unit.value)))),
-            deviation: deviation(&values),
-            units: values.len(),
+            deviation: pooled_deviation(&cells),
+            units: cells.iter().map(|cell| cell.len()).sum(),
             letters: None,
             squared_weights,
             weights_by_batch,

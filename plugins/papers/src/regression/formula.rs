@@ -19,6 +19,7 @@ const LOOSE_TOLERANCE: f64 = 1e-4;
 const FIRST_DAMPING: f64 = 1e-3;
 const DAMPING_FACTOR: f64 = 4.0;
 const MOST_DAMPING: f64 = 1e16;
+const SMALL_START: f64 = 1e-3;
 /// A coefficient is not determined if the others make up for all but this share of its derivative.
 const LEAST_OWN_SHARE: f64 = 1e-7;
 
@@ -88,7 +89,29 @@ impl Unfitted {
         Ok(derivatives)
     }
 
+    /// A rate or an exponent is often far below 1. So if the fit fails with all coefficients at 1, each in turn
+    /// starts from 1 and the others from near 0, and the best fit is kept.
     pub fn fit(&self, inputs: &Table, measured: Vec<f64>, host: Host) -> Result<Solution> {
+        let starts = Vec::from_iter(self.starts.values().copied());
+        let first = self.fit_from(starts.clone(), inputs, measured.clone(), host);
+        if first.is_ok() || starts.iter().any(|&start| start != 1.0) {
+            return first;
+        }
+        let from_one = |scale: usize| {
+            let starts = (0..starts.len()).map(|position| if position == scale { 1.0 } else { SMALL_START });
+            self.fit_from(starts.collect(), inputs, measured.clone(), host).ok()
+        };
+        let best = (0..starts.len()).filter_map(from_one).max_by(|a, b| a.r2().total_cmp(&b.r2()));
+        best.map_or(first, Ok)
+    }
+
+    fn fit_from(
+        &self,
+        mut coefficients: Vec<f64>,
+        inputs: &Table,
+        measured: Vec<f64>,
+        host: Host,
+    ) -> Result<Solution> {
         let residuals_of = |coefficients: &[f64]| -> Result<Vec<f64>> {
             Ok(measured
                 .iter()
@@ -96,7 +119,6 @@ impl Unfitted {
                 .map(|(value, guess)| value - guess)
                 .collect())
         };
-        let mut coefficients: Vec<f64> = self.starts.values().copied().collect();
         let mut residuals = residuals_of(&coefficients)?;
         if let Some(row) = residuals.iter().position(|residual| !residual.is_finite()) {
             let names = self.inputs();

@@ -1,13 +1,14 @@
 //! `table.regress` fits a response `surface` or a user's own `formula` by least squares, and gives the
 //! `solution` with the uncertainty of each coefficient.
 
+mod errors;
 mod formula;
 mod solution;
 mod surface;
 #[cfg(test)]
 mod tests;
 
-use pozzolan_sdk::names;
+use pozzolan_sdk::{Groups, names};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::mean;
 
@@ -22,7 +23,8 @@ const MOST_COEFFICIENTS: usize = 50;
 /// Fits a response surface or your own formula by least squares, with each coefficient's standard error.
 ///
 /// Give `factors` for a surface, or a `formula` with its `coefficients`. The coefficients are for the units that
-/// the columns have. The specimens of one batch that have the same inputs are averaged first.
+/// the columns have. The specimens of one batch that have the same inputs are averaged first, and the errors
+/// allow for batches that are tested several times.
 ///
 /// `predicted_r2` is that of predicting each row from the others. A small `lack_of_fit_p` says that the fit
 /// misses the means of replicates by more than they scatter. For a formula that is not linear in its
@@ -104,7 +106,7 @@ with:
         }
         let fit = none.fit_table(&value, f64::NAN);
         Some(vec![
-            none.coefficients_table(self.confidence).layout().into(),
+            none.coefficients_table(&[], self.confidence).layout().into(),
             fit.layout().into(),
             predictions.into(),
         ])
@@ -115,13 +117,14 @@ with:
         let data: Table = task.input("data")?;
         let request = self.request(&data.layout())?;
         let value = &request.value;
-        let (inputs, measured) = request.tests(&data, host)?;
+        let Tests { inputs, measured, batches } = request.tests(&data, &self.batch, host)?;
         let solution = match &request.formula {
             Some(formula) => formula.fit(&inputs, measured, host)?,
             None => self.surface.fit(&inputs, measured, self.coded, host)?,
         };
         let lack_of_fit = solution.lack_of_fit(&inputs.repeats()?);
         tell_user(&solution, &value.name, lack_of_fit, host);
+        let errors = solution.standard_errors(batches.as_ref(), host)?;
         let model = if request.formula.is_some() { "A formula for" } else { "A response surface of" };
         host.method(format!("{model} `{}` in {{data}} was fitted by least squares.", value.name));
 
@@ -131,7 +134,7 @@ with:
             predictions = predictions.with(input.renamed(name), cells.clone());
         }
         Ok(vec![
-            solution.coefficients_table(self.confidence).into(),
+            solution.coefficients_table(&errors, self.confidence).into(),
             solution.fit_table(value, lack_of_fit).into(),
             predictions.into(),
         ])
@@ -183,25 +186,36 @@ impl Regress {
     }
 }
 
+/// A test is a row, or the mean of a batch's specimens that have the same inputs.
+struct Tests {
+    inputs: Table,
+    measured: Vec<f64>,
+    batches: Option<Groups>,
+}
+
 impl Request {
-    /// Returns the inputs and the result of each independent test.
-    fn tests(&self, data: &Table, host: Host) -> Result<(Table, Vec<f64>)> {
+    fn tests(&self, data: &Table, setting: &BatchSetting, host: Host) -> Result<Tests> {
         let needed = [self.inputs.as_slice(), std::slice::from_ref(&self.value.name)].concat();
         let data = batches::complete_rows(data, &needed, &self.batch, host)?;
         let inputs = data.select(&self.inputs)?;
         let values = data.numbers(&self.value.name)?;
         if self.batch.is_empty() {
-            return Ok((inputs, values));
+            return Ok(Tests { inputs, measured: values, batches: None });
         }
-        let sets = data.groups(&[self.inputs.as_slice(), &self.batch].concat())?;
+        let mix = batches::mix_column(&data.layout(), &[needed.as_slice(), &self.batch].concat());
+        let batches = setting.groups(&data, &[&self.batch, mix.as_slice()].concat(), &self.inputs, host)?;
+        let sets = Groups::of(inputs.repeats()?.of_row.iter().zip(&batches.of_row));
         host.finding(format!(
             "The specimens of each {} were averaged, which leaves {} of {} rows.",
             names::list(&self.batch),
             sets.firsts.len(),
             data.rows()
         ));
-        let means = sets.rows().iter().map(|rows| mean(rows.iter().map(|&row| values[row]))).collect();
-        Ok((inputs.take(&sets.firsts)?, means))
+        Ok(Tests {
+            inputs: inputs.take(&sets.firsts)?,
+            measured: sets.rows().iter().map(|rows| mean(rows.iter().map(|&row| values[row]))).collect(),
+            batches: Some(Groups::of(sets.firsts.iter().map(|&row| batches.of_row[row]))),
+        })
     }
 }
 

@@ -9,6 +9,8 @@ use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::mean;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor, StudentsT};
 
+use super::errors::{self, StandardError};
+
 #[derive(Default)]
 pub struct Solution {
     /// There is one for each coefficient.
@@ -78,21 +80,33 @@ impl Solution {
         }
     }
 
-    pub fn coefficients_table(&self, confidence: f64) -> Table {
-        let distribution = StudentsT::new(0.0, 1.0, self.degrees_of_freedom()).ok();
-        let reach = distribution.map_or(f64::NAN, |t| t.inverse_cdf(0.5 + confidence / 2.0));
-        let variances = self.span.variances();
-        let each = |number: &dyn Fn(f64, f64) -> f64| {
-            let of_one = |(&value, variance): (&f64, &f64)| {
-                if value.is_nan() { f64::NAN } else { number(value, (variance * self.variance()).sqrt()) }
+    /// `batches` groups the tests, if it is known how.
+    pub fn standard_errors(&self, batches: Option<&Groups>, host: Host) -> Result<Vec<StandardError>> {
+        let residuals = Vec::from_iter(self.residuals());
+        if let Some(batches) = batches
+            && let Some(errors) = errors::of_batches(&self.span, &residuals, batches, host)?
+        {
+            host.finding(format!(
+                "The standard errors allow for the scatter between the {} batches.",
+                batches.firsts.len()
+            ));
+            return Ok(errors);
+        }
+        Ok(errors::of_independent_tests(&self.span, &residuals))
+    }
+
+    pub fn coefficients_table(&self, errors: &[StandardError], confidence: f64) -> Table {
+        let each = |number: &dyn Fn(f64, f64, StudentsT) -> f64| {
+            let of_one = |(&value, error): (&f64, &StandardError)| {
+                match StudentsT::new(0.0, 1.0, error.degrees_of_freedom) {
+                    Ok(distribution) if !value.is_nan() => number(value, error.value, distribution),
+                    _ => f64::NAN,
+                }
             };
-            Vec::from_iter(self.coefficients.iter().zip(&variances).map(of_one))
+            Vec::from_iter(self.coefficients.iter().zip(errors).map(of_one))
         };
-        let p = |t: f64| {
-            distribution
-                .filter(|_| !t.is_nan())
-                .map_or(f64::NAN, |distribution| 2.0 * distribution.sf(t.abs()))
-        };
+        let reach = |distribution: StudentsT| distribution.inverse_cdf(0.5 + confidence / 2.0);
+        let p = |t: f64, distribution: StudentsT| if t.is_nan() { t } else { 2.0 * distribution.sf(t.abs()) };
         let reason = |value: &f64| {
             value.is_nan().then(|| "These tests cannot tell it from the terms before it.".to_string())
         };
@@ -100,17 +114,17 @@ impl Solution {
         Table::new(self.names.len())
             .with("term", self.names.clone())
             .with(&coefficient, self.coefficients.clone())
-            .with("standard_error", each(&|_, error| error))
+            .with("standard_error", each(&|_, error, _| error))
             .with(
                 Column { name: "lower".into(), ..coefficient.lower_end() },
-                each(&|value, error| value - reach * error),
+                each(&|value, error, student| value - reach(student) * error),
             )
             .with(
                 Column { name: "upper".into(), ..coefficient.upper_end() },
-                each(&|value, error| value + reach * error),
+                each(&|value, error, student| value + reach(student) * error),
             )
-            .with("t", each(&|value, error| value / error))
-            .with(P_VALUE.of_kind(ColumnKind::Number), each(&|value, error| p(value / error)))
+            .with("t", each(&|value, error, _| value / error))
+            .with(P_VALUE.of_kind(ColumnKind::Number), each(&|value, error, student| p(value / error, student)))
             .with(Column::reason(), Vec::from_iter(self.coefficients.iter().map(reason)))
     }
 

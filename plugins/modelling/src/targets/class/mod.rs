@@ -29,6 +29,8 @@ use crate::{seen_photos, seen_rows};
 
 /// This learner calibrates the one that is nested in it.
 pub const CALIBRATED: &str = "learn.calibrated";
+/// This learner stands for a model that is scored as it is, such as a code's formula.
+pub const GIVEN: &str = "learn.given";
 /// Of each fit's training rows, so many are scored too. More would only cost time.
 const MOST_TRAINING_ROWS_SCORED: usize = 5000;
 /// In the tuning loss of photos, the log loss weighs so little that it only decides between settings which
@@ -200,7 +202,7 @@ fn predict_splits(fits: CrossFit, splits: &Splits) -> Result<(Predictions, Predi
         if has_photos { Progress::hidden() } else { Progress::new(host, splits.held.len(), "folds") };
     let most_seen = if has_photos { photos::MOST_TRAINING_ROWS_SCORED } else { MOST_TRAINING_ROWS_SCORED };
     let (held_out, seen) = Predictions::both_sides(fits, most_seen, &|| progress.advance())?;
-    if has_photos || calibrates_itself(fits.learner) {
+    if has_photos || calibrates_itself(fits.learner) || fits.learner.operator == GIVEN {
         return Ok((held_out, seen));
     }
     host.method("The probabilities of each fold were calibrated on the other folds.");

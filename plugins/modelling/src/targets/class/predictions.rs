@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pozzolan_sdk::ClassLabels;
+use pozzolan_sdk::{ClassLabels, names};
 use pozzolan_sdk::offers::{Classes, Probabilities};
 use pozzolan_sdk::prelude::*;
 
@@ -43,6 +43,32 @@ impl Said {
             labels[row].as_ref().map_or(f64::NAN, |label| f64::from(*label == names[class]))
         });
         Ok(Self { classes: Classes { names, probabilities }, has_probabilities: false })
+    }
+
+    /// Returns the probabilities of the measured classes. One that a fit has never seen is not impossible, and
+    /// gets its share in `frequencies`. A formula's classes are matched regardless of case and spacing.
+    fn of_measured(&self, measured: &[String], frequencies: &[f64]) -> Result<Matrix> {
+        let Classes { names: said, probabilities } = &self.classes;
+        if self.has_probabilities {
+            let is_unseen = Vec::from_iter(measured.iter().map(|class| !said.contains(class)));
+            let unseen: f64 = (0..measured.len()).filter(|&class| is_unseen[class]).map(|class| frequencies[class]).sum();
+            let own = self.classes.of(measured);
+            return Ok(Matrix::from_fn(own.rows(), measured.len(), |row, class| {
+                if is_unseen[class] { frequencies[class] } else { (1.0 - unseen) * own.row(row)[class] }
+            }));
+        }
+        let mut matched = Matrix::from_fn(probabilities.rows(), measured.len(), |_, _| 0.0);
+        for (position, name) in said.iter().enumerate() {
+            let spelling = names::spelling(name);
+            let Some(class) = measured.iter().position(|class| names::spelling(class) == spelling) else {
+                let error = Error::new(format!("the model predicts `{name}`, which no row of the dataset has"));
+                return Err(error.help(format!("the classes are {}", names::list(measured))));
+            };
+            for row in 0..matched.rows() {
+                matched.row_mut(row)[class] += probabilities.row(row)[position];
+            }
+        }
+        Ok(matched)
     }
 }
 
@@ -108,7 +134,8 @@ impl Predictions {
                         bail!("`{}` gave a probability that is no number", model.operator);
                     }
                     has_probabilities &= said.has_probabilities;
-                    for (&row, found) in chunk.iter().zip(said.classes.of(&labels.names).iter_rows()) {
+                    let probabilities = said.of_measured(&labels.names, &held_out.frequencies[split])?;
+                    for (&row, found) in chunk.iter().zip(probabilities.iter_rows()) {
                         entries.push(Entry {
                             row,
                             split,

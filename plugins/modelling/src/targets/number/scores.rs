@@ -76,7 +76,9 @@ impl Scored<'_> {
             _ if needs_threshold && thresholds.of(self.target).is_none() => "this target has no threshold",
             "precision" => "no test is predicted to pass",
             "recall" | "f1" => "no test passes",
-            "ratio_mean" | "ratio_cov" if self.predicted.contains(&0.0) => "a prediction is zero",
+            "ratio_mean" | "ratio_cov" if !have_one_sign(self.measured, self.predicted) => {
+                "the values reach zero, or differ in sign"
+            }
             "ratio_cov" => "there is one row",
             "roc_auc" | "balanced_accuracy" => "all tests pass, or none",
             "training_rmse" | "training_mae" | "training_r2" => "the measured values do not vary",
@@ -201,7 +203,15 @@ impl ScoreColumns<'_> {
     }
 }
 
+fn have_one_sign(measured: &[f64], predicted: &[f64]) -> bool {
+    measured.iter().zip(predicted).all(|(measured, predicted)| measured * predicted > 0.0)
+}
+
+/// Ratios say nothing of a quantity that reaches zero, so they are then NaN.
 fn ratios(measured: &[f64], predicted: &[f64]) -> Vec<f64> {
+    if !have_one_sign(measured, predicted) {
+        return vec![f64::NAN];
+    }
     measured.iter().zip(predicted).map(|(measured, predicted)| measured / predicted).collect()
 }
 
