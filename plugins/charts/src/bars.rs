@@ -17,6 +17,8 @@ const BOX_PALENESS: f64 = 0.55;
 
 pub const WHISKER: Stroke = Stroke::solid(INK, 0.6);
 const MEDIAN: Stroke = Stroke::solid(INK, 1.2);
+/// This lies under an error bar, so that it also shows on a dark bar.
+const ERROR_CASING: Stroke = Stroke::solid(Color::WHITE, 1.7);
 
 /// Makes a vertical axis with a row for each name. Row `i` lies at `y = i`.
 pub fn row_axis(names: Vec<String>) -> Result<Axis> {
@@ -48,7 +50,9 @@ impl ValueBar {
         }
         panel.add(Mark::filled_bar(0.0, value, y, thickness, fill));
         if drawable(error) {
-            panel.add(Mark::ErrorBar([(value - error, y), (value + error, y)], error_bars::STROKE));
+            for stroke in [ERROR_CASING, error_bars::STROKE] {
+                panel.add(Mark::ErrorBar([(value - error, y), (value + error, y)], stroke));
+            }
         }
         let right_end = value.max(value + error).max(0.0);
         let letters = letters.map(|letters| format!(" {letters}")).unwrap_or_default();

@@ -15,8 +15,8 @@ pub const OF_DEVIATION: &str = "± one standard deviation";
 pub struct ErrorBars {
     /// For each drawn column in turn, the column of its error bars, such as a standard deviation.
     pub error: OneOrMany<ColumnName>,
-    /// What the legend says of them, or of a band, such as `95 % interval`. A standard deviation from `table.group`,
-    /// `table.anova` or `model.validate` is named by itself, and anything else by its column.
+    /// What the legend says of them, or of a band, such as `95 % interval`. A standard deviation from
+    /// `table.group`, `table.anova` or `model.validate` is named by itself, and anything else by its column.
     error_label: Option<String>,
 }
 

@@ -8,9 +8,12 @@ use krilla::geom::Size;
 use krilla::page::PageSettings;
 use krilla_svg::{SurfaceExt, SvgSettings};
 use pozzolan_sdk::arrow_array::{ArrayRef, BinaryArray};
+use pozzolan_sdk::indexmap::IndexSet;
 use pozzolan_sdk::prelude::*;
 use resvg::tiny_skia::{Color, Pixmap, Transform};
+use resvg::usvg::fontdb::Database;
 use resvg::usvg::{Options, Tree};
+use ttf_parser::Face;
 
 use crate::figure::font;
 
@@ -18,6 +21,8 @@ const POINTS_PER_INCH: f32 = 72.0;
 const METRES_PER_INCH: f64 = 0.0254;
 /// At four bytes each, so many pixels take 600 MB while they are drawn.
 const MOST_PIXELS: f32 = 150e6;
+/// A warning names at most so many of the characters that cannot be drawn.
+const MOST_CHARACTERS_NAMED: usize = 8;
 
 pub fn layout() -> Layout {
     Layout::new([
@@ -52,14 +57,40 @@ pub fn parse(svg: &str, host: Host) -> Result<Tree> {
     let mut options = Options { dpi: POINTS_PER_INCH, ..Options::default() };
     options.fontdb_mut().load_font_data(font::REGULAR_FILE.to_vec());
     options.fontdb_mut().load_font_data(font::BOLD_FILE.to_vec());
-    if svg.chars().any(|character| !character.is_ascii() && !font::has_glyph(character)) {
-        host.note(
-            "the built-in font lacks some characters, so the PNG and the PDF take those from the system's \
-             fonts",
-        );
+    let lacking: IndexSet<char> =
+        svg.chars().filter(|&character| !character.is_ascii() && !font::has_glyph(character)).collect();
+    if !lacking.is_empty() {
         options.fontdb_mut().load_system_fonts();
+        let undrawable = in_no_font(&options.fontdb, lacking);
+        if undrawable.is_empty() {
+            host.note(
+                "the built-in font lacks some characters, so the PNG and the PDF take those from the \
+                 system's fonts",
+            );
+        } else {
+            let examples = String::from_iter(undrawable.iter().take(MOST_CHARACTERS_NAMED));
+            host.warn(format!(
+                "no font on this computer has some characters, such as `{examples}`, so the PNG and the PDF \
+                 show empty boxes: install a font that has them, or replace the names with `labels`"
+            ));
+        }
     }
     Ok(Tree::from_str(svg, &options)?)
+}
+
+/// Keeps those of the characters that none of the fonts has.
+fn in_no_font(fonts: &Database, mut characters: IndexSet<char>) -> IndexSet<char> {
+    for info in fonts.faces() {
+        if characters.is_empty() {
+            break;
+        }
+        fonts.with_face_data(info.id, |file, index| {
+            if let Ok(face) = Face::parse(file, index) {
+                characters.retain(|&character| face.glyph_index(character).is_none());
+            }
+        });
+    }
+    characters
 }
 
 /// The file states its resolution, so that a word processor shows it at the figure's true size.
@@ -108,4 +139,16 @@ pub fn pdf(pages: &[Tree]) -> Result<Vec<u8>> {
         page.finish();
     }
     document.finish().map_err(|error| Error::new(format!("the PDF cannot be written: {error:?}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn characters_that_no_font_has_are_found() {
+        let mut fonts = Database::new();
+        fonts.load_font_data(font::REGULAR_FILE.to_vec());
+        assert_eq!(String::from_iter(in_no_font(&fonts, "σ剪Ж切".chars().collect())), "剪切");
+    }
 }

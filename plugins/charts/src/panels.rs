@@ -15,8 +15,8 @@ const ROUNDING: f64 = 0.1;
 
 /// Puts figures side by side and under each other as one, and letters all their panels in order.
 ///
-/// Each keeps its size, and a row takes as many as fit. So two of 90 mm stand side by side in the usual 180 mm.
-/// Give them the same `height` for their axes to line up.
+/// Each keeps its size, and a row takes as many as fit. So two of 90 mm stand side by side in the usual 180
+/// mm. Their tops line up. Their axes do so only if their legends, headings and footnotes take the same room.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Panels {

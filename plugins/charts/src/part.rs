@@ -178,6 +178,11 @@ impl<'a> Part<'a> {
         columns
     }
 
+    /// Tells whether the user has set `by`.
+    pub fn has_chosen_panels(&self) -> bool {
+        self.page.by.is_some()
+    }
+
     fn is_chosen_for_panels(&self, column: &str) -> bool {
         let chosen = self.page.by.as_deref().unwrap_or_default();
         chosen.iter().any(|name| names::fold(name) == names::fold(column))

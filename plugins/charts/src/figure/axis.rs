@@ -3,7 +3,6 @@
 use super::axis_text::{AxisText, TickText};
 use super::geometry::Rect;
 use super::scale::{Scale, Span, drawable};
-use super::text::TextBlock;
 use super::theme::{LABEL, PADDING, SMALL};
 
 // These lengths, in points, were chosen by trial. Larger ones give fewer ticks.
@@ -14,6 +13,9 @@ const GAP_BETWEEN_NUMBERS: f64 = 6.0;
 // trial: larger ones shorten fewer names, and leave less room for the panel.
 const TALLEST_NAME_IN_ONE_LINE: f64 = 90.0;
 const TALLEST_NAME_IN_TWO_LINES: f64 = 68.0;
+
+/// Names are not broken to be narrower than so many points, so that a short one stays in one line.
+const NARROWEST_NAME: usize = 40;
 
 const MOST_LABEL_LINES: usize = 3;
 const MOST_NAME_LINES: usize = 4;
@@ -112,8 +114,8 @@ impl Axis {
         self.subject += &std::mem::replace(&mut self.label, label);
     }
 
-    /// Widens it to the range of another axis, if both show the same quantity. A tight one is drawn to a scale
-    /// of its own.
+    /// Widens it to the range of another axis, if both show the same quantity. A tight one is drawn to a
+    /// scale of its own.
     pub(super) fn share_range_of(&mut self, other: &Self) {
         let is_free = |axis: &Self| !axis.has_names() && !axis.is_hidden() && axis.ends != Ends::Tight;
         if is_free(self) && is_free(other) && self.label == other.label && self.subject == other.subject {
@@ -206,8 +208,13 @@ impl Axis {
             let slot = length / span.width();
             let is_side_by_side = matches!(flow, LabelFlow::SideBySide);
             text.is_upright = is_side_by_side && !names.iter().all(|name| fits_across(name, slot));
+            let (mut width, most_lines) = room_for_name(slot, flow, text.is_upright);
+            // The cells of a heat map are square, so they gain from each point that the names give up.
+            if self.ends == Ends::Tight && most_lines == 2 {
+                width = narrowest_for_two_lines(names, width);
+            }
             for (i, name) in names.iter().enumerate() {
-                let block = wrap_name(name, slot, flow, text.is_upright);
+                let block = LABEL.wrap(name, width, most_lines);
                 text.ticks.push(TickText { share: span.share(i as f64), block });
             }
         } else {
@@ -236,18 +243,31 @@ impl Axis {
 
 /// Tells whether a name can lie across its slot in about two lines, without breaking any word.
 fn fits_across(name: &str, slot: f64) -> bool {
-    let mut words = name.split_inclusive([' ', '_']);
-    words.all(|word| LABEL.width(word.trim()) <= slot - PADDING) && LABEL.width(name) <= 2.0 * slot
+    words(name).all(|word| LABEL.width(word) <= slot - PADDING) && LABEL.width(name) <= 2.0 * slot
 }
 
-/// Breaks a name into lines. `slot` is the length of axis that each name has.
-fn wrap_name(name: &str, slot: f64, flow: LabelFlow, is_upright: bool) -> TextBlock {
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split_inclusive([' ', '_']).map(str::trim).filter(|word| !word.is_empty())
+}
+
+/// Gives the width and the number of lines that a name may take. `slot` is the length of axis that it has.
+fn room_for_name(slot: f64, flow: LabelFlow, is_upright: bool) -> (f64, usize) {
     let holds_two_lines = slot >= 2.0 * LABEL.line_height();
     match flow {
-        LabelFlow::Stacked { widest_name } if holds_two_lines => LABEL.wrap(name, widest_name, 2),
-        LabelFlow::Stacked { widest_name } => LABEL.wrap(name, widest_name, 1),
-        LabelFlow::SideBySide if !is_upright => LABEL.wrap(name, slot - PADDING, MOST_NAME_LINES),
-        LabelFlow::SideBySide if holds_two_lines => LABEL.wrap(name, TALLEST_NAME_IN_TWO_LINES, 2),
-        LabelFlow::SideBySide => LABEL.wrap(name, TALLEST_NAME_IN_ONE_LINE, 1),
+        LabelFlow::Stacked { widest_name } if holds_two_lines => (widest_name, 2),
+        LabelFlow::Stacked { widest_name } => (widest_name, 1),
+        LabelFlow::SideBySide if !is_upright => (slot - PADDING, MOST_NAME_LINES),
+        LabelFlow::SideBySide if holds_two_lines => (TALLEST_NAME_IN_TWO_LINES, 2),
+        LabelFlow::SideBySide => (TALLEST_NAME_IN_ONE_LINE, 1),
     }
+}
+
+/// Gives the least width, up to `widest`, at which two lines hold each name with all its words whole.
+fn narrowest_for_two_lines(names: &[String], widest: f64) -> f64 {
+    let holds = |name: &str, width: f64| {
+        let block = LABEL.wrap(name, width, 2);
+        block.lines.iter().flat_map(|line| words(line)).eq(words(name))
+    };
+    let mut widths = (NARROWEST_NAME..widest as usize).map(|width| width as f64);
+    widths.find(|&width| names.iter().all(|name| holds(name, width))).unwrap_or(widest)
 }

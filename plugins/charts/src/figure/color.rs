@@ -50,7 +50,7 @@ pub enum Ramp {
     /// This goes from dark blue through grey to pale yellow. It shows the sign in colour, and grows steadily
     /// lighter, so that grey print shows it too.
     Signed,
-    /// This goes from nearly white to dark blue, for shares of a whole.
+    /// This goes from nearly white to dark blue, for shares and other sizes that start at zero.
     Shade,
 }
 

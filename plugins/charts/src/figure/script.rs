@@ -1,5 +1,5 @@
-//! Subscripts and superscripts travel in ordinary strings, so that a label can be joined, wrapped and shortened
-//! like any text. Each such character is moved into one of Unicode's two planes for private use.
+//! Subscripts and superscripts travel in ordinary strings, so that a label can be joined, wrapped and
+//! shortened like any text. Each such character is moved into one of Unicode's two planes for private use.
 
 use pozzolan_contracts::scripts::{self, Script};
 
@@ -27,8 +27,8 @@ pub fn from_label(label: &str) -> String {
     text
 }
 
-/// Returns how a character is set, and its plain form. Few fonts have all of Unicode's raised digits, so those
-/// are set as superscripts too.
+/// Returns how a character is set, and its plain form. Few fonts have all of Unicode's raised digits, so
+/// those are set as superscripts too.
 pub fn of(character: char) -> (Script, char) {
     match number::lowered(character) {
         Some(plain) => (Script::Raised, plain),

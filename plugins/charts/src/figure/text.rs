@@ -15,7 +15,8 @@ const TAIL_SHARE: f64 = 0.55;
 
 /// No text is smaller than so many points, not even a subscript.
 const LEAST_SIZE: f64 = 7.0;
-// A subscript or a superscript has this size, and is lowered or raised by so much, as shares of the font's size.
+// A subscript or a superscript has this size, and is lowered or raised by so much, as shares of the font's
+// size.
 const SCRIPT_SIZE: f64 = 0.75;
 const SUBSCRIPT_DROP: f64 = 0.2;
 const SUPERSCRIPT_RISE: f64 = 0.3;
@@ -122,8 +123,9 @@ impl Font {
     }
 }
 
-/// Finds where to end a line of which `fitting` characters fit: between phrases if it can, else between
-/// words, and else where it is full. The line is always at least a third full.
+/// Finds where to end a line of which `fitting` characters fit: between phrases if it can, else before a
+/// value, which so keeps its unit, else between words, and else where it is full. The line is always at least
+/// a third full.
 fn line_end(text: &[char], fitting: usize) -> usize {
     if fitting >= text.len() {
         return text.len();
@@ -132,8 +134,9 @@ fn line_end(text: &[char], fitting: usize) -> usize {
     let ends_word = |i: usize| text[i] == ' ' || text[i - 1] == '_';
     let candidates = fitting.div_ceil(3)..=fitting;
     let phrase_end = candidates.clone().rfind(|&i| ends_phrase(i));
+    let before_value = candidates.clone().rfind(|&i| text[i] == ' ' && text[i - 1] == '=');
     let word_end = candidates.clone().rfind(|&i| ends_word(i));
-    phrase_end.or(word_end).unwrap_or(fitting)
+    phrase_end.or(before_value).or(word_end).unwrap_or(fitting)
 }
 
 /// Replaces a control character, since XML has no way to write most of those, even escaped.
@@ -186,6 +189,12 @@ mod tests {
     fn a_line_ends_between_phrases() {
         let block = LABEL.wrap("cost [USD] (lower is better)", 80.0, 3);
         assert_eq!(block.lines, ["cost [USD]", "(lower is better)"]);
+    }
+
+    #[test]
+    fn a_value_keeps_its_unit() {
+        let block = LABEL.wrap("superplasticizer = 18.6 kg/m³", 90.0, 2);
+        assert_eq!(block.lines, ["superplasticizer =", "18.6 kg/m³"]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! `chart.bar` draws a bar for each row of any table.
 
-use pozzolan_contracts::agreed_columns::{LETTERS, LETTERS_MEANING};
+use pozzolan_contracts::agreed_columns::{LETTERS, Lettering};
 use pozzolan_sdk::{ColumnRole, names};
 
 use crate::bars::{self, ValueBar};
@@ -21,7 +21,7 @@ const MOST_SERIES: usize = 28;
 /// Draws a bar for each row, such as each learner's score or each mix's strength.
 ///
 /// Several columns of one unit stand side by side, and those of another unit get a panel of their own. The
-/// `means` of `table.anova` are named by their factors, and get their letters.
+/// `means` of `table.anova` are named by their factors, and get their letters. Each analysis gets a panel.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Bar {
     /// The column that gives the lengths, or several.
@@ -68,6 +68,14 @@ impl Chart for Bar {
         let series_columns = Vec::from_iter(series_column.map(|column| column.name));
         let mut usual_names = usual_name_columns(data);
         usual_names.retain(|name| !series_columns.contains(name));
+        let lettering = self.lettering(data)?;
+        let analysis_columns = lettering.as_ref().map_or(&[][..], |lettering| &lettering.within);
+        // Letters of different analyses do not compare, so each gets a panel if the bars have other names.
+        if !data.has_chosen_panels() && usual_names.iter().any(|name| !analysis_columns.contains(name)) {
+            usual_names.retain(|name| !analysis_columns.contains(name));
+        }
+        let mut panel_columns = vec!["target", "output"];
+        panel_columns.extend(analysis_columns.iter().map(String::as_str));
         let name_columns = data.series_columns(self.name.as_deref(), usual_names);
         let value_columns: Vec<&str> = self.value.iter().map(AsRef::as_ref).collect();
         let series_names =
@@ -84,9 +92,7 @@ impl Chart for Bar {
         let mut palette = Palette::default();
         let mut most_rows = 0;
         let mut most_bars_in_row = 1;
-        for part in
-            data.panels(&["target", "output"], &[name_columns.as_slice(), &series_columns].concat())?
-        {
+        for part in data.panels(&panel_columns, &[name_columns.as_slice(), &series_columns].concat())? {
             let places = self.places(&part, &name_columns, &series_columns)?;
             let row_axis = bars::row_axis(places.names.clone())?;
             for group in part.group_by_unit(&value_columns)? {
@@ -102,17 +108,17 @@ impl Chart for Bar {
         }
 
         let letters = self.letters_column(data);
-        let mut drawn: Vec<&str> = name_columns.iter().chain(&series_columns).map(String::as_str).collect();
+        let naming_columns = analysis_columns.iter().chain(&name_columns).chain(&series_columns);
+        let mut drawn: Vec<&str> = naming_columns.map(String::as_str).collect();
         drawn.extend(value_columns);
         drawn.extend(self.errors.error.iter().map(ColumnName::as_ref).chain(letters.as_deref()));
         let caption = format!("{}.", names::joined(self.value.iter().map(|name| data.printed(name))));
         let mut drawing = Drawing::new(&caption, panels, data.plotted(&drawn)?);
         drawing.size_for_rows(most_rows, HEIGHT_PER_ROW + HEIGHT_PER_BAR * most_bars_in_row as f64);
         self.errors.describe_in(&mut drawing, data)?;
-        if letters.is_some_and(|name| {
-            data.table.column(&name).is_ok_and(|column| column.role == Some(LETTERS.role()))
-        }) {
-            drawing.footnotes.push(LETTERS_MEANING.into());
+        if let Some(Lettering { within, over }) = &lettering {
+            let printed = |names: &[String]| names.iter().map(|name| data.printed(name)).collect();
+            drawing.footnotes.push(Lettering { within: printed(within), over: printed(over) }.meaning());
         }
         palette.name_series_in(&mut drawing);
         Ok(drawing)
@@ -132,8 +138,17 @@ impl Bar {
         Some(layout.with_role(&LETTERS.role()).filter(|_| shows_mean)?.name.clone())
     }
 
-    /// Without a series, each row has a place of its own. Sorting goes by the first row of each name, and puts
-    /// missing values last.
+    /// Says what the letters mean, if those of Tukey's test are drawn.
+    fn lettering(&self, data: &Part) -> Result<Option<Lettering>> {
+        let Some(letters) = self.letters_column(data) else { return Ok(None) };
+        if data.table.column(&letters)?.role != Some(LETTERS.role()) {
+            return Ok(None);
+        }
+        Ok(Some(data.table.layout().read_annotation()?.unwrap_or_default()))
+    }
+
+    /// Without a series, each row has a place of its own. Sorting goes by the first row of each name, and
+    /// puts missing values last.
     fn places(&self, part: &Part, name_columns: &[String], series_columns: &[String]) -> Result<Places> {
         let mut rows_by_name: Vec<Vec<usize>> = (0..part.rows()).map(|row| vec![row]).collect();
         if !series_columns.is_empty() {
@@ -171,7 +186,7 @@ impl Bar {
         Ok(Axis::numbers(label).about(part.output().unwrap_or_default()).starting_at_zero())
     }
 
-    /// Gives each name a bar in each slot, one under the other. A slot has a series, and a position in `value`.
+    /// Gives each name a bar in each slot, one under the other. A slot is a series and a position in `value`.
     fn add_bars(
         &self,
         panel: &mut Panel,
@@ -202,8 +217,8 @@ impl Bar {
     }
 }
 
-/// Gives the columns that tell stacked results apart, with the factors of an analysis of variance, or else the
-/// first column of text.
+/// Gives the columns that tell stacked results apart, with the factors of an analysis of variance, or else
+/// the first column of text.
 fn usual_name_columns(data: &Part) -> Vec<String> {
     let layout = data.table.layout();
     let mut keys = data.key_columns(&[]);

@@ -8,8 +8,8 @@ use crate::prelude::*;
 
 /// Draws a confusion table, with a row for each measured class and a column for each predicted one.
 ///
-/// A cell shows its count, and is shaded by its share of its row, so that a rare class shows as well as a common
-/// one.
+/// A cell shows its count, and is shaded by its share of its row, so that a rare class shows as well as a
+/// common one.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Confusion {}
 

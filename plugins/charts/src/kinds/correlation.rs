@@ -9,8 +9,8 @@ use crate::prelude::*;
 
 /// Draws a correlation matrix as a heat map, from blue at −1 to red at 1.
 ///
-/// The numbers are printed where they fit, and else a minus marks the negative ones. A grey cell has no correlation, as one of its columns does not
-/// vary.
+/// The numbers are printed where they fit, and else a minus marks the negative ones. A grey cell has no
+/// correlation, as one of its columns does not vary.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Correlation {}
 

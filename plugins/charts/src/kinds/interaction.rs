@@ -103,7 +103,7 @@ impl Interaction {
             values.push(names.iter().map(|other| row.get(other).copied().unwrap_or(f64::NAN)).collect());
         }
         let span_from_zero = Span::of(values.concat().into_iter().chain([0.0]));
-        let color_bar = ColorBar::numbers(label, span_from_zero, Ramp::Rising);
+        let color_bar = ColorBar::numbers(label, span_from_zero, Ramp::Shade);
         HeatMap { names, values, color_bar, format: Box::new(|_, size| number::significant(size, 2)) }
     }
 

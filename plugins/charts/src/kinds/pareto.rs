@@ -16,6 +16,8 @@ const MOST_PAIRED: usize = 5;
 
 /// A panel is this share of its width high.
 const PANEL_RATIO: f64 = 0.9;
+/// In a panel of fewer points than this, the markers of a front merge.
+const WIDTH_FOR_MARKERS: f64 = 100.0;
 /// The tested mixes are rings of this colour, so that they differ from the palest designs in grey too.
 const TESTED: Color = Color(0x999999);
 
@@ -122,6 +124,7 @@ impl Chart for Pareto {
         }
         let mut drawing = Drawing::new("The trade-offs among the designs.", panels, plotted);
         drawing.proportion = Proportion::Ratio(PANEL_RATIO);
+        drawing.comfortable_width = WIDTH_FOR_MARKERS;
         drawing.legend = legend;
         palette.name_series_in(&mut drawing);
         Ok(drawing)

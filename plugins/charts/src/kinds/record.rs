@@ -10,13 +10,14 @@ use crate::callouts::write_marks;
 use crate::figure::theme::HIGHER;
 use crate::prelude::*;
 
-/// The readings are drawn thinly, so that the loops of a cyclic test stay apart.
 /// In a panel of fewer points than this, the texts would cover the curve.
 const WIDTH_FOR_TEXTS: f64 = 175.0;
+/// The readings are drawn thinly, so that the loops of a cyclic test stay apart.
 const READINGS: Stroke = Stroke::solid(SERIES[0], 0.6);
 const CONSTRUCTION: Stroke = Stroke { color: INK, width: 0.9, dashes: "3 1.5" };
 /// The axis reaches this share of the curve's height beyond it, so that texts have room there.
 const HEADROOM: f64 = 0.12;
+
 /// Draws the record of each test in a panel, and marks where its results were taken.
 ///
 /// It takes the output `marked` of `curve.cycles`, `curve.modulus`, `curve.residual` or `curve.fracture`. A

@@ -1,7 +1,7 @@
-//! These tests are of what a journal asks of a figure: shared axes, series that differ in grey, subscripts, and
-//! error bars that say what they are.
+//! These tests are of what a journal asks of a figure: shared axes, series that differ in grey, subscripts,
+//! and error bars that say what they are.
 
-use pozzolan_contracts::agreed_columns::{DEVIATION, LETTERS};
+use pozzolan_contracts::agreed_columns::{DEVIATION, LETTERS, Lettering};
 use pozzolan_sdk::FromValue;
 use pozzolan_sdk::prelude::*;
 use serde_json::json;
@@ -9,6 +9,7 @@ use serde_json::json;
 use super::picture::draw;
 use crate::figure::theme::{SERIES, SeriesStyle};
 use crate::kinds::bar::Bar;
+use crate::kinds::confusion::Confusion;
 use crate::kinds::line::Line;
 use crate::panels::Panels;
 
@@ -48,12 +49,45 @@ fn as_many_series_as_there_are_colours_differ_without_them() {
 
 #[test]
 fn a_label_has_subscripts_and_the_data_has_none() {
-    let settings = json!({ "value": "strength", "error": "std", "series": "age", "width": 90, "labels": { "strength": "f_{<c}" } });
+    let settings = json!({
+        "value": "strength", "error": "std", "series": "age", "width": 90, "labels": { "strength": "f_{<c}" }
+    });
     let svg = draw::<Bar>(settings, &means()).unwrap().svg;
     assert!(svg.contains(r#"f<tspan baseline-shift="-1.6" font-size="7">&lt;c</tspan>"#));
     for text in [">weak_{1}<", ">80.0 abcdef<", ">± one standard deviation<", "<title>f_&lt;c."] {
         assert!(svg.contains(text), "{text}");
     }
+}
+
+#[test]
+fn each_analysis_gets_a_panel_unless_the_user_places_it() {
+    let table = means().with_annotation(&Lettering { within: vec!["age".into()], over: Vec::new() });
+    let picture = draw::<Bar>(json!({ "value": "strength" }), &table).unwrap();
+    assert_eq!(picture.count_of("(b) age = 28.5"), 1);
+    assert_eq!(picture.count_of("The letters hold within each age."), 1);
+    assert_eq!(picture.plotted.numbers("age").unwrap(), [7.5, 28.5, 7.5, 28.5]);
+
+    for settings in [
+        json!({ "value": "strength", "series": "age" }),
+        json!({ "value": "strength", "series": "mix" }),
+        json!({ "value": "strength", "name": ["mix", "age"] }),
+        json!({ "value": "strength", "by": [] }),
+    ] {
+        let picture = draw::<Bar>(settings, &table).unwrap();
+        assert_eq!(picture.count_of("(b)"), 0);
+        assert!(picture.count_of("age = 28.5") > 0);
+    }
+}
+
+#[test]
+fn long_names_of_classes_take_two_lines() {
+    let classes = vec!["Concrete", "FRP rupture (and bond)"];
+    let table = Table::new(2)
+        .with("measured", classes.clone())
+        .with("predicted", classes)
+        .with("count", vec![9.0, 4.0]);
+    let picture = draw::<Confusion>(json!({ "width": 90 }), &table).unwrap();
+    assert_eq!(picture.places_of("(and bond)").len(), 2);
 }
 
 #[test]

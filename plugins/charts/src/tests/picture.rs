@@ -75,7 +75,7 @@ impl Picture {
 
     /// Counts the lines of text that contain a phrase.
     pub fn count_of(&self, phrase: &str) -> usize {
-        let lines = self.read_each("text", |element| element.text().map(String::from));
+        let lines = self.read_each("text", |element| Some(whole_text(element)));
         lines.iter().filter(|line| line.contains(phrase)).count()
     }
 
@@ -83,7 +83,7 @@ impl Picture {
     pub fn places_of(&self, text: &str) -> Vec<Point> {
         self.read_each(
             "text",
-            |element| if element.text() == Some(text) { point(element, "x", "y") } else { None },
+            |element| if whole_text(element) == text { point(element, "x", "y") } else { None },
         )
     }
 
@@ -106,6 +106,11 @@ impl Picture {
         specks.sort_by(|one, other| one.at.x.total_cmp(&other.at.x));
         specks
     }
+}
+
+/// Gives all the text of an element, with that of its spans, such as a panel's letter.
+pub fn whole_text(element: Node) -> String {
+    element.descendants().filter(Node::is_text).filter_map(|node| node.text()).collect()
 }
 
 /// Reads a path of the form `Mx yh.01Mx yh.01`. Any other gives `None`.

@@ -3,6 +3,7 @@
 
 use roxmltree::Node;
 
+use super::picture::whole_text;
 use crate::figure::theme::SMALL;
 use crate::figure::{Font, Point};
 
@@ -21,8 +22,7 @@ impl TextBox {
     pub fn of(element: Node) -> Self {
         let number = |name: &str| element.attribute(name).map_or(0.0, |text| text.parse().unwrap());
         let font = Font { size: number("font-size"), bold: element.has_attribute("font-weight"), ..SMALL };
-        let text: String =
-            element.descendants().filter(Node::is_text).filter_map(|node| node.text()).collect();
+        let text = whole_text(element);
         let width_of = |node: Node| {
             let size =
                 node.ancestors().find_map(|element| element.attribute("font-size")).unwrap().parse().unwrap();

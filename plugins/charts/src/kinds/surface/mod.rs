@@ -20,6 +20,8 @@ const MOST_OUTSIDE: f64 = 0.95;
 const PALENESS: f64 = 0.6;
 
 const CONTOUR: Stroke = Stroke::solid(INK, 0.45);
+/// This lies under a contour, so that it also shows where the map is dark.
+const CONTOUR_CASING: Stroke = Stroke::solid(Color::WHITE, 1.1);
 /// The contours are chosen before the layout, at the ticks of a colour bar that is so many points high.
 const USUAL_PANEL_HEIGHT: f64 = 140.0;
 /// Contours of fewer segments than this are drawn however small the lattice is.
@@ -199,5 +201,6 @@ fn rows_outside_data(surface: &Part) -> Vec<bool> {
 fn draw_contours(canvas: &mut Canvas, viewport: &Viewport, segments: &[[Xy; 2]]) {
     let runs: Vec<Vec<Point>> =
         segments.iter().map(|ends| ends.map(|(x, y)| viewport.at(x, y)).to_vec()).collect();
+    canvas.polylines(&runs, CONTOUR_CASING);
     canvas.polylines(&runs, CONTOUR);
 }

@@ -175,8 +175,8 @@ impl PolarAxes {
         }
     }
 
-    /// Draws the arc of one centred RMSE round the `measured` point, as far as it lies within the diagram. Its
-    /// label moves along it until it is clear of the markers.
+    /// Draws the arc of one centred RMSE round the `measured` point, as far as it lies within the diagram.
+    /// Its label moves along it until it is clear of the markers.
     fn draw_error_arc(&self, canvas: &mut Canvas, tick: &Tick, measured: Point, markers: &[Point]) {
         let radius = self.length(tick.value);
         let half_circle = arc(measured, radius, PI);
