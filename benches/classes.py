@@ -30,7 +30,9 @@ NOT_FEATURES = ["kind", "study", "fold"]
 
 def tables(folder: Path) -> dict[str, pd.DataFrame]:
     """Each has its class under `kind`, and its groups under `study`."""
-    sheet = pd.read_excel(folder / "beams-frp-strengthened/Database FRP flexural.xlsx").rename(columns=str.strip)
+    sheet = pd.read_excel(folder / "beams-frp-strengthened/Database FRP flexural.xlsx").rename(
+        columns=str.strip
+    )
     beams = sheet[["b", "h", "L0", "a", "d", "A_s", "f_y", "f_c'", "t_f", "b_f", "E_f", "f_fu"]]
     beams = beams.apply(pd.to_numeric, errors="coerce").rename(columns={"f_c'": "f_c"})
     beams = beams.assign(
@@ -74,7 +76,9 @@ def peer(estimator: Any, table: pd.DataFrame, processes: int = 1) -> tuple[float
     features = table.drop(columns=NOT_FEATURES).to_numpy(float)
     started = time.perf_counter()
     folds = PredefinedSplit(table.fold)
-    found = cross_val_predict(estimator, features, classes, cv=folds, method="predict_proba", n_jobs=processes)
+    found = cross_val_predict(
+        estimator, features, classes, cv=folds, method="predict_proba", n_jobs=processes
+    )
     return log_loss(classes, found), time.perf_counter() - started
 
 

@@ -28,8 +28,8 @@ pub fn fold(name: &str) -> String {
     folded
 }
 
-/// A label in a cell without its case and its extra spaces. Unlike [`fold`], this keeps all signs, since `A+` and
-/// `A-` differ.
+/// A label in a cell without its case and its extra spaces. Unlike [`fold`], this keeps all signs, since `A+`
+/// and `A-` differ.
 pub fn spelling(label: &str) -> String {
     Vec::from_iter(label.split_whitespace()).join(" ").to_lowercase()
 }

@@ -93,7 +93,8 @@ impl Formulas {
         inputs
     }
 
-    /// One name that holds text may show another to do so, so the formulas are gone through until none is new.
+    /// One name that holds text may show another to do so, so the formulas are gone through until none is
+    /// new.
     fn text_names(&self) -> Vec<String> {
         let formulas: Vec<Formula> =
             self.outputs.values().filter_map(|text| Formula::parse(text).ok()).collect();

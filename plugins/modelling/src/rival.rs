@@ -73,8 +73,8 @@ fn warn_of_unmatched_texts(model: &Model, features: &Table, host: Host) -> Resul
         if model.predict(&other, host)?.batch() == predicted.batch() {
             let texts = BTreeSet::from_iter(features.texts(&input.name)?.into_iter().flatten());
             host.warn(format!(
-                "no `{}` of the data changes the formula's result. It tells capitals from small letters, and the \
-                 data has {}",
+                "no `{}` of the data changes the formula's result. It tells capitals from small letters, \
+                 and the data has {}",
                 input.name,
                 names::list(&texts)
             ));
@@ -95,8 +95,8 @@ fn refuse_gaps(model: &Model, sample: &Sample, host: Host) -> Result<()> {
             Some((input, _)) => {
                 let input = names::in_formula(&input.name);
                 let help = format!(
-                    "keep only the rows with `not missing({input})` by a `table.filter` before the dataset, or \
-                     write `coalesce({input}, 0)` in the formula"
+                    "keep only the rows with `not missing({input})` by a `table.filter` before the dataset, \
+                     or write `coalesce({input}, 0)` in the formula"
                 );
                 (format!("{input} is empty"), help)
             }
@@ -106,8 +106,8 @@ fn refuse_gaps(model: &Model, sample: &Sample, host: Host) -> Result<()> {
             ),
         };
         let message = format!(
-            "the model gives no `{}` for {}, so it cannot be scored on the same rows as a learner. The first is \
-             row {} of the dataset, where {cause}",
+            "the model gives no `{}` for {}, so it cannot be scored on the same rows as a learner. The \
+             first is row {} of the dataset, where {cause}",
             output.name,
             names::count(rows.len(), "row"),
             sample.rows[first] + 1

@@ -16,11 +16,11 @@ use crate::targets::{self, ScoringSettings, Target};
 /// measured column's unit.
 ///
 /// Classes get `accuracy`, `balanced_accuracy` and `log_loss`. They also get `precision`, `recall`, `f1` and
-/// `roc_auc`: those of a class with a name such as `crack` or `positive`, or else their means over the classes.
-/// Beside each stands that of the classes' frequencies alone, such as `baseline_accuracy`. Masks get `f1`, `iou`, `precision`, `recall`
-/// and `accuracy` over the pixels of all photos together, with no tolerance. `box_iou` is the best overlap of
-/// each true crack's box with a found one's, weighted by its pixels. Without a model, `mask` is compared with
-/// `mask_measured`.
+/// `roc_auc`: those of a class with a name such as `crack` or `positive`, or else their means over the
+/// classes. Beside each stands that of the classes' frequencies alone, such as `baseline_accuracy`. Masks get
+/// `f1`, `iou`, `precision`, `recall` and `accuracy` over the pixels of all photos together, with no
+/// tolerance. `box_iou` is the best overlap of each true crack's box with a found one's, weighted by its
+/// pixels. Without a model, `mask` is compared with `mask_measured`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Score {

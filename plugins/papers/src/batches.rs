@@ -17,8 +17,8 @@ const TREATMENT_WORDS: [&str; 9] =
 // A doc comment here would become part of each operator's reference page.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct BatchSetting {
-    /// The column that names each specimen's batch, or several. The default is one with a name such as `batch`
-    /// or `batch no`. With `[]`, every row counts as an independent test.
+    /// The column that names each specimen's batch, or several. The default is one with a name such as
+    /// `batch` or `batch no`. With `[]`, every row counts as an independent test.
     batch: Option<OneOrMany<ColumnName>>,
     /// The factors among whose levels one batch is split, such as the age or the curing. This is needed only
     /// where the same batch labels recur at all levels.
@@ -65,9 +65,9 @@ impl BatchSetting {
         });
         if !between.is_empty() {
             host.warn(format!(
-                "the same batch labels recur at several levels of {}, and are taken for different batches. To \
-                 settle that, list under `within` the factors among whose levels one batch was split, or set \
-                 `within: []`",
+                "the same batch labels recur at several levels of {}, and are taken for different batches. \
+                 To settle that, list under `within` the factors among whose levels one batch was split, or \
+                 set `within: []`",
                 names::list(&between)
             ));
         }
@@ -127,10 +127,7 @@ pub fn complete_rows(data: &Table, needed: &[String], batch: &[String], host: Ho
         let before = rows.len();
         rows.retain(|&row| gaps.is_valid(row));
         if rows.len() < before {
-            host.warn(format!(
-                "left out {} with no `{name}`",
-                names::count(before - rows.len(), "row")
-            ));
+            host.warn(format!("left out {} with no `{name}`", names::count(before - rows.len(), "row")));
         }
     }
     if rows.is_empty() {

@@ -1,7 +1,8 @@
 //! Makes every [`Regressor`], which knows only plain numbers and one target, a [`Learner`] of any table.
 //!
-//! The adapter runs an [`Encoder`], and fits once for each target or class. It is part of the learner, so all of that
-//! is fitted inside the fold. The generic code only hands over to plain functions, which are compiled once.
+//! The adapter runs an [`Encoder`], and fits once for each target or class. It is part of the learner, so all
+//! of that is fitted inside the fold. The generic code only hands over to plain functions, which are compiled
+//! once.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 

@@ -27,7 +27,8 @@ use shuffle::Shuffler;
 ///
 /// Shuffling one of several related inputs makes mixes that nobody could cast, and lets the others stand in
 /// for it. Put those in one of the `groups`. An output that `data` has no column for, such as a cost, is
-/// compared with its own prediction. A class's probability is compared with 1 in its rows and 0 in the others.
+/// compared with its own prediction. A class's probability is compared with 1 in its rows and 0 in the
+/// others.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]

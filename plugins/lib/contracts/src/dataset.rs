@@ -12,7 +12,8 @@ pub struct DatasetColumns {
     /// A dataset from the first release does not say this. Use [`kind_of_target`](Self::kind_of_target).
     #[serde(default)]
     pub target_kind: Option<TargetKind>,
-    /// The classes of a target that has them, in alphabetical order. A plan, and a table of photos, have none.
+    /// The classes of a target that has them, in alphabetical order. A plan, and a table of photos, have
+    /// none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub classes: Vec<String>,
     /// The columns that a learner sees.

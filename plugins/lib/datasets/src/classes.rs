@@ -96,9 +96,9 @@ impl Classes {
             let others = self.0.keys().map(String::as_str).filter(may_be_meant);
             let slip = names::closest(name, others).map(|other| format!("If it means `{other}`, mend it. "));
             host.warn(format!(
-                "the class `{name}` of `{target}` has only {extent} ({}). A model that is tested on it has never \
-                 seen it, so it counts as missed. {}Merge it with another by `table.derive`, or leave it out by \
-                 `table.filter`",
+                "the class `{name}` of `{target}` has only {extent} ({}). A model that is tested on it has \
+                 never seen it, so it counts as missed. {}Merge it with another by `table.derive`, or leave \
+                 it out by `table.filter`",
                 origins.describe(&rows[..1]),
                 slip.unwrap_or_default()
             ));

@@ -115,7 +115,8 @@ with:
             && target.kind == ColumnKind::Boolean
         {
             host.warn(format!(
-                "`{}` is true or false, and is fitted as the numbers 1 and 0. For probabilities, set `classes: true`",
+                "`{}` is true or false, and is fitted as the numbers 1 and 0. For probabilities, set \
+                 `classes: true`",
                 target.name
             ));
         }

@@ -54,8 +54,8 @@ const LAWFUL_TREES: Size = Size { trees: 900, depth: 6 };
 /// - **A class** gets a forest, extra trees, boosted trees and a logistic regression. The logarithms of their
 ///   probabilities are weighted as in `learn.calibrated`, which also calibrates them.
 ///
-/// For numbers there are 1,600 boosted trees, or for a mix's strength 900 of depth 6. They have a `rate` of 0.02, and
-/// each sees 0.6 of the rows and 0.4 of the columns, but at least three.
+/// For numbers there are 1,600 boosted trees, or for a mix's strength 900 of depth 6. They have a `rate` of
+/// 0.02, and each sees 0.6 of the rows and 0.4 of the columns, but at least three.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Auto {

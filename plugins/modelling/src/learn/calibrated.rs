@@ -17,8 +17,9 @@ use crate::targets::class::{CALIBRATED, probability_columns};
 /// frequency is then raised to the power, and given the bias, with which those predictions have the least log
 /// loss. A power below 1 tames a learner that is too sure, and 0 leaves the frequencies alone.
 ///
-/// `model.fit` does this for any other learner of classes than `learn.auto`. `model.validate` calibrates each fold on the others,
-/// which takes no further fits. Give it this learner to calibrate wholly inside each fold instead.
+/// `model.fit` does this for any other learner of classes than `learn.auto`. `model.validate` calibrates each
+/// fold on the others, which takes no further fits. Give it this learner to calibrate wholly inside each fold
+/// instead.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Calibrated {

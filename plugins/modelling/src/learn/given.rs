@@ -32,8 +32,8 @@ impl Learner for Given {
     }
 }
 
-/// Returns the output of a model that stands for each target, in that target's unit. It has the target's name,
-/// unless there is only one of each.
+/// Returns the output of a model that stands for each target, in that target's unit. It has the target's
+/// name, unless there is only one of each.
 pub fn outputs_for(model: &Signature, targets: &[Column]) -> Result<Vec<Column>> {
     let known = model.outputs.iter().map(|output| output.name.as_str());
     let mut outputs = Vec::new();

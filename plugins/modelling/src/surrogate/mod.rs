@@ -28,7 +28,8 @@ pub use self::payload::Payload;
 pub use self::tested::Tests;
 use crate::targets::number::interval::{self, Interval, IntervalRule};
 
-/// The models that name this operator are surrogates. One of photos' classes or masks names its learner instead.
+/// The models that name this operator are surrogates. One of photos' classes or masks names its learner
+/// instead.
 pub const OPERATOR: &str = "model.fit";
 
 /// Returns the columns that follow these outputs in an assessment.

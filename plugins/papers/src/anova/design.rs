@@ -1,11 +1,11 @@
-//! This file reads the design of an experiment from its table: the levels of the factors, and the *units* that
-//! count as independent tests. A unit is a row, or the mean of a batch's specimens at the same levels.
+//! This file reads the design of an experiment from its table: the levels of the factors, and the *units*
+//! that count as independent tests. A unit is a row, or the mean of a batch's specimens at the same levels.
 
 use std::collections::HashSet;
 
+use pozzolan_sdk::Groups;
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::mean;
-use pozzolan_sdk::Groups;
 
 use crate::batches::{levels_of, varies_within};
 
@@ -91,7 +91,8 @@ impl Design {
     }
 
     fn take_batches(&mut self, batches: &Groups) {
-        let is_within: Vec<bool> = self.factors.iter().map(|factor| varies_within(&factor.of_row, batches)).collect();
+        let is_within: Vec<bool> =
+            self.factors.iter().map(|factor| varies_within(&factor.of_row, batches)).collect();
         let mix_of = |row: usize| {
             Vec::from_iter(
                 self.units[row]

@@ -59,7 +59,8 @@ impl Analysis {
         if size(design, &terms) > MOST_DEGREES_OF_FREEDOM {
             let most = design.factors.iter().max_by_key(|factor| factor.levels()).expect("a factor");
             let error = Error::new(format!(
-                "the terms have more than {MOST_DEGREES_OF_FREEDOM} degrees of freedom, with {} levels of `{}`",
+                "the terms have more than {MOST_DEGREES_OF_FREEDOM} degrees of freedom, with {} levels of \
+                 `{}`",
                 most.levels(),
                 most.name
             ));

@@ -41,8 +41,8 @@ pub struct Anova {
     /// The columns that were varied.
     #[schemars(length(min = 1))]
     factors: OneOrMany<ColumnName>,
-    /// `false` for the main effects alone, or the most factors in an interaction. By default, it has all that the
-    /// design can test.
+    /// `false` for the main effects alone, or the most factors in an interaction. By default, it has all that
+    /// the design can test.
     interactions: Option<Interactions>,
     /// The type of the sums of squares. They differ only in an unbalanced design.
     #[serde(default, rename = "type")]
@@ -98,7 +98,10 @@ struct Columns {
 impl Columns {
     fn lettering(&self) -> Lettering {
         let others = (0..self.factors.len()).filter(|factor| !self.compared.contains(factor));
-        Lettering { within: self.by.clone(), over: others.map(|factor| self.factors[factor].clone()).collect() }
+        Lettering {
+            within: self.by.clone(),
+            over: others.map(|factor| self.factors[factor].clone()).collect(),
+        }
     }
 }
 
@@ -179,13 +182,14 @@ impl Operator for Anova {
             }
         }
         host.method(format!(
-            "`{}` in {{data}} was tested by an analysis of variance with Type {} sums of squares, and its means \
-             were compared by Tukey's test at a level of {}.",
+            "`{}` in {{data}} was tested by an analysis of variance with Type {} sums of squares, and its \
+             means were compared by Tukey's test at a level of {}.",
             columns.value.name,
             if self.kind() == Type::Three { "III" } else { "II" },
             self.level
         ));
-        let [terms, means, pairs] = outputs.map(|tables| Table::concat(tables[0].batch().schema_ref(), &tables));
+        let [terms, means, pairs] =
+            outputs.map(|tables| Table::concat(tables[0].batch().schema_ref(), &tables));
         Ok(vec![terms?.into(), means?.with_annotation(&columns.lettering()).into(), pairs?.into()])
     }
 }
@@ -264,8 +268,8 @@ impl Anova {
         let left_out = design.units.len() - means.iter().map(|mean| mean.units).sum::<usize>();
         if left_out > 0 {
             host.warn(titled(format!(
-                "the means leave out {left_out} of {} tests, since they are taken over only those levels of {} that \
-                 all of them have",
+                "the means leave out {left_out} of {} tests, since they are taken over only those levels of \
+                 {} that all of them have",
                 design.units.len(),
                 names::list(&columns.lettering().over)
             )));
@@ -297,8 +301,9 @@ impl Anova {
 
     /// Says what the replicates are, and so what a small p shows.
     fn meaning(&self, design: &Design) -> String {
-        const LIMIT: &str = "a small p shows that these batches differ by more than their specimens scatter. It \
-            cannot tell a factor's effect from the differences between batches of one mix: that needs a second batch.";
+        const LIMIT: &str = "a small p shows that these batches differ by more than their specimens \
+            scatter. It cannot tell a factor's effect from the differences between batches of one mix: \
+            that needs a second batch.";
         match design.batching {
             Batching::Unknown => {
                 format!("Each row counts as an independent test. If each mix was cast in one batch, {LIMIT}")
@@ -335,19 +340,20 @@ impl Anova {
         if let Some(cell) = design.empty_cell() {
             let cell = design.describe(data, &factors, &cell)?;
             warnings.push(format!(
-                "not every combination of levels was tested, such as {cell}: see `reason` in the output `terms`"
+                "not every combination of levels was tested, such as {cell}: see `reason` in the output \
+                 `terms`"
             ));
         }
         if analysis.errors == [None; 2] {
             warnings.push(
-                "there is no `f` or `p`, since the design has no replicates that scatter. Give it a row for each \
-                 specimen and not their mean, or fit a trend with `table.regress`"
+                "there is no `f` or `p`, since the design has no replicates that scatter. Give it a row for \
+                 each specimen and not their mean, or fit a trend with `table.regress`"
                     .into(),
             );
         } else if self.order().is_none() && analysis.order < factors.len() {
             warnings.push(format!(
-                "the design has too few cells or replicates to test interactions of {} factors. The other tests \
-                 hold if those are small",
+                "the design has too few cells or replicates to test interactions of {} factors. The other \
+                 tests hold if those are small",
                 analysis.order + 1
             ));
         }
@@ -363,8 +369,8 @@ impl Anova {
                     .len();
             if cells < sets && sets < design.units.len() {
                 warnings.push(format!(
-                    "several mixes share their levels, and the specimens of each count as independent, which makes \
-                     p too small. Set `batch: {}`, or add the factor that the mixes differ in",
+                    "several mixes share their levels, and the specimens of each count as independent, \
+                     which makes p too small. Set `batch: {}`, or add the factor that the mixes differ in",
                     names::in_yaml(mix)
                 ));
             }

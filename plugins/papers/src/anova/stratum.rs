@@ -1,8 +1,8 @@
 //! This file works out the sums of squares, as what a term takes off the residuals of a least-squares fit.
 //!
-//! A *stratum* has the terms that share an error. There is one, unless batches are tested at several levels of
-//! a factor. The terms between batches are then tested against the scatter of the batches, and those within
-//! against what is left, as in a split-plot design.
+//! A *stratum* has the terms that share an error. There is one, unless batches are tested at several levels
+//! of a factor. The terms between batches are then tested against the scatter of the batches, and those
+//! within against what is left, as in a split-plot design.
 
 use pozzolan_numerics::dot;
 use pozzolan_numerics::least_squares::Span;
@@ -136,8 +136,8 @@ impl<'a> Stratum<'a> {
         self.centred(self.rows.iter().map(|row| row.value))
     }
 
-    /// Adds a term's columns to a fit. A factor has one for each level but its last, which counts as minus all
-    /// the others, and an interaction has their products.
+    /// Adds a term's columns to a fit. A factor has one for each level but its last, which counts as minus
+    /// all the others, and an interaction has their products.
     fn add(&self, term: &Term, span: &mut Span) {
         let last_level = |factor: usize| self.design.factors[factor].levels() - 1;
         for column in 0..degrees_of_freedom(self.design, term) {

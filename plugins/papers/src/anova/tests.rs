@@ -88,7 +88,8 @@ fn unequal_means_are_compared_as_by_scipy() {
     );
 }
 
-/// The terms between batches are those of the batches' means. Those within have the batch as a further factor.
+/// The terms between batches are those of the batches' means. Those within have the batch as a further
+/// factor.
 #[test]
 fn batches_that_are_tested_at_two_ages_are_the_replicates_however_they_are_numbered() {
     let between = [

@@ -69,8 +69,8 @@ pub fn means(design: &Design, compared: &[usize]) -> Result<Vec<Mean>> {
         let levels = |factors: &[usize]| Vec::from_iter(factors.iter().map(|&factor| unit.levels[factor]));
         cells_by_levels.entry(levels(compared)).or_default().entry(levels(&others)).or_default().push(unit);
     }
-    // The means are taken over those cells of the other factors that they all have. In an orthogonal array they
-    // share none, but each meets every level equally often.
+    // The means are taken over those cells of the other factors that they all have. In an orthogonal array
+    // they share none, but each meets every level equally often.
     let is_orthogonal = BTreeSet::from_iter(cells_by_levels.values().map(level_counts)).len() == 1;
     let mut shared: BTreeSet<Vec<usize>> = cells_by_levels.values().flat_map(Cells::keys).cloned().collect();
     shared.retain(|levels| is_orthogonal || cells_by_levels.values().all(|cells| cells.contains_key(levels)));
@@ -86,7 +86,8 @@ pub fn means(design: &Design, compared: &[usize]) -> Result<Vec<Mean>> {
     let has_repeats = design.factors.iter().any(|factor| factor.is_within_batches);
     let mut means = Vec::new();
     for (levels, cells) in cells_by_levels {
-        let cells = Vec::from_iter(cells.iter().filter(|(levels, _)| shared.contains(*levels)).map(|(_, cell)| cell));
+        let cells =
+            Vec::from_iter(cells.iter().filter(|(levels, _)| shared.contains(*levels)).map(|(_, cell)| cell));
         let mut squared_weights = 0.0;
         let mut weights_by_batch = BTreeMap::new();
         for cell in &cells {

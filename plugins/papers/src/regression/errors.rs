@@ -99,7 +99,11 @@ mod tests {
     /// and their gains leave squares of 0.5 with 3.
     #[test]
     fn a_balanced_design_gets_the_errors_of_a_split_plot() {
-        let columns = [[1.0; 8], [-1.0, -1.0, -1.0, -1.0, 1.0, 1.0, 1.0, 1.0], [-1.0, 1.0, -1.0, 1.0, -1.0, 1.0, -1.0, 1.0]];
+        let columns = [
+            [1.0; 8],
+            [-1.0, -1.0, -1.0, -1.0, 1.0, 1.0, 1.0, 1.0],
+            [-1.0, 1.0, -1.0, 1.0, -1.0, 1.0, -1.0, 1.0],
+        ];
         let span = Span::of(columns.iter().map(|column| column.as_slice()));
         let residuals = [1.25, 0.75, -1.25, -0.75, 0.75, 0.25, -0.75, -0.25];
         let batches = Groups::of((0..8).map(|row| row / 2));

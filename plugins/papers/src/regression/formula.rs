@@ -9,7 +9,8 @@ use pozzolan_sdk::prelude::*;
 use super::solution::{self, Solution};
 
 const MOST_STEPS: usize = 1000;
-/// A derivative is taken over this share of its coefficient either way, which balances truncation and rounding.
+/// A derivative is taken over this share of its coefficient either way, which balances truncation and
+/// rounding.
 const DIFFERENCE: f64 = 6e-6;
 /// The fit is done when a full step would take less than this share off the residuals' length.
 const TOLERANCE: f64 = 1e-10;
@@ -89,8 +90,8 @@ impl Unfitted {
         Ok(derivatives)
     }
 
-    /// A rate or an exponent is often far below 1. So if the fit fails with all coefficients at 1, each in turn
-    /// starts from 1 and the others from near 0, and the best fit is kept.
+    /// A rate or an exponent is often far below 1. So if the fit fails with all coefficients at 1, each in
+    /// turn starts from 1 and the others from near 0, and the best fit is kept.
     pub fn fit(&self, inputs: &Table, measured: Vec<f64>, host: Host) -> Result<Solution> {
         let starts = Vec::from_iter(self.starts.values().copied());
         let first = self.fit_from(starts.clone(), inputs, measured.clone(), host);

@@ -8,9 +8,9 @@ mod surface;
 #[cfg(test)]
 mod tests;
 
-use pozzolan_sdk::{Groups, names};
 use pozzolan_sdk::prelude::*;
 use pozzolan_sdk::statistics::mean;
+use pozzolan_sdk::{Groups, names};
 
 use self::formula::Unfitted;
 use self::solution::Solution;
@@ -22,9 +22,9 @@ const MOST_COEFFICIENTS: usize = 50;
 
 /// Fits a response surface or your own formula by least squares, with each coefficient's standard error.
 ///
-/// Give `factors` for a surface, or a `formula` with its `coefficients`. The coefficients are for the units that
-/// the columns have. The specimens of one batch that have the same inputs are averaged first, and the errors
-/// allow for batches that are tested several times.
+/// Give `factors` for a surface, or a `formula` with its `coefficients`. The coefficients are for the units
+/// that the columns have. The specimens of one batch that have the same inputs are averaged first, and the
+/// errors allow for batches that are tested several times.
 ///
 /// `predicted_r2` is that of predicting each row from the others. A small `lack_of_fit_p` says that the fit
 /// misses the means of replicates by more than they scatter. For a formula that is not linear in its
@@ -226,7 +226,10 @@ fn tell_user(solution: &Solution, value: &str, lack_of_fit: f64, host: Host) {
         host.warn(format!("left out {lost}, which these tests cannot tell from the other terms"));
     }
     if solution.degrees_of_freedom() == 0.0 {
-        host.warn("there are no more tests than coefficients, so the fit goes through them all and shows nothing: fit fewer terms");
+        host.warn(
+            "there are no more tests than coefficients, so the fit goes through them all and shows nothing: \
+             fit fewer terms",
+        );
         return;
     }
     let mut finding = format!("The fit of `{value}` has an R² of {:.3}", solution.r2());
@@ -236,8 +239,8 @@ fn tell_user(solution: &Solution, value: &str, lack_of_fit: f64, host: Host) {
     host.finding(finding + ".");
     if lack_of_fit < 0.05 {
         host.warn(
-            "the fit misses the means of replicates by more than they scatter, so the intervals are too narrow. A \
-             term is lacking, or the replicates share a batch, which `batch` would name",
+            "the fit misses the means of replicates by more than they scatter, so the intervals are too \
+             narrow. A term is lacking, or the replicates share a batch, which `batch` would name",
         );
     }
 }

@@ -1,4 +1,5 @@
-//! This file lays out a least-squares fit: each coefficient with its uncertainty, and how well the whole fits.
+//! This file lays out a least-squares fit: each coefficient with its uncertainty, and how well the whole
+//! fits.
 //!
 //! A formula that is not linear in its coefficients is taken as linear near the best ones, as is usual.
 
@@ -55,7 +56,8 @@ impl Solution {
         1.0 - self.residual_squares() / self.total_squares()
     }
 
-    /// This is the R² of predicting each row by a fit without it. It is NaN if some row decides a coefficient.
+    /// This is the R² of predicting each row by a fit without it. It is NaN if some row decides a
+    /// coefficient.
     pub fn predicted_r2(&self) -> f64 {
         let left_out = |(residual, leverage): (f64, f64)| {
             if leverage < 1.0 - 1e-9 { (residual / (1.0 - leverage)).powi(2) } else { f64::NAN }
@@ -63,8 +65,8 @@ impl Solution {
         1.0 - self.residuals().zip(self.span.leverages()).map(left_out).sum::<f64>() / self.total_squares()
     }
 
-    /// Tests the misfit of the replicates' means against their scatter. `replicates` groups the rows that have
-    /// the same inputs.
+    /// Tests the misfit of the replicates' means against their scatter. `replicates` groups the rows that
+    /// have the same inputs.
     pub fn lack_of_fit(&self, replicates: &Groups) -> f64 {
         let mut pure_error = 0.0;
         for rows in replicates.rows() {
@@ -97,11 +99,13 @@ impl Solution {
 
     pub fn coefficients_table(&self, errors: &[StandardError], confidence: f64) -> Table {
         let each = |number: &dyn Fn(f64, f64, StudentsT) -> f64| {
-            let of_one = |(&value, error): (&f64, &StandardError)| {
-                match StudentsT::new(0.0, 1.0, error.degrees_of_freedom) {
-                    Ok(distribution) if !value.is_nan() => number(value, error.value, distribution),
-                    _ => f64::NAN,
-                }
+            let of_one = |(&value, error): (&f64, &StandardError)| match StudentsT::new(
+                0.0,
+                1.0,
+                error.degrees_of_freedom,
+            ) {
+                Ok(distribution) if !value.is_nan() => number(value, error.value, distribution),
+                _ => f64::NAN,
             };
             Vec::from_iter(self.coefficients.iter().zip(errors).map(of_one))
         };
@@ -124,7 +128,10 @@ impl Solution {
                 each(&|value, error, student| value + reach(student) * error),
             )
             .with("t", each(&|value, error, _| value / error))
-            .with(P_VALUE.of_kind(ColumnKind::Number), each(&|value, error, student| p(value / error, student)))
+            .with(
+                P_VALUE.of_kind(ColumnKind::Number),
+                each(&|value, error, student| p(value / error, student)),
+            )
             .with(Column::reason(), Vec::from_iter(self.coefficients.iter().map(reason)))
     }
 

@@ -51,7 +51,9 @@ def fit(function: UserFunction, features: pd.DataFrame, target: pd.Series, group
     tested_features = features[is_tested].reset_index(drop=True)
     tested_target = target[is_tested].reset_index(drop=True)
     if is_class and not hasattr(estimator, "predict_proba"):
-        raise Refusal(f"`{target.name}` holds classes, so the estimator must be a classifier with `predict_proba`")
+        raise Refusal(
+            f"`{target.name}` holds classes, so the estimator must be a classifier with `predict_proba`"
+        )
     estimator.fit(tested_features, tested_target.astype(int if is_class else float), **keywords)
     return estimator
 

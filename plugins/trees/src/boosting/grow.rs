@@ -101,8 +101,8 @@ impl<'a> HistogramGrower<'a> {
         Ok(tree)
     }
 
-    /// Grows a tree on a new residual and weight for each row, which `target` makes of that row's position and
-    /// probability. Each probability is then multiplied by the exponential of the tree's value for it.
+    /// Grows a tree on a new residual and weight for each row, which `target` makes of that row's position
+    /// and probability. Each probability is then multiplied by the exponential of the tree's value for it.
     pub fn next_tree_for(
         &mut self,
         probabilities: &mut [f64],

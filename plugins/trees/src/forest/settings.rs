@@ -14,12 +14,13 @@ use crate::target::MOST_ROWS;
 /// between two neighbouring values. With `extra`, each tree sees every row, and a node takes the best of one
 /// random threshold for each column. A prediction never leaves the range of the training targets.
 ///
-/// For classes, a split most lowers the Gini impurity, and a class's probability is its mean share in the leaves.
+/// For classes, a split most lowers the Gini impurity, and a class's probability is its mean share in the
+/// leaves.
 ///
-/// For numbers, the model's history has the out-of-bag RMSE by the number of trees: each row is predicted by the trees
-/// that did not draw it. Rows are drawn one by one, as in scikit-learn. So where a recipe is repeated, as at
-/// several ages, those trees have seen its other rows, and the out-of-bag error is optimistic. Use it to
-/// judge whether there are enough trees, and `model.validate` to judge the model.
+/// For numbers, the model's history has the out-of-bag RMSE by the number of trees: each row is predicted by
+/// the trees that did not draw it. Rows are drawn one by one, as in scikit-learn. So where a recipe is
+/// repeated, as at several ages, those trees have seen its other rows, and the out-of-bag error is
+/// optimistic. Use it to judge whether there are enough trees, and `model.validate` to judge the model.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Forest {

@@ -23,9 +23,10 @@ use crate::targets::MaskWeights;
 ///
 /// The optimizer proposes settings, and each is scored by the RMSE over grouped folds of the training rows.
 /// With several targets, that is the mean of their RMSEs in standard deviations. Classes
-/// are scored by their log loss after calibration, or for photos by the share of wrong ones. The learner is then fitted
-/// on all rows with the best. All this happens inside each fit, so `model.validate` scores the tuning too,
-/// and is not flattered by it. That nesting is dear: five outer folds cost 5 × `evaluations` × `folds` fits.
+/// are scored by their log loss after calibration, or for photos by the share of wrong ones. The learner is
+/// then fitted on all rows with the best. All this happens inside each fit, so `model.validate` scores the
+/// tuning too, and is not flattered by it. That nesting is dear: five outer folds cost 5 × `evaluations` ×
+/// `folds` fits.
 ///
 /// A range or a choice beyond the limits of its setting is refused. Other settings with which the learner
 /// fails are passed over. `model.fit` reports those that were chosen, and its history has the best score by

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use pozzolan_sdk::{ClassLabels, names};
 use pozzolan_sdk::offers::{Classes, Probabilities};
 use pozzolan_sdk::prelude::*;
+use pozzolan_sdk::{ClassLabels, names};
 
 use super::pooling::{self, Pooling};
 use crate::splits::CrossFit;
@@ -45,13 +45,14 @@ impl Said {
         Ok(Self { classes: Classes { names, probabilities }, has_probabilities: false })
     }
 
-    /// Returns the probabilities of the measured classes. One that a fit has never seen is not impossible, and
-    /// gets its share in `frequencies`. A formula's classes are matched regardless of case and spacing.
+    /// Returns the probabilities of the measured classes. One that a fit has never seen is not impossible,
+    /// and gets its share in `frequencies`. A formula's classes are matched regardless of case and spacing.
     fn of_measured(&self, measured: &[String], frequencies: &[f64]) -> Result<Matrix> {
         let Classes { names: said, probabilities } = &self.classes;
         if self.has_probabilities {
             let is_unseen = Vec::from_iter(measured.iter().map(|class| !said.contains(class)));
-            let unseen: f64 = (0..measured.len()).filter(|&class| is_unseen[class]).map(|class| frequencies[class]).sum();
+            let unseen: f64 =
+                (0..measured.len()).filter(|&class| is_unseen[class]).map(|class| frequencies[class]).sum();
             let own = self.classes.of(measured);
             return Ok(Matrix::from_fn(own.rows(), measured.len(), |row, class| {
                 if is_unseen[class] { frequencies[class] } else { (1.0 - unseen) * own.row(row)[class] }
@@ -61,7 +62,8 @@ impl Said {
         for (position, name) in said.iter().enumerate() {
             let spelling = names::spelling(name);
             let Some(class) = measured.iter().position(|class| names::spelling(class) == spelling) else {
-                let error = Error::new(format!("the model predicts `{name}`, which no row of the dataset has"));
+                let error =
+                    Error::new(format!("the model predicts `{name}`, which no row of the dataset has"));
                 return Err(error.help(format!("the classes are {}", names::list(measured))));
             };
             for row in 0..matched.rows() {

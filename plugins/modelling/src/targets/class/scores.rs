@@ -177,7 +177,8 @@ pub fn confusion(predictions: &Predictions) -> Table {
 pub fn tell_user(target: &str, predictions: &Predictions, host: Host) {
     let [own, baseline] = [Scores::of, Scores::of_baseline].map(|scores| scores(predictions));
     host.finding(format!(
-        "`{target}` is predicted rightly for {:.0} % of {}. Always naming the commonest class would give {:.0} %.",
+        "`{target}` is predicted rightly for {:.0} % of {}. Always naming the commonest class would give \
+         {:.0} %.",
         100.0 * own.accuracy,
         names::count(distinct_rows(predictions), "row"),
         100.0 * baseline.accuracy

@@ -12,7 +12,8 @@ use super::units::TargetUnits;
 pub struct PassingScore {
     pub name: &'static str,
     pub of: fn(&Passing) -> f64,
-    /// This gives the best score of an answer that is always the same, given the share of the tests that pass.
+    /// This gives the best score of an answer that is always the same, given the share of the tests that
+    /// pass.
     pub baseline: fn(f64) -> f64,
 }
 
