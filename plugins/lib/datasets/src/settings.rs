@@ -10,8 +10,7 @@ use pozzolan_sdk::prelude::*;
 /// works out the *features* itself. The manual's page on datasets gives the rules and their limits.
 ///
 /// - **Target.** It is one or more columns of numbers, or one column of text, which is a class. Labels that
-/// differ
-///   only in case or spacing are one class.
+///   differ only in case or spacing are one class.
 /// - **Features.** Without `features`, the other columns are taken, except labels and other results of the
 ///   same tests, such as the slump or the strength at another age. A column that is computed from the target,
 ///   such as its logarithm or its peak load, is refused even if it is listed.
