@@ -99,7 +99,12 @@ fn a_probability_is_explained_searched_and_shown_on_the_page() {
   search:
     uses: design.search
     in: { models: model }
-    with: { vary: { plate: [0, 1] }, fixed: { steel: 0.5, other: 0.5 }, maximize: plate, subject_to: [probability_debonding <= 0.3] }
+    with:
+      vary: { plate: [0, 1] }
+      fix: { steel: 0.5, other: 0.5 }
+      maximize: plate
+      subject_to: [probability_debonding <= 0.3]
+      extrapolate: true
 ",
     );
     lab.run("shap search").succeeds().says("`probability_debonding` depends most on `plate`, `ratio`");
