@@ -136,6 +136,15 @@ fn a_class_of_one_row_is_named_and_the_loss_stays_finite() {
 }
 
 #[test]
+fn the_case_of_a_label_changes_no_importance() {
+    let (lab, _) = study();
+    lab.add_nodes("\n  drivers: { uses: explain.permutation, in: { model: model, data: beams } }");
+    let of_mixed_case = lab.show("drivers").numbers("importance");
+    lab.write("beams.csv", lab.read("beams.csv").to_lowercase());
+    assert_close(&of_mixed_case, &lab.show("drivers").numbers("importance"), 1e-12);
+}
+
+#[test]
 fn a_formula_keeps_its_own_classes() {
     let (lab, _) = study();
     lab.add_nodes(

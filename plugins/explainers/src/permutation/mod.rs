@@ -92,7 +92,16 @@ impl Importance {
 fn with_measured_outputs(data: Table, explained: &ExplainedModel) -> Result<Table> {
     let Some(class) = &explained.class else { return data.with_measurements_as(&explained.outputs.columns) };
     let mut data = data.with_measurements_as(std::slice::from_ref(class))?;
-    let Ok(labels) = data.texts(&class.name) else { return Ok(data) };
+    let Ok(mut labels) = data.texts(&class.name) else { return Ok(data) };
+    // As in the model's dataset, labels that differ only in case or spacing are one class.
+    let known = explained.model.signature.outputs.iter().filter_map(Column::class);
+    let by_spelling: IndexMap<String, &str> = known.map(|name| (names::spelling(name), name)).collect();
+    for label in labels.iter_mut().flatten() {
+        if let Some(name) = by_spelling.get(&names::spelling(label)) {
+            *label = name.to_string();
+        }
+    }
+    data = data.with(class, labels.clone());
     for output in &explained.outputs.columns {
         let is_class = |label: &String| f64::from(output.class() == Some(label));
         data = data.with(
