@@ -65,6 +65,11 @@ pub fn with_repeats(table: Table, labels: &[SplitLabel]) -> Table {
     table.with(Column::number("repeat", None).in_role(ColumnRole::Label), repeats)
 }
 
+/// Adds both the columns `repeat` and `fold`.
+pub fn with_labels(table: Table, labels: &[SplitLabel]) -> Table {
+    with_folds(with_repeats(table, labels), labels)
+}
+
 /// Adds the column `fold` to a table that has a row for each of these labels.
 pub fn with_folds(table: Table, labels: &[SplitLabel]) -> Table {
     let folds: Vec<f64> = labels.iter().map(|label| label.fold).collect();

@@ -53,8 +53,9 @@ pub fn learner_and_sample(task: &Task) -> Result<(Recipe, Sample)> {
         Contender::Rival(model) => model,
     };
     let sample = sample.with_features(&model.signature.inputs, task.host)?;
-    refuse_gaps(&model, &sample, task.host)?;
-    warn_of_unmatched_texts(&model, &sample.training.features, task.host)?;
+    let predicted = model.predict(&sample.training.features, task.host)?;
+    refuse_gaps(&model, &sample, &predicted)?;
+    warn_of_unmatched_texts(&model, &sample.training.features, &predicted, task.host)?;
     seen_rows::find(&model, &sample.table, task.host)?;
     let mut learner = Recipe::new(Given::NAME);
     learner.inputs.insert("model".into(), vec![Value::Model(model)]);
@@ -63,11 +64,10 @@ pub fn learner_and_sample(task: &Task) -> Result<(Recipe, Sample)> {
 
 /// A formula that looks for `gfrp` where the data has `GFRP` takes its other branch in every row. That shows
 /// in that any other text gives the same predictions.
-fn warn_of_unmatched_texts(model: &Model, features: &Table, host: Host) -> Result<()> {
+fn warn_of_unmatched_texts(model: &Model, features: &Table, predicted: &Table, host: Host) -> Result<()> {
     if model.operator != Formulas::NAME {
         return Ok(());
     }
-    let predicted = model.predict(features, host)?;
     for input in model.signature.inputs.iter().filter(|input| input.kind == ColumnKind::Text) {
         let other = features.clone().with(input, vec!["some other text"; features.rows()]);
         if model.predict(&other, host)?.batch() == predicted.batch() {
@@ -84,8 +84,7 @@ fn warn_of_unmatched_texts(model: &Model, features: &Table, host: Host) -> Resul
 }
 
 /// A rival that passed over its hard rows would look better than the learners.
-fn refuse_gaps(model: &Model, sample: &Sample, host: Host) -> Result<()> {
-    let predicted = model.predict(&sample.training.features, host)?;
+fn refuse_gaps(model: &Model, sample: &Sample, predicted: &Table) -> Result<()> {
     for output in given::outputs_for(&model.signature, &sample.training.targets.layout().columns)? {
         let Some(gaps) = predicted.array(&output.name)?.logical_nulls() else { continue };
         let rows = Vec::from_iter((0..predicted.rows()).filter(|&row| gaps.is_null(row)));

@@ -226,14 +226,13 @@ struct Validation<'a> {
 impl Validation<'_> {
     fn tables(&self, mut held_out: Predictions, seen: &Predictions) -> Result<ValidationTables> {
         let target = &self.columns.targets[0];
-        let labelled =
-            |table, labels| resampling::with_folds(resampling::with_repeats(table, labels), labels);
         held_out.entries.sort_by_key(|entry| (self.dataset_rows[entry.row], entry.split));
         let rows = Vec::from_iter(held_out.entries.iter().map(|entry| entry.row));
         let label_of_row = Vec::from_iter(held_out.entries.iter().map(|entry| self.labels[entry.split]));
         let numbered = columns::numbered_rows(rows.iter().map(|&row| self.dataset_rows[row]));
-        let predictions = with_classes(labelled(numbered, &label_of_row), &held_out, &self.columns.classes)
-            .beside(&inputs_and_labels(self.sample, self.columns)?.take(&rows)?);
+        let predictions =
+            with_classes(resampling::with_labels(numbered, &label_of_row), &held_out, &self.columns.classes)
+                .beside(&inputs_and_labels(self.sample, self.columns)?.take(&rows)?);
 
         let mut scores = scores::table(target, &held_out, true);
         if let Some(random) = self.random.as_ref().map(Scores::of) {
@@ -247,7 +246,7 @@ impl Validation<'_> {
             scores,
             predictions,
             folds: scores::with_scores(
-                labelled(Table::new(self.labels.len()), self.labels),
+                resampling::with_labels(Table::new(self.labels.len()), self.labels),
                 target,
                 &by_split,
             ),

@@ -212,10 +212,11 @@ impl Predictions {
         let is_holdout = repeat_of_split.iter().filter(|&&repeat| repeat == repeat_of_split[0]).count() == 1;
         let by_split = host.map(repeat_of_split.len(), |split| {
             let repeat = self.only(|entry| repeat_of_split[entry.split] == repeat_of_split[split]);
+            let dealt =
+                is_holdout.then(|| pozzolan_mixes::deal(&repeat.groups(group_of_row), PARTS_OF_HOLDOUT, 0));
             let mut part_of_row = vec![0; group_of_row.len()];
-            let parts = pozzolan_mixes::deal(&repeat.groups(group_of_row), PARTS_OF_HOLDOUT, 0);
-            for (entry, part) in repeat.entries.iter().zip(parts) {
-                part_of_row[entry.row] = if is_holdout { part } else { entry.split };
+            for (position, entry) in repeat.entries.iter().enumerate() {
+                part_of_row[entry.row] = dealt.as_ref().map_or(entry.split, |parts| parts[position]);
             }
             let mut entries = Vec::new();
             for part in if is_holdout { 0..PARTS_OF_HOLDOUT } else { split..split + 1 } {

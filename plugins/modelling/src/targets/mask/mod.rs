@@ -125,7 +125,6 @@ fn validation_tables(
     labels: &[SplitLabel],
     dataset_rows: &[usize],
 ) -> ValidationTables {
-    let labelled = |table, labels| resampling::with_folds(resampling::with_repeats(table, labels), labels);
     let mut label_of_row = Vec::new();
     for (split, label) in held_out.iter().zip(labels) {
         label_of_row.extend(std::iter::repeat_n(*label, split.rows.len()));
@@ -133,8 +132,12 @@ fn validation_tables(
     let pooled = Overlaps::pooled(target, held_out);
     ValidationTables {
         scores: pooled.scores(),
-        predictions: labelled(pooled.predictions(|row| dataset_rows[row]), &label_of_row),
-        folds: Overlaps::with_scores(labelled(Table::new(labels.len()), labels), target, held_out),
+        predictions: resampling::with_labels(pooled.predictions(|row| dataset_rows[row]), &label_of_row),
+        folds: Overlaps::with_scores(
+            resampling::with_labels(Table::new(labels.len()), labels),
+            target,
+            held_out,
+        ),
         training: seen.scores(),
         confusion: pooled.confusion(),
         by_age: Table::new(0),
